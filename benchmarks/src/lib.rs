@@ -1,0 +1,1 @@
+//! Speed, beside PyTorch and Burn.

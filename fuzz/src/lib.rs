@@ -1,0 +1,1 @@
+//! Random kernels, compared with plain Rust.

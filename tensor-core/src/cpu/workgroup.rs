@@ -1,0 +1,266 @@
+//! Runs one workgroup: every statement for all active invocations, before the next.
+
+use std::fmt::Write;
+
+use super::mask::Mask;
+use super::races::Races;
+use super::{FRAGMENT_SIZE, Launch};
+use crate::error::Error;
+use crate::ir::{Block, Builtin, Count, Label, Op, Program, Reach, Space, Stmt, Type, Value, Variable, eval};
+
+/// The first fault ends the launch, since its results are poisoned anyway.
+pub type Outcome = Result<(), Box<Error>>;
+
+pub struct Workgroup<'a> {
+    pub launch: &'a Launch<'a>,
+    pub program: &'a Program,
+    pub size: usize,
+    rows: Vec<Vec<u32>>,
+    /// Each variable's items, one row after another.
+    variables: Vec<Vec<u32>>,
+    /// A register's bits for each element of each shared array.
+    pub shared: Vec<Vec<u32>>,
+    pub active: Mask,
+    everyone: Mask,
+    /// For each label, who has left by `Break` and who by `Continue`.
+    jumped: Vec<[Mask; 2]>,
+    pub races: Races<'a>,
+}
+
+impl<'a> Workgroup<'a> {
+    pub fn new(launch: &'a Launch<'a>) -> Self {
+        let (program, size) = (launch.program, launch.program.workgroup_size as usize);
+        let fragment_row = size.div_ceil(launch.subgroup_size as usize) * (FRAGMENT_SIZE * FRAGMENT_SIZE) as usize;
+        let row_length = |is_fragment: bool| if is_fragment { fragment_row } else { size };
+        let shared_length = |space| if let Space::Shared { len } = space { len as usize } else { 0 };
+        let mut variables = vec![Vec::new(); program.variables.len()];
+        crate::ir::walk(&program.body, &mut |stmt| {
+            if let Stmt::Get { variable, .. } | Stmt::Set { variable, .. } = *stmt {
+                let info = &program[variable];
+                variables[variable.index()]
+                    .resize(info.len as usize * row_length(matches!(info.ty, Type::Fragment(_))), 0);
+            }
+        });
+        let mut workgroup = Self {
+            launch,
+            program,
+            size,
+            rows: launch
+                .registers
+                .holds_fragments
+                .iter()
+                .map(|&is_fragment| vec![0; row_length(is_fragment)])
+                .collect(),
+            variables,
+            shared: program.memories.iter().map(|memory| vec![0; shared_length(memory.space)]).collect(),
+            active: Mask::default(),
+            everyone: Mask::of(&vec![1; size]),
+            jumped: vec![Default::default(); program.labels as usize + 1],
+            races: Races::new(program, launch.subgroup_size),
+        };
+        launch.registers.leaves.iter().for_each(|&leaf| workgroup.fill_leaf(leaf, 0));
+        workgroup
+    }
+
+    fn fill_leaf(&mut self, leaf: Value, id: u32) {
+        let (launch, op) = (self.launch, self.program[leaf].op);
+        for (invocation, register) in (0..).zip(self.row_mut(leaf)) {
+            *register = match op {
+                Op::Const(bits) => bits,
+                Op::Param(word) => launch.words[word as usize],
+                Op::Builtin(Builtin::WorkgroupId) => id,
+                Op::Builtin(Builtin::LaneId { .. }) => invocation % launch.subgroup_size,
+                Op::Builtin(Builtin::SubgroupId { .. }) => invocation / launch.subgroup_size,
+                Op::Builtin(Builtin::SubgroupSize) => launch.subgroup_size,
+                _ => invocation,
+            };
+        }
+    }
+
+    pub fn run(&mut self, id: u32) -> Outcome {
+        let leaves = &self.launch.registers.leaves;
+        if let Some(&leaf) = leaves.iter().find(|&&leaf| self.program[leaf].op == Op::Builtin(Builtin::WorkgroupId)) {
+            self.fill_leaf(leaf, id);
+        }
+        self.active = self.everyone;
+        self.races.start_workgroup(id);
+        self.block(&self.program.body)
+    }
+
+    #[inline]
+    pub fn row(&self, value: Value) -> &[u32] {
+        &self.rows[self.launch.registers.rows[value.index()] as usize]
+    }
+
+    #[inline]
+    pub fn row_mut(&mut self, value: Value) -> &mut Vec<u32> {
+        &mut self.rows[self.launch.registers.rows[value.index()] as usize]
+    }
+
+    /// Fills the row of `result`, with the rest of the workgroup at hand.
+    pub fn define<T>(&mut self, result: Value, fill: impl FnOnce(&mut Self, &mut [u32]) -> T) -> T {
+        let mut row = std::mem::take(self.row_mut(result));
+        let outcome = fill(self, &mut row);
+        *self.row_mut(result) = row;
+        outcome
+    }
+
+    /// The active invocations for which `condition` holds.
+    pub fn those(&self, condition: Value) -> Mask {
+        if self.program.constant(condition) == Some(1) {
+            self.active
+        } else {
+            self.active & Mask::of(self.row(condition))
+        }
+    }
+
+    fn block(&mut self, block: &Block) -> Outcome {
+        if self.active.is_empty() {
+            return Ok(());
+        }
+        for stmt in block {
+            self.statement(stmt)?;
+            if !matches!(stmt, Stmt::Let(_)) && self.active.is_empty() {
+                break;
+            }
+        }
+        Ok(())
+    }
+
+    fn statement(&mut self, stmt: &Stmt) -> Outcome {
+        let program = self.program;
+        match *stmt {
+            // Pure operations are total, so inactive invocations may as well compute them too.
+            Stmt::Let(value) => self.define(value, |this, out| match (program[value].op, program[value].ty) {
+                (Op::MulAdd(a, b, c), Type::Fragment(_)) => {
+                    super::subgroup::multiply_add(out, [a, b, c].map(|part| this.row(part)))
+                }
+                (op, _) => eval::compute(program, op, out, |operand| this.row(operand)),
+            }),
+            Stmt::Get { result, variable, index } => self.define(result, |this, out| this.get(variable, index, out)),
+            Stmt::Set { variable, index, value } => self.set(variable, index, value),
+            Stmt::Load { ref results, access } => return self.load(results, access),
+            Stmt::Store { access, ref values } => return self.store(access, values),
+            Stmt::Atomic { result, op, access, operand, expected } => {
+                return self.atomic(result, op, access, [operand, expected]);
+            }
+            Stmt::UniformLoad { result, memory, .. } => {
+                self.races.barrier(Reach::Workgroup, self.active);
+                let word = self.shared[memory.index()][0];
+                self.row_mut(result).fill(word);
+            }
+            Stmt::Subgroup { result, op, value, lane } => {
+                self.define(result, |this, out| this.exchange(op, value, lane, out))
+            }
+            Stmt::FragmentLoad { result, access } => {
+                return self.define(result, |this, out| this.load_fragment(access, out));
+            }
+            Stmt::FragmentStore { access, value } => return self.store_fragment(access, value),
+            Stmt::Barrier { reach, .. } => self.races.barrier(reach, self.active),
+            Stmt::Check { ok, index, bound, site } => {
+                if let Some(culprit) = (self.active - self.those(ok)).invocations().next() {
+                    return Err(Box::new(program.fault(site, self.row(index)[culprit], self.row(bound)[culprit])));
+                }
+            }
+            Stmt::Faulted { result } => self.row_mut(result).fill(0),
+            Stmt::Assume(_) => {}
+            Stmt::Print { ref pieces, ref values } => self.print(pieces, values),
+            Stmt::If { condition, ref then, ref otherwise } => {
+                let (before, chosen) = (self.active, self.those(condition));
+                self.active = chosen;
+                self.block(then)?;
+                let after_then = std::mem::replace(&mut self.active, before - chosen);
+                self.block(otherwise)?;
+                self.active = self.active | after_then;
+            }
+            Stmt::Loop { label, count, ref body } => return self.repeat(label, count, body),
+            Stmt::Scope { label, ref body } => {
+                self.block(body)?;
+                self.land(label, 0);
+            }
+            Stmt::Break(label) | Stmt::Continue(label) => {
+                let waiting = &mut self.jumped[label.0 as usize][usize::from(matches!(stmt, Stmt::Continue(_)))];
+                *waiting = *waiting | std::mem::take(&mut self.active);
+            }
+        }
+        Ok(())
+    }
+
+    fn land(&mut self, label: Label, kind: usize) {
+        self.active = self.active | std::mem::take(&mut self.jumped[label.0 as usize][kind]);
+    }
+
+    fn repeat(&mut self, label: Label, count: Option<Count>, body: &Block) -> Outcome {
+        let (mut turn, mut finished) = (0u32, Mask::default());
+        loop {
+            if let Some(Count { counter, trips }) = count {
+                let going_on = self.define(counter, |this, out| {
+                    out.iter_mut().zip(this.row(trips)).for_each(|(out, &trips)| *out = (turn < trips).into());
+                    let going_on = Mask::of(out);
+                    out.fill(turn);
+                    going_on
+                });
+                finished = finished | (self.active - going_on);
+                self.active = self.active & going_on;
+            }
+            if self.active.is_empty() {
+                self.active = finished;
+                self.land(label, 0);
+                return Ok(());
+            }
+            self.block(body)?;
+            self.land(label, 1);
+            turn = turn.wrapping_add(1);
+        }
+    }
+
+    /// The invocation that register `place` of a row belongs to.
+    fn owner(&self, variable: Variable, place: usize) -> usize {
+        match self.program[variable].ty {
+            Type::Fragment(_) => place / (FRAGMENT_SIZE * FRAGMENT_SIZE) as usize * self.launch.subgroup_size as usize,
+            _ => place,
+        }
+    }
+
+    fn get(&self, variable: Variable, index: Value, out: &mut [u32]) {
+        let (stored, len, length) = (&self.variables[variable.index()], self.program[variable].len, out.len());
+        if len == 1 {
+            return out.copy_from_slice(stored);
+        }
+        for (place, out) in out.iter_mut().enumerate() {
+            *out = stored[self.row(index)[self.owner(variable, place)].min(len - 1) as usize * length + place];
+        }
+    }
+
+    fn set(&mut self, variable: Variable, index: Value, value: Value) {
+        let mut stored = std::mem::take(&mut self.variables[variable.index()]);
+        let (row, is_scalar) = (self.row(value), self.program[variable].len == 1);
+        if is_scalar && self.active == self.everyone {
+            stored.copy_from_slice(row);
+        } else {
+            for (place, &bits) in row.iter().enumerate() {
+                let owner = self.owner(variable, place);
+                if self.active.has(owner) {
+                    stored[if is_scalar { 0 } else { self.row(index)[owner] as usize } * row.len() + place] = bits;
+                }
+            }
+        }
+        self.variables[variable.index()] = stored;
+    }
+
+    fn print(&self, pieces: &[String], values: &[Value]) {
+        for invocation in self.active.invocations() {
+            let mut line = pieces[0].clone();
+            for (&value, piece) in values.iter().zip(&pieces[1..]) {
+                let bits = self.row(value)[invocation];
+                let _ = match self.program[value].ty {
+                    Type::F32 => write!(line, "{:?}{piece}", f32::from_bits(bits)),
+                    Type::I32 => write!(line, "{}{piece}", bits.cast_signed()),
+                    Type::Bool => write!(line, "{}{piece}", bits != 0),
+                    _ => write!(line, "{bits}{piece}"),
+                };
+            }
+            println!("{line}");
+        }
+    }
+}

@@ -1,0 +1,97 @@
+//! Chooses and opens a device.
+
+use super::Device;
+use crate::error::{Error, Result};
+use crate::gpu::Abilities;
+use crate::wgsl::Dialect;
+use crate::{cpu, gpu};
+
+const CHOICE: &str = "TENSOR_CORE_DEVICE";
+
+/// Opens a [`Device`] with options that help to test kernels.
+///
+/// ```
+/// use tensor_core::Device;
+///
+/// let device = Device::builder().cpu_subgroup_size(8).cpu();
+/// assert_eq!(device.capabilities().subgroup_sizes, Some(8..=8));
+/// ```
+#[derive(Clone, Debug)]
+#[must_use]
+pub struct DeviceBuilder {
+    optimize: bool,
+    portable: bool,
+    cpu_subgroup_size: u32,
+}
+
+impl Default for DeviceBuilder {
+    fn default() -> Self {
+        Self { optimize: true, portable: false, cpu_subgroup_size: 32 }
+    }
+}
+
+impl DeviceBuilder {
+    /// Whether kernels are optimised, as they are by default. Without it every check stays in.
+    pub fn optimize(self, optimize: bool) -> Self {
+        Self { optimize, ..self }
+    }
+
+    /// Whether to do without optional features and keep to the limits that every device has.
+    pub fn portable(self, portable: bool) -> Self {
+        Self { portable, ..self }
+    }
+
+    /// The CPU device's subgroup size, 32 by default. It is rounded up to a power of two, and is
+    /// at most 128.
+    pub fn cpu_subgroup_size(self, size: u32) -> Self {
+        Self { cpu_subgroup_size: size.min(128).next_power_of_two(), ..self }
+    }
+
+    /// As [`Device::auto`].
+    pub fn auto(self) -> Result<Device> {
+        let choice = std::env::var_os(CHOICE).unwrap_or_default().to_string_lossy().into_owned();
+        let device = match choice.trim().to_lowercase().as_str() {
+            "gpu" => self.gpu()?,
+            "cpu" => self.cpu(),
+            "" | "auto" => self.clone().gpu().unwrap_or_else(|error| {
+                log::info!("{error}");
+                self.cpu()
+            }),
+            _ => return Err(Error::Environment { variable: CHOICE, found: choice, expected: "`gpu` or `cpu`" }),
+        };
+        log::info!("running on {device}");
+        Ok(device)
+    }
+
+    /// As [`Device::gpu`].
+    pub fn gpu(self) -> Result<Device> {
+        let (gpu, abilities) = pollster::block_on(gpu::open(self.portable))?;
+        Ok(Device::new(Some(gpu), abilities, self.optimize))
+    }
+
+    /// As [`Device::cpu`].
+    pub fn cpu(self) -> Device {
+        let portable = Abilities {
+            name: "CPU device".into(),
+            subgroup_sizes: (1, 1),
+            fragment_size: None,
+            dialect: Dialect::default(),
+            buffer_bytes: 128 << 20,
+            shared_bytes: 16 << 10,
+            workgroup_size: 256,
+            storage_buffers: 8,
+            param_bytes: 64 << 10,
+        };
+        let full = Abilities {
+            subgroup_sizes: (self.cpu_subgroup_size, self.cpu_subgroup_size),
+            fragment_size: Some(cpu::FRAGMENT_SIZE),
+            dialect: Dialect { native_f16: true, untyped_fragment_loads: false },
+            buffer_bytes: u32::MAX.into(),
+            shared_bytes: 256 << 10,
+            workgroup_size: cpu::LARGEST_WORKGROUP,
+            storage_buffers: u32::MAX,
+            ..portable.clone()
+        };
+        Device::new(None, if self.portable { portable } else { full }, self.optimize)
+    }
+}

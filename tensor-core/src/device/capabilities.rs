@@ -1,0 +1,53 @@
+//! What a device tells about itself.
+
+use std::ops::RangeInclusive;
+
+use crate::gpu::Abilities;
+
+/// The optional features and the limits of a [`Device`](super::Device).
+///
+/// ```
+/// let capabilities = tensor_core::Device::auto()?.capabilities();
+/// assert!(capabilities.max_workgroup_size >= 256);
+/// # Ok::<(), tensor_core::Error>(())
+/// ```
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Capabilities {
+    /// The sizes that a subgroup may have. Without subgroups, kernels see a size of 1.
+    pub subgroup_sizes: Option<RangeInclusive<u32>>,
+    /// Whether kernels can use [`Fragment`](crate::lang::Fragment)s.
+    pub matrix_fragments: bool,
+    /// The size of the largest tensor.
+    pub max_tensor_bytes: u64,
+    /// The most shared memory that a kernel can use.
+    pub max_shared_bytes: u32,
+    /// The most invocations in a workgroup.
+    pub max_workgroup_size: u32,
+    /// The most tensors that a kernel can take. One with unproven checks can take one fewer.
+    pub max_tensors: u32,
+}
+
+impl Capabilities {
+    pub(super) fn of(abilities: &Abilities) -> Self {
+        let (least, greatest) = abilities.subgroup_sizes;
+        Self {
+            subgroup_sizes: (greatest > 1).then_some(least..=greatest),
+            matrix_fragments: abilities.fragment_size.is_some(),
+            max_tensor_bytes: abilities.buffer_bytes,
+            max_shared_bytes: abilities.shared_bytes,
+            max_workgroup_size: abilities.workgroup_size,
+            max_tensors: abilities.storage_buffers,
+        }
+    }
+}
+
+/// The result of [`Device::memory_usage`](super::Device::memory_usage), in bytes.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct MemoryUsage {
+    /// Held by live tensors.
+    pub in_use: u64,
+    /// Kept for reuse.
+    pub pooled: u64,
+}

@@ -1,0 +1,121 @@
+//! Runs a program on either kind of device.
+
+use std::sync::atomic::Ordering::Relaxed;
+use std::sync::{Arc, OnceLock};
+
+use smallvec::SmallVec;
+
+use super::ledger::{Event, Verdict};
+use super::storage::Buffer;
+use super::{Device, Storage};
+use crate::error::{Error, Result};
+use crate::ir::Program;
+use crate::{cpu, gpu, wgsl};
+
+/// A program that fits a device. Each backend's form of it is made at its first real launch.
+pub struct Executable {
+    pub program: Arc<Program>,
+    can_fault: bool,
+    registers: OnceLock<cpu::Registers>,
+    pipeline: OnceLock<Arc<gpu::Pipeline>>,
+}
+
+/// A tensor argument.
+#[derive(Clone, Copy)]
+pub struct Binding<'a> {
+    pub storage: &'a Storage,
+    pub writes: bool,
+    /// Whether the launch replaces every element without reading any.
+    pub replaces: bool,
+}
+
+impl Device {
+    /// Optimises a program and checks it against this device's limits.
+    pub(crate) fn prepare(&self, program: Program) -> Result<Executable> {
+        let (program, abilities) = (program.finish(self.0.optimize)?, self.abilities());
+        let can_fault = program.can_fault();
+        let buffers = if can_fault { "storage buffers, one of them for faults" } else { "storage buffers" };
+        let limits = [
+            ("invocations in a workgroup", program.workgroup_size.into(), abilities.workgroup_size.into()),
+            ("bytes of shared memory", program.shared_bytes(), abilities.shared_bytes.into()),
+            (buffers, (program.tensor_count() + usize::from(can_fault)) as u64, abilities.storage_buffers.into()),
+            ("bytes of scalar arguments", 4 * program.params.len() as u64, abilities.param_bytes),
+        ];
+        if let Some((limit, needed, allowed)) = limits.into_iter().find(|(_, needed, allowed)| needed > allowed) {
+            return Err(Error::OverLimit { subject: format!("`{}`", program.name), limit, needed, allowed });
+        }
+        Ok(Executable { program: Arc::new(program), can_fault, registers: OnceLock::new(), pipeline: OnceLock::new() })
+    }
+
+    /// The shader that this device would run.
+    pub(crate) fn wgsl(&self, executable: &Executable) -> String {
+        wgsl::write(&executable.program, self.abilities().dialect).source
+    }
+
+    /// Queues a launch. It reports faults in the slot that this writes to `words[slot_word]`.
+    pub(crate) fn dispatch(
+        &self,
+        executable: &Executable,
+        words: &mut [u32],
+        slot_word: usize,
+        bindings: &[Binding<'_>],
+        workgroups: u32,
+    ) -> Result<()> {
+        let program = &executable.program;
+        let pipeline = match (&self.0.compiler, executable.pipeline.get()) {
+            (Some(compiler), None) if workgroups > 0 => {
+                let pipeline = compiler.compile(program, self.abilities().dialect)?;
+                Some(executable.pipeline.get_or_init(|| pipeline))
+            }
+            (_, pipeline) => pipeline,
+        };
+        let state = &mut *self.0.state.lock();
+        if workgroups == 0 {
+            return state.gpu.as_ref().map_or(Ok(()), gpu::Gpu::check);
+        }
+        if state.ledger.is_full() {
+            state.settle()?;
+        }
+        for binding in bindings {
+            if binding.replaces {
+                binding.storage.owes_zeros.store(false, Relaxed);
+            }
+            binding.storage.pay_zeros(state);
+        }
+        let buffers = bindings.iter().map(|binding| &binding.storage.buffer);
+        let verdict = if let (Some(gpu), Some(pipeline)) = (&mut state.gpu, pipeline) {
+            let slot = executable.can_fault.then(|| state.ledger.open_slot(program));
+            words[slot_word] = slot.unwrap_or(0) as u32;
+            let buffers: SmallVec<[_; 8]> =
+                buffers.map(|buffer| if let Buffer::Gpu(buffer) = buffer { Some(buffer) } else { None }).collect();
+            gpu.dispatch(pipeline, words, &buffers, workgroups)?;
+            slot.map_or(Verdict::Clean, Verdict::Pending)
+        } else {
+            let buffers: Vec<_> =
+                buffers.map(|buffer| if let Buffer::Cpu(buffer) = buffer { Some(buffer) } else { None }).collect();
+            let registers = executable.registers.get_or_init(|| cpu::Registers::new(program));
+            let launch = cpu::Launch {
+                program,
+                registers,
+                words,
+                buffers: &buffers,
+                workgroups,
+                subgroup_size: self.abilities().subgroup_sizes.1,
+            };
+            launch.run().map_or_else(|error| Verdict::Faulted(Box::new(error)), |()| Verdict::Clean)
+        };
+        let ledger = &mut state.ledger;
+        if matches!(verdict, Verdict::Clean) && ledger.is_quiet() {
+            return Ok(());
+        }
+        ledger.record(Event::Launch(verdict));
+        for Binding { storage, replaces, .. } in bindings {
+            ledger.record(if *replaces { Event::Discard(storage.id) } else { Event::Read(storage.id) });
+        }
+        bindings
+            .iter()
+            .filter(|binding| binding.writes)
+            .for_each(|binding| ledger.record(Event::Write(binding.storage.id)));
+        Ok(())
+    }
+}

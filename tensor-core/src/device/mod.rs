@@ -1,0 +1,182 @@
+//! Devices: where tensors live and kernels run.
+
+mod builder;
+mod capabilities;
+mod dispatch;
+mod ledger;
+mod storage;
+
+use std::any::Any;
+use std::fmt;
+use std::sync::Arc;
+
+use parking_lot::{Mutex, RwLock};
+use rustc_hash::FxHashMap;
+
+pub use builder::DeviceBuilder;
+pub use capabilities::{Capabilities, MemoryUsage};
+pub(crate) use dispatch::{Binding, Executable};
+pub(crate) use storage::Storage;
+
+use crate::error::Result;
+use crate::gpu::{Abilities, Compiler, Gpu};
+use ledger::Ledger;
+
+/// Tells one specialisation of a kernel from all others.
+pub(crate) type CacheKey = (std::any::TypeId, smallvec::SmallVec<[u32; 12]>);
+
+/// A GPU, or the built-in CPU device. Clones share it.
+///
+/// Launches are queued and run in order; reading a tensor waits for them.
+///
+/// ```
+/// use tensor_core::prelude::*;
+///
+/// let device = Device::auto()?;
+/// println!("running on {device}");
+/// # Ok::<(), tensor_core::Error>(())
+/// ```
+#[derive(Clone)]
+pub struct Device(Arc<Inner>);
+
+struct Inner {
+    abilities: Abilities,
+    optimize: bool,
+    /// `None` on the CPU device.
+    compiler: Option<Compiler>,
+    kernels: RwLock<FxHashMap<CacheKey, Arc<dyn Any + Send + Sync>>>,
+    state: Mutex<State>,
+}
+
+struct State {
+    gpu: Option<Gpu>,
+    ledger: Ledger,
+}
+
+impl Device {
+    /// A GPU if there is one, else the CPU device. It logs which.
+    ///
+    /// `TENSOR_CORE_DEVICE=gpu` or `cpu` forces the choice.
+    pub fn auto() -> Result<Self> {
+        Self::builder().auto()
+    }
+
+    /// The best wgpu adapter, software ones included. wgpu's own environment variables, such as
+    /// `WGPU_BACKEND` and `WGPU_ADAPTER_NAME`, pick among them.
+    pub fn gpu() -> Result<Self> {
+        Self::builder().gpu()
+    }
+
+    /// The CPU device. It needs no driver, and it finds races and reads of unwritten shared memory.
+    pub fn cpu() -> Self {
+        Self::builder().cpu()
+    }
+
+    /// Options for testing kernels on other kinds of device.
+    pub fn builder() -> DeviceBuilder {
+        DeviceBuilder::default()
+    }
+
+    fn new(gpu: Option<Gpu>, abilities: Abilities, optimize: bool) -> Self {
+        let compiler = gpu.as_ref().map(Gpu::compiler);
+        Self(Arc::new(Inner {
+            abilities,
+            optimize,
+            compiler,
+            kernels: RwLock::default(),
+            state: Mutex::new(State { gpu, ledger: Ledger::default() }),
+        }))
+    }
+
+    /// The adapter's name and backend, or `"CPU device"`.
+    pub fn name(&self) -> &str {
+        &self.0.abilities.name
+    }
+
+    /// Whether this is the built-in CPU device.
+    pub fn is_cpu(&self) -> bool {
+        self.0.compiler.is_none()
+    }
+
+    /// What kernels can use here.
+    pub fn capabilities(&self) -> Capabilities {
+        Capabilities::of(&self.0.abilities)
+    }
+
+    /// Waits until every queued launch has finished.
+    pub fn sync(&self) -> Result<()> {
+        self.0.state.lock().gpu.as_mut().map_or(Ok(()), Gpu::wait)
+    }
+
+    /// Waits as [`sync`](Self::sync) does, and gives the first fault since the last `check`.
+    ///
+    /// Reading a tensor reports the faults that reached it. This is for programs that never read.
+    pub fn check(&self) -> Result<()> {
+        self.sync()?;
+        let mut state = self.0.state.lock();
+        state.settle()?;
+        state.ledger.take_unreported().map_or(Ok(()), Err)
+    }
+
+    /// How much GPU memory tensors hold. The CPU device has no pool, and reports zeros.
+    pub fn memory_usage(&self) -> MemoryUsage {
+        let (in_use, pooled) = self.0.state.lock().gpu.as_ref().map(Gpu::memory).unwrap_or_default();
+        MemoryUsage { in_use, pooled }
+    }
+
+    /// Gives the buffers that are kept for reuse back to the driver.
+    pub fn trim_memory(&self) -> Result<()> {
+        self.0.state.lock().gpu.as_mut().map_or(Ok(()), Gpu::trim)
+    }
+
+    pub(crate) fn abilities(&self) -> &Abilities {
+        &self.0.abilities
+    }
+
+    /// What `make` gave for `key`, the first time that it succeeded.
+    pub(crate) fn cached<T: Any + Send + Sync>(
+        &self,
+        key: CacheKey,
+        make: impl FnOnce() -> Result<T>,
+    ) -> Result<Arc<T>> {
+        if let Some(Ok(found)) = self.0.kernels.read().get(&key).cloned().map(Arc::downcast) {
+            return Ok(found);
+        }
+        let made = Arc::new(make()?);
+        self.0.kernels.write().insert(key, made.clone());
+        Ok(made)
+    }
+}
+
+impl State {
+    /// Finds out which queued launches faulted, and poisons what they reached.
+    fn settle(&mut self) -> Result<()> {
+        let reports = match (&mut self.gpu, self.ledger.open_slots()) {
+            (Some(gpu), count @ 1..) => gpu.take_faults(count)?,
+            _ => Vec::new(),
+        };
+        self.ledger.settle(&reports);
+        Ok(())
+    }
+}
+
+/// Devices are equal if one is a clone of the other.
+impl PartialEq for Device {
+    fn eq(&self, other: &Self) -> bool {
+        Arc::ptr_eq(&self.0, &other.0)
+    }
+}
+
+impl Eq for Device {}
+
+impl fmt::Display for Device {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(self.name())
+    }
+}
+
+impl fmt::Debug for Device {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_tuple("Device").field(&self.name()).finish()
+    }
+}

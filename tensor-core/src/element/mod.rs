@@ -1,0 +1,196 @@
+//! The types that tensors hold and kernels compute with.
+
+mod number;
+
+use std::fmt;
+
+pub use half::{bf16, f16};
+pub use number::{Arithmetic, Float, Int, Number};
+
+use crate::error::{Error, Result};
+use crate::gate::{Member, Pass, class};
+
+/// An element type as a run-time value.
+///
+/// ```
+/// use tensor_core::{ElementType, prelude::*};
+///
+/// assert_eq!(f16::TYPE, ElementType::F16);
+/// assert_eq!((f16::TYPE.size(), f16::TYPE.name()), (2, "f16"));
+/// ```
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum ElementType {
+    /// `f32`.
+    F32,
+    /// [`f16`](struct@f16).
+    F16,
+    /// [`bf16`], for storage only.
+    BF16,
+    /// `i32`.
+    I32,
+    /// `u32`.
+    U32,
+    /// `i8`, for storage only.
+    I8,
+    /// `u8`, for storage only.
+    U8,
+    /// `bool`, stored as a byte.
+    Bool,
+}
+
+impl ElementType {
+    /// The size of one element, in bytes.
+    pub const fn size(self) -> usize {
+        match self {
+            Self::F32 | Self::I32 | Self::U32 => 4,
+            Self::F16 | Self::BF16 => 2,
+            Self::I8 | Self::U8 | Self::Bool => 1,
+        }
+    }
+
+    /// The type's name in Rust.
+    pub const fn name(self) -> &'static str {
+        match self {
+            Self::F32 => "f32",
+            Self::F16 => "f16",
+            Self::BF16 => "bf16",
+            Self::I32 => "i32",
+            Self::U32 => "u32",
+            Self::I8 => "i8",
+            Self::U8 => "u8",
+            Self::Bool => "bool",
+        }
+    }
+
+    /// Whether this is a floating-point type.
+    pub const fn is_float(self) -> bool {
+        matches!(self, Self::F32 | Self::F16 | Self::BF16)
+    }
+
+    /// How many elements share a 32-bit word.
+    pub(crate) const fn per_word(self) -> u32 {
+        4 / self.size() as u32
+    }
+}
+
+impl fmt::Display for ElementType {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(self.name())
+    }
+}
+
+/// How an element crosses between the host and a device.
+pub trait Stored: bytemuck::NoUninit {
+    /// The 32 bits that hold the value inside a kernel.
+    fn to_register(self) -> u32;
+    /// Decodes one element from exactly its own bytes.
+    fn from_stored(bytes: &[u8]) -> Self;
+}
+
+/// A type that a tensor can hold: `f32`, `f16`, `bf16`, `i32`, `u32`, `i8`, `u8` or `bool`.
+///
+/// ```
+/// use tensor_core::prelude::*;
+///
+/// fn bytes<E: Element, S: Shape>(x: &Tensor<E, S>) -> usize {
+///     x.len() * E::TYPE.size()
+/// }
+/// assert_eq!(bytes(&Tensor::<f16, _>::zeros(&Device::cpu(), (3,))?), 6);
+/// # Ok::<(), tensor_core::Error>(())
+/// ```
+#[diagnostic::on_unimplemented(
+    message = "devices can't store `{Self}`",
+    label = "use f32, f16, bf16, i32, u32, i8, u8 or bool"
+)]
+pub trait Element:
+    Stored + Member<class::Element, Ok = Pass> + Default + PartialOrd + fmt::Debug + fmt::Display + Send + Sync
+{
+    /// This type as a run-time value.
+    const TYPE: ElementType;
+}
+
+macro_rules! elements {
+    ($($ty:ty: $variant:ident, $to_register:expr, $from_stored:expr;)*) => {$(
+        impl Stored for $ty {
+            fn to_register(self) -> u32 {
+                $to_register(self)
+            }
+
+            #[inline]
+            fn from_stored(bytes: &[u8]) -> Self {
+                $from_stored(bytes)
+            }
+        }
+
+        impl Member<class::Element> for $ty {
+            type Ok = Pass;
+        }
+
+        #[diagnostic::do_not_recommend]
+        impl Element for $ty {
+            const TYPE: ElementType = ElementType::$variant;
+        }
+    )*};
+}
+
+elements! {
+    f32: F32, f32::to_bits, bytemuck::pod_read_unaligned;
+    f16: F16, |x: f16| x.to_f32().to_bits(), bytemuck::pod_read_unaligned;
+    bf16: BF16, |x: bf16| x.to_f32().to_bits(), bytemuck::pod_read_unaligned;
+    i32: I32, i32::cast_unsigned, bytemuck::pod_read_unaligned;
+    u32: U32, u32::from, bytemuck::pod_read_unaligned;
+    i8: I8, |x: i8| i32::from(x).cast_unsigned(), bytemuck::pod_read_unaligned;
+    u8: U8, u32::from, bytemuck::pod_read_unaligned;
+    bool: Bool, u32::from, |bytes: &[u8]| bytes[0] != 0;
+}
+
+/// A line size chosen at run time. Match on it to pick a launch.
+///
+/// ```
+/// use tensor_core::LineSize;
+///
+/// assert_eq!(LineSize::new(4)?, LineSize::Four);
+/// assert_eq!(LineSize::widest_dividing(6), LineSize::Two);
+/// assert!(LineSize::new(3).is_err());
+/// # Ok::<(), tensor_core::Error>(())
+/// ```
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[non_exhaustive]
+pub enum LineSize {
+    /// Single elements.
+    One = 1,
+    /// Lines of 2.
+    Two = 2,
+    /// Lines of 4.
+    Four = 4,
+    /// Lines of 8.
+    Eight = 8,
+}
+
+impl LineSize {
+    /// Checks that lines of `size` elements exist.
+    pub fn new(size: usize) -> Result<Self> {
+        let supported = &[1, 2, 4, 8];
+        if supported.contains(&size) {
+            Ok(Self::widest_dividing(size))
+        } else {
+            Err(Error::LineSize { requested: size, supported })
+        }
+    }
+
+    /// The widest line that `extent` is a multiple of.
+    pub const fn widest_dividing(extent: usize) -> Self {
+        match extent.trailing_zeros() {
+            0 => Self::One,
+            1 => Self::Two,
+            2 => Self::Four,
+            _ => Self::Eight,
+        }
+    }
+
+    /// The number of elements in a line.
+    pub const fn get(self) -> usize {
+        self as usize
+    }
+}

@@ -1,0 +1,335 @@
+//! Everything that can go wrong at run time.
+
+use std::fmt;
+
+/// A result whose error is this crate's [`Error`].
+pub type Result<T, E = Error> = std::result::Result<T, E>;
+
+/// A place in a kernel's Rust source.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub struct Location {
+    /// The file, as rustc names it.
+    pub file: &'static str,
+    /// The line, counted from 1.
+    pub line: u32,
+}
+
+/// One of the two memory accesses that make up a [`Error::Race`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct RacingAccess {
+    /// Where the access is written.
+    pub location: Location,
+    /// The workgroup that made it.
+    pub workgroup: u32,
+    /// The `local_id()` of the invocation that made it.
+    pub invocation: u32,
+    /// Whether it changed the memory.
+    pub writes: bool,
+}
+
+/// Declares [`Error`] with each variant's message beside its fields.
+macro_rules! errors {
+    ($(
+        $(#[$doc:meta])*
+        $variant:ident { $($(#[$field_doc:meta])* $field:ident: $ty:ty,)* }
+        => $message:literal, fix: $fix:literal;
+    )*) => {
+        /// A mistake or failure that only run time can know about.
+        ///
+        /// Every message names the cause and ends with `Fix: ...`. `Debug` prints the message too,
+        /// so that it shows when `main` returns the error.
+        ///
+        /// ```
+        /// use tensor_core::{Error, prelude::*};
+        ///
+        /// let result = Tensor::from_slice(&Device::cpu(), (2, 3), &[0.0f32; 5]);
+        /// assert!(matches!(result, Err(Error::DataLength { expected: 6, found: 5, .. })));
+        /// ```
+        #[derive(Clone, PartialEq)]
+        #[non_exhaustive]
+        pub enum Error {
+            $(
+                $(#[$doc])*
+                #[non_exhaustive]
+                $variant { $($(#[$field_doc])* $field: $ty,)* },
+            )*
+        }
+
+        impl fmt::Display for Error {
+            fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+                match self {
+                    $(Self::$variant { $($field,)* } => {
+                        write!(f, $message)?;
+                        f.write_str(". Fix: ")?;
+                        write!(f, $fix)
+                    })*
+                }
+            }
+        }
+    };
+}
+
+errors! {
+    /// The data given for a tensor is not as long as its shape.
+    DataLength {
+        /// The tensor's extents.
+        shape: Vec<usize>,
+        /// The shape's element count.
+        expected: usize,
+        /// The data's length.
+        found: usize,
+    } => "shape {shape:?} holds {expected} elements, but the data has {found}",
+    fix: "pass one value for each element, in row-major order";
+
+    /// Two arguments disagree about a dimension that the signature names once.
+    ExtentMismatch {
+        /// The kernel or op.
+        kernel: &'static str,
+        /// The dimension, as the signature names it.
+        dimension: &'static str,
+        /// The argument that set the extent.
+        first: &'static str,
+        /// The extent in `first`.
+        expected: usize,
+        /// The argument that disagrees.
+        argument: &'static str,
+        /// The extent in `argument`.
+        found: usize,
+    } => "`{kernel}`: dimension `{dimension}` is {expected} in `{first}` but {found} in `{argument}`",
+    fix: "pass tensors that agree on `{dimension}`";
+
+    /// A relation from `requires(..)` doesn't hold.
+    Requirement {
+        /// The kernel.
+        kernel: &'static str,
+        /// The relation, as written.
+        relation: &'static str,
+        /// The extents and scalars of this launch.
+        values: String,
+    } => "`{kernel}` requires `{relation}`, but was launched with {values}",
+    fix: "pass arguments for which the relation holds";
+
+    /// A tensor can't be cut into whole, aligned lines.
+    LineMisfit {
+        /// The kernel.
+        kernel: &'static str,
+        /// The argument.
+        argument: &'static str,
+        /// Which figure doesn't fit: `"innermost extent"`, `"offset"` or `"stride"`.
+        what: &'static str,
+        /// Its value.
+        found: usize,
+        /// The line size.
+        line_size: usize,
+    } => "`{kernel}` takes `{argument}` in lines of {line_size}, but its {what} is {found}",
+    fix: "use a line size that divides {found}, such as 1";
+
+    /// A line size chosen at run time is not supported.
+    LineSize {
+        /// The size asked for.
+        requested: usize,
+        /// The sizes that exist.
+        supported: &'static [usize],
+    } => "line size {requested} is not supported",
+    fix: "use one of {supported:?}";
+
+    /// A shape has more elements than fit in `u32`.
+    TooManyElements {
+        /// The extents.
+        shape: Vec<usize>,
+    } => "shape {shape:?} has more than 4294967295 elements",
+    fix: "split the tensor";
+
+    /// The arguments of one launch live on different devices.
+    DeviceMismatch {
+        /// The kernel.
+        kernel: &'static str,
+        /// The argument that set the device.
+        first: &'static str,
+        /// The argument that lives elsewhere.
+        argument: &'static str,
+    } => "`{kernel}`: `{first}` and `{argument}` are on different devices",
+    fix: "make all tensors on one `Device`, or copy one over with `to_device`";
+
+    /// One buffer is behind two arguments, and the kernel writes one of them.
+    Aliased {
+        /// The kernel.
+        kernel: &'static str,
+        /// The argument that is written.
+        written: &'static str,
+        /// The other argument.
+        other: &'static str,
+    } => "`{kernel}` writes `{written}`, which shares its buffer with `{other}`",
+    fix: "give the output a buffer of its own";
+
+    /// The device lacks a feature that a kernel uses.
+    MissingFeature {
+        /// The kernel.
+        kernel: &'static str,
+        /// The feature.
+        feature: &'static str,
+    } => "`{kernel}` uses {feature}, which this device lacks",
+    fix: "ask `Device::capabilities` first and fall back to another kernel";
+
+    /// A tensor or kernel is over one of the device's limits.
+    OverLimit {
+        /// The tensor or kernel.
+        subject: String,
+        /// What the limit counts.
+        limit: &'static str,
+        /// How many are needed.
+        needed: u64,
+        /// How many the device allows.
+        allowed: u64,
+    } => "{subject} needs {needed} {limit}, but the limit is {allowed}",
+    fix: "split the work into smaller parts";
+
+    /// A kernel indexed outside a tensor, a tile or an array.
+    OutOfRange {
+        /// The kernel.
+        kernel: &'static str,
+        /// The access.
+        location: Location,
+        /// What was indexed, such as ``axis 1 of `x` ``.
+        target: String,
+        /// The index. A negative one shows as its two's complement.
+        index: u32,
+        /// The number of valid indices.
+        bound: u32,
+    } => "`{kernel}` at {location}: index {index} is out of range for {target}, of length {bound}",
+    fix: "keep the index below the length, or read past the edge with `get_or`";
+
+    /// A kernel divided an integer by zero, or `i32::MIN` by -1, or stepped a range by zero.
+    DivisionByZero {
+        /// The kernel.
+        kernel: &'static str,
+        /// The division.
+        location: Location,
+    } => "`{kernel}` at {location}: integer division by zero, or of `i32::MIN` by -1",
+    fix: "test the divisor, or the step, first";
+
+    /// Two invocations touched one element, and at least one wrote it. Only the CPU device finds this.
+    Race {
+        /// The kernel.
+        kernel: &'static str,
+        /// The tensor or shared array, and the element's place in it.
+        target: Box<str>,
+        /// The earlier access.
+        first: RacingAccess,
+        /// The later access.
+        second: RacingAccess,
+    } => "`{kernel}` has a data race on {target}: {first}, and {second}",
+    fix: "put a `barrier()` between the two, give each element one writer, or use an atomic";
+
+    /// A kernel read shared memory that nothing had written. Only the CPU device finds this.
+    UnwrittenRead {
+        /// The kernel.
+        kernel: &'static str,
+        /// The read.
+        location: Location,
+        /// The shared array, and the element's place in it.
+        target: String,
+    } => "`{kernel}` at {location} reads {target} before anything wrote it",
+    fix: "write it first and wait at a `barrier()`, or start from `Shared::zeroed()`";
+
+    /// A kernel breaks a rule that can only be checked once its helpers and constants are known.
+    InvalidKernel {
+        /// The kernel.
+        kernel: &'static str,
+        /// The offending code.
+        location: Location,
+        /// What is wrong.
+        problem: String,
+        /// How to mend it.
+        fix: &'static str,
+    } => "`{kernel}` at {location}: {problem}",
+    fix: "{fix}";
+
+    /// A tensor known only at run time has the wrong element type, rank or shape.
+    TensorMismatch {
+        /// The tensor's name.
+        tensor: String,
+        /// What was needed.
+        expected: String,
+        /// What it has.
+        found: String,
+    } => "`{tensor}` has {found}, but {expected} is needed",
+    fix: "pass a tensor with {expected}";
+
+    /// An axis chosen at run time doesn't exist.
+    AxisOutOfRange {
+        /// The axis.
+        axis: i128,
+        /// The tensor's rank.
+        rank: usize,
+    } => "axis {axis} is out of range for rank {rank}",
+    fix: "use an axis in -{rank}..{rank}";
+
+    /// No GPU could be opened.
+    NoGpu {
+        /// Why not.
+        cause: String,
+    } => "no usable GPU: {cause}",
+    fix: "install a Vulkan, Metal or DirectX 12 driver, or use `Device::cpu()`";
+
+    /// An environment variable has a value that means nothing.
+    Environment {
+        /// The variable.
+        variable: &'static str,
+        /// Its value.
+        found: String,
+        /// The values that it may have.
+        expected: &'static str,
+    } => "{variable} is set to `{found}`",
+    fix: "unset it, or set it to {expected}";
+
+    /// The device has no room for an allocation. It stays usable.
+    OutOfMemory {
+        /// The size of the allocation.
+        bytes: u64,
+    } => "the device has no room for {bytes} more bytes",
+    fix: "drop tensors that you are done with, or work on smaller ones";
+
+    /// The device is gone, and every tensor on it.
+    DeviceLost {
+        /// What the driver said.
+        cause: String,
+    } => "the device was lost: {cause}",
+    fix: "open a new `Device` and upload the data again";
+
+    /// The driver refused a kernel.
+    Driver {
+        /// The kernel.
+        kernel: &'static str,
+        /// What the driver said.
+        cause: String,
+    } => "the driver refused `{kernel}`: {cause}",
+    fix: "report this as a bug in tensor-core; `Device::cpu()` runs the kernel meanwhile";
+}
+
+impl fmt::Debug for Error {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        fmt::Display::fmt(self, f)
+    }
+}
+
+impl std::error::Error for Error {}
+
+// At 128 bytes, clippy would warn about every user function that returns it.
+const _: () = assert!(size_of::<Error>() < 128);
+
+impl fmt::Display for Location {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}:{}", self.file, self.line)
+    }
+}
+
+impl fmt::Display for RacingAccess {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let Self { location, workgroup, invocation, writes } = self;
+        let verb = if *writes { "writes" } else { "reads" };
+        write!(f, "invocation {invocation} of workgroup {workgroup} {verb} it at {location}")
+    }
+}

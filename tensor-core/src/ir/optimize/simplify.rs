@@ -1,0 +1,243 @@
+//! Rebuilds a program with what is known at each point: the contents of variables, and the
+//! ranges of integers. Comparisons that are proven become constants, and their checks vanish.
+
+use rustc_hash::FxHashMap;
+
+use super::ranges::Ranges;
+use super::variables;
+use crate::ir::stmt::any;
+use crate::ir::{BinaryOp, Block, Builder, Count, Label, Op, Program, Stmt, Type, Value, Variable};
+
+/// The longest pair of arms that is worth running unconditionally.
+const FLATTEN_LIMIT: usize = 12;
+
+type Contents = FxHashMap<Variable, Value>;
+
+struct Simplifier {
+    builder: Builder,
+    ranges: Ranges,
+    replacements: Vec<Value>,
+    /// What the scalar variables are known to hold.
+    contents: Contents,
+    ceilings: FxHashMap<Variable, u32>,
+}
+
+pub fn simplify(mut program: Program) -> Program {
+    let ceilings = variables::ceilings(&program);
+    let body = std::mem::take(&mut program.body);
+    let mut simplifier = Simplifier {
+        replacements: (0..program.values.len() as u32).map(Value).collect(),
+        builder: Builder::new(program),
+        ranges: Ranges::default(),
+        contents: Contents::default(),
+        ceilings,
+    };
+    simplifier.statements(body);
+    simplifier.builder.finish()
+}
+
+fn diverges(block: &Block) -> bool {
+    block.last().is_some_and(Stmt::diverges)
+}
+
+impl Simplifier {
+    fn statements(&mut self, block: Block) {
+        for stmt in block {
+            if !self.builder.diverged() {
+                self.statement(stmt);
+            }
+        }
+    }
+
+    /// Rebuilds an inner block, and forgets afterwards what was learnt inside it.
+    fn nested(&mut self, block: Block, learn: impl FnOnce(&mut Ranges, &Program)) -> Block {
+        let (mark, contents) = (self.ranges.mark(), self.contents.clone());
+        learn(&mut self.ranges, &self.builder.program);
+        self.builder.open();
+        self.statements(block);
+        self.ranges.rewind(mark);
+        self.contents = contents;
+        self.builder.close()
+    }
+
+    fn forget_assigned(&mut self, block: &Block) {
+        for variable in variables::assigned(block) {
+            self.contents.remove(&variable);
+        }
+    }
+
+    /// What stands for `old` here. A condition may have been settled since it was computed.
+    fn replacement(&mut self, old: Value) -> Value {
+        let new = self.replacements[old.index()];
+        let truth = if self.builder.ty(new) == Type::Bool { self.ranges.assumed(new) } else { None };
+        truth.map_or(new, |truth| self.builder.bool(truth))
+    }
+
+    /// `condition` as a constant, if the facts decide it.
+    fn decide(&mut self, condition: Value) -> Value {
+        match self.ranges.decide(&self.builder.program, condition) {
+            Some(truth) => self.builder.bool(truth),
+            None => condition,
+        }
+    }
+
+    fn statement(&mut self, mut stmt: Stmt) {
+        stmt.map_operands(|value| *value = self.replacement(*value));
+        let is_scalar = |variable: Variable| self.builder.program[variable].len == 1;
+        match stmt {
+            Stmt::Let(old) => self.replacements[old.index()] = self.value(old),
+            Stmt::Get { result, variable, .. } if is_scalar(variable) => {
+                if let Some(&known) = self.contents.get(&variable) {
+                    self.replacements[result.index()] = known;
+                    return;
+                }
+                self.contents.insert(variable, result);
+                if let Some(&ceiling) = self.ceilings.get(&variable) {
+                    self.ranges.assume_at_most(&self.builder.program, result, ceiling);
+                }
+                self.builder.push(stmt);
+            }
+            Stmt::Set { variable, value, .. } if is_scalar(variable) => {
+                if self.contents.insert(variable, value) != Some(value) {
+                    self.builder.push(stmt);
+                }
+            }
+            Stmt::Assume(fact) => {
+                self.ranges.assume(&self.builder.program, fact, true);
+                self.builder.push(stmt);
+            }
+            Stmt::Check { ok, index, bound, site } => {
+                let ok = self.decide(ok);
+                self.builder.check(ok, index, bound, site);
+            }
+            Stmt::If { condition, then, otherwise } => self.branch(condition, then, otherwise),
+            Stmt::Loop { label, count, body } => self.repeat(label, count, body),
+            Stmt::Scope { label, body } => self.scope(label, body),
+            _ => self.builder.push(stmt),
+        }
+    }
+
+    fn value(&mut self, old: Value) -> Value {
+        let info = self.builder.program[old].clone();
+        let mut op = info.op;
+        op.map_operands(|value| *value = self.replacement(*value));
+        let new = match op {
+            Op::Binary(BinaryOp::Div, a, b) if info.ty == Type::U32 => self.quotient(a, b),
+            Op::Binary(extreme @ (BinaryOp::Min | BinaryOp::Max), a, b) if info.ty != Type::F32 => {
+                let mut orders = [(a, b), (b, a)].into_iter();
+                match orders.find(|&(low, high)| self.ranges.is_ordered(&self.builder.program, low, high)) {
+                    Some((low, _)) if extreme == BinaryOp::Min => low,
+                    Some((_, high)) => high,
+                    None => self.builder.op(op, info.ty),
+                }
+            }
+            _ => self.builder.op(op, info.ty),
+        };
+        self.builder.name(new, info.name);
+        if info.ty == Type::Bool { self.decide(new) } else { new }
+    }
+
+    /// Cancels `(x * c) / c`, which converts between elements and lines.
+    fn quotient(&mut self, a: Value, b: Value) -> Value {
+        let program = &self.builder.program;
+        if let (Op::Binary(BinaryOp::Mul, x, factor), Some(divisor @ 1..)) = (program[a].op, program.constant(b))
+            && let Some(factor @ 1..) = program.constant(factor)
+            && factor.is_multiple_of(divisor)
+            && self.ranges.is_at_most(program, x, u32::MAX / factor)
+        {
+            return self.builder.with_constant(BinaryOp::Mul, x, factor / divisor);
+        }
+        self.builder.binary(BinaryOp::Div, a, b)
+    }
+
+    fn branch(&mut self, condition: Value, then: Block, otherwise: Block) {
+        let condition = self.decide(condition);
+        if let Some(bits) = self.builder.program.constant(condition) {
+            return self.statements(if bits == 0 { otherwise } else { then });
+        }
+        let then = self.nested(then, |ranges, program| ranges.assume(program, condition, true));
+        let otherwise = self.nested(otherwise, |ranges, program| ranges.assume(program, condition, false));
+        if self.flatten(condition, &then, &otherwise) {
+            return;
+        }
+        for (arm, truth) in [(&then, true), (&otherwise, false)] {
+            if diverges(arm) {
+                self.ranges.assume(&self.builder.program, condition, !truth);
+            } else {
+                self.forget_assigned(arm);
+            }
+        }
+        self.builder.push(Stmt::If { condition, then, otherwise });
+    }
+
+    /// Replaces short arms that only compute and assign with selects.
+    fn flatten(&mut self, condition: Value, then: &Block, otherwise: &Block) -> bool {
+        let program = &self.builder.program;
+        let is_cheap = |stmt: &Stmt| match *stmt {
+            // A division may have lost its guard to this very condition.
+            Stmt::Let(value) => {
+                !matches!(program[value].op, Op::Binary(BinaryOp::Div | BinaryOp::DivCeil | BinaryOp::Rem, ..))
+                    && !matches!(program[value].ty, Type::Fragment(_))
+            }
+            Stmt::Set { variable, .. } => {
+                program[variable].len == 1 && !matches!(program[variable].ty, Type::Fragment(_))
+            }
+            _ => false,
+        };
+        if then.len() + otherwise.len() > FLATTEN_LIMIT || !then.iter().chain(otherwise).all(is_cheap) {
+            return false;
+        }
+        let mut outcomes: Vec<(Variable, [Option<Value>; 2])> = Vec::new();
+        for (side, arm) in [then, otherwise].into_iter().enumerate() {
+            for stmt in arm {
+                let Stmt::Set { variable, value, .. } = *stmt else {
+                    self.builder.push(stmt.clone());
+                    continue;
+                };
+                let place = outcomes.iter().position(|(known, _)| *known == variable).unwrap_or(outcomes.len());
+                if place == outcomes.len() {
+                    outcomes.push((variable, [None; 2]));
+                }
+                outcomes[place].1[side] = Some(value);
+            }
+        }
+        let index = self.builder.u32(0);
+        for (variable, sides) in outcomes {
+            let [a, b] = sides.map(|side| {
+                side.unwrap_or_else(|| {
+                    *self.contents.entry(variable).or_insert_with(|| self.builder.get(variable, index))
+                })
+            });
+            let value = self.builder.select(condition, a, b);
+            self.contents.insert(variable, value);
+            self.builder.push(Stmt::Set { variable, index, value });
+        }
+        true
+    }
+
+    fn repeat(&mut self, label: Label, count: Option<Count>, body: Block) {
+        if count.is_some_and(|count| self.builder.program.constant(count.trips) == Some(0)) {
+            return;
+        }
+        self.forget_assigned(&body);
+        let body = self.nested(body, |ranges, program| {
+            if let Some(Count { counter, trips }) = count {
+                ranges.assume_less(program, counter, trips);
+            }
+        });
+        self.builder.push(Stmt::Loop { label, count, body });
+    }
+
+    fn scope(&mut self, label: Label, mut body: Block) {
+        let leaves = |stmt: &Stmt| matches!(stmt, Stmt::Break(to) if *to == label);
+        if body.last().is_some_and(leaves) {
+            body.pop();
+        }
+        if !any(&body, &leaves) {
+            return self.statements(body);
+        }
+        let body = self.nested(body, |_, _| {});
+        self.forget_assigned(&body);
+        self.builder.push(Stmt::Scope { label, body });
+    }
+}

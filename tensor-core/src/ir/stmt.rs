@@ -1,0 +1,264 @@
+//! Statements: effects and control flow.
+
+use smallvec::SmallVec;
+
+use super::{BinaryOp, Label, Memory, Site, Value, Variable};
+
+pub type Block = Vec<Stmt>;
+
+/// The elements of one memory access.
+pub type Lanes = SmallVec<[Value; 4]>;
+
+/// An aligned run of elements in memory.
+#[derive(Clone, Copy, Debug)]
+pub struct Access {
+    pub memory: Memory,
+    /// Counts runs of the access's own width.
+    pub index: Value,
+    /// Where false, a load gives zeros and a store is dropped.
+    pub guard: Value,
+    pub site: Site,
+}
+
+/// A square of elements in shared memory. Both figures count elements.
+#[derive(Clone, Copy, Debug)]
+pub struct FragmentAccess {
+    pub memory: Memory,
+    pub offset: Value,
+    pub stride: u32,
+    pub transposed: bool,
+    pub site: Site,
+}
+
+/// The trip count of a loop that is known to end.
+#[derive(Clone, Copy, Debug)]
+pub struct Count {
+    /// Runs from 0.
+    pub counter: Value,
+    pub trips: Value,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum AtomicOp {
+    Load,
+    Swap,
+    /// Stores the operand if the element equals `expected`.
+    CompareExchange,
+    /// `Add`, `Sub`, `Min`, `Max`, `And`, `Or` or `Xor`.
+    Update(BinaryOp),
+}
+
+/// An exchange among the active invocations of a subgroup.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum SubgroupOp {
+    /// `Add`, `Mul`, `FastMin`, `FastMax`, `And`, `Or` or `Xor`.
+    Reduce(BinaryOp),
+    InclusiveSum,
+    ExclusiveSum,
+    /// The value of the lane that the second operand names.
+    Shuffle,
+    /// The value of the lane whose number differs by the second operand's bits.
+    ShuffleXor,
+    /// One word of the mask of lanes whose value is true.
+    Ballot(u32),
+}
+
+/// Who waits at a barrier.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Reach {
+    Workgroup,
+    Subgroup,
+}
+
+#[derive(Clone, Debug)]
+pub enum Stmt {
+    /// Computes a pure value here.
+    Let(Value),
+    Get {
+        result: Value,
+        variable: Variable,
+        index: Value,
+    },
+    Set {
+        variable: Variable,
+        index: Value,
+        value: Value,
+    },
+    Load {
+        results: Lanes,
+        access: Access,
+    },
+    Store {
+        access: Access,
+        values: Lanes,
+    },
+    /// Gives the element's earlier value.
+    Atomic {
+        result: Value,
+        op: AtomicOp,
+        access: Access,
+        operand: Value,
+        expected: Value,
+    },
+    /// Waits for the workgroup, and gives everyone the first word of a shared array.
+    UniformLoad {
+        result: Value,
+        memory: Memory,
+        site: Site,
+    },
+    Subgroup {
+        result: Value,
+        op: SubgroupOp,
+        value: Value,
+        lane: Value,
+    },
+    FragmentLoad {
+        result: Value,
+        access: FragmentAccess,
+    },
+    FragmentStore {
+        access: FragmentAccess,
+        value: Value,
+    },
+    Barrier {
+        reach: Reach,
+        site: Site,
+    },
+    /// Reports a fault unless `ok`, and goes on. The other operands are for the message.
+    Check {
+        ok: Value,
+        index: Value,
+        bound: Value,
+        site: Site,
+    },
+    /// Whether a check of this invocation has failed.
+    Faulted {
+        result: Value,
+    },
+    /// A fact for the optimiser, true for the rest of the block.
+    Assume(Value),
+    /// Prints `values` between the `pieces`, on the CPU device.
+    Print {
+        pieces: Vec<String>,
+        values: Vec<Value>,
+    },
+    If {
+        condition: Value,
+        then: Block,
+        otherwise: Block,
+    },
+    Loop {
+        label: Label,
+        count: Option<Count>,
+        body: Block,
+    },
+    /// A block that `Break` can leave.
+    Scope {
+        label: Label,
+        body: Block,
+    },
+    Break(Label),
+    Continue(Label),
+}
+
+impl Stmt {
+    /// Visits the values that this statement reads itself; a `Let` reads through its `Op`.
+    pub fn map_operands(&mut self, mut visit: impl FnMut(&mut Value)) {
+        match self {
+            Self::Get { index, .. } => visit(index),
+            Self::Set { index, value, .. } => [index, value].into_iter().for_each(visit),
+            Self::Load { access, .. } => [&mut access.index, &mut access.guard].into_iter().for_each(visit),
+            Self::Store { access, values } => {
+                [&mut access.index, &mut access.guard].into_iter().chain(values).for_each(visit);
+            }
+            Self::Atomic { access, operand, expected, .. } => {
+                [&mut access.index, &mut access.guard, operand, expected].into_iter().for_each(visit);
+            }
+            Self::Subgroup { value, lane, .. } => [value, lane].into_iter().for_each(visit),
+            Self::FragmentLoad { access, .. } => visit(&mut access.offset),
+            Self::FragmentStore { access, value } => [&mut access.offset, value].into_iter().for_each(visit),
+            Self::Check { ok, index, bound, .. } => [ok, index, bound].into_iter().for_each(visit),
+            Self::Assume(condition) | Self::If { condition, .. } => visit(condition),
+            Self::Print { values, .. } => values.iter_mut().for_each(visit),
+            Self::Loop { count: Some(count), .. } => visit(&mut count.trips),
+            Self::Let(_)
+            | Self::UniformLoad { .. }
+            | Self::Barrier { .. }
+            | Self::Faulted { .. }
+            | Self::Loop { count: None, .. }
+            | Self::Scope { .. }
+            | Self::Break(_)
+            | Self::Continue(_) => {}
+        }
+    }
+
+    /// Visits the values that this statement reads, a `Let`'s operands included.
+    pub fn operands(&self, program: &super::Program, mut visit: impl FnMut(Value)) {
+        match self {
+            Self::Let(value) => program[*value].op.operands(visit),
+            Self::If { condition, .. } => visit(*condition),
+            Self::Loop { count, .. } => count.iter().for_each(|count| visit(count.trips)),
+            Self::Scope { .. } => {}
+            flat => flat.clone().map_operands(|value| visit(*value)),
+        }
+    }
+
+    /// The values that this statement defines.
+    pub fn results(&self) -> &[Value] {
+        match self {
+            Self::Let(result)
+            | Self::Get { result, .. }
+            | Self::Atomic { result, .. }
+            | Self::UniformLoad { result, .. }
+            | Self::Subgroup { result, .. }
+            | Self::FragmentLoad { result, .. }
+            | Self::Faulted { result }
+            | Self::Loop { count: Some(Count { counter: result, .. }), .. } => std::slice::from_ref(result),
+            Self::Load { results, .. } => results,
+            _ => &[],
+        }
+    }
+
+    pub fn blocks(&self) -> impl Iterator<Item = &Block> {
+        let blocks = match self {
+            Self::If { then, otherwise, .. } => [Some(then), Some(otherwise)],
+            Self::Loop { body, .. } | Self::Scope { body, .. } => [Some(body), None],
+            _ => [None, None],
+        };
+        blocks.into_iter().flatten()
+    }
+
+    pub fn blocks_mut(&mut self) -> impl Iterator<Item = &mut Block> {
+        let blocks = match self {
+            Self::If { then, otherwise, .. } => [Some(then), Some(otherwise)],
+            Self::Loop { body, .. } | Self::Scope { body, .. } => [Some(body), None],
+            _ => [None, None],
+        };
+        blocks.into_iter().flatten()
+    }
+
+    /// Whether control never reaches the statement after this one.
+    pub fn diverges(&self) -> bool {
+        let ends = |block: &Block| block.last().is_some_and(Self::diverges);
+        let is_left = |label: &Label, body: &Block| any(body, &|stmt| matches!(stmt, Self::Break(to) if to == label));
+        match self {
+            Self::Break(_) | Self::Continue(_) => true,
+            Self::If { then, otherwise, .. } => ends(then) && ends(otherwise),
+            Self::Scope { label, body } => ends(body) && !is_left(label, body),
+            Self::Loop { label, count: None, body } => !is_left(label, body),
+            _ => false,
+        }
+    }
+}
+
+/// Visits every statement, outer ones first.
+pub fn walk<'a>(block: &'a [Stmt], visit: &mut impl FnMut(&'a Stmt)) {
+    for stmt in block {
+        visit(stmt);
+        stmt.blocks().for_each(|inner| walk(inner, visit));
+    }
+}
+
+pub fn any(block: &[Stmt], test: &impl Fn(&Stmt) -> bool) -> bool {
+    block.iter().any(|stmt| test(stmt) || stmt.blocks().any(|inner| any(inner, test)))
+}

@@ -1,0 +1,75 @@
+//! Keeps barriers where every invocation reaches them.
+//!
+//! The macro knows which calls and loads each branch depends on. Their types know which of those
+//! vary between invocations, and which calls wait.
+
+use std::marker::PhantomData;
+use std::ops::Deref;
+
+use super::Probe;
+use crate::lang::hidden::No;
+
+pub fn waits<F, W, V>(_: Probe<F, W, V>) -> Effect<W> {
+    Effect(PhantomData)
+}
+
+pub fn varies<F, W, V>(_: Probe<F, W, V>) -> Effect<V> {
+    Effect(PhantomData)
+}
+
+/// Is `Send` if the effect is absent.
+pub struct Effect<E>(PhantomData<E>);
+
+pub const NONE: No = No;
+
+impl<W: Send> Effect<W> {
+    /// A call that doesn't wait may be guarded by anything.
+    pub fn guarded_by<Conditions>(&self, _: Conditions) {}
+}
+
+/// Method lookup falls through to this for a call that waits.
+pub struct Barrier;
+
+impl<W> Deref for Effect<W> {
+    type Target = Barrier;
+
+    fn deref(&self) -> &Barrier {
+        &Barrier
+    }
+}
+
+impl Barrier {
+    pub fn guarded_by<Conditions: Uniform>(&self, _: Conditions) {}
+}
+
+macro_rules! absences {
+    ($($name:ident($message:literal, $label:literal, $note:literal);)*) => {$(
+        #[diagnostic::on_unimplemented(message = $message, label = $label, note = $note)]
+        pub trait $name {}
+
+        #[diagnostic::do_not_recommend]
+        impl<T: Send> $name for T {}
+    )*};
+}
+
+absences! {
+    Uniform(
+        "only some invocations of the workgroup would reach this barrier",
+        "this waits for all of them, but a branch, loop or early exit on the way differs between them",
+        "move it out of the branch, or branch only on scalars, extents, `origin()`, inputs or `workgroup_any(..)`"
+    );
+    RunsAlone(
+        "an `#[each]` kernel can't wait at a barrier",
+        "this waits for the workgroup",
+        "mark the output `#[tile(..)]` to have invocations work together"
+    );
+    NeverWaits(
+        "a trait method can't wait at a barrier",
+        "this waits for the workgroup",
+        "generic callers rely on that; move the barrier to the caller or to a free `#[device_fn]`"
+    );
+}
+
+pub fn in_each_kernel<W: RunsAlone>(_: W) {}
+
+pub fn in_trait_method<W: NeverWaits>(_: W) {}

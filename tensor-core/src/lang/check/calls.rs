@@ -1,0 +1,74 @@
+//! Calls, and the result of a `#[device_fn]`.
+
+use super::{Probe, unreached};
+use crate::element::Element;
+use crate::lang::Call;
+use crate::lang::hidden::{self, Body, Findings, Helper, Method, No, Source, Typed};
+
+#[diagnostic::on_unimplemented(
+    message = "kernels can't call this function",
+    label = "this runs on the host",
+    note = "if it is your own, mark it `#[device_fn]`; docs/language.md lists what is built in"
+)]
+pub trait RunsOnDevice {
+    type Output;
+    type Finding;
+    type Waits;
+    type Varies;
+}
+
+/// As [`RunsOnDevice`], for a name that the compiler knows from `std`.
+#[diagnostic::on_unimplemented(
+    message = "kernels can't call this function",
+    label = "it gives `{Self}`, which kernels don't have",
+    note = "if it is your own, mark it `#[device_fn]`; docs/language.md lists what is built in"
+)]
+pub trait BuiltIn {
+    type Output;
+    type Finding;
+    type Waits;
+    type Varies;
+}
+
+macro_rules! results {
+    ($($class:ident for [$($generics:tt)*] $ty:ty => $output:ty, $finding:ty, $waits:ty, $varies:ty;)*) => {$(
+        #[diagnostic::do_not_recommend]
+        impl<$($generics)*> $class for $ty {
+            type Output = $output;
+            type Finding = $finding;
+            type Waits = $waits;
+            type Varies = $varies;
+        }
+    )*};
+}
+
+results! {
+    RunsOnDevice for [T, F, W, V] Call<T, F, W, V> => T, F, W, V;
+    BuiltIn for [T, F, W, V] Call<T, F, W, V> => T, F, W, V;
+    BuiltIn for [T: Element] T => T, Typed<T>, No, No;
+    BuiltIn for [] usize => u32, Typed<u32>, No, No;
+    BuiltIn for [T: Element] (T, T) => (T, T), Method, No, No;
+    BuiltIn for ['a, T] std::slice::Iter<'a, T> => Self, Method, No, No;
+    BuiltIn for ['a, T] std::slice::IterMut<'a, T> => Self, Method, No, No;
+}
+
+pub fn call<R: RunsOnDevice>(_: R, _: Probe<R::Finding, R::Waits, R::Varies>) -> R::Output {
+    unreached()
+}
+
+pub fn call_built_in<R: BuiltIn>(_: R, _: Probe<R::Finding, R::Waits, R::Varies>) -> R::Output {
+    unreached()
+}
+
+/// What a `#[device_fn]` returns: its source and findings, and the effects of its body.
+pub fn helper<T, S, P, W, V>(_source: S, _probes: P, _waits: W, _varies: V) -> Call<T, Helper<S, P>, W, V> {
+    Call::NEW
+}
+
+/// A kernel's body.
+pub fn kernel_body<S: Source, P: Findings>(_source: S, _probes: P) -> Body {
+    hidden::body::<S, P>()
+}
+
+/// Checks an argument of `println!`.
+pub fn print<T: crate::lang::DeviceValue>(_: &T) {}

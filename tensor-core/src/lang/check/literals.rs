@@ -1,0 +1,99 @@
+//! Literals and constants.
+//!
+//! A literal may stand for a generic number or a line, so its type is inferred. Where nothing
+//! settles it, the dummy argument lets rustc's own fallback choose: `0.0` becomes `f64` and `0`
+//! becomes `i32`, and the impls for those two name the default.
+
+use super::{Probe, unreached};
+use crate::element::{Element, Float, Int, bf16};
+use crate::lang::Line;
+use crate::lang::hidden::Typed;
+
+macro_rules! literal_kinds {
+    ($(
+        $function:ident, $literal:ident($message:literal, $label:literal) for $(: $bound:ident)? [$($ty:ty),*],
+        $fallback:ident($any:ty, $default:ty => $chosen:ty);
+    )*) => {$(
+        #[diagnostic::on_unimplemented(message = $message, label = $label)]
+        pub trait $literal {
+            type Finding;
+        }
+
+        $(
+            #[diagnostic::do_not_recommend]
+            impl<T: $bound> $literal for T {
+                type Finding = Typed<T>;
+            }
+        )?
+
+        $(
+            #[diagnostic::do_not_recommend]
+            impl $literal for $ty {
+                type Finding = Typed<$ty>;
+            }
+        )*
+
+        #[diagnostic::do_not_recommend]
+        impl<T: $literal + Element, const L: usize> $literal for Line<T, L> {
+            type Finding = Typed<Self>;
+        }
+
+        pub trait $fallback<T> {}
+        impl<T> $fallback<T> for $any {}
+        impl $fallback<$chosen> for $default {}
+
+        pub fn $function<T: $literal>(_: Probe<T::Finding>, _: impl $fallback<T>) -> T {
+            unreached()
+        }
+    )*};
+}
+
+literal_kinds! {
+    float, FloatLiteral("expected `{Self}`, found a float literal", "write it without the decimal point, or convert it with `as`")
+        for: Float [bf16], FloatFallback(f32, f64 => f32);
+    int, IntLiteral("expected `{Self}`, found an integer literal", "a float needs a decimal point, as in `2.0`")
+        for: Int [usize, u8, i8], IntFallback(i64, i32 => i32);
+    byte, ByteLiteral("this literal doesn't fit in `{Self}`", "a float needs a decimal point, as in `200.0`")
+        for: Int [usize, u8], ByteFallback(i64, i32 => i32);
+    wide, WideLiteral("this literal doesn't fit in `{Self}`", "a float needs a decimal point, as in `1000.0`")
+        for: Int [usize], WideFallback(i64, i32 => i32);
+    huge, HugeLiteral("this literal doesn't fit in `{Self}`", "only `u32` holds it; a float needs a decimal point")
+        for [u32, usize], HugeFallback(i64, i32 => u32);
+}
+
+/// Gives a constant its own type, unless that is `usize`. See [`constant_of`].
+pub struct ConstantOf<T>(Unchanged<T>);
+pub struct Unchanged<T>(std::marker::PhantomData<T>);
+
+impl ConstantOf<usize> {
+    pub fn get(&self) -> u32 {
+        unreached()
+    }
+}
+
+impl<T> std::ops::Deref for ConstantOf<T> {
+    type Target = Unchanged<T>;
+
+    fn deref(&self) -> &Unchanged<T> {
+        &self.0
+    }
+}
+
+impl<T> Unchanged<T> {
+    pub fn get(&self) -> T {
+        unreached()
+    }
+}
+
+/// Method lookup on the result tries `usize` first, and any other type after it.
+pub fn constant_of<T>(_: T) -> ConstantOf<T> {
+    unreached()
+}
+
+/// `[item; length]`, where the length is computed.
+pub fn repeat<T: Copy>(_item: T, _length: u32) -> [T; COMPUTED] {
+    unreached()
+}
+
+/// Stands for a computed length in a type.
+pub const COMPUTED: usize = 0;

@@ -1,0 +1,49 @@
+//! What a rewritten body calls so that rustc can check it. None of this ever runs: the body sits
+//! behind `if false`, and leaves what inference found in the types of its [`Probe`]s.
+
+#![allow(missing_docs, reason = "hidden; each trait's message says what it is for")]
+
+mod barriers;
+mod calls;
+mod indexing;
+mod literals;
+mod operators;
+
+use std::marker::PhantomData;
+
+pub use barriers::*;
+pub use calls::*;
+pub use indexing::*;
+pub use literals::*;
+pub use operators::*;
+
+use super::hidden::No;
+
+/// Carries a finding, and the effects of the same place, out of a body.
+pub struct Probe<Finding, Waits = No, Varies = No>(PhantomData<(Finding, Waits, Varies)>);
+
+impl<F, W, V> Clone for Probe<F, W, V> {
+    fn clone(&self) -> Self {
+        *self
+    }
+}
+
+impl<F, W, V> Copy for Probe<F, W, V> {}
+
+impl<F, W, V> super::hidden::Findings for Probe<F, W, V>
+where
+    F: super::hidden::Findings,
+{
+    fn collect(findings: &mut Vec<super::hidden::Finding>) {
+        F::collect(findings);
+    }
+}
+
+pub fn probe<F, W, V>() -> Probe<F, W, V> {
+    Probe(PhantomData)
+}
+
+/// A value of any type, in code that never runs.
+pub fn unreached<T>() -> T {
+    unreachable!("kernel bodies are checked, not run")
+}

@@ -1,0 +1,151 @@
+//! Operators, casts and ranges.
+
+use super::{Probe, unreached};
+use crate::element::{Element, Float, Int, Number, bf16};
+use crate::gate::Check;
+use crate::lang::hidden::Typed;
+use crate::lang::{Line, Steps};
+use crate::shape::Idx;
+
+/// Both operands have one type. Its single impl lets either side settle the other.
+#[diagnostic::on_unimplemented(
+    message = "this operator can't combine `{Left}` with `{Right}`",
+    label = "both sides must have one type",
+    note = "convert a number with `as`, a line with `.cast()`, and a scalar to a line with `.splat()`"
+)]
+pub trait Combine<Left, Right> {
+    type Both;
+}
+
+#[diagnostic::do_not_recommend]
+impl<T> Combine<T, T> for Check {
+    type Both = T;
+}
+
+/// Declares a class of operand types: those with a bound, some more, and maybe lines of them.
+macro_rules! operands {
+    ($(
+        $class:ident($message:literal, $label:literal): $bound:ident, [$($ty:ty),*] $(, $line:ident)?;
+    )*) => {$(
+        #[diagnostic::on_unimplemented(message = $message, label = $label)]
+        pub trait $class {}
+
+        #[diagnostic::do_not_recommend]
+        impl<T: $bound> $class for T {}
+
+        $(
+            #[diagnostic::do_not_recommend]
+            impl $class for $ty {}
+        )*
+
+        $(
+            #[diagnostic::do_not_recommend]
+            impl<T: $class, const L: usize> $class for $line<T, L> {}
+        )?
+    )*};
+}
+
+operands! {
+    Computes("kernels have no arithmetic on `{Self}`", "compute in f32, f16, i32 or u32, and convert other types with `as`"):
+        Number, [usize], Line;
+    HasBits("kernels have no bit operators on `{Self}`", "expected i32, u32 or bool"): Int, [usize, bool], Line;
+    Shifts("kernels can't shift `{Self}`", "expected i32 or u32"): Int, [usize], Line;
+    Negates("`{Self}` can't be negated", "expected a float or an i32"): Float, [i32, i8, bf16], Line;
+    Compares("kernels can't compare `{Self}` with an operator", "compare numbers; lines have `lanes_eq`, `lanes_lt` and the like"):
+        Element, [usize];
+    Counts("a range can't count in `{Self}`", "expected i32 or u32"): Int, [usize];
+    CastsFrom("`as` can't convert `{Self}`", "`as` converts single numbers; a line has `.cast()`"): Element, [usize];
+}
+
+#[diagnostic::do_not_recommend]
+impl<D, L> CastsFrom for Idx<D, L> {}
+
+/// Declares operators whose operands have one type, of some class.
+macro_rules! operators {
+    ($($function:ident: $class:ident -> $result:ty $(, $assign:ident)?;)*) => {$(
+        pub fn $function<Left, Right, T: $class>(_: Left, _: Right) -> $result
+        where
+            Check: Combine<Left, Right, Both = T>,
+        {
+            unreached()
+        }
+
+        $(
+            /// The right side comes first, as Rust evaluates it.
+            pub fn $assign<Left, Right, T: $class>(_: Right, _: &mut Left)
+            where
+                Check: Combine<Left, Right, Both = T>,
+            {
+            }
+        )?
+    )*};
+}
+
+operators! {
+    arithmetic: Computes -> T, assign_arithmetic;
+    bitwise: HasBits -> T, assign_bitwise;
+    compare: Compares -> bool;
+    range: Counts -> Steps<T>;
+}
+
+/// What a value of type `T` can be shifted by.
+#[diagnostic::on_unimplemented(message = "`{T}` can't be shifted by `{Self}`", label = "expected i32 or u32")]
+pub trait ShiftCount<T> {}
+
+#[diagnostic::do_not_recommend]
+impl<T, Count: Int> ShiftCount<T> for Count {}
+#[diagnostic::do_not_recommend]
+impl<T, Count: Int, const L: usize> ShiftCount<Line<T, L>> for Line<Count, L> {}
+
+pub fn shift<T: Shifts>(_: T, _: impl ShiftCount<T>) -> T {
+    unreached()
+}
+
+pub fn assign_shift<T: Shifts>(_: impl ShiftCount<T>, _: &mut T) {}
+
+pub fn negate<T: Negates>(_: T) -> T {
+    unreached()
+}
+
+pub fn not<T: HasBits>(_: T) -> T {
+    unreached()
+}
+
+#[diagnostic::on_unimplemented(
+    message = "kernels can't convert to `{Self}`",
+    label = "expected f32, f16, bf16, i32, u32, i8 or u8"
+)]
+pub trait CastsTo {
+    type Finding;
+}
+
+#[diagnostic::do_not_recommend]
+impl<T: Element> CastsTo for T {
+    type Finding = Typed<T>;
+}
+
+pub fn cast<T: CastsTo>(_: Probe<T::Finding>, _: impl CastsFrom) -> T {
+    unreached()
+}
+
+/// Makes a plain number of an operand that may be a typed index; any other type stays as it is.
+pub fn operand<T>(_: T) -> Operand<T> {
+    unreached()
+}
+
+/// Method lookup tries a typed index first, and any other type after it.
+pub struct Operand<T>(super::Unchanged<T>);
+
+impl<D, L> Operand<Idx<D, L>> {
+    pub fn get(&self) -> u32 {
+        unreached()
+    }
+}
+
+impl<T> std::ops::Deref for Operand<T> {
+    type Target = super::Unchanged<T>;
+
+    fn deref(&self) -> &Self::Target {
+        &self.0
+    }
+}

@@ -1,0 +1,74 @@
+//! Calls: helpers are inlined, and intrinsics go to whatever implements them.
+
+use super::expr::is_place;
+use super::{Flow, Frame, Lowering, Place, Val};
+use crate::lang::hidden::{Body, Finding, Intrinsic};
+use crate::lang::syntax::{Expr, ProbeId};
+
+/// Deeper than this, helpers are taken to be calling each other for ever.
+const DEEPEST_CALL: u32 = 32;
+
+impl Lowering {
+    pub fn call(&mut self, probe: ProbeId, name: &'static str, method: bool, args: &[Expr]) -> Flow {
+        let intrinsic = match self.frame.body.findings[probe as usize].clone() {
+            Finding::Helper(body) => return self.inline(body(), name, method, args),
+            Finding::Intrinsic(intrinsic) => intrinsic,
+            Finding::Type(form) => Intrinsic { form: Some(form), ..Intrinsic::default() },
+        };
+        // These work on the receiver where it is; the others take its value.
+        let in_place = matches!(name, "len" | "iter" | "iter_mut" | "add_product");
+        let args = self.arguments(method, in_place, args)?;
+        match intrinsic.name {
+            Some(name) => self.hardware(name, &args),
+            None => self.method(name, &intrinsic, &args),
+        }
+    }
+
+    /// Evaluates arguments, borrowing or dereferencing a receiver as the method needs.
+    fn arguments(&mut self, method: bool, borrows_self: bool, args: &[Expr]) -> Flow<Vec<Val>> {
+        let (true, [receiver, rest @ ..]) = (method, args) else { return self.exprs(args) };
+        let place = self.place(receiver)?;
+        let first = match self.follow(place) {
+            (Place::Value(val), false) if borrows_self && !is_place(receiver) => {
+                Val::Ref(Box::new(Place::Slot(self.spill(&val, "temporary")?)))
+            }
+            (Place::Slot(slot), _) if is_shared_array(&slot.cell) => Val::Ref(Box::new(Place::Slot(slot))),
+            (place, _) if borrows_self => Val::Ref(Box::new(place)),
+            (place, _) => self.read(&place)?,
+        };
+        Ok([vec![first], self.exprs(rest)?].concat())
+    }
+
+    fn inline(&mut self, body: Body, name: &str, method: bool, args: &[Expr]) -> Flow {
+        let mut args = self.arguments(method, body.function.borrows_self, args)?;
+        if method
+            && !body.function.borrows_self
+            && let Val::Ref(place) = args[0].clone()
+        {
+            args[0] = self.read(&place)?;
+        }
+        if self.depth == DEEPEST_CALL {
+            return self.fail(format!("`{name}` calls itself, through other helpers"), "write the recursion as a loop");
+        }
+        let caller = std::mem::replace(&mut self.frame, Frame::new(body));
+        self.depth += 1;
+        let result = self.bind_parameters(args).and_then(|()| self.run_body());
+        self.depth -= 1;
+        self.frame = caller;
+        result
+    }
+
+    pub fn bind_parameters(&mut self, args: Vec<Val>) -> Flow<()> {
+        let params = self.frame.body.function.params;
+        params.iter().zip(args).try_for_each(|(param, arg)| self.bind(param, Place::Value(arg), false).map(drop))
+    }
+
+    pub fn run_body(&mut self) -> Flow {
+        let function = self.frame.body.function;
+        self.scope(0, false, |this| this.expr(&function.body))
+    }
+}
+
+fn is_shared_array(cell: &super::cell::Cell) -> bool {
+    matches!(cell, super::cell::Cell::Array(..)) && !cell.memories().is_empty()
+}

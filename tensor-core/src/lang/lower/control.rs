@@ -1,0 +1,145 @@
+//! Branches, matches, and the blocks that can be left early.
+
+use super::{Flow, Lowering, Place, Stop, Val};
+use crate::ir::{BinaryOp, Block, Label, Stmt, Value};
+use crate::lang::syntax::{Arm, Expr, LabelId};
+
+/// Somewhere that `break`, `continue` or `return` can go.
+pub struct Exit {
+    id: LabelId,
+    is_continue: bool,
+    jump: Stmt,
+    /// For a scope, how many blocks are open at its top level.
+    depth: Option<usize>,
+    pub result: Place,
+    pub taken: bool,
+    /// The value of a jump that was sure to be the first, and so needed no statement.
+    direct: Option<Val>,
+}
+
+impl Exit {
+    pub fn new(id: LabelId, is_continue: bool, jump: Stmt) -> Self {
+        Self { id, is_continue, jump, depth: None, result: Place::deferred("result"), taken: false, direct: None }
+    }
+}
+
+/// Separates a jump, which only ends a block, from a failure.
+pub fn landed<T>(flow: Flow<T>) -> Flow<Option<T>> {
+    match flow {
+        Ok(val) => Ok(Some(val)),
+        Err(Stop::Jumped) => Ok(None),
+        Err(failure) => Err(failure),
+    }
+}
+
+impl Lowering {
+    pub fn condition(&mut self, expr: &Expr) -> Flow<Value> {
+        let val = self.expr(expr)?;
+        Ok(self.scalar(&val)?.value)
+    }
+
+    pub fn branch(
+        &mut self,
+        condition: Value,
+        then: impl FnOnce(&mut Self) -> Flow,
+        otherwise: impl FnOnce(&mut Self) -> Flow,
+    ) -> Flow {
+        if let Some(bits) = self.ir.program.constant(condition) {
+            return if bits == 0 { otherwise(self) } else { then(self) };
+        }
+        let result = Place::deferred("chosen");
+        let (then, otherwise) = (self.arm(&result, then)?, self.arm(&result, otherwise)?);
+        self.ir.push(Stmt::If { condition, then, otherwise });
+        self.read(&result)
+    }
+
+    fn arm(&mut self, result: &Place, lower: impl FnOnce(&mut Self) -> Flow) -> Flow<Block> {
+        self.ir.open();
+        if let Some(val) = landed(lower(self))? {
+            self.write(result, &val)?;
+        }
+        Ok(self.ir.close())
+    }
+
+    pub fn short_circuit(&mut self, op: BinaryOp, left: &Expr, right: &Expr) -> Flow {
+        let left = self.condition(left)?;
+        self.continue_with(op, left, right).map(Val::bool)
+    }
+
+    /// `left && right` or `left || right`, as one value that range analysis can take apart.
+    fn continue_with(&mut self, op: BinaryOp, left: Value, right: &Expr) -> Flow<Value> {
+        let needs_right = if op == BinaryOp::And { left } else { self.ir.not(left) };
+        match self.ir.program.constant(needs_right) {
+            Some(0) => return Ok(left),
+            Some(_) => return self.condition(right),
+            None => {}
+        }
+        self.ir.open();
+        let value = landed(self.condition(right))?;
+        let is_harmless = |stmt: &Stmt| matches!(stmt, Stmt::Let(_) | Stmt::Get { .. });
+        let right = match value {
+            Some(value) if self.ir.statements().iter().all(is_harmless) => {
+                self.ir.close_inline();
+                value
+            }
+            _ => {
+                let (variable, index) = (self.ir.variable("right", crate::ir::Type::Bool, 1), self.ir.u32(0));
+                value.into_iter().for_each(|value| self.ir.push(Stmt::Set { variable, index, value }));
+                let then = self.ir.close();
+                let otherwise = vec![Stmt::Set { variable, index, value: self.ir.bool(false) }];
+                self.ir.push(Stmt::If { condition: needs_right, then, otherwise });
+                self.ir.get(variable, index)
+            }
+        };
+        Ok(self.ir.binary(op, left, right))
+    }
+
+    pub fn arms(&mut self, subject: &Place, arms: &[Arm]) -> Flow {
+        let [arm, rest @ ..] = arms else { return self.unsupported("a `match` without arms") };
+        let matches = self.bind(&arm.pattern, subject.clone(), false)?;
+        if rest.is_empty() {
+            // rustc has checked that the arms cover everything.
+            return self.expr(&arm.body);
+        }
+        let chosen = self.continue_with(BinaryOp::And, matches, &arm.guard)?;
+        self.branch(chosen, |this| this.expr(&arm.body), |this| this.arms(subject, rest))
+    }
+
+    /// A block that a jump to `id` leaves.
+    pub fn scope(&mut self, id: LabelId, is_continue: bool, body: impl FnOnce(&mut Self) -> Flow) -> Flow {
+        let label: Label = self.ir.label();
+        self.ir.open();
+        self.frame.exits.push(Exit { depth: Some(self.ir.depth()), ..Exit::new(id, is_continue, Stmt::Break(label)) });
+        let fallen_through = landed(body(self))?;
+        let Some(exit) = self.frame.exits.pop() else { return Err(Stop::Jumped) };
+        let last = fallen_through.or(exit.direct);
+        if !exit.taken {
+            self.ir.close_inline();
+            return last.ok_or(Stop::Jumped);
+        }
+        if let Some(val) = last {
+            self.write(&exit.result, &val)?;
+        }
+        let body = self.ir.close();
+        self.ir.push(Stmt::Scope { label, body });
+        self.read(&exit.result)
+    }
+
+    pub fn jump(&mut self, id: LabelId, is_continue: bool, val: Val) -> Flow {
+        let depth = self.ir.depth();
+        let Some(exit) =
+            self.frame.exits.iter_mut().rev().find(|exit| (exit.id, exit.is_continue) == (id, is_continue))
+        else {
+            return self.unsupported("this jump");
+        };
+        if exit.depth == Some(depth) {
+            exit.direct = Some(val);
+        } else {
+            exit.taken = true;
+            let (result, jump) = (exit.result.clone(), exit.jump.clone());
+            self.write(&result, &val)?;
+            self.ir.push(jump);
+        }
+        Err(Stop::Jumped)
+    }
+}

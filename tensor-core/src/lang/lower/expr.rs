@@ -1,0 +1,212 @@
+//! Expressions.
+
+use super::val::Scalar;
+use super::{Flow, Lowering, Place, Val};
+use crate::element::ElementType;
+use crate::ir::{BinaryOp, Stmt, Type, UnaryOp};
+use crate::lang::hidden::Finding;
+use crate::lang::syntax::{Expr, Operator, ProbeId};
+use crate::lang::value::Form;
+
+/// The most copies that `[item; n]` makes.
+const LONGEST_REPEAT: u32 = 1 << 16;
+
+impl Lowering {
+    /// Runs `lower` with `line` as the current line.
+    pub fn at<T>(&mut self, line: u32, lower: impl FnOnce(&mut Self) -> T) -> T {
+        let outer = std::mem::replace(&mut self.frame.line, line);
+        let result = lower(self);
+        self.frame.line = outer;
+        result
+    }
+
+    pub fn expr(&mut self, expr: &Expr) -> Flow {
+        match expr {
+            Expr::At(line, inner) => self.at(*line, |this| this.expr(inner)),
+            Expr::Float(bits, probe) => self.literal(*probe, |this, element| this.float_constant(*bits, element)),
+            Expr::Int(value, probe) => self.literal(*probe, |this, element| this.int_constant(*value, element)),
+            Expr::Bool(value) => Ok(Val::bool(self.ir.bool(*value))),
+            Expr::Constant(index) => Ok(self.constant(*index)),
+            Expr::Dimension(name) => match self.dimensions.iter().find(|(known, _)| known == name) {
+                Some(&(_, extent)) => Ok(Val::u32(extent)),
+                None => self.unsupported("this dimension as a value"),
+            },
+            Expr::Local(_) | Expr::Deref(_) | Expr::Field(..) | Expr::Index(..) => {
+                let place = self.place(expr)?;
+                self.read(&place)
+            }
+            Expr::Borrow(inner) => self.borrow(inner),
+            Expr::Neg(inner) => self.unary(UnaryOp::Neg, inner),
+            Expr::Not(inner) => self.unary(UnaryOp::Not, inner),
+            Expr::Binary(operator, left, right) => {
+                let operands = [self.expr(left)?, self.expr(right)?];
+                self.operate(*operator, &operands)
+            }
+            Expr::And(left, right) => self.short_circuit(BinaryOp::And, left, right),
+            Expr::Or(left, right) => self.short_circuit(BinaryOp::Or, left, right),
+            Expr::Assign(operator, target, source) => self.assign(*operator, target, source),
+            Expr::Cast(inner, probe) => {
+                let val = self.expr(inner)?;
+                self.cast_to(&val, &self.found_type(*probe)?)
+            }
+            Expr::Tuple(parts) => self.exprs(parts).map(Val::Tuple),
+            Expr::Array(items) => self.exprs(items).map(Val::Array),
+            Expr::Repeat(item, len) => self.repeat(item, len),
+            Expr::Struct(fields, rest) => self.record(fields, *rest),
+            Expr::Range { start, end, inclusive } => self.range(start, end, *inclusive),
+            Expr::Call { probe, name, method, args } => self.call(*probe, name, *method, args),
+            Expr::Let(pattern, value) => self.declare(pattern, *value).map(|()| Val::UNIT),
+            Expr::Block(parts) => parts.iter().try_fold(Val::UNIT, |_, part| self.expr(part)),
+            Expr::If(condition, then, otherwise) => {
+                let condition = self.condition(condition)?;
+                self.branch(condition, |this| this.expr(then), |this| this.expr(otherwise))
+            }
+            Expr::Match(subject, arms) => {
+                let subject = self.place(subject)?;
+                self.arms(&subject, arms)
+            }
+            Expr::Labelled(label, body) => self.scope(*label, false, |this| this.expr(body)),
+            Expr::Loop(label, body) => self.repeat_forever(*label, body),
+            Expr::For { label, pattern, over, body, unroll } => self.iterate(*label, pattern, over, body, *unroll),
+            Expr::Break(label, value) => {
+                let val = self.expr(value)?;
+                self.jump(*label, false, val)
+            }
+            Expr::Continue(label) => self.jump(*label, true, Val::UNIT),
+            Expr::Print(pieces, args) => self.print(pieces, args),
+        }
+    }
+
+    pub fn exprs(&mut self, exprs: &[Expr]) -> Flow<Vec<Val>> {
+        exprs.iter().map(|expr| self.expr(expr)).collect()
+    }
+
+    fn found_type(&self, probe: ProbeId) -> Flow<Form> {
+        match &self.frame.body.findings[probe as usize] {
+            Finding::Type(form) => Ok(form.clone()),
+            _ => self.unsupported("this type"),
+        }
+    }
+
+    fn literal(&mut self, probe: ProbeId, make: impl Fn(&mut Self, ElementType) -> Scalar) -> Flow {
+        Ok(self.assemble(&self.found_type(probe)?, &mut |this, element| make(this, element).value))
+    }
+
+    pub fn float_constant(&mut self, bits: u32, element: ElementType) -> Scalar {
+        let value = self.ir.constant(Type::F32, bits);
+        self.narrow(Scalar { value, element })
+    }
+
+    pub fn int_constant(&mut self, value: i64, element: ElementType) -> Scalar {
+        Scalar { value: self.ir.constant(Type::of(element), value as u32), element }
+    }
+
+    /// `&place`. A temporary gets variables, in case the borrow is mutable.
+    fn borrow(&mut self, inner: &Expr) -> Flow {
+        let place = match self.place(inner)? {
+            Place::Value(val) if !is_place(inner) => Place::Slot(self.spill(&val, "temporary")?),
+            place => place,
+        };
+        Ok(Val::Ref(Box::new(place)))
+    }
+
+    fn unary(&mut self, op: UnaryOp, inner: &Expr) -> Flow {
+        let operand = self.expr(inner)?;
+        self.lane_by_lane(&[operand], |this, lanes| {
+            let value = this.ir.unary(op, lanes[0].value);
+            // A float's sign flips exactly; `-i8::MIN` wraps.
+            Ok(if lanes[0].element == ElementType::I8 {
+                this.narrow(lanes[0].with(value))
+            } else {
+                lanes[0].with(value)
+            })
+        })
+    }
+
+    fn assign(&mut self, operator: Option<Operator>, target: &Expr, source: &Expr) -> Flow {
+        // On numbers Rust evaluates the right side first.
+        let mut val = self.expr(source)?;
+        if let Some(operator) = operator {
+            let place = self.place(target)?;
+            let old = self.read(&place)?;
+            val = self.operate(operator, &[old, val])?;
+            self.write(&place, &val)?;
+        } else {
+            self.assign_parts(target, &val)?;
+        }
+        Ok(Val::UNIT)
+    }
+
+    /// Assigns to a place, or to a tuple or array of places. `_` is the empty tuple here.
+    fn assign_parts(&mut self, target: &Expr, val: &Val) -> Flow<()> {
+        if let Expr::Tuple(targets) | Expr::Array(targets) = target {
+            return targets.iter().zip(val.parts()).try_for_each(|(target, part)| self.assign_parts(target, part));
+        }
+        let place = self.place(target)?;
+        self.write(&place, val)
+    }
+
+    fn repeat(&mut self, item: &Expr, len: &Expr) -> Flow {
+        let (item, len) = (self.expr(item)?, self.expr(len)?);
+        match self.known(self.scalar(&len)?.value, "this array's length")? {
+            len @ ..=LONGEST_REPEAT => Ok(Val::Array(vec![item; len as usize])),
+            len => self.fail(format!("an array of {len} items is too long"), "keep large data in a tensor"),
+        }
+    }
+
+    fn record(&mut self, fields: &[(&'static str, Expr)], rest: Option<&Expr>) -> Flow {
+        let mut given = fields.iter().map(|(name, field)| Ok((*name, self.expr(field)?))).collect::<Flow<Vec<_>>>()?;
+        if let Some(rest) = rest
+            && let Val::Struct(others) = self.expr(rest)?
+        {
+            given.extend(others.into_iter().filter(|other| fields.iter().all(|field| field.0 != other.0)));
+        }
+        Ok(Val::record(given))
+    }
+
+    fn print(&mut self, pieces: &[&str], args: &[Expr]) -> Flow {
+        let (mut texts, mut values) = (vec![pieces[0].to_owned()], Vec::new());
+        for (val, piece) in self.exprs(args)?.iter().zip(&pieces[1..]) {
+            spell(val, &mut texts, &mut values);
+            append(&mut texts, piece);
+        }
+        self.ir.push(Stmt::Print { pieces: texts, values });
+        Ok(Val::UNIT)
+    }
+}
+
+pub fn is_place(expr: &Expr) -> bool {
+    match expr {
+        Expr::At(_, inner) => is_place(inner),
+        _ => matches!(expr, Expr::Local(_) | Expr::Deref(_) | Expr::Field(..) | Expr::Index(..)),
+    }
+}
+
+fn append(texts: &mut [String], text: &str) {
+    if let Some(last) = texts.last_mut() {
+        last.push_str(text);
+    }
+}
+
+/// Lays out a value as `Debug` would, leaving a gap for each scalar.
+fn spell(val: &Val, texts: &mut Vec<String>, values: &mut Vec<crate::ir::Value>) {
+    let (open, close, parts): (_, _, Vec<(&str, Val)>) = match val {
+        Val::Scalar(scalar) => {
+            values.push(scalar.value);
+            return texts.push(String::new());
+        }
+        Val::Line(lanes) => ("[", "]", lanes.iter().map(|lane| ("", Val::Scalar(*lane))).collect()),
+        Val::Struct(fields) => ("{ ", " }", fields.clone()),
+        Val::Array(items) => ("[", "]", items.iter().map(|item| ("", item.clone())).collect()),
+        _ => ("(", ")", val.parts().into_iter().map(|part| ("", part.clone())).collect()),
+    };
+    append(texts, open);
+    for (place, (name, part)) in parts.iter().enumerate() {
+        append(texts, if place == 0 { "" } else { ", " });
+        if !name.is_empty() {
+            append(texts, &format!("{name}: "));
+        }
+        spell(part, texts, values);
+    }
+    append(texts, close);
+}

@@ -1,0 +1,144 @@
+//! Ranges and loops.
+
+use super::control::{Exit, landed};
+use super::val::Scalar;
+use super::{Flow, Lowering, Place, Stop, Val};
+use crate::element::ElementType;
+use crate::ir::{BinaryOp, Count, Stmt, Type, UnaryOp, Value};
+use crate::lang::syntax::{Expr, LabelId, Pattern};
+
+/// The most iterations that `#[unroll]` lays out.
+const LONGEST_UNROLL: u32 = 4096;
+
+/// The values `first`, `first ± step`, and so on, `trips` of them.
+#[derive(Clone)]
+pub struct Steps {
+    first: Scalar,
+    step: Value,
+    descends: bool,
+    trips: Value,
+    /// The range as written, which holds every value.
+    start: Value,
+    end: Value,
+    inclusive: bool,
+}
+
+impl Lowering {
+    pub fn range(&mut self, start: &Expr, end: &Expr, inclusive: bool) -> Flow {
+        let (start, end) = (self.expr(start)?, self.expr(end)?);
+        Ok(self.steps(self.scalar(&start)?, self.scalar(&end)?.value, inclusive))
+    }
+
+    pub fn steps(&mut self, start: Scalar, end: Value, inclusive: bool) -> Val {
+        let is_from_zero = start.element == ElementType::U32 && self.ir.program.constant(start.value) == Some(0);
+        let reached = if is_from_zero { end } else { self.ir.binary(BinaryOp::Max, end, start.value) };
+        let span = self.ir.binary(BinaryOp::Sub, reached, start.value);
+        let mut trips = self.ir.unary(UnaryOp::Cast(Type::U32), span);
+        if inclusive {
+            // A range over all 2^32 values would wrap to none; it loses its last value instead.
+            let has_end = self.ir.binary(BinaryOp::Le, start.value, end);
+            let extra = self.ir.unary(UnaryOp::Cast(Type::U32), has_end);
+            let bounded = self.ir.with_constant(BinaryOp::Min, trips, u32::MAX - 1);
+            trips = self.ir.binary(BinaryOp::Add, bounded, extra);
+        }
+        Val::Steps(Steps {
+            first: start,
+            step: self.ir.u32(1),
+            descends: false,
+            trips,
+            start: start.value,
+            end,
+            inclusive,
+        })
+    }
+
+    pub fn reversed(&mut self, steps: &Steps) -> Val {
+        let last = self.ir.with_constant(BinaryOp::Sub, steps.trips, 1);
+        Val::Steps(Steps { first: self.nth(steps, last), descends: !steps.descends, ..steps.clone() })
+    }
+
+    pub fn stepped(&mut self, steps: &Steps, by: Value) -> Val {
+        let (trips, step) = (self.div_ceil(steps.trips, by), self.ir.binary(BinaryOp::Mul, steps.step, by));
+        Val::Steps(Steps { trips, step, ..steps.clone() })
+    }
+
+    fn nth(&mut self, steps: &Steps, n: Value) -> Scalar {
+        let distance = self.ir.binary(BinaryOp::Mul, n, steps.step);
+        let distance = self.ir.unary(UnaryOp::Cast(Type::of(steps.first.element)), distance);
+        steps.first.with(self.ir.binary(
+            if steps.descends { BinaryOp::Sub } else { BinaryOp::Add },
+            steps.first.value,
+            distance,
+        ))
+    }
+
+    pub fn repeat_forever(&mut self, id: LabelId, body: &Expr) -> Flow {
+        let exit = self.run_loop(id, None, |this| this.expr(body))?;
+        self.read(&exit.result)
+    }
+
+    fn run_loop(&mut self, id: LabelId, count: Option<Count>, body: impl FnOnce(&mut Self) -> Flow) -> Flow<Exit> {
+        let label = self.ir.label();
+        self.frame.exits.extend([Exit::new(id, false, Stmt::Break(label)), Exit::new(id, true, Stmt::Continue(label))]);
+        self.ir.open();
+        landed(body(self))?;
+        let body = self.ir.close();
+        self.ir.push(Stmt::Loop { label, count, body });
+        self.frame.exits.pop();
+        self.frame.exits.pop().ok_or(Stop::Jumped)
+    }
+
+    pub fn iterate(&mut self, id: LabelId, pattern: &Pattern, over: &Expr, body: &Expr, unroll: bool) -> Flow {
+        let over = self.expr(over)?;
+        let (source, by_reference) = self.follow(Place::Value(over));
+        let trips = match (&source, self.length(&source)) {
+            (Place::Value(Val::Steps(steps)), _) => steps.trips,
+            (_, Some(len)) => self.ir.u32(len),
+            _ => return self.unsupported("looping over this"),
+        };
+        let turn = |this: &mut Self, n: Value| {
+            let item = match &source {
+                Place::Value(Val::Steps(steps)) => this.step_value(steps, n),
+                array => match this.index(array.clone(), &Val::u32(n))? {
+                    place if by_reference => Val::Ref(Box::new(place)),
+                    place => this.read(&place)?,
+                },
+            };
+            this.bind(pattern, Place::Value(item), false)?;
+            this.expr(body)
+        };
+        if !unroll {
+            let counter = self.ir.fresh(Type::U32);
+            self.run_loop(id, Some(Count { counter, trips }), |this| turn(this, counter))?;
+            return Ok(Val::UNIT);
+        }
+        let trips = self.known(trips, "the length of this `#[unroll]` loop")?;
+        if trips > LONGEST_UNROLL {
+            return self.fail(format!("this loop is too long to unroll, at {trips} turns"), "remove `#[unroll]`");
+        }
+        self.scope(id, false, |this| {
+            for n in 0..trips {
+                let n = this.ir.u32(n);
+                this.scope(id, true, |this| turn(this, n))?;
+            }
+            Ok(Val::UNIT)
+        })
+    }
+
+    /// The `n`th value of a range, with the fact that it lies in the range.
+    fn step_value(&mut self, steps: &Steps, n: Value) -> Val {
+        let item = self.nth(steps, n);
+        let from_start = self.ir.binary(BinaryOp::Le, steps.start, item.value);
+        let before_end =
+            self.ir.binary(if steps.inclusive { BinaryOp::Le } else { BinaryOp::Lt }, item.value, steps.end);
+        self.assume(from_start);
+        self.assume(before_end);
+        Val::Scalar(item)
+    }
+
+    pub fn assume(&mut self, fact: Value) {
+        if self.ir.program.constant(fact).is_none() {
+            self.ir.push(Stmt::Assume(fact));
+        }
+    }
+}

@@ -1,0 +1,141 @@
+//! A body's syntax tree, as the macros write it down. rustc has checked what it describes.
+
+#![allow(missing_docs, reason = "hidden, and the names are Rust's own")]
+
+/// An index into `Body::findings`.
+pub type ProbeId = u32;
+/// Numbers a function's variables.
+pub type LocalId = u32;
+/// Numbers a function's loops and labelled blocks. The function itself is 0.
+pub type LabelId = u32;
+
+type Child = &'static Expr;
+
+pub struct Function {
+    pub file: &'static str,
+    pub line: u32,
+    pub locals: u32,
+    pub params: &'static [Pattern],
+    /// Whether the first parameter is `&self` or `&mut self`.
+    pub borrows_self: bool,
+    /// A kernel's relations, with their text.
+    pub requires: &'static [(&'static str, Expr)],
+    pub body: Expr,
+}
+
+pub enum Expr {
+    /// Marks the line that the inner expression is on.
+    At(u32, Child),
+    /// The bits of an `f32`.
+    Float(u32, ProbeId),
+    Int(i64, ProbeId),
+    Bool(bool),
+    /// An index into `Body::constants`.
+    Constant(u32),
+    Local(LocalId),
+    /// The extent of one of the kernel's dimensions.
+    Dimension(&'static str),
+    Neg(Child),
+    Not(Child),
+    Deref(Child),
+    Borrow(Child),
+    Binary(Operator, Child, Child),
+    And(Child, Child),
+    Or(Child, Child),
+    Assign(Option<Operator>, Child, Child),
+    Cast(Child, ProbeId),
+    Tuple(&'static [Expr]),
+    Array(&'static [Expr]),
+    Repeat(Child, Child),
+    Struct(&'static [(&'static str, Expr)], Option<Child>),
+    Field(Child, Member),
+    Index(Child, Child),
+    Range {
+        start: Child,
+        end: Child,
+        inclusive: bool,
+    },
+    Call {
+        probe: ProbeId,
+        name: &'static str,
+        method: bool,
+        args: &'static [Expr],
+    },
+    Let(Pattern, Option<Child>),
+    /// Has the value of its last expression.
+    Block(&'static [Expr]),
+    If(Child, Child, Child),
+    Match(Child, &'static [Arm]),
+    Labelled(LabelId, Child),
+    Loop(LabelId, Child),
+    For {
+        label: LabelId,
+        pattern: Pattern,
+        over: Child,
+        body: Child,
+        unroll: bool,
+    },
+    Break(LabelId, Child),
+    Continue(LabelId),
+    /// The arguments go between the pieces.
+    Print(&'static [&'static str], &'static [Expr]),
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Operator {
+    Add,
+    Sub,
+    Mul,
+    Div,
+    Rem,
+    BitAnd,
+    BitOr,
+    BitXor,
+    Shl,
+    Shr,
+    Eq,
+    Ne,
+    Lt,
+    Le,
+    Gt,
+    Ge,
+}
+
+#[derive(Clone, Copy)]
+pub enum Member {
+    Named(&'static str),
+    /// A place in a tuple or array.
+    At(usize),
+    /// A place counted from the end, after `..` in a pattern. The last is 1.
+    FromEnd(usize),
+}
+
+pub struct Arm {
+    pub pattern: Pattern,
+    pub guard: Expr,
+    pub body: Expr,
+}
+
+pub enum Pattern {
+    Any,
+    Bind {
+        local: LocalId,
+        name: &'static str,
+        mutable: bool,
+        by_reference: bool,
+    },
+    /// All of these match, as in `x @ 1..=5`.
+    All(&'static [Pattern]),
+    Either(&'static [Pattern]),
+    Parts(&'static [(Member, Pattern)]),
+    Deref(&'static Pattern),
+    /// The value stands in this relation to the bound.
+    Compare(Operator, Bound),
+}
+
+/// What a pattern compares with. A literal takes the type of the value matched.
+pub enum Bound {
+    Int(i64),
+    Float(u32),
+    Constant(u32),
+}

@@ -1,0 +1,205 @@
+//! Arguments with their types erased, and how each becomes words.
+
+use std::marker::PhantomData;
+
+use smallvec::SmallVec;
+
+use crate::device::Storage;
+use crate::element::Element;
+use crate::error::{Error, Result};
+use crate::lang::DeviceValue;
+use crate::lang::lower::LARGEST_EXTENT;
+use crate::lang::signature::{Param, ParamKind, TensorSpec};
+use crate::lang::value::{Form, Words};
+use crate::shape::{DimInfo, Extents, Shape};
+use crate::tensor::{AsView, Layout, LayoutClass};
+
+/// One argument of a launch.
+pub struct Arg<'a>(pub(super) ArgKind<'a>);
+
+pub(super) enum ArgKind<'a> {
+    Scalar(&'a dyn Encode),
+    Shape(Extents, &'static [DimInfo]),
+    Tensor(TensorArg<'a>),
+}
+
+pub(super) struct TensorArg<'a> {
+    pub storage: &'a Storage,
+    pub element_size: usize,
+    pub extents: Extents,
+    /// What the type says about the extents. It may be empty.
+    pub dims: &'static [DimInfo],
+    pub offset: usize,
+    pub strides: Extents,
+    /// What the type says about the strides.
+    pub is_contiguous: bool,
+    pub has_rows: bool,
+}
+
+pub(super) trait Encode {
+    fn append_to(&self, words: &mut Words);
+}
+
+impl<T: DeviceValue> Encode for T {
+    fn append_to(&self, words: &mut Words) {
+        self.encode(words);
+    }
+}
+
+/// A tensor's element type, shape, role, layout and innermost dimension.
+pub type PartsOf<T> = (
+    <T as AsView>::Element,
+    <T as AsView>::Shape,
+    <T as AsView>::Role,
+    <T as AsView>::Layout,
+    <<T as AsView>::Shape as Shape>::Last,
+);
+
+/// As [`PartsOf`], for a shape.
+pub type ShapeParts<S> = ((), S, (), (), ());
+
+/// Passes a tensor or a view.
+#[inline]
+pub fn tensor_arg<T: AsView>(tensor: &T) -> Arg<'_> {
+    let view = tensor.view();
+    Arg(ArgKind::Tensor(TensorArg {
+        storage: view.storage,
+        element_size: T::Element::TYPE.size(),
+        extents: view.shape.extents(),
+        dims: T::Shape::DIMS,
+        offset: view.offset,
+        strides: view.strides,
+        is_contiguous: T::Layout::IS_CONTIGUOUS,
+        has_rows: T::Layout::HAS_ROWS,
+    }))
+}
+
+/// Passes a shape.
+pub fn shape_arg<S: Shape>(shape: &S) -> Arg<'_> {
+    Arg(ArgKind::Shape(shape.extents(), S::DIMS))
+}
+
+/// Proof that `T` is a `DeviceValue`. Generated code asks for it in one way wherever it needs it,
+/// so that rustc reports a missing impl only once.
+pub struct Codec<T> {
+    form: fn() -> Form,
+    erase: fn(&T) -> &dyn Encode,
+    marker: PhantomData<T>,
+}
+
+/// See [`Codec`].
+#[inline]
+pub fn codec<T: DeviceValue>() -> Codec<T> {
+    Codec { form: T::form, erase: |value| value, marker: PhantomData }
+}
+
+impl<T> Codec<T> {
+    /// The type's structure.
+    pub fn form(self) -> Form {
+        (self.form)()
+    }
+
+    /// Appends a value's words.
+    pub fn encode(self, value: &T, words: &mut Words) {
+        (self.erase)(value).append_to(words);
+    }
+
+    /// Passes a value.
+    #[inline]
+    pub fn arg(self, value: &T) -> Arg<'_> {
+        Arg(ArgKind::Scalar((self.erase)(value)))
+    }
+}
+
+impl TensorArg<'_> {
+    /// Whether it covers all of its buffer, given that no two of its elements overlap.
+    pub fn is_whole(&self) -> bool {
+        self.extents.iter().product::<usize>() * self.element_size == self.storage.bytes()
+    }
+
+    /// The figures that a run of elements along `unit_axis` must divide, to be one aligned access.
+    fn alignments(&self, unit_axis: usize) -> impl Iterator<Item = (&'static str, usize)> {
+        let others = (0..self.extents.len()).filter(move |&axis| axis != unit_axis && self.extents[axis] > 1);
+        [("innermost extent", self.extents[unit_axis]), ("offset", self.offset)]
+            .into_iter()
+            .chain(others.map(|axis| ("stride", self.strides[axis])))
+    }
+
+    /// What the shader may take for granted. Only a `#[strided]` parameter looks past the type,
+    /// so for any other, new extents and offsets never need a new shader.
+    pub fn layout(&self, spec: &TensorSpec) -> LayoutClass {
+        let last = self.extents.len().checked_sub(1);
+        if !spec.strided {
+            return LayoutClass {
+                is_contiguous: self.is_contiguous,
+                unit_axis: last.filter(|_| self.has_rows),
+                alignment: 1,
+            };
+        }
+        let mut axes = (0..self.extents.len()).rev();
+        let unit_axis = axes
+            .find(|&axis| self.strides[axis] == 1 && self.extents[axis] > 1)
+            .or(last.filter(|&last| self.extents[last] <= 1));
+        let low_bits = unit_axis.map_or(1, |axis| self.alignments(axis).fold(0, |bits, figure| bits | figure.1));
+        // Few classes mean few shaders: 16 bytes of small elements, lines of 4, or neither.
+        let alignment =
+            [8, 4].into_iter().find(|&size| low_bits % size == 0 && size * self.element_size <= 16).unwrap_or(1);
+        LayoutClass { is_contiguous: false, unit_axis, alignment: alignment as u32 }
+    }
+}
+
+fn push_extents(kernel: &'static str, extents: &Extents, words: &mut Words) -> Result<()> {
+    for &extent in extents.iter() {
+        if extent > LARGEST_EXTENT as usize {
+            let (subject, needed) = (format!("`{kernel}`"), extent as u64);
+            return Err(Error::OverLimit {
+                subject,
+                limit: "elements along one axis",
+                needed,
+                allowed: LARGEST_EXTENT.into(),
+            });
+        }
+        words.push(extent as u32);
+    }
+    Ok(())
+}
+
+impl Arg<'_> {
+    /// Appends this argument's words, and to `key` what it asks of a specialisation.
+    #[inline]
+    pub(super) fn encode(
+        &self,
+        kernel: &'static str,
+        param: &Param,
+        words: &mut Words,
+        key: &mut SmallVec<[u32; 12]>,
+    ) -> Result<()> {
+        match (&self.0, &param.kind) {
+            (ArgKind::Scalar(value), _) => value.append_to(words),
+            (ArgKind::Tensor(tensor), ParamKind::Tensor(spec)) => {
+                let (layout, rank) = (tensor.layout(spec), tensor.extents.len());
+                if let (Some(line_size @ 2..), Some(last)) = (spec.line_size, rank.checked_sub(1))
+                    && let Some((what, found)) = tensor.alignments(last).find(|figure| figure.1 % line_size != 0)
+                {
+                    return Err(Error::LineMisfit { kernel, argument: param.name, what, found, line_size });
+                }
+                push_extents(kernel, &tensor.extents, words)?;
+                if !layout.is_contiguous {
+                    words.extend([tensor.offset].iter().chain(tensor.strides.iter()).map(|&figure| figure as u32));
+                }
+                let unit_axis = layout.unit_axis.map_or(0, |axis| axis as u8 + 1);
+                key.push(u32::from_le_bytes([
+                    rank as u8,
+                    layout.is_contiguous.into(),
+                    unit_axis,
+                    layout.alignment as u8,
+                ]));
+            }
+            (ArgKind::Shape(extents, _) | ArgKind::Tensor(TensorArg { extents, .. }), _) => {
+                push_extents(kernel, extents, words)?;
+                key.push(extents.len() as u32);
+            }
+        }
+        Ok(())
+    }
+}

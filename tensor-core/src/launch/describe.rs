@@ -1,0 +1,328 @@
+//! What a kernel can say about itself, with no device.
+
+use std::fmt;
+
+use super::plan::Plan;
+use super::{Instance, Kernel, ParamType};
+use crate::device::Device;
+use crate::error::Result;
+use crate::lang::lower::Argument;
+use crate::lang::signature::{ConstValue, Marker, Param, ParamKind, ShapeSpec, TypeSpec};
+use crate::tensor::LayoutClass;
+
+/// A kernel's signature as a value. It prints as a tree.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Description {
+    /// The kernel's name.
+    pub name: &'static str,
+    /// Its parameters, in order.
+    pub params: Vec<ParamDescription>,
+    /// The name and value of each const parameter that is written at a launch.
+    pub constants: Vec<(&'static str, String)>,
+    /// The relations that a launch checks.
+    pub requires: Vec<&'static str>,
+    /// The number of invocations in a workgroup.
+    pub workgroup_size: usize,
+    /// How the grid follows from the arguments.
+    pub grid: String,
+    /// The shared arrays that its own body declares.
+    pub shared: Vec<SharedDescription>,
+    /// The most shared memory that it may use, its helpers' included, in bytes.
+    pub shared_budget: usize,
+    /// The optional hardware that its own body uses.
+    pub features: Vec<&'static str>,
+}
+
+/// One parameter of a [`Description`].
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct ParamDescription {
+    /// Its name.
+    pub name: &'static str,
+    /// What the kernel does with it.
+    pub access: Access,
+    /// A tensor's element type, or a scalar's type, as the signature writes it.
+    pub element: Option<&'static str>,
+    /// A tensor's line size, if it is taken in lines.
+    pub line_size: Option<usize>,
+    /// A tensor's or shape's dimensions, unless the whole shape is generic.
+    pub dims: Option<Vec<DimDescription>>,
+    /// The shape as text, such as `(M, Head = 64)`.
+    pub shape: Option<String>,
+    /// The role that a tensor must have.
+    pub role: Option<&'static str>,
+    /// Its marker.
+    pub ownership: Option<Ownership>,
+    /// Whether it is `#[strided]`.
+    pub strided: bool,
+}
+
+/// What a kernel does with a parameter.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Access {
+    /// It is a value.
+    Scalar,
+    /// It is a shape, without data.
+    Shape,
+    /// It is a tensor that is only read.
+    Read,
+    /// It is a tensor that may be written.
+    Write,
+}
+
+/// A parameter's marker.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Ownership {
+    /// `#[each]`.
+    Each,
+    /// `#[tile(..)]`, with `None` for a whole axis.
+    Tile(Vec<Option<usize>>),
+    /// `#[scatter]`.
+    Scatter,
+}
+
+/// One dimension of a [`ParamDescription`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct DimDescription {
+    /// Its name, or `"usize"`.
+    pub name: &'static str,
+    /// Its extent, if the signature fixes it.
+    pub fixed: Option<usize>,
+}
+
+/// One shared array of a [`Description`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct SharedDescription {
+    /// Its type, as written.
+    pub ty: &'static str,
+    /// Its size, unless that depends on the arguments.
+    pub bytes: Option<usize>,
+}
+
+/// Describes a kernel, as far as it is known without arguments.
+///
+/// ```
+/// use tensor_core::prelude::*;
+///
+/// #[kernel]
+/// fn double<F: Float, N, const L: usize>(#[each] x: &mut Tensor<Line<F, L>, (N,)>) {
+///     x.write(x.read() * 2.0);
+/// }
+///
+/// let description = describe::<double<4>>();
+/// assert_eq!(description.params[0].line_size, Some(4));
+/// assert_eq!(description.grid, "one invocation per line of 4 of `x`");
+/// println!("{description}");
+/// ```
+pub fn describe<K: Kernel>() -> Description {
+    let signature = K::SIGNATURE;
+    let params: Vec<_> = signature.params.iter().map(describe_param).collect();
+    let constant = |value| match value {
+        ConstValue::Int(number) => number.to_string(),
+        ConstValue::Bool(truth) => truth.to_string(),
+    };
+    Description {
+        name: signature.name,
+        grid: params.iter().find_map(describe_grid).unwrap_or_default(),
+        params,
+        constants: signature.constants.iter().map(|&(name, value)| (name, constant(value))).collect(),
+        requires: signature.requires.to_vec(),
+        workgroup_size: signature.workgroup_size,
+        shared: signature.shared.iter().map(|&(ty, bytes)| SharedDescription { ty, bytes }).collect(),
+        shared_budget: signature.shared_budget,
+        features: signature.features.to_vec(),
+    }
+}
+
+/// The WGSL of a kernel for given element types, with no device needed.
+///
+/// `Types` is `()`, one type or a tuple; see [`Instance`]. The shader is the one for contiguous
+/// tensors, on a GPU with subgroups of 32, `f16` and 16 x 16 fragments. A generic shape has rank 1.
+/// At log level `trace`, every shader that really runs is logged.
+///
+/// ```
+/// use tensor_core::prelude::*;
+///
+/// #[kernel]
+/// fn halve<F: Float, N>(#[each] signal: &mut Tensor<F, (N,)>) {
+///     signal.write(signal.read() * 0.5);
+/// }
+///
+/// assert!(tensor_core::wgsl::<halve, f32>()?.contains("signal: array<f32>"));
+/// # Ok::<(), tensor_core::Error>(())
+/// ```
+pub fn wgsl<K: Instance<Types>, Types>() -> Result<String> {
+    let definition = K::DEFINITION;
+    let arguments = definition.signature.params.iter().zip(K::param_types()).zip(K::DIMS).map(|((param, ty), dims)| {
+        let shape = param.extent_spec().map_or(ShapeSpec::Axes(&[]), |spec| spec.0);
+        let fixed = (0..shape.rank().unwrap_or(1))
+            .map(|axis| dims.get(axis).map_or(shape.dim(axis).fixed, |dim| dim.fixed))
+            .collect();
+        match ty {
+            ParamType::Scalar(form) => Argument::Scalar(form),
+            ParamType::Shape => Argument::Shape(fixed),
+            ParamType::Tensor(element) => Argument::Tensor(fixed, element, LayoutClass::CONTIGUOUS),
+        }
+    });
+    let device = Device::cpu();
+    Ok(device.wgsl(&Plan::specialise(&device, definition, &arguments.collect::<Vec<_>>())?.executable))
+}
+
+fn describe_param(param: &Param) -> ParamDescription {
+    let (shape, marker) = param.extent_spec().unzip();
+    let dims = shape.and_then(|shape| {
+        let dims = (0..shape.rank()?).map(|axis| shape.dim(axis));
+        Some(dims.map(|dim| DimDescription { name: dim.name.unwrap_or("usize"), fixed: dim.fixed }).collect::<Vec<_>>())
+    });
+    let shape = match (shape, dims.as_deref()) {
+        (Some(ShapeSpec::Generic(name)), _) => Some(name.to_owned()),
+        (_, Some([only])) => Some(format!("({only},)")),
+        (_, dims) => dims.map(|dims| format!("({})", join(dims))),
+    };
+    let ownership = match marker {
+        Some(Marker::Each) => Some(Ownership::Each),
+        Some(Marker::Tile(sizes)) => Some(Ownership::Tile(sizes.to_vec())),
+        Some(Marker::Scatter) => Some(Ownership::Scatter),
+        Some(Marker::None) | None => None,
+    };
+    let plain = ParamDescription {
+        name: param.name,
+        access: Access::Shape,
+        element: None,
+        line_size: None,
+        dims,
+        shape,
+        role: None,
+        ownership,
+        strided: false,
+    };
+    match &param.kind {
+        ParamKind::Shape(..) => plain,
+        ParamKind::Scalar(ty) => ParamDescription { access: Access::Scalar, element: Some(ty), ..plain },
+        ParamKind::Tensor(tensor) => ParamDescription {
+            access: if tensor.writes { Access::Write } else { Access::Read },
+            element: Some(match tensor.element {
+                TypeSpec::Known(element) => element.name(),
+                TypeSpec::Generic(name) => name,
+            }),
+            line_size: tensor.line_size,
+            role: tensor.role.map(|(TypeSpec::Known(name) | TypeSpec::Generic(name))| name),
+            strided: tensor.strided,
+            ..plain
+        },
+    }
+}
+
+fn describe_grid(param: &ParamDescription) -> Option<String> {
+    let name = param.name;
+    match (param.ownership.as_ref()?, param.line_size) {
+        (Ownership::Each, Some(size @ 2..)) => Some(format!("one invocation per line of {size} of `{name}`")),
+        (Ownership::Each, _) => Some(format!("one invocation per element of `{name}`")),
+        (Ownership::Tile(sizes), _) => {
+            let axes = param.dims.iter().flatten().zip(sizes);
+            let counts: Vec<_> = axes
+                .filter_map(|(dim, size)| {
+                    Some(if (*size)? == 1 { dim.name.to_owned() } else { format!("ceil({} / {})", dim.name, (*size)?) })
+                })
+                .collect();
+            Some(format!(
+                "one workgroup per tile of `{name}`: {} in all",
+                if counts.is_empty() { "1".to_owned() } else { counts.join(" x ") }
+            ))
+        }
+        (Ownership::Scatter, _) => None,
+    }
+}
+
+fn join(parts: impl IntoIterator<Item = impl ToString>) -> String {
+    parts.into_iter().map(|part| part.to_string()).collect::<Vec<_>>().join(", ")
+}
+
+impl fmt::Display for DimDescription {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self.fixed {
+            Some(extent) if !self.name.contains('<') => write!(f, "{} = {extent}", self.name),
+            _ => f.write_str(self.name),
+        }
+    }
+}
+
+impl fmt::Display for Ownership {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Each => f.write_str("#[each]"),
+            Self::Scatter => f.write_str("#[scatter]"),
+            Self::Tile(sizes) => write!(
+                f,
+                "#[tile({})]",
+                join(sizes.iter().map(|size| size.map_or("..".to_owned(), |size| size.to_string())))
+            ),
+        }
+    }
+}
+
+impl fmt::Display for ParamDescription {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let access = match self.access {
+            Access::Scalar => "scalar",
+            Access::Shape => "shape",
+            Access::Read => "input",
+            Access::Write => "output",
+        };
+        let parts = [
+            Some(access.to_owned()),
+            self.element.map(str::to_owned),
+            self.shape.clone(),
+            self.line_size.map(|size| format!("lines of {size}")),
+            self.role.map(|role| format!("role {role}")),
+            self.ownership.as_ref().map(Ownership::to_string),
+            self.strided.then(|| "#[strided]".to_owned()),
+        ];
+        write!(f, "{}: {}", self.name, join(parts.into_iter().flatten()))
+    }
+}
+
+impl fmt::Display for Description {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let size = |array: &SharedDescription| {
+            array.bytes.map_or("its size depends on the arguments".to_owned(), |bytes| format!("{bytes} bytes"))
+        };
+        let or_none = |text: String| if text.is_empty() { "none".to_owned() } else { text };
+        let shared = if self.shared.is_empty() {
+            "none of its own".to_owned()
+        } else {
+            format!("at most {} bytes", self.shared_budget)
+        };
+        let branches = [
+            ("arguments".to_owned(), self.params.iter().map(ToString::to_string).collect()),
+            (
+                format!(
+                    "constants: {}",
+                    or_none(join(self.constants.iter().map(|(name, value)| format!("{name} = {value}"))))
+                ),
+                Vec::new(),
+            ),
+            (format!("requires: {}", or_none(join(&self.requires))), Vec::new()),
+            (format!("workgroup: {} invocations", self.workgroup_size), Vec::new()),
+            (format!("grid: {}", self.grid), Vec::new()),
+            (
+                format!("shared memory: {shared}"),
+                self.shared.iter().map(|array| format!("{}: {}", array.ty, size(array))).collect(),
+            ),
+            (format!("device features: {}", or_none(join(&self.features))), Vec::new()),
+        ];
+        write!(f, "kernel {}", self.name)?;
+        for (place, (branch, leaves)) in branches.iter().enumerate() {
+            write!(f, "\n{} {branch}", if place + 1 == branches.len() { "└─" } else { "├─" })?;
+            for (place, leaf) in leaves.iter().enumerate() {
+                write!(f, "\n│  {} {leaf}", if place + 1 == leaves.len() { "└─" } else { "├─" })?;
+            }
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,140 @@
+//! From a launch's arguments to a dispatch.
+//!
+//! The types have been checked at compile time. A warm launch gathers extents and scalars into
+//! words, finds its specialisation, compares a few of the words, and queues the work.
+
+mod argument;
+mod describe;
+mod message;
+mod plan;
+
+use std::any::TypeId;
+
+use smallvec::SmallVec;
+
+pub use argument::{Arg, PartsOf, ShapeParts, codec, shape_arg, tensor_arg};
+pub use describe::{
+    Access, Description, DimDescription, Ownership, ParamDescription, SharedDescription, describe, wgsl,
+};
+pub use message::{Message, Row};
+
+use crate::device::{Binding, CacheKey, Storage};
+use crate::element::ElementType;
+use crate::error::{Error, Result};
+use crate::lang::hidden::Body;
+use crate::lang::lower::{FAULT_SLOT_WORD, HEADER_WORDS};
+use crate::lang::signature::{ParamKind, Signature};
+use crate::lang::value::{Form, Words};
+use crate::shape::DimInfo;
+use argument::ArgKind;
+use plan::Plan;
+
+/// A `#[kernel]`, with the generic arguments that are written out at a launch.
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` is not a kernel",
+    label = "expected the name of a `#[kernel]` function, with its const arguments"
+)]
+pub trait Kernel {
+    /// The kernel's dimensions, shapes and roles when no argument names them.
+    #[doc(hidden)]
+    type Unnamed;
+    #[doc(hidden)]
+    const SIGNATURE: &'static Signature;
+}
+
+/// A [`Kernel`] with the types that its arguments settle.
+///
+/// `Types` holds its element types in the order of its generics: `()`, one type, or a tuple. A
+/// dimension that must be fixed counts among them.
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` can't be made for the types `{Types}`",
+    label = "give its element types: `()` for none, a type for one, and a tuple for more"
+)]
+pub trait Instance<Types, Names = <Self as Kernel>::Unnamed>: Kernel {
+    /// The dimensions of each parameter whose shape is written as a tuple.
+    #[doc(hidden)]
+    const DIMS: &'static [&'static [DimInfo]];
+    #[doc(hidden)]
+    const DEFINITION: Definition;
+    #[doc(hidden)]
+    fn param_types() -> Vec<ParamType>;
+    #[doc(hidden)]
+    fn body() -> Body;
+}
+
+/// What an instance says about one parameter.
+pub enum ParamType {
+    /// A scalar of this form.
+    Scalar(Form),
+    /// A shape.
+    Shape,
+    /// A tensor of these elements.
+    Tensor(ElementType),
+}
+
+/// An [`Instance`] without its generics, so that launching is compiled only once.
+#[derive(Clone, Copy)]
+pub struct Definition {
+    id: fn() -> TypeId,
+    signature: &'static Signature,
+    dims: &'static [&'static [DimInfo]],
+    param_types: fn() -> Vec<ParamType>,
+    body: fn() -> Body,
+}
+
+/// The definition of an instance.
+pub const fn definition<K: Instance<Types, Names> + 'static, Types: 'static, Names: 'static>() -> Definition {
+    Definition {
+        id: TypeId::of::<(K, Types, Names)>,
+        signature: K::SIGNATURE,
+        dims: K::DIMS,
+        param_types: K::param_types,
+        body: K::body,
+    }
+}
+
+/// Checks what only run time knows, and queues the kernel.
+pub fn launch(definition: Definition, args: &[Arg<'_>]) -> Result<()> {
+    let signature = definition.signature;
+    let mut words = Words::from_slice(&[0; HEADER_WORDS]);
+    let mut key: CacheKey = ((definition.id)(), SmallVec::new());
+    let mut bindings = SmallVec::<[Binding<'_>; 8]>::new();
+    let mut names = SmallVec::<[&'static str; 8]>::new();
+    for (param, arg) in signature.params.iter().zip(args) {
+        arg.encode(signature.name, param, &mut words, &mut key.1)?;
+        if let (ArgKind::Tensor(tensor), ParamKind::Tensor(spec)) = (&arg.0, &param.kind) {
+            check_storage(
+                signature.name,
+                (param.name, tensor.storage, spec.writes),
+                names.iter().copied().zip(&bindings),
+            )?;
+            // Until the plan is known, this says only that the argument covers its whole buffer.
+            bindings.push(Binding { storage: tensor.storage, writes: spec.writes, replaces: tensor.is_whole() });
+            names.push(param.name);
+        }
+    }
+    // Without a tensor there is no device, and nothing that the kernel could change.
+    let Some(device) = bindings.first().map(|binding| binding.storage.device()) else { return Ok(()) };
+    let plan = device.cached(key, || Plan::new(device, definition, args))?;
+    let workgroups = plan.check(&mut words)?;
+    bindings.iter_mut().zip(&plan.overwrites).for_each(|(binding, overwrites)| binding.replaces &= overwrites);
+    device.dispatch(&plan.executable, &mut words, FAULT_SLOT_WORD, &bindings, workgroups)
+}
+
+/// Checks one tensor against the earlier ones.
+fn check_storage<'a>(
+    kernel: &'static str,
+    (argument, storage, writes): (&'static str, &Storage, bool),
+    earlier: impl Iterator<Item = (&'static str, &'a Binding<'a>)>,
+) -> Result<()> {
+    for (first, other) in earlier {
+        if other.storage.device() != storage.device() {
+            return Err(Error::DeviceMismatch { kernel, first, argument });
+        }
+        if (writes || other.writes) && other.storage.aliases(storage) {
+            let (written, other) = if writes { (argument, first) } else { (first, argument) };
+            return Err(Error::Aliased { kernel, written, other });
+        }
+    }
+    Ok(())
+}

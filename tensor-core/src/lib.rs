@@ -1,0 +1,138 @@
+//! GPU kernels as typed Rust functions.
+//!
+//! A kernel's signature carries element types, named dimensions, roles and line sizes, so swapped
+//! buffers and wrong ranks fail `cargo check`. What compiles runs on any wgpu device, or on the
+//! built-in CPU device.
+//!
+//! ```
+//! use tensor_core::prelude::*;
+//!
+//! roles!(Logits, Labels);
+//!
+//! #[kernel]
+//! fn miss<N>(
+//!     logits: &Tensor<f32, (N,), Logits>,
+//!     labels: &Tensor<f32, (N,), Labels>,
+//!     #[each] out: &mut Tensor<f32, (N,)>,
+//! ) {
+//!     let (i,) = out.index();
+//!     out.write((logits[i] - labels[i]).powi(2));
+//! }
+//!
+//! let device = Device::auto()?;
+//! let logits = Tensor::from_slice(&device, (2,), &[3.0, 1.0])?.with_role(Logits);
+//! let labels = Tensor::from_slice(&device, (2,), &[1.0, 1.0])?.with_role(Labels);
+//! let mut out = Tensor::zeros(&device, (2,))?;
+//! miss::launch(&logits, &labels, &mut out)?;
+//! assert_eq!(out.to_vec()?, [4.0, 0.0]);
+//! # Ok::<(), tensor_core::Error>(())
+//! ```
+//!
+//! Start at [`kernel`], [`Tensor`] and [`Device`]. [`lang`] has what kernels can use, and [`ops`]
+//! has ready-made ones.
+
+#![warn(missing_docs, clippy::undocumented_unsafe_blocks)]
+
+// Lets the library's own kernels use the paths that the macros write for everyone.
+extern crate self as tensor_core;
+
+mod cpu;
+mod device;
+mod element;
+mod error;
+mod gate;
+mod gpu;
+mod ir;
+pub mod lang;
+mod launch;
+pub mod ops;
+mod shape;
+mod tensor;
+mod wgsl;
+
+#[doc(hidden)]
+#[path = "private.rs"]
+pub mod __private;
+
+pub use device::{Capabilities, Device, DeviceBuilder, MemoryUsage};
+pub use element::{Arithmetic, Element, ElementType, Float, Int, LineSize, Number, bf16, f16};
+pub use error::{Error, Location, RacingAccess, Result};
+pub use launch::{
+    Access, Description, DimDescription, Instance, Kernel, Ownership, ParamDescription, SharedDescription, describe,
+    wgsl,
+};
+pub use shape::{Dim, Extents, Fixed, FixedDim, HasAxis, Idx, Lanes, MultipleOf, Plain, Role, Shape};
+pub use tensor::{AsView, AsViewMut, Contiguous, HasRows, Layout, Rows, Strided, Tensor, View, ViewMut};
+pub use tensor_core_macros::DeviceValue;
+
+/// Makes a kernel of a function: a struct of the same name, with a checked `launch`.
+///
+/// ```
+/// use tensor_core::prelude::*;
+///
+/// #[kernel]
+/// fn scale<F: Float, N, const L: usize>(factor: F, #[each] x: &mut Tensor<Line<F, L>, (N,)>) {
+///     x.write(x.read() * factor.splat());
+/// }
+///
+/// let mut x = Tensor::from_slice(&Device::auto()?, (4,), &[1.0, 2.0, 3.0, 4.0])?;
+/// scale::<4>::launch(10.0, &mut x)?;
+/// assert_eq!(x.to_vec()?, [10.0, 20.0, 30.0, 40.0]);
+/// # Ok::<(), tensor_core::Error>(())
+/// ```
+///
+/// The turbofish takes the generics that no argument determines, in the order declared.
+///
+/// | Option | Meaning |
+/// | --- | --- |
+/// | `workgroup = 64` | Invocations in a workgroup, from 1 to 1024. The default is 256, which every device has. |
+/// | `shared_bytes = 32768` | The shared-memory budget. The default is 16 KiB, which every device has. |
+/// | `requires(P == N.div_ceil(4), ..)` | Relations between extents and scalars, checked at each launch. |
+///
+/// | On a parameter | Meaning |
+/// | --- | --- |
+/// | `#[each]` | One invocation per element or line. |
+/// | `#[tile(a, b)]` | One workgroup per tile; `..` takes a whole axis. |
+/// | `#[scatter]` | An output that any invocation may write anywhere. |
+/// | `#[strided]` | The kernel is compiled for the argument's unit axis and alignment. |
+/// | `#[values(8, 16)]` | On a const parameter: the values that a launch may give it. |
+///
+/// [`lang`] describes what a body can contain.
+pub use tensor_core_macros::kernel;
+
+/// Makes a function, the functions of an `impl` block, or those of a trait callable from kernels.
+///
+/// ```
+/// use tensor_core::prelude::*;
+///
+/// #[device_fn]
+/// fn squared<F: Float>(x: F) -> F {
+///     x * x
+/// }
+///
+/// #[kernel]
+/// fn square<N>(#[each] x: &mut Tensor<f32, (N,)>) {
+///     x.write(squared(x.read()));
+/// }
+///
+/// let mut x = Tensor::from_slice(&Device::auto()?, (1,), &[3.0])?;
+/// square::launch(&mut x)?;
+/// assert_eq!(x.to_vec()?, [9.0]);
+/// # Ok::<(), tensor_core::Error>(())
+/// ```
+pub use tensor_core_macros::device_fn;
+
+/// The names that most programs need.
+pub mod prelude {
+    pub use crate::lang::{
+        DeviceValue, Each, Line, Scatter, Shared, SharedSlice, SupportedLine, Tile, barrier, lane_id, local_id, select,
+        subgroup_all, subgroup_any, subgroup_ballot, subgroup_barrier, subgroup_count, subgroup_exclusive_sum,
+        subgroup_id, subgroup_inclusive_sum, subgroup_max, subgroup_min, subgroup_product, subgroup_shuffle,
+        subgroup_shuffle_xor, subgroup_size, subgroup_sum, workgroup_all, workgroup_any, workgroup_broadcast,
+        workgroup_max, workgroup_min, workgroup_size, workgroup_sum,
+    };
+    pub use crate::{
+        AsView, AsViewMut, Device, DeviceValue, Dim, Element, Fixed, FixedDim, Float, Idx, Int, Lanes, MultipleOf,
+        Number, Plain, Role, Shape, Tensor, View, ViewMut, bf16, describe, device_fn, dims, f16, kernel, ops, roles,
+    };
+}

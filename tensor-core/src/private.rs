@@ -1,0 +1,37 @@
+//! What generated code uses. Nothing here is part of the API.
+
+#![allow(missing_docs)]
+
+pub use tensor_core_macros::{dimension, role};
+
+pub use crate::gate::{After, Check, Member, Never, Pass, class};
+pub use crate::lang::check::*;
+pub use crate::lang::hidden::{Body, Findings, No, Source};
+pub use crate::lang::value::{Constant, Form, Words, constant};
+pub use crate::lang::{Call, DeviceValue, Each, Grid, InKernel, Input, Scatter, SupportedLine, Tile};
+pub use crate::launch::{
+    Arg, Definition, Message, ParamType, PartsOf, Row, ShapeParts, codec, definition, launch, shape_arg, tensor_arg,
+};
+pub use crate::shape::{Alignment, DimInfo, Divides, alignment_of, dim_info};
+pub use crate::{
+    AsView, AsViewMut, Dim, Element, Error, Fixed, Float, HasRows, Instance, Int, Kernel, Lanes, MultipleOf, Number,
+    Plain, Role, Shape,
+};
+
+pub mod marked {
+    pub use crate::lang::memory::marked::*;
+}
+
+pub mod signature {
+    pub use crate::lang::signature::*;
+}
+
+pub mod syntax {
+    pub use crate::lang::syntax::*;
+}
+
+pub const fn element_type<E: Element>() -> crate::ElementType {
+    E::TYPE
+}
+
+pub fn fixed<D: crate::FixedDim>() {}

@@ -1,0 +1,78 @@
+//! Axes checked at compile time.
+
+use super::{Dim, Lanes, Shape};
+
+/// A shape that has axis `AXIS`. Negative axes count from the end.
+///
+/// ```
+/// use tensor_core::{HasAxis, prelude::*};
+///
+/// dims!(Batch, Seq);
+/// assert_eq!(HasAxis::<-1>::dim(&(Batch(2), Seq(5))), Seq(5));
+/// ```
+#[diagnostic::on_unimplemented(
+    message = "shape `{Self}` has no axis {AXIS}",
+    label = "axes count from 0, or from -1 for the last"
+)]
+pub trait HasAxis<const AXIS: i32>: Shape {
+    /// The axis, counted from 0.
+    const INDEX: usize;
+    /// The axis's dimension.
+    type Dim: Dim;
+    /// This shape without the axis.
+    type Without: Shape;
+    /// This shape with `D` in place of the axis's dimension.
+    type With<D: Dim>: Shape;
+    /// `L` for the innermost axis, and single elements for the others.
+    #[doc(hidden)]
+    type Lanes<L>;
+
+    /// The axis's dimension.
+    fn dim(&self) -> Self::Dim;
+    /// This shape without the axis.
+    fn without(&self) -> Self::Without;
+    /// This shape with `dim` in place of the axis's dimension.
+    fn with<D: Dim>(&self, dim: D) -> Self::With<D>;
+}
+
+/// Implements [`HasAxis`] for each axis of a tuple in turn, under both of its numbers.
+macro_rules! axes {
+    ([$($before:ident $b:tt)*]) => {};
+    ([$($before:ident $b:tt)*] $dim:ident $index:tt $from_end:literal $($after:ident $a:tt $e:literal)*) => {
+        axes!(@one $index, [$($before $b)*] $dim $index [$($after $a)*]);
+        axes!(@one { -$from_end }, [$($before $b)*] $dim $index [$($after $a)*]);
+        axes!([$($before $b)* $dim $index] $($after $a $e)*);
+    };
+    (@lanes $lanes:ident []) => { $lanes };
+    (@lanes $lanes:ident [$($after:ident)+]) => { Lanes<1> };
+    (@one $axis:tt, [$($before:ident $b:tt)*] $dim:ident $index:tt [$($after:ident $a:tt)*]) => {
+        #[diagnostic::do_not_recommend]
+        impl<$($before: Dim,)* $dim: Dim, $($after: Dim),*> HasAxis<$axis> for ($($before,)* $dim, $($after),*) {
+            const INDEX: usize = $index;
+            type Dim = $dim;
+            type Without = ($($before,)* $($after,)*);
+            type With<New: Dim> = ($($before,)* New, $($after,)*);
+            type Lanes<L> = axes!(@lanes L [$($after)*]);
+
+            fn dim(&self) -> $dim {
+                self.$index
+            }
+
+            #[allow(clippy::unused_unit)]
+            fn without(&self) -> Self::Without {
+                ($(self.$b,)* $(self.$a,)*)
+            }
+
+            fn with<New: Dim>(&self, dim: New) -> Self::With<New> {
+                ($(self.$b,)* dim, $(self.$a,)*)
+            }
+        }
+    };
+}
+
+axes!([] A 0 1);
+axes!([] A 0 2 B 1 1);
+axes!([] A 0 3 B 1 2 C 2 1);
+axes!([] A 0 4 B 1 3 C 2 2 D 3 1);
+axes!([] A 0 5 B 1 4 C 2 3 D 3 2 E 4 1);
+axes!([] A 0 6 B 1 5 C 2 4 D 3 3 E 4 2 F 5 1);

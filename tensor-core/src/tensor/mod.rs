@@ -1,0 +1,183 @@
+//! Tensors and their views.
+
+mod layout;
+mod view;
+mod view_ops;
+
+use std::fmt;
+use std::marker::PhantomData;
+
+pub(crate) use layout::LayoutClass;
+pub use layout::{Contiguous, HasRows, Layout, Rows, Strided};
+pub use view::{AsView, AsViewMut, View, ViewMut};
+
+use crate::device::{Device, Storage};
+use crate::element::Element;
+use crate::error::{Error, Result};
+use crate::shape::{Plain, Role, Shape};
+
+/// Contiguous, row-major memory on a device: elements of type `E`, in shape `S`, with role `R`.
+///
+/// There is no shallow `Clone`, so `&mut Tensor` really is exclusive.
+///
+/// ```
+/// use tensor_core::prelude::*;
+///
+/// dims!(Batch, Head = 2);
+/// let x = Tensor::from_slice(&Device::auto()?, (Batch(2), Head), &[1.0f32, 2.0, 3.0, 4.0])?;
+/// assert_eq!(x.shape(), (Batch(2), Head));
+/// assert_eq!(x.to_vec()?, [1.0, 2.0, 3.0, 4.0]);
+/// # Ok::<(), tensor_core::Error>(())
+/// ```
+pub struct Tensor<E, S, R = Plain> {
+    storage: Storage,
+    shape: S,
+    marker: PhantomData<fn() -> (E, R)>,
+}
+
+impl<E, S> Tensor<E, S> {
+    /// Copies `data`, in row-major order, to a device.
+    pub fn from_slice(device: &Device, shape: S, data: &[E]) -> Result<Self>
+    where
+        E: Element,
+        S: Shape,
+    {
+        check_length(shape, data)?;
+        let mut tensor = Self::unwritten(device, shape)?;
+        tensor.write(data)?;
+        Ok(tensor)
+    }
+
+    /// A tensor of zeros. They are written only when something needs them, and not at all if the
+    /// next launch is sure to replace every element.
+    pub fn zeros(device: &Device, shape: S) -> Result<Self>
+    where
+        E: Element,
+        S: Shape,
+    {
+        Ok(Self::from_storage(Storage::zeroed(device, byte_count::<E>(shape)?)?, shape))
+    }
+}
+
+fn byte_count<E: Element>(shape: impl Shape) -> Result<usize> {
+    Ok(shape.extents().element_count()?.saturating_mul(size_of::<E>()))
+}
+
+fn check_length<E>(shape: impl Shape, data: &[E]) -> Result<()> {
+    let (extents, found) = (shape.extents(), data.len());
+    let expected = extents.element_count()?;
+    if found == expected { Ok(()) } else { Err(Error::DataLength { shape: extents.to_vec(), expected, found }) }
+}
+
+impl<E, S, R> Tensor<E, S, R> {
+    fn from_storage(storage: Storage, shape: S) -> Self {
+        Self { storage, shape, marker: PhantomData }
+    }
+
+    /// The device that holds it.
+    pub fn device(&self) -> &Device {
+        self.storage.device()
+    }
+
+    /// Gives it a role. `with_role(Plain)` takes one away.
+    pub fn with_role<New: Role>(self, _role: New) -> Tensor<E, S, New> {
+        Tensor::from_storage(self.storage, self.shape)
+    }
+}
+
+impl<E, S: Shape, R> Tensor<E, S, R> {
+    /// For an op whose kernel writes every element. The CPU device fills it with NaN, so that the
+    /// op's tests show any that it misses.
+    pub(crate) fn unwritten(device: &Device, shape: S) -> Result<Self>
+    where
+        E: Element,
+    {
+        Ok(Self::from_storage(Storage::unwritten(device, byte_count::<E>(shape)?)?, shape))
+    }
+
+    /// Its dimensions.
+    pub fn shape(&self) -> S {
+        self.shape
+    }
+
+    /// The number of elements.
+    pub fn len(&self) -> usize {
+        self.shape.extents().iter().product()
+    }
+
+    /// Whether an extent is zero.
+    pub fn is_empty(&self) -> bool {
+        self.len() == 0
+    }
+
+    /// Waits for the launches that write it, and copies it to the host in row-major order.
+    ///
+    /// If one of those launches faulted, or one before them, this is that fault.
+    pub fn to_vec(&self) -> Result<Vec<E>>
+    where
+        E: Element,
+    {
+        let mut elements = Vec::new();
+        elements
+            .try_reserve_exact(self.len())
+            .map_err(|_| Error::OutOfMemory { bytes: self.storage.bytes() as u64 })?;
+        self.storage.download(&mut |bytes| elements.extend(bytes.chunks_exact(size_of::<E>()).map(E::from_stored)))?;
+        Ok(elements)
+    }
+
+    /// Replaces every element with those of `data`, in row-major order.
+    pub fn write(&mut self, data: &[E]) -> Result<()>
+    where
+        E: Element,
+    {
+        check_length(self.shape, data)?;
+        self.storage.upload(bytemuck::cast_slice(data))
+    }
+
+    /// Sets every element to zero, as lazily as [`zeros`](Tensor::zeros) does.
+    pub fn clear(&mut self) {
+        self.storage.clear();
+    }
+
+    /// A copy on `device`, which may be this tensor's own.
+    pub fn to_device(&self, device: &Device) -> Result<Self>
+    where
+        E: Element,
+    {
+        let mut copy = Self::unwritten(device, self.shape)?;
+        copy.write(&self.to_vec()?)?;
+        Ok(copy)
+    }
+
+    /// The same extents under other dimensions: named, fixed or `usize`. It fails if a fixed extent
+    /// differs.
+    ///
+    /// ```
+    /// use tensor_core::prelude::*;
+    ///
+    /// dims!(Batch, Head = 64);
+    /// let x = Tensor::<f32, _>::zeros(&Device::cpu(), (2, 64))?.with_dims::<(Batch, Head)>()?;
+    /// assert_eq!(x.shape(), (Batch(2), Head));
+    /// # Ok::<(), tensor_core::Error>(())
+    /// ```
+    pub fn with_dims<New: Shape<Erased = S::Erased>>(self) -> Result<Tensor<E, New, R>> {
+        Ok(Tensor::from_storage(self.storage, view_ops::renamed(self.shape)?))
+    }
+
+    /// The same extents, with `usize` for every dimension.
+    pub fn erase_dims(self) -> Tensor<E, S::Erased, R> {
+        Tensor::from_storage(self.storage, self.shape.erase())
+    }
+
+    /// The same elements in another shape of the same size. Nothing is copied.
+    pub fn reshape<New: Shape>(self, shape: New) -> Result<Tensor<E, New, R>> {
+        view_ops::check_reshape(self.shape, shape)?;
+        Ok(Tensor::from_storage(self.storage, shape))
+    }
+}
+
+impl<E: Element, S: Shape, R: Role> fmt::Debug for Tensor<E, S, R> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "Tensor<{}, {:?}, {}> on {}", E::TYPE, self.shape, R::NAME, self.device())
+    }
+}

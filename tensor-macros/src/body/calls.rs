@@ -1,0 +1,249 @@
+//! Calls of functions and methods.
+
+use proc_macro2::{Delimiter, TokenStream};
+use quote::{ToTokens, quote, quote_spanned};
+use syn::spanned::Spanned;
+use syn::{Expr, ExprPath, Ident, PathSegment};
+
+use super::expr::bracketed;
+use super::{Facts, Out, SharedArray, Translator, checked, error, failed, names, trees, types};
+use crate::support::{bare, const_argument, generic_arguments, integer, is_capitalised, mentions, name_of, spell_type};
+
+/// A call, ready to be wrapped in its check.
+struct Call<'a> {
+    name: &'a Ident,
+    is_method: bool,
+    /// Whether the callee may be one of `std`'s.
+    is_from_std: bool,
+    checked: TokenStream,
+    /// The receiver comes first.
+    arguments: Vec<Out>,
+    /// The places that the callee may assign to.
+    changed: Vec<&'a Expr>,
+}
+
+impl Translator<'_> {
+    fn finish_call(&mut self, whole: &impl ToTokens, call: Call<'_>) -> Out {
+        let (text, span) = (name_of(call.name), call.name.span());
+        let (probe, id) = self.probe(span);
+        let is_computation = call.is_method && (names::is_pure(&text) || names::is_about_layout(&text));
+        let mut facts = Facts::computed(&call.arguments);
+        if names::is_unifying(&text) || call.is_method && names::is_about_layout(&text) {
+            facts = Facts { is_dynamic: names::is_unifying(&text), ..Facts::default() };
+        }
+        facts.is_dynamic |= names::is_run_time(&text);
+        facts.may_be_index = match text.as_str() {
+            "index" | "axis" => true,
+            "rev" | "step_by" => call.arguments.first().is_some_and(|range| range.facts.may_be_index),
+            _ => false,
+        };
+        if !call.is_from_std {
+            facts.inputs.push(self.flow.source(&probe));
+        }
+        if !call.is_from_std && !is_computation {
+            self.flow.call(&probe, span, text == "barrier");
+            call.changed.iter().for_each(|place| self.taint(place, &facts.inputs));
+        }
+        self.note_feature(&text);
+        let (inner, trees, method) = (call.checked, trees(&call.arguments), call.is_method);
+        let checked =
+            self.check_with(if call.is_from_std { "call_built_in" } else { "call" }, whole, quote!(#inner, #probe));
+        let tree = quote!(__s::Expr::Call { probe: #id, name: #text, method: #method, args: &[#(#trees),*] });
+        Out { checked, tree, facts }.on_line(span)
+    }
+
+    fn note_feature(&mut self, name: &str) {
+        let feature = match name {
+            "add_product" => "matrix fragments",
+            _ if name.starts_with("subgroup_") => "subgroups (emulated where missing)",
+            _ => return,
+        };
+        if !self.result.features.contains(&feature) {
+            self.result.features.push(feature);
+        }
+    }
+
+    /// The places that a callee can change through its arguments.
+    fn lent<'e>(&self, arguments: impl IntoIterator<Item = &'e Expr>) -> Vec<&'e Expr> {
+        let lent = arguments.into_iter().filter_map(|argument| match bare(argument) {
+            Expr::Reference(reference) if reference.mutability.is_some() => Some(&*reference.expr),
+            other => self.variable(other).filter(|local| self.outputs.contains(&local.node)).map(|_| other),
+        });
+        lent.collect()
+    }
+
+    pub(super) fn call(&mut self, call: &syn::ExprCall) -> Out {
+        let Expr::Path(original) = bare(&call.func) else {
+            return error(&call.func, "kernels can only call a function by its name");
+        };
+        let segments: Vec<&PathSegment> = original.path.segments.iter().collect();
+        let Some((last, qualifiers)) = segments.split_last() else { return Out::unit() };
+        let (name, qualifier) = (&last.ident, qualifiers.last());
+        let is_own =
+            original.qself.is_none() && qualifier.map_or(!self.is_method, |q| self.is_method && q.ident == "Self");
+        if is_own && *name == self.name {
+            return error(name, format!("`{name}` calls itself, but devices have no call stack; write it as a loop"));
+        }
+        if name == "launch" {
+            return error(original, "a kernel can't launch another; share the code as a `#[device_fn]`");
+        }
+        let mut path: ExprPath = original.clone();
+        let mut length = None;
+        for segment in path.path.segments.iter_mut().take(qualifiers.len()) {
+            match self.rewrite_segment(segment) {
+                Ok(computed) => length = length.or(computed),
+                Err(error) => return failed(&error),
+            }
+            if segment.ident == "usize" {
+                segment.ident = Ident::new("u32", segment.ident.span());
+            }
+        }
+        // Only a type can qualify one of `std`'s functions; a module's `max` is the user's own.
+        let is_on_type = original.qself.is_some()
+            || qualifier.is_some_and(|q| {
+                is_capitalised(&q.ident) || ["f32", "f16", "bf16", "i32", "u32", "usize"].iter().any(|ty| q.ident == ty)
+            });
+        let is_from_std = is_on_type && names::is_from_std(&name_of(name));
+        let mut arguments: Vec<_> = call
+            .args
+            .iter()
+            .map(|argument| if is_from_std { self.operand(argument) } else { self.expr(argument) })
+            .collect();
+        let list = checked(&arguments);
+        let list = bracketed(Delimiter::Parenthesis, call.paren_token.span.join(), quote!(#(#list),*));
+        let mut checked = quote!(#path #list);
+        if is_capitalised(name) {
+            return self.constructor(name, qualifier.map(|q| &q.ident), checked, &arguments);
+        }
+        if let Some(shared) = qualifier.filter(|q| q.ident == "Shared") {
+            self.note_shared(shared);
+        }
+        if let Some(length) = length {
+            let length = self.length(&length);
+            let number = &length.checked;
+            checked = quote_spanned!(name.span()=> { let _: u32 = #number; #checked });
+            arguments.push(length);
+        }
+        let changed = self.lent(&call.args);
+        self.finish_call(call, Call { name, is_method: false, is_from_std, checked, arguments, changed })
+    }
+
+    fn constructor(&self, name: &Ident, qualifier: Option<&Ident>, checked: TokenStream, arguments: &[Out]) -> Out {
+        if ["Some", "Ok", "Err"].iter().any(|variant| name == variant) || qualifier.is_some_and(is_capitalised) {
+            return error(
+                name,
+                "kernels don't support enums with fields, such as `Option`; use a struct, or a `bool` beside the value",
+            );
+        }
+        let trees = trees(arguments);
+        Out { checked, tree: quote!(__s::Expr::Tuple(&[#(#trees),*])), facts: Facts::of(arguments) }
+    }
+
+    fn note_shared(&mut self, shared: &PathSegment) {
+        let bytes = match generic_arguments(&shared.arguments)[..] {
+            [item, length] if !mentions(item, &|name| name == "_" || name == "usize") => {
+                let length = const_argument(length).and_then(|length| self.as_host_constant(&length));
+                length.map(|length| quote!((::core::mem::size_of::<#item>() * #length).next_multiple_of(16)))
+            }
+            _ => None,
+        };
+        self.result.shared.push(SharedArray {
+            span: shared.span(),
+            text: spell_type(shared).replacen("::", "", 1),
+            bytes,
+        });
+    }
+
+    pub(super) fn method_call(&mut self, call: &syn::ExprMethodCall) -> Out {
+        let (name, text) = (&call.method, name_of(&call.method));
+        if let Some(mistake) = self.misused_method(call, &text) {
+            return mistake;
+        }
+        let is_from_std = names::is_from_std(&text);
+        let takes_numbers = is_from_std || text == "step_by";
+        let receiver = if takes_numbers && text != "step_by" && !text.starts_with("iter") {
+            self.operand(&call.receiver)
+        } else {
+            self.expr(&call.receiver)
+        };
+        let mut arguments = vec![receiver];
+        for argument in &call.args {
+            arguments.push(if takes_numbers || text == "write" { self.operand(argument) } else { self.expr(argument) });
+        }
+        let (receiver, rest, dot, turbofish) =
+            (&arguments[0].checked, checked(&arguments[1..]), call.dot_token, &call.turbofish);
+        let rest = bracketed(Delimiter::Parenthesis, call.paren_token.span.join(), quote!(#(#rest),*));
+        let checked = quote!(#receiver #dot #name #turbofish #rest);
+        let mut changed = self.lent(&call.args);
+        changed.extend(self.root(&call.receiver).filter(|local| local.can_change).map(|_| &*call.receiver));
+        let mut out = self.finish_call(call, Call { name, is_method: true, is_from_std, checked, arguments, changed });
+        if let ("axis" | "extent", Some(dimension)) = (text.as_str(), self.dimension_of(call)) {
+            out.facts.is_dynamic = self.is_run_time(&dimension);
+        }
+        out
+    }
+
+    /// The dimension that `x.axis::<N>()` is about, if the signature names it.
+    fn dimension_of(&self, call: &syn::ExprMethodCall) -> Option<Ident> {
+        let dims = self.variable(&call.receiver)?.tensor.as_ref()?.dims.as_ref()?;
+        let axis = integer(&const_argument(call.turbofish.as_ref()?.args.first()?)?)?;
+        dims.get(usize::try_from(if axis < 0 { axis + dims.len() as i64 } else { axis }).ok()?)?.clone()
+    }
+
+    /// The mistakes in a method call that the macro can explain better than rustc.
+    fn misused_method(&self, call: &syn::ExprMethodCall, method: &str) -> Option<Out> {
+        let variable = self.variable(&call.receiver);
+        if variable.is_some_and(|local| local.name == "self") && call.method == self.name {
+            return Some(error(
+                &call.method,
+                format!("`{method}` calls itself, but devices have no call stack; write it as a loop"),
+            ));
+        }
+        let is_iterator = matches!(bare(&call.receiver), Expr::Range(_))
+            || matches!(bare(&call.receiver), Expr::MethodCall(inner) if ["iter", "iter_mut", "axis", "rev", "step_by"].iter().any(|name| inner.method == name));
+        if is_iterator && (names::is_iterating(method) || method == "sum") {
+            return Some(error(
+                &call.method,
+                format!("kernels don't support `{method}`; write a `for` loop, over a range if you need the index"),
+            ));
+        }
+        if let ("line" | "line_along" | "write_line" | "splat", Some(size)) =
+            (method, call.turbofish.as_ref().and_then(|list| list.args.last()))
+            && let Err(error) = types::check_line_size(size)
+        {
+            return Some(failed(&error));
+        }
+        let (name, tensor) = variable.and_then(|local| Some((&local.name, local.tensor.as_ref()?)))?;
+        if names::is_writing(method)
+            && let Some(mistake) = self.reject_input(&call.receiver, &call.method)
+        {
+            return Some(mistake);
+        }
+        let (needed, instead) = match (method, tensor.marker) {
+            ("index" | "read" | "write", Some("tile")) => {
+                ("each", format!("use `{name}.origin()` and `local_id()`, and index it as `{name}[..]`"))
+            }
+            ("index" | "read" | "write", Some("scatter") | None) => {
+                ("each", format!("index it as `{name}[..]`, with the `index()` of the `#[each]` parameter"))
+            }
+            ("origin", Some("each")) => ("tile(..)", format!("use `{name}.index()`")),
+            ("origin", Some("scatter") | None) => ("tile(..)", "ask the parameter that has it".to_owned()),
+            ("shape", _) => {
+                return Some(error(
+                    &call.method,
+                    format!(
+                        "in a kernel, extents come from `{name}.extent::<0>()`, `{name}.extents()` or a dimension's name"
+                    ),
+                ));
+            }
+            (_, Some("each" | "tile")) if method.starts_with("fetch_") => {
+                ("scatter", "atomics are for outputs that anyone may write".to_owned())
+            }
+            _ => return None,
+        };
+        Some(error(
+            &call.method,
+            format!("`{method}` needs the marker `#[{needed}]`, which `{name}` doesn't have; {instead}"),
+        ))
+    }
+}

@@ -1,0 +1,286 @@
+//! Translates a body twice in one walk: into Rust that rustc checks but never runs, and into a
+//! syntax tree that `tensor-core` lowers at the first launch.
+//!
+//! The checked code keeps the user's own types, patterns and control flow, so most errors are
+//! rustc's usual ones. Where the tree needs a type or a callee, the checked code feeds a probe.
+
+mod calls;
+mod control;
+mod expr;
+mod flow;
+mod literals;
+mod macros;
+mod names;
+mod operators;
+mod pattern;
+mod scope;
+mod statements;
+pub mod types;
+
+use std::fmt::Display;
+
+use proc_macro2::{Span, TokenStream};
+use quote::{ToTokens, format_ident, quote, quote_spanned};
+use syn::spanned::Spanned;
+use syn::{Block, Expr, FnArg, Generics, Ident, Pat, Type};
+
+pub use scope::{Access, TensorFacts};
+use scope::{Local, Source};
+
+use crate::support::{Core, line_of, mentions, spell};
+use flow::{Flow, Node};
+
+/// What kind of function a body belongs to.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Context {
+    EachKernel,
+    TileKernel,
+    Helper,
+    TraitMethod,
+}
+
+/// One translated expression.
+#[derive(Clone, Default)]
+struct Out {
+    /// The Rust that rustc checks.
+    checked: TokenStream,
+    /// The `syntax::Expr`.
+    tree: TokenStream,
+    facts: Facts,
+}
+
+/// What the macro can tell about a value without its type.
+#[derive(Clone, Default)]
+struct Facts {
+    /// What it was computed from.
+    inputs: Vec<Node>,
+    /// Whether it may be, or hold, a typed index.
+    may_be_index: bool,
+    /// Whether it is surely unknown until run time.
+    is_dynamic: bool,
+    /// For a tuple expression, the facts of each part.
+    parts: Vec<Facts>,
+}
+
+impl Facts {
+    /// The facts of a value that holds all of `parts`.
+    fn of<'a>(parts: impl IntoIterator<Item = &'a Out>) -> Self {
+        parts.into_iter().fold(Self::default(), |mut all, part| {
+            all.inputs.extend(&part.facts.inputs);
+            all.may_be_index |= part.facts.may_be_index;
+            all.is_dynamic |= part.facts.is_dynamic;
+            all
+        })
+    }
+
+    /// The facts of a number computed from all of `parts`.
+    fn computed<'a>(parts: impl IntoIterator<Item = &'a Out>) -> Self {
+        Self { may_be_index: false, ..Self::of(parts) }
+    }
+}
+
+/// A dimension that a kernel's body can use as a number.
+pub struct Dimension {
+    pub name: Ident,
+    /// `None` for a name from `dims!`, which only rustc knows about.
+    pub is_fixed: Option<bool>,
+}
+
+/// A `Shared` that the body declares.
+pub struct SharedArray {
+    pub span: Span,
+    pub text: String,
+    /// Its size as a host constant, if it is one.
+    pub bytes: Option<TokenStream>,
+}
+
+#[derive(Default)]
+pub struct Translation {
+    /// Items declared in the body, moved to its top.
+    pub items: Vec<TokenStream>,
+    pub probes: Vec<Ident>,
+    pub checked: TokenStream,
+    /// The `syntax::Function`.
+    pub function: TokenStream,
+    pub constants: Vec<TokenStream>,
+    /// Whether a call waits at a barrier, and whether its result varies.
+    pub effects: TokenStream,
+    pub shared: Vec<SharedArray>,
+    pub features: Vec<&'static str>,
+}
+
+pub struct Translator<'a> {
+    core: &'a Core,
+    context: Context,
+    name: Ident,
+    /// Whether the function is in an `impl` block or a trait.
+    pub is_method: bool,
+    generics: Vec<Ident>,
+    pub dimensions: Vec<Dimension>,
+    /// The concrete dimensions that have been used as numbers.
+    used_dimensions: Vec<Ident>,
+    locals: Vec<Local>,
+    /// The locals in scope, innermost last.
+    visible: Vec<usize>,
+    labels: Vec<control::Label>,
+    label_count: u32,
+    flow: Flow,
+    params: Vec<TokenStream>,
+    borrows_self: bool,
+    /// What the caller can see change through `&mut` parameters.
+    outputs: Vec<Node>,
+    preamble: TokenStream,
+    relations: Vec<TokenStream>,
+    result: Translation,
+}
+
+impl<'a> Translator<'a> {
+    pub fn new<'g>(
+        core: &'a Core,
+        context: Context,
+        name: &Ident,
+        generics: impl IntoIterator<Item = &'g Generics>,
+    ) -> Self {
+        let names = |generics: &'g Generics| {
+            generics.type_params().map(|param| &param.ident).chain(generics.const_params().map(|param| &param.ident))
+        };
+        Self {
+            core,
+            context,
+            name: name.clone(),
+            is_method: false,
+            generics: generics.into_iter().flat_map(names).cloned().collect(),
+            dimensions: Vec::new(),
+            used_dimensions: Vec::new(),
+            locals: Vec::new(),
+            visible: Vec::new(),
+            labels: Vec::new(),
+            label_count: 0,
+            flow: Flow::new(),
+            params: Vec::new(),
+            borrows_self: false,
+            outputs: Vec::new(),
+            preamble: TokenStream::new(),
+            relations: Vec::new(),
+            result: Translation::default(),
+        }
+    }
+
+    /// Declares a kernel's parameter, which `declaration` binds in the checked code.
+    pub fn kernel_parameter(&mut self, pattern: &Pat, tensor: Option<TensorFacts>, declaration: TokenStream) {
+        let facts = Facts { is_dynamic: tensor.is_none(), ..Facts::default() };
+        let tree = self.pattern(pattern, &Source { facts, tensor, can_fail: false }).tree;
+        self.params.push(tree);
+        self.preamble.extend(declaration);
+    }
+
+    pub fn helper_parameter(&mut self, input: &FnArg) {
+        let first = self.locals.len();
+        let (tree, ty) = match input {
+            FnArg::Receiver(receiver) => {
+                self.borrows_self = matches!(*receiver.ty, Type::Reference(_));
+                let name = Ident::new("self", receiver.self_token.span);
+                (
+                    self.bind(&name, receiver.mutability.is_some() && !self.borrows_self, false, &Source::default()),
+                    &receiver.ty,
+                )
+            }
+            FnArg::Typed(param) => {
+                let facts = Facts {
+                    may_be_index: mentions(&param.ty, &|name| name == "Idx" || name == "Index"),
+                    ..Facts::default()
+                };
+                (self.pattern(&param.pat, &Source::declared(facts)).tree, &param.ty)
+            }
+        };
+        self.params.push(tree);
+        let is_memory = mentions(ty, &|name| {
+            ["Shared", "SharedSlice", "Each", "Tile", "Scatter"].iter().any(|memory| name == memory)
+        });
+        if matches!(&**ty, Type::Reference(reference) if reference.mutability.is_some()) && !is_memory {
+            for local in &mut self.locals[first..] {
+                local.can_change = true;
+                self.outputs.push(local.node);
+            }
+        }
+    }
+
+    /// Adds one condition of `requires(..)`.
+    pub fn relation(&mut self, condition: &Expr) {
+        if let Expr::Binary(syn::ExprBinary { left, op: syn::BinOp::And(_), right, .. }) =
+            crate::support::bare(condition)
+        {
+            self.relation(left);
+            return self.relation(right);
+        }
+        let (Out { checked, tree, .. }, text) = (self.expr(condition), spell(condition));
+        self.preamble.extend(quote_spanned!(condition.span()=> let _: bool = #checked;));
+        self.relations.push(quote!((#text, #tree)));
+    }
+
+    pub fn finish(mut self, body: &syn::Result<Block>, output: Option<&Type>) -> Translation {
+        let body = match body {
+            Ok(block) => self.labelled(None, false, |this| this.block(block)).0,
+            Err(error) => failed(error),
+        };
+        let (core, preamble, params, relations) = (self.core, &self.preamble, &self.params, &self.relations);
+        let (Out { checked, tree, facts }, label) = (body, control::function_label());
+        let output = output.map_or_else(|| quote!(()), ToTokens::to_token_stream);
+        let barrier_checks = self.flow.barrier_checks(core, self.context);
+        self.result.checked = quote! {
+            #preamble
+            #[allow(unused_labels)]
+            let _: #output = #label: { #checked };
+            #[allow(unreachable_code)]
+            { #barrier_checks }
+        };
+        self.result.effects = self.flow.effects(core, [facts.inputs, self.outputs].concat());
+        let (file, line) = (self.name.span().unwrap().file(), line_of(self.name.span()));
+        let (locals, borrows_self) = (self.locals.len() as u32, self.borrows_self);
+        self.result.function = quote! {
+            __s::Function {
+                file: #file, line: #line, locals: #locals, params: &[#(#params),*], borrows_self: #borrows_self,
+                requires: &[#(#relations),*], body: #tree,
+            }
+        };
+        self.result
+    }
+
+    /// A new probe: its variable, placed at `span`, and its number.
+    fn probe(&mut self, span: Span) -> (Ident, u32) {
+        let number = self.result.probes.len() as u32;
+        let name = format_ident!("__probe{number}", span = self.name.span());
+        self.result.probes.push(name.clone());
+        (Ident::new(&name.to_string(), name.span().located_at(span)), number)
+    }
+}
+
+/// An expression of the error type, which silences whatever follows from it.
+fn failed(error: &syn::Error) -> Out {
+    let error = error.to_compile_error();
+    Out { checked: quote!({ #error }), ..Out::unit() }
+}
+
+fn error(tokens: impl ToTokens, message: impl Display) -> Out {
+    failed(&syn::Error::new_spanned(tokens, message))
+}
+
+impl Out {
+    fn unit() -> Self {
+        Self { checked: quote!(()), tree: quote!(__s::Expr::Tuple(&[])), facts: Facts::default() }
+    }
+
+    /// Marks the tree with the line of `span`.
+    fn on_line(self, span: Span) -> Self {
+        let (line, tree) = (line_of(span), &self.tree);
+        Self { tree: quote!(__s::Expr::At(#line, &#tree)), ..self }
+    }
+}
+
+fn checked(outs: &[Out]) -> Vec<&TokenStream> {
+    outs.iter().map(|out| &out.checked).collect()
+}
+
+fn trees(outs: &[Out]) -> Vec<&TokenStream> {
+    outs.iter().map(|out| &out.tree).collect()
+}

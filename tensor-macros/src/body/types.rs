@@ -1,0 +1,138 @@
+//! The types written in a body or in a helper's signature.
+
+use proc_macro2::TokenStream;
+use quote::quote;
+use syn::spanned::Spanned;
+use syn::{Expr, GenericArgument, Ident, PathArguments, PathSegment, Type, parse_quote, parse_quote_spanned};
+
+use super::{Translator, names};
+use crate::support::{bare, const_argument, integer, is_capitalised, mentions};
+
+/// A type that is an error, which silences whatever follows from it.
+pub fn error_type(error: syn::Error) -> Type {
+    Type::Verbatim(error.into_compile_error())
+}
+
+/// Rejects a literal line size that doesn't exist.
+pub fn check_line_size(size: &GenericArgument) -> syn::Result<()> {
+    match const_argument(size).as_ref().and_then(integer) {
+        None | Some(1 | 2 | 4 | 8) => Ok(()),
+        Some(found) => {
+            Err(syn::Error::new_spanned(size, format!("line size {found} is not supported; use 1, 2, 4 or 8")))
+        }
+    }
+}
+
+pub fn check_name(name: &Ident) -> syn::Result<()> {
+    let message = match name.to_string() {
+        text if names::is_heap(&text) => {
+            format!("kernels have no heap, and so no `{name}`; use an array, a `Shared` or a tensor")
+        }
+        text if names::is_missing_number(&text) => format!("kernels have no `{name}`; compute in f32, f16, i32 or u32"),
+        text if text == "Option" || text == "Result" => {
+            format!("kernels don't support `{name}`; use a `bool` beside the value")
+        }
+        _ => return Ok(()),
+    };
+    Err(syn::Error::new_spanned(name, message))
+}
+
+impl Translator<'_> {
+    /// Makes `usize` a `u32`, and hides computed lengths from rustc.
+    pub fn rewrite_type(&self, ty: &mut Type) {
+        match ty {
+            Type::Group(group) => self.rewrite_type(&mut group.elem),
+            Type::Paren(paren) => self.rewrite_type(&mut paren.elem),
+            Type::Reference(reference) => self.rewrite_type(&mut reference.elem),
+            Type::Slice(slice) => self.rewrite_type(&mut slice.elem),
+            Type::Tuple(tuple) => tuple.elems.iter_mut().for_each(|part| self.rewrite_type(part)),
+            Type::Array(array) => {
+                self.rewrite_type(&mut array.elem);
+                if self.is_computed(&array.len) {
+                    let core = self.core;
+                    array.len = parse_quote!(#core::COMPUTED);
+                }
+            }
+            Type::Path(path) if path.path.is_ident("usize") => *ty = parse_quote_spanned!(path.span()=> u32),
+            Type::Path(path) => {
+                if let Some(Err(error)) = path.path.segments.last_mut().map(|last| self.rewrite_segment(last)) {
+                    *ty = error_type(error);
+                }
+            }
+            _ => {}
+        }
+    }
+
+    /// Rewrites one segment of a path, and gives the computed length that it took out of a `Shared`.
+    pub(super) fn rewrite_segment(&self, segment: &mut PathSegment) -> syn::Result<Option<Expr>> {
+        check_name(&segment.ident)?;
+        let PathArguments::AngleBracketed(list) = &mut segment.arguments else { return Ok(None) };
+        let mut arguments = list.args.iter_mut();
+        let name = segment.ident.to_string();
+        let (
+            Some(GenericArgument::Type(item)),
+            "Shared" | "SharedSlice" | "Line" | "Tensor" | "Each" | "Tile" | "Scatter",
+        ) = (arguments.next(), name.as_str())
+        else {
+            return Ok(None);
+        };
+        if name == "Shared"
+            && let Type::Array(row) = &*item
+            && self.is_computed(&row.len)
+        {
+            let message = "only a `Shared`'s own length can be computed; flatten it, as in `Shared::<f32, { ROWS * (COLUMNS + 1) }>`";
+            return Err(syn::Error::new_spanned(&row.len, message));
+        }
+        self.rewrite_type(item);
+        match (name.as_str(), arguments.next()) {
+            ("Line", Some(size)) => check_line_size(size).map(|()| None),
+            ("Shared", Some(length)) => {
+                let computed = const_argument(length).filter(|length| self.is_computed(length));
+                if const_argument(length).as_ref().and_then(integer) == Some(0) {
+                    return Err(syn::Error::new_spanned(length, "a `Shared` needs at least one item"));
+                }
+                if computed.is_some() {
+                    let core = self.core;
+                    *length = parse_quote!({ #core::COMPUTED });
+                }
+                Ok(computed)
+            }
+            _ => Ok(None),
+        }
+    }
+
+    /// Whether a length is beyond stable Rust's const expressions, so that lowering works it out.
+    pub(super) fn is_computed(&self, length: &Expr) -> bool {
+        let is_ours = |name: &Ident| {
+            self.local(name).is_some() || self.dimensions.iter().any(|dimension| dimension.name == *name)
+        };
+        match bare(length) {
+            Expr::Path(path) if path.path.get_ident().is_some() => mentions(path, &is_ours),
+            Expr::Infer(_) => false,
+            other => {
+                self.as_host_constant(other).is_none()
+                    || mentions(other, &|name| name == "Self" || self.generics.contains(name))
+            }
+        }
+    }
+
+    /// `length` as a `usize` that the host can compute, if it is plain arithmetic on constants.
+    pub(super) fn as_host_constant(&self, length: &Expr) -> Option<TokenStream> {
+        match bare(length) {
+            Expr::Lit(literal) => Some(quote!((#literal as usize))),
+            Expr::Path(path) => {
+                let (first, last) = (&path.path.segments.first()?.ident, &path.path.segments.last()?.ident);
+                let is_ours =
+                    self.local(first).is_some() || self.dimensions.iter().any(|dimension| dimension.name == *first);
+                (!is_ours && is_capitalised(last)).then(|| quote!((#path as usize)))
+            }
+            Expr::Cast(cast) => self.as_host_constant(&cast.expr),
+            Expr::Binary(binary) => {
+                let (left, op, right) =
+                    (self.as_host_constant(&binary.left)?, binary.op, self.as_host_constant(&binary.right)?);
+                Some(quote!((#left #op #right)))
+            }
+            _ => None,
+        }
+    }
+}

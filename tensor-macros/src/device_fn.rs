@@ -1,0 +1,185 @@
+//! `#[device_fn]`, on a function, an `impl` block or a trait.
+
+use proc_macro2::{Span, TokenStream};
+use quote::{ToTokens, format_ident, quote};
+use syn::spanned::Spanned;
+use syn::{
+    Attribute, Block, FnArg, Generics, Ident, ImplItem, Item, ReturnType, Signature, TraitItem, Type, parse_quote,
+};
+
+use crate::body::{Context, Translator, types};
+use crate::errors::Errors;
+use crate::item::{Function, reject_qualifiers, signature_doc};
+use crate::kernel::generics::add_implied_bounds;
+use crate::source::{Owner, TRAIT_SELF, assemble};
+use crate::support::{Core, bare_type, quiet, type_parts};
+
+struct Expander {
+    core: Core,
+    errors: Errors,
+    owner: Owner,
+    context: Context,
+}
+
+pub fn expand(options: TokenStream, item: TokenStream) -> TokenStream {
+    let mut expander =
+        Expander { core: Core::find(), errors: Errors::default(), owner: Owner::default(), context: Context::Helper };
+    if !options.is_empty() {
+        expander.errors.add(options, "`#[device_fn]` takes no options");
+    }
+    let expanded = match (syn::parse2::<Function>(item.clone()), syn::parse2::<Item>(item.clone())) {
+        (Ok(Function { attributes, visibility, signature, body }), _) => {
+            expander.function(&attributes, visibility.into_token_stream(), signature, Some(body))
+        }
+        (_, Ok(Item::Impl(block))) => expander.impl_block(block),
+        (_, Ok(Item::Trait(definition))) => expander.trait_definition(definition),
+        (_, Ok(Item::Struct(_) | Item::Enum(_))) => {
+            let message = "a type needs no `#[device_fn]`: put it on the `impl` block, and derive `DeviceValue` to pass the type to a launch";
+            expander.errors.keep::<()>(Err(syn::Error::new(Span::call_site(), message)));
+            item
+        }
+        (_, Ok(_)) => {
+            expander.errors.keep::<()>(Err(syn::Error::new(
+                Span::call_site(),
+                "`#[device_fn]` goes on a function, an `impl` block or a trait",
+            )));
+            item
+        }
+        (_, Err(error)) => error.into_compile_error(),
+    };
+    let errors = expander.errors;
+    quote!(#expanded #errors)
+}
+
+impl Expander {
+    fn impl_block(&mut self, mut block: syn::ItemImpl) -> TokenStream {
+        self.owner =
+            Owner { generics: block.generics.clone(), self_type: block.self_ty.to_token_stream(), import: quote!() };
+        if let Some((_, path, _)) = &block.trait_ {
+            let (leading, names) = (path.leading_colon, path.segments.iter().map(|segment| &segment.ident));
+            if path.segments.len() > 1 {
+                self.owner.import = quote!(#[allow(unused_imports)] use #leading #(#names)::* as _;);
+            }
+            self.context = Context::TraitMethod;
+        }
+        for item in &mut block.items {
+            if let ImplItem::Fn(method) = item {
+                let body = Some(Ok(method.block.clone()));
+                *item = ImplItem::Verbatim(self.function(
+                    &method.attrs,
+                    method.vis.to_token_stream(),
+                    method.sig.clone(),
+                    body,
+                ));
+            }
+        }
+        block.into_token_stream()
+    }
+
+    fn trait_definition(&mut self, mut definition: syn::ItemTrait) -> TokenStream {
+        let (name, stand_in) = (&definition.ident, Ident::new(TRAIT_SELF, Span::call_site()));
+        let (mut generics, arguments) = (definition.generics.clone(), definition.generics.split_for_impl().1);
+        generics.params.push(parse_quote!(#stand_in: ?Sized + #name #arguments));
+        self.owner = Owner { generics, self_type: quote!(#stand_in), import: quote!() };
+        self.context = Context::TraitMethod;
+        for item in &mut definition.items {
+            if let TraitItem::Fn(method) = item {
+                let body = method.default.clone().map(Ok);
+                *item = TraitItem::Verbatim(self.function(&method.attrs, quote!(), method.sig.clone(), body));
+            }
+        }
+        definition.into_token_stream()
+    }
+
+    fn function(
+        &mut self,
+        attributes: &[Attribute],
+        visibility: TokenStream,
+        mut signature: Signature,
+        body: Option<syn::Result<Block>>,
+    ) -> TokenStream {
+        let doc = signature_doc("#[device_fn]", &signature);
+        let attributes = attributes
+            .iter()
+            .filter(|attribute| attribute.path().segments.last().is_none_or(|last| last.ident != "device_fn"));
+        reject_qualifiers(&mut signature, "a `#[device_fn]`", &mut self.errors);
+        name_anonymous_generics(&mut signature);
+        let core = self.core.clone();
+        let mut translator =
+            Translator::new(&core, self.context, &signature.ident, [&self.owner.generics, &signature.generics]);
+        translator.is_method = !self.owner.self_type.is_empty();
+        let mut output: Type = match &signature.output {
+            ReturnType::Default => parse_quote!(()),
+            ReturnType::Type(_, ty) => (**ty).clone(),
+        };
+        translator.rewrite_type(&mut output);
+        let mut tensors = Vec::new();
+        for input in &mut signature.inputs {
+            if let FnArg::Typed(param) = input {
+                translator.rewrite_type(&mut param.ty);
+                tensors.push((*param.ty).clone());
+                self.rewrite_tensor(&mut param.ty);
+            }
+        }
+        add_implied_bounds(&core, &mut signature.generics, &tensors);
+        let captures = captures([&self.owner.generics, &signature.generics]);
+        let effect =
+            if self.context == Context::TraitMethod { quote!(#core::No) } else { quote!(impl Sized + #captures) };
+        signature.output = parse_quote!(-> #core::Call<#output, impl #core::Findings + #captures, #effect, #effect>);
+        let quiet = quiet();
+        let Some(body) = body else { return quote!(#(#attributes)* #doc #quiet #visibility #signature;) };
+        signature.inputs.iter().for_each(|input| translator.helper_parameter(input));
+        let translation = translator.finish(&body, Some(&output));
+        let (statements, source) = assemble(&core, &translation, &signature.generics, &self.owner);
+        let effects =
+            if self.context == Context::TraitMethod { quote!(#core::NONE, #core::NONE) } else { translation.effects };
+        quote! {
+            #(#attributes)* #doc #quiet
+            #visibility #signature {
+                #statements
+                #core::helper(#source, #effects)
+            }
+        }
+    }
+
+    /// Gives a tensor parameter the type that kernels pass.
+    fn rewrite_tensor(&mut self, ty: &mut Type) {
+        let Type::Reference(reference) = bare_type(ty) else { return };
+        let Some((name, arguments)) = type_parts(&reference.elem) else { return };
+        let core = self.core.at(ty.span());
+        if name != "Tensor" {
+        } else if reference.mutability.is_some() {
+            let message =
+                "a helper takes an output by its marker: `&mut Each<E, S>`, `&mut Tile<E, S>` or `&mut Scatter<E, S>`";
+            *ty = types::error_type(syn::Error::new_spanned(&reference.elem, message));
+        } else if let [element, shape, role] = arguments[..] {
+            *ty = parse_quote!(&#core::Input<#element, #shape, #role>);
+        }
+    }
+}
+
+/// The result may depend on every generic type and constant, but must not hold a borrow.
+fn captures(generics: [&Generics; 2]) -> TokenStream {
+    let types = generics.into_iter().flat_map(Generics::type_params).map(|param| &param.ident);
+    let types = types.map(|ident| if ident == TRAIT_SELF { quote!(Self) } else { quote!(#ident) });
+    let constants = generics.into_iter().flat_map(Generics::const_params).map(|param| &param.ident);
+    quote!(use<#(#types,)* #(#constants,)*>)
+}
+
+/// Turns `impl Trait` parameters into named generics, which `use<..>` can list.
+fn name_anonymous_generics(signature: &mut Signature) {
+    struct Namer<'a>(&'a mut Generics);
+    impl syn::visit_mut::VisitMut for Namer<'_> {
+        fn visit_type_mut(&mut self, ty: &mut Type) {
+            syn::visit_mut::visit_type_mut(self, ty);
+            if let Type::ImplTrait(syn::TypeImplTrait { bounds, .. }) = ty {
+                let name = format_ident!("Impl{}", self.0.params.len());
+                self.0.params.push(parse_quote!(#name: #bounds));
+                *ty = parse_quote!(#name);
+            }
+        }
+    }
+    for input in &mut signature.inputs {
+        syn::visit_mut::VisitMut::visit_fn_arg_mut(&mut Namer(&mut signature.generics), input);
+    }
+}

@@ -1,0 +1,171 @@
+//! The kernel's body, and the `Instance` impl that holds it.
+
+use proc_macro2::TokenStream;
+use quote::{ToTokens, quote, quote_spanned};
+use syn::spanned::Spanned;
+use syn::{Block, TypeParamBound, parse_quote_spanned};
+
+use super::Kernel;
+use super::generics::{Class, bound_names, bounds};
+use super::limits::Limits;
+use super::params::{Kind, MarkerKind, Param};
+use crate::body::{Access, Context, Dimension, TensorFacts, Translation, Translator};
+use crate::derive_value::codec;
+use crate::source::{Owner, assemble};
+use crate::support::{generic_arguments, spell_type, type_ident, type_parts};
+
+impl Kernel {
+    pub(super) fn translate(&self, body: &syn::Result<Block>) -> Translation {
+        let is_tiled = self.params.iter().any(|param| {
+            param.error.is_some()
+                || matches!(param.marker.as_ref().map(|marker| &marker.kind), Some(MarkerKind::Tile(_)))
+        });
+        let context = if is_tiled { Context::TileKernel } else { Context::EachKernel };
+        let mut translator = Translator::new(&self.core, context, &self.name, [&self.generics.full]);
+        let dims = self.params.iter().filter_map(|param| param.shape()?.dims.as_ref()).flatten();
+        for name in dims.filter_map(type_ident).filter(|name| *name != "usize") {
+            let is_fixed = self
+                .generics
+                .find(name)
+                .map(|_| bound_names(&self.generics.full, name).iter().any(|bound| bound == "FixedDim"));
+            translator.dimensions.push(Dimension { name: name.clone(), is_fixed });
+        }
+        for param in &self.params {
+            let declaration = self.declaration(param, &translator);
+            translator.kernel_parameter(&param.pattern, tensor_facts(param), declaration);
+        }
+        self.relations().iter().for_each(|relation| translator.relation(relation));
+        translator.finish(body, None)
+    }
+
+    /// `requires(..)`, and what `MultipleOf` bounds promise about run-time extents.
+    pub(super) fn relations(&self) -> Vec<syn::Expr> {
+        let mut relations = self.options.requires.clone();
+        for generic in self.generics.list.iter().filter(|generic| generic.class == Class::Dimension) {
+            for bound in bounds(&self.generics.full, &generic.ident) {
+                if let TypeParamBound::Trait(bound) = bound
+                    && let Some(last) = bound.path.segments.last().filter(|last| last.ident == "MultipleOf")
+                    && let [size] = generic_arguments(&last.arguments)[..]
+                {
+                    let name = &generic.ident;
+                    relations.push(parse_quote_spanned!(bound.span()=> #name % #size == 0));
+                }
+            }
+        }
+        relations
+    }
+
+    /// Binds a parameter, with the type that it has inside the kernel.
+    fn declaration(&self, param: &Param, translator: &Translator<'_>) -> TokenStream {
+        let (pattern, lints, span) = (&param.pattern, &param.lints, param.ty.span());
+        if let Some(error) = &param.error {
+            let error = error.to_compile_error();
+            return quote!(let #pattern = { #error };);
+        }
+        let core = self.core.at(span);
+        let marker = param.marker.as_ref().map(|marker| &marker.kind);
+        let marked = match marker {
+            Some(MarkerKind::Each) => quote!(#core::marked::Each),
+            Some(MarkerKind::Tile(_)) => quote!(#core::marked::Tile),
+            _ => quote!(#core::marked::Not),
+        };
+        let ty = match &param.kind {
+            Kind::Shape(shape) => {
+                let shape = &shape.ty;
+                quote_spanned!(span=> &#core::Grid<#shape, #marked>)
+            }
+            Kind::Tensor(tensor) => {
+                let (item, shape) = (&tensor.item, &tensor.shape.ty);
+                let role = tensor.role.as_ref().map_or_else(|| quote!(#core::Plain), ToTokens::to_token_stream);
+                match marker {
+                    None if tensor.role.is_none() => param.ty.to_token_stream(),
+                    _ if !tensor.writes => quote_spanned!(span=> &#core::Input<#item, #shape, #role, #marked>),
+                    Some(MarkerKind::Each) => quote_spanned!(span=> &mut #core::Each<#item, #shape>),
+                    Some(MarkerKind::Tile(_)) => quote_spanned!(span=> &mut #core::Tile<#item, #shape>),
+                    _ => quote_spanned!(span=> &mut #core::Scatter<#item, #shape>),
+                }
+            }
+            Kind::Scalar | Kind::Unknown => {
+                let mut ty = param.ty.clone();
+                translator.rewrite_type(&mut ty);
+                ty.into_token_stream()
+            }
+        };
+        // The user's own spelling keeps their imports used. Setting the grid is a use too.
+        let written = param.tensor().map(|tensor| &tensor.ty).into_iter();
+        let is_only_a_grid = matches!(param.kind, Kind::Shape(_))
+            || marker.is_some() && param.tensor().is_some_and(|tensor| !tensor.writes);
+        let allow = is_only_a_grid.then(|| quote!(#[allow(unused_variables)]));
+        quote! {
+            #(let _: ::core::marker::PhantomData<#written>;)*
+            #(#lints)* #allow
+            let #pattern: #ty = #core::unreached();
+        }
+    }
+
+    pub(super) fn instance(&self, translation: &Translation, limits: &Limits) -> TokenStream {
+        let (core, generics, self_type) = (&self.core, &self.generics.full, self.self_type());
+        let (statements, source) = assemble(core, translation, generics, &Owner::default());
+        let ((declared, _, clauses), [types, names, _]) =
+            (generics.split_for_impl(), self.generics.instance_arguments(core));
+        let param_types = self.params.iter().map(|param| match &param.kind {
+            Kind::Scalar => {
+                let codec = codec(core, &param.ty);
+                quote!(#core::ParamType::Scalar(#codec.form()))
+            }
+            Kind::Tensor(tensor) => {
+                let element = self.element_type(&tensor.element);
+                quote!(#core::ParamType::Tensor(#element))
+            }
+            Kind::Shape(_) | Kind::Unknown => quote!(#core::ParamType::Shape),
+        });
+        let fixed = self.params.iter().map(|param| {
+            let dims = param.shape().and_then(|shape| shape.dims.as_ref()).into_iter().flatten();
+            let dims = dims.map(|dim| self.dim_info(dim));
+            quote!(&[#(#dims),*])
+        });
+        let (at_check, at_build) = (&limits.at_check, &limits.at_build);
+        quote! {
+            #at_check
+            impl #declared #core::Instance<#types, #names> for #self_type #clauses {
+                const DIMS: &'static [&'static [#core::DimInfo]] = &[#(#fixed),*];
+                const DEFINITION: #core::Definition = #core::definition::<Self, #types, #names>();
+
+                fn param_types() -> ::std::vec::Vec<#core::ParamType> {
+                    ::std::vec::Vec::from([#(#param_types),*])
+                }
+
+                fn body() -> #core::Body {
+                    #at_build
+                    #statements
+                    #core::kernel_body(#source)
+                }
+            }
+        }
+    }
+
+    /// The one place where a type is required to be an element.
+    pub(super) fn element_type(&self, element: &syn::Type) -> TokenStream {
+        let core = self.core.at(element.span());
+        quote_spanned!(element.span()=> #core::element_type::<#element>())
+    }
+
+    /// The one place where a type is required to be a dimension.
+    pub(super) fn dim_info(&self, dim: &syn::Type) -> TokenStream {
+        let core = self.core.at(dim.span());
+        quote_spanned!(dim.span()=> #core::dim_info::<#dim>())
+    }
+}
+
+fn tensor_facts(param: &Param) -> Option<TensorFacts> {
+    let (shape, marker) =
+        (param.shape().filter(|_| param.error.is_none())?, param.marker.as_ref().map(|marker| marker.kind.name()));
+    let access = match (param.tensor().is_some_and(|tensor| tensor.writes), marker) {
+        (false, _) => Access::Read,
+        (true, Some("each")) => Access::Each,
+        (true, _) => Access::Write,
+    };
+    let dims =
+        shape.dims.as_ref().map(|dims| dims.iter().map(|dim| type_parts(dim).map(|parts| parts.0.clone())).collect());
+    Some(TensorFacts { access, dims, shape: spell_type(&shape.ty), marker })
+}

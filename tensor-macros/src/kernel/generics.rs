@@ -1,0 +1,263 @@
+//! Sorts a kernel's generics by what determines them, and adds the bounds that go without saying.
+
+use proc_macro2::TokenStream;
+use quote::quote;
+use syn::punctuated::Punctuated;
+use syn::{
+    Expr, GenericArgument, GenericParam, Generics, Ident, Token, Type, TypeParamBound, WherePredicate, parse_quote,
+};
+
+use super::params::{Kind, Param};
+use crate::errors::Errors;
+use crate::support::{Core, bare_type, mentions, name_of, spell, type_ident, type_parts};
+
+/// What a generic parameter is, and so where its argument comes from.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Class {
+    /// Written in the turbofish.
+    Explicit,
+    Element,
+    Dimension,
+    Shape,
+    Role,
+    /// The `N` of a `Fixed<N>`.
+    Extent,
+    /// Part of a scalar argument's type.
+    InScalar,
+}
+
+pub struct Generic {
+    pub param: GenericParam,
+    pub ident: Ident,
+    pub class: Class,
+    /// From `#[values(..)]`.
+    pub values: Option<Vec<Expr>>,
+}
+
+pub struct KernelGenerics {
+    /// With all bounds.
+    pub full: Generics,
+    pub list: Vec<Generic>,
+}
+
+/// All bounds on the type parameter `ident`.
+pub fn bounds<'a>(generics: &'a Generics, ident: &Ident) -> Vec<&'a TypeParamBound> {
+    let inline = generics.type_params().filter(|param| param.ident == *ident).flat_map(|param| &param.bounds);
+    let clauses =
+        generics.where_clause.iter().flat_map(|clause| &clause.predicates).filter_map(|predicate| match predicate {
+            WherePredicate::Type(predicate) if type_ident(&predicate.bounded_ty) == Some(ident) => {
+                Some(&predicate.bounds)
+            }
+            _ => None,
+        });
+    inline.chain(clauses.flatten()).collect()
+}
+
+/// The names of the traits that bound `ident`.
+pub fn bound_names(generics: &Generics, ident: &Ident) -> Vec<String> {
+    let paths = bounds(generics, ident)
+        .into_iter()
+        .filter_map(|bound| if let TypeParamBound::Trait(bound) = bound { bound.path.segments.last() } else { None });
+    paths.map(|segment| name_of(&segment.ident)).collect()
+}
+
+/// The type parameters that a shape is made of.
+fn shape_uses<'a>(shape: &'a Type, uses: &mut Vec<(&'a Ident, Class)>) {
+    let Type::Tuple(tuple) = bare_type(shape) else {
+        return uses.extend(type_ident(shape).map(|ident| (ident, Class::Shape)));
+    };
+    for dim in &tuple.elems {
+        match type_parts(dim) {
+            Some((name, arguments)) if name == "Fixed" => {
+                uses.extend(type_argument(&arguments, 0).and_then(type_ident).map(|ident| (ident, Class::Extent)))
+            }
+            _ => uses.extend(type_ident(dim).map(|ident| (ident, Class::Dimension))),
+        }
+    }
+}
+
+fn type_argument<'a>(arguments: &[&'a GenericArgument], place: usize) -> Option<&'a Type> {
+    if let GenericArgument::Type(ty) = arguments.get(place)? { Some(ty) } else { None }
+}
+
+/// The names in a tensor's type, and what each stands for.
+fn uses(ty: &Type) -> Vec<(&Ident, Class)> {
+    let mut uses = Vec::new();
+    let Type::Reference(reference) = bare_type(ty) else { return uses };
+    if let Some((name, arguments)) = type_parts(&reference.elem)
+        && ["Tensor", "Each", "Tile", "Scatter"].iter().any(|known| name == known)
+    {
+        let element = type_argument(&arguments, 0).and_then(|item| match type_parts(item) {
+            Some((name, line)) if name == "Line" => type_argument(&line, 0),
+            _ => Some(item),
+        });
+        uses.extend(element.and_then(type_ident).map(|ident| (ident, Class::Element)));
+        type_argument(&arguments, 1).into_iter().for_each(|shape| shape_uses(shape, &mut uses));
+        uses.extend(type_argument(&arguments, 2).and_then(type_ident).map(|ident| (ident, Class::Role)));
+    }
+    uses
+}
+
+fn add_bound(core: &Core, generics: &mut Generics, ident: &Ident, class: Class) {
+    let names = bound_names(generics, ident);
+    let (bound, implied_by): (TokenStream, &[&str]) = match class {
+        Class::Element => (quote!(Element), &["Element", "Number", "Float", "Int", "Item"]),
+        Class::Dimension => (quote!(Dim), &["Dim", "FixedDim"]),
+        Class::Shape => (quote!(Shape), &["Shape", "HasAxis"]),
+        Class::Role => (quote!(Role), &["Role"]),
+        Class::Explicit | Class::Extent | Class::InScalar => return,
+    };
+    if let Some(param) = generics.type_params_mut().find(|param| param.ident == *ident)
+        && !names.iter().any(|name| implied_by.contains(&name.as_str()))
+    {
+        param.bounds.push(parse_quote!(#core::#bound));
+    }
+}
+
+/// Bounds a helper's type parameters by where they stand in its tensors' types.
+pub fn add_implied_bounds(core: &Core, generics: &mut Generics, params: &[Type]) {
+    for (ident, class) in params.iter().flat_map(uses) {
+        add_bound(core, generics, ident, class);
+    }
+}
+
+impl KernelGenerics {
+    pub fn new(core: &Core, mut full: Generics, params: &[Param], errors: &mut Errors) -> Self {
+        let mut found = Vec::new();
+        for param in params {
+            match &param.kind {
+                Kind::Shape(shape) => shape_uses(&shape.ty, &mut found),
+                _ => found.extend(uses(&param.ty)),
+            }
+        }
+        found.iter().for_each(|(ident, class)| add_bound(core, &mut full, ident, *class));
+        if let Some(lifetime) = full.lifetimes().next() {
+            errors.add(lifetime, "a kernel needs no lifetime parameters; remove them");
+        }
+        let mut list = Vec::new();
+        for param in &mut full.params {
+            let (ident, attributes) = match param {
+                GenericParam::Type(param) => {
+                    param.bounds.push(parse_quote!('static));
+                    (param.ident.clone(), std::mem::take(&mut param.attrs))
+                }
+                GenericParam::Const(param) => (param.ident.clone(), std::mem::take(&mut param.attrs)),
+                GenericParam::Lifetime(_) => continue,
+            };
+            let mut values = None;
+            for attribute in &attributes {
+                if attribute.path().is_ident("values") && matches!(param, GenericParam::Const(_)) {
+                    values = errors
+                        .keep(attribute.parse_args_with(Punctuated::<Expr, Token![,]>::parse_separated_nonempty))
+                        .map(Vec::from_iter);
+                } else {
+                    errors.add(
+                        attribute,
+                        format!(
+                            "unknown attribute `{}`; a const parameter can have `#[values(8, 16)]`",
+                            spell(attribute.path())
+                        ),
+                    );
+                }
+            }
+            let is_type = matches!(param, GenericParam::Type(_));
+            let could_hold =
+                |param: &&Param| matches!(param.kind, Kind::Scalar) || is_type && matches!(param.kind, Kind::Unknown);
+            let scalar = params.iter().filter(could_hold).find(|param| mentions(&param.ty, &|name| *name == ident));
+            let class = found.iter().find(|found| *found.0 == ident).map(|found| found.1);
+            list.push(Generic {
+                param: param.clone(),
+                class: class.or(scalar.map(|_| Class::InScalar)).unwrap_or(Class::Explicit),
+                ident,
+                values,
+            });
+        }
+        Self { full, list }
+    }
+
+    pub fn class_of(&self, ty: &Type) -> Option<Class> {
+        self.find(type_ident(ty)?).map(|generic| generic.class)
+    }
+
+    pub fn find(&self, ident: &Ident) -> Option<&Generic> {
+        self.list.iter().find(|generic| generic.ident == *ident)
+    }
+
+    pub fn explicit(&self) -> impl Iterator<Item = &Generic> {
+        self.list.iter().filter(|generic| generic.class == Class::Explicit)
+    }
+
+    pub fn inferred(&self) -> impl Iterator<Item = &Generic> {
+        self.list.iter().filter(|generic| generic.class != Class::Explicit)
+    }
+
+    pub fn explicit_declared(&self) -> Vec<TokenStream> {
+        self.explicit().map(Generic::declared).collect()
+    }
+
+    pub fn explicit_arguments(&self) -> Vec<TokenStream> {
+        self.explicit().map(Generic::argument).collect()
+    }
+
+    pub fn explicit_types(&self) -> Vec<&Ident> {
+        self.explicit().filter(|generic| !generic.is_const()).map(|generic| &generic.ident).collect()
+    }
+
+    /// Whether `tokens` can't be evaluated until a launch's arguments are known.
+    pub fn needs_arguments(&self, tokens: impl quote::ToTokens) -> bool {
+        mentions(tokens, &|name| self.inferred().any(|generic| generic.ident == *name))
+    }
+
+    /// The two arguments of `Instance`: the types that a shader depends on, and those that only
+    /// name things. The third result is what the latter are when nothing names them.
+    pub fn instance_arguments(&self, core: &Core) -> [TokenStream; 3] {
+        let [mut types, mut names, mut unnamed]: [Vec<TokenStream>; 3] = Default::default();
+        for Generic { ident, class, .. } in self.inferred() {
+            let is_plain = bound_names(&self.full, ident)
+                .iter()
+                .all(|bound| ["Dim", "MultipleOf", "Shape", "Role"].contains(&bound.as_str()));
+            match class {
+                Class::Extent => types.push(quote!(#core::Fixed<#ident>)),
+                Class::InScalar if self.find(ident).is_some_and(Generic::is_const) => {
+                    types.push(quote!(#core::Fixed<#ident>))
+                }
+                Class::Dimension | Class::Shape | Class::Role if is_plain => {
+                    names.push(quote!(#ident));
+                    unnamed.push(match class {
+                        Class::Dimension => quote!(usize),
+                        Class::Shape => quote!((usize,)),
+                        _ => quote!(#core::Plain),
+                    });
+                }
+                _ => types.push(quote!(#ident)),
+            }
+        }
+        [
+            if let [only] = &types[..] { only.clone() } else { quote!((#(#types,)*)) },
+            quote!((#(#names,)*)),
+            quote!((#(#unnamed,)*)),
+        ]
+    }
+}
+
+impl Generic {
+    pub fn is_const(&self) -> bool {
+        matches!(self.param, GenericParam::Const(_))
+    }
+
+    /// The parameter without its bounds.
+    pub fn declared(&self) -> TokenStream {
+        let ident = &self.ident;
+        if let GenericParam::Const(syn::ConstParam { ty, .. }) = &self.param {
+            quote!(const #ident: #ty)
+        } else {
+            quote!(#ident)
+        }
+    }
+
+    /// Braces keep a type of the same name from shadowing a constant.
+    pub fn argument(&self) -> TokenStream {
+        let ident = &self.ident;
+        if self.is_const() { quote!({ #ident }) } else { quote!(#ident) }
+    }
+}

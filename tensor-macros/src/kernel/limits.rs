@@ -1,0 +1,126 @@
+//! Workgroup sizes, tile sizes and shared memory, each checked as early as stable Rust allows.
+//!
+//! A figure without generics is a `const` item. One whose const parameters all declare their
+//! values is a table that the launcher consults. Any other waits for `cargo build`.
+
+use proc_macro2::{Span, TokenStream};
+use quote::{quote, quote_spanned};
+use syn::spanned::Spanned;
+
+use super::Kernel;
+use super::generics::Generic;
+use super::params::MarkerKind;
+use super::signature_data::size;
+use crate::body::Translation;
+use crate::support::mentions;
+
+/// The largest workgroup of any device.
+const LARGEST_WORKGROUP: usize = 1024;
+/// The most combinations of declared values that are worth a table.
+const LARGEST_TABLE: usize = 256;
+
+/// A rule that `figure` must keep towards `limit`.
+pub struct Rule {
+    pub span: Span,
+    pub figure: TokenStream,
+    pub limit: TokenStream,
+    /// In terms of `figure` and `limit`.
+    pub holds: TokenStream,
+    /// The message, with the figure after the first piece and the limit after the second.
+    pub message: [String; 3],
+}
+
+#[derive(Default)]
+pub struct Limits {
+    pub at_check: TokenStream,
+    pub at_build: TokenStream,
+    /// Rules for the launcher, with the places of their const parameters among the generics.
+    pub tables: Vec<(Rule, Vec<usize>)>,
+    /// The items of the body, which the figures may mention.
+    pub items: TokenStream,
+}
+
+impl Limits {
+    pub fn new(kernel: &Kernel, translation: &Translation) -> Self {
+        let items = &translation.items;
+        let mut limits = Self { items: quote!(#(#[allow(unused)] #items)*), ..Self::default() };
+        for rule in rules(kernel, translation) {
+            let Rule { span, figure, limit, holds, message: [before, between, after] } = &rule;
+            let (core, items) = (kernel.core.at(*span), &limits.items);
+            let assertion = quote_spanned! {*span=> {
+                #items
+                let (figure, limit): (usize, usize) = (#figure, #limit);
+                if !(#holds) {
+                    ::core::panic!("{}", #core::Message::new([#before, #between, #after], [figure, limit]).as_str());
+                }
+            }};
+            let generics = kernel.generics.list.iter().enumerate();
+            let used: Vec<(usize, &Generic)> = generics
+                .filter(|(_, generic)| mentions(quote!(#figure #limit), &|name| generic.ident == *name))
+                .collect();
+            let combinations =
+                used.iter().try_fold(1, |count, (_, generic)| Some(count * generic.values.as_ref()?.len()));
+            if used.is_empty() {
+                limits.at_check.extend(quote_spanned!(*span=> const _: () = #assertion;));
+            } else if combinations.is_some_and(|count| count <= LARGEST_TABLE) {
+                limits.tables.push((rule, used.iter().map(|used| used.0).collect()));
+            } else {
+                limits.at_build.extend(quote_spanned!(*span=> const #assertion;));
+            }
+        }
+        limits
+    }
+}
+
+fn rules(kernel: &Kernel, translation: &Translation) -> Vec<Rule> {
+    let (name, mut rules) = (&kernel.name, Vec::new());
+    let mut add = |span: Span, figure, limit, holds: fn(Span) -> TokenStream, message| {
+        rules.push(Rule { span, figure, limit, holds: holds(span), message })
+    };
+    if let Some(workgroup) = &kernel.options.workgroup {
+        let message = [
+            format!("`{name}` has a workgroup size of "),
+            ", but it must be from 1 to ".into(),
+            "; every device takes up to 256".into(),
+        ];
+        add(
+            workgroup.span(),
+            size(workgroup),
+            quote!(#LARGEST_WORKGROUP),
+            |span| quote_spanned!(span=> figure >= 1 && figure <= limit),
+            message,
+        );
+    }
+    let arrays: Vec<_> =
+        translation.shared.iter().filter_map(|array| Some((array.span, array.bytes.as_ref()?))).collect();
+    if let Some((span, _)) = arrays.last() {
+        let sizes = arrays.iter().map(|array| array.1);
+        let message = [
+            format!("`{name}` uses "),
+            " bytes of shared memory, but its budget is ".into(),
+            "; shrink the arrays, or raise it with `#[kernel(shared_bytes = ..)]`".into(),
+        ];
+        add(*span, quote!(#(#sizes)+*), kernel.shared_budget(), |span| quote_spanned!(span=> figure <= limit), message);
+    }
+    for param in kernel.params.iter().filter(|param| param.error.is_none()) {
+        let Some(MarkerKind::Tile(sizes)) = param.marker.as_ref().map(|marker| &marker.kind) else { continue };
+        for (axis, tile) in sizes.iter().enumerate() {
+            let line_size =
+                param.tensor().and_then(|tensor| tensor.line_size.as_ref()).filter(|_| axis + 1 == sizes.len());
+            let Some(tile) = tile
+                .as_ref()
+                .filter(|tile| line_size.is_some() || crate::support::integer(tile).is_none_or(|size| size < 1))
+            else {
+                continue;
+            };
+            let message = [
+                format!("`{name}` gives `{}` a tile of ", param.name),
+                " elements, but it must be a positive multiple of ".into(),
+                String::new(),
+            ];
+            let holds = |span| quote_spanned!(span=> figure > 0 && limit > 0 && figure % limit == 0);
+            add(tile.span(), size(tile), line_size.map_or_else(|| quote!(1), size), holds, message);
+        }
+    }
+    rules
+}

@@ -1,0 +1,65 @@
+//! The options inside `#[kernel(..)]`.
+
+use proc_macro2::TokenStream;
+use syn::parse::Parser;
+use syn::punctuated::Punctuated;
+use syn::{Expr, Meta, Token};
+
+use crate::errors::{Errors, nearest};
+use crate::support::spell;
+
+const NAMES: [&str; 3] = ["workgroup", "shared_bytes", "requires"];
+
+#[derive(Default)]
+pub struct Options {
+    pub workgroup: Option<Expr>,
+    pub shared_bytes: Option<Expr>,
+    pub requires: Vec<Expr>,
+}
+
+impl Options {
+    pub fn parse(tokens: TokenStream, errors: &mut Errors) -> Self {
+        let mut options = Self::default();
+        let parsed = Punctuated::<Meta, Token![,]>::parse_terminated.parse2(tokens).map_err(|error| {
+            syn::Error::new(
+                error.span(),
+                "expected options such as `workgroup = 64`, `shared_bytes = 32768` or `requires(N > 0)`",
+            )
+        });
+        for option in errors.keep(parsed).into_iter().flatten() {
+            let name = spell(option.path());
+            match (name.as_str(), &option) {
+                ("workgroup", Meta::NameValue(pair)) if matches!(pair.value, Expr::Tuple(_) | Expr::Array(_)) => {
+                    errors.add(
+                        &pair.value,
+                        "a workgroup has one dimension; give its size, and split `local_id()` with `/` and `%`",
+                    );
+                }
+                ("workgroup" | "shared_bytes", Meta::NameValue(pair)) => {
+                    let slot = if name == "workgroup" { &mut options.workgroup } else { &mut options.shared_bytes };
+                    if slot.replace(pair.value.clone()).is_some() {
+                        errors.add(pair, format!("`{name}` is given twice"));
+                    }
+                }
+                ("requires", Meta::List(list)) => {
+                    options.requires.extend(
+                        errors
+                            .keep(list.parse_args_with(Punctuated::<Expr, Token![,]>::parse_terminated))
+                            .into_iter()
+                            .flatten(),
+                    );
+                }
+                ("requires", _) => errors.add(&option, "write this option as `requires(condition, ..)`"),
+                ("workgroup" | "shared_bytes", _) => errors.add(&option, format!("write this option as `{name} = 64`")),
+                _ => {
+                    let hint = nearest(&name, NAMES).map_or_else(
+                        || "the options are `workgroup`, `shared_bytes` and `requires`".to_owned(),
+                        |near| format!("did you mean `{near}`?"),
+                    );
+                    errors.add(option.path(), format!("unknown kernel option `{name}`; {hint}"));
+                }
+            }
+        }
+        options
+    }
+}

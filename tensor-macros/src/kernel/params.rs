@@ -1,0 +1,321 @@
+//! A kernel's parameters: tensors, shapes and scalars, and their markers.
+
+use quote::format_ident;
+use syn::punctuated::Punctuated;
+use syn::spanned::Spanned;
+use syn::{Attribute, Expr, FnArg, GenericArgument, Generics, Ident, Pat, Token, Type};
+
+use crate::body::types::{check_line_size, check_name};
+use crate::errors::{Errors, nearest};
+use crate::support::{bare, bare_type, const_argument, is_lint, name_of, spell, spell_type, type_ident, type_parts};
+
+const MARKERS: [&str; 4] = ["each", "tile", "scatter", "strided"];
+const NUMBERS: [&str; 8] = ["f32", "f16", "bf16", "i32", "u32", "i8", "u8", "bool"];
+
+pub struct Param {
+    pub pattern: Pat,
+    /// The launcher's name for it.
+    pub ident: Ident,
+    pub name: String,
+    pub ty: Type,
+    pub lints: Vec<Attribute>,
+    pub marker: Option<Marker>,
+    pub kind: Kind,
+    /// A mistake that makes its use in the body meaningless.
+    pub error: Option<syn::Error>,
+}
+
+pub struct Marker {
+    pub attribute: Attribute,
+    pub kind: MarkerKind,
+}
+
+pub enum MarkerKind {
+    Each,
+    /// `None` stands for `..`.
+    Tile(Vec<Option<Expr>>),
+    Scatter,
+}
+
+pub enum Kind {
+    Scalar,
+    Shape(Box<Shape>),
+    Tensor(Box<Tensor>),
+    /// Not understood; a launch accepts anything here.
+    Unknown,
+}
+
+pub struct Tensor {
+    /// The whole `Tensor<..>`.
+    pub ty: Type,
+    /// An element or a line.
+    pub item: Type,
+    pub element: Type,
+    pub line_size: Option<Expr>,
+    pub shape: Shape,
+    pub role: Option<Type>,
+    pub writes: bool,
+    pub strided: bool,
+}
+
+pub struct Shape {
+    pub ty: Type,
+    /// The dimensions, if it is written as a tuple.
+    pub dims: Option<Vec<Type>>,
+}
+
+impl MarkerKind {
+    pub fn name(&self) -> &'static str {
+        match self {
+            Self::Each => "each",
+            Self::Tile(_) => "tile",
+            Self::Scatter => "scatter",
+        }
+    }
+}
+
+impl Param {
+    pub fn parse(place: usize, input: &FnArg, generics: &Generics, errors: &mut Errors) -> Option<Self> {
+        let FnArg::Typed(typed) = input else { return None };
+        let (ident, name) = match &*typed.pat {
+            Pat::Ident(named) => (named.ident.clone(), name_of(&named.ident)),
+            other => (format_ident!("argument_{place}"), spell(other)),
+        };
+        let lints = typed.attrs.iter().filter(|attribute| is_lint(attribute)).cloned().collect();
+        let mut param = Self {
+            pattern: (*typed.pat).clone(),
+            ident,
+            name,
+            ty: (*typed.ty).clone(),
+            lints,
+            marker: None,
+            kind: Kind::Unknown,
+            error: None,
+        };
+        let mut strided = None;
+        for attribute in typed.attrs.iter().filter(|attribute| !is_lint(attribute)) {
+            if attribute.path().is_ident("strided") {
+                strided = Some(attribute);
+                continue;
+            }
+            match (parse_marker(attribute), &param.marker) {
+                (Ok(_), Some(first)) => errors.add(
+                    attribute,
+                    format!("`{}` already has the marker `#[{}]`; keep one", param.name, first.kind.name()),
+                ),
+                (Ok(kind), None) => param.marker = Some(Marker { attribute: attribute.clone(), kind }),
+                (Err(error), _) => param.error = Some(error),
+            }
+        }
+        match param.classify(generics) {
+            Ok(kind) => param.kind = kind,
+            Err(error) => param.error = Some(error),
+        }
+        match (&mut param.kind, strided) {
+            (Kind::Tensor(tensor), Some(_)) if tensor.line_size.is_none() => tensor.strided = true,
+            (Kind::Unknown, _) | (_, None) => {}
+            (_, Some(attribute)) => errors.add(
+                attribute,
+                "`#[strided]` goes on a tensor of single elements; read its lines with `line` or `line_along`",
+            ),
+        }
+        param.error = param.error.take().or_else(|| param.check_marker().err());
+        Some(param)
+    }
+
+    pub fn shape(&self) -> Option<&Shape> {
+        match &self.kind {
+            Kind::Shape(shape) => Some(shape),
+            Kind::Tensor(tensor) => Some(&tensor.shape),
+            Kind::Scalar | Kind::Unknown => None,
+        }
+    }
+
+    pub fn tensor(&self) -> Option<&Tensor> {
+        if let Kind::Tensor(tensor) = &self.kind { Some(tensor) } else { None }
+    }
+
+    fn classify(&self, generics: &Generics) -> syn::Result<Kind> {
+        let fail = |message: String| Err(syn::Error::new_spanned(&self.ty, message));
+        let name = &self.name;
+        match bare_type(&self.ty) {
+            Type::Reference(reference) => match (type_parts(&reference.elem), bare_type(&reference.elem)) {
+                (Some((ident, arguments)), _) if ident == "Tensor" => {
+                    parse_tensor(&reference.elem, &arguments, reference.mutability.is_some())
+                }
+                (Some((ident, _)), _) if ident == "View" || ident == "ViewMut" => {
+                    fail(format!("declare `{name}` as a `Tensor`; a launch accepts views for it"))
+                }
+                (_, Type::Slice(_)) => {
+                    fail(format!("a slice can't reach a device; take `{name}` as `&Tensor<E, (N,)>`"))
+                }
+                _ => fail(format!(
+                    "this reference can't reach a device; take `{name}` as `&Tensor<E, S>`, spelt out, or pass a small value without `&`"
+                )),
+            },
+            Type::ImplTrait(_) => fail("a kernel can't take `impl Trait`; name the type parameter".to_owned()),
+            ty if type_parts(ty).is_some_and(|parts| parts.0 == "Tensor") => fail(format!(
+                "a kernel borrows its tensors; take `{name}` as `&{}`, or as `&mut` to write it",
+                spell_type(ty)
+            )),
+            Type::Tuple(tuple) if tuple.elems.iter().any(|part| is_dimension_parameter(part, generics)) => {
+                parse_shape(&self.ty).map(|shape| Kind::Shape(shape.into()))
+            }
+            ty if self.marker.is_some() && type_ident(ty).is_none_or(|ident| !is_number(ident) && ident != "usize") => {
+                parse_shape(&self.ty).map(|shape| Kind::Shape(shape.into()))
+            }
+            ty if is_dimension_parameter(ty, generics) => {
+                fail(format!("a dimension is passed as a shape; take `{name}` as `({},)`", spell(ty)))
+            }
+            ty => type_parts(ty).map_or(Ok(()), |parts| check_name(parts.0)).map(|()| Kind::Scalar),
+        }
+    }
+
+    fn check_marker(&self) -> syn::Result<()> {
+        let name = &self.name;
+        let Some(Marker { attribute, kind }) = &self.marker else {
+            let message = format!(
+                "output `{name}` needs a marker that says who writes it: `#[each]` for one invocation per element, \
+                 `#[tile(..)]` for one workgroup per tile, or `#[scatter]` for anyone"
+            );
+            return if self.tensor().is_some_and(|tensor| tensor.writes) {
+                Err(syn::Error::new_spanned(&self.pattern, message))
+            } else {
+                Ok(())
+            };
+        };
+        let message = match (kind, self.shape()) {
+            (_, None) => format!("a marker goes on a tensor or a shape, but `{name}` is a scalar"),
+            (MarkerKind::Scatter, _) if self.tensor().is_none_or(|tensor| !tensor.writes) => {
+                format!("`#[scatter]` is for outputs; take `{name}` as `&mut Tensor<..>`")
+            }
+            (MarkerKind::Tile(_), Some(Shape { dims: None, .. })) => {
+                format!("a tile needs the shape of `{name}` written as a tuple, such as `(M, N)`")
+            }
+            (MarkerKind::Tile(sizes), Some(Shape { dims: Some(dims), ty })) if sizes.len() != dims.len() => format!(
+                "this tile has rank {}, but `{name}` has shape `{}`, of rank {}; give a size, or `..`, for each axis",
+                sizes.len(),
+                spell_type(ty),
+                dims.len()
+            ),
+            _ => return Ok(()),
+        };
+        Err(syn::Error::new_spanned(attribute, message))
+    }
+}
+
+fn is_number(ident: &Ident) -> bool {
+    NUMBERS.iter().any(|number| ident == number)
+}
+
+/// Whether `ty` is a type parameter that can only be a dimension.
+fn is_dimension_parameter(ty: &Type, generics: &Generics) -> bool {
+    let param = type_ident(ty).and_then(|ident| generics.type_params().find(|param| param.ident == *ident));
+    param.is_some_and(|param| {
+        let bounds = super::generics::bound_names(generics, &param.ident);
+        bounds.is_empty() || bounds.iter().any(|bound| ["Dim", "FixedDim", "MultipleOf"].contains(&bound.as_str()))
+    })
+}
+
+fn parse_marker(attribute: &Attribute) -> syn::Result<MarkerKind> {
+    let name = spell(attribute.path());
+    let message = match (name.as_str(), &attribute.meta) {
+        ("each", syn::Meta::Path(_)) => return Ok(MarkerKind::Each),
+        ("scatter", syn::Meta::Path(_)) => return Ok(MarkerKind::Scatter),
+        ("tile", syn::Meta::List(list)) => {
+            let sizes = list.parse_args_with(Punctuated::<Expr, Token![,]>::parse_terminated)?.into_iter();
+            let is_whole =
+                |size: &Expr| matches!(bare(size), Expr::Range(syn::ExprRange { start: None, end: None, .. }));
+            return Ok(MarkerKind::Tile(sizes.map(|size| (!is_whole(&size)).then_some(size)).collect()));
+        }
+        ("tile", _) => "`#[tile]` needs a size, or `..`, for each axis, as in `#[tile(1, ..)]`".to_owned(),
+        ("each" | "scatter", _) => format!("`#[{name}]` takes no arguments"),
+        _ => match nearest(&name, MARKERS) {
+            Some(near) => format!("unknown marker `{name}`; did you mean `{near}`?"),
+            None => format!(
+                "unknown marker `{name}`; the markers are `#[each]`, `#[tile(..)]`, `#[scatter]` and `#[strided]`"
+            ),
+        },
+    };
+    Err(syn::Error::new_spanned(attribute.path(), message))
+}
+
+fn parse_shape(ty: &Type) -> syn::Result<Shape> {
+    let dims: Option<Vec<Type>> = match (ty, bare_type(ty)) {
+        (_, Type::Tuple(tuple)) => Some(tuple.elems.iter().map(|dim| bare_type(dim).clone()).collect()),
+        (Type::Paren(paren), _) => {
+            return Err(syn::Error::new_spanned(
+                ty,
+                format!("a shape of rank 1 needs a comma: `({},)`", spell_type(&paren.elem)),
+            ));
+        }
+        (_, Type::Path(path)) if !path.path.is_ident("usize") => None,
+        _ => {
+            return Err(syn::Error::new_spanned(
+                ty,
+                "a shape is a tuple of dimensions, such as `(N,)` or `(M, Fixed<4>)`",
+            ));
+        }
+    };
+    if let Some(dims) = dims.as_ref().filter(|dims| dims.len() > 6) {
+        return Err(syn::Error::new_spanned(
+            ty,
+            format!("this shape has rank {}, but the most is 6; merge some axes", dims.len()),
+        ));
+    }
+    for dim in dims.iter().flatten() {
+        if let Some((name, arguments)) = type_parts(dim)
+            && (is_number(name) || name == "Fixed" && arguments.first().is_some_and(|extent| spell(extent) == "0"))
+        {
+            let message = if name == "Fixed" {
+                "a fixed extent can't be zero; an empty tensor needs a run-time dimension"
+            } else {
+                "a dimension is a type parameter, a name from `dims!`, a `Fixed<N>` or a `usize`"
+            };
+            return Err(syn::Error::new_spanned(dim, message));
+        }
+    }
+    Ok(Shape { ty: ty.clone(), dims })
+}
+
+fn parse_tensor(ty: &Type, arguments: &[&GenericArgument], writes: bool) -> syn::Result<Kind> {
+    let as_type = |argument: &GenericArgument| match argument {
+        GenericArgument::Type(ty) => Ok(ty.clone()),
+        other => {
+            Err(syn::Error::new_spanned(other, "expected a type; a shape is a tuple such as `(M, N)` or `(Fixed<4>,)`"))
+        }
+    };
+    let (item, shape, role) = match *arguments {
+        [item, shape] => (as_type(item)?, as_type(shape)?, None),
+        [item, shape, role] => (as_type(item)?, as_type(shape)?, Some(as_type(role)?)),
+        _ => {
+            return Err(syn::Error::new_spanned(
+                ty,
+                "a tensor has an element type, a shape and maybe a role, as in `Tensor<f32, (M, N)>`",
+            ));
+        }
+    };
+    let (element, line_size) = match type_parts(&item) {
+        Some((name, line)) if name == "Line" => match line[..] {
+            [element, size] => check_line_size(size).and_then(|()| Ok((as_type(element)?, const_argument(size))))?,
+            _ => {
+                return Err(syn::Error::new(
+                    item.span(),
+                    "a line has an element type and a size, as in `Line<f32, 4>`",
+                ));
+            }
+        },
+        _ => (item.clone(), None),
+    };
+    if let Some(name) = type_ident(&element).filter(|name| check_name(name).is_err() || *name == "usize") {
+        return Err(syn::Error::new_spanned(
+            name,
+            format!("devices can't store `{name}`; use f32, f16, bf16, i32, u32, i8, u8 or bool"),
+        ));
+    }
+    let shape = parse_shape(&shape)?;
+    if line_size.is_some() && shape.dims.as_ref().is_some_and(Vec::is_empty) {
+        return Err(syn::Error::new_spanned(&item, "a tensor of rank 0 has no axis to cut into lines"));
+    }
+    Ok(Kind::Tensor(Box::new(Tensor { ty: ty.clone(), item, element, line_size, shape, role, writes, strided: false })))
+}

@@ -1,0 +1,1 @@
+//! Files, and tensors that are known only at run time.

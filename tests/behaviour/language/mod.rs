@@ -1,0 +1,1 @@
+//! The kernel language means what Rust means.

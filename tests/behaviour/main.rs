@@ -1,0 +1,9 @@
+//! Behaviour, through the public API, on every device.
+
+mod boundary;
+mod first_kernels;
+mod language;
+mod library;
+mod macros;
+mod runtime;
+mod tuned;

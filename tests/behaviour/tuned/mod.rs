@@ -1,0 +1,1 @@
+//! The tuned ops: matrix products, attention, convolution and row statistics.

@@ -1,0 +1,41 @@
+//! The devices that every test runs on.
+
+use std::io::Write;
+use std::sync::LazyLock;
+
+use tensor_core::{Device, DeviceBuilder, Result};
+
+/// `TENSOR_CORE_DEVICE=gpu` makes a missing GPU a failure, and `cpu` leaves the GPU out.
+fn open_gpu(builder: DeviceBuilder) -> Option<Device> {
+    static ANNOUNCE: std::sync::Once = std::sync::Once::new();
+    let device = builder.auto().unwrap_or_else(|error| panic!("{error}"));
+    if device.is_cpu() {
+        // Written directly, because the test harness hides `eprintln!` from tests that pass.
+        let note = "note: no GPU is in use, so these tests run on the CPU device alone and leave out WGSL and wgpu";
+        ANNOUNCE.call_once(|| drop(writeln!(std::io::stderr(), "{note}")));
+    }
+    (!device.is_cpu()).then_some(device)
+}
+
+/// A GPU of the test's own, if there is one.
+pub fn gpu() -> Option<Device> {
+    open_gpu(Device::builder())
+}
+
+static DEVICES: LazyLock<Vec<(&str, Device)>> = LazyLock::new(|| {
+    let devices = [
+        ("the CPU device", Some(Device::cpu())),
+        ("the CPU device with subgroups of 8", Some(Device::builder().cpu_subgroup_size(8).cpu())),
+        ("the GPU", gpu()),
+        ("the GPU with portable limits and no features", open_gpu(Device::builder().portable(true))),
+    ];
+    devices.into_iter().filter_map(|(name, device)| Some((name, device?))).collect()
+});
+
+/// Runs `test` on each device in turn. Tests share them, so none may rely on `Device::check`.
+pub fn on_every_device(mut test: impl FnMut(&Device) -> Result<()>) {
+    for (name, device) in DEVICES.iter() {
+        println!("on {name}: {device}");
+        test(device).unwrap_or_else(|error| panic!("on {name}: {error}"));
+    }
+}

@@ -1,0 +1,18 @@
+//! What the behaviour tests share: devices, random data and comparisons.
+
+mod compare;
+mod devices;
+mod random;
+
+pub use compare::{assert_close, relative_error};
+pub use devices::{gpu, on_every_device};
+pub use random::Random;
+
+/// Runs the examples in the README and the manual.
+#[cfg(doctest)]
+mod manual {
+    #[doc = include_str!("../../README.md")]
+    struct Readme;
+    #[doc = include_str!("../../docs/language.md")]
+    struct Language;
+}
