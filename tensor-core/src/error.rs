@@ -267,6 +267,70 @@ errors! {
     } => "axis {axis} is out of range for rank {rank}",
     fix: "use an axis in -{rank}..{rank}";
 
+    /// An index given on the host is outside its axis.
+    IndexOutOfRange {
+        /// The index. A `u128` too large for this type shows as `i128::MAX`.
+        index: i128,
+        /// The length of the axis.
+        len: usize,
+    } => "index {index} is out of range for an axis of length {len}",
+    fix: "use an index in -{len}..{len}";
+
+    /// A slice runs backwards, or past the end of its axis.
+    SliceOutOfRange {
+        /// The axis, counted from 0.
+        axis: usize,
+        /// The slice's first index.
+        start: usize,
+        /// The index after its last.
+        end: usize,
+        /// The length of the axis.
+        len: usize,
+    } => "the slice {start}..{end} doesn't fit axis {axis}, of length {len}",
+    fix: "keep `start <= end <= {len}`";
+
+    /// Two shapes don't broadcast.
+    Broadcast {
+        /// The op.
+        op: &'static str,
+        /// The first shape, with its names.
+        first: String,
+        /// The second shape.
+        second: String,
+    } => "`{op}`: shapes {first} and {second} don't broadcast",
+    fix: "make their last axes agree; only an unnamed axis of extent 1 stretches";
+
+    /// A reshape, split or merge would change the number of elements.
+    Reshape {
+        /// The extents before.
+        from: Vec<usize>,
+        /// The extents asked for.
+        to: Vec<usize>,
+    } => "shape {from:?} can't become {to:?}, which holds another number of elements",
+    fix: "choose extents with the same product";
+
+    /// No strides give a view the shape asked for.
+    NeedsCopy {
+        /// The view's extents.
+        from: Vec<usize>,
+        /// Its strides.
+        strides: Vec<usize>,
+        /// The extents asked for.
+        to: Vec<usize>,
+    } => "a view of shape {from:?} with strides {strides:?} can't be seen as {to:?}",
+    fix: "copy it first with `.contiguous()?`";
+
+    /// An op was given arguments that have no result, such as an empty axis for `max`.
+    InvalidArgument {
+        /// The op.
+        op: &'static str,
+        /// What is wrong.
+        problem: String,
+        /// How to mend it.
+        fix: &'static str,
+    } => "`{op}`: {problem}",
+    fix: "{fix}";
+
     /// No GPU could be opened.
     NoGpu {
         /// Why not.

@@ -61,6 +61,7 @@ pub use launch::{
     Access, Description, DimDescription, Instance, Kernel, Ownership, ParamDescription, SharedDescription, describe,
     wgsl,
 };
+pub use shape::{AsIndex, Axis, AxisOf, Broadcast, DynAxis, GainsAxis, HasAxisPair, Resizable};
 pub use shape::{Dim, Extents, Fixed, FixedDim, HasAxis, Idx, Lanes, MultipleOf, Plain, Role, Shape};
 pub use tensor::{AsView, AsViewMut, Contiguous, HasRows, Layout, Rows, Strided, Tensor, View, ViewMut};
 pub use tensor_core_macros::DeviceValue;
@@ -131,6 +132,7 @@ pub mod prelude {
         subgroup_shuffle_xor, subgroup_size, subgroup_sum, workgroup_all, workgroup_any, workgroup_broadcast,
         workgroup_max, workgroup_min, workgroup_size, workgroup_sum,
     };
+    pub use crate::shape::{Axis, DynAxis};
     pub use crate::{
         AsView, AsViewMut, Device, DeviceValue, Dim, Element, Fixed, FixedDim, Float, Idx, Int, Lanes, MultipleOf,
         Number, Plain, Role, Shape, Tensor, View, ViewMut, bf16, describe, device_fn, dims, f16, kernel, ops, roles,

@@ -1,6 +1,6 @@
-//! Axes checked at compile time.
+//! Axes checked at compile time, and the shapes that adding or removing one gives.
 
-use super::{Dim, Lanes, Shape};
+use super::{Dim, Fixed, Lanes, Shape};
 
 /// A shape that has axis `AXIS`. Negative axes count from the end.
 ///
@@ -26,6 +26,14 @@ pub trait HasAxis<const AXIS: i32>: Shape {
     /// `L` for the innermost axis, and single elements for the others.
     #[doc(hidden)]
     type Lanes<L>;
+    /// [`INDEX`](Self::INDEX) as a type.
+    #[doc(hidden)]
+    type Number;
+    /// `Yes` for the innermost axis, and `No` for the others.
+    #[doc(hidden)]
+    type IfLast<Yes, No>;
+    /// This tuple with `Outer` and `Inner` in place of the axis's dimension.
+    type Split<Outer: Dim, Inner: Dim>;
 
     /// The axis's dimension.
     fn dim(&self) -> Self::Dim;
@@ -35,7 +43,32 @@ pub trait HasAxis<const AXIS: i32>: Shape {
     fn with<D: Dim>(&self, dim: D) -> Self::With<D>;
 }
 
-/// Implements [`HasAxis`] for each axis of a tuple in turn, under both of its numbers.
+/// A shape that has axis `AXIS` and another after it.
+#[diagnostic::on_unimplemented(
+    message = "shape `{Self}` has no axis {AXIS} with another after it",
+    label = "name the outer of the two axes"
+)]
+pub trait HasAxisPair<const AXIS: i32>: HasAxis<AXIS> {
+    /// This shape with `D` in place of both axes.
+    type Merged<D: Dim>: Shape;
+}
+
+/// A shape that can take one more axis, which becomes axis `AXIS` of the result.
+#[diagnostic::on_unimplemented(
+    message = "shape `{Self}` can't gain an axis at {AXIS}",
+    label = "the new axis is counted in the result, whose rank is at most 6"
+)]
+pub trait GainsAxis<const AXIS: i32>: Shape {
+    /// The new axis, counted from 0.
+    const NEW_INDEX: usize;
+    /// This shape with the new axis, of dimension `D`.
+    type Gained<D: Dim>: Shape;
+
+    /// This shape with the new axis.
+    fn gained<D: Dim>(&self, dim: D) -> Self::Gained<D>;
+}
+
+/// Implements the traits above for each axis of a tuple in turn, under both of its numbers.
 macro_rules! axes {
     ([$($before:ident $b:tt)*]) => {};
     ([$($before:ident $b:tt)*] $dim:ident $index:tt $from_end:literal $($after:ident $a:tt $e:literal)*) => {
@@ -43,16 +76,42 @@ macro_rules! axes {
         axes!(@one { -$from_end }, [$($before $b)*] $dim $index [$($after $a)*]);
         axes!([$($before $b)* $dim $index] $($after $a $e)*);
     };
-    (@lanes $lanes:ident []) => { $lanes };
-    (@lanes $lanes:ident [$($after:ident)+]) => { Lanes<1> };
+    (@if_last [] $yes:ty, $no:ty) => { $yes };
+    (@if_last [$($after:ident)+] $yes:ty, $no:ty) => { $no };
+    (@pair $axis:tt, [$($before:ident)*] $dim:ident []) => {};
+    (@pair $axis:tt, [$($before:ident)*] $dim:ident [$next:ident $($after:ident)*]) => {
+        #[diagnostic::do_not_recommend]
+        impl<$($before: Dim,)* $dim: Dim, $next: Dim, $($after: Dim),*> HasAxisPair<$axis>
+            for ($($before,)* $dim, $next, $($after),*)
+        {
+            type Merged<New: Dim> = ($($before,)* New, $($after,)*);
+        }
+    };
     (@one $axis:tt, [$($before:ident $b:tt)*] $dim:ident $index:tt [$($after:ident $a:tt)*]) => {
+        axes!(@pair $axis, [$($before)*] $dim [$($after)*]);
+
+        #[diagnostic::do_not_recommend]
+        impl<$($before: Dim,)* $($after: Dim),*> GainsAxis<$axis> for ($($before,)* $($after,)*) {
+            const NEW_INDEX: usize = $index;
+            type Gained<New: Dim> = ($($before,)* New, $($after,)*);
+
+            #[allow(non_snake_case)]
+            fn gained<New: Dim>(&self, dim: New) -> Self::Gained<New> {
+                let ($($before,)* $($after,)*) = *self;
+                ($($before,)* dim, $($after,)*)
+            }
+        }
+
         #[diagnostic::do_not_recommend]
         impl<$($before: Dim,)* $dim: Dim, $($after: Dim),*> HasAxis<$axis> for ($($before,)* $dim, $($after),*) {
             const INDEX: usize = $index;
             type Dim = $dim;
             type Without = ($($before,)* $($after,)*);
             type With<New: Dim> = ($($before,)* New, $($after,)*);
-            type Lanes<L> = axes!(@lanes L [$($after)*]);
+            type Lanes<L> = axes!(@if_last [$($after)*] L, Lanes<1>);
+            type Number = Fixed<$index>;
+            type IfLast<Yes, No> = axes!(@if_last [$($after)*] Yes, No);
+            type Split<Outer: Dim, Inner: Dim> = ($($before,)* Outer, Inner, $($after,)*);
 
             fn dim(&self) -> $dim {
                 self.$index

@@ -16,7 +16,7 @@ use std::fmt;
     label = "expected a name from `dims!`, a `Fixed<N>` or a `usize`",
     note = "a type parameter needs the bound `{Self}: Dim`"
 )]
-pub trait Dim: MultipleOf<1> + Copy + Eq + fmt::Debug + Send + Sync + 'static {
+pub trait Dim: MultipleOf<1> + Resizable + Copy + Eq + fmt::Debug + Send + Sync + 'static {
     /// The name given in `dims!`.
     const NAME: Option<&'static str>;
     /// The extent, if the type fixes it.
@@ -27,6 +27,20 @@ pub trait Dim: MultipleOf<1> + Copy + Eq + fmt::Debug + Send + Sync + 'static {
 
     /// The dimension of this extent, or `None` if the type fixes another.
     fn from_extent(extent: usize) -> Option<Self>;
+}
+
+/// What becomes of a [`Dim`] whose extent changes, as in a slice or a concatenation.
+pub trait Resizable {
+    /// A run-time dimension keeps its name. A fixed one becomes `usize`.
+    type Resized: Dim;
+}
+
+impl Resizable for usize {
+    type Resized = usize;
+}
+
+impl<const N: usize> Resizable for Fixed<N> {
+    type Resized = usize;
 }
 
 /// A dimension whose extent is part of its type, so that a kernel can unroll over it.
@@ -166,7 +180,16 @@ pub const fn alignment_of(extent: usize) -> usize {
 /// ```
 #[macro_export]
 macro_rules! dims {
+    (@resize $name:ident) => { $crate::dims!(@resized $name $name); };
+    (@resize $name:ident $extent:expr) => { $crate::dims!(@resized $name usize); };
+    (@resized $name:ident $resized:ident) => {
+        impl $crate::__private::Stretches for $name {}
+        impl $crate::__private::Resizable for $name {
+            type Resized = $resized;
+        }
+    };
     ($($(#[$attribute:meta])* $vis:vis $name:ident $(= $extent:expr)?),* $(,)?) => {
         $($crate::__private::dimension!($crate, $(#[$attribute])* $vis $name $(= $extent)?);)*
+        $($crate::dims!(@resize $name $($extent)?);)*
     };
 }

@@ -1,7 +1,7 @@
 //! One number for each axis, held inline.
 
 use std::fmt;
-use std::ops::{Deref, DerefMut};
+use std::ops::{Deref, DerefMut, Range};
 
 use crate::error::{Error, Result};
 
@@ -27,6 +27,26 @@ impl Extents {
         let mut values = [0; MAX_RANK];
         values[..RANK].copy_from_slice(&extents);
         Self { values, rank: RANK }
+    }
+
+    /// These extents with `new` in place of those in `old`. The caller keeps the rank in bounds.
+    pub(crate) fn spliced(&self, old: Range<usize>, new: &[usize]) -> Self {
+        let mut spliced = Self::default();
+        for &extent in self[..old.start].iter().chain(new).chain(&self[old.end..]) {
+            spliced.values[spliced.rank] = extent;
+            spliced.rank += 1;
+        }
+        spliced
+    }
+
+    /// These extents without one axis.
+    pub(crate) fn without(&self, axis: usize) -> Self {
+        self.spliced(axis..axis + 1, &[])
+    }
+
+    /// These extents with another along one axis.
+    pub(crate) fn with(&self, axis: usize, extent: usize) -> Self {
+        self.spliced(axis..axis + 1, &[extent])
     }
 
     /// The number of elements, checked to fit in `u32`.

@@ -1,6 +1,9 @@
 //! Dimensions, shapes, axes and roles: the parts of a tensor's type.
 
+mod as_index;
 mod axis;
+mod axis_value;
+mod broadcast;
 mod dim;
 mod extents;
 pub(crate) mod index;
@@ -8,12 +11,18 @@ mod role;
 
 use std::fmt;
 
-pub use axis::HasAxis;
-pub use dim::{Alignment, Dim, Divides, Fixed, FixedDim, MultipleOf, alignment_of};
+pub use as_index::AsIndex;
+pub use axis::{GainsAxis, HasAxis, HasAxisPair};
+pub use axis_value::{Axis, AxisOf, DynAxis};
+pub(crate) use broadcast::broadcast_extents;
+pub use broadcast::{Broadcast, Stretches};
+pub use dim::{Alignment, Dim, Divides, Fixed, FixedDim, MultipleOf, Resizable, alignment_of};
 pub use extents::Extents;
+pub(crate) use extents::MAX_RANK;
 pub use index::{Idx, Lanes};
 pub use role::{Plain, Role};
 
+use crate::error::{Error, Result};
 use index::IndexOf;
 
 /// What a dimension's type says about it.
@@ -43,7 +52,7 @@ pub trait Sealed {}
     label = "expected a tuple of at most 6 dimensions",
     note = "a dimension is a name from `dims!`, a `Fixed<N>` or a `usize`; rank 1 is written `(n,)`"
 )]
-pub trait Shape: Sealed + Copy + Eq + fmt::Debug + Send + Sync + 'static {
+pub trait Shape: Sealed + Broadcast<Self, Output = Self> + Copy + Eq + fmt::Debug + Send + Sync + 'static {
     /// The number of axes.
     const RANK: usize;
     #[doc(hidden)]
@@ -52,6 +61,9 @@ pub trait Shape: Sealed + Copy + Eq + fmt::Debug + Send + Sync + 'static {
     type Last: Dim;
     /// The shape of the same rank whose dimensions are all `usize`.
     type Erased: Shape<Erased = Self::Erased>;
+    /// The erased shape with one axis fewer, if there is one to spare.
+    #[doc(hidden)]
+    type Shorter: Shape;
     /// What `index()` gives inside a kernel: a tuple with an [`Idx`] for each axis.
     type Index<L>: IndexOf<Self, L> + Copy;
     /// A tuple with a `u32` for each axis, as `origin()` gives inside a kernel.
@@ -75,6 +87,7 @@ impl Shape for () {
     const DIMS: &'static [DimInfo] = &[];
     type Last = Fixed<1>;
     type Erased = ();
+    type Shorter = ();
     type Index<L> = ();
     type Plain = ();
 
@@ -106,6 +119,7 @@ macro_rules! shapes {
             const DIMS: &'static [DimInfo] = &[$(dim_info::<$dim>(),)* dim_info::<$last>()];
             type Last = $last;
             type Erased = ($(each!($dim, usize),)* usize,);
+            type Shorter = ($(each!($dim, usize),)*);
             type Index<L> = ($(Idx<$dim>,)* Idx<$last, L>,);
             type Plain = ($(each!($dim, u32),)* u32,);
 
@@ -134,6 +148,19 @@ shapes! {
     4: A 0 B 1 C 2; D 3,
     5: A 0 B 1 C 2 D 3; E 4,
     6: A 0 B 1 C 2 D 3 E 4; F 5,
+}
+
+/// The shape `New` with these extents. It fails if the rank or a fixed extent differs.
+pub(crate) fn shaped<New: Shape>(extents: &Extents) -> Result<New> {
+    New::from_extents(extents).ok_or_else(|| {
+        let dims: Vec<_> =
+            New::DIMS.iter().map(|dim| dim.fixed.map_or_else(|| "_".to_owned(), |extent| extent.to_string())).collect();
+        Error::TensorMismatch {
+            tensor: "self".into(),
+            expected: format!("shape [{}]", dims.join(", ")),
+            found: format!("shape {extents:?}"),
+        }
+    })
 }
 
 /// What `D` says about itself.

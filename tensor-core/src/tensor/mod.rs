@@ -1,6 +1,9 @@
 //! Tensors and their views.
 
+mod borrow;
 mod layout;
+mod permute;
+mod reshape;
 mod view;
 mod view_ops;
 
@@ -14,7 +17,7 @@ pub use view::{AsView, AsViewMut, View, ViewMut};
 use crate::device::{Device, Storage};
 use crate::element::Element;
 use crate::error::{Error, Result};
-use crate::shape::{Plain, Role, Shape};
+use crate::shape::{Plain, Role, Shape, shaped};
 
 /// Contiguous, row-major memory on a device: elements of type `E`, in shape `S`, with role `R`.
 ///
@@ -57,6 +60,52 @@ impl<E, S> Tensor<E, S> {
     {
         Ok(Self::from_storage(Storage::zeroed(device, byte_count::<E>(shape)?)?, shape))
     }
+
+    /// Calls `element` with the index along each axis, for every element in row-major order.
+    ///
+    /// ```
+    /// use tensor_core::prelude::*;
+    ///
+    /// let identity = Tensor::from_fn(&Device::cpu(), (2, 2), |(row, column)| u32::from(row == column))?;
+    /// assert_eq!(identity.to_vec()?, [1, 0, 0, 1]);
+    /// # Ok::<(), tensor_core::Error>(())
+    /// ```
+    pub fn from_fn(device: &Device, shape: S, mut element: impl FnMut(S::Erased) -> E) -> Result<Self>
+    where
+        E: Element,
+        S: Shape,
+    {
+        let mut tensor = Self::unwritten(device, shape)?;
+        let (mut data, extents) = (tensor.host_buffer()?, shape.extents());
+        let mut index = extents;
+        index.fill(0);
+        for _ in 0..tensor.len() {
+            data.push(element(shaped(&index)?));
+            for (place, &extent) in index.iter_mut().zip(extents.iter()).rev() {
+                *place += 1;
+                if *place < extent {
+                    break;
+                }
+                *place = 0;
+            }
+        }
+        tensor.write(&data)?;
+        Ok(tensor)
+    }
+}
+
+impl<E: Element> Tensor<E, ()> {
+    /// A tensor of rank 0, which broadcasts to any shape.
+    pub fn scalar(device: &Device, value: E) -> Result<Self> {
+        Self::from_slice(device, (), &[value])
+    }
+}
+
+impl<E: Element, R> Tensor<E, (), R> {
+    /// Its one element; see [`to_vec`](Tensor::to_vec).
+    pub fn to_scalar(&self) -> Result<E> {
+        Ok(self.to_vec()?[0])
+    }
 }
 
 fn byte_count<E: Element>(shape: impl Shape) -> Result<usize> {
@@ -95,6 +144,22 @@ impl<E, S: Shape, R> Tensor<E, S, R> {
         Ok(Self::from_storage(Storage::unwritten(device, byte_count::<E>(shape)?)?, shape))
     }
 
+    /// All of it as a view, with none of the bounds that [`AsView`] needs.
+    #[inline]
+    fn whole(&self) -> View<'_, E, S, R, Contiguous> {
+        let strides = self.shape.extents().row_major_strides();
+        View { storage: &self.storage, shape: self.shape, offset: 0, strides, marker: PhantomData }
+    }
+
+    /// An empty `Vec` with room for its elements.
+    fn host_buffer(&self) -> Result<Vec<E>> {
+        let mut elements = Vec::new();
+        elements
+            .try_reserve_exact(self.len())
+            .map_err(|_| Error::OutOfMemory { bytes: self.storage.bytes() as u64 })?;
+        Ok(elements)
+    }
+
     /// Its dimensions.
     pub fn shape(&self) -> S {
         self.shape
@@ -117,10 +182,7 @@ impl<E, S: Shape, R> Tensor<E, S, R> {
     where
         E: Element,
     {
-        let mut elements = Vec::new();
-        elements
-            .try_reserve_exact(self.len())
-            .map_err(|_| Error::OutOfMemory { bytes: self.storage.bytes() as u64 })?;
+        let mut elements = self.host_buffer()?;
         self.storage.download(&mut |bytes| elements.extend(bytes.chunks_exact(size_of::<E>()).map(E::from_stored)))?;
         Ok(elements)
     }
@@ -161,18 +223,12 @@ impl<E, S: Shape, R> Tensor<E, S, R> {
     /// # Ok::<(), tensor_core::Error>(())
     /// ```
     pub fn with_dims<New: Shape<Erased = S::Erased>>(self) -> Result<Tensor<E, New, R>> {
-        Ok(Tensor::from_storage(self.storage, view_ops::renamed(self.shape)?))
+        Ok(Tensor::from_storage(self.storage, shaped(&self.shape.extents())?))
     }
 
     /// The same extents, with `usize` for every dimension.
     pub fn erase_dims(self) -> Tensor<E, S::Erased, R> {
         Tensor::from_storage(self.storage, self.shape.erase())
-    }
-
-    /// The same elements in another shape of the same size. Nothing is copied.
-    pub fn reshape<New: Shape>(self, shape: New) -> Result<Tensor<E, New, R>> {
-        view_ops::check_reshape(self.shape, shape)?;
-        Ok(Tensor::from_storage(self.storage, shape))
     }
 }
 

@@ -26,7 +26,7 @@ pub struct View<'a, E, S, R = Plain, L = Strided> {
     /// In elements, as the strides are.
     pub(crate) offset: usize,
     pub(crate) strides: Extents,
-    marker: PhantomData<fn(E, R, L)>,
+    pub(crate) marker: PhantomData<fn(E, R, L)>,
 }
 
 /// A [`View`] that launches can write through. No two of its elements overlap.
@@ -52,6 +52,23 @@ impl<'a, E, S: Shape, R, L> View<'a, E, S, R, L> {
         View { storage: self.storage, shape, offset, strides, marker: PhantomData }
     }
 
+    /// The same view under another name for its element type.
+    #[inline]
+    pub(crate) fn retyped<New>(self) -> View<'a, New, S, R, L> {
+        let Self { storage, shape, offset, strides, .. } = self;
+        View { storage, shape, offset, strides, marker: PhantomData }
+    }
+
+    /// The number of elements.
+    pub fn len(&self) -> usize {
+        self.shape.extents().iter().product()
+    }
+
+    /// Whether an extent is zero.
+    pub fn is_empty(&self) -> bool {
+        self.len() == 0
+    }
+
     /// Its dimensions.
     pub fn shape(&self) -> S {
         self.shape
@@ -65,6 +82,13 @@ impl<'a, E, S: Shape, R, L> View<'a, E, S, R, L> {
     /// The device that holds it.
     pub fn device(&self) -> &'a Device {
         self.storage.device()
+    }
+}
+
+impl<'a, E, S: Shape, R> View<'a, E, S, R, Contiguous> {
+    /// The same view under any layout, since every layout allows a contiguous one.
+    pub(crate) fn loosened<L>(self) -> View<'a, E, S, R, L> {
+        self.relaid(self.shape, self.offset, self.strides)
     }
 }
 
@@ -138,10 +162,7 @@ macro_rules! as_view {
 }
 
 as_view! {
-    [] Tensor<E, S, R>, Contiguous, |tensor| {
-        let (shape, strides) = (tensor.shape, tensor.shape.extents().row_major_strides());
-        View { storage: &tensor.storage, shape, offset: 0, strides, marker: PhantomData }
-    };
+    [] Tensor<E, S, R>, Contiguous, |tensor| tensor.whole();
     [L: Layout] View<'_, E, S, R, L>, L, |view| *view;
     [L: Layout] ViewMut<'_, E, S, R, L>, L, |view| view.0;
 }

@@ -1,0 +1,124 @@
+//! Arithmetic, comparison and selection, with broadcasting.
+
+use super::kernels::Binary;
+use super::{Broadcasted, combine, launch_choose, start, stretched};
+use crate::error::Result;
+use crate::ops::operand::{SameElement, broadcast_shape, named};
+use crate::ops::walk::Walk;
+use crate::prelude::*;
+use crate::shape::Broadcast;
+
+/// Declares each op's public function, and the type that its kernel is specialised on.
+macro_rules! binary_ops {
+    ($($(#[$doc:meta])* $name:ident, $op:ident<$element:ident: $class:ident> -> $out:ty = |$a:ident, $b:ident| $body:expr;)*) => {$(
+        struct $op;
+
+        #[device_fn]
+        impl<$element: $class> Binary<$element, $out> for $op {
+            fn apply($a: $element, $b: $element) -> $out {
+                $body
+            }
+        }
+
+        $(#[$doc])*
+        ///
+        /// The shapes [broadcast](Broadcast).
+        pub fn $name<$element: $class, A, B>(a: &A, b: &B) -> Result<Tensor<$out, Broadcasted<A, B>>>
+        where
+            A: AsView<Element = $element>,
+            B: AsView<Element: SameElement<$element>, Shape: Broadcast<A::Shape>>,
+        {
+            combine::<$op, $out, A, B>(stringify!($name), a, b)
+        }
+    )*};
+}
+
+binary_ops! {
+    /// `a + b`. Integers wrap.
+    ///
+    /// ```
+    /// use tensor_core::prelude::*;
+    ///
+    /// dims!(Batch, Hidden = 2);
+    /// let device = Device::auto()?;
+    /// let x = Tensor::from_slice(&device, (Batch(2), Hidden), &[1.0, 2.0, 3.0, 4.0])?;
+    /// let bias = Tensor::from_slice(&device, (Hidden,), &[10.0, 20.0])?;
+    /// assert_eq!(ops::add(&x, &bias)?.to_vec()?, [11.0, 22.0, 13.0, 24.0]);
+    /// # Ok::<(), tensor_core::Error>(())
+    /// ```
+    add, Add<E: Number> -> E = |a, b| a + b;
+    /// `a - b`. Integers wrap.
+    sub, Sub<E: Number> -> E = |a, b| a - b;
+    /// `a * b`. Integers wrap.
+    mul, Mul<E: Number> -> E = |a, b| a * b;
+    /// `a / b`. Integers round towards zero, and dividing one by zero is an error when the result is read.
+    div, Div<E: Number> -> E = |a, b| a / b;
+    /// `a % b`, which has the sign of `a`, as `torch.fmod` does.
+    rem, Rem<E: Number> -> E = |a, b| a % b;
+    /// `a` to the power `b`.
+    pow, Pow<F: Float> -> F = |a, b| a.powf(b);
+    /// The larger of `a` and `b`, or NaN if either is.
+    maximum, Maximum<E: Number> -> E = |a, b| larger(a, b);
+    /// The smaller of `a` and `b`, or NaN if either is.
+    minimum, Minimum<E: Number> -> E = |a, b| smaller(a, b);
+    /// Where `a == b`.
+    eq, Equal<E: Element> -> bool = |a, b| a == b;
+    /// Where `a != b`.
+    ne, NotEqual<E: Element> -> bool = |a, b| a != b;
+    /// Where `a < b`.
+    lt, Less<E: Number> -> bool = |a, b| a < b;
+    /// Where `a <= b`.
+    le, AtMost<E: Number> -> bool = |a, b| a <= b;
+    /// Where `a > b`.
+    gt, Greater<E: Number> -> bool = |a, b| a > b;
+    /// Where `a >= b`.
+    ge, AtLeast<E: Number> -> bool = |a, b| a >= b;
+}
+
+/// Unlike `max`, it passes NaN on.
+#[device_fn]
+pub(in crate::ops) fn larger<E: Number>(a: E, b: E) -> E {
+    crate::lang::select(a.is_nan() | (a > b), a, b)
+}
+
+/// Unlike `min`, it passes NaN on.
+#[device_fn]
+pub(in crate::ops) fn smaller<E: Number>(a: E, b: E) -> E {
+    crate::lang::select(a.is_nan() | (a < b), a, b)
+}
+
+/// `then` where `condition` holds and `otherwise` elsewhere, as `torch.where` gives.
+///
+/// All three shapes [broadcast](Broadcast).
+///
+/// ```
+/// use tensor_core::prelude::*;
+///
+/// let device = Device::auto()?;
+/// let x = Tensor::from_slice(&device, (3,), &[-1, 5, -2])?;
+/// let zero = Tensor::scalar(&device, 0)?;
+/// assert_eq!(ops::select(&ops::lt(&x, &zero)?, &zero, &x)?.to_vec()?, [0, 5, 0]);
+/// # Ok::<(), tensor_core::Error>(())
+/// ```
+#[allow(clippy::type_complexity)]
+pub fn select<C, A, B>(
+    condition: &C,
+    then: &A,
+    otherwise: &B,
+) -> Result<Tensor<A::Element, <Broadcasted<A, B> as Broadcast<C::Shape>>::Output>>
+where
+    C: AsView<Element: crate::ops::Mask>,
+    A: AsView,
+    B: AsView<Element: SameElement<A::Element>, Shape: Broadcast<A::Shape, Output: Broadcast<C::Shape>>>,
+{
+    let (condition, then, otherwise) = (condition.view().retyped(), then.view(), otherwise.view().retyped());
+    let values = broadcast_shape("select", then.shape, otherwise.shape)?;
+    let y = Tensor::unwritten(then.device(), broadcast_shape("select", condition.shape, values)?)?;
+    let (extents, out) = (y.shape().extents(), y.view());
+    let walk = Walk::merged(
+        &extents,
+        [&stretched(condition, &extents), &stretched(then, &extents), &stretched(otherwise, &extents), &out.strides],
+    );
+    launch_choose(&walk, start(condition), [start(then), start(otherwise), start(out)]).map_err(named("select"))?;
+    Ok(y)
+}

@@ -1,0 +1,94 @@
+//! How a reduction's rows are shared out among workgroups.
+
+use super::kernels::{STEP, WORKGROUP, best_place, reduce_rows};
+use super::reductions::Reduction;
+use crate::error::Result;
+use crate::prelude::*;
+use crate::shape::Extents;
+
+/// Rows are cut into parts until there are about this many workgroups, which fill a large GPU.
+const WORKGROUPS_WANTED: usize = 1024;
+/// With fewer steps in a part, the second launch would cost more than the cut saves.
+const FEWEST_STEPS: usize = 4;
+
+/// Two axes that number the rows, and the one to reduce.
+pub type RowsOf<'a, E> = View<'a, E, (usize, usize, usize)>;
+
+struct Plan {
+    /// The invocations that share a row.
+    team: usize,
+    rows: usize,
+    parts: usize,
+    /// The steps that each invocation takes.
+    steps: usize,
+}
+
+impl Plan {
+    fn new<E>(x: RowsOf<'_, E>) -> Self {
+        let (outer, inner, len) = x.shape;
+        let reads_across_rows = x.strides[2] != 1;
+        let team = match len {
+            ..=16 => 1,
+            _ if reads_across_rows && inner >= 16 => 4,
+            ..=256 => 4,
+            ..=2048 => 32,
+            _ if reads_across_rows && inner >= 2 => 32,
+            _ => WORKGROUP,
+        };
+        let (rows, all_steps) = (outer * inner, len.div_ceil(team * STEP));
+        let wanted = WORKGROUPS_WANTED / rows.div_ceil(WORKGROUP / team).max(1);
+        let steps = all_steps.div_ceil(wanted.max(1)).max(FEWEST_STEPS).min(all_steps);
+        Self { team, rows, parts: all_steps.div_ceil(steps.max(1)).max(1), steps }
+    }
+
+    /// The same teams, each with a whole row.
+    fn uncut(self) -> Self {
+        Self { parts: 1, steps: self.steps * self.parts, ..self }
+    }
+
+    /// The result of each part of each row.
+    fn run<Op: Reduction<W> + 'static, W: Number, E: Number, Out: Number>(
+        &self,
+        divisor: f32,
+        x: RowsOf<'_, E>,
+    ) -> Result<Tensor<Out, (usize, usize)>> {
+        let mut y = Tensor::unwritten(x.device(), (self.rows, self.parts))?;
+        let steps = self.steps as u32;
+        match self.team {
+            _ if self.rows == 0 => {}
+            1 => reduce_rows::<Op, W, 1>::launch(steps, divisor, &x, &mut y)?,
+            4 => reduce_rows::<Op, W, 4>::launch(steps, divisor, &x, &mut y)?,
+            32 => reduce_rows::<Op, W, 32>::launch(steps, divisor, &x, &mut y)?,
+            _ => reduce_rows::<Op, W, WORKGROUP>::launch(steps, divisor, &x, &mut y)?,
+        }
+        Ok(y)
+    }
+}
+
+/// Reduces each row to a value, by reducing the results of its parts if it is cut.
+pub fn values<Op: Reduction<W> + 'static, W: Number, E: Number, Out: Number>(
+    divisor: f32,
+    x: RowsOf<'_, E>,
+) -> Result<Tensor<Out, (usize, usize)>> {
+    let plan = Plan::new(x);
+    if plan.parts == 1 {
+        return plan.run::<Op, W, E, Out>(divisor, x);
+    }
+    let parts = plan.run::<Op, W, E, W>(1.0, x)?;
+    let parts: RowsOf<'_, W> = parts.view().relaid((1, plan.rows, plan.parts), 0, Extents::from([0, plan.parts, 1]));
+    Plan::new(parts).uncut().run::<Op, W, W, Out>(divisor, parts)
+}
+
+/// Reduces each row to a place in it.
+pub fn places<Op: Reduction<W> + 'static, W: Number, E: Number>(
+    x: RowsOf<'_, E>,
+) -> Result<Tensor<u32, (usize, usize)>> {
+    let plan = Plan::new(x);
+    let places = plan.run::<Op, W, E, u32>(1.0, x)?;
+    if plan.parts == 1 {
+        return Ok(places);
+    }
+    let mut y = Tensor::unwritten(x.device(), (plan.rows, Fixed::<1>))?;
+    best_place::<Op, W>::launch(&x, &places, &mut y)?;
+    Ok(y.erase_dims())
+}
