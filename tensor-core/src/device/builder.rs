@@ -85,7 +85,7 @@ impl DeviceBuilder {
         let full = Abilities {
             subgroup_sizes: (self.cpu_subgroup_size, self.cpu_subgroup_size),
             fragment_size: Some(cpu::FRAGMENT_SIZE),
-            dialect: Dialect { native_f16: true, untyped_fragment_loads: false },
+            dialect: Dialect { native_f16: true, ..Dialect::default() },
             buffer_bytes: u32::MAX.into(),
             shared_bytes: 256 << 10,
             workgroup_size: cpu::LARGEST_WORKGROUP,

@@ -103,6 +103,12 @@ impl Device {
         Capabilities::of(&self.0.abilities)
     }
 
+    /// Starts the queued launches without waiting for them. They are otherwise sent in batches, or
+    /// when a result is needed.
+    pub fn flush(&self) -> Result<()> {
+        self.0.state.lock().gpu.as_mut().map_or(Ok(()), Gpu::submit)
+    }
+
     /// Waits until every queued launch has finished.
     pub fn sync(&self) -> Result<()> {
         self.0.state.lock().gpu.as_mut().map_or(Ok(()), Gpu::wait)

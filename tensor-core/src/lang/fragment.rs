@@ -49,7 +49,7 @@ pub trait FragmentRole: Copy {
     /// What the fragment holds.
     type Element: Element;
     #[doc(hidden)]
-    type Callee;
+    type Callee: super::hidden::Findings;
 }
 
 macro_rules! fragment_roles {
@@ -75,7 +75,7 @@ fragment_roles! {
 
 /// The factors of a product, in the right order.
 #[diagnostic::on_unimplemented(
-    message = "`add_product` takes a `MatrixA` fragment and then a `MatrixB`, but got `{Self}` and `{Right}`",
+    message = "`add_product` takes a `MatrixA` fragment and then a `MatrixB`, but the first is a `{Self}`",
     label = "are the two factors swapped?"
 )]
 pub trait Factors<Right> {}

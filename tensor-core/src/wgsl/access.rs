@@ -54,17 +54,7 @@ impl Writer<'_> {
             .collect();
         let ty = layout.unit_type();
         self.guarded_let(access, if layout.is_atomic { &ty["atomic<".len()..ty.len() - 1] } else { &ty }, &reads);
-        // A narrower load picks its lanes out of the item.
-        let first = (results.len() < layout.width).then(|| {
-            let name = self.names.unique("first_lane");
-            self.line(format!(
-                "let {name} = {} % {}u * {}u;",
-                bracketed(&self.text(access.index)),
-                layout.width / results.len(),
-                results.len()
-            ));
-            name
-        });
+        let first = (results.len() < layout.width).then(|| self.first_lane(access, results.len()));
         for (lane, &result) in results.iter().enumerate() {
             let name = &reads[lane / layout.width].0;
             let element = match &first {
@@ -74,6 +64,16 @@ impl Writer<'_> {
             };
             self.texts.insert(result, self.register_text(access.memory, element));
         }
+    }
+
+    /// Names the lane of an item at which a narrower access starts.
+    fn first_lane(&mut self, access: Access, lanes: usize) -> String {
+        let (name, index) = (self.names.unique("first_lane"), bracketed(&self.text(access.index)));
+        self.line(format!(
+            "let {name} = ({index} % {}u) * {lanes}u;",
+            self.layouts[access.memory.index()].width / lanes
+        ));
+        name
     }
 
     fn register_text(&self, memory: Memory, stored: String) -> String {
@@ -96,6 +96,13 @@ impl Writer<'_> {
     pub(super) fn store(&mut self, access: Access, values: &[Value]) {
         let layout = self.layouts[access.memory.index()];
         self.under_guard(access, |this| {
+            if values.len() < layout.width {
+                let (item, first) = (this.items(access, values.len()).remove(0), this.first_lane(access, values.len()));
+                for (lane, &value) in values.iter().enumerate() {
+                    this.line(format!("{item}[{first} + {lane}u] = {};", this.stored_text(access.memory, value)));
+                }
+                return;
+            }
             for (item, lanes) in this.items(access, values.len()).into_iter().zip(values.chunks(layout.width)) {
                 let lanes =
                     lanes.iter().map(|&lane| this.stored_text(access.memory, lane)).collect::<Vec<_>>().join(", ");

@@ -1,5 +1,6 @@
-//! Chooses the array type of each memory: the widest vector that every store fills.
+//! Chooses the array type of each memory: the widest vector that is safe to store.
 
+use super::Dialect;
 use crate::element::ElementType;
 use crate::ir::{Program, Stmt, walk};
 
@@ -11,7 +12,7 @@ pub struct Layout {
     pub is_atomic: bool,
 }
 
-pub fn choose(program: &Program) -> Vec<Layout> {
+pub fn choose(program: &Program, dialect: Dialect) -> Vec<Layout> {
     let mut layouts: Vec<_> =
         program.memories.iter().map(|memory| Layout { element: memory.element, width: 1, is_atomic: false }).collect();
     let mut narrowest_store = vec![4; layouts.len()];
@@ -19,8 +20,7 @@ pub fn choose(program: &Program) -> Vec<Layout> {
         Stmt::Load { access, results: lanes } | Stmt::Store { access, values: lanes } => {
             let memory = access.memory.index();
             layouts[memory].width = layouts[memory].width.max(lanes.len());
-            // Storing one lane of a vector may rewrite the others.
-            if matches!(stmt, Stmt::Store { .. }) {
+            if matches!(stmt, Stmt::Store { .. }) && !dialect.lane_stores {
                 narrowest_store[memory] = narrowest_store[memory].min(lanes.len());
             }
         }

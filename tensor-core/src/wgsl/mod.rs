@@ -26,6 +26,8 @@ pub struct Dialect {
     pub native_f16: bool,
     /// Whether an f16 fragment can be loaded from an array of another type.
     pub untyped_fragment_loads: bool,
+    /// Whether storing one lane of a vector leaves the others alone.
+    pub lane_stores: bool,
 }
 
 /// Binding 0 is the launch's words. The tensors follow in order, and then the fault buffer.
@@ -60,7 +62,7 @@ pub fn write(program: &Program, dialect: Dialect) -> Shader {
     let (mut names, mut param_names) = (Names::default(), Names::default());
     let mut writer = Writer {
         program,
-        layouts: layout::choose(program),
+        layouts: layout::choose(program, dialect),
         memory_names: program.memories.iter().map(|memory| names.unique(memory.name)).collect(),
         param_names: program.params.iter().map(|param| param_names.unique(&param.name)).collect(),
         names,

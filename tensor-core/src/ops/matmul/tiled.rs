@@ -1,0 +1,63 @@
+//! The general product: tiles staged in shared memory, and a patch of sums in each invocation.
+
+use super::tiles::{Patch, fetch, pitch, share, stage};
+use crate::ops::activation::activate;
+use crate::prelude::*;
+
+/// `c = activation(a * bᵀ + bias + addend)`, in tiles of `HEIGHT` by `WIDTH`.
+#[kernel(workgroup = HEIGHT * WIDTH / (16 * ROWS * COLUMNS), shared_bytes = 48 * 1024)]
+pub(super) fn tiled_matmul<
+    F: Float,
+    B,
+    M,
+    K,
+    N,
+    const HEIGHT: usize,
+    const WIDTH: usize,
+    const DEPTH: usize,
+    const ROWS: usize,
+    const COLUMNS: usize,
+    const ACTIVATION: u32,
+>(
+    #[strided] a: &Tensor<F, (B, M, K)>,
+    #[strided] b: &Tensor<F, (B, N, K)>,
+    #[strided] bias: &Tensor<F, (usize,)>,
+    #[strided] addend: &Tensor<F, (usize, usize, usize)>,
+    #[strided]
+    #[tile(1, HEIGHT, WIDTH)]
+    c: &mut Tensor<F, (B, M, N)>,
+) {
+    let (batch, top, left) = c.origin();
+    // Each operand has room for two panels, so one barrier a turn is enough.
+    let (a_size, b_size) = (DEPTH * pitch(HEIGHT), DEPTH * pitch(WIDTH));
+    let mut a_panels = Shared::<Line<f32, 4>, { 2 * a_size }>::new();
+    let mut b_panels = Shared::<Line<f32, 4>, { 2 * b_size }>::new();
+    let mut a_quads = [Line::splat(0.0); share(HEIGHT, DEPTH)];
+    let mut b_quads = [Line::splat(0.0); share(WIDTH, DEPTH)];
+    fetch(a, (batch, top, 0), (HEIGHT, DEPTH), &mut a_quads);
+    fetch(b, (batch, left, 0), (WIDTH, DEPTH), &mut b_quads);
+
+    let mut patch = Patch::<HEIGHT, WIDTH, ROWS, COLUMNS>::new();
+    for turn in 0..K.div_ceil(DEPTH) {
+        let (a_start, b_start) = (turn % 2 * a_size, turn % 2 * b_size);
+        stage(&a_quads, a.has_unit_stride::<1>(), (HEIGHT, DEPTH), &mut a_panels, a_start);
+        stage(&b_quads, b.has_unit_stride::<1>(), (WIDTH, DEPTH), &mut b_panels, b_start);
+        barrier();
+        fetch(a, (batch, top, (turn + 1) * DEPTH), (HEIGHT, DEPTH), &mut a_quads);
+        fetch(b, (batch, left, (turn + 1) * DEPTH), (WIDTH, DEPTH), &mut b_quads);
+        patch.accumulate((&a_panels, a_start), (&b_panels, b_start), DEPTH);
+    }
+
+    #[unroll]
+    for column in 0..COLUMNS {
+        let quad = patch.column_quad(column);
+        let shift = bias.line::<4>(left / 4 + quad).cast::<f32>();
+        #[unroll]
+        for place in 0..4 * ROWS {
+            let row = 4 * patch.row_quad(place / 4) + place % 4;
+            let extra = addend.line::<4>((batch, top + row, left / 4 + quad)).cast::<f32>();
+            let result = activate::<ACTIVATION, 4>(patch.sums[place / 4][place % 4][column] + shift + extra);
+            c.write_line((0, row, quad), result.cast::<F>());
+        }
+    }
+}

@@ -1,0 +1,98 @@
+//! Summaries of a row, or of a chunk of one, that a team of invocations holds in its registers.
+
+use crate::prelude::*;
+
+/// For softmax, the maximum and the sum of `exp(x - maximum)`. For layer norm, the mean and the
+/// sum of squared distances from it.
+#[derive(Clone, Copy)]
+pub(super) struct Summary {
+    pub centre: f32,
+    pub spread: f32,
+}
+
+/// The maximum or the sum over each `team` of neighbouring invocations.
+#[device_fn]
+fn across_team(value: f32, team: u32, maximum: bool) -> f32 {
+    let together = subgroup_size().min(team);
+    let mut total = value;
+    #[unroll]
+    for bit in 0..team.ilog2() {
+        if 1 << bit < together {
+            total = combine(total, subgroup_shuffle_xor(total, 1 << bit), maximum);
+        }
+    }
+    if together < team {
+        let mut totals = Shared::<f32, 256>::new();
+        if local_id() % together == 0 {
+            totals[local_id() / together] = total;
+        }
+        barrier();
+        let first = local_id() / team * (team / together);
+        total = totals[first];
+        for other in 1..team / together {
+            total = combine(total, totals[(first + other) % 256], maximum);
+        }
+    }
+    total
+}
+
+#[device_fn]
+fn combine(a: f32, b: f32, maximum: bool) -> f32 {
+    if maximum { a.fast_max(b) } else { a + b }
+}
+
+/// This invocation's quad number `turn`, with `filler` in the lanes past `count`.
+#[device_fn]
+fn within(quad: Line<f32, 4>, (team, turn): (u32, u32), count: u32, filler: f32) -> Line<f32, 4> {
+    let places = Line::from_array([0, 1, 2, 3]) + (4 * (local_id() % team + turn * team)).splat();
+    select(places.lanes_lt(count.splat()), quad, filler.splat())
+}
+
+/// Summarises the first `count` elements of a team's quads.
+#[device_fn]
+pub(super) fn summarise<const SOFTMAX: bool>(quads: &[Line<f32, 4>], team: u32, count: u32) -> Summary {
+    // A finite maximum keeps a chunk of negative infinities from making NaN of its neighbours.
+    let identity: f32 = if SOFTMAX { f32::MIN } else { 0.0 };
+    let mut partial = identity.splat::<4>();
+    #[unroll]
+    for turn in 0..quads.len() {
+        let quad = within(quads[turn], (team, turn), count, identity);
+        partial = if SOFTMAX { partial.fast_max(quad) } else { partial + quad };
+    }
+    let centre = if SOFTMAX {
+        across_team(partial[0].fast_max(partial[1]).fast_max(partial[2].fast_max(partial[3])), team, true)
+    } else {
+        across_team(partial.sum(), team, false) / count as f32
+    };
+    partial = 0.0;
+    #[unroll]
+    for turn in 0..quads.len() {
+        let distance = quads[turn] - centre.splat();
+        partial += within(if SOFTMAX { distance.exp() } else { distance * distance }, (team, turn), count, 0.0);
+    }
+    Summary { centre, spread: across_team(partial.sum(), team, false) }
+}
+
+/// Merges the summaries of one row's chunks, which lie in pairs along the last axis.
+#[device_fn]
+pub(super) fn merge<const SOFTMAX: bool, P: Float, O, R, C>(
+    summaries: &Tensor<P, (O, R, C)>,
+    (outer, row): (u32, u32),
+    (width, chunk_size): (u32, u32),
+) -> Summary {
+    let mut centre: f32 = if SOFTMAX { f32::MIN } else { 0.0 };
+    for chunk in (local_id()..width.div_ceil(chunk_size)).step_by(workgroup_size()) {
+        let (part, count) =
+            (summaries.line::<2>((outer, row, chunk)).cast::<f32>(), chunk_size.min(width - chunk * chunk_size));
+        centre = if SOFTMAX { centre.fast_max(part[0]) } else { centre + part[0] * (count as f32 / width as f32) };
+    }
+    let centre = across_team(centre, workgroup_size(), SOFTMAX);
+    let mut spread = 0.0;
+    for chunk in (local_id()..width.div_ceil(chunk_size)).step_by(workgroup_size()) {
+        let (part, count) =
+            (summaries.line::<2>((outer, row, chunk)).cast::<f32>(), chunk_size.min(width - chunk * chunk_size));
+        let distance = part[0] - centre;
+        spread += if SOFTMAX { part[1] * distance.exp() } else { part[1] + count as f32 * distance * distance };
+    }
+    Summary { centre, spread: across_team(spread, workgroup_size(), false) }
+}
