@@ -1,0 +1,12 @@
+//! A negative axis before the first
+
+use tensor_core::prelude::*;
+
+fn run(x: Tensor<f32, (usize, usize)>) {
+    x.view().transpose::<0, -3>();
+    //~ at transpose
+    //~ says has no axis -3
+    //~ mend -3 => -1
+}
+
+fn main() {}
