@@ -9,6 +9,9 @@ pub struct Pass;
 /// A second possibility, which keeps rustc from guessing.
 pub struct Never;
 
+/// Implemented for nothing. An impl with this bound makes rustc weigh the bounds of its rival.
+pub trait Impossible {}
+
 /// The type that checks are implemented for.
 pub struct Check;
 

@@ -6,7 +6,7 @@ use syn::parse::{Parse, ParseStream};
 use syn::spanned::Spanned;
 use syn::{Attribute, Expr, Ident, Token, Visibility};
 
-use crate::support::name_of;
+use crate::support::{bare, name_of};
 
 pub struct Declaration {
     root: TokenTree,
@@ -97,9 +97,10 @@ pub fn dimension(declaration: Declaration) -> TokenStream {
         "dimension `{text}` can't be fixed at zero; for an empty tensor, leave out the extent and write `{text}(0)`"
     );
     let huge = format!("dimension `{text}` has more elements than fit in `u32`; split the tensor");
-    let checks = quote_spanned! {extent.span()=>
-        ::core::assert!(__EXTENT > 0, #zero);
-        ::core::assert!(__EXTENT as u64 <= u32::MAX as u64, #huge);
+    let [zero, huge] = [zero, huge].map(|message| quote_spanned!(bare(extent).span()=> ::core::panic!(#message)));
+    let checks = quote! {
+        if __EXTENT == 0 { #zero }
+        if __EXTENT as u64 > u32::MAX as u64 { #huge }
     };
     let impls = quote! {
         const __EXTENT: usize = #extent;

@@ -8,6 +8,7 @@ use syn::{
 };
 
 use crate::body::{Context, Translator, types};
+use crate::cycles::Caller;
 use crate::errors::Errors;
 use crate::item::{Function, reject_qualifiers, signature_doc};
 use crate::kernel::generics::add_implied_bounds;
@@ -19,11 +20,18 @@ struct Expander {
     errors: Errors,
     owner: Owner,
     context: Context,
+    /// The functions of the `impl` block.
+    methods: Vec<Caller>,
 }
 
 pub fn expand(options: TokenStream, item: TokenStream) -> TokenStream {
-    let mut expander =
-        Expander { core: Core::find(), errors: Errors::default(), owner: Owner::default(), context: Context::Helper };
+    let mut expander = Expander {
+        core: Core::find(),
+        errors: Errors::default(),
+        owner: Owner::default(),
+        context: Context::Helper,
+        methods: Vec::new(),
+    };
     if !options.is_empty() {
         expander.errors.add(options, "`#[device_fn]` takes no options");
     }
@@ -61,6 +69,11 @@ impl Expander {
                 self.owner.import = quote!(#[allow(unused_imports)] use #leading #(#names)::* as _;);
             }
             self.context = Context::TraitMethod;
+        }
+        for item in &block.items {
+            if let ImplItem::Fn(method) = item {
+                self.methods.push(Caller::new(&method.sig.ident, &method.block, true));
+            }
         }
         for item in &mut block.items {
             if let ImplItem::Fn(method) = item {
@@ -122,22 +135,41 @@ impl Expander {
             }
         }
         add_implied_bounds(&core, &mut signature.generics, &tensors);
-        let captures = captures([&self.owner.generics, &signature.generics]);
-        let effect =
-            if self.context == Context::TraitMethod { quote!(#core::No) } else { quote!(impl Sized + #captures) };
-        signature.output = parse_quote!(-> #core::Call<#output, impl #core::Findings + #captures, #effect, #effect>);
-        let quiet = quiet();
+        let (captures, quiet) = (captures([&self.owner.generics, &signature.generics]), quiet());
+        let is_in_trait = self.context == Context::TraitMethod;
+        let inferred = quote!(impl Sized + #captures);
+        let effect = if is_in_trait { quote!(#core::No) } else { inferred.clone() };
+        let findings = quote!(impl #core::OnlyInKernels + #captures);
+        signature.output = parse_quote!(-> #core::Call<#output, #findings, #effect, #effect>);
         let Some(body) = body else { return quote!(#(#attributes)* #doc #quiet #visibility #signature;) };
+        if let Ok(block) = &body {
+            let caller = Caller::new(&signature.ident, block, translator.is_method);
+            translator.cycles = if translator.is_method {
+                caller.cycles_among(&self.methods)
+            } else {
+                caller.cycles_in_file(&signature.ident)
+            };
+        }
         signature.inputs.iter().for_each(|input| translator.helper_parameter(input));
         let translation = translator.finish(&body, Some(&output));
         let (statements, source) = assemble(&core, &translation, &signature.generics, &self.owner);
-        let effects =
-            if self.context == Context::TraitMethod { quote!(#core::NONE, #core::NONE) } else { translation.effects };
+        let effects = if is_in_trait { quote!(#core::NONE, #core::NONE) } else { translation.effects };
+        let mut result = quote!(#core::helper(#source, #effects));
+        if !is_in_trait && !translation.guards.is_empty() {
+            let none = || (quote!(#core::No), quote!(#core::NONE));
+            let guards =
+                translation.guards.into_iter().map(|guard| guard.map_or_else(none, |guard| (inferred.clone(), guard)));
+            let (types, guards): (Vec<_>, Vec<_>) = guards.unzip();
+            signature.output =
+                parse_quote!(-> #core::Call<#output, #core::Guarded<#findings, (#(#types),*)>, #effect, #effect>);
+            result = quote!(#core::guarded(#result, (#(#guards),*)));
+        }
+        let unchecked = translation.is_broken.then(|| quote!(#[allow(unused)]));
         quote! {
-            #(#attributes)* #doc #quiet
+            #(#attributes)* #doc #quiet #unchecked
             #visibility #signature {
                 #statements
-                #core::helper(#source, #effects)
+                #result
             }
         }
     }

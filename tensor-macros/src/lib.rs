@@ -4,6 +4,7 @@
 //! independent mistakes are all reported and callers add no errors of their own.
 
 mod body;
+mod cycles;
 mod declare;
 mod derive_value;
 mod device_fn;

@@ -188,3 +188,16 @@ pub fn quiet() -> TokenStream {
         )]
     }
 }
+
+/// The spans of an expression's first and last tokens. A call that takes its place starts at the
+/// one and ends at the other, so that an error about its value underlines the whole of it.
+pub fn ends(expr: &impl ToTokens) -> (Span, Span) {
+    let mut spans = expr.to_token_stream().into_iter().map(|token| token.span());
+    let first = spans.next().unwrap_or_else(Span::call_site);
+    (first, spans.last().unwrap_or(first))
+}
+
+/// Whether generated code reports a mistake. It then leaves out uses of the user's variables.
+pub fn has_error(tokens: &TokenStream) -> bool {
+    mentions(tokens, &|name| name == "compile_error")
+}

@@ -39,7 +39,9 @@ fn section(case: &Case) -> String {
     let snapshot = case.snapshot();
     let mut error = String::new();
     for diagnostic in diagnostics(&snapshot) {
-        let is_told = |line: &&&str| !["-->", "= help: the trait", "= note: this error"].iter().any(|start| line.trim_start().starts_with(start));
+        let is_told = |line: &&&str| {
+            !["-->", "= help: the trait", "= note: this error"].iter().any(|start| line.trim_start().starts_with(start))
+        };
         let mut lines: Vec<_> = diagnostic.opening().iter().filter(is_told).collect();
         lines.pop_if(|line| line.trim() == "|");
         error.extend(lines.into_iter().map(|line| format!("{line}\n")));

@@ -5,8 +5,8 @@ use crate::case::{Case, Expected};
 const MOST_LINES: usize = 30;
 
 /// Names from generated code and hidden modules. `__` covers the generated ones.
-const HIDDEN: [&str; 12] =
-    ["__", "Check", "After<", "Pass", "Never", "Probe", "Call<", "At<", "Effect<", "Input<", "Instance<", "Operand<"];
+const HIDDEN: [&str; 11] =
+    ["__", "Check", "After<", "Pass", "Never", "Probe", "At<", "Effect<", "Input<", "Instance<", "Operand<"];
 
 /// One error or warning.
 pub struct Diagnostic<'a> {
@@ -41,7 +41,8 @@ impl<'a> Diagnostic<'a> {
 
     fn meets(&self, expected: &Expected) -> bool {
         let is_on_token = self.position().is_some_and(|(line, column)| {
-            line == expected.line && expected.line_text.get(column - 1..).is_some_and(|rest| rest.starts_with(&expected.token))
+            line == expected.line
+                && expected.line_text.get(column - 1..).is_some_and(|rest| rest.starts_with(&expected.token))
         });
         is_on_token && expected.words.iter().all(|words| self.lines.iter().any(|line| line.contains(words)))
     }

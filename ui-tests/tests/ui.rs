@@ -24,7 +24,11 @@ static CHECKED: LazyLock<Vec<String>> = LazyLock::new(|| {
 });
 
 static BUILT: LazyLock<Vec<String>> = LazyLock::new(|| {
-    faults_of(&Suite { test: "the_rest_fail_cargo_build_and_twins_pass", cases: cases(&["build"]), twins: every_case() })
+    faults_of(&Suite {
+        test: "the_rest_fail_cargo_build_and_twins_pass",
+        cases: cases(&["build"]),
+        twins: every_case(),
+    })
 });
 
 fn assert_none(faults: &[String]) {

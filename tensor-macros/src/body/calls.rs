@@ -42,6 +42,9 @@ impl Translator<'_> {
         }
         if !call.is_from_std && !is_computation {
             self.flow.call(&probe, span, text == "barrier");
+            if !names::is_writing(&text) && !names::is_run_time(&text) && !names::is_unifying(&text) {
+                self.flow.arguments(&probe, span, call.arguments.iter().map(|argument| &argument.facts.inputs));
+            }
             call.changed.iter().for_each(|place| self.taint(place, &facts.inputs));
         }
         self.note_feature(&text);
@@ -81,8 +84,8 @@ impl Translator<'_> {
         let (name, qualifier) = (&last.ident, qualifiers.last());
         let is_own =
             original.qself.is_none() && qualifier.map_or(!self.is_method, |q| self.is_method && q.ident == "Self");
-        if is_own && *name == self.name {
-            return error(name, format!("`{name}` calls itself, but devices have no call stack; write it as a loop"));
+        if is_own && let Some(mistake) = self.reject_recursion(name) {
+            return mistake;
         }
         if name == "launch" {
             return error(original, "a kernel can't launch another; share the code as a `#[device_fn]`");
@@ -126,6 +129,19 @@ impl Translator<'_> {
         }
         let changed = self.lent(&call.args);
         self.finish_call(call, Call { name, is_method: false, is_from_std, checked, arguments, changed })
+    }
+
+    /// The error for calling the sibling `callee`, if that leads back to this function.
+    fn reject_recursion(&self, callee: &Ident) -> Option<Out> {
+        let through = if *callee == self.name {
+            String::new()
+        } else {
+            self.cycles.contains(&name_of(callee)).then(|| format!(" through `{callee}`"))?
+        };
+        Some(error(
+            callee,
+            format!("`{}` calls itself{through}, but devices have no call stack; write it as a loop", self.name),
+        ))
     }
 
     fn constructor(&self, name: &Ident, qualifier: Option<&Ident>, checked: TokenStream, arguments: &[Out]) -> Out {
@@ -193,11 +209,10 @@ impl Translator<'_> {
     /// The mistakes in a method call that the macro can explain better than rustc.
     fn misused_method(&self, call: &syn::ExprMethodCall, method: &str) -> Option<Out> {
         let variable = self.variable(&call.receiver);
-        if variable.is_some_and(|local| local.name == "self") && call.method == self.name {
-            return Some(error(
-                &call.method,
-                format!("`{method}` calls itself, but devices have no call stack; write it as a loop"),
-            ));
+        if variable.is_some_and(|local| local.name == "self")
+            && let Some(mistake) = self.reject_recursion(&call.method)
+        {
+            return Some(mistake);
         }
         let is_iterator = matches!(bare(&call.receiver), Expr::Range(_))
             || matches!(bare(&call.receiver), Expr::MethodCall(inner) if ["iter", "iter_mut", "axis", "rev", "step_by"].iter().any(|name| inner.method == name));

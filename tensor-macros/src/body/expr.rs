@@ -137,7 +137,7 @@ impl Translator<'_> {
         let is_tensor = tensor.is_some();
         let parts = self.exprs([&*index.expr, &*index.index]);
         let span = index.index.span();
-        let (core, (probe, _)) = (self.core.at(span), self.probe(span));
+        let (probe, _) = self.probe(span);
         let mut facts = Facts::computed(&parts);
         facts.inputs.push(self.flow.source(&probe));
         facts.is_dynamic |= is_tensor;
@@ -146,7 +146,7 @@ impl Translator<'_> {
         let place = bracketed(
             Delimiter::Bracket,
             index.bracket_token.span.join(),
-            quote_spanned!(span=> #core::at(#place, #probe)),
+            self.check_with("at", &index.index, quote!(#place, #probe)),
         );
         Out { checked: quote!(#base #place), tree: quote!(__s::Expr::Index(&#base_tree, &#place_tree)), facts }
             .on_line(span)

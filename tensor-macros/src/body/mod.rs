@@ -27,7 +27,7 @@ use syn::{Block, Expr, FnArg, Generics, Ident, Pat, Type};
 pub use scope::{Access, TensorFacts};
 use scope::{Local, Source};
 
-use crate::support::{Core, line_of, mentions, spell};
+use crate::support::{Core, has_error, line_of, mentions, spell, type_parts};
 use flow::{Flow, Node};
 
 /// What kind of function a body belongs to.
@@ -105,8 +105,12 @@ pub struct Translation {
     pub constants: Vec<TokenStream>,
     /// Whether a call waits at a barrier, and whether its result varies.
     pub effects: TokenStream,
+    /// For each parameter, whether it decides who reaches a barrier. `None` if it surely doesn't.
+    pub guards: Vec<Option<TokenStream>>,
     pub shared: Vec<SharedArray>,
     pub features: Vec<&'static str>,
+    /// Whether a mistake made the translation skip some of the body.
+    pub is_broken: bool,
 }
 
 pub struct Translator<'a> {
@@ -115,6 +119,8 @@ pub struct Translator<'a> {
     name: Ident,
     /// Whether the function is in an `impl` block or a trait.
     pub is_method: bool,
+    /// The siblings that call this function in turn.
+    pub cycles: Vec<String>,
     generics: Vec<Ident>,
     pub dimensions: Vec<Dimension>,
     /// The concrete dimensions that have been used as numbers.
@@ -149,6 +155,7 @@ impl<'a> Translator<'a> {
             context,
             name: name.clone(),
             is_method: false,
+            cycles: Vec::new(),
             generics: generics.into_iter().flat_map(names).cloned().collect(),
             dimensions: Vec::new(),
             used_dimensions: Vec::new(),
@@ -193,6 +200,9 @@ impl<'a> Translator<'a> {
                 (self.pattern(&param.pat, &Source::declared(facts)).tree, &param.ty)
             }
         };
+        // The parts of anything bigger might vary apart, and only the check on the IR can tell.
+        let is_one_number = type_parts(ty).is_some_and(|parts| names::is_one_number(&parts.0.to_string()));
+        self.flow.params.push(self.locals.get(first).filter(|_| is_one_number).map(|local| local.node));
         self.params.push(tree);
         let is_memory = mentions(ty, &|name| {
             ["Shared", "SharedSlice", "Each", "Tile", "Scatter"].iter().any(|memory| name == memory)
@@ -219,9 +229,10 @@ impl<'a> Translator<'a> {
     }
 
     pub fn finish(mut self, body: &syn::Result<Block>, output: Option<&Type>) -> Translation {
+        let is_unreadable = body.is_err();
         let body = match body {
             Ok(block) => self.labelled(None, false, |this| this.block(block)).0,
-            Err(error) => failed(error),
+            Err(error) => unreadable(error),
         };
         let (core, preamble, params, relations) = (self.core, &self.preamble, &self.params, &self.relations);
         let (Out { checked, tree, facts }, label) = (body, control::function_label());
@@ -234,7 +245,9 @@ impl<'a> Translator<'a> {
             #[allow(unreachable_code)]
             { #barrier_checks }
         };
+        self.result.is_broken = is_unreadable || has_error(&self.result.checked);
         self.result.effects = self.flow.effects(core, [facts.inputs, self.outputs].concat());
+        self.result.guards = self.flow.guards(core);
         let (file, line) = (self.name.span().unwrap().file(), line_of(self.name.span()));
         let (locals, borrows_self) = (self.locals.len() as u32, self.borrows_self);
         self.result.function = quote! {
@@ -255,10 +268,17 @@ impl<'a> Translator<'a> {
     }
 }
 
-/// An expression of the error type, which silences whatever follows from it.
+/// A place of the error type, which silences whatever follows from it.
 fn failed(error: &syn::Error) -> Out {
     let error = error.to_compile_error();
-    Out { checked: quote!({ #error }), ..Out::unit() }
+    Out { checked: quote!((*{ #error })), ..Out::unit() }
+}
+
+/// A body that doesn't parse. rustc has said why, unless the syntax is newer than this macro, so
+/// this fails only a build that gets as far as generating code.
+fn unreadable(error: &syn::Error) -> Out {
+    let message = format!("kernels don't support this syntax: {error}");
+    Out { checked: quote_spanned!(error.span()=> const { ::core::panic!("{}", #message) }), ..Out::unit() }
 }
 
 fn error(tokens: impl ToTokens, message: impl Display) -> Out {

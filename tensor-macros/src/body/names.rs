@@ -35,6 +35,8 @@ const RUN_TIME: &str = "get_or index lane_id line line_along load local_id origi
 /// Adaptors that people try on ranges and arrays.
 const ITERATING: &str = "chain enumerate filter fold for_each into_iter map skip take zip";
 
+const ONE_NUMBER: &str = "Idx bool f16 f32 i32 u32 usize";
+
 const HEAP: &str = "Arc BTreeMap Box HashMap HashSet Rc String Vec VecDeque";
 
 const WIDE: &str = "char f64 i128 i16 i64 isize u128 u16 u64";
@@ -55,6 +57,7 @@ lists! {
     is_unifying: UNIFYING,
     is_run_time: RUN_TIME,
     is_iterating: ITERATING,
+    is_one_number: ONE_NUMBER,
     is_heap: HEAP,
     is_missing_number: WIDE,
 }

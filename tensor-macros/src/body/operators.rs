@@ -1,13 +1,13 @@
 //! Operators, assignments, casts and ranges.
 
-use proc_macro2::{Delimiter, Span};
-use quote::{quote, quote_spanned};
+use proc_macro2::{Delimiter, Span, TokenStream};
+use quote::{ToTokens, quote, quote_spanned};
 use syn::spanned::Spanned;
 use syn::{BinOp, Expr, Ident, RangeLimits, UnOp};
 
 use super::expr::bracketed;
 use super::{Access, Facts, Out, Translator, checked, error, trees};
-use crate::support::{bare, type_ident};
+use crate::support::{bare, ends, type_ident};
 
 /// The operator in the syntax tree, the function that checks it, and whether it assigns.
 fn classify(op: BinOp) -> Option<(&'static str, &'static str, bool)> {
@@ -42,14 +42,6 @@ fn classify(op: BinOp) -> Option<(&'static str, &'static str, bool)> {
     })
 }
 
-/// The spans of an expression's first and last tokens. A call that takes its place starts at the
-/// one and ends at the other, so that an error about its value underlines the whole of it.
-pub fn ends(expr: &impl quote::ToTokens) -> (Span, Span) {
-    let mut spans = expr.to_token_stream().into_iter().map(|token| token.span());
-    let first = spans.next().unwrap_or_else(Span::call_site);
-    (first, spans.last().unwrap_or(first))
-}
-
 impl Translator<'_> {
     /// An expression where a typed index counts as a plain number.
     pub(super) fn operand(&mut self, expr: &Expr) -> Out {
@@ -66,16 +58,23 @@ impl Translator<'_> {
     }
 
     /// `function(arguments)`, in the place of `whole`.
-    pub(super) fn check_with(
-        &self,
-        function: &str,
-        whole: &impl quote::ToTokens,
-        arguments: proc_macro2::TokenStream,
-    ) -> proc_macro2::TokenStream {
+    pub(super) fn check_with(&self, function: &str, whole: &impl ToTokens, arguments: TokenStream) -> TokenStream {
         let (first, last) = ends(whole);
         let (core, function, arguments) =
             (self.core.at(first), Ident::new(function, last), bracketed(Delimiter::Parenthesis, last, arguments));
         quote_spanned!(first=> #core::#function #arguments)
+    }
+
+    /// `pair(arguments).function()`, in the place of `whole`. An error points to the operator.
+    fn check_operator(
+        &self,
+        [pair, function]: [&str; 2],
+        whole: &impl ToTokens,
+        operator: Span,
+        arguments: TokenStream,
+    ) -> TokenStream {
+        let (operands, function) = (self.check_with(pair, whole, arguments), Ident::new(function, operator));
+        quote_spanned!(ends(whole).1=> #operands.#function())
     }
 
     pub(super) fn unary(&mut self, unary: &syn::ExprUnary) -> Out {
@@ -102,13 +101,17 @@ impl Translator<'_> {
                 (value, place);
             let place = quote_spanned!(binary.left.span()=> &mut #place);
             let tree = quote!(__s::Expr::Assign(::core::option::Option::Some(__s::Operator::#operator), &#place_tree, &#value_tree));
-            Out { checked: self.check_with(function, binary, quote!(#value, #place)), tree, facts: Facts::default() }
+            Out {
+                checked: self.check_operator(["assigning", function], binary, binary.op.span(), quote!(#value, #place)),
+                tree,
+                facts: Facts::default(),
+            }
         } else {
             let sides = [self.operand(&binary.left), self.operand(&binary.right)];
             let (checked, trees) = (checked(&sides), trees(&sides));
             let tree = quote!(__s::Expr::Binary(__s::Operator::#operator, #(&#trees),*));
             Out {
-                checked: self.check_with(function, binary, quote!(#(#checked),*)),
+                checked: self.check_operator(["operands", function], binary, binary.op.span(), quote!(#(#checked),*)),
                 tree,
                 facts: Facts::computed(&sides),
             }
@@ -130,7 +133,7 @@ impl Translator<'_> {
     }
 
     /// The error for writing to `place`, if it is part of a kernel's input.
-    pub(super) fn reject_input(&self, place: &Expr, whole: impl quote::ToTokens) -> Option<Out> {
+    pub(super) fn reject_input(&self, place: &Expr, whole: impl ToTokens) -> Option<Out> {
         let local = self
             .root(place)
             .filter(|local| local.tensor.as_ref().is_some_and(|tensor| tensor.access == Access::Read))?;
@@ -207,6 +210,10 @@ impl Translator<'_> {
             ([self.operand(start), self.operand(end)], matches!(range.limits, RangeLimits::Closed(_)));
         let (checked, [start, end]) = (checked(&ends), [&ends[0].tree, &ends[1].tree]);
         let tree = quote!(__s::Expr::Range { start: &#start, end: &#end, inclusive: #inclusive });
-        Out { checked: self.check_with("range", range, quote!(#(#checked),*)), tree, facts: Facts::computed(&ends) }
+        Out {
+            checked: self.check_operator(["operands", "range"], range, range.limits.span(), quote!(#(#checked),*)),
+            tree,
+            facts: Facts::computed(&ends),
+        }
     }
 }

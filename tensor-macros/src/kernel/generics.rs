@@ -4,7 +4,8 @@ use proc_macro2::TokenStream;
 use quote::quote;
 use syn::punctuated::Punctuated;
 use syn::{
-    Expr, GenericArgument, GenericParam, Generics, Ident, Token, Type, TypeParamBound, WherePredicate, parse_quote,
+    Block, Expr, GenericArgument, GenericParam, Generics, Ident, Token, Type, TypeParamBound, WherePredicate,
+    parse_quote,
 };
 
 use super::params::{Kind, Param};
@@ -27,11 +28,16 @@ pub enum Class {
 }
 
 pub struct Generic {
+    /// With the bounds that go without saying.
     pub param: GenericParam,
+    /// As the user wrote it, less its attributes.
+    pub written: GenericParam,
     pub ident: Ident,
     pub class: Class,
     /// From `#[values(..)]`.
     pub values: Option<Vec<Expr>>,
+    /// Whether the body names one of its constants, as in `S::RANK`.
+    is_consulted: bool,
 }
 
 pub struct KernelGenerics {
@@ -121,8 +127,27 @@ pub fn add_implied_bounds(core: &Core, generics: &mut Generics, params: &[Type])
     }
 }
 
+/// The `T` of each `T::ITEM` in a body. `N::EXTENT` is left out, since it reads a launch's extent.
+fn path_roots(body: &Block) -> Vec<Ident> {
+    struct Roots(Vec<Ident>);
+    impl syn::visit::Visit<'_> for Roots {
+        fn visit_expr_path(&mut self, path: &syn::ExprPath) {
+            let names: Vec<_> = path.path.segments.iter().map(|segment| &segment.ident).collect();
+            match (&path.qself, &names[..]) {
+                (Some(qualifier), _) => self.0.extend(type_ident(&qualifier.ty).cloned()),
+                (None, [root, item]) if *item != "EXTENT" => self.0.push((*root).clone()),
+                _ => {}
+            }
+        }
+    }
+    let mut roots = Roots(Vec::new());
+    syn::visit::Visit::visit_block(&mut roots, body);
+    roots.0
+}
+
 impl KernelGenerics {
-    pub fn new(core: &Core, mut full: Generics, params: &[Param], errors: &mut Errors) -> Self {
+    pub fn new(core: &Core, mut full: Generics, params: &[Param], body: Option<&Block>, errors: &mut Errors) -> Self {
+        let (written, consulted) = (full.params.clone(), body.map(path_roots).unwrap_or_default());
         let mut found = Vec::new();
         for param in params {
             match &param.kind {
@@ -135,7 +160,12 @@ impl KernelGenerics {
             errors.add(lifetime, "a kernel needs no lifetime parameters; remove them");
         }
         let mut list = Vec::new();
-        for param in &mut full.params {
+        for (param, mut written) in full.params.iter_mut().zip(written) {
+            match &mut written {
+                GenericParam::Type(written) => written.attrs.clear(),
+                GenericParam::Const(written) => written.attrs.clear(),
+                GenericParam::Lifetime(_) => {}
+            }
             let (ident, attributes) = match param {
                 GenericParam::Type(param) => {
                     param.bounds.push(parse_quote!('static));
@@ -168,6 +198,8 @@ impl KernelGenerics {
             list.push(Generic {
                 param: param.clone(),
                 class: class.or(scalar.map(|_| Class::InScalar)).unwrap_or(Class::Explicit),
+                written,
+                is_consulted: consulted.contains(&ident),
                 ident,
                 values,
             });
@@ -212,10 +244,11 @@ impl KernelGenerics {
     /// name things. The third result is what the latter are when nothing names them.
     pub fn instance_arguments(&self, core: &Core) -> [TokenStream; 3] {
         let [mut types, mut names, mut unnamed]: [Vec<TokenStream>; 3] = Default::default();
-        for Generic { ident, class, .. } in self.inferred() {
-            let is_plain = bound_names(&self.full, ident)
-                .iter()
-                .all(|bound| ["Dim", "MultipleOf", "Shape", "Role"].contains(&bound.as_str()));
+        for Generic { ident, class, is_consulted, .. } in self.inferred() {
+            let is_plain = !is_consulted
+                && bound_names(&self.full, ident)
+                    .iter()
+                    .all(|bound| ["Dim", "MultipleOf", "Shape", "Role"].contains(&bound.as_str()));
             match class {
                 Class::Extent => types.push(quote!(#core::Fixed<#ident>)),
                 Class::InScalar if self.find(ident).is_some_and(Generic::is_const) => {
@@ -241,6 +274,10 @@ impl KernelGenerics {
 }
 
 impl Generic {
+    pub fn name(&self) -> String {
+        spell(&self.ident)
+    }
+
     pub fn is_const(&self) -> bool {
         matches!(self.param, GenericParam::Const(_))
     }

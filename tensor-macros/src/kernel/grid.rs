@@ -31,7 +31,8 @@ fn describe(param: &Param) -> Option<String> {
     }
 }
 
-pub fn check(kernel: &Ident, params: &[Param], errors: &mut Errors) {
+/// Gives `false` if a marker is missing, and no other mistake explains that.
+pub fn check(kernel: &Ident, params: &[Param], errors: &mut Errors) -> bool {
     let mut grids =
         params.iter().filter(|param| param.error.is_none()).filter_map(|param| Some((param, describe(param)?)));
     let Some((first, grid)) = grids.next() else {
@@ -40,8 +41,9 @@ pub fn check(kernel: &Ident, params: &[Param], errors: &mut Errors) {
                 "no parameter sets the grid of `{kernel}`; mark an output, an input or a shape with `#[each]` or `#[tile(..)]`"
             );
             errors.add(kernel, message);
+            return false;
         }
-        return;
+        return true;
     };
     for (param, other) in grids.filter(|(_, other)| *other != grid) {
         let message = format!(
@@ -50,4 +52,5 @@ pub fn check(kernel: &Ident, params: &[Param], errors: &mut Errors) {
         );
         errors.add(param.marker.as_ref().map(|marker| &marker.attribute), message);
     }
+    true
 }

@@ -12,7 +12,7 @@ use super::generics::Generic;
 use super::params::MarkerKind;
 use super::signature_data::size;
 use crate::body::Translation;
-use crate::support::mentions;
+use crate::support::{mentions, spell};
 
 /// The largest workgroup of any device.
 const LARGEST_WORKGROUP: usize = 1024;
@@ -62,11 +62,20 @@ impl Limits {
                 used.iter().try_fold(1, |count, (_, generic)| Some(count * generic.values.as_ref()?.len()));
             if used.is_empty() {
                 limits.at_check.extend(quote_spanned!(*span=> const _: () = #assertion;));
-            } else if combinations.is_some_and(|count| count <= LARGEST_TABLE) {
-                limits.tables.push((rule, used.iter().map(|used| used.0).collect()));
-            } else {
-                limits.at_build.extend(quote_spanned!(*span=> const #assertion;));
+                continue;
             }
+            // `wgsl` and launches by name don't go through the launcher's table.
+            limits.at_build.extend(quote_spanned!(*span=> const #assertion;));
+            if combinations.is_some_and(|count| count <= LARGEST_TABLE) {
+                limits.tables.push((rule, used.iter().map(|used| used.0).collect()));
+            }
+        }
+        for Generic { ident, values, .. } in &kernel.generics.list {
+            let Some(values) = values else { continue };
+            let listed = values.iter().map(spell).collect::<Vec<_>>().join(", ");
+            let message = format!("`{}` takes only {listed} for `{ident}`", kernel.name);
+            let assertion = quote_spanned!(ident.span()=> ::core::assert!(#(#ident == (#values))||*, "{}", #message));
+            limits.at_build.extend(quote!(const { #assertion };));
         }
         limits
     }

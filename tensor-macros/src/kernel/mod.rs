@@ -1,6 +1,5 @@
 //! `#[kernel]`: a struct of the function's name, with a checked `launch`.
 
-mod chain;
 mod definition;
 pub mod generics;
 mod grid;
@@ -65,8 +64,11 @@ pub fn expand(attribute: TokenStream, item: TokenStream) -> TokenStream {
         .enumerate()
         .filter_map(|(place, input)| Param::parse(place, input, &signature.generics, &mut errors))
         .collect();
-    grid::check(&signature.ident, &params, &mut errors);
-    let generics = KernelGenerics::new(&core, signature.generics, &params, &mut errors);
+    let generics = KernelGenerics::new(&core, signature.generics, &params, body.as_ref().ok(), &mut errors);
+    if !grid::check(&signature.ident, &params, &mut errors) {
+        // Each use of the missing marker would be another error.
+        body = Ok(syn::parse_quote!({}));
+    }
     let kernel = Kernel { core, name: signature.ident, options, generics, params };
 
     let (lints, attributes): (Vec<_>, Vec<_>) = attributes
@@ -79,13 +81,14 @@ pub fn expand(attribute: TokenStream, item: TokenStream) -> TokenStream {
         (kernel.instance(&translation, &limits), kernel.signature_data(&translation), kernel.launcher(&limits, &doc));
     let (name, declared, phantoms, quiet) =
         (&kernel.name, kernel.generics.explicit_declared(), kernel.generics.explicit_types(), quiet());
-    let unchecked = (!errors.is_empty()).then(|| quote!(#[allow(unused)]));
+    let unchecked = (!errors.is_empty() || translation.is_broken).then(|| quote!(#[allow(unused)]));
     quote! {
         #(#attributes)*
         #doc
         #[allow(non_camel_case_types, dead_code, missing_debug_implementations, missing_copy_implementations)]
         #visibility struct #name<#(#declared),*> {
-            generics: ::core::marker::PhantomData<fn(#(&#phantoms),*)>,
+            // rustc shows this name to someone who calls the kernel as a function.
+            run_it_with_launch: ::core::marker::PhantomData<fn(#(&#phantoms),*)>,
         }
 
         #quiet #unchecked
@@ -94,8 +97,8 @@ pub fn expand(attribute: TokenStream, item: TokenStream) -> TokenStream {
         const _: () = {
             #data
             #instance
-            #launcher
         };
+        #launcher
         #errors
     }
 }

@@ -4,9 +4,9 @@ use tensor_core::prelude::*;
 
 #[device_fn]
 fn is_even(n: u32) -> bool {
-    //~ at is_even
-    //~ says cycle
     n == 0 || is_odd(n - 1)
+    //~ at is_odd
+    //~ says `is_even` calls itself through `is_odd`
     //~ mend n == 0 || is_odd(n - 1) => n % 2 == 0
 }
 

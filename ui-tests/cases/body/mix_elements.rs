@@ -5,7 +5,7 @@ use tensor_core::prelude::*;
 #[kernel]
 fn add<N>(x: &Tensor<i32, (N,)>, #[each] y: &mut Tensor<f32, (N,)>) {
     y.write(y.read() + x[y.index()]);
-    //~ at y.read()
+    //~ at +
     //~ says can't combine `f32` with `i32`
     //~ says `as`
     //~ mend ()] => ()] as f32

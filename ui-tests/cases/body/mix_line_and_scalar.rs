@@ -5,7 +5,7 @@ use tensor_core::prelude::*;
 #[kernel]
 fn scale<N>(factor: f32, #[each] y: &mut Tensor<Line<f32, 4>, (N,)>) {
     y.write(y.read() * factor);
-    //~ at y.read()
+    //~ at *
     //~ says can't combine
     //~ says .splat()
     //~ mend factor => factor.splat()

@@ -10,8 +10,7 @@ fn copy<N>(x: &Tensor<f32, (N,)>, #[each] y: &mut Tensor<f32, (N,)>) {
 fn run(x: Tensor<f32, (usize,)>, mut y: Tensor<f32, (usize,)>) -> tensor_core::Result<()> {
     copy::launch(x, &mut y)
     //~ at x
-    //~ says argument `x` of `copy`
-    //~ says &
+    //~ says consider borrowing
     //~ mend (x => (&x
 }
 

@@ -11,8 +11,8 @@ fn run(x: Tensor<f32, (usize,)>, y: Tensor<f32, (usize,)>) -> tensor_core::Resul
     //~ mend y: => mut y:
     copy::launch(&x, &y)
     //~ at &y
-    //~ says argument `y` of `copy` is an output
-    //~ says &mut
+    //~ says types differ in mutability
+    //~ says y: &mut Tensor
     //~ mend &y => &mut y
 }
 

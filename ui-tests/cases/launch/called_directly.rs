@@ -3,15 +3,15 @@
 use tensor_core::prelude::*;
 
 #[kernel]
-fn copy<N>(x: &Tensor<f32, (N,)>, #[each] y: &mut Tensor<f32, (N,)>) {
-    y.write(x[y.index()]);
+fn negate<N>(x: &Tensor<f32, (N,)>, #[each] y: &mut Tensor<f32, (N,)>) {
+    y.write(-x[y.index()]);
 }
 
 fn run(x: Tensor<f32, (usize,)>, mut y: Tensor<f32, (usize,)>) -> tensor_core::Result<()> {
-    copy(&x, &mut y)
-    //~ at copy
-    //~ says `copy`
-    //~ mend copy => copy::launch
+    negate(&x, &mut y)
+    //~ at negate
+    //~ says run_it_with_launch
+    //~ mend negate => negate::launch
 }
 
 fn main() {}

@@ -10,8 +10,8 @@ fn scale<F: Float, N>(factor: F, x: &Tensor<F, (N,)>, #[each] y: &mut Tensor<F, 
 fn run(x: Tensor<f32, (usize,)>, mut y: Tensor<f32, (usize,)>) -> tensor_core::Result<()> {
     scale::launch(&x, 2.0, &mut y)
     //~ at 2.0
-    //~ says argument `x` of `scale` must be a
-    //~ says swapped
+    //~ says found floating-point number
+    //~ says x: &Tensor
     //~ mend &x, 2.0 => 2.0, &x
 }
 

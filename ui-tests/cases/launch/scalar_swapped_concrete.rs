@@ -9,7 +9,7 @@ fn shift<N>(by: u32, #[each] x: &mut Tensor<u32, (N,)>) {
 
 fn run(mut x: Tensor<u32, (usize,)>) -> tensor_core::Result<()> {
     shift::launch(&mut x, 2)
-    //~ at &mut x
+    //~ at shift::launch
     //~ says swap these arguments
     //~ mend &mut x, 2 => 2, &mut x
 }

@@ -12,7 +12,7 @@ fn broken<N>(x: &Tensor<f32, (N,)>, count: u32, #[each] y: &mut Tensor<f32, (N,)
     //~ says `x` is an input
     //~ mend x[0] = 1.0; =>
     let total = x[0] + count;
-    //~ at x[0]
+    //~ at +
     //~ says can't combine `f32` with `u32`
     //~ mend count => count as f32
     y.write(total + totl);

@@ -1,6 +1,13 @@
 //! Kernels in a crate that has the dependency under another name, and that allows no warning.
 
-#![deny(warnings, missing_docs, missing_debug_implementations, unreachable_pub, unused_qualifications, clippy::pedantic)]
+#![deny(
+    warnings,
+    missing_docs,
+    missing_debug_implementations,
+    unreachable_pub,
+    unused_qualifications,
+    clippy::pedantic
+)]
 
 use gpu::prelude::*;
 

@@ -7,7 +7,8 @@ use std::marker::PhantomData;
 use std::ops::Deref;
 
 use super::Probe;
-use crate::lang::hidden::No;
+use crate::lang::Call;
+use crate::lang::hidden::{Finding, Findings, No};
 
 pub fn waits<F, W, V>(_: Probe<F, W, V>) -> Effect<W> {
     Effect(PhantomData)
@@ -40,6 +41,57 @@ impl<W> Deref for Effect<W> {
 
 impl Barrier {
     pub fn guarded_by<Conditions: Uniform>(&self, _: Conditions) {}
+}
+
+/// The effect of what each argument of a call guards.
+type EachGuard<A, B, C, D, E, F, G, H> =
+    (Effect<A>, Effect<B>, Effect<C>, Effect<D>, Effect<E>, Effect<F>, Effect<G>, Effect<H>);
+
+pub fn each_guard<A, B, C, D, E, F, G, H>(
+    _: PhantomData<(A, B, C, D, E, F, G, H)>,
+) -> EachGuard<A, B, C, D, E, F, G, H> {
+    (effect(), effect(), effect(), effect(), effect(), effect(), effect(), effect())
+}
+
+fn effect<E>() -> Effect<E> {
+    Effect(PhantomData)
+}
+
+/// The findings of a helper whose parameters may decide who reaches a barrier. `Guards` has the
+/// effect of what each of the first eight guards.
+pub struct Guarded<F, Guards>(PhantomData<(F, Guards)>);
+
+impl<F: Findings, Guards> Findings for Guarded<F, Guards> {
+    fn collect(findings: &mut Vec<Finding>) {
+        F::collect(findings);
+    }
+}
+
+pub fn guarded<T, F, W, V, Guards>(_: Call<T, F, W, V>, _: Guards) -> Call<T, Guarded<F, Guards>, W, V> {
+    Call::NEW
+}
+
+impl<F, Guards, W, V> Probe<Guarded<F, Guards>, W, V> {
+    pub fn guards(&self) -> PhantomData<Guards> {
+        PhantomData
+    }
+}
+
+/// Method lookup falls through to this for any other callee.
+pub struct Unguarded;
+
+impl<F, W, V> Deref for Probe<F, W, V> {
+    type Target = Unguarded;
+
+    fn deref(&self) -> &Unguarded {
+        &Unguarded
+    }
+}
+
+impl Unguarded {
+    pub fn guards(&self) -> PhantomData<(No, No, No, No, No, No, No, No)> {
+        PhantomData
+    }
 }
 
 macro_rules! absences {

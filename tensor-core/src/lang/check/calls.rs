@@ -52,13 +52,22 @@ results! {
     BuiltIn for ['a, T] std::slice::IterMut<'a, T> => Self, Method, No, No;
 }
 
-pub fn call<R: RunsOnDevice>(_: R, _: Probe<R::Finding, R::Waits, R::Varies>) -> R::Output {
+// Results are type parameters, since a projection that fails in a signature is a second error.
+pub fn call<R: RunsOnDevice<Output = T, Finding = F, Waits = W, Varies = V>, T, F, W, V>(_: R, _: Probe<F, W, V>) -> T {
     unreached()
 }
 
-pub fn call_built_in<R: BuiltIn>(_: R, _: Probe<R::Finding, R::Waits, R::Varies>) -> R::Output {
+pub fn call_built_in<R: BuiltIn<Output = T, Finding = F, Waits = W, Varies = V>, T, F, W, V>(
+    _: R,
+    _: Probe<F, W, V>,
+) -> T {
     unreached()
 }
+
+/// The findings of a `#[device_fn]`, under the name that shows when host code calls one.
+pub trait OnlyInKernels: Findings {}
+
+impl<T: Findings> OnlyInKernels for T {}
 
 /// What a `#[device_fn]` returns: its source and findings, and the effects of its body.
 pub fn helper<T, S, P, W, V>(_source: S, _probes: P, _waits: W, _varies: V) -> Call<T, Helper<S, P>, W, V> {

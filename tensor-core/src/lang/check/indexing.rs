@@ -4,6 +4,7 @@ use std::marker::PhantomData;
 use std::ops::{Index, IndexMut};
 
 use super::{Probe, unreached};
+use crate::gate::{Check, Impossible, Never, Pass};
 use crate::lang::hidden::{No, Typed, Yes};
 use crate::lang::{Item, Line, Scatter, SharedSlice, Tile};
 use crate::shape::index::IndexOf;
@@ -19,11 +20,25 @@ pub struct Axes<S, L>(PhantomData<(S, L)>);
 /// The kind of index that an array or a line takes.
 pub struct Position;
 
-/// An index of `Kind`. Its own message never shows, because the bound on each impl fails first.
-pub trait Indexes<Kind> {}
+/// A kind of index. It is the `Self` type so that what is indexed settles it, and never the index.
+pub trait Takes<I, Gate> {}
 
-impl<I: IndexOf<S, L>, S, L> Indexes<Axes<S, L>> for I {}
-impl<I: ArrayIndex> Indexes<Position> for I {}
+impl<I, S, L, Gate> Takes<I, Gate> for Axes<S, L> where Check: TensorIndex<I, S, L, Gate> {}
+impl<I: ArrayIndex> Takes<I, Pass> for Position {}
+
+#[diagnostic::on_unimplemented(
+    message = "a tensor of shape `{S}` can't be indexed by `{I}`",
+    label = "give one index for each axis of `{S}`, in that order",
+    note = "an index is a plain integer, or an `Idx` of the axis's own dimension and line size; \
+            `i as u32` makes any `Idx` plain"
+)]
+pub trait TensorIndex<I, S, L, Gate> {}
+
+#[diagnostic::do_not_recommend]
+impl<I: IndexOf<S, L>, S, L> TensorIndex<I, S, L, Pass> for Check {}
+// A failure leaves the gate unknown, so rustc doesn't suggest this trait as a `where` clause.
+#[diagnostic::do_not_recommend]
+impl<I, S, L> TensorIndex<I, S, L, Never> for Check where (I,): Impossible {}
 
 #[diagnostic::on_unimplemented(
     message = "an array or line can't be indexed by `{Self}`",
@@ -40,7 +55,7 @@ impl ArrayIndex for usize {}
 #[diagnostic::do_not_recommend]
 impl<D, L> ArrayIndex for Idx<D, L> {}
 
-pub fn at<Kind, Varies, I: Indexes<Kind>>(_: I, _: Probe<Typed<()>, No, Varies>) -> At<Kind, Varies> {
+pub fn at<I, Kind: Takes<I, Gate>, Varies, Gate>(_: I, _: Probe<Typed<()>, No, Varies>) -> At<Kind, Varies> {
     unreached()
 }
 

@@ -11,7 +11,7 @@ use crate::lang::hidden::Typed;
 
 macro_rules! literal_kinds {
     ($(
-        $function:ident, $literal:ident($message:literal, $label:literal) for $(: $bound:ident)? [$($ty:ty),*],
+        $literal:ident($message:literal, $label:literal) for $(: $bound:ident)? [$($ty:ty),*],
         $fallback:ident($any:ty, $default:ty => $chosen:ty);
     )*) => {$(
         #[diagnostic::on_unimplemented(message = $message, label = $label)]
@@ -41,24 +41,41 @@ macro_rules! literal_kinds {
         pub trait $fallback<T> {}
         impl<T> $fallback<T> for $any {}
         impl $fallback<$chosen> for $default {}
-
-        pub fn $function<T: $literal>(_: Probe<T::Finding>, _: impl $fallback<T>) -> T {
-            unreached()
-        }
     )*};
 }
 
 literal_kinds! {
-    float, FloatLiteral("expected `{Self}`, found a float literal", "write it without the decimal point, or convert it with `as`")
+    FloatLiteral("expected `{Self}`, found a float literal", "write it without the decimal point, or convert it with `as`")
         for: Float [bf16], FloatFallback(f32, f64 => f32);
-    int, IntLiteral("expected `{Self}`, found an integer literal", "a float needs a decimal point, as in `2.0`")
+    IntLiteral("expected `{Self}`, found an integer literal", "a float needs a decimal point, as in `2.0`")
         for: Int [usize, u8, i8], IntFallback(i64, i32 => i32);
-    byte, ByteLiteral("this literal doesn't fit in `{Self}`", "a float needs a decimal point, as in `200.0`")
+    ByteLiteral("this literal doesn't fit in `{Self}`", "a float needs a decimal point, as in `200.0`")
         for: Int [usize, u8], ByteFallback(i64, i32 => i32);
-    wide, WideLiteral("this literal doesn't fit in `{Self}`", "a float needs a decimal point, as in `1000.0`")
+    WideLiteral("this literal doesn't fit in `{Self}`", "a float needs a decimal point, as in `1000.0`")
         for: Int [usize], WideFallback(i64, i32 => i32);
-    huge, HugeLiteral("this literal doesn't fit in `{Self}`", "only `u32` holds it; a float needs a decimal point")
+    HugeLiteral("this literal doesn't fit in `{Self}`", "only `u32` holds it; a float needs a decimal point")
         for [u32, usize], HugeFallback(i64, i32 => u32);
+}
+
+// These are outside the macro, which rustc would otherwise mention in each error.
+pub fn float<T: FloatLiteral>(_: Probe<T::Finding>, _: impl FloatFallback<T>) -> T {
+    unreached()
+}
+
+pub fn int<T: IntLiteral>(_: Probe<T::Finding>, _: impl IntFallback<T>) -> T {
+    unreached()
+}
+
+pub fn byte<T: ByteLiteral>(_: Probe<T::Finding>, _: impl ByteFallback<T>) -> T {
+    unreached()
+}
+
+pub fn wide<T: WideLiteral>(_: Probe<T::Finding>, _: impl WideFallback<T>) -> T {
+    unreached()
+}
+
+pub fn huge<T: HugeLiteral>(_: Probe<T::Finding>, _: impl HugeFallback<T>) -> T {
+    unreached()
 }
 
 /// Gives a constant its own type, unless that is `usize`. See [`constant_of`].

@@ -1,8 +1,10 @@
 //! Operators, casts and ranges.
 
+use std::marker::PhantomData;
+
 use super::{Probe, unreached};
 use crate::element::{Element, Float, Int, Number, bf16};
-use crate::gate::Check;
+use crate::gate::{Check, Impossible, Never};
 use crate::lang::hidden::Typed;
 use crate::lang::{Line, Steps};
 use crate::shape::Idx;
@@ -20,6 +22,15 @@ pub trait Combine<Left, Right> {
 #[diagnostic::do_not_recommend]
 impl<T> Combine<T, T> for Check {
     type Both = T;
+}
+
+// Never applies. rustc would explain a lone impl at length.
+#[diagnostic::do_not_recommend]
+impl<T> Combine<[T; 0], Never> for Check
+where
+    [T; 0]: Impossible,
+{
+    type Both = Never;
 }
 
 /// Declares a class of operand types: those with a bound, some more, and maybe lines of them.
@@ -60,32 +71,73 @@ operands! {
 #[diagnostic::do_not_recommend]
 impl<D, L> CastsFrom for Idx<D, L> {}
 
-/// Declares operators whose operands have one type, of some class.
-macro_rules! operators {
-    ($($function:ident: $class:ident -> $result:ty $(, $assign:ident)?;)*) => {$(
-        pub fn $function<Left, Right, T: $class>(_: Left, _: Right) -> $result
-        where
-            Check: Combine<Left, Right, Both = T>,
-        {
-            unreached()
-        }
+/// The two sides of an operator. rustc has both types before it compares them, so the error is ours.
+pub struct Operands<Left, Right>(PhantomData<(Left, Right)>);
 
-        $(
-            /// The right side comes first, as Rust evaluates it.
-            pub fn $assign<Left, Right, T: $class>(_: Right, _: &mut Left)
-            where
-                Check: Combine<Left, Right, Both = T>,
-            {
-            }
-        )?
-    )*};
+pub fn operands<Left, Right>(_: Left, _: Right) -> Operands<Left, Right> {
+    unreached()
 }
 
-operators! {
-    arithmetic: Computes -> T, assign_arithmetic;
-    bitwise: HasBits -> T, assign_bitwise;
-    compare: Compares -> bool;
-    range: Counts -> Steps<T>;
+/// The right side comes first, as Rust evaluates it.
+pub fn assigning<Left, Right>(_: Right, _: &mut Left) -> Operands<Left, Right> {
+    unreached()
+}
+
+impl<Left, Right> Operands<Left, Right> {
+    pub fn arithmetic<T: Computes>(self) -> T
+    where
+        Check: Combine<Left, Right, Both = T>,
+    {
+        unreached()
+    }
+
+    pub fn assign_arithmetic<T: Computes>(self)
+    where
+        Check: Combine<Left, Right, Both = T>,
+    {
+    }
+
+    pub fn bitwise<T: HasBits>(self) -> T
+    where
+        Check: Combine<Left, Right, Both = T>,
+    {
+        unreached()
+    }
+
+    pub fn assign_bitwise<T: HasBits>(self)
+    where
+        Check: Combine<Left, Right, Both = T>,
+    {
+    }
+
+    pub fn compare<T: Compares>(self) -> bool
+    where
+        Check: Combine<Left, Right, Both = T>,
+    {
+        unreached()
+    }
+
+    pub fn range<T: Counts>(self) -> Steps<T>
+    where
+        Check: Combine<Left, Right, Both = T>,
+    {
+        unreached()
+    }
+
+    pub fn shift(self) -> Left
+    where
+        Left: Shifts,
+        Right: ShiftCount<Left>,
+    {
+        unreached()
+    }
+
+    pub fn assign_shift(self)
+    where
+        Left: Shifts,
+        Right: ShiftCount<Left>,
+    {
+    }
 }
 
 /// What a value of type `T` can be shifted by.
@@ -96,12 +148,6 @@ pub trait ShiftCount<T> {}
 impl<T, Count: Int> ShiftCount<T> for Count {}
 #[diagnostic::do_not_recommend]
 impl<T, Count: Int, const L: usize> ShiftCount<Line<T, L>> for Line<Count, L> {}
-
-pub fn shift<T: Shifts>(_: T, _: impl ShiftCount<T>) -> T {
-    unreached()
-}
-
-pub fn assign_shift<T: Shifts>(_: impl ShiftCount<T>, _: &mut T) {}
 
 pub fn negate<T: Negates>(_: T) -> T {
     unreached()

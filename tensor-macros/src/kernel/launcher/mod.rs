@@ -1,0 +1,167 @@
+//! The `launch` function, and the order of the checks on its arguments.
+
+mod chain;
+mod constants;
+mod passing;
+mod types;
+
+use proc_macro2::TokenStream;
+use quote::{ToTokens, quote, quote_spanned};
+
+use super::Kernel;
+use super::generics::{Class, Generic};
+use super::limits::Limits;
+use super::params::{Kind, Param};
+use crate::support::{mentions, quiet, type_ident};
+use chain::{Chain, Subject};
+
+/// A tensor or shape argument, taken apart into hidden type parameters.
+struct Argument<'a> {
+    param: &'a Param,
+    subject: Subject,
+    /// "argument `x` of `kernel`".
+    title: String,
+    element: TokenStream,
+    shape: TokenStream,
+    role: TokenStream,
+    layout: TokenStream,
+    innermost: TokenStream,
+}
+
+/// The launcher's type for a parameter, and the expression that passes it on.
+#[derive(Clone)]
+struct Passed {
+    ty: TokenStream,
+    value: TokenStream,
+}
+
+struct Launcher<'a> {
+    kernel: &'a Kernel,
+    chain: Chain<'a>,
+    /// For each generic that an argument has settled, that argument.
+    settled: Vec<(String, Subject)>,
+    /// Constants that fail the build if a `Fixed` extent doesn't fit its lines.
+    assertions: Vec<TokenStream>,
+}
+
+impl Kernel {
+    /// The launcher and its checks. They stand beside the kernel's struct, or rustc would call the
+    /// function `_::<impl kernel>::launch`.
+    pub(super) fn launcher(&self, limits: &Limits, doc: &TokenStream) -> TokenStream {
+        let core = &self.core;
+        let mut launcher =
+            Launcher { kernel: self, chain: Chain::new(core, &self.name), settled: Vec::new(), assertions: Vec::new() };
+        let passed = launcher.check_all(limits);
+        let is_whole = self.params.iter().all(|param| !matches!(param.kind, Kind::Unknown));
+        let body = if is_whole { launcher.body(&passed) } else { quote!(#core::unreached()) };
+        let inferred = self.generics.inferred().filter(|generic| is_whole || launcher.is_settled(generic));
+        let inferred = inferred.map(|generic| self.declared_at_launch(generic));
+        let Chain { module, traits, impls, generics, predicates, .. } = &launcher.chain;
+        let (idents, types) = (self.params.iter().map(|param| &param.ident), passed.iter().map(|passed| &passed.ty));
+        let header = quote_spanned! {self.name.span()=>
+            pub fn launch<#(#inferred,)* #(#generics,)*>(#(#idents: #types),*) -> ::core::result::Result<(), #core::Error>
+            where #(#predicates,)*
+        };
+        let (declared, self_type, quiet) = (self.generics.explicit_declared(), self.self_type(), quiet());
+        let documented = self.documented_launcher();
+        quote! {
+            #[doc(hidden)] #quiet
+            #[allow(non_snake_case)]
+            mod #module { #traits }
+
+            #quiet
+            const _: () = { #impls };
+
+            #quiet
+            #[allow(unused, deprecated, non_snake_case)]
+            impl<#(#declared),*> #self_type {
+                /// Checks the arguments against the kernel's signature, and queues it on their device.
+                #doc
+                #[cfg(not(doc))]
+                #header { #body }
+
+                #documented
+            }
+        }
+    }
+
+    /// What rustdoc shows in place of the chain of checks: the user's own parameters.
+    fn documented_launcher(&self) -> TokenStream {
+        let (core, generics) = (&self.core, self.generics.inferred().map(|generic| &generic.written));
+        let params = self.params.iter().map(|Param { ident, ty, .. }| quote!(#ident: #ty));
+        quote! {
+            /// Checks the arguments against the kernel's signature, and queues it on their device.
+            ///
+            /// A view can stand for a tensor, and a tensor of elements for a tensor of lines.
+            ///
+            /// # Errors
+            ///
+            /// If extents that share a dimension differ, or the device can't run the kernel.
+            #[cfg(doc)]
+            pub fn launch<#(#generics),*>(#(#params),*) -> ::core::result::Result<(), #core::Error> {}
+        }
+    }
+
+    /// A generic keeps its bounds only if a scalar argument's type needs them. Checks do the rest.
+    fn declared_at_launch(&self, generic: &Generic) -> TokenStream {
+        let mut scalars = self.params.iter().filter(|param| matches!(param.kind, Kind::Scalar));
+        let is_in_struct =
+            scalars.any(|param| type_ident(&param.ty).is_none() && mentions(&param.ty, &|name| *name == generic.ident));
+        if generic.class == Class::InScalar || is_in_struct {
+            generic.param.to_token_stream()
+        } else {
+            generic.declared()
+        }
+    }
+}
+
+impl Launcher<'_> {
+    /// Adds every check, those that explain most first.
+    fn check_all(&mut self, limits: &Limits) -> Vec<Passed> {
+        let Kernel { core, params, generics, .. } = self.kernel;
+        let mut passed = vec![Passed { ty: quote!(impl Sized), value: quote!(#core::unreached()) }; params.len()];
+        self.constants(limits);
+        let mut arguments = Vec::new();
+        for (param, passed) in params.iter().zip(&mut passed).filter(|(param, _)| param.shape().is_some()) {
+            arguments.push(self.take_apart(param, passed));
+        }
+        // A swap explains every other mismatch.
+        arguments.iter().for_each(|argument| self.role(argument));
+        for argument in &arguments {
+            self.shape(argument);
+            self.element(argument);
+        }
+        generics.list.iter().for_each(|generic| self.element_class(generic));
+        arguments.iter().for_each(|argument| self.lines(argument));
+        for (param, passed) in params.iter().zip(&mut passed).filter(|(param, _)| matches!(param.kind, Kind::Scalar)) {
+            *passed = self.scalar(param);
+        }
+        passed
+    }
+
+    fn body(&mut self, passed: &[Passed]) -> TokenStream {
+        let Kernel { core, name, generics, .. } = self.kernel;
+        let [types, names, _] = generics.instance_arguments(core);
+        let bound = quote!(#core::Instance<#types, #names>);
+        let instance = self.chain.finally(bound.clone(), name.span());
+        let (assertions, values) = (&self.assertions, passed.iter().map(|passed| &passed.value));
+        quote! {
+            #(let () = #assertions;)*
+            #core::launch(<#instance as #bound>::DEFINITION, &[#(#values),*])
+        }
+    }
+
+    /// The argument that settled the generic `name`.
+    fn settler(&self, name: &str) -> Option<&Subject> {
+        self.settled.iter().find(|settled| settled.0 == name).map(|settled| &settled.1)
+    }
+
+    /// Whether the arguments that were understood determine this generic.
+    fn is_settled(&self, generic: &Generic) -> bool {
+        generic.class == Class::Extent || generic.class != Class::InScalar && self.settler(&generic.name()).is_some()
+    }
+
+    fn title(&self, name: &str) -> String {
+        format!("argument `{}` of `{}`", chain::verbatim(name), self.kernel.name)
+    }
+}

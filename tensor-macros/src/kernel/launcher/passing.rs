@@ -1,0 +1,86 @@
+//! The checks that let an argument be passed on: that it is a tensor, a shape or the right scalar.
+
+use quote::{ToTokens, quote};
+use syn::spanned::Spanned;
+
+use super::chain::{Message, Subject, respan, verbatim};
+use super::{Argument, Launcher, Passed};
+use crate::derive_value::codec;
+use crate::kernel::generics::Class;
+use crate::kernel::params::Param;
+use crate::support::{ends, spell_type};
+
+impl<'a> Launcher<'a> {
+    /// The first check on a tensor or shape. It names the parts that the later checks are about.
+    pub(super) fn take_apart(&mut self, param: &'a Param, passed: &mut Passed) -> Argument<'a> {
+        let (core, ident, ty, title) = (&self.kernel.core, &param.ident, self.chain.fresh(), self.title(&param.name));
+        let subject = Subject { ty: ty.clone(), span: ident.span(), name: param.name.clone() };
+        let writes = param.tensor().map(|tensor| tensor.writes);
+        let (bound, borrow, headline, label) = match writes {
+            Some(false) => (quote!(AsView), quote!(&), "is an input, and can't be", "expected a `Tensor` or a `View`"),
+            Some(true) => (
+                quote!(AsViewMut),
+                quote!(&mut),
+                "is an output, and can't be",
+                "expected a `Tensor` or a `ViewMut`; a `View`, such as a broadcast, is read-only",
+            ),
+            None => (quote!(Shape), quote!(), "is a shape, and can't be", "expected a tuple of dimensions"),
+        };
+        let message = Message::new(format!("{title} {headline} `{{Found}}`"), label).with_note(
+            "generic code must bound its element types with `Element`, dimensions with `Dim` and roles with `Role`",
+        );
+        let (parts, pass, value) = match writes {
+            Some(_) => (quote!(PartsOf), quote!(tensor_arg), quote!(#ident)),
+            None => (quote!(ShapeParts), quote!(shape_arg), quote!(&#ident)),
+        };
+        let members = quote!(type Parts; fn pass(_: &Found) -> #core::Arg<'_> { #core::unreached() });
+        let check = self.chain.declare(&subject, "kind", quote!(Found), members, message);
+        let members = quote!({
+            type Parts = #core::#parts<__T>;
+            #[inline]
+            fn pass(argument: &__T) -> #core::Arg<'_> { #core::#pass(argument) }
+        });
+        self.chain.accept(&check, quote!(__T: #core::#bound), quote!(__T), members);
+        self.chain.decoy(
+            &check,
+            quote!(__T: #core::Impossible),
+            quote!(__T),
+            quote!({
+                type Parts = ();
+            }),
+        );
+        let [element, shape, role, layout, innermost] = [(); 5].map(|()| self.chain.fresh());
+        let parts = quote!(Parts = (#element, #shape, #role, #layout, #innermost));
+        let path = self.chain.require(&subject, &check, ty.clone(), parts);
+        // rustc itself reports a missing `&`, and then shows this parameter as the user wrote it.
+        let (first, last) = ends(&param.ty);
+        let (borrow, ty) = (respan(borrow, first), respan(ty, last));
+        *passed = Passed { ty: quote!(#borrow #ty), value: quote!(#path::pass(#value)) };
+        Argument { param, subject, title, element, shape, role, layout, innermost }
+    }
+
+    /// A scalar has its written type, unless that is the element type of a tensor.
+    pub(super) fn scalar(&mut self, param: &Param) -> Passed {
+        let (core, ident, written) = (&self.kernel.core, &param.ident, &param.ty);
+        let is_element = self.kernel.generics.class_of(written) == Some(Class::Element);
+        let Some(other) = self.settler(&spell_type(written)).filter(|_| is_element) else {
+            let codec = codec(core, written);
+            return Passed { ty: written.to_token_stream(), value: quote!(#codec.arg(&#ident)) };
+        };
+        let (title, other) = (self.title(&param.name), verbatim(&other.name));
+        let message = Message::new(
+            format!("{title} must be `{{Expected}}`, as `{other}` holds, but is `{{Found}}`"),
+            "`{Expected}::from_f32(..)` makes a float, and `as` an integer",
+        );
+        let (span, ty) = (written.span(), self.chain.fresh());
+        let subject = Subject { ty: ty.clone(), span, name: param.name.clone() };
+        let members = quote!(fn pass(_: &Found) -> #core::Arg<'_> { #core::unreached() });
+        let check = self.chain.declare(&subject, "type", quote!(Found, Expected), members, message);
+        let pass =
+            quote!({ #[inline] fn pass(argument: &__T) -> #core::Arg<'_> { #core::codec::<__T>().arg(argument) } });
+        self.chain.accept(&check, quote!(__T: #core::DeviceValue), quote!(__T, __T), pass);
+        self.chain.decoy(&check, quote!(), quote!(#core::Never, #core::Pass), quote!({}));
+        let path = self.chain.require(&subject, &check, quote!(#ty, #written), quote!());
+        Passed { ty: respan(ty, span), value: quote!(#path::pass(&#ident)) }
+    }
+}
