@@ -60,6 +60,7 @@ pub fn role(declaration: Declaration) -> TokenStream {
 pub fn dimension(declaration: Declaration) -> TokenStream {
     let Declaration { root, name, extent, .. } = &declaration;
     let (text, option) = (name_of(name), quote!(::core::option::Option));
+    let resized = if extent.is_some() { quote!(usize) } else { quote!(Self) };
     let dim = |fixed: TokenStream, extent: TokenStream, from_extent: TokenStream| {
         quote! {
             #[diagnostic::do_not_recommend]
@@ -75,6 +76,14 @@ pub fn dimension(declaration: Declaration) -> TokenStream {
                 fn from_extent(extent: usize) -> #option<Self> {
                     #from_extent
                 }
+            }
+
+            #[diagnostic::do_not_recommend]
+            impl #root::__private::Stretches for #name {}
+
+            #[diagnostic::do_not_recommend]
+            impl #root::__private::Resizable for #name {
+                type Resized = #resized;
             }
         }
     };

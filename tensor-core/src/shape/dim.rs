@@ -180,16 +180,7 @@ pub const fn alignment_of(extent: usize) -> usize {
 /// ```
 #[macro_export]
 macro_rules! dims {
-    (@resize $name:ident) => { $crate::dims!(@resized $name $name); };
-    (@resize $name:ident $extent:expr) => { $crate::dims!(@resized $name usize); };
-    (@resized $name:ident $resized:ident) => {
-        impl $crate::__private::Stretches for $name {}
-        impl $crate::__private::Resizable for $name {
-            type Resized = $resized;
-        }
-    };
     ($($(#[$attribute:meta])* $vis:vis $name:ident $(= $extent:expr)?),* $(,)?) => {
         $($crate::__private::dimension!($crate, $(#[$attribute])* $vis $name $(= $extent)?);)*
-        $($crate::dims!(@resize $name $($extent)?);)*
     };
 }

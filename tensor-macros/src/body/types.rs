@@ -54,6 +54,9 @@ impl Translator<'_> {
                 }
             }
             Type::Path(path) if path.path.is_ident("usize") => *ty = parse_quote_spanned!(path.span()=> u32),
+            // An associated type may have any name.
+            Type::Path(syn::TypePath { qself, path })
+                if qself.is_some() || path.segments.len() > 1 && is_capitalised(&path.segments[0].ident) => {}
             Type::Path(path) => {
                 if let Some(Err(error)) = path.path.segments.last_mut().map(|last| self.rewrite_segment(last)) {
                     *ty = error_type(error);
