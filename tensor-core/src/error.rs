@@ -1,6 +1,10 @@
 //! Everything that can go wrong at run time.
 
+mod problems;
+
 use std::fmt;
+
+pub use problems::{FileProblem, Mismatch, Mismatches, RawProblem};
 
 /// A result whose error is this crate's [`Error`].
 pub type Result<T, E = Error> = std::result::Result<T, E>;
@@ -58,6 +62,7 @@ macro_rules! errors {
         }
 
         impl fmt::Display for Error {
+            #[allow(unused_variables, reason = "a field may be there only to match on")]
             fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
                 match self {
                     $(Self::$variant { $($field,)* } => {
@@ -330,6 +335,120 @@ errors! {
         fix: &'static str,
     } => "`{op}`: {problem}",
     fix: "{fix}";
+
+
+    /// An argument given by name breaks a rule that a typed launch leaves to the compiler.
+    ArgumentMismatch {
+        /// The kernel.
+        kernel: &'static str,
+        /// The argument.
+        argument: &'static str,
+        /// Which: `"kind"`, `"type"`, `"role"`, `"element type"`, `"rank"`, `"shape"`, `"dimension"`,
+        /// `"access"` or `"innermost stride"`.
+        what: &'static str,
+        /// What the signature needs.
+        expected: Box<str>,
+        /// What the argument has.
+        found: Box<str>,
+        /// How to mend it.
+        fix: &'static str,
+    } => "argument `{argument}` of `{kernel}` has the wrong {what}: expected {expected}, found {found}",
+    fix: "{fix}";
+
+    /// A launch by names leaves a parameter out.
+    MissingArgument {
+        /// The kernel.
+        kernel: &'static str,
+        /// The parameter.
+        argument: &'static str,
+    } => "`{kernel}` was given no argument `{argument}`",
+    fix: "pass one of that name";
+
+    /// A launch by names has an argument for no parameter.
+    UnknownArgument {
+        /// The kernel.
+        kernel: &'static str,
+        /// The argument's name.
+        argument: String,
+        /// The kernel's parameters.
+        known: Vec<&'static str>,
+    } => "`{kernel}` has no parameter `{argument}`",
+    fix: "use one of {known:?}";
+
+    /// Two arguments of a launch, or two tensors of a checkpoint, have one name.
+    DuplicateName {
+        /// The kernel or the checkpoint.
+        owner: String,
+        /// The name.
+        name: String,
+    } => "`{owner}` was given the name `{name}` twice",
+    fix: "give each a name of its own";
+
+    /// An offset, a shape and strides don't make a tensor in their buffer.
+    RawParts {
+        /// The tensor's name.
+        tensor: String,
+        /// What doesn't fit.
+        problem: RawProblem,
+        /// How to mend it.
+        fix: &'static str,
+    } => "`{tensor}` {problem}",
+    fix: "{fix}";
+
+    /// A file can't be read or written.
+    File {
+        /// The file.
+        path: String,
+        /// The kind of cause.
+        problem: FileProblem,
+        /// The cause in words.
+        cause: String,
+        /// How to mend it.
+        fix: &'static str,
+    } => "`{path}`: {cause}",
+    fix: "{fix}";
+
+    /// A checkpoint has no tensor of a name.
+    MissingTensor {
+        /// The checkpoint.
+        checkpoint: String,
+        /// The name.
+        tensor: String,
+    } => "`{checkpoint}` has no tensor `{tensor}`",
+    fix: "use one of the names from `Checkpoint::names`";
+
+    /// A checkpoint doesn't fit the struct that it should fill.
+    Checkpoint {
+        /// The checkpoint.
+        checkpoint: String,
+        /// All that doesn't fit.
+        mismatches: Mismatches,
+    } => "`{checkpoint}` doesn't fit:{mismatches}",
+    fix: "check that it is the right file; `Loader::prefix` changes names, and `Loader::convert` element types";
+
+    /// A host tensor has another element type than the one asked for.
+    NotConverted {
+        /// The tensor's name.
+        tensor: String,
+        /// The type asked for.
+        expected: &'static str,
+        /// The type that it has.
+        found: &'static str,
+    } => "`{tensor}` holds {found}, but {expected} is needed",
+    fix: "convert it first, with `HostTensor::convert`";
+
+    /// An element doesn't fit the type that it is converted to.
+    Conversion {
+        /// The tensor's name.
+        tensor: String,
+        /// The element's place, in row-major order.
+        index: usize,
+        /// Its value.
+        value: String,
+        /// The type.
+        target: &'static str,
+    } => "element {index} of `{tensor}` is {value}, which doesn't fit in {target}",
+    fix: "convert to a type that holds it, or rescale the data";
 
     /// No GPU could be opened.
     NoGpu {

@@ -38,10 +38,12 @@ extern crate self as tensor_core;
 
 mod cpu;
 mod device;
+pub mod dynamic;
 mod element;
 mod error;
 mod gate;
 mod gpu;
+pub mod io;
 mod ir;
 pub mod lang;
 mod launch;

@@ -5,6 +5,7 @@
 pub use tensor_core_macros::{dimension, role};
 
 pub use crate::gate::{After, Check, Impossible, Never, Pass};
+pub use crate::io::hidden::{Load, Walk, load_field};
 pub use crate::lang::check::*;
 pub use crate::lang::hidden::{Body, Findings, No, Source};
 pub use crate::lang::value::{Constant, Form, Words, constant};

@@ -6,6 +6,7 @@
 mod body;
 mod cycles;
 mod declare;
+mod derive_load;
 mod derive_value;
 mod device_fn;
 mod errors;
@@ -32,6 +33,12 @@ pub fn device_fn(options: TokenStream, item: TokenStream) -> TokenStream {
 #[proc_macro_derive(DeviceValue)]
 pub fn derive_device_value(item: TokenStream) -> TokenStream {
     syn::parse(item).and_then(derive_value::expand).unwrap_or_else(syn::Error::into_compile_error).into()
+}
+
+#[allow(missing_docs, reason = "documented with the trait")]
+#[proc_macro_derive(Load, attributes(load))]
+pub fn derive_load(item: TokenStream) -> TokenStream {
+    syn::parse(item).map_or_else(syn::Error::into_compile_error, derive_load::expand).into()
 }
 
 #[doc(hidden)]

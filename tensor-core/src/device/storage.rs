@@ -103,6 +103,14 @@ impl Storage {
         Ok(())
     }
 
+    /// The contents, as [`download`](Self::download) gives them.
+    pub(crate) fn to_bytes(&self) -> Result<Vec<u8>> {
+        let mut bytes = Vec::new();
+        bytes.try_reserve_exact(self.bytes).map_err(|_| Error::OutOfMemory { bytes: self.bytes as u64 })?;
+        self.download(&mut |piece| bytes.extend_from_slice(piece))?;
+        Ok(bytes)
+    }
+
     pub(super) fn pay_zeros(&self, state: &mut State) {
         if !self.owes_zeros.load(Relaxed) {
             return;

@@ -15,15 +15,15 @@ use crate::shape::{DimInfo, Extents, Shape};
 use crate::tensor::{AsView, Layout, LayoutClass};
 
 /// One argument of a launch.
-pub struct Arg<'a>(pub(super) ArgKind<'a>);
+pub struct Arg<'a>(pub(crate) ArgKind<'a>);
 
-pub(super) enum ArgKind<'a> {
+pub(crate) enum ArgKind<'a> {
     Scalar(&'a dyn Encode),
     Shape(Extents, &'static [DimInfo]),
     Tensor(TensorArg<'a>),
 }
 
-pub(super) struct TensorArg<'a> {
+pub(crate) struct TensorArg<'a> {
     pub storage: &'a Storage,
     pub element_size: usize,
     pub extents: Extents,
@@ -36,7 +36,7 @@ pub(super) struct TensorArg<'a> {
     pub has_rows: bool,
 }
 
-pub(super) trait Encode {
+pub(crate) trait Encode {
     fn append_to(&self, words: &mut Words);
 }
 

@@ -13,6 +13,7 @@ use std::any::TypeId;
 use smallvec::SmallVec;
 
 pub use argument::{Arg, PartsOf, ShapeParts, codec, shape_arg, tensor_arg};
+pub(crate) use argument::{ArgKind, Encode, TensorArg};
 pub use describe::{
     Access, Description, DimDescription, Ownership, ParamDescription, SharedDescription, describe, wgsl,
 };
@@ -26,7 +27,6 @@ use crate::lang::lower::{FAULT_SLOT_WORD, HEADER_WORDS};
 use crate::lang::signature::{ParamKind, Signature};
 use crate::lang::value::{Form, Words};
 use crate::shape::DimInfo;
-use argument::ArgKind;
 use plan::Plan;
 
 /// A `#[kernel]`, with the generic arguments that are written out at a launch.
@@ -54,6 +54,9 @@ pub trait Instance<Types, Names = <Self as Kernel>::Unnamed>: Kernel {
     /// The dimensions of each parameter whose shape is written as a tuple.
     #[doc(hidden)]
     const DIMS: &'static [&'static [DimInfo]];
+    /// The dimensions of each other parameter, where `Types` settles its shape.
+    #[doc(hidden)]
+    const SHAPES: &'static [Option<&'static [DimInfo]>] = &[];
     #[doc(hidden)]
     const DEFINITION: Definition;
     #[doc(hidden)]
@@ -76,10 +79,19 @@ pub enum ParamType {
 #[derive(Clone, Copy)]
 pub struct Definition {
     id: fn() -> TypeId,
-    signature: &'static Signature,
-    dims: &'static [&'static [DimInfo]],
-    param_types: fn() -> Vec<ParamType>,
+    pub(crate) signature: &'static Signature,
+    pub(crate) dims: &'static [&'static [DimInfo]],
+    pub(crate) shapes: &'static [Option<&'static [DimInfo]>],
+    pub(crate) param_types: fn() -> Vec<ParamType>,
     body: fn() -> Body,
+}
+
+impl Definition {
+    /// A cache key leaves fixed extents to the arguments' types. Arguments without types therefore
+    /// get specialisations of their own, which assume only the extents that were checked for them.
+    pub(crate) const fn for_erased_arguments<K: 'static, Types: 'static>(self) -> Self {
+        Self { id: TypeId::of::<(K, Types)>, ..self }
+    }
 }
 
 /// The definition of an instance.
@@ -88,6 +100,7 @@ pub const fn definition<K: Instance<Types, Names> + 'static, Types: 'static, Nam
         id: TypeId::of::<(K, Types, Names)>,
         signature: K::SIGNATURE,
         dims: K::DIMS,
+        shapes: K::SHAPES,
         param_types: K::param_types,
         body: K::body,
     }

@@ -1,0 +1,83 @@
+//! A set of named tensors, in memory or in a file.
+
+use std::collections::BTreeMap;
+use std::fmt;
+
+use super::{DataType, HostTensor};
+use crate::error::{Error, Result};
+
+/// Named tensors. Those of a file are read only when they are asked for, one at a time.
+///
+/// ```
+/// use tensor_core::io::{Checkpoint, HostTensor};
+///
+/// let checkpoint = Checkpoint::new([HostTensor::from_slice("bias", &[2], &[1.0f32, 2.0])?])?;
+/// assert_eq!(checkpoint.names().collect::<Vec<_>>(), ["bias"]);
+/// assert_eq!(checkpoint.read("bias")?.to_vec::<f32>()?, [1.0, 2.0]);
+/// # Ok::<(), tensor_core::Error>(())
+/// ```
+pub struct Checkpoint {
+    /// What messages call it.
+    pub(super) origin: String,
+    pub(super) entries: BTreeMap<String, Entry>,
+}
+
+pub(super) struct Entry {
+    /// The type, or the file's name for one that is not supported.
+    pub data_type: Result<DataType, String>,
+    pub shape: Vec<usize>,
+    pub read: Box<dyn Fn() -> Result<HostTensor> + Send + Sync>,
+}
+
+impl Checkpoint {
+    /// Gathers tensors that are already in memory. No two may share a name.
+    pub fn new(tensors: impl IntoIterator<Item = HostTensor>) -> Result<Self> {
+        let (origin, mut entries) = ("checkpoint".to_owned(), BTreeMap::new());
+        for tensor in tensors {
+            let (name, data_type, shape) = (tensor.name().to_owned(), Ok(tensor.data_type()), tensor.shape().to_vec());
+            let entry = Entry { data_type, shape, read: Box::new(move || Ok(tensor.clone())) };
+            if entries.insert(name.clone(), entry).is_some() {
+                return Err(Error::DuplicateName { owner: origin, name });
+            }
+        }
+        Ok(Self { origin, entries })
+    }
+
+    /// Adds the tensors of another, as for a model in several files. No two may share a name.
+    pub fn merge(mut self, mut other: Self) -> Result<Self> {
+        if let Some(name) = other.names().find(|name| self.entries.contains_key(*name)) {
+            return Err(Error::DuplicateName { owner: self.origin, name: name.to_owned() });
+        }
+        self.entries.append(&mut other.entries);
+        Ok(Self { origin: format!("{} + {}", self.origin, other.origin), ..self })
+    }
+
+    /// The tensors' names, sorted.
+    pub fn names(&self) -> impl Iterator<Item = &str> {
+        self.entries.keys().map(String::as_str)
+    }
+
+    /// The shape of a tensor, if there is one of this name.
+    pub fn shape(&self, name: &str) -> Option<&[usize]> {
+        Some(&self.entries.get(name)?.shape)
+    }
+
+    /// Reads one tensor.
+    pub fn read(&self, name: &str) -> Result<HostTensor> {
+        let missing = || Error::MissingTensor { checkpoint: self.origin.clone(), tensor: name.to_owned() };
+        (self.entries.get(name).ok_or_else(missing)?.read)()
+    }
+
+    /// Whether a tensor has this name, or a name that goes on from it after a dot.
+    pub(super) fn has_any(&self, path: &str) -> bool {
+        let prefix = if path.is_empty() { String::new() } else { format!("{path}.") };
+        let next = self.entries.range(prefix.clone()..).next();
+        self.entries.contains_key(path) || next.is_some_and(|(name, _)| name.starts_with(&prefix))
+    }
+}
+
+impl fmt::Debug for Checkpoint {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_map().entries(self.entries.iter().map(|(name, entry)| (name, &entry.shape))).finish()
+    }
+}

@@ -1,0 +1,105 @@
+//! Fills a struct of tensors: one walk checks every field, and a second reads the data.
+
+use std::collections::BTreeMap;
+use std::fmt;
+
+use super::walk::Walk;
+use super::{Checkpoint, Load, Mismatches};
+use crate::device::Device;
+use crate::error::{Error, Result};
+use crate::shape::Dim;
+
+/// Loads a struct that derives [`Load`](trait@Load).
+///
+/// Every name, element type and shape is checked before any data is read, and one error reports
+/// all that don't fit. A named dimension must have one extent in all fields. Tensors that no field
+/// asks for are left alone.
+///
+/// ```
+/// use tensor_core::io::{Checkpoint, HostTensor, Loader};
+/// use tensor_core::prelude::*;
+///
+/// dims!(Hidden);
+/// let checkpoint = Checkpoint::new([HostTensor::from_slice("bert.bias.0", &[2], &[f16::ONE; 2])?])?;
+/// let biases: Vec<Tensor<f32, (Hidden,)>> =
+///     Loader::new(&Device::auto()?, &checkpoint).prefix("bert.bias").dim(Hidden(2)).convert().load()?;
+/// assert_eq!(biases[0].to_vec()?, [1.0, 1.0]);
+/// # Ok::<(), tensor_core::Error>(())
+/// ```
+#[must_use]
+pub struct Loader<'a> {
+    pub(super) device: Device,
+    pub(super) source: Source<'a>,
+    pub(super) prefix: String,
+    pub(super) converts: bool,
+    /// Each named dimension's extent, and the tensor that set it, if one did.
+    pub(super) dims: BTreeMap<&'static str, (usize, Option<String>)>,
+    pub(super) counts: BTreeMap<String, usize>,
+}
+
+type Generator<'a> = dyn FnMut(&str, &[usize]) -> Vec<f32> + 'a;
+
+pub(super) enum Source<'a> {
+    Checkpoint(&'a Checkpoint),
+    Generator(Box<Generator<'a>>),
+}
+
+impl<'a> Loader<'a> {
+    /// Loads from `checkpoint` onto `device`.
+    pub fn new(device: &Device, checkpoint: &'a Checkpoint) -> Self {
+        Self::with_source(device, Source::Checkpoint(checkpoint))
+    }
+
+    /// Makes fresh weights: `generate` gives the values for a name and a shape. Every run-time
+    /// extent must come from [`dim`](Self::dim), and every `Vec`'s length from [`count`](Self::count).
+    pub fn from_fn(device: &Device, generate: impl FnMut(&str, &[usize]) -> Vec<f32> + 'a) -> Self {
+        Self::with_source(device, Source::Generator(Box::new(generate))).convert()
+    }
+
+    fn with_source(device: &Device, source: Source<'a>) -> Self {
+        let (device, dims, counts) = (device.clone(), BTreeMap::new(), BTreeMap::new());
+        Self { device, source, prefix: String::new(), converts: false, dims, counts }
+    }
+
+    /// Puts `prefix` and a dot before every name.
+    pub fn prefix(self, prefix: &str) -> Self {
+        Self { prefix: prefix.trim_end_matches('.').to_owned(), ..self }
+    }
+
+    /// Converts tensors of other element types, as [`HostTensor::convert`](super::HostTensor::convert) does.
+    pub fn convert(self) -> Self {
+        Self { converts: true, ..self }
+    }
+
+    /// Requires a named dimension to have this extent, as a model's configuration says.
+    pub fn dim<D: Dim>(mut self, dim: D) -> Self {
+        self.dims.extend(D::NAME.map(|name| (name, (dim.extent(), None))));
+        self
+    }
+
+    /// Sets the length of the `Vec` at `path`, which leaves out the prefix. Otherwise it has all
+    /// the items that the checkpoint has, and at least one.
+    pub fn count(mut self, path: &str, count: usize) -> Self {
+        self.counts.insert(path.to_owned(), count);
+        self
+    }
+
+    /// Checks every field, and then copies the tensors to the device.
+    pub fn load<T: Load>(self) -> Result<T> {
+        let prefix = self.prefix.clone();
+        let mut walk = Walk { loader: self, reads: false, mismatches: Vec::new(), failure: None };
+        T::visit(&mut walk, &prefix);
+        walk.reads = walk.mismatches.is_empty();
+        let loaded = if walk.reads { T::visit(&mut walk, &prefix) } else { None };
+        loaded.ok_or_else(|| {
+            let checkpoint = walk.checkpoint().map_or("generator", |checkpoint| &checkpoint.origin).to_owned();
+            walk.failure.unwrap_or(Error::Checkpoint { checkpoint, mismatches: Mismatches(walk.mismatches) })
+        })
+    }
+}
+
+impl fmt::Debug for Loader<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Loader").field("prefix", &self.prefix).field("counts", &self.counts).finish_non_exhaustive()
+    }
+}

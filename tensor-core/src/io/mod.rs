@@ -1,0 +1,53 @@
+//! Tensors in files, and structs of weights loaded from them.
+//!
+//! A file's tensors arrive as [`HostTensor`]s, which may hold types that no device stores. One
+//! checked call makes a typed tensor of one, and [`Loader`] fills a whole struct from a
+//! [`Checkpoint`]. The formats are behind the features `safetensors` and `npy`.
+//!
+//! ```
+//! use tensor_core::io::{Checkpoint, HostTensor, Load, Loader};
+//! use tensor_core::prelude::*;
+//!
+//! dims!(In, Out);
+//!
+//! #[derive(Load)]
+//! struct Linear {
+//!     weight: Tensor<f32, (Out, In)>,
+//!     bias: Tensor<f32, (Out,)>,
+//! }
+//!
+//! let checkpoint = Checkpoint::new([
+//!     HostTensor::from_slice("weight", &[2, 3], &[0.0f32; 6])?,
+//!     HostTensor::from_slice("bias", &[2], &[0.0f32; 2])?,
+//! ])?;
+//! let linear: Linear = Loader::new(&Device::auto()?, &checkpoint).load()?;
+//! assert_eq!(linear.weight.shape(), (Out(2), In(3)));
+//! # Ok::<(), tensor_core::Error>(())
+//! ```
+
+mod checkpoint;
+mod data_type;
+#[cfg(any(feature = "npy", feature = "safetensors"))]
+mod file;
+mod host_tensor;
+mod load;
+mod loader;
+#[cfg(feature = "npy")]
+mod npy;
+#[cfg(feature = "safetensors")]
+mod safetensors;
+mod walk;
+
+pub use checkpoint::Checkpoint;
+pub use data_type::DataType;
+pub use host_tensor::HostTensor;
+pub use load::Load;
+pub(crate) use load::hidden;
+pub use loader::Loader;
+#[cfg(feature = "npy")]
+pub use npy::{read_npy, write_npy};
+#[cfg(feature = "safetensors")]
+pub use safetensors::{read_safetensors, write_safetensors};
+pub use tensor_core_macros::Load;
+
+pub use crate::error::{FileProblem, Mismatch, Mismatches};
