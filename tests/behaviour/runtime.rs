@@ -92,7 +92,7 @@ fn empty_tensors_launch_nothing() {
     on_every_device(|device| {
         let (x, mut y) = (Tensor::zeros(device, (3, 0))?, Tensor::zeros(device, (3, 0))?);
         sum::<4>::launch(&x, &x, &mut y)?;
-        assert_eq!(y.to_vec()?, []);
+        assert_eq!(y.to_vec()?, [0.0; 0]);
         Ok(())
     });
 }
