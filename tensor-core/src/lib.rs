@@ -63,7 +63,7 @@ pub use launch::{
     Access, Description, DimDescription, Instance, Kernel, Ownership, ParamDescription, SharedDescription, describe,
     wgsl,
 };
-pub use shape::{AsIndex, Axis, AxisOf, Broadcast, DynAxis, GainsAxis, HasAxisPair, Resizable};
+pub use shape::{AsIndex, Axis, AxisOf, Broadcast, DynAxis, GainsAxis, HasAxes, HasAxisPair, Resizable};
 pub use shape::{Dim, Extents, Fixed, FixedDim, HasAxis, Idx, Lanes, MultipleOf, Plain, Role, Shape};
 pub use tensor::{AsView, AsViewMut, Contiguous, HasRows, Layout, Rows, Strided, Tensor, View, ViewMut};
 pub use tensor_core_macros::DeviceValue;

@@ -13,11 +13,7 @@ use crate::error::{Error, Result};
 /// assert_eq!((-7i64).wrapped_index(5)?, 3);
 /// # Ok::<(), tensor_core::Error>(())
 /// ```
-#[diagnostic::on_unimplemented(
-    message = "`{Self}` is not an index or a shift",
-    label = "expected an integer",
-    note = "`roll` takes the shift first and the axis second, as in `roll(&x, 3, Axis::<0>)`"
-)]
+#[diagnostic::on_unimplemented(message = "`{Self}` is not an index or a shift", label = "expected an integer")]
 pub trait AsIndex: Sealed + Copy {
     /// The value, or `i128::MAX` if it is larger.
     #[doc(hidden)]

@@ -52,14 +52,28 @@ impl<D: Dim + Stretches> Meets<D> for Fixed<1> {
 }
 
 #[diagnostic::do_not_recommend]
-impl Broadcast<()> for () {
-    type Output = ();
+impl<S: Shape> Broadcast<S> for () {
+    type Output = S;
 }
+
+macro_rules! with_rank_zero {
+    () => {};
+    ($first:ident $($dim:ident)*) => {
+        #[diagnostic::do_not_recommend]
+        impl<$first: Dim, $($dim: Dim),*> Broadcast<()> for ($first, $($dim,)*) {
+            type Output = Self;
+        }
+
+        with_rank_zero!($($dim)*);
+    };
+}
+
+with_rank_zero!(A B C D E F);
 
 /// Implements [`Broadcast`] for the given pairs of last axes under each number of leading ones, and
 /// then for one pair fewer.
 macro_rules! broadcasts {
-    ([] $($lead:ident)*) => { broadcasts!(@leads [] [] $($lead)*); };
+    ([] $($lead:ident)*) => {};
     ([$a:ident $b:ident $($rest:ident)*] $($lead:ident)*) => {
         broadcasts!(@equal $a $b $($rest)*);
         broadcasts!(@leads [$a $b $($rest)*] [] $($lead)*);

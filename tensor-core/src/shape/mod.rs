@@ -12,7 +12,7 @@ mod role;
 use std::fmt;
 
 pub use as_index::AsIndex;
-pub use axis::{GainsAxis, HasAxis, HasAxisPair};
+pub use axis::{GainsAxis, HasAxes, HasAxis, HasAxisPair};
 pub use axis_value::{Axis, AxisOf, DynAxis};
 pub(crate) use broadcast::broadcast_extents;
 pub use broadcast::{Broadcast, Stretches};
@@ -52,7 +52,9 @@ pub trait Sealed {}
     label = "expected a tuple of at most 6 dimensions",
     note = "a dimension is a name from `dims!`, a `Fixed<N>` or a `usize`; rank 1 is written `(n,)`"
 )]
-pub trait Shape: Sealed + Broadcast<Self, Output = Self> + Copy + Eq + fmt::Debug + Send + Sync + 'static {
+pub trait Shape:
+    Sealed + Broadcast<Self, Output = Self> + Broadcast<(), Output = Self> + Copy + Eq + fmt::Debug + Send + Sync + 'static
+{
     /// The number of axes.
     const RANK: usize;
     #[doc(hidden)]

@@ -2,17 +2,16 @@
 
 use std::ops::RangeBounds;
 
-use super::view_ops::{HalfSwapped, Sliced, Swapped};
+use super::view_ops::Sliced;
 use super::{Contiguous, Rows, Strided, Tensor, View, ViewMut};
 use crate::error::Result;
-use crate::shape::{AsIndex, Axis, AxisOf, Dim, Fixed, GainsAxis, HasAxis, Shape};
+use crate::shape::{AsIndex, Axis, AxisOf, Dim, Fixed, GainsAxis, HasAxes, HasAxis, Shape};
 
 impl<E, S: Shape, R> Tensor<E, S, R> {
     /// A view with two axes swapped.
-    pub fn transpose<const A: i32, const B: i32>(&self) -> View<'_, E, Swapped<S, A, B>, R, Strided>
+    pub fn transpose<const A: i32, const B: i32>(&self) -> View<'_, E, S::Swapped, R, Strided>
     where
-        S: HasAxis<A> + HasAxis<B>,
-        HalfSwapped<S, A, B>: HasAxis<B>,
+        S: HasAxes<A, B>,
     {
         self.whole().transpose::<A, B>()
     }

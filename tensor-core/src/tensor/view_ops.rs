@@ -4,12 +4,10 @@ use std::ops::{Bound, RangeBounds};
 
 use super::{Layout, Strided, View, ViewMut};
 use crate::error::{Error, Result};
-use crate::shape::{AsIndex, Axis, AxisOf, Dim, Extents, Fixed, GainsAxis, HasAxis, Resizable, Role, Shape, shaped};
+use crate::shape::{
+    AsIndex, Axis, AxisOf, Dim, Extents, Fixed, GainsAxis, HasAxes, HasAxis, Resizable, Role, Shape, shaped,
+};
 
-/// Shape `S` with axes `A` and `B` swapped.
-pub(super) type Swapped<S, const A: i32, const B: i32> =
-    <HalfSwapped<S, A, B> as HasAxis<B>>::With<<S as HasAxis<A>>::Dim>;
-pub(super) type HalfSwapped<S, const A: i32, const B: i32> = <S as HasAxis<A>>::With<<S as HasAxis<B>>::Dim>;
 /// Shape `S` with another extent along `AXIS`.
 pub(super) type Sliced<S, const AXIS: i32> =
     <S as HasAxis<AXIS>>::With<<<S as HasAxis<AXIS>>::Dim as Resizable>::Resized>;
@@ -112,16 +110,14 @@ macro_rules! view_methods {
             }
 
             /// Swaps two axes.
-            pub fn transpose<const A: i32, const B: i32>(self) -> $name<'a, E, Swapped<S, A, B>, R, Strided>
+            pub fn transpose<const A: i32, const B: i32>(self) -> $name<'a, E, S::Swapped, R, Strided>
             where
-                S: HasAxis<A> + HasAxis<B>,
-                HalfSwapped<S, A, B>: HasAxis<B>,
+                S: HasAxes<A, B>,
             {
                 let view = self.plain();
-                let (a, b) = (HasAxis::<A>::dim(&view.shape), HasAxis::<B>::dim(&view.shape));
                 let mut strides = view.strides;
-                strides.swap(<S as HasAxis<A>>::INDEX, <S as HasAxis<B>>::INDEX);
-                $wrap(view.relaid(HasAxis::<B>::with(&HasAxis::<A>::with(&view.shape, b), a), view.offset, strides))
+                strides.swap(S::INDICES.0, S::INDICES.1);
+                $wrap(view.relaid(view.shape.swapped(), view.offset, strides))
             }
 
             /// The elements of an axis that lie in `range`. A run-time dimension keeps its name, and

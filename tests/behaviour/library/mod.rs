@@ -1,1 +1,10 @@
-//! Views and ready-made ops.
+//! Tensors, views and the ops that are not tuned, against plain Rust.
+
+mod array;
+mod display;
+mod elementwise;
+mod indexing;
+mod movement;
+mod pool;
+mod reduce;
+mod views;

@@ -1,10 +1,9 @@
-//! Arithmetic, comparison and selection, with broadcasting.
+//! Arithmetic and comparison, with broadcasting.
 
 use super::kernels::Binary;
-use super::{Broadcasted, combine, launch_choose, start, stretched};
+use super::{Broadcasted, combine};
 use crate::error::Result;
-use crate::ops::operand::{SameElement, broadcast_shape, named};
-use crate::ops::walk::Walk;
+use crate::ops::operand::SameElement;
 use crate::prelude::*;
 use crate::shape::Broadcast;
 
@@ -78,47 +77,11 @@ binary_ops! {
 /// Unlike `max`, it passes NaN on.
 #[device_fn]
 pub(in crate::ops) fn larger<E: Number>(a: E, b: E) -> E {
-    crate::lang::select(a.is_nan() | (a > b), a, b)
+    select(a.is_nan() | (a > b), a, b)
 }
 
 /// Unlike `min`, it passes NaN on.
 #[device_fn]
 pub(in crate::ops) fn smaller<E: Number>(a: E, b: E) -> E {
-    crate::lang::select(a.is_nan() | (a < b), a, b)
-}
-
-/// `then` where `condition` holds and `otherwise` elsewhere, as `torch.where` gives.
-///
-/// All three shapes [broadcast](Broadcast).
-///
-/// ```
-/// use tensor_core::prelude::*;
-///
-/// let device = Device::auto()?;
-/// let x = Tensor::from_slice(&device, (3,), &[-1, 5, -2])?;
-/// let zero = Tensor::scalar(&device, 0)?;
-/// assert_eq!(ops::select(&ops::lt(&x, &zero)?, &zero, &x)?.to_vec()?, [0, 5, 0]);
-/// # Ok::<(), tensor_core::Error>(())
-/// ```
-#[allow(clippy::type_complexity)]
-pub fn select<C, A, B>(
-    condition: &C,
-    then: &A,
-    otherwise: &B,
-) -> Result<Tensor<A::Element, <Broadcasted<A, B> as Broadcast<C::Shape>>::Output>>
-where
-    C: AsView<Element: crate::ops::Mask>,
-    A: AsView,
-    B: AsView<Element: SameElement<A::Element>, Shape: Broadcast<A::Shape, Output: Broadcast<C::Shape>>>,
-{
-    let (condition, then, otherwise) = (condition.view().retyped(), then.view(), otherwise.view().retyped());
-    let values = broadcast_shape("select", then.shape, otherwise.shape)?;
-    let y = Tensor::unwritten(then.device(), broadcast_shape("select", condition.shape, values)?)?;
-    let (extents, out) = (y.shape().extents(), y.view());
-    let walk = Walk::merged(
-        &extents,
-        [&stretched(condition, &extents), &stretched(then, &extents), &stretched(otherwise, &extents), &out.strides],
-    );
-    launch_choose(&walk, start(condition), [start(then), start(otherwise), start(out)]).map_err(named("select"))?;
-    Ok(y)
+    select(a.is_nan() | (a < b), a, b)
 }

@@ -1,12 +1,12 @@
 //! Copies and casts, as methods of tensors and views.
 
 use super::kernels::Unary;
-use super::{launch_map, line_size, map, start};
+use super::{launch_map, map, start, writable_lines};
 use crate::error::{Error, Result};
 use crate::ops::operand::{SameElement, named};
 use crate::ops::walk::Walk;
 use crate::prelude::*;
-use crate::shape::{Broadcast, MAX_RANK, broadcast_extents};
+use crate::shape::{Broadcast, broadcast_extents};
 use crate::tensor::Layout;
 
 #[derive(Clone, Copy, DeviceValue)]
@@ -31,13 +31,11 @@ pub(in crate::ops) fn copy<E: Element>(
     x: View<'_, E, impl Shape, impl Sized, impl Sized>,
     y: View<'_, E, impl Shape, impl Sized, impl Sized>,
 ) -> Result<()> {
-    let [outer @ .., 1] = walk.strides[1] else {
+    let Some(lines) = writable_lines::<E, 2>(walk, y.offset) else {
         let (x, y): (View<_, (usize, usize, usize, usize, usize, usize)>, View<_, _>) =
             (walk.view(0, x), walk.view(1, y));
         return copy_elements::launch(&x, &mut ViewMut(y));
     };
-    let steps = (0..MAX_RANK - 1).filter(|&axis| walk.extents[axis] > 1).map(|axis| outer[axis]);
-    let lines = line_size::<E, E>(steps.fold(walk.row() | y.offset, |bits, stride| bits | stride));
     launch_map(Cast, (walk, lines), start(x), start(y))
 }
 

@@ -2,9 +2,15 @@
 
 mod binary;
 mod copy;
+mod fill;
 mod kernels;
+mod logic;
+mod unary;
 
 pub use binary::*;
+pub(super) use copy::copy;
+pub use logic::{and, not, or, select};
+pub use unary::*;
 
 use super::operand::{broadcast_shape, named};
 use super::walk::Walk;
@@ -38,6 +44,15 @@ macro_rules! specialised {
     }};
 }
 
+use specialised;
+
+/// The widest lines that the last view of a walk can be written in, if its rows are contiguous.
+fn writable_lines<E, const N: usize>(walk: &Walk<N>, offset: usize) -> Option<LineSize> {
+    let [outer @ .., 1] = walk.strides[N - 1] else { return None };
+    let strides = outer.into_iter().zip(walk.extents).filter(|axis| axis.1 > 1);
+    Some(line_size::<E, E>(strides.fold(walk.row() | offset, |bits, axis| bits | axis.0)))
+}
+
 /// The widest line that divides `figure`, and that holds at most 16 bytes of `A` or of `B`.
 #[inline]
 pub(super) fn line_size<A, B>(figure: usize) -> LineSize {
@@ -65,7 +80,7 @@ fn launch_map<E: Element, Out: Element, Op: Unary<E, Out> + DeviceValue + 'stati
 
 /// Only the buffer and offset of a view, so that launching is compiled once for all shapes.
 #[inline]
-fn start<E, S: Shape, R, L>(view: View<'_, E, S, R, L>) -> View<'_, E, ()> {
+pub(super) fn start<E, S: Shape, R, L>(view: View<'_, E, S, R, L>) -> View<'_, E, ()> {
     view.relaid::<_, _, Strided>((), view.offset, Extents::default())
 }
 

@@ -10,7 +10,8 @@ use crate::error::{Error, Result};
 use crate::prelude::*;
 use crate::shape::{AxisOf, Extents, shaped};
 use plan::RowsOf;
-use reductions::{Extreme, PlaceOfExtreme, Reduction, Sum};
+use reductions::PlaceOfExtreme;
+pub(super) use reductions::{Extreme, Reduction, Sum};
 
 /// Gives `reduce` the rows of `x` along `axis`, and shapes its result.
 fn along<X: AsView, A: AxisOf<X::Shape>, Out: Element>(
