@@ -15,4 +15,6 @@ mod manual {
     struct Readme;
     #[doc = include_str!("../../docs/language.md")]
     struct Language;
+    #[doc = include_str!("../../docs/files.md")]
+    struct Files;
 }
