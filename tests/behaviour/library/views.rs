@@ -100,7 +100,7 @@ fn views_that_do_not_fit_are_errors() -> Result<()> {
     assert!(matches!(x.view().reshape((7, 7)), Err(Error::Reshape { .. })));
     assert!(matches!(x.slice::<0>(..0)?.split_axis(Axis::<1>, (2, 2)), Err(Error::Reshape { .. })));
     assert!(matches!(x.transpose::<0, 1>().merge_axes(Axis::<0>, 6), Err(Error::NeedsCopy { .. })));
-    assert_eq!(x.slice::<1>(3..)?.to_vec()?, []);
+    assert!(x.slice::<1>(3..)?.to_vec()?.is_empty());
     Ok(())
 }
 
@@ -111,7 +111,7 @@ fn constructors_fill_every_element() {
         assert_eq!(Tensor::full(device, (3,), true)?.to_vec()?, [true; 3]);
         assert_eq!(Tensor::<f16, _>::ones(device, (3,))?.to_vec()?, [f16::ONE; 3]);
         assert_eq!(Tensor::full(device, (), -2)?.to_scalar()?, -2);
-        assert_eq!(Tensor::full(device, (4, 0), 1.0)?.to_vec()?, []);
+        assert!(Tensor::full(device, (4, 0), 1.0)?.to_vec()?.is_empty());
         assert_eq!(
             Tensor::from_fn(device, (2, 3), |(row, column)| (row * 10 + column) as u32)?.to_vec()?,
             [0, 1, 2, 10, 11, 12]
