@@ -113,7 +113,6 @@ fn abilities(adapter: &wgpu::Adapter, device: &wgpu::Device) -> Abilities {
         fragment_size: [16, 8].into_iter().find(offers),
         dialect: Dialect {
             native_f16: features.contains(Features::SHADER_F16),
-            untyped_fragment_loads: info.backend == wgpu::Backend::Vulkan,
             lane_stores: info.backend == wgpu::Backend::Vulkan,
         },
         buffer_bytes: limits.max_storage_buffer_binding_size.min(limits.max_buffer_size) / 16 * 16,

@@ -94,16 +94,21 @@ impl Builder {
 
     fn fold_pack(&mut self, element: ElementType, parts: [Value; 4]) -> Option<Value> {
         // Packing rounds by itself.
-        let unrounded = parts.map(|part| match self.program[part].op {
-            Op::Unary(UnaryOp::Narrow(to), wide) if to == element => wide,
-            _ => part,
-        });
+        let unrounded = parts.map(|part| self.unrounded(part, element));
         if unrounded != parts {
             return Some(self.op(Op::Pack(element, unrounded), Type::U32));
         }
         let Op::Unpack(_, word, _) = self.program[parts[0]].op else { return None };
         let mut places = (0..element.per_word()).zip(parts);
         places.all(|(place, part)| self.program[part].op == Op::Unpack(element, word, place)).then_some(word)
+    }
+
+    /// What `value` was before it was rounded to `element`, if it was.
+    pub fn unrounded(&self, value: Value, element: ElementType) -> Value {
+        match self.program[value].op {
+            Op::Unary(UnaryOp::Narrow(to), wide) if to == element => wide,
+            _ => value,
+        }
     }
 
     /// One word of narrow elements.

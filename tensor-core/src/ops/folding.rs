@@ -1,6 +1,5 @@
 //! A view whose rank is a value, for the ops that fold any shape into the rank of their kernel.
 
-use super::SameElement;
 use super::operand::Identical;
 use crate::error::{Error, Result};
 use crate::prelude::*;
@@ -16,15 +15,26 @@ pub(crate) struct Operand<'a, E> {
     pub strides: Extents,
 }
 
-/// A shape that is `Expected`. Ops state it to report a mismatch in their own words.
+/// An element type that `Found` equals. Ops state it to report a mismatch in their own words, and
+/// in this direction it lets an operand's type be inferred.
 #[diagnostic::on_unimplemented(
-    message = "this operand must have shape `{Expected}`, but has `{Self}`",
-    label = "`with_dims` renames dimensions"
+    message = "this op's operands must all hold `{Self}`, but one holds `{Found}`",
+    label = "convert it with `.cast::<{Self}>()?`"
 )]
-pub trait SameShape<Expected>: Identical<Expected> {}
+pub trait AcceptsElement<Found>: Identical<Found> {}
 
 #[diagnostic::do_not_recommend]
-impl<S> SameShape<S> for S {}
+impl<E> AcceptsElement<E> for E {}
+
+/// As [`AcceptsElement`], for a shape.
+#[diagnostic::on_unimplemented(
+    message = "this operand must have shape `{Self}`, but has `{Found}`",
+    label = "`with_dims` renames dimensions"
+)]
+pub trait AcceptsShape<Found>: Identical<Found> {}
+
+#[diagnostic::do_not_recommend]
+impl<S> AcceptsShape<S> for S {}
 
 /// Fails unless two arguments have one extent for `dimension`.
 pub(crate) fn agree(
@@ -50,7 +60,10 @@ impl<'a, E: Element> Operand<'a, E> {
     }
 
     /// An operand whose element type the caller has required to be `E`.
-    pub fn same(tensor: &'a impl AsView<Element: SameElement<E>>) -> Self {
+    pub fn same<T: AsView>(tensor: &'a T) -> Self
+    where
+        E: AcceptsElement<T::Element>,
+    {
         let Operand { start, extents, strides } = Operand::of(tensor.view());
         Self { start: start.retyped(), extents, strides }
     }

@@ -2,7 +2,8 @@
 
 use super::Writer;
 use super::expression::bracketed;
-use crate::ir::{Access, AtomicOp, BinaryOp, FragmentAccess, Memory, Type, Value};
+use crate::element::ElementType;
+use crate::ir::{Op, Access, AtomicOp, BinaryOp, FragmentAccess, Memory, Type, Value};
 
 const LANES: [&str; 4] = ["x", "y", "z", "w"];
 
@@ -88,7 +89,13 @@ impl Writer<'_> {
         match (self.layouts[memory.index()], self.program.constant(value)) {
             (layout, Some(bits)) if layout.is_float_bits() => format!("{bits}u"),
             (layout, _) if layout.is_float_bits() => format!("bitcast<u32>({})", self.text(value)),
-            (layout, _) if layout.is_f16() => format!("f16({})", self.text(value)),
+            (layout, _) if layout.is_f16() => match self.program[value].op {
+                // A copy keeps its bits, and takes no trip through f32.
+                Op::Unpack(ElementType::F16, word, place) if self.inline[value.index()] => {
+                    format!("bitcast<vec2<f16>>({})[{place}]", self.text(word))
+                }
+                _ => format!("f16({})", self.text(value)),
+            },
             _ => self.text(value),
         }
     }

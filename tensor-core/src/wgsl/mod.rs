@@ -24,8 +24,6 @@ pub const FAULT_WORDS: usize = 4;
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Dialect {
     pub native_f16: bool,
-    /// Whether an f16 fragment can be loaded from an array of another type.
-    pub untyped_fragment_loads: bool,
     /// Whether storing one lane of a vector leaves the others alone.
     pub lane_stores: bool,
 }

@@ -1,7 +1,7 @@
 //! Rewrites accesses to elements smaller than a word as accesses to whole words.
 //!
 //! A store that doesn't cover its word is two atomics, since a neighbour may own the rest. Native
-//! f16 is used where it saves those.
+//! f16 is used where it saves those, and for fragments, which drivers load from no other type.
 
 use super::Dialect;
 use crate::element::ElementType;
@@ -22,12 +22,12 @@ pub fn to_words(mut program: Program, dialect: Dialect) -> Program {
     walk(&program.body, &mut |stmt| {
         let needs_elements = match stmt {
             Stmt::Store { access, values } if values.len() == 1 && dialect.native_f16 => access.memory,
-            Stmt::FragmentLoad { access, .. } if !dialect.untyped_fragment_loads => access.memory,
+            Stmt::FragmentLoad { access, .. } => access.memory,
             _ => return,
         };
         narrow[needs_elements.index()].take_if(|element| *element == ElementType::F16);
     });
-    if narrow.iter().all(Option::is_none) {
+    if program.memories.iter().all(|memory| memory.element.size() == 4) {
         return program;
     }
     for (memory, element) in program.memories.iter_mut().zip(&narrow) {
@@ -69,6 +69,11 @@ impl Rewriter {
                 }
                 (Stmt::Load { results, access }, Some(element)) => self.load(element, &results, access),
                 (Stmt::Store { access, values }, Some(element)) => self.store(element, access, &values),
+                (Stmt::Store { access, values }, None) if self.builder.program[access.memory].element == ElementType::F16 => {
+                    // The conversion to f16 rounds by itself.
+                    let values = values.iter().map(|&value| self.builder.unrounded(value, ElementType::F16)).collect();
+                    self.builder.push(Stmt::Store { access, values });
+                }
                 (other, _) => self.builder.push(other),
             }
         }

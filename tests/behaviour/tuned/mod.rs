@@ -1,1 +1,29 @@
 //! The tuned ops: matrix products, attention, convolution and row statistics.
+
+mod attention;
+mod conv;
+mod matmul;
+mod rows;
+
+use tensor_core::Result;
+use tensor_core::prelude::*;
+use tests::Random;
+
+/// A tensor of random values in `-1..1`, and exactly those values.
+fn random<F: Float, S: Shape>(device: &Device, shape: S, seed: u64) -> Result<(Tensor<F, S>, Vec<f64>)> {
+    let values: Vec<F> =
+        Random::new(seed).floats(shape.extents().iter().product()).into_iter().map(F::from_f32).collect();
+    Ok((Tensor::from_slice(device, shape, &values)?, widened(&values)))
+}
+
+fn widened<F: Float>(values: &[F]) -> Vec<f64> {
+    values.iter().map(|value| value.to_f32().into()).collect()
+}
+
+/// Fails unless `found` is `expected` to within a few roundings of `F`.
+#[track_caller]
+fn assert_matches<F: Float, S: Shape, R>(found: &Tensor<F, S, R>, expected: &[f64]) {
+    let tolerance = if F::TYPE == f16::TYPE { 1e-3 } else { 2e-6 };
+    println!("checking {} of shape {:?}", F::TYPE, found.shape());
+    tests::assert_close(&widened(&found.to_vec().unwrap()), expected, tolerance);
+}

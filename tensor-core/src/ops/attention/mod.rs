@@ -6,7 +6,7 @@ mod tiled;
 
 use std::marker::PhantomData;
 
-use super::SameElement;
+use super::AcceptsElement;
 use super::folding::{Operand, agree};
 use super::matmul::AMPLE_SHARED_BYTES;
 use crate::error::Result;
@@ -85,15 +85,17 @@ impl<'a, F: Float, QueryShape: Shape, KeyShape: Shape> Attention<'a, F, QuerySha
     pub fn new<Q, K, V, Gate>(q: &'a Q, k: &'a K, v: &'a V) -> Self
     where
         Q: AsView<Element = F, Shape = QueryShape>,
-        K: AsView<Element: SameElement<F>, Shape = KeyShape>,
-        V: AsView<Element: SameElement<F>>,
+        K: AsView<Shape = KeyShape>,
+        F: AcceptsElement<K::Element>,
+        V: AsView,
+        F: AcceptsElement<V::Element>,
         Check: AttentionRoles<Q::Role, K::Role, V::Role, Ok = Gate>,
         Q: After<Gate, It: AttentionShapes<QueryShape, KeyShape, V::Shape>>,
     {
         let (q, shape) = (Operand::of(q.view()), q.view().shape());
         let options = Options { scale: (q.extents[3] as f32).sqrt().recip(), is_masked: false, is_causal: false };
         let mask = Operand::of(q.nothing::<_, 2>((0, 0)));
-        Self { tensors: [q, Operand::same(k), Operand::same(v)], mask, options, shape, marker: PhantomData }
+        Self { tensors: [q, Operand::<F>::same(k), Operand::<F>::same(v)], mask, options, shape, marker: PhantomData }
     }
 }
 

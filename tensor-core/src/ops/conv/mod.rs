@@ -9,7 +9,7 @@ pub use layouts::{ChannelsFirst, ChannelsLast, ConvLayouts, ConvShapes, GroupedC
 use std::marker::PhantomData;
 
 use super::folding::{Operand, agree};
-use super::{Activation, OpDescription, SameElement, SameShape};
+use super::{AcceptsElement, AcceptsShape, Activation, OpDescription};
 use crate::error::{Error, Result};
 use crate::prelude::*;
 use crate::shape::{Extents, shaped};
@@ -68,20 +68,22 @@ impl<'a, F: Float, S: Shape, Out: Dim, const RANK: usize> Conv<'a, F, S, Out, RA
     pub fn new<X, W>(input: &'a X, filter: &'a W) -> Self
     where
         X: AsView<Element = F>,
-        W: AsView<Element: SameElement<F>>,
+        W: AsView,
+        F: AcceptsElement<W::Element>,
         (ChannelsFirst, ChannelsFirst): ConvShapes<X::Shape, W::Shape, Parts = (S, Out, [usize; RANK])>,
     {
-        Self::of(Operand::of(input.view()), Operand::same(filter), [false; 2], 1)
+        Self::of(Operand::of(input.view()), Operand::<F>::same(filter), [false; 2], 1)
     }
 
     /// As [`new`](Self::new), where `layouts` says where the input and the filter have their channels.
     pub fn with_layouts<X, W, Layouts: ConvLayouts>(input: &'a X, filter: &'a W, _layouts: Layouts) -> Self
     where
         X: AsView<Element = F>,
-        W: AsView<Element: SameElement<F>>,
+        W: AsView,
+        F: AcceptsElement<W::Element>,
         Layouts::Checked: ConvShapes<X::Shape, W::Shape, Parts = (S, Out, [usize; RANK])>,
     {
-        Self::of(Operand::of(input.view()), Operand::same(filter), Layouts::CHANNELS_LAST, 1)
+        Self::of(Operand::of(input.view()), Operand::<F>::same(filter), Layouts::CHANNELS_LAST, 1)
     }
 
     /// As [`with_layouts`](Self::with_layouts), in `groups` of channels. The filter has only one
@@ -89,10 +91,11 @@ impl<'a, F: Float, S: Shape, Out: Dim, const RANK: usize> Conv<'a, F, S, Out, RA
     pub fn grouped<X, W, Layouts: ConvLayouts>(input: &'a X, filter: &'a W, _layouts: Layouts, groups: usize) -> Self
     where
         X: AsView<Element = F>,
-        W: AsView<Element: SameElement<F>>,
+        W: AsView,
+        F: AcceptsElement<W::Element>,
         Layouts::Checked: GroupedConvShapes<X::Shape, W::Shape, Parts = (S, Out, [usize; RANK])>,
     {
-        Self::of(Operand::of(input.view()), Operand::same(filter), Layouts::CHANNELS_LAST, groups)
+        Self::of(Operand::of(input.view()), Operand::<F>::same(filter), Layouts::CHANNELS_LAST, groups)
     }
 
     fn of(input: Operand<'a, F>, filter: Operand<'a, F>, channels_last: [bool; 2], groups: usize) -> Self {
@@ -127,14 +130,22 @@ impl<'a, F: Float, S: Shape, Out: Dim, const RANK: usize> Conv<'a, F, S, Out, RA
     }
 
     /// Adds one value to each output channel.
-    pub fn bias(self, bias: &'a impl AsView<Element: SameElement<F>, Shape: SameShape<(Out,)>>) -> Self {
-        Self { bias: Some(Operand::same(bias)), ..self }
+    pub fn bias<T: AsView>(self, bias: &'a T) -> Self
+    where
+        F: AcceptsElement<T::Element>,
+        (Out,): AcceptsShape<T::Shape>,
+    {
+        Self { bias: Some(Operand::<F>::same(bias)), ..self }
     }
 
     /// Adds a tensor of the result's shape, such as a residual.
     #[expect(clippy::should_implement_trait, reason = "it sets an option, and computes nothing")]
-    pub fn add(self, addend: &'a impl AsView<Element: SameElement<F>, Shape: SameShape<S>>) -> Self {
-        Self { addend: Some(Operand::same(addend)), ..self }
+    pub fn add<T: AsView>(self, addend: &'a T) -> Self
+    where
+        F: AcceptsElement<T::Element>,
+        S: AcceptsShape<T::Shape>,
+    {
+        Self { addend: Some(Operand::<F>::same(addend)), ..self }
     }
 
     /// Applies `activation` last.

@@ -11,8 +11,8 @@ pub(super) use plan::{AMPLE_SHARED_BYTES, BUSY};
 pub use shapes::{LinearShapes, MatmulShapes};
 
 use super::folding::{Operand, agree};
+use super::{AcceptsElement, AcceptsShape};
 use super::{Activation, OpDescription};
-use super::{SameElement, SameShape};
 use crate::error::Result;
 use crate::prelude::*;
 use plan::Problem;
@@ -55,10 +55,11 @@ impl<'a, F: Float, S: Shape> Matmul<'a, F, S> {
     pub fn new<A, B>(a: &'a A, b: &'a B) -> Self
     where
         A: AsView<Element = F, Shape: MatmulShapes<B::Shape, Product = S>>,
-        B: AsView<Element: SameElement<F>>,
+        B: AsView,
+        F: AcceptsElement<B::Element>,
     {
         let shape = a.view().shape().product(b.view().shape());
-        Self::of(Operand::of(a.view()), Operand::same(b).swapped(B::Shape::RANK - 2, B::Shape::RANK - 1), shape)
+        Self::of(Operand::of(a.view()), Operand::<F>::same(b).swapped(B::Shape::RANK - 2, B::Shape::RANK - 1), shape)
     }
 }
 
@@ -68,9 +69,10 @@ impl<'a, F: Float, S: Shape, R: Role> Matmul<'a, F, S, R> {
     pub fn linear<X, W>(x: &'a X, weight: &'a W) -> Self
     where
         X: AsView<Element = F, Shape: LinearShapes<W::Shape, Product = S>>,
-        W: AsView<Element: SameElement<F>, Role = R>,
+        W: AsView<Role = R>,
+        F: AcceptsElement<W::Element>,
     {
-        Self::of(Operand::of(x.view()), Operand::same(weight), x.view().shape().projected(weight.view().shape()))
+        Self::of(Operand::of(x.view()), Operand::<F>::same(weight), x.view().shape().projected(weight.view().shape()))
     }
 
     fn of(a: Operand<'a, F>, b: Operand<'a, F>, shape: S) -> Self {
@@ -78,14 +80,22 @@ impl<'a, F: Float, S: Shape, R: Role> Matmul<'a, F, S, R> {
     }
 
     /// Adds `bias` to every row.
-    pub fn bias(self, bias: &'a impl AsView<Element: SameElement<F>, Shape: SameShape<(S::Last,)>>) -> Self {
-        Self { bias: Some(Operand::same(bias)), ..self }
+    pub fn bias<T: AsView>(self, bias: &'a T) -> Self
+    where
+        F: AcceptsElement<T::Element>,
+        (S::Last,): AcceptsShape<T::Shape>,
+    {
+        Self { bias: Some(Operand::<F>::same(bias)), ..self }
     }
 
     /// Adds a tensor of the result's shape, such as a residual.
     #[expect(clippy::should_implement_trait, reason = "it sets an option, and computes nothing")]
-    pub fn add(self, addend: &'a impl AsView<Element: SameElement<F>, Shape: SameShape<S>>) -> Self {
-        Self { addend: Some(Operand::same(addend)), ..self }
+    pub fn add<T: AsView>(self, addend: &'a T) -> Self
+    where
+        F: AcceptsElement<T::Element>,
+        S: AcceptsShape<T::Shape>,
+    {
+        Self { addend: Some(Operand::<F>::same(addend)), ..self }
     }
 
     /// Applies `activation` last.
@@ -150,7 +160,8 @@ impl<'a, F: Float, S: Shape, R: Role> Matmul<'a, F, S, R> {
 pub fn matmul<F: Float, A, B, S: Shape>(a: &A, b: &B) -> Result<Tensor<F, S>>
 where
     A: AsView<Element = F, Shape: MatmulShapes<B::Shape, Product = S>>,
-    B: AsView<Element: SameElement<F>>,
+    B: AsView,
+    F: AcceptsElement<B::Element>,
 {
     Matmul::new(a, b).run()
 }
@@ -169,14 +180,12 @@ where
 /// assert_eq!(query.to_vec()?, [11.0]);
 /// # Ok::<(), tensor_core::Error>(())
 /// ```
-pub fn linear<F: Float, X, W, S: Shape>(
-    x: &X,
-    weight: &W,
-    bias: &impl AsView<Element: SameElement<F>, Shape: SameShape<(S::Last,)>>,
-) -> Result<Tensor<F, S, W::Role>>
+pub fn linear<F: Float, X, W, B: AsView, S: Shape>(x: &X, weight: &W, bias: &B) -> Result<Tensor<F, S, W::Role>>
 where
     X: AsView<Element = F, Shape: LinearShapes<W::Shape, Product = S>>,
-    W: AsView<Element: SameElement<F>>,
+    W: AsView,
+    F: AcceptsElement<W::Element> + AcceptsElement<B::Element>,
+    (S::Last,): AcceptsShape<B::Shape>,
 {
     Matmul::linear(x, weight).bias(bias).run()
 }

@@ -4,7 +4,7 @@ mod kernels;
 mod statistics;
 
 use super::folding::{Operand, View3, agree};
-use super::{SameElement, SameShape};
+use super::{AcceptsElement, AcceptsShape};
 use crate::error::Result;
 use crate::prelude::*;
 use crate::{AxisOf, HasAxis};
@@ -43,13 +43,17 @@ where
 /// assert_eq!(y.to_vec()?, [-2.0, 3.0]);
 /// # Ok::<(), tensor_core::Error>(())
 /// ```
-pub fn layer_norm<F: Float, S: HasAxis<-1>, R: Role>(
+pub fn layer_norm<F, S: HasAxis<-1>, R: Role, G: AsView, B: AsView>(
     x: &impl AsView<Element = F, Shape = S, Role = R>,
-    gain: &impl AsView<Element: SameElement<F>, Shape: SameShape<(S::Last,)>>,
-    bias: &impl AsView<Element: SameElement<F>, Shape: SameShape<(S::Last,)>>,
+    gain: &G,
+    bias: &B,
     epsilon: f32,
-) -> Result<Tensor<F, S, R>> {
-    let (x, gain, bias) = (x.view(), Operand::same(gain), Operand::same(bias));
+) -> Result<Tensor<F, S, R>>
+where
+    F: Float + AcceptsElement<G::Element> + AcceptsElement<B::Element>,
+    (S::Last,): AcceptsShape<G::Shape> + AcceptsShape<B::Shape>,
+{
+    let (x, gain, bias) = (x.view(), Operand::<F>::same(gain), Operand::<F>::same(bias));
     let (width, name) = (("x", x.shape().extents()[S::INDEX]), S::Last::NAME.unwrap_or("N"));
     agree("layer_norm", name, width, ("gain", gain.extents[0]))?;
     agree("layer_norm", name, width, ("bias", bias.extents[0]))?;
