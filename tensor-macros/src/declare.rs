@@ -73,7 +73,7 @@ pub fn dimension(declaration: Declaration) -> TokenStream {
                     #extent
                 }
 
-                fn from_extent(extent: usize) -> #option<Self> {
+                fn from_extent(__extent: usize) -> #option<Self> {
                     #from_extent
                 }
             }
@@ -88,7 +88,7 @@ pub fn dimension(declaration: Declaration) -> TokenStream {
         }
     };
     let Some(extent) = extent else {
-        let dim = dim(quote!(#option::None), quote!(self.0), quote!(#option::Some(Self(extent))));
+        let dim = dim(quote!(#option::None), quote!(self.0), quote!(#option::Some(Self(__extent))));
         let impls = quote! {
             #dim
             #[diagnostic::do_not_recommend]
@@ -101,7 +101,7 @@ pub fn dimension(declaration: Declaration) -> TokenStream {
             impls,
         );
     };
-    let dim = dim(quote!(#option::Some(__EXTENT)), quote!(__EXTENT), quote!((extent == __EXTENT).then_some(Self)));
+    let dim = dim(quote!(#option::Some(__EXTENT)), quote!(__EXTENT), quote!((__extent == __EXTENT).then_some(Self)));
     let zero = format!(
         "dimension `{text}` can't be fixed at zero; for an empty tensor, leave out the extent and write `{text}(0)`"
     );

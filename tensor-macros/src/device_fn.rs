@@ -92,7 +92,7 @@ impl Expander {
     fn trait_definition(&mut self, mut definition: syn::ItemTrait) -> TokenStream {
         let (name, stand_in) = (&definition.ident, Ident::new(TRAIT_SELF, Span::call_site()));
         let (mut generics, arguments) = (definition.generics.clone(), definition.generics.split_for_impl().1);
-        generics.params.push(parse_quote!(#stand_in: ?Sized + #name #arguments));
+        generics.params.push(parse_quote!(#stand_in: ?::core::marker::Sized + #name #arguments));
         self.owner = Owner { generics, self_type: quote!(#stand_in), import: quote!() };
         self.context = Context::TraitMethod;
         for item in &mut definition.items {
@@ -137,7 +137,7 @@ impl Expander {
         add_implied_bounds(&core, &mut signature.generics, &tensors);
         let (captures, quiet) = (captures([&self.owner.generics, &signature.generics]), quiet());
         let is_in_trait = self.context == Context::TraitMethod;
-        let inferred = quote!(impl Sized + #captures);
+        let inferred = quote!(impl ::core::marker::Sized + #captures);
         let effect = if is_in_trait { quote!(#core::No) } else { inferred.clone() };
         let findings = quote!(impl #core::OnlyInKernels + #captures);
         signature.output = parse_quote!(-> #core::Call<#output, #findings, #effect, #effect>);

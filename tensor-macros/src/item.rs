@@ -1,6 +1,6 @@
 //! A function under one of our attributes, parsed so that a broken body spares its signature.
 
-use proc_macro2::{Delimiter, Group, TokenStream};
+use proc_macro2::{Delimiter, Group, TokenStream, TokenTree};
 use quote::{ToTokens, quote};
 use syn::parse::{Parse, ParseStream};
 use syn::{Attribute, Block, FnArg, GenericParam, Signature, Visibility};
@@ -18,11 +18,14 @@ pub struct Function {
 impl Parse for Function {
     fn parse(input: ParseStream<'_>) -> syn::Result<Self> {
         let (attributes, visibility, signature) = (input.call(Attribute::parse_outer)?, input.parse()?, input.parse()?);
-        let mut body: Group = input.parse()?;
+        let mut body: TokenTree = input.parse()?;
         // A `$body:block` arrives inside an invisible group.
-        while body.delimiter() == Delimiter::None {
-            body = syn::parse2(body.stream())?;
+        while let TokenTree::Group(group) = &body
+            && group.delimiter() == Delimiter::None
+        {
+            body = syn::parse2(group.stream())?;
         }
+        let body: Group = syn::parse2(body.into())?;
         Ok(Self { attributes, visibility, signature, body: syn::parse2(body.into_token_stream()) })
     }
 }

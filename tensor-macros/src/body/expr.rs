@@ -181,6 +181,7 @@ impl Translator<'_> {
             (quote_spanned!(repeat.span()=> #core::repeat(#item_checked, #checked)), tree)
         } else {
             let number = self.capture(quote_spanned!(len.span()=> (#len) as usize));
+            let len = self.as_usize(len).unwrap_or_else(|| len.to_token_stream());
             (
                 bracketed(Delimiter::Bracket, repeat.span(), quote!(#item_checked; #len)),
                 quote!(__s::Expr::Constant(#number)),

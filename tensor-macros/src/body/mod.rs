@@ -262,7 +262,7 @@ impl<'a> Translator<'a> {
     /// A new probe: its variable, placed at `span`, and its number.
     fn probe(&mut self, span: Span) -> (Ident, u32) {
         let number = self.result.probes.len() as u32;
-        let name = format_ident!("__probe{number}", span = self.name.span());
+        let name = format_ident!("__probe{number}", span = Span::mixed_site());
         self.result.probes.push(name.clone());
         (Ident::new(&name.to_string(), name.span().located_at(span)), number)
     }

@@ -94,6 +94,9 @@ impl Translator<'_> {
     pub(super) fn binary(&mut self, binary: &syn::ExprBinary) -> Out {
         let Some((operator, function, assigns)) = classify(binary.op) else { return self.short_circuit(binary) };
         let operator = Ident::new(operator, Span::call_site());
+        if let Some(mistake) = self.reject_per_axis(&binary.left).or_else(|| self.reject_per_axis(&binary.right)) {
+            return mistake;
+        }
         let out = if assigns {
             let (value, place) = (self.operand(&binary.right), self.target(&binary.left));
             self.taint(&binary.left, &Facts::of([&value, &place]).inputs);
@@ -192,6 +195,9 @@ impl Translator<'_> {
     pub(super) fn cast(&mut self, cast: &syn::ExprCast) -> Out {
         if type_ident(&cast.ty).is_some_and(|name| name == "bool") {
             return error(cast, "`as` can't make a `bool`; compare with zero instead");
+        }
+        if let Some(mistake) = self.reject_per_axis(&cast.expr) {
+            return mistake;
         }
         let (value, mut ty) = (self.expr(&cast.expr), (*cast.ty).clone());
         self.rewrite_type(&mut ty);

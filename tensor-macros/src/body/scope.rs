@@ -54,6 +54,8 @@ pub(super) struct Local {
     /// Whether a method call might assign to it.
     pub can_change: bool,
     pub tensor: Option<TensorFacts>,
+    /// The call that it is the result of, if that gives a number for each axis.
+    pub per_axis: Option<String>,
 }
 
 impl Translator<'_> {
@@ -68,7 +70,14 @@ impl Translator<'_> {
             ..source.facts
         };
         self.visible.push(self.locals.len());
-        self.locals.push(Local { name: name.clone(), node, facts, can_change: mutable, tensor: source.tensor.clone() });
+        self.locals.push(Local {
+            name: name.clone(),
+            node,
+            facts,
+            can_change: mutable,
+            tensor: source.tensor.clone(),
+            per_axis: None,
+        });
         quote!(__s::Pattern::Bind { local: #local, name: #text, mutable: #mutable, by_reference: #by_reference })
     }
 
@@ -104,6 +113,23 @@ impl Translator<'_> {
             Expr::Unary(unary) => self.root(&unary.expr),
             other => self.variable(other),
         }
+    }
+
+    /// The text of `expr`, if it is a call such as `y.index()` that gives a number for each axis.
+    pub(super) fn per_axis_call(&self, expr: &Expr) -> Option<(String, &TensorFacts)> {
+        let Expr::MethodCall(syn::ExprMethodCall { receiver, method, .. }) = bare(expr) else { return None };
+        let local =
+            self.variable(receiver).filter(|_| ["index", "origin", "extents"].iter().any(|name| method == name))?;
+        Some((format!("{}.{method}()", local.name), local.tensor.as_ref()?))
+    }
+
+    /// The error for computing with `expr`, if it has a number for each axis.
+    pub(super) fn reject_per_axis(&self, expr: &Expr) -> Option<Out> {
+        let call = self.per_axis_call(expr).map(|call| call.0).or_else(|| self.variable(expr)?.per_axis.clone())?;
+        Some(error(
+            expr,
+            format!("this is a tuple with a number for each axis; take it apart, as in `let (i,) = {call};`"),
+        ))
     }
 
     /// Records that `place` may be assigned something computed from `inputs`.

@@ -6,7 +6,7 @@ use syn::spanned::Spanned;
 use syn::{Attribute, Block, Expr, Pat, Stmt};
 
 use super::expr::bracketed;
-use super::scope::Source;
+use super::scope::{Source, TensorFacts};
 use super::{Facts, Out, Translator, error, failed};
 use crate::errors::nearest;
 use crate::support::{bare, is_lint, optional, spell};
@@ -62,6 +62,17 @@ impl Translator<'_> {
             }
             (None, _) => self.expr(&init.expr),
         });
+        let per_axis = local.init.as_ref().and_then(|init| self.per_axis_call(&init.expr));
+        if let (Pat::Tuple(names), Some((call, TensorFacts { shape, .. }))) = (&local.pat, &per_axis)
+            && self.generics.iter().any(|generic| generic == shape)
+            && call.ends_with("index()")
+        {
+            let message = format!(
+                "`{call}` can't be taken apart, since `{shape}` is a shape of any rank; rank 1 is written `({shape},)`"
+            );
+            value = Some(error(names, message));
+        }
+        let per_axis = per_axis.map(|call| call.0).filter(|_| matches!(local.pat, Pat::Ident(_)));
         if let Err(error) = check_attributes(&local.attrs, false) {
             value = Some(failed(&error));
         }
@@ -74,6 +85,9 @@ impl Translator<'_> {
         }
         let first = self.locals.len();
         let Out { checked: pattern_checked, tree: pattern_tree, .. } = self.pattern(pattern, &Source::declared(facts));
+        if let Some(variable) = self.locals.get_mut(first) {
+            variable.per_axis = per_axis;
+        }
         if let (Pat::Tuple(names), Some(Expr::Tuple(parts))) =
             (pattern, local.init.as_ref().map(|init| bare(&init.expr)))
         {

@@ -10,7 +10,9 @@ use crate::support::{bare, const_argument, integer, is_capitalised, mentions};
 
 /// A type that is an error, which silences whatever follows from it.
 pub fn error_type(error: syn::Error) -> Type {
-    Type::Verbatim(error.into_compile_error())
+    // On its own the macro would stand for `()`. rustc gives up on a projection from a broken type.
+    let error = error.into_compile_error();
+    Type::Verbatim(quote!(<[(); #error] as ::core::iter::IntoIterator>::Item))
 }
 
 /// Rejects a literal line size that doesn't exist.
@@ -51,6 +53,8 @@ impl Translator<'_> {
                 if self.is_computed(&array.len) {
                     let core = self.core;
                     array.len = parse_quote!(#core::COMPUTED);
+                } else if let Some(length) = self.as_usize(&array.len) {
+                    array.len = Expr::Verbatim(length);
                 }
             }
             Type::Path(path) if path.path.is_ident("usize") => *ty = parse_quote_spanned!(path.span()=> u32),
@@ -97,6 +101,8 @@ impl Translator<'_> {
                 if computed.is_some() {
                     let core = self.core;
                     *length = parse_quote!({ #core::COMPUTED });
+                } else if let Some(constant) = const_argument(length).and_then(|length| self.as_usize(&length)) {
+                    *length = parse_quote!({ #constant });
                 }
                 Ok(computed)
             }
@@ -117,6 +123,12 @@ impl Translator<'_> {
                     || mentions(other, &|name| name == "Self" || self.generics.contains(name))
             }
         }
+    }
+
+    /// A length that is not computed, converted if it mentions constants, which may be `u32`s.
+    pub(super) fn as_usize(&self, length: &Expr) -> Option<TokenStream> {
+        let is_plain = matches!(bare(length), Expr::Lit(_)) || mentions(length, &|name| self.generics.contains(name));
+        self.as_host_constant(length).filter(|_| !is_plain)
     }
 
     /// `length` as a `usize` that the host can compute, if it is plain arithmetic on constants.

@@ -159,6 +159,16 @@ impl KernelGenerics {
         if let Some(lifetime) = full.lifetimes().next() {
             errors.add(lifetime, "a kernel needs no lifetime parameters; remove them");
         }
+        for param in full.const_params_mut().filter(|param| spell(&param.ty) != "usize") {
+            if params
+                .iter()
+                .filter_map(|other| other.tensor()?.line_size.as_ref())
+                .any(|size| param.ident == spell(size))
+            {
+                errors.add(&param.ty, format!("`{}` is a line size, so it must be a `usize`", param.ident));
+                param.ty = parse_quote!(usize);
+            }
+        }
         let mut list = Vec::new();
         for (param, mut written) in full.params.iter_mut().zip(written) {
             match &mut written {

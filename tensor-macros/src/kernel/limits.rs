@@ -24,7 +24,7 @@ pub struct Rule {
     pub span: Span,
     pub figure: TokenStream,
     pub limit: TokenStream,
-    /// In terms of `figure` and `limit`.
+    /// In terms of `__figure` and `__limit`.
     pub holds: TokenStream,
     /// The message, with the figure after the first piece and the limit after the second.
     pub message: [String; 3],
@@ -49,9 +49,9 @@ impl Limits {
             let (core, items) = (kernel.core.at(*span), &limits.items);
             let assertion = quote_spanned! {*span=> {
                 #items
-                let (figure, limit): (usize, usize) = (#figure, #limit);
+                let (__figure, __limit): (usize, usize) = (#figure, #limit);
                 if !(#holds) {
-                    ::core::panic!("{}", #core::Message::new([#before, #between, #after], [figure, limit]).as_str());
+                    ::core::panic!("{}", #core::Message::new([#before, #between, #after], [__figure, __limit]).as_str());
                 }
             }};
             let generics = kernel.generics.list.iter().enumerate();
@@ -96,7 +96,7 @@ fn rules(kernel: &Kernel, translation: &Translation) -> Vec<Rule> {
             workgroup.span(),
             size(workgroup),
             quote!(#LARGEST_WORKGROUP),
-            |span| quote_spanned!(span=> figure >= 1 && figure <= limit),
+            |span| quote_spanned!(span=> __figure >= 1 && __figure <= __limit),
             message,
         );
     }
@@ -109,7 +109,13 @@ fn rules(kernel: &Kernel, translation: &Translation) -> Vec<Rule> {
             " bytes of shared memory, but its budget is ".into(),
             "; shrink the arrays, or raise it with `#[kernel(shared_bytes = ..)]`".into(),
         ];
-        add(*span, quote!(#(#sizes)+*), kernel.shared_budget(), |span| quote_spanned!(span=> figure <= limit), message);
+        add(
+            *span,
+            quote!(#(#sizes)+*),
+            kernel.shared_budget(),
+            |span| quote_spanned!(span=> __figure <= __limit),
+            message,
+        );
     }
     for param in kernel.params.iter().filter(|param| param.error.is_none()) {
         let Some(MarkerKind::Tile(sizes)) = param.marker.as_ref().map(|marker| &marker.kind) else { continue };
@@ -127,7 +133,7 @@ fn rules(kernel: &Kernel, translation: &Translation) -> Vec<Rule> {
                 " elements, but it must be a positive multiple of ".into(),
                 String::new(),
             ];
-            let holds = |span| quote_spanned!(span=> figure > 0 && limit > 0 && figure % limit == 0);
+            let holds = |span| quote_spanned!(span=> __figure > 0 && __limit > 0 && __figure % __limit == 0);
             add(tile.span(), size(tile), line_size.map_or_else(|| quote!(1), size), holds, message);
         }
     }

@@ -37,7 +37,10 @@ pub fn expand(attribute: TokenStream, item: TokenStream) -> TokenStream {
                 syn::Error::new(Span::call_site(), "`#[kernel]` goes on a function with a body").into_compile_error();
             return quote!(#error #item);
         }
-        Err(error) => return error.into_compile_error(),
+        Err(error) => {
+            let message = "this signature doesn't parse; a tensor is written as in `&Tensor<f32, (M, Fixed<64>)>`";
+            return syn::Error::new(error.span(), message).into_compile_error();
+        }
     };
     if let Some(receiver) = signature.receiver() {
         let message = "a kernel can't take `self`; make it a free function, and pass the struct as a value with `#[derive(DeviceValue)]`";

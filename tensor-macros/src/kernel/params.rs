@@ -1,5 +1,6 @@
 //! A kernel's parameters: tensors, shapes and scalars, and their markers.
 
+use proc_macro2::Span;
 use quote::format_ident;
 use syn::punctuated::Punctuated;
 use syn::spanned::Spanned;
@@ -79,7 +80,7 @@ impl Param {
         let FnArg::Typed(typed) = input else { return None };
         let (ident, name) = match &*typed.pat {
             Pat::Ident(named) => (named.ident.clone(), name_of(&named.ident)),
-            other => (format_ident!("argument_{place}"), spell(other)),
+            other => (format_ident!("argument_{place}", span = Span::mixed_site()), spell(other)),
         };
         let lints = typed.attrs.iter().filter(|attribute| is_lint(attribute)).cloned().collect();
         let mut param = Self {

@@ -1,1 +1,6 @@
-//! What the macros accept and generate.
+//! The macros: hygiene, generic callers, barriers that are allowed, and descriptions.
+
+mod barriers;
+mod descriptions;
+mod generic_callers;
+mod hygiene;

@@ -8,7 +8,7 @@ use crate::lang::hidden::{self, Body, Findings, Helper, Method, No, Source, Type
 #[diagnostic::on_unimplemented(
     message = "kernels can't call this function",
     label = "this runs on the host",
-    note = "if it is your own, mark it `#[device_fn]`; docs/language.md lists what is built in"
+    note = "if it is your own, mark it `#[device_fn]`; maths is in methods such as `a.max(b)`, listed in docs/language.md"
 )]
 pub trait RunsOnDevice {
     type Output;

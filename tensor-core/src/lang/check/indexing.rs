@@ -20,25 +20,40 @@ pub struct Axes<S, L>(PhantomData<(S, L)>);
 /// The kind of index that an array or a line takes.
 pub struct Position;
 
-/// A kind of index. It is the `Self` type so that what is indexed settles it, and never the index.
-pub trait Takes<I, Gate> {}
+/// A kind of index. Its rule is unknown until it is, so what is indexed settles it, never the index.
+pub trait Kind {
+    type Rule;
+    type Shape;
+    type Lanes;
+}
 
-impl<I, S, L, Gate> Takes<I, Gate> for Axes<S, L> where Check: TensorIndex<I, S, L, Gate> {}
-impl<I: ArrayIndex> Takes<I, Pass> for Position {}
+impl<S, L> Kind for Axes<S, L> {
+    type Rule = Check;
+    type Shape = S;
+    type Lanes = L;
+}
+
+impl Kind for Position {
+    type Rule = Self;
+    type Shape = ();
+    type Lanes = ();
+}
+
+impl<I: ArrayIndex> Takes<I, (), (), Pass> for Position {}
 
 #[diagnostic::on_unimplemented(
     message = "a tensor of shape `{S}` can't be indexed by `{I}`",
-    label = "give one index for each axis of `{S}`, in that order",
+    label = "give one index for each axis of `{S}`, in that order, as in `x[(i, j)]`",
     note = "an index is a plain integer, or an `Idx` of the axis's own dimension and line size; \
             `i as u32` makes any `Idx` plain"
 )]
-pub trait TensorIndex<I, S, L, Gate> {}
+pub trait Takes<I, S, L, Gate> {}
 
 #[diagnostic::do_not_recommend]
-impl<I: IndexOf<S, L>, S, L> TensorIndex<I, S, L, Pass> for Check {}
+impl<I: IndexOf<S, L>, S, L> Takes<I, S, L, Pass> for Check {}
 // A failure leaves the gate unknown, so rustc doesn't suggest this trait as a `where` clause.
 #[diagnostic::do_not_recommend]
-impl<I, S, L> TensorIndex<I, S, L, Never> for Check where (I,): Impossible {}
+impl<I, S, L> Takes<I, S, L, Never> for Check where (I,): Impossible {}
 
 #[diagnostic::on_unimplemented(
     message = "an array or line can't be indexed by `{Self}`",
@@ -55,7 +70,10 @@ impl ArrayIndex for usize {}
 #[diagnostic::do_not_recommend]
 impl<D, L> ArrayIndex for Idx<D, L> {}
 
-pub fn at<I, Kind: Takes<I, Gate>, Varies, Gate>(_: I, _: Probe<Typed<()>, No, Varies>) -> At<Kind, Varies> {
+pub fn at<I, K: Kind, Varies, Gate>(_: I, _: Probe<Typed<()>, No, Varies>) -> At<K, Varies>
+where
+    K::Rule: Takes<I, K::Shape, K::Lanes, Gate>,
+{
     unreached()
 }
 

@@ -45,7 +45,7 @@ macro_rules! literal_kinds {
 }
 
 literal_kinds! {
-    FloatLiteral("expected `{Self}`, found a float literal", "write it without the decimal point, or convert it with `as`")
+    FloatLiteral("expected `{Self}`, found a float literal", "write it without the decimal point; a type parameter needs the bound `Float`")
         for: Float [bf16], FloatFallback(f32, f64 => f32);
     IntLiteral("expected `{Self}`, found an integer literal", "a float needs a decimal point, as in `2.0`")
         for: Int [usize, u8, i8], IntFallback(i64, i32 => i32);

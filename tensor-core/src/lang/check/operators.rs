@@ -15,18 +15,18 @@ use crate::shape::Idx;
     label = "both sides must have one type",
     note = "convert a number with `as`, a line with `.cast()`, and a scalar to a line with `.splat()`"
 )]
-pub trait Combine<Left, Right> {
+pub trait Combine<Left, Right, Mute> {
     type Both;
 }
 
 #[diagnostic::do_not_recommend]
-impl<T> Combine<T, T> for Check {
+impl<T, Mute> Combine<T, T, Mute> for Check {
     type Both = T;
 }
 
 // Never applies. rustc would explain a lone impl at length.
 #[diagnostic::do_not_recommend]
-impl<T> Combine<[T; 0], Never> for Check
+impl<T, Mute> Combine<[T; 0], Never, Mute> for Check
 where
     [T; 0]: Impossible,
 {
@@ -39,25 +39,25 @@ macro_rules! operands {
         $class:ident($message:literal, $label:literal): $bound:ident, [$($ty:ty),*] $(, $line:ident)?;
     )*) => {$(
         #[diagnostic::on_unimplemented(message = $message, label = $label)]
-        pub trait $class {}
+        pub trait $class<Mute = ()> {}
 
         #[diagnostic::do_not_recommend]
-        impl<T: $bound> $class for T {}
+        impl<T: $bound, Mute> $class<Mute> for T {}
 
         $(
             #[diagnostic::do_not_recommend]
-            impl $class for $ty {}
+            impl<Mute> $class<Mute> for $ty {}
         )*
 
         $(
             #[diagnostic::do_not_recommend]
-            impl<T: $class, const L: usize> $class for $line<T, L> {}
+            impl<T: $class, const L: usize, Mute> $class<Mute> for $line<T, L> {}
         )?
     )*};
 }
 
 operands! {
-    Computes("kernels have no arithmetic on `{Self}`", "compute in f32, f16, i32 or u32, and convert other types with `as`"):
+    Computes("kernels have no arithmetic on `{Self}`", "convert to f32, f16, i32 or u32 with `as`; a type parameter needs the bound `Float` or `Number`"):
         Number, [usize], Line;
     HasBits("kernels have no bit operators on `{Self}`", "expected i32, u32 or bool"): Int, [usize, bool], Line;
     Shifts("kernels can't shift `{Self}`", "expected i32 or u32"): Int, [usize], Line;
@@ -72,54 +72,56 @@ operands! {
 impl<D, L> CastsFrom for Idx<D, L> {}
 
 /// The two sides of an operator. rustc has both types before it compares them, so the error is ours.
-pub struct Operands<Left, Right>(PhantomData<(Left, Right)>);
+///
+/// `Mute` is an opaque type, which keeps rustc from suggesting these traits as bounds.
+pub struct Operands<Left, Right, Mute>(PhantomData<(Left, Right, Mute)>);
 
-pub fn operands<Left, Right>(_: Left, _: Right) -> Operands<Left, Right> {
-    unreached()
+pub fn operands<Left, Right>(_: Left, _: Right) -> Operands<Left, Right, impl Sized + use<Left, Right>> {
+    Operands::<_, _, ()>(PhantomData)
 }
 
 /// The right side comes first, as Rust evaluates it.
-pub fn assigning<Left, Right>(_: Right, _: &mut Left) -> Operands<Left, Right> {
-    unreached()
+pub fn assigning<Left, Right>(_: Right, _: &mut Left) -> Operands<Left, Right, impl Sized + use<Left, Right>> {
+    Operands::<_, _, ()>(PhantomData)
 }
 
-impl<Left, Right> Operands<Left, Right> {
-    pub fn arithmetic<T: Computes>(self) -> T
+impl<Left, Right, Mute> Operands<Left, Right, Mute> {
+    pub fn arithmetic<T: Computes<Mute>>(self) -> T
     where
-        Check: Combine<Left, Right, Both = T>,
+        Check: Combine<Left, Right, Mute, Both = T>,
     {
         unreached()
     }
 
-    pub fn assign_arithmetic<T: Computes>(self)
+    pub fn assign_arithmetic<T: Computes<Mute>>(self)
     where
-        Check: Combine<Left, Right, Both = T>,
+        Check: Combine<Left, Right, Mute, Both = T>,
     {
     }
 
-    pub fn bitwise<T: HasBits>(self) -> T
+    pub fn bitwise<T: HasBits<Mute>>(self) -> T
     where
-        Check: Combine<Left, Right, Both = T>,
+        Check: Combine<Left, Right, Mute, Both = T>,
     {
         unreached()
     }
 
-    pub fn assign_bitwise<T: HasBits>(self)
+    pub fn assign_bitwise<T: HasBits<Mute>>(self)
     where
-        Check: Combine<Left, Right, Both = T>,
+        Check: Combine<Left, Right, Mute, Both = T>,
     {
     }
 
     pub fn compare<T: Compares>(self) -> bool
     where
-        Check: Combine<Left, Right, Both = T>,
+        Check: Combine<Left, Right, Mute, Both = T>,
     {
         unreached()
     }
 
     pub fn range<T: Counts>(self) -> Steps<T>
     where
-        Check: Combine<Left, Right, Both = T>,
+        Check: Combine<Left, Right, Mute, Both = T>,
     {
         unreached()
     }

@@ -71,10 +71,10 @@ impl Launcher<'_> {
             let scope = quote_spanned! {*span=>
                 #items
                 #(#declared = #values;)*
-                let (figure, limit): (usize, usize) = (#figure, #limit);
+                let (__figure, __limit): (usize, usize) = (#figure, #limit);
             };
             let row = quote_spanned! {*span=> {
-                type Row = #core::Row<{ #scope (figure, limit).0 }, { #scope (figure, limit).1 }, { #scope (#holds) as usize }>;
+                type Row = #core::Row<{ #scope (__figure, __limit).0 }, { #scope (__figure, __limit).1 }, { #scope (#holds) as usize }>;
             }};
             self.chain.accept(&table, quote!(), quote!(#({ #values }),*), row);
         }

@@ -119,7 +119,8 @@ impl Launcher<'_> {
     /// Adds every check, those that explain most first.
     fn check_all(&mut self, limits: &Limits) -> Vec<Passed> {
         let Kernel { core, params, generics, .. } = self.kernel;
-        let mut passed = vec![Passed { ty: quote!(impl Sized), value: quote!(#core::unreached()) }; params.len()];
+        let mut passed =
+            vec![Passed { ty: quote!(impl ::core::marker::Sized), value: quote!(#core::unreached()) }; params.len()];
         self.constants(limits);
         let mut arguments = Vec::new();
         for (param, passed) in params.iter().zip(&mut passed).filter(|(param, _)| param.shape().is_some()) {

@@ -38,7 +38,7 @@ impl<'a> Launcher<'a> {
         let members = quote!({
             type Parts = #core::#parts<__T>;
             #[inline]
-            fn pass(argument: &__T) -> #core::Arg<'_> { #core::#pass(argument) }
+            fn pass(__argument: &__T) -> #core::Arg<'_> { #core::#pass(__argument) }
         });
         self.chain.accept(&check, quote!(__T: #core::#bound), quote!(__T), members);
         self.chain.decoy(
@@ -77,7 +77,7 @@ impl<'a> Launcher<'a> {
         let members = quote!(fn pass(_: &Found) -> #core::Arg<'_> { #core::unreached() });
         let check = self.chain.declare(&subject, "type", quote!(Found, Expected), members, message);
         let pass =
-            quote!({ #[inline] fn pass(argument: &__T) -> #core::Arg<'_> { #core::codec::<__T>().arg(argument) } });
+            quote!({ #[inline] fn pass(__argument: &__T) -> #core::Arg<'_> { #core::codec::<__T>().arg(__argument) } });
         self.chain.accept(&check, quote!(__T: #core::DeviceValue), quote!(__T, __T), pass);
         self.chain.decoy(&check, quote!(), quote!(#core::Never, #core::Pass), quote!({}));
         let path = self.chain.require(&subject, &check, quote!(#ty, #written), quote!());
