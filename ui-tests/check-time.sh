@@ -57,7 +57,7 @@ RUST
     for side in Batch Seq Head usize 'Fixed<8>'; do
         cat <<RUST
 
-pub fn run$1_${side//[<>]/}(x: &Square<$side>, logits: &Square<$side, Logits>, labels: &Square<$side, Labels>, y: &mut Square<$side>) -> tensor_core::Result<()> {
+fn run$1_${side//[<>]/}(x: &Square<$side>, logits: &Square<$side, Logits>, labels: &Square<$side, Labels>, y: &mut Square<$side>) -> tensor_core::Result<()> {
     scale$1::<4>::launch(2.0, x, y)?;
     product$1::launch(x, logits, y)?;
     miss$1::launch(logits, labels, y)?;

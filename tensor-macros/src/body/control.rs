@@ -60,6 +60,7 @@ impl Translator<'_> {
         self.flow.jumps.extend(jumps);
         self.flow.rejoin(control, since);
         out.facts.inputs.push(results);
+        out.facts.parts.clear();
         (out, id)
     }
 

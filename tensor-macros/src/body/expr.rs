@@ -80,7 +80,7 @@ impl Translator<'_> {
                 Out {
                     checked: quote!(#checked #dot_token #member),
                     tree: quote!(__s::Expr::Field(&#tree, #part)),
-                    facts,
+                    facts: Facts { parts: Vec::new(), ..facts },
                 }
             }
             Expr::Reference(syn::ExprReference { and_token, mutability, expr: place, .. }) => {

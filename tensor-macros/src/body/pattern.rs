@@ -75,7 +75,12 @@ impl Translator<'_> {
                 let rest = elems.iter().position(|part| matches!(part, Pat::Rest(_)));
                 let mut parts = Vec::new();
                 for (place, part) in elems.iter().enumerate().filter(|(place, _)| Some(*place) != rest) {
-                    let (inner, from_end) = (self.pattern_tree(part, source)?, elems.len() - place);
+                    // In `let (a, b) = (x, y)`, each variable has the facts of its own part alone.
+                    let own =
+                        source.facts.parts.get(place).filter(|_| rest.is_none() && matches!(pattern, Pat::Tuple(_)));
+                    let own = own.map(|facts| Source { facts: facts.clone(), tensor: None, ..*source });
+                    let (inner, from_end) =
+                        (self.pattern_tree(part, own.as_ref().unwrap_or(source))?, elems.len() - place);
                     let member = if rest.is_some_and(|rest| place > rest) {
                         quote!(FromEnd(#from_end))
                     } else {

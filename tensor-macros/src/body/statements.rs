@@ -88,27 +88,10 @@ impl Translator<'_> {
         if let Some(variable) = self.locals.get_mut(first) {
             variable.per_axis = per_axis;
         }
-        if let (Pat::Tuple(names), Some(Expr::Tuple(parts))) =
-            (pattern, local.init.as_ref().map(|init| bare(&init.expr)))
-        {
-            self.pair_up(first, names, parts, value.as_ref());
-        }
         let (keyword, lints) = (local.let_token, local.attrs.iter().filter(|attribute| is_lint(attribute)));
         let (initialiser, tree) = value.map(|Out { checked, tree, .. }| (quote!(= #checked), quote!(&#tree))).unzip();
         let (checked, tree) = (quote!(#(#lints)* #keyword #pattern_checked #annotation #initialiser), optional(tree));
         Out { checked, tree: quote!(__s::Expr::Let(#pattern_tree, #tree)), facts: Facts::default() }
-    }
-
-    /// In `let (a, b) = (x, y)`, gives each variable the facts of its own part alone.
-    fn pair_up(&mut self, first: usize, names: &syn::PatTuple, parts: &syn::ExprTuple, value: Option<&Out>) {
-        let Some(facts) = value.map(|value| &value.facts.parts) else { return };
-        let is_flat = names.elems.iter().all(|name| matches!(name, Pat::Ident(_)))
-            && self.locals.len() - first == parts.elems.len();
-        for (local, part) in self.locals[first..].iter_mut().zip(facts).filter(|_| is_flat) {
-            local.node = self.flow.node(part.inputs.clone());
-            local.facts =
-                Facts { inputs: vec![local.node], is_dynamic: part.is_dynamic || local.can_change, ..part.clone() };
-        }
     }
 }
 
