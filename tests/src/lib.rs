@@ -13,6 +13,10 @@ pub use random::Random;
 mod manual {
     #[doc = include_str!("../../README.md")]
     struct Readme;
+    #[doc = include_str!("../../docs/shapes.md")]
+    struct Shapes;
+    #[doc = include_str!("../../docs/ops.md")]
+    struct Ops;
     #[doc = include_str!("../../docs/language.md")]
     struct Language;
     #[doc = include_str!("../../docs/files.md")]
