@@ -1,7 +1,7 @@
 //! Ends open-ended loops after a fault, since the zero that a failed read gives could keep
 //! `while x[i] != 5` going for ever.
 
-use super::stmt::any;
+use super::stmt::{any, walk};
 use super::{
     Access, AtomicOp, BinaryOp, Block, Builder, Label, Memory, MemoryInfo, Program, Reach, Site, Space, Stmt, Type,
 };
@@ -58,7 +58,7 @@ impl Pass {
             self.builder.push(Stmt::UniformLoad { result, memory, site });
             faulted = self.builder.with_constant(BinaryOp::Eq, result, 1);
         }
-        self.builder.when(faulted, |builder| builder.push(Stmt::Break(label)));
+        self.builder.when(faulted, |builder| builder.push(way_out(label, body)));
         self.builder.close()
     }
 
@@ -66,4 +66,17 @@ impl Pass {
         let (result, operand) = (self.builder.fresh(Type::U32), self.builder.u32(bits));
         self.builder.push(Stmt::Atomic { result, op, access, operand, expected: operand });
     }
+}
+
+/// One of the loop's own ways out. What follows a loop that only ever jumps further out may have
+/// lost its checks to that fact, so a fault must not fall into it.
+fn way_out(label: Label, body: &Block) -> Stmt {
+    let (mut inner, mut outward) = (vec![label], None);
+    walk(body, &mut |stmt| match stmt {
+        Stmt::Loop { label, .. } | Stmt::Scope { label, .. } => inner.push(*label),
+        Stmt::Break(to) if *to == label => outward = Some(stmt),
+        Stmt::Break(to) | Stmt::Continue(to) if !inner.contains(to) => outward = outward.or(Some(stmt)),
+        _ => {}
+    });
+    outward.cloned().unwrap_or(Stmt::Break(label))
 }

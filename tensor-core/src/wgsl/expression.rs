@@ -4,6 +4,8 @@ use super::Writer;
 use crate::element::ElementType;
 use crate::ir::{BinaryOp, Builtin, Op, Type, UnaryOp, Value};
 
+const SIGN: u32 = 1 << 31;
+
 /// The attribute that asks for a built-in, and its name in the shader.
 pub fn builtin(builtin: Builtin) -> (&'static str, &'static str) {
     match builtin {
@@ -53,6 +55,13 @@ impl Writer<'_> {
         let (program, text) = (self.program, |value| self.text(value));
         match program[value].op {
             Op::Unary(op, a) => unary(op, program[a].ty, &text(a)),
+            // Drivers take a division by a literal zero to be undefined.
+            Op::Binary(BinaryOp::Div, a, b)
+                if program[b].ty == Type::F32 && matches!(program.constant(b), Some(0 | SIGN)) =>
+            {
+                let infinity = program.constant(b).unwrap_or(0) | f32::INFINITY.to_bits();
+                binary(BinaryOp::Mul, Type::F32, &text(a), &self.literal(Type::F32, infinity))
+            }
             Op::Binary(op, a, b) => binary(op, program[a].ty, &text(a), &text(b)),
             Op::Select(condition, a, b) => {
                 format!("select({}, {}, {})", text(b), text(a), comparison_safe(&text(condition)))

@@ -17,6 +17,8 @@ pub struct Steps {
     step: Value,
     descends: bool,
     trips: Value,
+    /// How many steps lead to the last value. Unlike `trips`, it can't overflow.
+    last: Value,
     /// The range as written, which holds every value.
     start: Value,
     end: Value,
@@ -34,8 +36,9 @@ impl Lowering {
         let reached = if is_from_zero { end } else { self.ir.binary(BinaryOp::Max, end, start.value) };
         let span = self.ir.binary(BinaryOp::Sub, reached, start.value);
         let mut trips = self.ir.unary(UnaryOp::Cast(Type::U32), span);
+        let last = if inclusive { trips } else { self.ir.with_constant(BinaryOp::Sub, trips, 1) };
         if inclusive {
-            // A range over all 2^32 values would wrap to none; it loses its last value instead.
+            // A loop of 2^32 turns would wrap to none; it loses its last turn instead.
             let has_end = self.ir.binary(BinaryOp::Le, start.value, end);
             let extra = self.ir.unary(UnaryOp::Cast(Type::U32), has_end);
             let bounded = self.ir.with_constant(BinaryOp::Min, trips, u32::MAX - 1);
@@ -46,6 +49,7 @@ impl Lowering {
             step: self.ir.u32(1),
             descends: false,
             trips,
+            last,
             start: start.value,
             end,
             inclusive,
@@ -53,13 +57,21 @@ impl Lowering {
     }
 
     pub fn reversed(&mut self, steps: &Steps) -> Val {
-        let last = self.ir.with_constant(BinaryOp::Sub, steps.trips, 1);
-        Val::Steps(Steps { first: self.nth(steps, last), descends: !steps.descends, ..steps.clone() })
+        Val::Steps(Steps { first: self.nth(steps, steps.last), descends: !steps.descends, ..steps.clone() })
     }
 
     pub fn stepped(&mut self, steps: &Steps, by: Value) -> Val {
-        let (trips, step) = (self.div_ceil(steps.trips, by), self.ir.binary(BinaryOp::Mul, steps.step, by));
-        Val::Steps(Steps { trips, step, ..steps.clone() })
+        let by = self.checked_divisor(steps.trips, by);
+        let (last, step) =
+            (self.ir.binary(BinaryOp::Div, steps.last, by), self.ir.binary(BinaryOp::Mul, steps.step, by));
+        let trips = if steps.inclusive {
+            let bounded = self.ir.with_constant(BinaryOp::Min, last, u32::MAX - 1);
+            let extra = self.ir.with_constant(BinaryOp::Min, steps.trips, 1);
+            self.ir.binary(BinaryOp::Add, bounded, extra)
+        } else {
+            self.ir.binary(BinaryOp::DivCeil, steps.trips, by)
+        };
+        Val::Steps(Steps { trips, last, step, ..steps.clone() })
     }
 
     fn nth(&mut self, steps: &Steps, n: Value) -> Scalar {

@@ -13,7 +13,6 @@ fn unary_op(name: &str) -> Option<UnaryOp> {
     Some(match name {
         "abs" | "wrapping_abs" => Abs,
         "wrapping_neg" => Neg,
-        "reverse_bits" => ReverseBits,
         "floor" => Floor,
         "ceil" => Ceil,
         "round" => Round,
@@ -77,11 +76,11 @@ fn operator(name: &str) -> Option<Operator> {
     })
 }
 
-fn truth(value: Value) -> Scalar {
+pub fn truth(value: Value) -> Scalar {
     Scalar { value, element: ElementType::Bool }
 }
 
-fn unsigned(value: Value) -> Scalar {
+pub fn unsigned(value: Value) -> Scalar {
     Scalar { value, element: ElementType::U32 }
 }
 
@@ -90,14 +89,16 @@ impl Lowering {
     pub fn math(&mut self, name: &str, args: &[Scalar]) -> Flow<Scalar> {
         let x = args[0];
         let value = match (args, unary_op(name), binary_op(name), operator(name)) {
+            ([_, y], _, Some(op @ (BinaryOp::Min | BinaryOp::Max)), _) if x.element == ElementType::Bool => {
+                Some(self.ir.binary(if op == BinaryOp::Min { BinaryOp::And } else { BinaryOp::Or }, x.value, y.value))
+            }
             _ if x.element == ElementType::Bool && operator(name).is_none() => None,
             ([_], Some(op), ..) => Some(self.ir.unary(op, x.value)),
             ([_, y], _, Some(op), _) => Some(self.ir.binary(op, x.value, y.value)),
             ([_, y], _, _, Some(operator)) => return Ok(self.operator(operator, x, *y)),
             ([_, low, high], ..) if name == "clamp" => Some(self.clamp(x.value, low.value, high.value)),
             _ if x.element.is_float() => return self.float_math(name, args),
-            _ if x.element.size() == 4 => return self.int_math(name, args),
-            _ => None,
+            _ => return self.int_math(name, args),
         };
         match value {
             Some(value) => Ok(self.narrow(x.with(value))),
@@ -105,12 +106,12 @@ impl Lowering {
         }
     }
 
-    fn no_method<T>(&self, name: &str, receiver: Scalar) -> Flow<T> {
+    pub fn no_method<T>(&self, name: &str, receiver: Scalar) -> Flow<T> {
         self.unsupported(&format!("`{name}` on `{}`", receiver.element))
     }
 
     /// Comparisons with NaN are false, so NaN passes through.
-    fn clamp(&mut self, x: Value, low: Value, high: Value) -> Value {
+    pub fn clamp(&mut self, x: Value, low: Value, high: Value) -> Value {
         if self.ir.ty(x) != Type::F32 {
             let raised = self.ir.binary(BinaryOp::Max, x, low);
             return self.ir.binary(BinaryOp::Min, raised, high);
@@ -164,6 +165,15 @@ impl Lowering {
             }
             ("powi", [exponent]) => self.powi(x, exponent.value),
             ("rem_euclid", [divisor]) => self.rem_euclid(args[0], *divisor),
+            ("div_euclid", [divisor]) => {
+                let quotient = self.ir.binary(BinaryOp::Div, x, divisor.value);
+                let quotient = self.ir.unary(UnaryOp::Trunc, quotient);
+                let remainder = self.ir.binary(BinaryOp::Rem, x, divisor.value);
+                let is_negative = self.ir.with_constant(BinaryOp::Lt, remainder, 0);
+                let step = self.copysign(one, divisor.value);
+                let stepped = self.ir.binary(BinaryOp::Sub, quotient, step);
+                self.ir.select(is_negative, stepped, quotient)
+            }
             _ => return self.no_method(name, args[0]),
         };
         Ok(self.narrow(args[0].with(value)))
@@ -187,117 +197,11 @@ impl Lowering {
         if exponent < 0 { self.ir.binary(BinaryOp::Div, one, product) } else { product }
     }
 
-    fn rem_euclid(&mut self, x: Scalar, divisor: Scalar) -> Value {
+    pub fn rem_euclid(&mut self, x: Scalar, divisor: Scalar) -> Value {
         let remainder = self.operator(Operator::Rem, x, divisor).value;
         let size = self.ir.unary(UnaryOp::Abs, divisor.value);
         let raised = self.ir.binary(BinaryOp::Add, remainder, size);
         let is_negative = self.ir.with_constant(BinaryOp::Lt, remainder, 0);
         self.ir.select(is_negative, raised, remainder)
-    }
-
-    fn int_math(&mut self, name: &str, args: &[Scalar]) -> Flow<Scalar> {
-        let (x, ty) = (args[0], self.ir.ty(args[0].value));
-        let bits = self.ir.unary(UnaryOp::Cast(Type::U32), x.value);
-        let zero = self.ir.constant(ty, 0);
-        let value = match (name, &args[1..]) {
-            ("count_ones", []) => return Ok(unsigned(self.ir.unary(UnaryOp::CountOnes, bits))),
-            ("leading_zeros", []) => return Ok(unsigned(self.ir.unary(UnaryOp::LeadingZeros, bits))),
-            ("trailing_zeros", []) => return Ok(unsigned(self.ir.unary(UnaryOp::TrailingZeros, bits))),
-            ("count_zeros", []) => {
-                let flipped = self.ir.not(bits);
-                return Ok(unsigned(self.ir.unary(UnaryOp::CountOnes, flipped)));
-            }
-            ("is_nan", []) => return Ok(truth(self.ir.bool(false))),
-            ("is_power_of_two", []) => {
-                let ones = self.ir.unary(UnaryOp::CountOnes, bits);
-                return Ok(truth(self.ir.with_constant(BinaryOp::Eq, ones, 1)));
-            }
-            ("is_multiple_of", [divisor]) => {
-                let is_zero = self.ir.with_constant(BinaryOp::Eq, divisor.value, 0);
-                let safe = self.ir.with_constant(BinaryOp::Max, divisor.value, 1);
-                let remainder = self.ir.binary(BinaryOp::Rem, x.value, safe);
-                let rest = self.ir.select(is_zero, x.value, remainder);
-                return Ok(truth(self.ir.with_constant(BinaryOp::Eq, rest, 0)));
-            }
-            ("unsigned_abs", []) => {
-                let size = self.ir.unary(UnaryOp::Abs, x.value);
-                return Ok(self.cast(x.with(size), ElementType::U32));
-            }
-            ("abs_diff", [y]) => {
-                let [high, low] = [BinaryOp::Max, BinaryOp::Min].map(|op| self.ir.binary(op, x.value, y.value));
-                let difference = self.ir.binary(BinaryOp::Sub, high, low);
-                return Ok(self.cast(x.with(difference), ElementType::U32));
-            }
-            ("signum", []) => {
-                let [minus_one, one] = [u32::MAX, 1].map(|bits| self.ir.constant(ty, bits));
-                self.clamp(x.value, minus_one, one)
-            }
-            ("next_power_of_two", []) => {
-                let at_least_one = self.ir.with_constant(BinaryOp::Max, bits, 1);
-                let below = self.ir.with_constant(BinaryOp::Sub, at_least_one, 1);
-                let (zeros, all) = (self.ir.unary(UnaryOp::LeadingZeros, below), self.ir.u32(u32::MAX));
-                let mask = self.operator(Operator::Shr, unsigned(all), unsigned(zeros)).value;
-                let is_one = self.ir.with_constant(BinaryOp::Eq, below, 0);
-                let mask = self.ir.select(is_one, zero, mask);
-                self.ir.with_constant(BinaryOp::Add, mask, 1)
-            }
-            ("ilog2", []) => {
-                let (zeros, top) = (self.ir.unary(UnaryOp::LeadingZeros, bits), self.ir.u32(31));
-                return Ok(unsigned(self.ir.binary(BinaryOp::Sub, top, zeros)));
-            }
-            ("rotate_left" | "rotate_right", [count]) => {
-                let back = count.with(self.ir.unary(UnaryOp::Neg, count.value));
-                let (left, right) = if name == "rotate_left" { (*count, back) } else { (back, *count) };
-                let high = self.operator(Operator::Shl, unsigned(bits), left);
-                let low = self.operator(Operator::Shr, unsigned(bits), right);
-                let rotated = self.operator(Operator::BitOr, high, low);
-                self.cast(rotated, x.element).value
-            }
-            ("saturating_add" | "saturating_sub", [y]) => self.saturating(name == "saturating_add", x.value, y.value),
-            ("div_ceil", [divisor]) => self.div_ceil(x.value, divisor.value),
-            ("next_multiple_of", [divisor]) => {
-                let count = self.div_ceil(x.value, divisor.value);
-                self.ir.binary(BinaryOp::Mul, count, divisor.value)
-            }
-            ("rem_euclid", [divisor]) if ty == Type::U32 => self.operator(Operator::Rem, x, *divisor).value,
-            ("rem_euclid", [divisor]) => self.rem_euclid(x, *divisor),
-            ("div_euclid", [divisor]) => {
-                let quotient = self.operator(Operator::Div, x, *divisor).value;
-                let remainder = self.operator(Operator::Rem, x, *divisor).value;
-                let is_negative = self.ir.binary(BinaryOp::Lt, remainder, zero);
-                let sign = self.int_math("signum", &[*divisor])?.value;
-                let step = self.ir.or_zero(is_negative, sign);
-                self.ir.binary(BinaryOp::Sub, quotient, step)
-            }
-            _ => return self.no_method(name, x),
-        };
-        Ok(x.with(value))
-    }
-
-    /// For `u32`. It never wraps, and range analysis can follow it.
-    pub fn div_ceil(&mut self, x: Value, divisor: Value) -> Value {
-        let divisor = self.checked_divisor(x, divisor);
-        self.ir.binary(BinaryOp::DivCeil, x, divisor)
-    }
-
-    fn saturating(&mut self, adds: bool, x: Value, y: Value) -> Value {
-        use BinaryOp::{Add, Max, Min, Sub};
-        let ty = self.ir.ty(x);
-        // Limits the second operand to the room that the first one leaves.
-        let limited = if ty == Type::U32 {
-            let room = if adds { self.ir.not(x) } else { x };
-            self.ir.binary(Min, y, room)
-        } else {
-            let [lowest, highest] = [i32::MIN, i32::MAX].map(|limit| self.ir.constant(ty, limit.cast_unsigned()));
-            let pivot = if adds { 0 } else { u32::MAX };
-            let [below, above] = [Min, Max].map(|op| self.ir.with_constant(op, x, pivot));
-            let (low, high) = if adds {
-                (self.ir.binary(Sub, lowest, below), self.ir.binary(Sub, highest, above))
-            } else {
-                (self.ir.binary(Sub, above, highest), self.ir.binary(Sub, below, lowest))
-            };
-            self.clamp(y, low, high)
-        };
-        self.ir.binary(if adds { Add } else { Sub }, x, limited)
     }
 }

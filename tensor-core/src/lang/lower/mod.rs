@@ -12,6 +12,7 @@ mod entry;
 mod expr;
 mod fragments;
 mod hardware;
+mod integers;
 mod loops;
 mod math;
 mod methods;

@@ -30,7 +30,7 @@ impl Lowering {
             BinaryOp::Div | BinaryOp::Rem if !a.element.is_float() => self.checked_divisor(a.value, b.value),
             BinaryOp::Shl | BinaryOp::Shr => {
                 let count = self.ir.unary(UnaryOp::Cast(Type::U32), b.value);
-                self.ir.with_constant(BinaryOp::And, count, 31)
+                self.ir.with_constant(BinaryOp::And, count, 8 * a.element.size() as u32 - 1)
             }
             _ => b.value,
         };
