@@ -8,6 +8,8 @@ use tensor_core::{Device, DeviceBuilder, Result};
 /// `TENSOR_CORE_DEVICE=gpu` makes a missing GPU a failure, and `cpu` leaves the GPU out.
 fn open_gpu(builder: DeviceBuilder) -> Option<Device> {
     static ANNOUNCE: std::sync::Once = std::sync::Once::new();
+    #[cfg(feature = "backends")]
+    crate::shaders::translate_all();
     let device = builder.auto().unwrap_or_else(|error| panic!("{error}"));
     if device.is_cpu() {
         // Written directly, because the test harness hides `eprintln!` from tests that pass.

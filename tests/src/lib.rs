@@ -1,8 +1,11 @@
 //! What the behaviour tests share: devices, random data and comparisons.
 
 mod compare;
+pub mod device_fns;
 mod devices;
 mod random;
+#[cfg(feature = "backends")]
+mod shaders;
 
 pub use compare::{assert_close, relative_error};
 pub use devices::{gpu, on_every_device};
@@ -21,4 +24,6 @@ mod manual {
     struct Language;
     #[doc = include_str!("../../docs/files.md")]
     struct Files;
+    #[doc = include_str!("../../docs/debugging.md")]
+    struct Debugging;
 }

@@ -1,0 +1,54 @@
+//! Passes every shader that a test generates through naga's validator and its back ends.
+//!
+//! A machine runs only one of them, so this is what speaks for Metal and DirectX.
+
+use std::error::Error;
+
+use naga::back::{hlsl, msl, spv};
+use naga::valid::{Capabilities, ValidationFlags, Validator};
+
+/// tensor-core logs each new shader whole, on the thread of the test that launched it.
+struct Translator;
+
+impl log::Log for Translator {
+    fn enabled(&self, metadata: &log::Metadata<'_>) -> bool {
+        metadata.level() == log::Level::Trace && metadata.target().starts_with("tensor_core::")
+    }
+
+    fn log(&self, record: &log::Record<'_>) {
+        if self.enabled(record.metadata())
+            && let source = record.args().to_string()
+            && source.contains("@compute")
+            && let Err(error) = translate(&source)
+        {
+            panic!("naga refuses this shader: {error:?}\n{source}");
+        }
+    }
+
+    fn flush(&self) {}
+}
+
+/// From now on, a shader that any back end refuses fails the test that made it.
+pub fn translate_all() {
+    if log::set_logger(&Translator).is_ok() {
+        log::set_max_level(log::LevelFilter::Trace);
+    }
+}
+
+fn translate(source: &str) -> Result<(), Box<dyn Error>> {
+    let module = naga::front::wgsl::parse_str(source)?;
+    let info = Validator::new(ValidationFlags::all(), Capabilities::all()).validate(&module)?;
+    spv::write_vec(&module, &info, &spv::Options { lang_version: (1, 6), ..Default::default() }, None)?;
+    msl::write_string(
+        &module,
+        &info,
+        &msl::Options { lang_version: (3, 1), ..Default::default() },
+        &Default::default(),
+    )?;
+    // naga's HLSL has no cooperative matrices at all, so no DirectX device offers fragments.
+    if !source.contains("coop_mat") {
+        let options = hlsl::Options { shader_model: hlsl::ShaderModel::V6_2, ..Default::default() };
+        hlsl::Writer::new(String::new(), &options, &Default::default()).write(&module, &info, None)?;
+    }
+    Ok(())
+}
