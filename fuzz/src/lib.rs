@@ -1,1 +1,0 @@
-//! Random kernels, compared with plain Rust.
