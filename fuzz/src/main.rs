@@ -9,24 +9,24 @@ mod programs;
 use std::process::ExitCode;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
-use tensor_core::{Device, Result};
+use tensor_core::Device;
 
 use compare::Tally;
 use programs::CASES;
 
-fn devices() -> Result<Vec<(String, Device)>> {
+fn devices() -> Vec<(String, Device)> {
     let mut devices = Vec::new();
     for optimize in [true, false] {
         let builder = Device::builder().optimize(optimize);
-        let gpu = Some(builder.clone().auto()?).filter(|device| !device.is_cpu());
+        let gpu = tests::open_gpu(builder.clone());
         let name = |device: &Device| format!("{device}, {}", if optimize { "optimised" } else { "unoptimised" });
         devices.extend([builder.cpu()].into_iter().chain(gpu).map(|device| (name(&device), device)));
     }
-    Ok(devices)
+    devices
 }
 
-fn run() -> Result<Tally> {
-    let (devices, next) = (devices()?, AtomicUsize::new(0));
+fn run() -> Tally {
+    let (devices, next) = (devices(), AtomicUsize::new(0));
     devices.iter().for_each(|(name, _)| println!("on {name}"));
     compare::catch_panics_of_programs();
     let work = || {
@@ -44,17 +44,16 @@ fn run() -> Result<Tally> {
         }
     });
     println!("{} programs: {total}", CASES.len());
-    Ok(total)
+    total
 }
 
-fn main() -> Result<ExitCode> {
-    Ok(if run()?.disagreements == 0 { ExitCode::SUCCESS } else { ExitCode::FAILURE })
+fn main() -> ExitCode {
+    if run().disagreements == 0 { ExitCode::SUCCESS } else { ExitCode::FAILURE }
 }
 
 #[test]
-fn random_programs_mean_the_same_everywhere() -> Result<()> {
-    let tally = run()?;
+fn random_programs_mean_the_same_everywhere() {
+    let tally = run();
     assert_eq!(tally.disagreements, 0);
     assert!(tally.faults > 0 && tally.results > tally.faults, "the programs should mostly succeed: {tally}");
-    Ok(())
 }

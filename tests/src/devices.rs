@@ -6,7 +6,7 @@ use std::sync::LazyLock;
 use tensor_core::{Device, DeviceBuilder, Result};
 
 /// `TENSOR_CORE_DEVICE=gpu` makes a missing GPU a failure, and `cpu` leaves the GPU out.
-fn open_gpu(builder: DeviceBuilder) -> Option<Device> {
+pub fn open_gpu(builder: DeviceBuilder) -> Option<Device> {
     static ANNOUNCE: std::sync::Once = std::sync::Once::new();
     #[cfg(feature = "backends")]
     crate::shaders::translate_all();

@@ -8,7 +8,7 @@ mod random;
 mod shaders;
 
 pub use compare::{assert_close, relative_error};
-pub use devices::{gpu, on_every_device};
+pub use devices::{gpu, on_every_device, open_gpu};
 pub use random::Random;
 
 /// Runs the examples in the README and the manual.

@@ -3,7 +3,7 @@
 use super::Writer;
 use super::expression::bracketed;
 use crate::element::ElementType;
-use crate::ir::{Op, Access, AtomicOp, BinaryOp, FragmentAccess, Memory, Type, Value};
+use crate::ir::{Access, AtomicOp, BinaryOp, FragmentAccess, Memory, Op, Type, Value};
 
 const LANES: [&str; 4] = ["x", "y", "z", "w"];
 

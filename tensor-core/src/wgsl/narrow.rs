@@ -69,7 +69,9 @@ impl Rewriter {
                 }
                 (Stmt::Load { results, access }, Some(element)) => self.load(element, &results, access),
                 (Stmt::Store { access, values }, Some(element)) => self.store(element, access, &values),
-                (Stmt::Store { access, values }, None) if self.builder.program[access.memory].element == ElementType::F16 => {
+                (Stmt::Store { access, values }, None)
+                    if self.builder.program[access.memory].element == ElementType::F16 =>
+                {
                     // The conversion to f16 rounds by itself.
                     let values = values.iter().map(|&value| self.builder.unrounded(value, ElementType::F16)).collect();
                     self.builder.push(Stmt::Store { access, values });
