@@ -50,7 +50,7 @@ pub fn expand(mut input: DeriveInput) -> TokenStream {
     let (name, (generics, arguments, clauses)) = (&input.ident, input.generics.split_for_impl());
     quote! {
         #errors
-        #[automatically_derived]
+        #[diagnostic::do_not_recommend]
         #[allow(clippy::all, clippy::pedantic, unused_qualifications)]
         impl #generics #core::Load for #name #arguments #clauses {
             fn visit(__walk: &mut #core::Walk<'_>, __path: &str) -> ::core::option::Option<Self> {

@@ -11,6 +11,8 @@ mod exit;
 mod hub;
 #[path = "../support/options.rs"]
 mod options;
+#[cfg(test)]
+mod tests;
 mod tokenizer;
 
 use std::process::ExitCode;

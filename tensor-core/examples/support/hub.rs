@@ -88,7 +88,7 @@ fn agent() -> ureq::Agent {
 }
 
 /// Whether the server has the file. It gets its name only once it is whole.
-fn download(url: &str, path: &Path) -> Result<bool> {
+pub fn download(url: &str, path: &Path) -> Result<bool> {
     let body = match agent().get(url).call() {
         Ok(response) => response.into_body(),
         // The Hub answers for a model that doesn't exist as it does for a private one.

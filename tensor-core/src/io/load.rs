@@ -41,7 +41,7 @@ use crate::tensor::Tensor;
 /// }
 /// ```
 #[diagnostic::on_unimplemented(
-    message = "a `{Self}` can't be loaded from a checkpoint",
+    message = "`{Self}` can't be loaded from a checkpoint",
     label = "expected a `Tensor`, a struct with `#[derive(Load)]`, or a `Vec`, array or `Option` of them",
     note = "keep what is not a weight in a struct around this one"
 )]

@@ -98,7 +98,8 @@ fn parse(input: &Input, dictionary: &str) -> Result<NpyHeader> {
             input.error(FileProblem::UnsupportedType, "it holds records, not numbers")
         });
     }
-    if dictionary.len() > LARGEST_DICTIONARY || dictionary.matches(['(', '[', '{']).count() > 2 {
+    // The dictionary, the shape, and a unit as in `<M8[ns]`.
+    if dictionary.len() > LARGEST_DICTIONARY || dictionary.matches(['(', '[', '{']).count() > 3 {
         return Err(malformed("it has more than a type, an order and a shape"));
     }
     let mut numbers = dictionary.split(|c: char| !c.is_ascii_alphanumeric() && c != '_');

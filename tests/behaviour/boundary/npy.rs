@@ -80,6 +80,7 @@ fn hostile_files_name_their_cause() {
         (plain("[('a', '<i4')]", "(1,)", &[0; 4]), UnsupportedType),
         (plain("'<c8'", "(1,)", &[0; 8]), UnsupportedType),
         (plain("'<U3'", "(1,)", &[0; 12]), UnsupportedType),
+        (plain("'<M8[ns]'", "(1,)", &[0; 8]), UnsupportedType),
         (plain("'<f4'", "(1000000000000,)", &[0; 4]), Truncated),
         (b"\x93NUMPY\x02\x00\xff\xff\xff\xff{}".to_vec(), Truncated),
         (plain("'<f4'", "(4294967296, 4294967296)", &[]), BadHeader),
