@@ -23,6 +23,8 @@ use tensor_core::prelude::*;
 
 dims!(Batch, Seq, Hidden = 384, Heads = 12, Head = 32);
 
+type ByHead<R> = Tensor<f32, (Batch, Seq, Heads, Head), R>;
+
 #[derive(Load)]
 struct Input {
     hidden: Tensor<f32, (Batch, Seq, Hidden)>,
@@ -41,7 +43,7 @@ struct Projection<R> {
 
 impl<R: Role> Projection<R> {
     /// The result takes the weight's role.
-    fn heads(&self, x: &Tensor<f32, (Batch, Seq, Hidden)>) -> Result<Tensor<f32, (Batch, Seq, Heads, Head), R>> {
+    fn heads(&self, x: &Tensor<f32, (Batch, Seq, Hidden)>) -> Result<ByHead<R>> {
         Ok(ops::linear(x, &self.weight, &self.bias)?.split_axis(Axis::<-1>, (Heads, Head))?)
     }
 }

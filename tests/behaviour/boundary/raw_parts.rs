@@ -89,7 +89,8 @@ fn accepted_layouts_stay_in_bounds_and_copy_as_plain_rust_does() {
             let target = Buffer::zeros(device, 4 * LENGTH)?;
             let Ok(y) = TensorRef::from_raw_parts_mut("y", &target, parts) else { continue };
             assert_eq!(HashSet::<_>::from_iter(&places).len(), places.len(), "{parts:?} overlaps");
-            let (x, mut y): (View<i32, (usize, usize)>, ViewMut<i32, (usize, usize)>) = (x.typed()?, y.typed_mut()?);
+            let x: View<i32, (usize, usize)> = x.typed()?;
+            let mut y: ViewMut<i32, (usize, usize)> = y.typed_mut()?;
             copy::launch(&x, &mut y)?;
             let expected = (0..LENGTH).map(|place| if places.contains(&place) { place as i32 + 1 } else { 0 });
             assert_eq!(target.to_bytes()?, expected.flat_map(i32::to_le_bytes).collect::<Vec<_>>());
@@ -130,7 +131,8 @@ fn a_typed_launch_finds_one_buffer_under_an_input_and_an_output() {
     on_every_device(|device| {
         let buffer = Buffer::zeros(device, 24)?;
         let both = TensorRef::from_raw_parts_mut("both", &buffer, floats(&[2, 3]))?;
-        let (x, mut y): (View<f32, (Seq, Head)>, ViewMut<f32, (Seq, Head)>) = (both.typed()?, both.typed_mut()?);
+        let x: View<f32, (Seq, Head)> = both.typed()?;
+        let mut y: ViewMut<f32, (Seq, Head)> = both.typed_mut()?;
         assert!(matches!(copy::launch(&x, &mut y), Err(Error::Aliased { written: "y", other: "x", .. })));
         Ok(())
     });
