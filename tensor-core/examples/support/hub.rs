@@ -91,8 +91,9 @@ fn agent() -> ureq::Agent {
 pub fn download(url: &str, path: &Path) -> Result<bool> {
     let body = match agent().get(url).call() {
         Ok(response) => response.into_body(),
+        Err(ureq::Error::StatusCode(404)) => return Ok(false),
         // The Hub answers for a model that doesn't exist as it does for a private one.
-        Err(ureq::Error::StatusCode(401 | 403 | 404)) => return Ok(false),
+        Err(ureq::Error::StatusCode(401 | 403)) => return Err("no folder or public model has that name".into()),
         Err(error) => return Err(error.into()),
     };
     let (folder, name) = path.parent().zip(path.file_name()).ok_or("it has no name")?;
