@@ -5,12 +5,12 @@ set -euo pipefail
 cd "$(dirname "$0")"
 kernels=${1:?give the number of kernels, a multiple of 4}
 
-# Four kernels: lines, typed indices, roles with a helper, and a tiled reduction. $2 is the edit.
+# Four kernels: lines, typed indices, roles with a helper, and a tiled reduction.
 group() {
     cat <<RUST
 #[kernel]
 fn scale$1<F: Float, M, N, const L: usize>(factor: F, x: &Tensor<Line<F, L>, (M, N)>, #[each] y: &mut Tensor<Line<F, L>, (M, N)>) {
-    y.write(x[y.index()] * factor.splat() + $2);
+    y.write(x[y.index()] * factor.splat() + 1.0);
 }
 
 #[kernel]
@@ -74,19 +74,24 @@ dims!(Batch, Seq, Head = 64);
 roles!(Logits, Labels);
 type Square<D, R = Plain> = Tensor<f32, (D, D), R>;
 fn main() {}'
-    group 1 "$1.0"
-    for number in $(seq 2 $((kernels / 4))); do group "$number" 0.0; done
+    for number in $(seq $((kernels / 4))); do group "$number"; done
 }
 
 if [[ ${2-} == --print ]]; then
-    program 0
+    program
     exit
 fi
 mkdir -p examples
 trap 'rm examples/many_kernels.rs; rmdir examples' EXIT
-for edit in 0 1 2 3; do
-    program $edit > examples/many_kernels.rs
-    TIMEFORMAT="edit $edit: %R s elapsed, %U s user, %S s system"
-    [[ $edit != 0 ]] || TIMEFORMAT="first check: %R s elapsed"
+source=$(program)
+
+# Checks the program, after replacing the first $2 in it with $3.
+check() {
+    source=${source/"$2"/"$3"}
+    echo "$source" > examples/many_kernels.rs
+    TIMEFORMAT="$1: %R s elapsed, %U s user, %S s system"
     time cargo check --quiet --package ui-tests --example many_kernels
-done
+}
+check "first check, with dependencies" "" ""
+check "a number changed" "+ 1.0" "+ 2.0"
+check "a line added to the first kernel" "    y.write(" $'    let _unused = 0;\n    y.write('

@@ -15,6 +15,8 @@ struct Call<'a> {
     is_method: bool,
     /// Whether the callee may be one of `std`'s.
     is_from_std: bool,
+    /// Whether it is a method of a tensor parameter, none of which waits.
+    is_on_tensor: bool,
     checked: TokenStream,
     /// The receiver comes first.
     arguments: Vec<Out>,
@@ -40,7 +42,7 @@ impl Translator<'_> {
         if !call.is_from_std {
             facts.inputs.push(self.flow.source(&probe));
         }
-        if !call.is_from_std && !is_computation {
+        if !call.is_from_std && !is_computation && !call.is_on_tensor {
             self.flow.call(&probe, span, text == "barrier");
             if !names::is_writing(&text) && !names::is_run_time(&text) && !names::is_unifying(&text) {
                 self.flow.arguments(&probe, span, call.arguments.iter().map(|argument| &argument.facts.inputs));
@@ -128,7 +130,10 @@ impl Translator<'_> {
             arguments.push(length);
         }
         let changed = self.lent(&call.args);
-        self.finish_call(call, Call { name, is_method: false, is_from_std, checked, arguments, changed })
+        self.finish_call(
+            call,
+            Call { name, is_method: false, is_from_std, is_on_tensor: false, checked, arguments, changed },
+        )
     }
 
     /// The error for calling the sibling `callee`, if that leads back to this function.
@@ -190,9 +195,12 @@ impl Translator<'_> {
             (&arguments[0].checked, checked(&arguments[1..]), call.dot_token, &call.turbofish);
         let rest = bracketed(Delimiter::Parenthesis, call.paren_token.span.join(), quote!(#(#rest),*));
         let checked = quote!(#receiver #dot #name #turbofish #rest);
+        let is_on_tensor = self.variable(&call.receiver).is_some_and(|local| local.tensor.is_some())
+            && (names::is_writing(&text) || names::is_run_time(&text));
         let mut changed = self.lent(&call.args);
         changed.extend(self.root(&call.receiver).filter(|local| local.can_change).map(|_| &*call.receiver));
-        let mut out = self.finish_call(call, Call { name, is_method: true, is_from_std, checked, arguments, changed });
+        let mut out = self
+            .finish_call(call, Call { name, is_method: true, is_from_std, is_on_tensor, checked, arguments, changed });
         if let ("axis" | "extent", Some(dimension)) = (text.as_str(), self.dimension_of(call)) {
             out.facts.is_dynamic = self.is_run_time(&dimension);
         }

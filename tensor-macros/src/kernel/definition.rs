@@ -8,11 +8,11 @@ use syn::{Block, TypeParamBound, parse_quote_spanned};
 use super::Kernel;
 use super::generics::{Class, bound_names, bounds};
 use super::limits::Limits;
-use super::params::{Kind, MarkerKind, Param};
+use super::params::{Kind, MarkerKind, Param, Shape};
 use crate::body::{Access, Context, Dimension, TensorFacts, Translation, Translator};
 use crate::derive_value::codec;
 use crate::source::{Owner, assemble};
-use crate::support::{generic_arguments, spell_type, type_ident, type_parts};
+use crate::support::{generic_arguments, optional, spell_type, type_ident, type_parts};
 
 impl Kernel {
     pub(super) fn translate(&self, body: &syn::Result<Block>) -> Translation {
@@ -124,11 +124,23 @@ impl Kernel {
             let dims = dims.map(|dim| self.dim_info(dim));
             quote!(&[#(#dims),*])
         });
+        let shapes = self.params.iter().map(|param| {
+            let whole = param.shape().filter(|shape| shape.dims.is_none() && !self.generics.only_names(&shape.ty));
+            optional(whole.map(|Shape { ty, .. }| {
+                let core = core.at(ty.span());
+                quote_spanned!(ty.span()=> <#ty as #core::Shape>::DIMS)
+            }))
+        });
+        let has_whole_shapes = self.params.iter().filter_map(Param::shape).any(|shape| shape.dims.is_none());
+        let shapes = has_whole_shapes.then(
+            || quote!(const SHAPES: &'static [::core::option::Option<&'static [#core::DimInfo]>] = &[#(#shapes),*];),
+        );
         let (at_check, at_build) = (&limits.at_check, &limits.at_build);
         quote! {
             #at_check
             impl #declared #core::Instance<#types, #names> for #self_type #clauses {
                 const DIMS: &'static [&'static [#core::DimInfo]] = &[#(#fixed),*];
+                #shapes
                 const DEFINITION: #core::Definition = #core::definition::<Self, #types, #names>();
 
                 fn param_types() -> ::std::vec::Vec<#core::ParamType> {

@@ -204,10 +204,14 @@ impl KernelGenerics {
             let could_hold =
                 |param: &&Param| matches!(param.kind, Kind::Scalar) || is_type && matches!(param.kind, Kind::Unknown);
             let scalar = params.iter().filter(could_hold).find(|param| mentions(&param.ty, &|name| *name == ident));
+            // A broken parameter may have been meant to hold it.
+            let is_spare = is_type
+                && params.iter().any(|param| matches!(param.kind, Kind::Unknown))
+                && matches!(&written, GenericParam::Type(written) if written.bounds.is_empty());
             let class = found.iter().find(|found| *found.0 == ident).map(|found| found.1);
             list.push(Generic {
                 param: param.clone(),
-                class: class.or(scalar.map(|_| Class::InScalar)).unwrap_or(Class::Explicit),
+                class: class.or((scalar.is_some() || is_spare).then_some(Class::InScalar)).unwrap_or(Class::Explicit),
                 written,
                 is_consulted: consulted.contains(&ident),
                 ident,
@@ -250,21 +254,30 @@ impl KernelGenerics {
         mentions(tokens, &|name| self.inferred().any(|generic| generic.ident == *name))
     }
 
+    /// Whether the shader is the same whatever stands for this generic.
+    fn is_only_a_name(&self, generic: &Generic) -> bool {
+        let is_plain = |bound: &String| ["Dim", "MultipleOf", "Shape", "Role"].contains(&bound.as_str());
+        matches!(generic.class, Class::Dimension | Class::Shape | Class::Role)
+            && !generic.is_consulted
+            && bound_names(&self.full, &generic.ident).iter().all(is_plain)
+    }
+
+    /// Whether `tokens` mention a generic that an instance may leave unnamed.
+    pub fn only_names(&self, tokens: impl quote::ToTokens) -> bool {
+        mentions(tokens, &|name| self.find(name).is_some_and(|generic| self.is_only_a_name(generic)))
+    }
+
     /// The two arguments of `Instance`: the types that a shader depends on, and those that only
     /// name things. The third result is what the latter are when nothing names them.
     pub fn instance_arguments(&self, core: &Core) -> [TokenStream; 3] {
         let [mut types, mut names, mut unnamed]: [Vec<TokenStream>; 3] = Default::default();
-        for Generic { ident, class, is_consulted, .. } in self.inferred() {
-            let is_plain = !is_consulted
-                && bound_names(&self.full, ident)
-                    .iter()
-                    .all(|bound| ["Dim", "MultipleOf", "Shape", "Role"].contains(&bound.as_str()));
+        for generic @ Generic { ident, class, .. } in self.inferred() {
             match class {
                 Class::Extent => types.push(quote!(#core::Fixed<#ident>)),
                 Class::InScalar if self.find(ident).is_some_and(Generic::is_const) => {
                     types.push(quote!(#core::Fixed<#ident>))
                 }
-                Class::Dimension | Class::Shape | Class::Role if is_plain => {
+                _ if self.is_only_a_name(generic) => {
                     names.push(quote!(#ident));
                     unnamed.push(match class {
                         Class::Dimension => quote!(usize),

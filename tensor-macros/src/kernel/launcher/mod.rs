@@ -55,7 +55,10 @@ impl Kernel {
         let is_whole = self.params.iter().all(|param| !matches!(param.kind, Kind::Unknown));
         let body = if is_whole { launcher.body(&passed) } else { quote!(#core::unreached()) };
         let inferred = self.generics.inferred().filter(|generic| is_whole || launcher.is_settled(generic));
-        let inferred = inferred.map(|generic| self.declared_at_launch(generic));
+        let inferred =
+            inferred.map(
+                |generic| if self.keeps_bounds(generic) { generic.param.to_token_stream() } else { generic.declared() },
+            );
         let Chain { module, traits, impls, generics, predicates, .. } = &launcher.chain;
         let (idents, types) = (self.params.iter().map(|param| &param.ident), passed.iter().map(|passed| &passed.ty));
         let header = quote_spanned! {self.name.span()=>
@@ -102,16 +105,12 @@ impl Kernel {
         }
     }
 
-    /// A generic keeps its bounds only if a scalar argument's type needs them. Checks do the rest.
-    fn declared_at_launch(&self, generic: &Generic) -> TokenStream {
+    /// Whether a scalar argument's type needs this generic's bounds. Otherwise checks stand in for them.
+    fn keeps_bounds(&self, generic: &Generic) -> bool {
         let mut scalars = self.params.iter().filter(|param| matches!(param.kind, Kind::Scalar));
-        let is_in_struct =
-            scalars.any(|param| type_ident(&param.ty).is_none() && mentions(&param.ty, &|name| *name == generic.ident));
-        if generic.class == Class::InScalar || is_in_struct {
-            generic.param.to_token_stream()
-        } else {
-            generic.declared()
-        }
+        generic.class == Class::InScalar
+            || scalars
+                .any(|param| type_ident(&param.ty).is_none() && mentions(&param.ty, &|name| *name == generic.ident))
     }
 }
 

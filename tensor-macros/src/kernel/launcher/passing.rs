@@ -49,7 +49,11 @@ impl<'a> Launcher<'a> {
                 type Parts = ();
             }),
         );
-        let [element, shape, role, layout, innermost] = [(); 5].map(|()| self.chain.fresh());
+        let tensor = param.tensor();
+        let element = self.part(&subject, tensor.map(|tensor| &tensor.element));
+        let shape = self.part(&subject, param.shape().map(|shape| &shape.ty));
+        let role = self.part(&subject, tensor.and_then(|tensor| tensor.role.as_ref()));
+        let [layout, innermost] = [(); 2].map(|()| self.chain.fresh());
         let parts = quote!(Parts = (#element, #shape, #role, #layout, #innermost));
         let path = self.chain.require(&subject, &check, ty.clone(), parts);
         // rustc itself reports a missing `&`, and then shows this parameter as the user wrote it.

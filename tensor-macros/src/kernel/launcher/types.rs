@@ -5,7 +5,7 @@ use quote::{ToTokens, format_ident, quote, quote_spanned};
 use syn::Type;
 use syn::spanned::Spanned;
 
-use super::chain::{Message, verbatim};
+use super::chain::{Message, Subject, verbatim};
 use super::{Argument, Launcher};
 use crate::kernel::generics::{Class, Generic, bound_names};
 use crate::kernel::params::{Shape, Tensor};
@@ -19,6 +19,20 @@ const ELEMENT_CLASSES: [(&str, &str, &str); 3] = [
 ];
 
 impl Launcher<'_> {
+    /// Names a part of an argument's type. A generic that nothing has settled yet names it itself,
+    /// which saves a check that couldn't fail.
+    pub(super) fn part(&mut self, subject: &Subject, written: Option<&Type>) -> TokenStream {
+        let generic = written.and_then(type_ident).and_then(|name| Some((name, self.kernel.generics.find(name)?)));
+        let is_free = |generic: &Generic| {
+            generic.class != Class::Explicit
+                && !self.kernel.keeps_bounds(generic)
+                && self.settler(&generic.name()).is_none()
+        };
+        let Some((name, generic)) = generic.filter(|(_, generic)| is_free(generic)) else { return self.chain.fresh() };
+        self.settled.push((generic.name(), subject.at(name.span())));
+        name.to_token_stream()
+    }
+
     /// Requires `found` to be what the signature writes as `written`. If that is a generic, `explain`
     /// is given the argument that settled it.
     fn agree(
@@ -29,6 +43,9 @@ impl Launcher<'_> {
         written: &Type,
         explain: impl FnOnce(Option<&str>) -> Message,
     ) {
+        if spell(found) == spell(written) {
+            return;
+        }
         let generics = &self.kernel.generics;
         let is_generic =
             type_ident(written).is_some_and(|name| generics.find(name).is_some()) || generics.needs_arguments(written);
@@ -85,7 +102,7 @@ impl Launcher<'_> {
             });
         };
         let (written, found): (_, Vec<_>) =
-            (verbatim(&spell_type(ty)), dims.iter().map(|_| self.chain.fresh()).collect());
+            (verbatim(&spell_type(ty)), dims.iter().map(|dim| self.part(&argument.subject, Some(dim))).collect());
         let message = Message::new(
             format!("{title} must have rank {}, but has shape `{{Found}}`", dims.len()),
             format!("expected a shape like `{written}`; `reshape` changes the rank"),

@@ -1,0 +1,12 @@
+//! An axis repeated in a permutation
+
+use tensor_core::prelude::*;
+
+fn run(x: Tensor<f32, (usize, usize)>) {
+    x.permute::<1, -1>();
+    //~ at permute
+    //~ says name each axis exactly once
+    //~ mend -1 => 0
+}
+
+fn main() {}
