@@ -108,7 +108,8 @@ impl<'a> Chain<'a> {
     ) -> Check {
         let stem: String =
             subject.name.chars().filter(|character| character.is_alphanumeric() || *character == '_').collect();
-        let mut name = format!("{stem}_{what}");
+        // rustc would mention a namesake from another kernel.
+        let mut name = format!("{}_{stem}_{what}", &self.module.to_string()[2..]);
         while self.names.contains(&name) {
             name.push('_');
         }
