@@ -11,7 +11,7 @@ use crate::body::{Context, Translator, types};
 use crate::cycles::Caller;
 use crate::errors::Errors;
 use crate::item::{Function, reject_qualifiers, signature_doc};
-use crate::kernel::generics::add_implied_bounds;
+use crate::kernel::bounds::add_implied_bounds;
 use crate::source::{Owner, TRAIT_SELF, assemble};
 use crate::support::{Core, bare_type, quiet, type_parts};
 

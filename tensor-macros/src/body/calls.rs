@@ -1,4 +1,4 @@
-//! Calls of functions and methods.
+//! Calls of functions, and what all calls share.
 
 use proc_macro2::{Delimiter, TokenStream};
 use quote::{ToTokens, quote, quote_spanned};
@@ -6,26 +6,26 @@ use syn::spanned::Spanned;
 use syn::{Expr, ExprPath, Ident, PathSegment};
 
 use super::expr::bracketed;
-use super::{Facts, Out, SharedArray, Translator, checked, error, failed, names, trees, types};
-use crate::support::{bare, const_argument, generic_arguments, integer, is_capitalised, mentions, name_of, spell_type};
+use super::{Facts, Out, SharedArray, Translator, checked, error, failed, names, trees};
+use crate::support::{bare, const_argument, generic_arguments, is_capitalised, mentions, name_of, spell_type};
 
 /// A call, ready to be wrapped in its check.
-struct Call<'a> {
-    name: &'a Ident,
-    is_method: bool,
+pub(super) struct Call<'a> {
+    pub name: &'a Ident,
+    pub is_method: bool,
     /// Whether the callee may be one of `std`'s.
-    is_from_std: bool,
+    pub is_from_std: bool,
     /// Whether it is a method of a tensor parameter, none of which waits.
-    is_on_tensor: bool,
-    checked: TokenStream,
+    pub is_on_tensor: bool,
+    pub checked: TokenStream,
     /// The receiver comes first.
-    arguments: Vec<Out>,
+    pub arguments: Vec<Out>,
     /// The places that the callee may assign to.
-    changed: Vec<&'a Expr>,
+    pub changed: Vec<&'a Expr>,
 }
 
 impl Translator<'_> {
-    fn finish_call(&mut self, whole: &impl ToTokens, call: Call<'_>) -> Out {
+    pub(super) fn finish_call(&mut self, whole: &impl ToTokens, call: Call<'_>) -> Out {
         let (text, span) = (name_of(call.name), call.name.span());
         let (probe, id) = self.probe(span);
         let is_computation = call.is_method && (names::is_pure(&text) || names::is_about_layout(&text));
@@ -69,7 +69,7 @@ impl Translator<'_> {
     }
 
     /// The places that a callee can change through its arguments.
-    fn lent<'e>(&self, arguments: impl IntoIterator<Item = &'e Expr>) -> Vec<&'e Expr> {
+    pub(super) fn lent<'e>(&self, arguments: impl IntoIterator<Item = &'e Expr>) -> Vec<&'e Expr> {
         let lent = arguments.into_iter().filter_map(|argument| match bare(argument) {
             Expr::Reference(reference) if reference.mutability.is_some() => Some(&*reference.expr),
             other => self.variable(other).filter(|local| self.outputs.contains(&local.node)).map(|_| other),
@@ -137,7 +137,7 @@ impl Translator<'_> {
     }
 
     /// The error for calling the sibling `callee`, if that leads back to this function.
-    fn reject_recursion(&self, callee: &Ident) -> Option<Out> {
+    pub(super) fn reject_recursion(&self, callee: &Ident) -> Option<Out> {
         let through = if *callee == self.name {
             String::new()
         } else {
@@ -173,100 +173,5 @@ impl Translator<'_> {
             text: spell_type(shared).replacen("::", "", 1),
             bytes,
         });
-    }
-
-    pub(super) fn method_call(&mut self, call: &syn::ExprMethodCall) -> Out {
-        let (name, text) = (&call.method, name_of(&call.method));
-        if let Some(mistake) = self.misused_method(call, &text) {
-            return mistake;
-        }
-        let is_from_std = names::is_from_std(&text);
-        let takes_numbers = is_from_std || text == "step_by";
-        let receiver = if takes_numbers && text != "step_by" && !text.starts_with("iter") {
-            self.operand(&call.receiver)
-        } else {
-            self.expr(&call.receiver)
-        };
-        let mut arguments = vec![receiver];
-        for argument in &call.args {
-            arguments.push(if takes_numbers || text == "write" { self.operand(argument) } else { self.expr(argument) });
-        }
-        let (receiver, rest, dot, turbofish) =
-            (&arguments[0].checked, checked(&arguments[1..]), call.dot_token, &call.turbofish);
-        let rest = bracketed(Delimiter::Parenthesis, call.paren_token.span.join(), quote!(#(#rest),*));
-        let checked = quote!(#receiver #dot #name #turbofish #rest);
-        let is_on_tensor = self.variable(&call.receiver).is_some_and(|local| local.tensor.is_some())
-            && (names::is_writing(&text) || names::is_run_time(&text));
-        let mut changed = self.lent(&call.args);
-        changed.extend(self.root(&call.receiver).filter(|local| local.can_change).map(|_| &*call.receiver));
-        let mut out = self
-            .finish_call(call, Call { name, is_method: true, is_from_std, is_on_tensor, checked, arguments, changed });
-        if let ("axis" | "extent", Some(dimension)) = (text.as_str(), self.dimension_of(call)) {
-            out.facts.is_dynamic = self.is_run_time(&dimension);
-        }
-        out
-    }
-
-    /// The dimension that `x.axis::<N>()` is about, if the signature names it.
-    fn dimension_of(&self, call: &syn::ExprMethodCall) -> Option<Ident> {
-        let dims = self.variable(&call.receiver)?.tensor.as_ref()?.dims.as_ref()?;
-        let axis = integer(&const_argument(call.turbofish.as_ref()?.args.first()?)?)?;
-        dims.get(usize::try_from(if axis < 0 { axis + dims.len() as i64 } else { axis }).ok()?)?.clone()
-    }
-
-    /// The mistakes in a method call that the macro can explain better than rustc.
-    fn misused_method(&self, call: &syn::ExprMethodCall, method: &str) -> Option<Out> {
-        let variable = self.variable(&call.receiver);
-        if variable.is_some_and(|local| local.name == "self")
-            && let Some(mistake) = self.reject_recursion(&call.method)
-        {
-            return Some(mistake);
-        }
-        let is_iterator = matches!(bare(&call.receiver), Expr::Range(_))
-            || matches!(bare(&call.receiver), Expr::MethodCall(inner) if ["iter", "iter_mut", "axis", "rev", "step_by"].iter().any(|name| inner.method == name));
-        if is_iterator && (names::is_iterating(method) || method == "sum") {
-            return Some(error(
-                &call.method,
-                format!("kernels don't support `{method}`; write a `for` loop, over a range if you need the index"),
-            ));
-        }
-        if let ("line" | "line_along" | "write_line" | "splat", Some(size)) =
-            (method, call.turbofish.as_ref().and_then(|list| list.args.last()))
-            && let Err(error) = types::check_line_size(size)
-        {
-            return Some(failed(&error));
-        }
-        let (name, tensor) = variable.and_then(|local| Some((&local.name, local.tensor.as_ref()?)))?;
-        if names::is_writing(method)
-            && let Some(mistake) = self.reject_input(&call.receiver, &call.method)
-        {
-            return Some(mistake);
-        }
-        let (needed, instead) = match (method, tensor.marker) {
-            ("index" | "read" | "write", Some("tile")) => {
-                ("each", format!("use `{name}.origin()` and `local_id()`, and index it as `{name}[..]`"))
-            }
-            ("index" | "read" | "write", Some("scatter") | None) => {
-                ("each", format!("index it as `{name}[..]`, with the `index()` of the `#[each]` parameter"))
-            }
-            ("origin", Some("each")) => ("tile(..)", format!("use `{name}.index()`")),
-            ("origin", Some("scatter") | None) => ("tile(..)", "ask the parameter that has it".to_owned()),
-            ("shape", _) => {
-                return Some(error(
-                    &call.method,
-                    format!(
-                        "in a kernel, extents come from `{name}.extent::<0>()`, `{name}.extents()` or a dimension's name"
-                    ),
-                ));
-            }
-            (_, Some("each" | "tile")) if method.starts_with("fetch_") => {
-                ("scatter", "atomics are for outputs that anyone may write".to_owned())
-            }
-            _ => return None,
-        };
-        Some(error(
-            &call.method,
-            format!("`{method}` needs the marker `#[{needed}]`, which `{name}` doesn't have; {instead}"),
-        ))
     }
 }

@@ -9,15 +9,16 @@ mod control;
 mod expr;
 mod flow;
 mod literals;
+mod loops;
 mod macros;
+mod methods;
 mod names;
 mod operators;
+mod out;
 mod pattern;
 mod scope;
 mod statements;
 pub mod types;
-
-use std::fmt::Display;
 
 use proc_macro2::{Span, TokenStream};
 use quote::{ToTokens, format_ident, quote, quote_spanned};
@@ -29,6 +30,7 @@ use scope::{Local, Source};
 
 use crate::support::{Core, has_error, line_of, mentions, spell, type_parts};
 use flow::{Flow, Node};
+use out::{Facts, Out, checked, error, failed, trees, unreadable};
 
 /// What kind of function a body belongs to.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -37,46 +39,6 @@ pub enum Context {
     TileKernel,
     Helper,
     TraitMethod,
-}
-
-/// One translated expression.
-#[derive(Clone, Default)]
-struct Out {
-    /// The Rust that rustc checks.
-    checked: TokenStream,
-    /// The `syntax::Expr`.
-    tree: TokenStream,
-    facts: Facts,
-}
-
-/// What the macro can tell about a value without its type.
-#[derive(Clone, Default)]
-struct Facts {
-    /// What it was computed from.
-    inputs: Vec<Node>,
-    /// Whether it may be, or hold, a typed index.
-    may_be_index: bool,
-    /// Whether it is surely unknown until run time.
-    is_dynamic: bool,
-    /// For a tuple expression, the facts of each part.
-    parts: Vec<Facts>,
-}
-
-impl Facts {
-    /// The facts of a value that holds all of `parts`.
-    fn of<'a>(parts: impl IntoIterator<Item = &'a Out>) -> Self {
-        parts.into_iter().fold(Self::default(), |mut all, part| {
-            all.inputs.extend(&part.facts.inputs);
-            all.may_be_index |= part.facts.may_be_index;
-            all.is_dynamic |= part.facts.is_dynamic;
-            all
-        })
-    }
-
-    /// The facts of a number computed from all of `parts`.
-    fn computed<'a>(parts: impl IntoIterator<Item = &'a Out>) -> Self {
-        Self { may_be_index: false, ..Self::of(parts) }
-    }
 }
 
 /// A dimension that a kernel's body can use as a number.
@@ -266,41 +228,4 @@ impl<'a> Translator<'a> {
         self.result.probes.push(name.clone());
         (Ident::new(&name.to_string(), name.span().located_at(span)), number)
     }
-}
-
-/// A place of the error type, which silences whatever follows from it.
-fn failed(error: &syn::Error) -> Out {
-    let error = error.to_compile_error();
-    Out { checked: quote!((*{ #error })), ..Out::unit() }
-}
-
-/// A body that doesn't parse. rustc has said why, unless the syntax is newer than this macro, so
-/// this fails only a build that gets as far as generating code.
-fn unreadable(error: &syn::Error) -> Out {
-    let message = format!("kernels don't support this syntax: {error}");
-    Out { checked: quote_spanned!(error.span()=> const { ::core::panic!("{}", #message) }), ..Out::unit() }
-}
-
-fn error(tokens: impl ToTokens, message: impl Display) -> Out {
-    failed(&syn::Error::new_spanned(tokens, message))
-}
-
-impl Out {
-    fn unit() -> Self {
-        Self { checked: quote!(()), tree: quote!(__s::Expr::Tuple(&[])), facts: Facts::default() }
-    }
-
-    /// Marks the tree with the line of `span`.
-    fn on_line(self, span: Span) -> Self {
-        let (line, tree) = (line_of(span), &self.tree);
-        Self { tree: quote!(__s::Expr::At(#line, &#tree)), ..self }
-    }
-}
-
-fn checked(outs: &[Out]) -> Vec<&TokenStream> {
-    outs.iter().map(|out| &out.checked).collect()
-}
-
-fn trees(outs: &[Out]) -> Vec<&TokenStream> {
-    outs.iter().map(|out| &out.tree).collect()
 }

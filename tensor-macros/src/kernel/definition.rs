@@ -6,9 +6,11 @@ use syn::spanned::Spanned;
 use syn::{Block, TypeParamBound, parse_quote_spanned};
 
 use super::Kernel;
-use super::generics::{Class, bound_names, bounds};
+use super::bounds::{bound_names, bounds};
+use super::generics::Class;
 use super::limits::Limits;
-use super::params::{Kind, MarkerKind, Param, Shape};
+use super::params::{Kind, MarkerKind, Param};
+use super::tensor_type::Shape;
 use crate::body::{Access, Context, Dimension, TensorFacts, Translation, Translator};
 use crate::derive_value::codec;
 use crate::source::{Owner, assemble};

@@ -1,13 +1,15 @@
 //! `#[kernel]`: a struct of the function's name, with a checked `launch`.
 
+pub mod bounds;
 mod definition;
-pub mod generics;
+mod generics;
 mod grid;
 mod launcher;
 mod limits;
 mod options;
 mod params;
 mod signature_data;
+mod tensor_type;
 
 use proc_macro2::{Span, TokenStream};
 use quote::quote;

@@ -6,7 +6,8 @@ use syn::spanned::Spanned;
 use syn::{Expr, GenericParam, Type};
 
 use super::Kernel;
-use super::params::{Kind, MarkerKind, Param, Shape};
+use super::params::{Kind, MarkerKind, Param};
+use super::tensor_type::Shape;
 use crate::body::Translation;
 use crate::support::{name_of, optional, spell, spell_type, type_ident};
 

@@ -43,13 +43,13 @@ impl Barrier {
     pub fn guarded_by<Conditions: Uniform>(&self, _: Conditions) {}
 }
 
+type Eight<A, B, C, D, E, F, G, H> = PhantomData<(A, B, C, D, E, F, G, H)>;
+
 /// The effect of what each argument of a call guards.
 type EachGuard<A, B, C, D, E, F, G, H> =
     (Effect<A>, Effect<B>, Effect<C>, Effect<D>, Effect<E>, Effect<F>, Effect<G>, Effect<H>);
 
-pub fn each_guard<A, B, C, D, E, F, G, H>(
-    _: PhantomData<(A, B, C, D, E, F, G, H)>,
-) -> EachGuard<A, B, C, D, E, F, G, H> {
+pub fn each_guard<A, B, C, D, E, F, G, H>(_: Eight<A, B, C, D, E, F, G, H>) -> EachGuard<A, B, C, D, E, F, G, H> {
     (effect(), effect(), effect(), effect(), effect(), effect(), effect(), effect())
 }
 
@@ -89,7 +89,7 @@ impl<F, W, V> Deref for Probe<F, W, V> {
 }
 
 impl Unguarded {
-    pub fn guards(&self) -> PhantomData<(No, No, No, No, No, No, No, No)> {
+    pub fn guards(&self) -> Eight<No, No, No, No, No, No, No, No> {
         PhantomData
     }
 }

@@ -7,8 +7,9 @@ use syn::spanned::Spanned;
 
 use super::chain::{Message, Subject, verbatim};
 use super::{Argument, Launcher};
-use crate::kernel::generics::{Class, Generic, bound_names};
-use crate::kernel::params::{Shape, Tensor};
+use crate::kernel::bounds::bound_names;
+use crate::kernel::generics::{Class, Generic};
+use crate::kernel::tensor_type::{Shape, Tensor};
 use crate::support::{integer, spell, spell_type, type_ident};
 
 /// Each bound on an element type, in words, and with its members.

@@ -1,6 +1,6 @@
 //! What a kernel can say about itself, with no device.
 
-use std::fmt;
+mod display;
 
 use super::plan::Plan;
 use super::{Instance, Kernel, ParamType};
@@ -241,88 +241,4 @@ fn describe_grid(param: &ParamDescription) -> Option<String> {
 
 fn join(parts: impl IntoIterator<Item = impl ToString>) -> String {
     parts.into_iter().map(|part| part.to_string()).collect::<Vec<_>>().join(", ")
-}
-
-impl fmt::Display for DimDescription {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self.fixed {
-            Some(extent) if !self.name.contains('<') => write!(f, "{} = {extent}", self.name),
-            _ => f.write_str(self.name),
-        }
-    }
-}
-
-impl fmt::Display for Ownership {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self {
-            Self::Each => f.write_str("#[each]"),
-            Self::Scatter => f.write_str("#[scatter]"),
-            Self::Tile(sizes) => write!(
-                f,
-                "#[tile({})]",
-                join(sizes.iter().map(|size| size.map_or("..".to_owned(), |size| size.to_string())))
-            ),
-        }
-    }
-}
-
-impl fmt::Display for ParamDescription {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let access = match self.access {
-            Access::Scalar => "scalar",
-            Access::Shape => "shape",
-            Access::Read => "input",
-            Access::Write => "output",
-        };
-        let parts = [
-            Some(access.to_owned()),
-            self.element.map(str::to_owned),
-            self.shape.clone(),
-            self.line_size.map(|size| format!("lines of {size}")),
-            self.role.map(|role| format!("role {role}")),
-            self.ownership.as_ref().map(Ownership::to_string),
-            self.strided.then(|| "#[strided]".to_owned()),
-        ];
-        write!(f, "{}: {}", self.name, join(parts.into_iter().flatten()))
-    }
-}
-
-impl fmt::Display for Description {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let size = |array: &SharedDescription| {
-            array.bytes.map_or("its size depends on the arguments".to_owned(), |bytes| format!("{bytes} bytes"))
-        };
-        let or_none = |text: String| if text.is_empty() { "none".to_owned() } else { text };
-        let shared = if self.shared.is_empty() {
-            "none of its own".to_owned()
-        } else {
-            format!("at most {} bytes", self.shared_budget)
-        };
-        let branches = [
-            ("arguments".to_owned(), self.params.iter().map(ToString::to_string).collect()),
-            (
-                format!(
-                    "constants: {}",
-                    or_none(join(self.constants.iter().map(|(name, value)| format!("{name} = {value}"))))
-                ),
-                Vec::new(),
-            ),
-            (format!("requires: {}", or_none(join(&self.requires))), Vec::new()),
-            (format!("workgroup: {} invocations", self.workgroup_size), Vec::new()),
-            (format!("grid: {}", self.grid), Vec::new()),
-            (
-                format!("shared memory: {shared}"),
-                self.shared.iter().map(|array| format!("{}: {}", array.ty, size(array))).collect(),
-            ),
-            (format!("device features: {}", or_none(join(&self.features))), Vec::new()),
-        ];
-        write!(f, "kernel {}", self.name)?;
-        for (place, (branch, leaves)) in branches.iter().enumerate() {
-            write!(f, "\n{} {branch}", if place + 1 == branches.len() { "└─" } else { "├─" })?;
-            for (place, leaf) in leaves.iter().enumerate() {
-                write!(f, "\n│  {} {leaf}", if place + 1 == leaves.len() { "└─" } else { "├─" })?;
-            }
-        }
-        Ok(())
-    }
 }

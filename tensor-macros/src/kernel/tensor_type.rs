@@ -1,0 +1,112 @@
+//! Reads the `Tensor<..>` and shape types of a signature.
+
+use syn::spanned::Spanned;
+use syn::{Expr, GenericArgument, Ident, Type};
+
+use crate::body::types::{check_line_size, check_name};
+use crate::support::{bare_type, const_argument, spell, spell_type, type_ident, type_parts};
+
+const NUMBERS: [&str; 8] = ["f32", "f16", "bf16", "i32", "u32", "i8", "u8", "bool"];
+
+pub struct Tensor {
+    /// The whole `Tensor<..>`.
+    pub ty: Type,
+    /// An element or a line.
+    pub item: Type,
+    pub element: Type,
+    pub line_size: Option<Expr>,
+    pub shape: Shape,
+    pub role: Option<Type>,
+    pub writes: bool,
+    pub strided: bool,
+}
+
+pub struct Shape {
+    pub ty: Type,
+    /// The dimensions, if it is written as a tuple.
+    pub dims: Option<Vec<Type>>,
+}
+
+pub fn is_number(ident: &Ident) -> bool {
+    NUMBERS.iter().any(|number| ident == number)
+}
+
+pub fn parse_shape(ty: &Type) -> syn::Result<Shape> {
+    let dims: Option<Vec<Type>> = match (ty, bare_type(ty)) {
+        (_, Type::Tuple(tuple)) => Some(tuple.elems.iter().map(|dim| bare_type(dim).clone()).collect()),
+        (Type::Paren(paren), _) => {
+            return Err(syn::Error::new_spanned(
+                ty,
+                format!("a shape of rank 1 needs a comma: `({},)`", spell_type(&paren.elem)),
+            ));
+        }
+        (_, Type::Path(path)) if !path.path.is_ident("usize") => None,
+        _ => {
+            return Err(syn::Error::new_spanned(
+                ty,
+                "a shape is a tuple of dimensions, such as `(N,)` or `(M, Fixed<4>)`",
+            ));
+        }
+    };
+    if let Some(dims) = dims.as_ref().filter(|dims| dims.len() > 6) {
+        return Err(syn::Error::new_spanned(
+            ty,
+            format!("this shape has rank {}, but the most is 6; merge some axes", dims.len()),
+        ));
+    }
+    for dim in dims.iter().flatten() {
+        if let Some((name, arguments)) = type_parts(dim)
+            && (is_number(name) || name == "Fixed" && arguments.first().is_some_and(|extent| spell(extent) == "0"))
+        {
+            let message = if name == "Fixed" {
+                "a fixed extent can't be zero; an empty tensor needs a run-time dimension"
+            } else {
+                "a dimension is a type parameter, a name from `dims!`, a `Fixed<N>` or a `usize`"
+            };
+            return Err(syn::Error::new_spanned(dim, message));
+        }
+    }
+    Ok(Shape { ty: ty.clone(), dims })
+}
+
+pub fn parse_tensor(ty: &Type, arguments: &[&GenericArgument], writes: bool) -> syn::Result<Tensor> {
+    let as_type = |argument: &GenericArgument| match argument {
+        GenericArgument::Type(ty) => Ok(ty.clone()),
+        other => {
+            Err(syn::Error::new_spanned(other, "expected a type; a shape is a tuple such as `(M, N)` or `(Fixed<4>,)`"))
+        }
+    };
+    let (item, shape, role) = match *arguments {
+        [item, shape] => (as_type(item)?, as_type(shape)?, None),
+        [item, shape, role] => (as_type(item)?, as_type(shape)?, Some(as_type(role)?)),
+        _ => {
+            return Err(syn::Error::new_spanned(
+                ty,
+                "a tensor has an element type, a shape and maybe a role, as in `Tensor<f32, (M, N)>`",
+            ));
+        }
+    };
+    let (element, line_size) = match type_parts(&item) {
+        Some((name, line)) if name == "Line" => match line[..] {
+            [element, size] => check_line_size(size).and_then(|()| Ok((as_type(element)?, const_argument(size))))?,
+            _ => {
+                return Err(syn::Error::new(
+                    item.span(),
+                    "a line has an element type and a size, as in `Line<f32, 4>`",
+                ));
+            }
+        },
+        _ => (item.clone(), None),
+    };
+    if let Some(name) = type_ident(&element).filter(|name| check_name(name).is_err() || *name == "usize") {
+        return Err(syn::Error::new_spanned(
+            name,
+            format!("devices can't store `{name}`; use f32, f16, bf16, i32, u32, i8, u8 or bool"),
+        ));
+    }
+    let shape = parse_shape(&shape)?;
+    if line_size.is_some() && shape.dims.as_ref().is_some_and(Vec::is_empty) {
+        return Err(syn::Error::new_spanned(&item, "a tensor of rank 0 has no axis to cut into lines"));
+    }
+    Ok(Tensor { ty: ty.clone(), item, element, line_size, shape, role, writes, strided: false })
+}
