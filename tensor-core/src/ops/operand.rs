@@ -3,20 +3,10 @@
 use crate::error::{Error, Result};
 use crate::shape::{Broadcast, Shape, broadcast_extents, shaped};
 
-/// Keeps [`SameElement`] to its one impl.
+/// Keeps the traits that compare types to their one impl.
 pub trait Identical<Other> {}
 
 impl<E> Identical<E> for E {}
-
-/// An element type that is `Expected`. Ops state it to report a mismatch in their own words.
-#[diagnostic::on_unimplemented(
-    message = "this op's operands must all hold `{Expected}`, but one holds `{Self}`",
-    label = "convert it with `.cast::<{Expected}>()?`"
-)]
-pub trait SameElement<Expected>: Identical<Expected> {}
-
-#[diagnostic::do_not_recommend]
-impl<E> SameElement<E> for E {}
 
 /// The shape that `a` and `b` broadcast to.
 #[inline]

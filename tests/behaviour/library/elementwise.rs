@@ -89,7 +89,7 @@ fn only_unnamed_axes_stretch() -> Result<()> {
         ops::mul(&named(3)?.erase_dims(), &named(2)?.erase_dims()),
         Err(Error::Broadcast { op: "mul", .. })
     ));
-    let elsewhere = Tensor::<f32, _>::zeros(&Device::cpu(), (Batch(3),))?;
+    let elsewhere = Tensor::zeros(&Device::cpu(), (Batch(3),))?;
     assert!(matches!(ops::sub(&named(3)?, &elsewhere), Err(Error::DeviceMismatch { kernel: "sub", .. })));
     Ok(())
 }

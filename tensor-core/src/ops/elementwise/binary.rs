@@ -3,7 +3,7 @@
 use super::kernels::Binary;
 use super::{Broadcasted, combine};
 use crate::error::Result;
-use crate::ops::operand::SameElement;
+use crate::ops::AcceptsElement;
 use crate::prelude::*;
 use crate::shape::Broadcast;
 
@@ -25,7 +25,8 @@ macro_rules! binary_ops {
         pub fn $name<$element: $class, A, B>(a: &A, b: &B) -> Result<Tensor<$out, Broadcasted<A, B>>>
         where
             A: AsView<Element = $element>,
-            B: AsView<Element: SameElement<$element>, Shape: Broadcast<A::Shape>>,
+            B: AsView<Shape: Broadcast<A::Shape>>,
+            $element: AcceptsElement<B::Element>,
         {
             combine::<$op, $out, A, B>(stringify!($name), a, b)
         }

@@ -3,7 +3,8 @@
 use super::kernels::Unary;
 use super::{launch_map, map, start, writable_lines};
 use crate::error::{Error, Result};
-use crate::ops::operand::{SameElement, named};
+use crate::ops::AcceptsElement;
+use crate::ops::operand::named;
 use crate::ops::walk::Walk;
 use crate::prelude::*;
 use crate::shape::{Broadcast, broadcast_extents};
@@ -94,7 +95,8 @@ macro_rules! write_methods {
             /// ```
             pub fn copy_from<X>(&mut self, source: &X) -> Result<()>
             where
-                X: AsView<Element: SameElement<E>, Shape: Broadcast<S>>,
+                X: AsView<Shape: Broadcast<S>>,
+                E: AcceptsElement<X::Element>,
             {
                 copy_from(self, source)
             }

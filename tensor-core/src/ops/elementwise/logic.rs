@@ -3,7 +3,8 @@
 use super::kernels::{Binary, Unary};
 use super::{Broadcasted, combine, launch_choose, map, start, stretched};
 use crate::error::Result;
-use crate::ops::operand::{Mask, SameElement, broadcast_shape, named};
+use crate::ops::AcceptsElement;
+use crate::ops::operand::{Mask, broadcast_shape, named};
 use crate::ops::walk::Walk;
 use crate::prelude::*;
 use crate::shape::Broadcast;
@@ -42,8 +43,8 @@ pub fn not<X: AsView<Element: Mask>>(x: &X) -> Result<Tensor<bool, X::Shape, X::
 /// Where both are true. The shapes [broadcast](Broadcast).
 pub fn and<A, B>(a: &A, b: &B) -> Result<Tensor<bool, Broadcasted<A, B>>>
 where
-    A: AsView<Element: Mask>,
-    B: AsView<Element: SameElement<A::Element>, Shape: Broadcast<A::Shape>>,
+    A: AsView<Element: Mask + AcceptsElement<B::Element>>,
+    B: AsView<Shape: Broadcast<A::Shape>>,
 {
     combine::<And, _, View<_, A::Shape, _, _>, B>("and", &a.view().retyped::<bool>(), b)
 }
@@ -51,8 +52,8 @@ where
 /// Where either is true. The shapes [broadcast](Broadcast).
 pub fn or<A, B>(a: &A, b: &B) -> Result<Tensor<bool, Broadcasted<A, B>>>
 where
-    A: AsView<Element: Mask>,
-    B: AsView<Element: SameElement<A::Element>, Shape: Broadcast<A::Shape>>,
+    A: AsView<Element: Mask + AcceptsElement<B::Element>>,
+    B: AsView<Shape: Broadcast<A::Shape>>,
 {
     combine::<Or, _, View<_, A::Shape, _, _>, B>("or", &a.view().retyped::<bool>(), b)
 }
@@ -78,8 +79,8 @@ pub fn select<C, A, B>(
 ) -> Result<Tensor<A::Element, <Broadcasted<A, B> as Broadcast<C::Shape>>::Output>>
 where
     C: AsView<Element: Mask>,
-    A: AsView,
-    B: AsView<Element: SameElement<A::Element>, Shape: Broadcast<A::Shape, Output: Broadcast<C::Shape>>>,
+    A: AsView<Element: AcceptsElement<B::Element>>,
+    B: AsView<Shape: Broadcast<A::Shape, Output: Broadcast<C::Shape>>>,
 {
     let (condition, then, otherwise) = (condition.view().retyped(), then.view(), otherwise.view().retyped());
     let values = broadcast_shape("select", then.shape, otherwise.shape)?;
