@@ -4,11 +4,7 @@ use super::elementwise::copy;
 use super::walk::Walk;
 use crate::error::{Error, Result};
 use crate::prelude::*;
-use crate::shape::{AxisOf, Resizable, shaped};
-
-/// The shape of `X` with another extent along `A`.
-type Joined<X, A> =
-    <A as AxisOf<<X as AsView>::Shape>>::With<<<A as AxisOf<<X as AsView>::Shape>>::Dim as Resizable>::Resized>;
+use crate::shape::{AxisOf, shaped};
 
 /// Joins `parts` along an axis, as `torch.cat` does. Their other extents must agree.
 ///
@@ -26,10 +22,10 @@ type Joined<X, A> =
 /// assert_eq!((all.shape(), all.to_vec()?), ((Seq(3), Head), vec![1, 2, 3, 4, 5, 6]));
 /// # Ok::<(), tensor_core::Error>(())
 /// ```
-pub fn concat<X: AsView, A: AxisOf<X::Shape>>(
+pub fn concat<X: AsView, S: Shape>(
     parts: &[X],
-    axis: A,
-) -> Result<Tensor<X::Element, Joined<X, A>, X::Role>> {
+    axis: impl AxisOf<X::Shape, Resized = S>,
+) -> Result<Tensor<X::Element, S, X::Role>> {
     let invalid = |problem, fix| Error::InvalidArgument { op: "concat", problem, fix };
     let axis = axis.index()?;
     let first = parts.first().ok_or_else(|| invalid("there are no parts".into(), "pass at least one tensor"))?.view();

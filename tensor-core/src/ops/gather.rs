@@ -47,7 +47,8 @@ fn pick<Out: Shape, T: AsView, I: AsView<Element: Int>>(
     }
 
     let [outer, inner] = sides(&table.strides);
-    let indices: View<_, (usize,)> = Walk::merged(&picks, [&indices.strides]).view(0, indices);
+    let (outer, inner) = (outer.within(1, "gather")?, inner.within(1, "gather")?);
+    let indices: View<_, (usize,)> = Walk::merged(&picks, [&indices.strides]).within(1, "gather")?.view(0, indices);
     let strides = Extents::from([table.strides[axis], if outer.row() > 1 { outer.step() } else { 0 }, 1]);
     let table: View<_, _, Plain, Rows> = table.relaid((extents[axis], outer.row(), inner.row()), table.offset, strides);
     let shape = (outer.row(), indices.len(), inner.row());
@@ -67,10 +68,14 @@ fn pick<Out: Shape, T: AsView, I: AsView<Element: Int>>(
     message = "`gather` takes a table of rank 2, but this one has shape `{Self}`",
     label = "pass the table first and the indices second; `index_select` takes any rank"
 )]
-pub trait Table {}
+pub trait Table {
+    type Width: Dim;
+}
 
 #[diagnostic::do_not_recommend]
-impl<Choices: Dim, Width: Dim> Table for (Choices, Width) {}
+impl<Choices: Dim, Width: Dim> Table for (Choices, Width) {
+    type Width = Width;
+}
 
 /// The row of `table` that each index names, as in an embedding. The result keeps the table's role.
 ///
@@ -87,14 +92,10 @@ impl<Choices: Dim, Width: Dim> Table for (Choices, Width) {}
 /// assert_eq!(rows.to_vec()?, [2.0, 2.5, 0.0, 0.5]);
 /// # Ok::<(), tensor_core::Error>(())
 /// ```
-#[allow(clippy::type_complexity)]
-pub fn gather<T, I>(
-    table: &T,
-    indices: &I,
-) -> Result<Tensor<T::Element, <I::Shape as GainsAxis<-1>>::Gained<<T::Shape as Shape>::Last>, T::Role>>
+pub fn gather<T, I, Width: Dim, S: Shape>(table: &T, indices: &I) -> Result<Tensor<T::Element, S, T::Role>>
 where
-    T: AsView<Shape: Table>,
-    I: AsView<Element: Int, Shape: GainsAxis<-1>>,
+    T: AsView<Shape: Table<Width = Width>>,
+    I: AsView<Element: Int, Shape: GainsAxis<-1, Gained<Width> = S>>,
 {
     pick(table, 0, indices)
 }
@@ -104,10 +105,14 @@ where
     message = "`index_select` takes indices of rank 1, but these have shape `{Self}`",
     label = "reshape them, or use `gather` for the rows of a table"
 )]
-pub trait List {}
+pub trait List {
+    type Dim: Dim;
+}
 
 #[diagnostic::do_not_recommend]
-impl<D: Dim> List for (D,) {}
+impl<D: Dim> List for (D,) {
+    type Dim = D;
+}
 
 /// The slices of `x` along `axis` that `indices` names, as `torch.index_select` gives. The axis
 /// takes the dimension of the indices.
@@ -123,16 +128,11 @@ impl<D: Dim> List for (D,) {}
 /// assert_eq!(ops::index_select(&x, Axis::<1>, &columns)?.to_vec()?, [3, 1, 6, 4]);
 /// # Ok::<(), tensor_core::Error>(())
 /// ```
-#[allow(clippy::type_complexity)]
-pub fn index_select<X, A, I>(
-    x: &X,
-    axis: A,
-    indices: &I,
-) -> Result<Tensor<X::Element, A::With<<I::Shape as Shape>::Last>, X::Role>>
+pub fn index_select<X, A, I, D: Dim, S: Shape>(x: &X, axis: A, indices: &I) -> Result<Tensor<X::Element, S, X::Role>>
 where
     X: AsView,
-    A: AxisOf<X::Shape>,
-    I: AsView<Element: Int, Shape: List>,
+    A: AxisOf<X::Shape, With<D> = S>,
+    I: AsView<Element: Int, Shape: List<Dim = D>>,
 {
     pick(x, axis.index()?, indices)
 }

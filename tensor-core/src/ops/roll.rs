@@ -35,7 +35,7 @@ fn roll_lines<T, A, B, C, D, E, F, const L: usize>(
 /// Where the element at `index` comes from. The `min` changes nothing, but it proves the result in range.
 #[device_fn]
 fn source(index: u32, shift: u32, extent: u32) -> u32 {
-    if extent == 1 { 0 } else { (select(index < shift, index + extent, index) - shift).min(extent - 1) }
+    (select(index < shift, index + extent, index) - shift).min(extent - 1)
 }
 
 /// One shift and one axis of shape `S`, or as many of each.
@@ -46,7 +46,7 @@ fn source(index: u32, shift: u32, extent: u32) -> u32 {
 /// | `[3, -5]` or `(3, -5)` | `(Axis::<0>, Axis::<-1>)` or `[DynAxis; 2]` |
 /// | `&[i64]`, or any integers | `&[DynAxis]` |
 #[diagnostic::on_unimplemented(
-    message = "`roll` can't shift by `{Self}` along `{Axes}` in shape `{S}`",
+    message = "`roll` can't shift shape `{S}` by `{Self}` along these axes",
     label = "expected the shift first, and then an axis that the shape has",
     note = "write `roll(&x, 3, Axis::<0>)`, or `roll(&x, [3, 5], (Axis::<0>, Axis::<1>))` with a shift for each axis"
 )]
@@ -157,9 +157,9 @@ pub fn roll<X: AsView, By: Shifts<Axes, X::Shape>, Axes>(
         type One = Fixed<1>;
         let (x, out) = (start(x), start(y.view()));
         match walk.rank {
-            ..=2 => launch::<_, One, One>(&walk, shifts, x, out)?,
-            3 | 4 => launch::<_, One, usize>(&walk, shifts, x, out)?,
-            _ => launch::<_, usize, usize>(&walk, shifts, x, out)?,
+            ..=2 => launch::<_, One, One>(walk, shifts, x, out)?,
+            3 | 4 => launch::<_, One, usize>(walk, shifts, x, out)?,
+            _ => launch::<_, usize, usize>(walk, shifts, x, out)?,
         }
     }
     Ok(y)
@@ -179,14 +179,18 @@ fn merged(totals: &Totals, strides: [&[usize]; 2]) -> (Walk<2>, [u32; MAX_RANK])
     (walk, shifts)
 }
 
+/// The outermost axis goes before the padding, where its index needs no division.
 fn launch<E: Element, Outer: Dim, Middle: Dim>(
-    walk: &Walk<2>,
-    shifts: [u32; MAX_RANK],
+    mut walk: Walk<2>,
+    mut shifts: [u32; MAX_RANK],
     x: View<'_, E, ()>,
     y: View<'_, E, ()>,
 ) -> Result<()> {
-    let x: View<_, (Outer, Outer, Middle, Middle, usize, usize)> = walk.view(0, x);
-    let y = &mut ViewMut::<_, (Outer, Outer, Middle, Middle, usize, usize), _, Contiguous>(walk.view(1, y));
+    let outermost = MAX_RANK - walk.rank.max(2);
+    shifts.swap(0, outermost);
+    walk.strides.iter_mut().chain([&mut walk.extents]).for_each(|figures| figures.swap(0, outermost));
+    let x: View<_, (usize, Outer, Outer, Middle, Middle, usize)> = walk.view(0, x);
+    let y = &mut ViewMut::<_, (usize, Outer, Outer, Middle, Middle, usize), _, Contiguous>(walk.view(1, y));
     match line_size::<E, E>(walk.row()) {
         LineSize::One => roll_lines::<1>::launch(shifts, &x, y),
         LineSize::Two => roll_lines::<2>::launch(shifts, &x, y),

@@ -3,6 +3,7 @@
 //! Ops erase their operands' shapes to these, so that one shader serves many shapes and an
 //! invocation divides as little as it can.
 
+use crate::error::{Error, Result};
 use crate::lang::lower::LARGEST_EXTENT;
 use crate::shape::{MAX_RANK, Plain, Shape};
 use crate::tensor::View;
@@ -67,6 +68,15 @@ impl<const N: usize> Walk<N> {
             *inner *= extent;
         }
         joins
+    }
+
+    /// For a walk of a contiguous copy, which has more than `rank` axes only if one grew too long.
+    pub fn within(self, rank: usize, op: &'static str) -> Result<Self> {
+        if self.rank <= rank {
+            return Ok(self);
+        }
+        let (subject, needed) = (format!("`{op}`"), self.extents.iter().product::<usize>() as u64);
+        Err(Error::OverLimit { subject, limit: "elements along one axis", needed, allowed: LARGEST_EXTENT.into() })
     }
 
     /// The extent of the innermost axis.

@@ -43,37 +43,6 @@ pub trait HasAxis<const AXIS: i32>: Shape {
     fn with<D: Dim>(&self, dim: D) -> Self::With<D>;
 }
 
-/// A shape that has axes `A` and `B`, which a transpose swaps.
-#[diagnostic::on_unimplemented(
-    message = "shape `{Self}` doesn't have both axis {A} and axis {B}",
-    label = "axes count from 0, or from -1 for the last"
-)]
-pub trait HasAxes<const A: i32, const B: i32>: Shape {
-    /// The two axes, counted from 0.
-    const INDICES: (usize, usize);
-    /// This shape with the two swapped.
-    type Swapped: Shape;
-
-    /// This shape with the two swapped.
-    fn swapped(&self) -> Self::Swapped;
-}
-
-/// Shape `S` with the dimension of axis `B` at axis `A` too.
-type HalfSwapped<S, const A: i32, const B: i32> = <S as HasAxis<A>>::With<<S as HasAxis<B>>::Dim>;
-
-#[diagnostic::do_not_recommend]
-impl<S: HasAxis<A> + HasAxis<B>, const A: i32, const B: i32> HasAxes<A, B> for S
-where
-    HalfSwapped<S, A, B>: HasAxis<B>,
-{
-    const INDICES: (usize, usize) = (<S as HasAxis<A>>::INDEX, <S as HasAxis<B>>::INDEX);
-    type Swapped = <HalfSwapped<S, A, B> as HasAxis<B>>::With<<S as HasAxis<A>>::Dim>;
-
-    fn swapped(&self) -> Self::Swapped {
-        HasAxis::<B>::with(&HasAxis::<A>::with(self, HasAxis::<B>::dim(self)), HasAxis::<A>::dim(self))
-    }
-}
-
 /// A shape that has axis `AXIS` and another after it.
 #[diagnostic::on_unimplemented(
     message = "shape `{Self}` has no axis {AXIS} with another after it",

@@ -1,6 +1,6 @@
 //! Axes as arguments: known at compile time, or chosen at run time.
 
-use super::{AsIndex, Dim, HasAxis, Sealed, Shape};
+use super::{AsIndex, Dim, HasAxis, Resizable, Sealed, Shape};
 use crate::error::{Error, Result};
 
 /// Axis `AXIS` as an argument, checked at compile time. Negative axes count from the end.
@@ -56,6 +56,8 @@ pub trait AxisOf<S>: Sealed + Copy {
     type Without: Shape;
     /// The shape with `D` in place of the axis's dimension.
     type With<D: Dim>: Shape;
+    /// The shape with another extent along the axis; see [`Resizable`].
+    type Resized: Shape;
 
     /// The axis, counted from 0.
     fn index(self) -> Result<usize>;
@@ -69,6 +71,7 @@ impl<S: HasAxis<AXIS>, const AXIS: i32> AxisOf<S> for Axis<AXIS> {
     type Dim = S::Dim;
     type Without = S::Without;
     type With<D: Dim> = S::With<D>;
+    type Resized = S::With<<S::Dim as Resizable>::Resized>;
 
     fn index(self) -> Result<usize> {
         Ok(S::INDEX)
@@ -80,6 +83,7 @@ impl<S: Shape> AxisOf<S> for DynAxis {
     type Dim = usize;
     type Without = S::Shorter;
     type With<D: Dim> = S::Erased;
+    type Resized = S::Erased;
 
     fn index(self) -> Result<usize> {
         self.resolve(S::RANK)

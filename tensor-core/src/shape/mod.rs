@@ -8,11 +8,12 @@ mod dim;
 mod extents;
 pub(crate) mod index;
 mod role;
+mod swap;
 
 use std::fmt;
 
 pub use as_index::AsIndex;
-pub use axis::{GainsAxis, HasAxes, HasAxis, HasAxisPair};
+pub use axis::{GainsAxis, HasAxis, HasAxisPair};
 pub use axis_value::{Axis, AxisOf, DynAxis};
 pub(crate) use broadcast::broadcast_extents;
 pub use broadcast::{Broadcast, Stretches};
@@ -21,6 +22,7 @@ pub use extents::Extents;
 pub(crate) use extents::MAX_RANK;
 pub use index::{Idx, Lanes};
 pub use role::{Plain, Role};
+pub use swap::HasAxes;
 
 use crate::error::{Error, Result};
 use index::IndexOf;

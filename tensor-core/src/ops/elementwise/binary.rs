@@ -1,7 +1,7 @@
 //! Arithmetic and comparison, with broadcasting.
 
+use super::combine;
 use super::kernels::Binary;
-use super::{Broadcasted, combine};
 use crate::error::Result;
 use crate::ops::AcceptsElement;
 use crate::prelude::*;
@@ -22,10 +22,10 @@ macro_rules! binary_ops {
         $(#[$doc])*
         ///
         /// The shapes [broadcast](Broadcast).
-        pub fn $name<$element: $class, A, B>(a: &A, b: &B) -> Result<Tensor<$out, Broadcasted<A, B>>>
+        pub fn $name<$element: $class, A, B, S>(a: &A, b: &B) -> Result<Tensor<$out, S>>
         where
             A: AsView<Element = $element>,
-            B: AsView<Shape: Broadcast<A::Shape>>,
+            B: AsView<Shape: Broadcast<A::Shape, Output = S>>,
             $element: AcceptsElement<B::Element>,
         {
             combine::<$op, $out, A, B>(stringify!($name), a, b)

@@ -1,7 +1,7 @@
 //! Logic on masks, and choosing by one.
 
 use super::kernels::{Binary, Unary};
-use super::{Broadcasted, combine, launch_choose, map, start, stretched};
+use super::{combine, launch_choose, map, start, stretched};
 use crate::error::Result;
 use crate::ops::AcceptsElement;
 use crate::ops::operand::{Mask, broadcast_shape, named};
@@ -41,19 +41,19 @@ pub fn not<X: AsView<Element: Mask>>(x: &X) -> Result<Tensor<bool, X::Shape, X::
 }
 
 /// Where both are true. The shapes [broadcast](Broadcast).
-pub fn and<A, B>(a: &A, b: &B) -> Result<Tensor<bool, Broadcasted<A, B>>>
+pub fn and<A, B, S>(a: &A, b: &B) -> Result<Tensor<bool, S>>
 where
     A: AsView<Element: Mask + AcceptsElement<B::Element>>,
-    B: AsView<Shape: Broadcast<A::Shape>>,
+    B: AsView<Shape: Broadcast<A::Shape, Output = S>>,
 {
     combine::<And, _, View<_, A::Shape, _, _>, B>("and", &a.view().retyped::<bool>(), b)
 }
 
 /// Where either is true. The shapes [broadcast](Broadcast).
-pub fn or<A, B>(a: &A, b: &B) -> Result<Tensor<bool, Broadcasted<A, B>>>
+pub fn or<A, B, S>(a: &A, b: &B) -> Result<Tensor<bool, S>>
 where
     A: AsView<Element: Mask + AcceptsElement<B::Element>>,
-    B: AsView<Shape: Broadcast<A::Shape>>,
+    B: AsView<Shape: Broadcast<A::Shape, Output = S>>,
 {
     combine::<Or, _, View<_, A::Shape, _, _>, B>("or", &a.view().retyped::<bool>(), b)
 }
@@ -71,16 +71,11 @@ where
 /// assert_eq!(ops::select(&ops::lt(&x, &zero)?, &zero, &x)?.to_vec()?, [0, 5, 0]);
 /// # Ok::<(), tensor_core::Error>(())
 /// ```
-#[allow(clippy::type_complexity)]
-pub fn select<C, A, B>(
-    condition: &C,
-    then: &A,
-    otherwise: &B,
-) -> Result<Tensor<A::Element, <Broadcasted<A, B> as Broadcast<C::Shape>>::Output>>
+pub fn select<C, A, B, S: Shape>(condition: &C, then: &A, otherwise: &B) -> Result<Tensor<A::Element, S>>
 where
     C: AsView<Element: Mask>,
     A: AsView<Element: AcceptsElement<B::Element>>,
-    B: AsView<Shape: Broadcast<A::Shape, Output: Broadcast<C::Shape>>>,
+    B: AsView<Shape: Broadcast<A::Shape, Output: Broadcast<C::Shape, Output = S>>>,
 {
     let (condition, then, otherwise) = (condition.view().retyped(), then.view(), otherwise.view().retyped());
     let values = broadcast_shape("select", then.shape, otherwise.shape)?;

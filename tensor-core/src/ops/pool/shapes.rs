@@ -5,7 +5,7 @@ use crate::prelude::*;
 
 /// A layout under which shape `S` has `RANK` spatial axes.
 #[diagnostic::on_unimplemented(
-    message = "a window over {RANK} axes doesn't fit a tensor of shape `{S}` in the layout `{Self}`",
+    message = "this window doesn't fit a tensor of shape `{S}` in the layout `{Self}`",
     label = "expected a batch axis, a channel axis, and one axis for each extent of the window",
     note = "windows have 1, 2 or 3 axes, and the layouts are `ChannelsFirst` and `ChannelsLast`"
 )]

@@ -27,7 +27,7 @@ fn along<X: AsView, A: AxisOf<X::Shape>, Out: Element>(
         copy = x.contiguous()?;
         x = copy.view().loosened();
     }
-    let rows: View<_, (usize, usize)> = rows(&x.strides).view(0, x);
+    let rows: View<_, (usize, usize)> = rows(&x.strides).within(2, "reduce")?.view(0, x);
     let (outer, inner) = rows.shape;
     let strides = rows.strides.spliced(2..2, &[x.strides[axis]]);
     let result = reduce(x.relaid((outer, inner, extents[axis]), x.offset, strides))?;
@@ -65,23 +65,35 @@ fn nonempty<'a, E>(op: &'static str, x: RowsOf<'a, E>) -> Result<RowsOf<'a, E>> 
 /// assert_eq!(totals.to_vec()?, [5.0, 7.0, 9.0]);
 /// # Ok::<(), tensor_core::Error>(())
 /// ```
-pub fn sum<X: AsView<Element: Number>, A: AxisOf<X::Shape>>(x: &X, axis: A) -> Result<Tensor<X::Element, A::Without>> {
+pub fn sum<X: AsView<Element: Number>, S>(
+    x: &X,
+    axis: impl AxisOf<X::Shape, Without = S>,
+) -> Result<Tensor<X::Element, S>> {
     along(x, axis, |rows| values::<Sum<false>, _>(1.0, rows))
 }
 
 /// The mean along an axis, which the result lacks. `f16` accumulates in `f32`. An empty axis gives NaN.
-pub fn mean<X: AsView<Element: Float>, A: AxisOf<X::Shape>>(x: &X, axis: A) -> Result<Tensor<X::Element, A::Without>> {
+pub fn mean<X: AsView<Element: Float>, S>(
+    x: &X,
+    axis: impl AxisOf<X::Shape, Without = S>,
+) -> Result<Tensor<X::Element, S>> {
     // A GPU's 0 / 0 need not be NaN.
     along(x, axis, |rows| values::<Sum<true>, _>(if rows.shape.2 == 0 { f32::NAN } else { rows.shape.2 as f32 }, rows))
 }
 
 /// The largest element along an axis, or NaN if there is one. An empty axis is an error.
-pub fn max<X: AsView<Element: Number>, A: AxisOf<X::Shape>>(x: &X, axis: A) -> Result<Tensor<X::Element, A::Without>> {
+pub fn max<X: AsView<Element: Number>, S>(
+    x: &X,
+    axis: impl AxisOf<X::Shape, Without = S>,
+) -> Result<Tensor<X::Element, S>> {
     along(x, axis, |rows| values::<Extreme<true>, _>(1.0, nonempty("max", rows)?))
 }
 
 /// The smallest element along an axis, or NaN if there is one. An empty axis is an error.
-pub fn min<X: AsView<Element: Number>, A: AxisOf<X::Shape>>(x: &X, axis: A) -> Result<Tensor<X::Element, A::Without>> {
+pub fn min<X: AsView<Element: Number>, S>(
+    x: &X,
+    axis: impl AxisOf<X::Shape, Without = S>,
+) -> Result<Tensor<X::Element, S>> {
     along(x, axis, |rows| values::<Extreme<false>, _>(1.0, nonempty("min", rows)?))
 }
 
@@ -94,11 +106,17 @@ pub fn min<X: AsView<Element: Number>, A: AxisOf<X::Shape>>(x: &X, axis: A) -> R
 /// assert_eq!(ops::argmax(&logits, Axis::<0>)?.to_scalar()?, 1);
 /// # Ok::<(), tensor_core::Error>(())
 /// ```
-pub fn argmax<X: AsView<Element: Number>, A: AxisOf<X::Shape>>(x: &X, axis: A) -> Result<Tensor<u32, A::Without>> {
+pub fn argmax<X: AsView<Element: Number>, S>(
+    x: &X,
+    axis: impl AxisOf<X::Shape, Without = S>,
+) -> Result<Tensor<u32, S>> {
     along(x, axis, |rows| plan::places::<PlaceOfExtreme<true>, X::Element, _>(nonempty("argmax", rows)?))
 }
 
 /// The first index along an axis that holds its [`min`]. An empty axis is an error.
-pub fn argmin<X: AsView<Element: Number>, A: AxisOf<X::Shape>>(x: &X, axis: A) -> Result<Tensor<u32, A::Without>> {
+pub fn argmin<X: AsView<Element: Number>, S>(
+    x: &X,
+    axis: impl AxisOf<X::Shape, Without = S>,
+) -> Result<Tensor<u32, S>> {
     along(x, axis, |rows| plan::places::<PlaceOfExtreme<false>, X::Element, _>(nonempty("argmin", rows)?))
 }
