@@ -26,7 +26,7 @@ pub use elementwise::*;
 pub use folding::{AcceptsElement, AcceptsShape};
 pub use gather::{gather, index_select};
 pub use matmul::{LinearShapes, Matmul, MatmulShapes, linear, matmul};
-pub use operand::Mask;
+pub use operand::{Holds, Mask};
 pub use pool::{Pool, PoolShape};
 pub use reduce::{argmax, argmin, max, mean, min, sum};
 pub use roll::{Shifts, roll};

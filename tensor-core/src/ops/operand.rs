@@ -1,12 +1,22 @@
 //! Checks on an op's operands.
 
+use super::AcceptsElement;
 use crate::error::{Error, Result};
 use crate::shape::{Broadcast, Shape, broadcast_extents, shaped};
+use crate::tensor::AsView;
 
 /// Keeps the traits that compare types to their one impl.
 pub trait Identical<Other> {}
 
 impl<E> Identical<E> for E {}
+
+/// A tensor or view of `E`s.
+///
+/// Unlike `AsView<Element = E>`, it reports a mismatch in our words. Being on the tensor's type, it
+/// waits until that is known, and then lets the element type be inferred.
+pub trait Holds<E> {}
+
+impl<E: AcceptsElement<T::Element>, T: AsView> Holds<E> for T {}
 
 /// The shape that `a` and `b` broadcast to.
 #[inline]

@@ -35,12 +35,14 @@ where
     Outer: Dim,
     Inner: Dim,
 {
+    const { check_fixed_counts(&[S::DIMS[S::INDEX]], <(Outer, Inner)>::DIMS) };
     // Compared alone, since an empty axis elsewhere would make any two shapes agree.
     check_counts(&(shape.dim(),).extents(), &(outer, inner).extents())?;
     shaped(&shape.extents().spliced(S::INDEX..S::INDEX + 1, &[outer.extent(), inner.extent()]))
 }
 
 fn merged<S: HasAxisPair<AXIS>, D: Dim, const AXIS: i32>(shape: S, dim: D) -> Result<S::Merged<D>> {
+    const { check_fixed_counts(&[S::DIMS[S::INDEX], S::DIMS[S::INDEX + 1]], <(D,)>::DIMS) };
     let extents = shape.extents();
     check_counts(&Extents::from([extents[S::INDEX], extents[S::INDEX + 1]]), &(dim,).extents())?;
     shaped(&extents.spliced(S::INDEX..S::INDEX + 2, &[dim.extent()]))

@@ -32,6 +32,23 @@ fn copies_reach_the_destination_and_nothing_else() {
 }
 
 #[test]
+fn wide_transposes_copy_and_convert() {
+    on_every_device(|device| {
+        for [batch, rows, columns] in [[2, 67, 17], [1, 16, 132], [3, 72, 64]] {
+            let array = Array::counting([batch, rows, columns]).map(|x| x % 2000 + 1);
+            let stored = Tensor::from_fn(device, (batch, columns, rows), |(b, c, r)| array.at([b, r, c]))?;
+            let x = stored.transpose::<1, 2>();
+            assert_eq!(x.cast::<f16>()?.to_vec()?, array.map(|x| f16::from_f32(x as f32)).data);
+            let mut destination = array.map(|_| 0).upload(device, Arrangement::Sliced(1))?;
+            destination.view().copy_from(&x)?;
+            assert_eq!(destination.view().to_vec()?, array.data);
+            assert_eq!(destination.tensor.to_vec()?.iter().filter(|&&x| x != 0).count(), array.data.len());
+        }
+        Ok(())
+    });
+}
+
+#[test]
 fn a_copy_broadcasts_only_its_source() -> Result<()> {
     let device = Device::cpu();
     let (mut x, mut row) = (Tensor::zeros(&device, (2, 2))?, Tensor::from_slice(&device, (2,), &[1, 2])?);

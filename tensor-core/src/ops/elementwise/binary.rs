@@ -3,7 +3,7 @@
 use super::combine;
 use super::kernels::Binary;
 use crate::error::Result;
-use crate::ops::AcceptsElement;
+use crate::ops::Holds;
 use crate::prelude::*;
 use crate::shape::Broadcast;
 
@@ -25,8 +25,7 @@ macro_rules! binary_ops {
         pub fn $name<$element: $class, A, B, S>(a: &A, b: &B) -> Result<Tensor<$out, S>>
         where
             A: AsView<Element = $element>,
-            B: AsView<Shape: Broadcast<A::Shape, Output = S>>,
-            $element: AcceptsElement<B::Element>,
+            B: AsView<Shape: Broadcast<A::Shape, Output = S>> + Holds<$element>,
         {
             combine::<$op, $out, A, B>(stringify!($name), a, b)
         }

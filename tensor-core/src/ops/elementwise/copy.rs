@@ -3,7 +3,7 @@
 use super::kernels::Unary;
 use super::{launch_map, map, start, writable_lines};
 use crate::error::{Error, Result};
-use crate::ops::AcceptsElement;
+use crate::ops::Holds;
 use crate::ops::operand::named;
 use crate::ops::walk::Walk;
 use crate::prelude::*;
@@ -95,8 +95,7 @@ macro_rules! write_methods {
             /// ```
             pub fn copy_from<X>(&mut self, source: &X) -> Result<()>
             where
-                X: AsView<Shape: Broadcast<S>>,
-                E: AcceptsElement<X::Element>,
+                X: AsView<Shape: Broadcast<S>> + Holds<E>,
             {
                 copy_from(self, source)
             }

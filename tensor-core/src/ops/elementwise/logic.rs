@@ -3,7 +3,7 @@
 use super::kernels::{Binary, Unary};
 use super::{combine, launch_choose, map, start, stretched};
 use crate::error::Result;
-use crate::ops::AcceptsElement;
+use crate::ops::Holds;
 use crate::ops::operand::{Mask, broadcast_shape, named};
 use crate::ops::walk::Walk;
 use crate::prelude::*;
@@ -43,8 +43,8 @@ pub fn not<X: AsView<Element: Mask>>(x: &X) -> Result<Tensor<bool, X::Shape, X::
 /// Where both are true. The shapes [broadcast](Broadcast).
 pub fn and<A, B, S>(a: &A, b: &B) -> Result<Tensor<bool, S>>
 where
-    A: AsView<Element: Mask + AcceptsElement<B::Element>>,
-    B: AsView<Shape: Broadcast<A::Shape, Output = S>>,
+    A: AsView<Element: Mask>,
+    B: AsView<Shape: Broadcast<A::Shape, Output = S>> + Holds<A::Element>,
 {
     combine::<And, _, View<_, A::Shape, _, _>, B>("and", &a.view().retyped::<bool>(), b)
 }
@@ -52,8 +52,8 @@ where
 /// Where either is true. The shapes [broadcast](Broadcast).
 pub fn or<A, B, S>(a: &A, b: &B) -> Result<Tensor<bool, S>>
 where
-    A: AsView<Element: Mask + AcceptsElement<B::Element>>,
-    B: AsView<Shape: Broadcast<A::Shape, Output = S>>,
+    A: AsView<Element: Mask>,
+    B: AsView<Shape: Broadcast<A::Shape, Output = S>> + Holds<A::Element>,
 {
     combine::<Or, _, View<_, A::Shape, _, _>, B>("or", &a.view().retyped::<bool>(), b)
 }
@@ -74,8 +74,8 @@ where
 pub fn select<C, A, B, S: Shape>(condition: &C, then: &A, otherwise: &B) -> Result<Tensor<A::Element, S>>
 where
     C: AsView<Element: Mask>,
-    A: AsView<Element: AcceptsElement<B::Element>>,
-    B: AsView<Shape: Broadcast<A::Shape, Output: Broadcast<C::Shape, Output = S>>>,
+    A: AsView,
+    B: AsView<Shape: Broadcast<A::Shape, Output: Broadcast<C::Shape, Output = S>>> + Holds<A::Element>,
 {
     let (condition, then, otherwise) = (condition.view().retyped(), then.view(), otherwise.view().retyped());
     let values = broadcast_shape("select", then.shape, otherwise.shape)?;

@@ -72,6 +72,12 @@ fn launch_map<E: Element, Out: Element, Op: Unary<E, Out> + DeviceValue + 'stati
     x: View<'_, E, ()>,
     y: View<'_, Out, ()>,
 ) -> Result<()> {
+    if let (..=3, [.., rows, columns], [.., 1, (2..)]) = (walk.rank, walk.extents, walk.strides[0])
+        && rows.min(columns) >= kernels::TILE / 4
+    {
+        let (x, y): (View<_, (usize, usize, usize)>, View<_, _>) = (walk.view(0, x), walk.view(1, y));
+        return kernels::map_transposed::launch(op, &x, &mut ViewMut(y));
+    }
     specialised!(walk, lines, |S, L| {
         let (x, y): (View<_, S>, View<_, S, _, Rows>) = (walk.view(0, x), walk.view(1, y));
         kernels::map::<L>::launch(op, &x, &mut ViewMut(y))
