@@ -8,8 +8,7 @@ use tensor_core::{Device, DeviceBuilder, Result};
 /// `TENSOR_CORE_DEVICE=gpu` makes a missing GPU a failure, and `cpu` leaves the GPU out.
 pub fn open_gpu(builder: DeviceBuilder) -> Option<Device> {
     static ANNOUNCE: std::sync::Once = std::sync::Once::new();
-    #[cfg(feature = "backends")]
-    crate::shaders::translate_all();
+    crate::compiled::listen();
     let device = builder.auto().unwrap_or_else(|error| panic!("{error}"));
     if device.is_cpu() {
         // Written directly, because the test harness hides `eprintln!` from tests that pass.

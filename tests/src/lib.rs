@@ -1,6 +1,7 @@
 //! What the behaviour tests share: devices, random data and comparisons.
 
 mod compare;
+mod compiled;
 pub mod device_fns;
 mod devices;
 mod random;
@@ -8,6 +9,7 @@ mod random;
 mod shaders;
 
 pub use compare::{assert_close, relative_error};
+pub use compiled::take_compiled_shaders;
 pub use devices::{gpu, on_every_device, open_gpu};
 pub use random::Random;
 

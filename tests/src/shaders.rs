@@ -7,31 +7,10 @@ use std::error::Error;
 use naga::back::{hlsl, msl, spv};
 use naga::valid::{Capabilities, ValidationFlags, Validator};
 
-/// tensor-core logs each new shader whole, on the thread of the test that launched it.
-struct Translator;
-
-impl log::Log for Translator {
-    fn enabled(&self, metadata: &log::Metadata<'_>) -> bool {
-        metadata.level() == log::Level::Trace && metadata.target().starts_with("tensor_core::")
-    }
-
-    fn log(&self, record: &log::Record<'_>) {
-        if self.enabled(record.metadata())
-            && let source = record.args().to_string()
-            && source.contains("@compute")
-            && let Err(error) = translate(&source)
-        {
-            panic!("naga refuses this shader: {error:?}\n{source}");
-        }
-    }
-
-    fn flush(&self) {}
-}
-
-/// From now on, a shader that any back end refuses fails the test that made it.
-pub fn translate_all() {
-    if log::set_logger(&Translator).is_ok() {
-        log::set_max_level(log::LevelFilter::Trace);
+/// Fails the test that made `source` if any back end refuses it.
+pub fn assert_translates(source: &str) {
+    if let Err(error) = translate(source) {
+        panic!("naga refuses this shader: {error:?}\n{source}");
     }
 }
 

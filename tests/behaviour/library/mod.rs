@@ -7,4 +7,5 @@ mod indexing;
 mod movement;
 mod pool;
 mod reduce;
+mod shaders;
 mod views;
