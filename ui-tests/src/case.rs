@@ -28,6 +28,13 @@ pub struct Expected {
     pub words: Vec<String>,
 }
 
+impl Expected {
+    /// Whether the error is a failed `const` of the library's, whose place and length rustc decides.
+    pub fn is_in_library(&self) -> bool {
+        self.token == "the library"
+    }
+}
+
 impl Case {
     /// The cases of one folder, sorted by name.
     pub fn all_in(folder: &str) -> Vec<Self> {
@@ -54,6 +61,9 @@ impl Case {
         }
         if case.expected.is_empty() || case.expected.iter().any(|expected| expected.words.is_empty()) {
             return Err("each error needs an `at` and a `says`".to_owned());
+        }
+        if case.expected.iter().any(Expected::is_in_library) && !path.starts_with("cases/build") {
+            return Err("only a build-time error may point into the library".to_owned());
         }
         if case.lines.iter().all(|line| line.text == line.mended) {
             return Err("it needs a `mend`".to_owned());

@@ -5,8 +5,7 @@ use crate::case::{Case, Expected};
 const MOST_LINES: usize = 30;
 
 /// Names from generated code and hidden modules. `__` covers the generated ones.
-const HIDDEN: [&str; 11] =
-    ["__", "Check", "After<", "Pass", "Never", "Probe", "At<", "Effect<", "Input<", "Instance<", "Operand<"];
+const HIDDEN: [&str; 10] = ["__", "Check", "After<", "Pass", "Never", "Probe", "At<", "Effect<", "Input<", "Operand<"];
 
 /// One error or warning.
 pub struct Diagnostic<'a> {
@@ -40,10 +39,11 @@ impl<'a> Diagnostic<'a> {
     }
 
     fn meets(&self, expected: &Expected) -> bool {
-        let is_on_token = self.position().is_some_and(|(line, column)| {
-            line == expected.line
-                && expected.line_text.get(column - 1..).is_some_and(|rest| rest.starts_with(&expected.token))
-        });
+        let is_on_token = expected.is_in_library()
+            || self.position().is_some_and(|(line, column)| {
+                line == expected.line
+                    && expected.line_text.get(column - 1..).is_some_and(|rest| rest.starts_with(&expected.token))
+            });
         is_on_token && expected.words.iter().all(|words| self.lines.iter().any(|line| line.contains(words)))
     }
 
@@ -65,7 +65,7 @@ pub fn faults(case: &Case, output: &str) -> Vec<String> {
         faults.push(format!("no error at `{token}` on line {line} says {words:?}"));
     }
     for error in &all {
-        if error.lines.len() > MOST_LINES {
+        if error.lines.len() > MOST_LINES && !case.expected.iter().any(Expected::is_in_library) {
             faults.push(format!("an error has {} lines", error.lines.len()));
         }
         faults.extend(error.hidden_name().map(|name| format!("an error shows the hidden name `{name}`")));

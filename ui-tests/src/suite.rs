@@ -24,9 +24,14 @@ pub fn is_blessing() -> bool {
     env::var_os("TRYBUILD").is_some_and(|mode| mode == "overwrite")
 }
 
+/// The compiler's version, and whether it has the source of `std`, which its notes then quote.
 fn rustc_version() -> String {
-    let output = Command::new(env::var_os("RUSTC").unwrap_or_else(|| "rustc".into())).arg("--version").output();
-    String::from_utf8_lossy(&output.expect("rustc runs").stdout).into_owned()
+    let ask = |question: &str| {
+        let output = Command::new(env::var_os("RUSTC").unwrap_or_else(|| "rustc".into())).arg(question).output();
+        String::from_utf8_lossy(&output.expect("rustc runs").stdout).trim().to_owned()
+    };
+    let has_source = Path::new(&ask("--print=sysroot")).join("lib/rustlib/src").exists();
+    format!("{}, {} rust-src\n", ask("--version"), if has_source { "with" } else { "without" })
 }
 
 fn write(path: &Path, text: &str) {
@@ -79,6 +84,6 @@ impl Suite {
             modules += &format!("mod {name} {{{twin}}}\n");
             mains += &format!("    std::hint::black_box({name}::main as fn() -> _);\n");
         }
-        format!("{modules}\nfn main() {{\n{mains}}}\n")
+        format!("#![allow(unused_imports)]\n{modules}\nfn main() {{\n{mains}}}\n")
     }
 }

@@ -180,13 +180,20 @@ impl Launcher<'_> {
             ", which is not a multiple of its line size, ".to_owned(),
             "; use a line size that divides it".to_owned(),
         ];
-        let fits = quote_spanned! {item.span()=> {
-            const FITS: () = if let ::core::option::Option::Some(__extent) = <__T as #core::Dim>::FIXED {
-                if __extent % __L != 0 {
-                    ::core::panic!("{}", #core::Message::new([#(#pieces),*], [__extent, __L]).as_str());
-                }
-            };
-        }};
+        // rustc names the constant that fails, so it gets a type of its own with a plain name.
+        let lines = format_ident!("Lines{}", self.assertions.len());
+        self.chain.impls.extend(quote_spanned! {item.span()=>
+            struct #lines<__T, const __L: usize>(__T);
+
+            impl<__T: #core::Dim, const __L: usize> #lines<__T, __L> {
+                const FIT: () = if let ::core::option::Option::Some(__extent) = <__T as #core::Dim>::FIXED {
+                    if __extent % __L != 0 {
+                        ::core::panic!("{}", #core::Message::new([#(#pieces),*], [__extent, __L]).as_str());
+                    }
+                };
+            }
+        });
+        let fits = quote_spanned!(item.span()=> { const FITS: () = #lines::<__T, __L>::FIT; });
         self.chain.accept(
             &check,
             quote!(__T: #core::Dim + #core::MultipleOf<__L>, const __L: usize),
