@@ -50,7 +50,9 @@ impl<'a> Diagnostic<'a> {
     fn hidden_name(&self) -> Option<&'static str> {
         let is_label = |line: &&&str| line.trim_start().starts_with('|');
         let mut prominent = self.lines[..1].iter().chain(self.opening().iter().filter(is_label));
-        prominent.find_map(|line| HIDDEN.into_iter().find(|name| line.contains(name)))
+        // A span over several lines is underlined with `_`.
+        prominent
+            .find_map(|line| HIDDEN.into_iter().find(|name| line.trim_start_matches([' ', '|', '_']).contains(name)))
     }
 }
 
