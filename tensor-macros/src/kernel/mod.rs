@@ -52,7 +52,6 @@ pub fn expand(attribute: TokenStream, item: TokenStream) -> TokenStream {
         if attribute.is_empty() { "#[kernel]".to_owned() } else { format!("#[kernel({})]", spell(&attribute)) };
     let doc = signature_doc(&header, &signature);
     let (core, mut errors) = (Core::find(), Errors::default());
-    let end = body.as_ref().map_or(signature.ident.span(), |block| block.brace_token.span.join());
     let mut body = body;
     reject_qualifiers(&mut signature, "a kernel", &mut errors);
     if let ReturnType::Type(_, ty) = &signature.output {
@@ -83,11 +82,8 @@ pub fn expand(attribute: TokenStream, item: TokenStream) -> TokenStream {
         .partition(|attribute| is_lint(attribute));
     let translation = kernel.translate(&body);
     let limits = limits::Limits::new(&kernel, &translation);
-    let (instance, data, launcher) = (
-        kernel.instance(&translation, &limits),
-        kernel.signature_data(&translation),
-        kernel.launcher(&limits, &doc, end),
-    );
+    let (instance, data, launcher) =
+        (kernel.instance(&translation, &limits), kernel.signature_data(&translation), kernel.launcher(&limits, &doc));
     let (name, declared, phantoms, quiet) =
         (&kernel.name, kernel.generics.explicit_declared(), kernel.generics.explicit_types(), quiet());
     let unchecked = (!errors.is_empty() || translation.is_broken).then(|| quote!(#[allow(unused)]));

@@ -5,7 +5,7 @@ mod constants;
 mod passing;
 mod types;
 
-use proc_macro2::{Span, TokenStream};
+use proc_macro2::TokenStream;
 use quote::{ToTokens, quote, quote_spanned};
 
 use super::Kernel;
@@ -47,7 +47,7 @@ struct Launcher<'a> {
 impl Kernel {
     /// The launcher and its checks. They stand beside the kernel's struct, or rustc would call the
     /// function `_::<impl kernel>::launch`.
-    pub(super) fn launcher(&self, limits: &Limits, doc: &TokenStream, end: Span) -> TokenStream {
+    pub(super) fn launcher(&self, limits: &Limits, doc: &TokenStream) -> TokenStream {
         let core = &self.core;
         let mut launcher =
             Launcher { kernel: self, chain: Chain::new(core, &self.name), settled: Vec::new(), assertions: Vec::new() };
@@ -65,8 +65,6 @@ impl Kernel {
             pub fn launch<#(#inferred,)* #(#generics,)*>(#(#idents: #types),*) -> ::core::result::Result<(), #core::Error>
             where #(#predicates,)*
         };
-        // If the function spans the whole kernel, moving the kernel doesn't recheck its callers.
-        let body = quote_spanned!(end=> { #body });
         let (declared, self_type, quiet) = (self.generics.explicit_declared(), self.self_type(), quiet());
         let documented = self.documented_launcher();
         quote! {
@@ -84,7 +82,7 @@ impl Kernel {
                 /// Checks the arguments against the kernel's signature, and queues it on their device.
                 #doc
                 #[cfg(not(doc))]
-                #header #body
+                #header { #body }
 
                 #documented
             }
