@@ -60,3 +60,25 @@ fn scalars_extents_origins_inputs_and_votes_guard_barriers() {
         Ok(())
     });
 }
+
+#[test]
+fn a_guard_that_hides_in_a_tuple_fails_at_the_first_launch() -> tensor_core::Result<()> {
+    #[device_fn]
+    fn wait_if(conditions: (bool, bool)) {
+        if conditions.0 {
+            barrier();
+        }
+    }
+
+    #[kernel(workgroup = 8)]
+    fn split<N, const VARIES: bool>(#[tile(8)] y: &mut Tensor<u32, (N,)>) {
+        wait_if(if VARIES { (local_id() < 4, true) } else { (true, local_id() < 4) });
+        y[local_id()] = 1;
+    }
+
+    let mut y = Tensor::zeros(&Device::cpu(), (8,))?;
+    split::<false>::launch(&mut y)?;
+    let error = split::<true>::launch(&mut y).expect_err("half of the workgroup would wait").to_string();
+    assert!(error.contains("barrier"), "{error}");
+    Ok(())
+}
