@@ -195,3 +195,20 @@ fn names_must_be_those_of_the_parameters_once_each() {
     let twice = SCALE.launch(&[factor(), x.into(), y.into(), x.into()]);
     assert!(matches!(twice, Err(Error::DuplicateName { name, .. }) if name == "x"));
 }
+
+#[test]
+fn a_shape_that_the_kernel_depends_on_is_named_and_checked() -> Result<()> {
+    #[kernel]
+    fn add_rank<S>(x: &Tensor<f32, S>, #[each] y: &mut Tensor<f32, S>) {
+        y.write(x[y.index()] + S::RANK as f32);
+    }
+
+    let (device, kernel) = (Device::cpu(), DynKernel::new::<add_rank, (usize, Head)>());
+    let launch = |x: Tensor<f32, _>, y: &mut Tensor<f32, _>| launch_pair(kernel, &x, y);
+    let mut y = zeros(&device, (1, 4));
+    launch(zeros(&device, (1, 4)), &mut y)?;
+    assert_eq!(y.to_vec()?, [2.0; 4]);
+    assert_eq!(broken(launch(zeros(&device, (1, 3)), &mut y)), ("x", "shape"));
+    assert_eq!(broken(launch_pair(kernel, &zeros(&device, (4,)), &mut y)), ("x", "rank"));
+    Ok(())
+}
