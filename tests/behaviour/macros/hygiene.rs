@@ -1,10 +1,13 @@
 //! Kernels work wherever they are written, and whatever they name things.
 
+use std::sync::LazyLock;
+
 use tensor_core::Result;
 use tensor_core::prelude::*;
 
 fn numbers(values: &[f32]) -> Result<Tensor<f32, (usize,)>> {
-    Tensor::from_slice(&Device::cpu(), (values.len(),), values)
+    static DEVICE: LazyLock<Device> = LazyLock::new(Device::cpu);
+    Tensor::from_slice(&DEVICE, (values.len(),), values)
 }
 
 #[test]
