@@ -8,6 +8,9 @@ use crate::lang::lower::LARGEST_EXTENT;
 use crate::shape::{MAX_RANK, Plain, Shape};
 use crate::tensor::View;
 
+/// The shape that covers any walk.
+pub type AllAxes = (usize, usize, usize, usize, usize, usize);
+
 /// Extents, and the strides of `N` views along them. The first `MAX_RANK - rank` axes are padding.
 #[derive(Clone, Copy)]
 pub struct Walk<const N: usize> {

@@ -7,6 +7,9 @@ use super::{Contiguous, Rows, Strided, Tensor, View, ViewMut};
 use crate::error::Result;
 use crate::shape::{AsIndex, Axis, AxisOf, Dim, Fixed, GainsAxis, HasAxes, HasAxis, Shape};
 
+/// Rows stay contiguous unless it is their own axis that goes.
+type LayoutAt<S, const AXIS: i32> = <S as HasAxis<AXIS>>::IfLast<Strided, Rows>;
+
 impl<E, S: Shape, R> Tensor<E, S, R> {
     /// A view with two axes swapped.
     pub fn transpose<const A: i32, const B: i32>(&self) -> View<'_, E, S::Swapped, R, Strided>
@@ -69,10 +72,7 @@ impl<E, S: Shape, R> Tensor<E, S, R> {
     }
 
     /// A view of one index of an axis, without that axis; see [`View::at`].
-    pub fn at<const AXIS: i32>(
-        &self,
-        index: impl AsIndex,
-    ) -> Result<View<'_, E, S::Without, R, S::IfLast<Strided, Rows>>>
+    pub fn at<const AXIS: i32>(&self, index: impl AsIndex) -> Result<View<'_, E, S::Without, R, LayoutAt<S, AXIS>>>
     where
         S: HasAxis<AXIS>,
     {
@@ -83,7 +83,7 @@ impl<E, S: Shape, R> Tensor<E, S, R> {
     pub fn at_mut<const AXIS: i32>(
         &mut self,
         index: impl AsIndex,
-    ) -> Result<ViewMut<'_, E, S::Without, R, S::IfLast<Strided, Rows>>>
+    ) -> Result<ViewMut<'_, E, S::Without, R, LayoutAt<S, AXIS>>>
     where
         S: HasAxis<AXIS>,
     {

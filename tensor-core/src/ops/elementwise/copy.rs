@@ -5,7 +5,7 @@ use super::{launch_map, map, start, writable_lines};
 use crate::error::{Error, Result};
 use crate::ops::Holds;
 use crate::ops::operand::named;
-use crate::ops::walk::Walk;
+use crate::ops::walk::{AllAxes, Walk};
 use crate::prelude::*;
 use crate::shape::{Broadcast, broadcast_extents};
 use crate::tensor::Layout;
@@ -33,8 +33,7 @@ pub(in crate::ops) fn copy<E: Element>(
     y: View<'_, E, impl Shape, impl Sized, impl Sized>,
 ) -> Result<()> {
     let Some(lines) = writable_lines::<E, 2>(walk, y.offset) else {
-        let (x, y): (View<_, (usize, usize, usize, usize, usize, usize)>, View<_, _>) =
-            (walk.view(0, x), walk.view(1, y));
+        let (x, y): (View<_, AllAxes>, View<_, _>) = (walk.view(0, x), walk.view(1, y));
         return copy_elements::launch(&x, &mut ViewMut(y));
     };
     launch_map(Cast, (walk, lines), start(x), start(y))
@@ -87,7 +86,7 @@ macro_rules! write_methods {
             ///
             /// dims!(Seq, Head = 2);
             /// let device = Device::auto()?;
-            /// let mut cache = Tensor::zeros(&device, (Seq(3), Head))?;
+            /// let mut cache = Tensor::<i32, _>::zeros(&device, (Seq(3), Head))?;
             /// let key = Tensor::from_slice(&device, (Seq(1), Head), &[7, 8])?;
             /// cache.slice_mut::<0>(1..2)?.copy_from(&key)?;
             /// assert_eq!(cache.to_vec()?, [0, 0, 7, 8, 0, 0]);

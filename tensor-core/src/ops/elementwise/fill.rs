@@ -3,7 +3,7 @@
 use super::{specialised, start, writable_lines};
 use crate::element::LineSize;
 use crate::error::Result;
-use crate::ops::walk::Walk;
+use crate::ops::walk::{AllAxes, Walk};
 use crate::prelude::*;
 use crate::tensor::{Layout, Rows};
 
@@ -14,7 +14,7 @@ fn fill_lines<E: Element, S, const L: usize>(value: E, #[each] y: &mut Tensor<Li
 
 fn fill<E: Element>(value: E, walk: &Walk<1>, y: View<'_, E, ()>) -> Result<()> {
     let Some(lines) = writable_lines::<E, 1>(walk, y.offset) else {
-        let y: View<_, (usize, usize, usize, usize, usize, usize)> = walk.view(0, y);
+        let y: View<_, AllAxes> = walk.view(0, y);
         return ViewMut(y).copy_from(&Tensor::scalar(y.device(), value)?);
     };
     specialised!(walk, lines, |S, L| {

@@ -16,6 +16,9 @@ use crate::shape::{Extents, shaped};
 use crate::tensor::{Contiguous, Strided};
 use kernel::{Window, pool};
 
+/// The kernel's axes: the batch, the channels if they come first, three spatial ones, and the channels if last.
+type Spread<First, Last> = (usize, First, usize, usize, usize, Last);
+
 /// Pooling over `RANK` spatial axes, as PyTorch's `max_pool2d`, `avg_pool2d` and their kin.
 ///
 /// The result has shape `S`: the input's batch and channels, and `usize` spatial extents.
@@ -150,7 +153,7 @@ impl<F: Float, X: AsView<Element = F>, S: Shape, const RANK: usize> Pool<'_, X, 
         x: View<'_, F, impl Shape, impl Role, impl Sized>,
         y: View<'_, F, S, impl Role, Contiguous>,
     ) -> Result<()> {
-        let [from, to]: [Result<(usize, First, usize, usize, usize, Last)>; 2] =
+        let [from, to]: [Result<Spread<First, Last>>; 2] =
             [x.shape.extents(), y.shape.extents()].map(|extents| shaped(&self.spread(&extents)));
         let x = x.relaid::<_, Plain, Strided>(from?, x.offset, self.spread(&x.strides));
         let y = &mut ViewMut(y.relaid::<_, Plain, Contiguous>(to?, 0, self.spread(&y.strides)));

@@ -30,8 +30,8 @@ impl Plan {
         let team = match len {
             ..=16 => 1,
             _ if reads_across_rows && inner >= 16 => 4,
-            ..=256 => 4,
-            ..=2048 => 32,
+            17..=256 => 4,
+            257..=2048 => 32,
             _ if reads_across_rows && inner >= 2 => 32,
             _ => WORKGROUP,
         };
