@@ -3,8 +3,8 @@
 use rustc_hash::FxHashMap;
 
 use super::{
-    BinaryOp, Block, Label, Memory, MemoryInfo, Op, Program, Site, SiteInfo, SiteKind, Stmt, Type, UnaryOp, Value,
-    ValueInfo, Variable, VariableInfo,
+    Access, BinaryOp, Block, Label, Memory, MemoryInfo, Op, Program, Site, SiteInfo, SiteKind, Space, Stmt, Type,
+    UnaryOp, Value, ValueInfo, Variable, VariableInfo,
 };
 use crate::error::Location;
 
@@ -37,10 +37,26 @@ impl Builder {
     }
 
     /// Appends `stmt`, unless control can't reach it.
-    pub fn push(&mut self, stmt: Stmt) {
+    pub fn push(&mut self, mut stmt: Stmt) {
+        match &mut stmt {
+            Stmt::Load { results: lanes, access } | Stmt::Store { access, values: lanes } => {
+                self.disarm_impossible(access, lanes.len());
+            }
+            Stmt::Atomic { access, .. } => self.disarm_impossible(access, 1),
+            _ => {}
+        }
         if !self.current.diverged {
             self.current.diverged = stmt.diverges();
             self.current.stmts.push(stmt);
+        }
+    }
+
+    /// Shader compilers refuse a constant index that no array could have, even under a guard.
+    fn disarm_impossible(&mut self, access: &mut Access, lanes: usize) {
+        let capacity = if let Space::Shared { len } = self.program[access.memory].space { len } else { u32::MAX };
+        let end = self.program.constant(access.index).map(|index| (u64::from(index) + 1) * lanes as u64);
+        if end.is_some_and(|end| end > u64::from(capacity)) {
+            (access.index, access.guard) = (self.u32(0), self.bool(false));
         }
     }
 

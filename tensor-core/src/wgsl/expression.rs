@@ -4,7 +4,8 @@ use super::Writer;
 use crate::element::ElementType;
 use crate::ir::{BinaryOp, Builtin, Op, Type, UnaryOp, Value};
 
-const SIGN: u32 = 1 << 31;
+/// GPUs multiply by the reciprocal, which above this is subnormal and so flushed to zero.
+const LARGEST_DIVISOR: f32 = 1.0 / f32::MIN_POSITIVE;
 
 /// The attribute that asks for a built-in, and its name in the shader.
 pub fn builtin(builtin: Builtin) -> (&'static str, &'static str) {
@@ -51,17 +52,25 @@ impl Writer<'_> {
         }
     }
 
+    fn float_division(&self, a: Value, b: Value) -> String {
+        let [dividend, divisor] = [a, b].map(|value| self.program.constant(value).map(f32::from_bits));
+        let (a, b) = (self.text(a), self.text(b));
+        match (dividend, divisor) {
+            // Drivers take a division by a literal zero to be undefined.
+            (_, Some(zero @ 0.0)) => {
+                binary(BinaryOp::Mul, Type::F32, &a, &self.literal(Type::F32, zero.recip().to_bits()))
+            }
+            (_, Some(divisor)) if divisor.abs() <= LARGEST_DIVISOR => binary(BinaryOp::Div, Type::F32, &a, &b),
+            (Some(-1.0..=1.0), _) => binary(BinaryOp::Div, Type::F32, &a, &b),
+            _ => format!("rs_divide({a}, {b})"),
+        }
+    }
+
     pub(super) fn expression(&self, value: Value) -> String {
         let (program, text) = (self.program, |value| self.text(value));
         match program[value].op {
             Op::Unary(op, a) => unary(op, program[a].ty, &text(a)),
-            // Drivers take a division by a literal zero to be undefined.
-            Op::Binary(BinaryOp::Div, a, b)
-                if program[b].ty == Type::F32 && matches!(program.constant(b), Some(0 | SIGN)) =>
-            {
-                let infinity = program.constant(b).unwrap_or(0) | f32::INFINITY.to_bits();
-                binary(BinaryOp::Mul, Type::F32, &text(a), &self.literal(Type::F32, infinity))
-            }
+            Op::Binary(BinaryOp::Div, a, b) if program[a].ty == Type::F32 => self.float_division(a, b),
             Op::Binary(op, a, b) => binary(op, program[a].ty, &text(a), &text(b)),
             Op::Select(condition, a, b) => {
                 format!("select({}, {}, {})", text(b), text(a), comparison_safe(&text(condition)))

@@ -58,6 +58,12 @@ fn rs_max(a: f32, b: f32) -> f32 {
     return select(select(max(a, b), a, rs_is_nan(b)), b, rs_is_nan(a));
 }
 
+// A GPU multiplies by the reciprocal, which for a huge divisor would be flushed to zero.
+fn rs_divide(a: f32, b: f32) -> f32 {
+    let scale = select(1.0, 0.25, abs(b) > 8.5e37);
+    return (a * scale) / (b * scale);
+}
+
 fn rs_to_i32(x: f32) -> i32 {
     let inside = i32(clamp(x, -2147483648.0, 2147483520.0));
     return select(select(inside, 2147483647i, x >= 2147483648.0), 0i, rs_is_nan(x));
@@ -220,7 +226,7 @@ fn rs_hypot(x: f32, y: f32) -> f32 {
         return rs_float(0x7f800000u);
     }
     let high = bitcast<f32>(max(rs_magnitude(x), rs_magnitude(y)));
-    let ratio = bitcast<f32>(min(rs_magnitude(x), rs_magnitude(y))) / high;
+    let ratio = rs_divide(bitcast<f32>(min(rs_magnitude(x), rs_magnitude(y))), high);
     return select(high * sqrt(1.0 + ratio * ratio), high, rs_magnitude(high) < 0x800000u);
 }
 
@@ -278,7 +284,7 @@ fn rs_tan(x: f32) -> f32 {
 fn rs_atan2(y: f32, x: f32) -> f32 {
     let rise = rs_magnitude(y);
     let run = rs_magnitude(x);
-    var ratio = bitcast<f32>(min(rise, run)) / bitcast<f32>(max(rise, run));
+    var ratio = rs_divide(bitcast<f32>(min(rise, run)), bitcast<f32>(max(rise, run)));
     ratio = select(select(ratio, 1.0, rise == run), 0.0, min(rise, run) == 0u);
     let is_steep = ratio > 0.41421357;
     let t = select(ratio, (ratio - 1.0) / (ratio + 1.0), is_steep);

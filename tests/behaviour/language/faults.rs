@@ -189,3 +189,62 @@ fn loops_end_after_a_fault() {
         Ok(())
     });
 }
+
+#[kernel]
+fn search_or_copy<M, N>(x: &Tensor<u32, (M,)>, #[each] y: &mut Tensor<u32, (N,)>) {
+    let i = y.index().0 as u32;
+    if i >= M {
+        loop {
+            let item = x[i]; // stuck
+            if item == 5 {
+                return;
+            }
+        }
+    }
+    // The loop never falls through, which proves this index.
+    y.write(x[i]);
+}
+
+#[test]
+fn a_fault_ends_a_loop_that_only_returns() {
+    on_every_device(|device| {
+        let mut y = Tensor::zeros(device, (100_000,))?;
+        search_or_copy::launch(&vector(device, &[1])?, &mut y)?;
+        out_of_range(y.to_vec(), "stuck");
+        Ok(())
+    });
+}
+
+#[kernel(workgroup = 1)]
+fn far_constants<N>(
+    which: u32,
+    x: &Tensor<Line<u32, 8>, (N,)>,
+    #[tile(..)] y: &mut Tensor<u32, (N,)>,
+    #[scatter] z: &mut Tensor<u32, (N,)>,
+) {
+    let (mut shared, local) = (Shared::<[u32; 2], 2>::zeroed(), [which; 2]);
+    match which {
+        0 => y[0] = z.get_or(u32::MAX, 7) + x.get_or(u32::MAX / 2, 1)[7],
+        1 => z[u32::MAX] = 1,           // far store
+        2 => y[0] = z.fetch_add(-1, 1), // far atomic
+        3 => shared[9][1] = 1,          // far shared
+        _ => y[0] = local[2],           // far local
+    }
+    y[1] = shared[0][0];
+}
+
+#[test]
+fn a_constant_index_out_of_range_is_a_fault_and_not_a_shader_error() {
+    on_every_device(|device| {
+        let launch = |which| {
+            let (mut y, mut z) = (Tensor::zeros(device, (8,))?, Tensor::zeros(device, (8,))?);
+            far_constants::launch(which, &Tensor::zeros(device, (8,))?, &mut y, &mut z)?;
+            y.to_vec()
+        };
+        assert_eq!(launch(0)?[0], 8);
+        for (which, mark) in (1..).zip(["far store", "far atomic", "far shared", "far local"]) {
+            out_of_range(launch(which), mark);
+        }
+        Ok(())
+    });
+}

@@ -69,7 +69,7 @@ exact! { half_precision_rounds_every_step(a, b: f16 in VALUES) {
 
 exact! { constants_that_wgsl_cannot_spell(a, b: f32 in [1.0, -2.0]) {
     f32::NEG_INFINITY, f32::INFINITY, f32::NAN, f32::MAX, f32::MIN_POSITIVE, 1.0 / (-0.0f32).abs(), a * f32::INFINITY,
-    a.max(f32::NAN), b.min(f32::NEG_INFINITY), a / 0.0, 1e38 * f32::MAX, a.copysign(-0.0),
+    a.max(f32::NAN), b.min(f32::NEG_INFINITY), a / 0.0, b / -0.0, 1e38 * f32::MAX, a.copysign(-0.0),
 }}
 
 #[kernel]

@@ -177,3 +177,41 @@ fn a_shape_can_be_the_grid_and_shared_memory_can_hold_structs() {
         Ok(())
     });
 }
+
+/// A row of an input, and how far it has been read.
+struct Cursor<'a, M: Dim, N: Dim> {
+    x: &'a Tensor<u32, (M, N)>,
+    row: u32,
+    column: u32,
+}
+
+#[device_fn]
+impl<M: Dim, N: Dim> Cursor<'_, M, N> {
+    fn take_next(&mut self) -> u32 {
+        self.column += 1;
+        self.x.get_or((self.row, self.column - 1), 0)
+    }
+}
+
+#[device_fn]
+fn add_to<S: Shape>(y: &mut Each<u32, S>, amount: u32) {
+    y.write(y.read() + amount);
+}
+
+#[kernel]
+fn read_digits<M, N>(x: &Tensor<u32, (M, N)>, #[each] y: &mut Tensor<u32, (M,)>) {
+    let mut cursor = Cursor { x, row: y.index().0 as u32, column: 0 };
+    for scale in [100, 10, 1] {
+        add_to(y, scale * cursor.take_next());
+    }
+}
+
+#[test]
+fn structs_hold_inputs_and_helpers_take_outputs() {
+    on_every_device(|device| {
+        let mut y = Tensor::zeros(device, (2,))?;
+        read_digits::launch(&Tensor::from_slice(device, (2, 2), &[1, 2, 3, 4])?, &mut y)?;
+        assert_eq!(y.to_vec()?, [120, 340]);
+        Ok(())
+    });
+}
