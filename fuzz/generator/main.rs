@@ -10,6 +10,8 @@ mod random;
 mod statements;
 mod writer;
 
+use std::collections::BTreeSet;
+use std::num::ParseIntError;
 use std::path::Path;
 use std::{env, fs};
 
@@ -25,17 +27,26 @@ const COMMON: &str = "
 }
 ";
 
-fn setting(name: &str, default: u64) -> u64 {
-    println!("cargo::rerun-if-env-changed={name}");
-    env::var(name).map_or(default, |text| text.parse().unwrap_or_else(|_| panic!("{name} must be a whole number")))
+/// Reads a list such as `0..40,264`.
+fn parse_seeds(list: &str) -> Result<BTreeSet<u64>, ParseIntError> {
+    let mut seeds = BTreeSet::new();
+    for item in list.split(',').map(str::trim) {
+        match item.split_once("..") {
+            Some((start, end)) => seeds.extend(start.parse::<u64>()?..end.parse()?),
+            None => seeds.extend([item.parse::<u64>()?]),
+        }
+    }
+    Ok(seeds)
 }
 
 fn main() -> std::io::Result<()> {
-    let (first, count) = (setting("FUZZ_SEED", 0), setting("FUZZ_PROGRAMS", 40));
-    let seeds = first..first + count;
-    let programs: String = seeds.clone().map(writer::program).collect();
+    println!("cargo::rerun-if-env-changed=FUZZ_SEEDS");
+    let list = env::var("FUZZ_SEEDS").unwrap_or("0..40".into());
+    let seeds = parse_seeds(&list).expect("FUZZ_SEEDS must be numbers and ranges, such as `0..40,264`");
+    let programs: String = seeds.iter().copied().map(writer::program).collect();
     let device = format!("{COMMON}{programs}");
-    let cases: String = seeds.map(|seed| format!("case::<plain::P{seed}, device::P{seed}>({seed}),\n")).collect();
+    let cases: String =
+        seeds.iter().map(|seed| format!("case::<plain::P{seed}, device::P{seed}>({seed}),\n")).collect();
     let out = env::var_os("OUT_DIR").expect("cargo sets OUT_DIR");
     fs::write(Path::new(&out).join("plain.rs"), device.replace("#[device_fn] ", ""))?;
     fs::write(Path::new(&out).join("device.rs"), device)?;
