@@ -87,7 +87,7 @@ pub struct Codec<T> {
     marker: PhantomData<T>,
 }
 
-/// See [`Codec`].
+/// The proof for `T`.
 #[inline]
 pub fn codec<T: DeviceValue>() -> Codec<T> {
     Codec { form: T::form, erase: |value| value, marker: PhantomData }
