@@ -44,7 +44,7 @@ fn large_tiles_are_right_at_ragged_edges() {
     on_every_device(|device| {
         assert_eq!(check::<f32>(device, (705, 19, 707))?.1[0], 64);
         let tile = check::<f32>(device, (1668, 20, 1796))?.1;
-        assert_eq!(tile[0] == 128, device.capabilities().max_shared_bytes >= 48 << 10);
+        assert_eq!(tile[0] == 128, device.capabilities().max_shared_bytes >= 32 << 10);
         Ok(())
     });
 }

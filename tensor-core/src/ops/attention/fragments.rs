@@ -16,7 +16,7 @@ const NARROW_PITCH: u32 = KEYS / 8 + 1;
 const HEADROOM: f32 = 8.0;
 
 /// A workgroup takes `QUERIES` queries, whose heads have at most `HEAD` elements.
-#[kernel(workgroup = WORKGROUP, shared_bytes = 48 * 1024)]
+#[kernel(workgroup = WORKGROUP, shared_bytes = 32 * 1024)]
 pub(super) fn fragment_attention<
     F: Float,
     E,

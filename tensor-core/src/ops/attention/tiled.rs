@@ -46,10 +46,10 @@ pub(super) fn tiled_attention<
             let q_quads = fetch(q, (batch, head, first_query, step), (QUERIES, DEPTH));
             let k_quads = fetch(k, (batch, head, first_key, step), (WIDTH, DEPTH));
             barrier();
-            stage(&q_quads, false, (QUERIES, DEPTH), &mut left, 0);
-            stage(&k_quads, false, (WIDTH, DEPTH), &mut right, 0);
+            stage(&q_quads, false, (QUERIES, DEPTH), &mut left);
+            stage(&k_quads, false, (WIDTH, DEPTH), &mut right);
             barrier();
-            scores.accumulate((&left, 0), (&right, 0), DEPTH);
+            scores.accumulate((&left, 0), &right, DEPTH);
         }
 
         let (mut columns, mut highest) = ([Line::splat(0.0); 4], maxima);
@@ -85,9 +85,9 @@ pub(super) fn tiled_attention<
                 let v_quads =
                     fetch(v, (batch, head, first_key + turn * DEPTH, first_column + part * WIDTH), (DEPTH, WIDTH));
                 barrier();
-                stage(&v_quads, true, (WIDTH, DEPTH), &mut right, 0);
+                stage(&v_quads, true, (WIDTH, DEPTH), &mut right);
                 barrier();
-                sums[part].accumulate((&weights, turn * DEPTH * pitch(QUERIES)), (&right, 0), DEPTH);
+                sums[part].accumulate((&weights, turn * DEPTH * pitch(QUERIES)), &right, DEPTH);
             }
         }
     }

@@ -54,7 +54,7 @@ impl Geometry {
 
 /// A workgroup takes `HEIGHT` output channels by `WIDTH` pixels. The sum runs through the taps for
 /// `DEPTH` input channels at a time, so that what one tap fetched is still cached for the next.
-#[kernel(workgroup = HEIGHT * WIDTH / (16 * ROWS * COLUMNS), shared_bytes = 48 * 1024)]
+#[kernel(workgroup = HEIGHT * WIDTH / (16 * ROWS * COLUMNS), shared_bytes = 32 * 1024)]
 pub(super) fn tiled_conv<
     F: Float,
     Batch,
@@ -79,9 +79,8 @@ pub(super) fn tiled_conv<
     result: &mut Tensor<F, (Batch, Groups, Out, Pixels)>,
 ) {
     let (batch, group, top, left) = result.origin();
-    let (filter_size, input_size) = (DEPTH * pitch(HEIGHT), DEPTH * pitch(WIDTH));
-    let mut filter_panels = Shared::<Line<f32, 4>, { 2 * filter_size }>::new();
-    let mut input_panels = Shared::<Line<f32, 4>, { 2 * input_size }>::new();
+    let mut filter_panel = Shared::<Line<f32, 4>, { DEPTH * pitch(HEIGHT) }>::new();
+    let mut input_panel = Shared::<Line<f32, 4>, { DEPTH * pitch(WIDTH) }>::new();
     let mut filter_quads = [Line::splat(0.0); share(HEIGHT, DEPTH)];
     let mut input_quads = [Line::splat(0.0); share(WIDTH, DEPTH)];
     // This invocation fetches quads of channels for one pixel, beside its neighbours in memory.
@@ -97,12 +96,11 @@ pub(super) fn tiled_conv<
     let (mut tap, mut tap_number, mut channel) = ([0; 3], 0, 0);
     fetch(filter, (group * geometry.tap_count(), top, 0), (HEIGHT, DEPTH), &mut filter_quads);
     gather(input, (batch, group, first_quad), geometry.coordinates(corner, tap), teams, &mut input_quads);
-    for turn in 0..In.div_ceil(DEPTH) * geometry.tap_count() {
-        let (filter_start, input_start) = (turn % 2 * filter_size, turn % 2 * input_size);
-        stage(&filter_quads, filter.has_unit_stride::<1>(), (HEIGHT, DEPTH), &mut filter_panels, filter_start);
+    for _ in 0..In.div_ceil(DEPTH) * geometry.tap_count() {
+        stage(&filter_quads, filter.has_unit_stride::<1>(), (HEIGHT, DEPTH), &mut filter_panel);
         #[unroll]
         for place in 0..input_quads.len() {
-            stage_steps(input_quads[place], (pixel, first_quad + place * teams), WIDTH, &mut input_panels, input_start);
+            stage_steps(input_quads[place], (pixel, first_quad + place * teams), WIDTH, &mut input_panel);
         }
         barrier();
         (tap_number, channel) =
@@ -115,7 +113,8 @@ pub(super) fn tiled_conv<
             teams,
             &mut input_quads,
         );
-        patch.accumulate((&filter_panels, filter_start), (&input_panels, input_start), DEPTH);
+        patch.accumulate((&filter_panel, 0), &input_panel, DEPTH);
+        barrier();
     }
 
     #[unroll]

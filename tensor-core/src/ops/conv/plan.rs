@@ -122,7 +122,7 @@ impl<'a, F: Float> Problem<'a, F> {
             Choice::Direct => direct_conv::<A>::launch(input, &self.grouped(self.filter, 0), bias, addend, geometry, result),
             Choice::Small => tiled_conv::<32, 32, 16, 1, 1, A>::launch(input, &self.matrices(&mut copy)?, bias, addend, geometry, result),
             Choice::Medium => tiled_conv::<64, 64, 8, 2, 1, A>::launch(input, &self.matrices(&mut copy)?, bias, addend, geometry, result),
-            Choice::Large => tiled_conv::<128, 128, 8, 2, 2, A>::launch(input, &self.matrices(&mut copy)?, bias, addend, geometry, result),
+            Choice::Large => tiled_conv::<128, 128, 16, 2, 2, A>::launch(input, &self.matrices(&mut copy)?, bias, addend, geometry, result),
         })
     }
 
@@ -131,7 +131,7 @@ impl<'a, F: Float> Problem<'a, F> {
             Choice::Direct => None,
             Choice::Small => Some([32, 32, 16]),
             Choice::Medium => Some([64, 64, 8]),
-            Choice::Large => Some([128, 128, 8]),
+            Choice::Large => Some([128, 128, 16]),
         };
         let specialisation = match (tile, self.geometry.taps) {
             (None, _) => "direct",

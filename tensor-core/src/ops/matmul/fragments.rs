@@ -8,7 +8,7 @@ use crate::ops::activation::activate;
 use crate::prelude::*;
 
 /// `c = activation(a * bᵀ + bias + addend)`, in tiles of `HEIGHT` by `WIDTH`.
-#[kernel(workgroup = WORKGROUP, shared_bytes = 48 * 1024)]
+#[kernel(workgroup = WORKGROUP, shared_bytes = 32 * 1024)]
 pub(super) fn fragment_matmul<
     F: Float,
     B,
@@ -19,7 +19,6 @@ pub(super) fn fragment_matmul<
     const WIDTH: usize,
     const DEPTH: usize,
     const WORKGROUP: usize,
-    const PANELS: usize,
     const ACTIVATION: u32,
 >(
     #[strided] a: &Tensor<F, (B, M, K)>,
@@ -33,8 +32,8 @@ pub(super) fn fragment_matmul<
     let (batch, top, left) = c.origin();
     let a_panel = Panel::new(HEIGHT, DEPTH, a.has_unit_stride::<1>());
     let b_panel = Panel::new(WIDTH, DEPTH, b.has_unit_stride::<1>());
-    let mut a_staged = Shared::<Line<f16, 8>, { PANELS * a_panel.octets() }>::new();
-    let mut b_staged = Shared::<Line<f16, 8>, { PANELS * b_panel.octets() }>::new();
+    let mut a_staged = Shared::<Line<f16, 8>, { a_panel.octets() }>::new();
+    let mut b_staged = Shared::<Line<f16, 8>, { b_panel.octets() }>::new();
     let mut a_octets = [Line::splat(0.0); HEIGHT * DEPTH / 8 / WORKGROUP];
     let mut b_octets = [Line::splat(0.0); WIDTH * DEPTH / 8 / WORKGROUP];
     a_panel.fetch(a, (batch, top, 0), &mut a_octets);
@@ -46,31 +45,28 @@ pub(super) fn fragment_matmul<
     let first_column = subgroup_id() % subgroups_across * columns * 16;
     let mut sums = [Fragment::<Accumulator>::zeroed(); rows * columns];
     for turn in 0..K.div_ceil(DEPTH) {
-        let (a_start, b_start) = (turn % PANELS * a_panel.octets(), turn % PANELS * b_panel.octets());
-        a_panel.stage(&a_octets, &mut a_staged, a_start);
-        b_panel.stage(&b_octets, &mut b_staged, b_start);
+        a_panel.stage(&a_octets, &mut a_staged);
+        b_panel.stage(&b_octets, &mut b_staged);
         barrier();
         a_panel.fetch(a, (batch, top, (turn + 1) * DEPTH), &mut a_octets);
         b_panel.fetch(b, (batch, left, (turn + 1) * DEPTH), &mut b_octets);
         #[unroll]
         for step in (0..DEPTH).step_by(16) {
-            let mut factors = [b_panel.fragment::<MatrixB>(&b_staged, b_start, (first_column, step), true); columns];
+            let mut factors = [b_panel.fragment::<MatrixB>(&b_staged, (first_column, step), true); columns];
             #[unroll]
             for column in 1..columns {
-                factors[column] = b_panel.fragment(&b_staged, b_start, (first_column + 16 * column, step), true);
+                factors[column] = b_panel.fragment(&b_staged, (first_column + 16 * column, step), true);
             }
             #[unroll]
             for row in 0..rows {
-                let factor = a_panel.fragment::<MatrixA>(&a_staged, a_start, (first_row + 16 * row, step), false);
+                let factor = a_panel.fragment::<MatrixA>(&a_staged, (first_row + 16 * row, step), false);
                 #[unroll]
                 for column in 0..columns {
                     sums[row * columns + column].add_product(factor, factors[column]);
                 }
             }
         }
-        if PANELS == 1 {
-            barrier();
-        }
+        barrier();
     }
 
     // A fragment's elements can only be reached through shared memory.
@@ -133,11 +129,11 @@ impl Panel {
         }
     }
 
-    fn stage<F: Float>(self, octets: &[Line<F, 8>], staged: &mut SharedSlice<Line<f16, 8>>, start: u32) {
+    fn stage<F: Float>(self, octets: &[Line<F, 8>], staged: &mut SharedSlice<Line<f16, 8>>) {
         #[unroll]
         for turn in 0..octets.len() {
             let (row, octet) = self.place(turn);
-            staged[start + row * (self.row_octets + 1) + octet] = octets[turn].cast::<f16>();
+            staged[row * (self.row_octets + 1) + octet] = octets[turn].cast::<f16>();
         }
     }
 
@@ -145,12 +141,11 @@ impl Panel {
     fn fragment<Role: FragmentRole<Element = f16>>(
         self,
         staged: &SharedSlice<Line<f16, 8>>,
-        start: u32,
         (first, step): (u32, u32),
         rows_are_steps: bool,
     ) -> Fragment<Role> {
         let stride = 8 * (self.row_octets + 1);
-        let offset = 8 * start + if self.along_width { step * stride + first } else { first * stride + step };
+        let offset = if self.along_width { step * stride + first } else { first * stride + step };
         if self.along_width == rows_are_steps {
             Fragment::load(staged, offset, stride)
         } else {

@@ -21,8 +21,8 @@ pub(super) struct Problem<'a, F> {
 
 /// About this many workgroups keep a large GPU busy.
 pub(crate) const BUSY: usize = 128;
-/// What the largest tiles need.
-pub(crate) const AMPLE_SHARED_BYTES: u32 = 48 * 1024;
+/// What large tiles, and fragments, need.
+pub(crate) const AMPLE_SHARED_BYTES: u32 = 32 * 1024;
 
 #[derive(Clone, Copy)]
 enum Choice {
@@ -49,7 +49,7 @@ impl<F: Float> Problem<'_, F> {
             _ if has_fragments && is_ample && subgroup_size >= 32 && m.min(n) > 64 && tiles(128) >= BUSY => {
                 Choice::LargeFragments
             }
-            _ if has_fragments && device.max_shared_bytes >= 32 * 1024 => Choice::SmallFragments,
+            _ if has_fragments && is_ample => Choice::SmallFragments,
             _ if is_ample && m.min(n) > 64 && tiles(128) >= 3 * BUSY / 2 => Choice::Large,
             _ if m.min(n) > 32 && tiles(64) >= BUSY => Choice::Medium,
             _ => Choice::Small,
@@ -65,10 +65,10 @@ impl<F: Float> Problem<'_, F> {
             Choice::OneRow => skinny_matmul::<1, A>::launch(a, b, bias, addend, c),
             Choice::FewRows => skinny_matmul::<4, A>::launch(a, b, bias, addend, c),
             Choice::Small => tiled_matmul::<32, 32, 16, 1, 1, A>::launch(a, b, bias, addend, c),
-            Choice::Medium => tiled_matmul::<64, 64, 8, 2, 1, A>::launch(a, b, bias, addend, c),
-            Choice::Large => tiled_matmul::<128, 128, 8, 2, 2, A>::launch(a, b, bias, addend, c),
-            Choice::SmallFragments => fragment_matmul::<64, 64, 32, 128, 1, A>::launch(a, b, bias, addend, c),
-            Choice::LargeFragments => fragment_matmul::<128, 128, 32, 128, 1, A>::launch(a, b, bias, addend, c),
+            Choice::Medium => tiled_matmul::<64, 64, 16, 2, 1, A>::launch(a, b, bias, addend, c),
+            Choice::Large => tiled_matmul::<128, 128, 16, 2, 2, A>::launch(a, b, bias, addend, c),
+            Choice::SmallFragments => fragment_matmul::<64, 64, 32, 128, A>::launch(a, b, bias, addend, c),
+            Choice::LargeFragments => fragment_matmul::<128, 128, 32, 128, A>::launch(a, b, bias, addend, c),
         })
     }
 
@@ -77,8 +77,8 @@ impl<F: Float> Problem<'_, F> {
             Choice::OneRow => ("split sums", [1, skinny::WIDTH, skinny::DEPTH]),
             Choice::FewRows => ("split sums", [4, skinny::WIDTH, skinny::DEPTH]),
             Choice::Small => ("tiled", [32, 32, 16]),
-            Choice::Medium => ("tiled", [64, 64, 8]),
-            Choice::Large => ("tiled", [128, 128, 8]),
+            Choice::Medium => ("tiled", [64, 64, 16]),
+            Choice::Large => ("tiled", [128, 128, 16]),
             Choice::SmallFragments => ("tensor cores", [64, 64, 32]),
             Choice::LargeFragments => ("tensor cores", [128, 128, 32]),
         };

@@ -5,7 +5,7 @@ use crate::ops::activation::activate;
 use crate::prelude::*;
 
 /// `c = activation(a * bᵀ + bias + addend)`, in tiles of `HEIGHT` by `WIDTH`.
-#[kernel(workgroup = HEIGHT * WIDTH / (16 * ROWS * COLUMNS), shared_bytes = 48 * 1024)]
+#[kernel(workgroup = HEIGHT * WIDTH / (16 * ROWS * COLUMNS), shared_bytes = 32 * 1024)]
 pub(super) fn tiled_matmul<
     F: Float,
     B,
@@ -28,10 +28,8 @@ pub(super) fn tiled_matmul<
     c: &mut Tensor<F, (B, M, N)>,
 ) {
     let (batch, top, left) = c.origin();
-    // Each operand has room for two panels, so one barrier a turn is enough.
-    let (a_size, b_size) = (DEPTH * pitch(HEIGHT), DEPTH * pitch(WIDTH));
-    let mut a_panels = Shared::<Line<f32, 4>, { 2 * a_size }>::new();
-    let mut b_panels = Shared::<Line<f32, 4>, { 2 * b_size }>::new();
+    let mut a_panel = Shared::<Line<f32, 4>, { DEPTH * pitch(HEIGHT) }>::new();
+    let mut b_panel = Shared::<Line<f32, 4>, { DEPTH * pitch(WIDTH) }>::new();
     let mut a_quads = [Line::splat(0.0); share(HEIGHT, DEPTH)];
     let mut b_quads = [Line::splat(0.0); share(WIDTH, DEPTH)];
     fetch(a, (batch, top, 0), (HEIGHT, DEPTH), &mut a_quads);
@@ -39,13 +37,13 @@ pub(super) fn tiled_matmul<
 
     let mut patch = Patch::<HEIGHT, WIDTH, ROWS, COLUMNS>::new();
     for turn in 0..K.div_ceil(DEPTH) {
-        let (a_start, b_start) = (turn % 2 * a_size, turn % 2 * b_size);
-        stage(&a_quads, a.has_unit_stride::<1>(), (HEIGHT, DEPTH), &mut a_panels, a_start);
-        stage(&b_quads, b.has_unit_stride::<1>(), (WIDTH, DEPTH), &mut b_panels, b_start);
+        stage(&a_quads, a.has_unit_stride::<1>(), (HEIGHT, DEPTH), &mut a_panel);
+        stage(&b_quads, b.has_unit_stride::<1>(), (WIDTH, DEPTH), &mut b_panel);
         barrier();
         fetch(a, (batch, top, (turn + 1) * DEPTH), (HEIGHT, DEPTH), &mut a_quads);
         fetch(b, (batch, left, (turn + 1) * DEPTH), (WIDTH, DEPTH), &mut b_quads);
-        patch.accumulate((&a_panels, a_start), (&b_panels, b_start), DEPTH);
+        patch.accumulate((&a_panel, 0), &b_panel, DEPTH);
+        barrier();
     }
 
     #[unroll]

@@ -37,14 +37,13 @@ pub(crate) fn fetch<F: Float, B, W, K>(
     }
 }
 
-/// Stages what [`fetch`] fetched, from quad `start` of `panel` on.
+/// Stages what [`fetch`] fetched.
 #[device_fn]
 pub(crate) fn stage<F: Float>(
     quads: &[Line<F, 4>],
     along_width: bool,
     (width, depth): (u32, u32),
     panel: &mut SharedSlice<Line<f32, 4>>,
-    start: u32,
 ) {
     #[unroll]
     for turn in 0..quads.len() {
@@ -52,9 +51,9 @@ pub(crate) fn stage<F: Float>(
         if quad >= width * depth / 4 {
             // A small panel has fewer quads than there are invocations.
         } else if along_width {
-            panel[start + quad / (width / 4) * pitch(width) + quad % (width / 4)] = quads[turn].cast::<f32>();
+            panel[quad / (width / 4) * pitch(width) + quad % (width / 4)] = quads[turn].cast::<f32>();
         } else {
-            stage_steps(quads[turn], (quad / (depth / 4), quad % (depth / 4)), width, panel, start);
+            stage_steps(quads[turn], (quad / (depth / 4), quad % (depth / 4)), width, panel);
         }
     }
 }
@@ -66,11 +65,10 @@ pub(crate) fn stage_steps<F: Float>(
     (row, step_quad): (u32, u32),
     width: u32,
     panel: &mut SharedSlice<Line<f32, 4>>,
-    start: u32,
 ) {
     #[unroll]
     for lane in 0..4 {
-        panel[start + (4 * step_quad + lane) * pitch(width) + row / 4][row % 4] = steps[lane] as f32;
+        panel[(4 * step_quad + lane) * pitch(width) + row / 4][row % 4] = steps[lane] as f32;
     }
 }
 
@@ -106,11 +104,11 @@ impl<const HEIGHT: usize, const WIDTH: usize, const ROWS: usize, const COLUMNS: 
         self.column + block * (WIDTH / 4 / COLUMNS)
     }
 
-    /// Adds the product of two staged panels, which start at the given quads.
+    /// Adds the product of two staged panels, the left one from quad `left_start` on.
     pub fn accumulate(
         &mut self,
         (left, left_start): (&SharedSlice<Line<f32, 4>>, u32),
-        (right, right_start): (&SharedSlice<Line<f32, 4>>, u32),
+        right: &SharedSlice<Line<f32, 4>>,
         depth: u32,
     ) {
         #[unroll]
@@ -118,7 +116,7 @@ impl<const HEIGHT: usize, const WIDTH: usize, const ROWS: usize, const COLUMNS: 
             let mut columns = [Line::splat(0.0); COLUMNS];
             #[unroll]
             for block in 0..COLUMNS {
-                columns[block] = right[right_start + self.column_quad(block) + step * pitch(WIDTH)];
+                columns[block] = right[self.column_quad(block) + step * pitch(WIDTH)];
             }
             #[unroll]
             for block in 0..ROWS {
