@@ -50,13 +50,14 @@ mod launch;
 pub mod ops;
 mod shape;
 mod tensor;
+mod tune;
 mod wgsl;
 
 #[doc(hidden)]
 #[path = "private.rs"]
 pub mod __private;
 
-pub use device::{Capabilities, Device, DeviceBuilder, MemoryUsage};
+pub use device::{Capabilities, Device, DeviceBuilder, KernelTime, MemoryUsage, Profile};
 pub use element::{Arithmetic, Element, ElementType, Float, Int, LineSize, Number, bf16, f16};
 pub use error::{Error, Location, RacingAccess, Result};
 pub use launch::{
@@ -67,6 +68,7 @@ pub use shape::{AsIndex, Axis, AxisOf, Broadcast, DynAxis, GainsAxis, HasAxes, H
 pub use shape::{Dim, Extents, Fixed, FixedDim, HasAxis, Idx, Lanes, MultipleOf, Plain, Role, Shape};
 pub use tensor::{AsView, AsViewMut, Contiguous, HasRows, Layout, Rows, Strided, Tensor, View, ViewMut};
 pub use tensor_core_macros::DeviceValue;
+pub use tune::Tuner;
 
 /// Makes a kernel of a function: a struct of the same name, with a checked `launch`.
 ///

@@ -73,6 +73,7 @@ impl DeviceBuilder {
     pub fn cpu(self) -> Device {
         let portable = Abilities {
             name: "CPU device".into(),
+            identity: format!("CPU device {self:?}"),
             subgroup_sizes: (1, 1),
             fragment_size: None,
             dialect: Dialect::default(),

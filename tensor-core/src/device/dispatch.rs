@@ -83,27 +83,29 @@ impl Device {
             binding.storage.pay_zeros(state);
         }
         let buffers = bindings.iter().map(|binding| &binding.storage.buffer);
-        let verdict = if let (Some(gpu), Some(pipeline)) = (&mut state.gpu, pipeline) {
-            let slot = executable.can_fault.then(|| state.ledger.open_slot(program));
-            words[slot_word] = slot.unwrap_or(0) as u32;
-            let buffers: SmallVec<[_; 8]> =
-                buffers.map(|buffer| if let Buffer::Gpu(buffer) = buffer { Some(buffer) } else { None }).collect();
-            gpu.dispatch(pipeline, words, &buffers, workgroups)?;
-            slot.map_or(Verdict::Clean, Verdict::Pending)
-        } else {
-            let buffers: Vec<_> =
-                buffers.map(|buffer| if let Buffer::Cpu(buffer) = buffer { Some(buffer) } else { None }).collect();
-            let registers = executable.registers.get_or_init(|| cpu::Registers::new(program));
-            let launch = cpu::Launch {
-                program,
-                registers,
-                words,
-                buffers: &buffers,
-                workgroups,
-                subgroup_size: self.abilities().subgroup_sizes.1,
-            };
-            launch.run().map_or_else(|error| Verdict::Faulted(Box::new(error)), |()| Verdict::Clean)
-        };
+        let verdict = state.timed(program.name, |state| {
+            Ok(if let (Some(gpu), Some(pipeline)) = (&mut state.gpu, pipeline) {
+                let slot = executable.can_fault.then(|| state.ledger.open_slot(program));
+                words[slot_word] = slot.unwrap_or(0) as u32;
+                let buffers: SmallVec<[_; 8]> =
+                    buffers.map(|buffer| if let Buffer::Gpu(buffer) = buffer { Some(buffer) } else { None }).collect();
+                gpu.dispatch(pipeline, words, &buffers, workgroups)?;
+                slot.map_or(Verdict::Clean, Verdict::Pending)
+            } else {
+                let buffers: Vec<_> =
+                    buffers.map(|buffer| if let Buffer::Cpu(buffer) = buffer { Some(buffer) } else { None }).collect();
+                let registers = executable.registers.get_or_init(|| cpu::Registers::new(program));
+                let launch = cpu::Launch {
+                    program,
+                    registers,
+                    words,
+                    buffers: &buffers,
+                    workgroups,
+                    subgroup_size: self.abilities().subgroup_sizes.1,
+                };
+                launch.run().map_or_else(|error| Verdict::Faulted(Box::new(error)), |()| Verdict::Clean)
+            })
+        })?;
         let ledger = &mut state.ledger;
         if matches!(verdict, Verdict::Clean) && ledger.is_quiet() {
             return Ok(());

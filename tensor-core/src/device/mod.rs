@@ -4,6 +4,7 @@ mod builder;
 mod capabilities;
 mod dispatch;
 mod ledger;
+mod profile;
 mod storage;
 
 use std::any::Any;
@@ -17,6 +18,8 @@ pub use builder::DeviceBuilder;
 pub use capabilities::{Capabilities, MemoryUsage};
 pub(crate) use dispatch::{Binding, Executable};
 pub(crate) use storage::Storage;
+
+pub use profile::{KernelTime, Profile};
 
 use crate::error::Result;
 use crate::gpu::{Abilities, Compiler, Gpu};
@@ -51,6 +54,7 @@ struct Inner {
 struct State {
     gpu: Option<Gpu>,
     ledger: Ledger,
+    profiler: profile::Profiler,
 }
 
 impl Device {
@@ -84,7 +88,7 @@ impl Device {
             optimize,
             compiler,
             kernels: RwLock::default(),
-            state: Mutex::new(State { gpu, ledger: Ledger::default() }),
+            state: Mutex::new(State { gpu, ledger: Ledger::default(), profiler: Default::default() }),
         }))
     }
 

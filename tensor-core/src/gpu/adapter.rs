@@ -12,6 +12,8 @@ use crate::wgsl::Dialect;
 #[derive(Clone, Debug)]
 pub struct Abilities {
     pub name: String,
+    /// The name and the driver: what a kernel's speed depends on.
+    pub identity: String,
     /// The least and greatest subgroup size; `(1, 1)` without subgroups.
     pub subgroup_sizes: (u32, u32),
     pub fragment_size: Option<u32>,
@@ -68,7 +70,11 @@ pub async fn open(portable: bool) -> Result<(Gpu, Abilities)> {
 async fn connect(adapter: &wgpu::Adapter, portable: bool) -> Result<(Gpu, Abilities), String> {
     let descriptor = wgpu::DeviceDescriptor {
         label: Some("tensor-core"),
-        required_features: if portable { Features::empty() } else { adapter.features() & WANTED },
+        required_features: if portable {
+            Features::empty()
+        } else {
+            adapter.features() & (WANTED | Features::TIMESTAMP_QUERY)
+        },
         required_limits: if portable { wgpu::Limits::default() } else { adapter.limits() },
         // SAFETY: the one experimental feature is cooperative matrices. Their sizes come from the
         // adapter's own list, and the IR checks their bounds and uniformity.
@@ -105,6 +111,14 @@ fn abilities(adapter: &wgpu::Adapter, device: &wgpu::Device) -> Abilities {
     };
     Abilities {
         name: format!("{} ({:?})", info.name, info.backend),
+        identity: format!(
+            "{} {:?} {} {} {:x?}",
+            info.name,
+            info.backend,
+            info.driver,
+            info.driver_info,
+            features.bits()
+        ),
         subgroup_sizes: if has_subgroups {
             (info.subgroup_min_size.max(1), info.subgroup_max_size.max(1))
         } else {

@@ -34,6 +34,7 @@ pub struct Batch {
     words: Vec<u32>,
     /// What the pass has bound, and where its words start.
     bound: (BindKey, usize),
+    /// In words; a power of two.
     alignment: usize,
     widest_grid: u32,
     uniforms: wgpu::Buffer,
@@ -124,6 +125,19 @@ impl Gpu {
         })
     }
 
+    pub(super) fn begin_pass(&mut self, descriptor: &wgpu::ComputePassDescriptor<'_>) {
+        self.batch.pass = Some(self.encoder().begin_compute_pass(descriptor).forget_lifetime());
+    }
+
+    /// Makes sure that the batch has room for any launch's words, which take at most half of it.
+    pub(super) fn submit_if_crowded(&mut self) -> Result<()> {
+        if 4 * (self.batch.words.len() + self.batch.alignment) as u64 > WORDS_BYTES / 2 {
+            self.submit()
+        } else {
+            Ok(())
+        }
+    }
+
     /// Queues a launch. An empty tensor has no buffer.
     pub fn dispatch(
         &mut self,
@@ -134,37 +148,42 @@ impl Gpu {
     ) -> Result<()> {
         self.check()?;
         let words = &words[..words.len().min(pipeline.word_bytes as usize / 4)];
-        if 4 * (self.batch.words.len() + self.batch.alignment) as u64 + pipeline.word_bytes > WORDS_BYTES {
-            self.submit()?;
+        self.submit_if_crowded()?;
+        let mut key = BindKey::new();
+        key.push(pipeline.id);
+        buffers.iter().for_each(|buffer| key.push(buffer.map_or(0, |buffer| buffer.id)));
+        if self.batch.pass.is_none() {
+            self.begin_pass(&wgpu::ComputePassDescriptor::default());
         }
-        let key: BindKey = [pipeline.id]
-            .into_iter()
-            .chain(buffers.iter().map(|buffer| buffer.map_or(0, |buffer| buffer.id)))
-            .collect();
-        let mut pass = match self.batch.pass.take() {
-            Some(pass) => pass,
-            None => self.encoder().begin_compute_pass(&wgpu::ComputePassDescriptor::default()).forget_lifetime(),
-        };
         let batch = &mut self.batch;
+        let Some(mut pass) = batch.pass.take() else { return Ok(()) };
         if batch.bound.0.first() != Some(&pipeline.id) {
             pass.set_pipeline(&pipeline.raw);
         }
         if batch.bound.0 != key || batch.words[batch.bound.1..] != *words {
-            let start = batch.words.len().next_multiple_of(batch.alignment);
+            let start = (batch.words.len() + batch.alignment - 1) & !(batch.alignment - 1);
             batch.words.resize(start, 0);
             batch.words.extend_from_slice(words);
-            if !batch.bind_groups.contains_key(&key) {
+            let offsets = [4 * start as u32];
+            if let Some(bind_group) = batch.bind_groups.get(&key) {
+                pass.set_bind_group(0, bind_group, &offsets);
+            } else {
+                let bind_group = batch.bind_group(&self.connection, pipeline, buffers)?;
+                pass.set_bind_group(0, &bind_group, &offsets);
                 if batch.bind_groups.len() == MOST_BIND_GROUPS {
                     batch.forget_bind_groups();
                 }
-                batch.bind_groups.insert(key.clone(), batch.bind_group(&self.connection, pipeline, buffers)?);
+                batch.bind_groups.insert(key.clone(), bind_group);
             }
-            pass.set_bind_group(0, &batch.bind_groups[&key], &[4 * start as u32]);
             batch.bound = (key, start);
         }
         // A grid too long for one axis is folded into the smallest rectangle that holds it.
-        let rows = workgroups.div_ceil(batch.widest_grid);
-        pass.dispatch_workgroups(workgroups.div_ceil(rows), rows, 1);
+        if workgroups <= batch.widest_grid {
+            pass.dispatch_workgroups(workgroups, 1, 1);
+        } else {
+            let rows = workgroups.div_ceil(batch.widest_grid);
+            pass.dispatch_workgroups(workgroups.div_ceil(rows), rows, 1);
+        }
         batch.pass = Some(pass);
         batch.launches += 1;
         if batch.launches >= batch.length {

@@ -5,6 +5,7 @@ mod batch;
 mod pipeline;
 mod pool;
 mod probe;
+mod timer;
 mod transfer;
 
 use std::sync::{Arc, OnceLock};
@@ -13,6 +14,7 @@ pub use adapter::{Abilities, open};
 pub use batch::FAULT_SLOTS;
 pub use pipeline::{Compiler, Pipeline};
 pub use pool::Buffer;
+pub use timer::TIMED_LAUNCHES;
 
 use crate::error::{Error, Result};
 
@@ -33,6 +35,7 @@ pub struct Gpu {
     staging: Option<wgpu::Buffer>,
     /// The uploads that wgpu still holds copies of.
     staged_bytes: usize,
+    timer: Option<timer::Timer>,
 }
 
 impl Connection {
@@ -86,6 +89,7 @@ impl Gpu {
             connection,
             staging: None,
             staged_bytes: 0,
+            timer: None,
         })
     }
 

@@ -4,6 +4,7 @@ mod attention;
 mod conv;
 mod matmul;
 mod rows;
+mod tools;
 
 use tensor_core::Result;
 use tensor_core::prelude::*;
