@@ -1,0 +1,129 @@
+"""Runs the benchmarks beside PyTorch and Burn, and writes the tables and the chart of docs/performance.md."""
+
+import argparse
+import json
+import math
+import re
+import subprocess
+import sys
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+HERE = Path(__file__).resolve().parent
+STANDARD = {
+    "launch": "add of 1,024 f32",
+    "add": "2^26 f32",
+    "softmax": "rows of 16384 x 4096 f32",
+    "layer_norm": "the same, with gain and bias",
+    "sum_rows": "the same",
+    "roll": "the same, by 3 and 5",
+    "matmul_f32": "4096 cubed",
+    "matmul_ragged": "f32, 4095 x 4097 x 4093",
+    "matmul_f16": "4096 cubed, f32 sums",
+    "attention_f16": "4 x 16 heads, 4096 positions, head 64",
+    "conv2d": "f32, 32 x 128 x 56 x 56, 128 filters of 3 x 3",
+    "minilm_1": "the f32 encoder, 1 x 16 tokens",
+    "minilm_32": "the f32 encoder, 32 x 128 tokens",
+}
+SIDES, ROWS, WIDTHS = [64, 128, 256, 512, 1024, 2048, 4096, 8192], [1, 2, 4, 8, 16], [8, 100, 1000, 10_000, 100_000, 1_000_000]
+# Each sweep has its columns' title and values, and for each case the sizes that a value stands for.
+SWEEPS = [
+    ("Side", SIDES, {case: lambda n: (n, n, n) for case in ["matmul_f32", "matmul_f16"]}),
+    ("Rows, by 4096 x 4096", ROWS, {case: lambda m: (m, 4096, 4096) for case in ["matmul_f32", "linear_f32", "linear_f16"]}),
+    ("Row length, of 2^25 elements", WIDTHS, {case: lambda n: (2**25 // n, n) for case in ["softmax", "layer_norm", "sum_rows", "roll"]}),
+    ("Head size, 4 x 16 x 2048", [32, 64, 128], {case: lambda n: (4, 16, 2048, n) for case in ["attention_f16", "attention_f32"]}),
+]
+
+
+def named(case, sizes):
+    return f"{case}:{'x'.join(map(str, sizes))}"
+
+
+def run(command, cases, check=True):
+    output = subprocess.run([*map(str, command), *cases], stdout=subprocess.PIPE, text=True, check=check).stdout
+    return {line["case"]: line for line in map(json.loads, output.splitlines())}
+
+
+def run_burn(programs):
+    """The better time of each build. Fusion drops results that nobody reads, so give a build without it first."""
+    best = {}
+    for place, program in enumerate(programs):
+        cases = [case for case in STANDARD if place == 0 or case.startswith("minilm")]
+        # Autotune takes long and is cached on disk, so it is warmed side by side before any timing.
+        with ThreadPoolExecutor(4) as pool:
+            list(pool.map(lambda case: run([program], [case], check=False), cases))
+        for case in cases:
+            for line in run([program], [case], check=False).values():
+                best[case] = min(line, best.get(case, line), key=lambda line: line["ms"])
+    return best
+
+
+def table(header, rows):
+    return "\n".join("| " + " | ".join(map(str, row)) + " |" for row in [header, ["---"] * len(header), *rows])
+
+
+def chart(ratios):
+    """Bars on a logarithmic axis, from the line where PyTorch stands."""
+    place = lambda ratio: 440 + 62 * math.log2(max(ratio, 1 / 32))
+    height = 30 * len(ratios) + 70
+    parts = [f'<rect width="720" height="{height}" fill="white"/>']
+    for ratio in [1 / 16, 1 / 4, 1, 4]:
+        parts.append(f'<path d="M{place(ratio)} 30V{height - 30}" stroke="{"#333" if ratio == 1 else "#ddd"}"/>')
+        parts.append(f'<text x="{place(ratio)}" y="{height - 14}" text-anchor="middle">{ratio:g}</text>')
+    colours = {"tensor-core": "#1f6feb", "Burn": "#d4822a"}
+    for row, (case, pair) in enumerate(ratios.items()):
+        parts.append(f'<text x="10" y="{52 + 30 * row}">{case}</text>')
+        for offset, ratio, colour in zip([37, 49], pair, colours.values()):
+            if ratio:
+                left, right = sorted([place(1), place(ratio)])
+                parts.append(f'<rect x="{left:.0f}" y="{offset + 30 * row}" width="{max(right - left, 1):.0f}" height="10" fill="{colour}"/>')
+                parts.append(f'<text x="{right + 4:.0f}" y="{offset + 9 + 30 * row}" font-size="10">{ratio:.2f}</text>')
+    legend = " and ".join(f'<tspan fill="{colour}" font-weight="bold">{name}</tspan>' for name, colour in colours.items())
+    parts.append(f'<text x="10" y="18">Speed of {legend} over PyTorch\'s. To the right is faster.</text>')
+    body = "\n".join(parts)
+    return f'<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 720 {height}" font-family="sans-serif" font-size="13">\n{body}\n</svg>\n'
+
+
+def fill(page, section, text):
+    pattern = re.compile(f"(<!-- {section} -->\n).*?(<!-- end -->)", re.DOTALL)
+    page.write_text(pattern.sub(lambda match: f"{match[1]}{text}\n{match[2]}", page.read_text()))
+    print(text, end="\n\n", flush=True)
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--ours", type=Path, default=HERE / "../target/release/benchmarks")
+    parser.add_argument("--burn", type=Path, nargs="*", default=[HERE / "burn/target/release/burn-benchmarks"])
+    parser.add_argument("--docs", type=Path, default=HERE / "../docs")
+    options = parser.parse_args()
+    for program in [options.ours, *options.burn]:
+        if not program.exists():
+            sys.exit(f"{program} is missing; docs/performance.md says how to build it")
+    page = options.docs / "performance.md"
+    swept = [named(case, sizes(value)) for _, values, cases in SWEEPS for case, sizes in cases.items() for value in values]
+    ours = run([options.ours, "--json"], [*STANDARD, "host_cost", *swept])
+    torch = run([sys.executable, HERE / "pytorch.py"], [*STANDARD, *swept])
+    ratio = lambda times, case: torch[case]["ms"] / times[case]["ms"] if case in times else None
+
+    tables = []
+    for title, values, cases in SWEEPS:
+        cell = lambda name: f"{ratio(ours, name):.2f} ({ours[name]['ms']:.3g})"
+        rows = [[f"`{case}`", *(cell(named(case, sizes(value))) for value in values)] for case, sizes in cases.items()]
+        tables.append(table([title, *values], rows))
+    fill(page, "sweeps", "\n\n".join(tables))
+    host = ours["host_cost"]
+    fill(page, "host", f"A warm launch costs the host {1e3 * host['ms']:.2f} µs, which is {host['ms'] / host['wgpu_ms']:.2f} times raw wgpu's {1e3 * host['wgpu_ms']:.2f} µs.")
+
+    burn = run_burn(options.burn)
+    ratios = {case: (ratio(ours, case), ratio(burn, case)) for case in STANDARD}
+    rows = [
+        [f"`{case}`", STANDARD[case], f"{torch[case]['ms']:.4g}", f"{ours[case]['ms']:.4g}", f"**{mine:.2f}**"]
+        + [f"{theirs:.2f}" if theirs else "not run", f"{ours[case]['error']:.0e}", f"{ours[case]['first_ms'] / 1e3:.2f}"]
+        for case, (mine, theirs) in ratios.items()
+    ]
+    fill(page, "standard", table(["Case", "Work", "PyTorch, ms", "Ours, ms", "Ours", "Burn", "Our error", "First result, s"], rows))
+    (options.docs / "performance.svg").write_text(chart(ratios))
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,97 @@
+"""The benchmark cases in PyTorch: eager, on CUDA, with TF32 off. Prints a JSON line for each case named."""
+
+import json
+import math
+import statistics
+import sys
+import time
+
+import torch
+import torch.nn.functional as functional
+
+torch.backends.cuda.matmul.allow_tf32 = False
+torch.backends.cudnn.allow_tf32 = False
+torch.set_grad_enabled(False)
+
+
+def normal(*shape, dtype=torch.float32):
+    return torch.randn(*shape, device="cuda", dtype=dtype)
+
+
+def bound(function, *arguments, **options):
+    return lambda: function(*arguments, **options)
+
+
+def add(length):
+    return bound(torch.add, normal(length), normal(length))
+
+
+def matmul(dtype):
+    return lambda m, k, n: bound(torch.matmul, normal(m, k, dtype=dtype), normal(k, n, dtype=dtype))
+
+
+def linear(dtype):
+    return lambda m, k, n: bound(functional.linear, normal(m, k, dtype=dtype), normal(n, k, dtype=dtype))
+
+
+def attention(dtype):
+    return lambda *shape: bound(functional.scaled_dot_product_attention, *(normal(*shape, dtype=dtype) for _ in "qkv"))
+
+
+def conv2d(batch, channels, side, filters):
+    return bound(functional.conv2d, normal(batch, channels, side, side), normal(filters, channels, 3, 3), padding=1)
+
+
+def minilm(batch, tokens):
+    from transformers import BertConfig, BertModel
+
+    config = BertConfig(hidden_size=384, num_hidden_layers=6, num_attention_heads=12, intermediate_size=1536)
+    model = BertModel(config, add_pooling_layer=False).cuda().eval()
+    ids = torch.randint(config.vocab_size, (batch, tokens), device="cuda")
+    return bound(model, input_ids=ids, attention_mask=torch.ones_like(ids))
+
+
+ROWS, CUBE = (16384, 4096), (4096, 4096, 4096)
+CASES = {
+    "launch": (add, (1024,)),
+    "add": (add, (1 << 26,)),
+    "softmax": (lambda *shape: bound(torch.softmax, normal(*shape), -1), ROWS),
+    "layer_norm": (lambda m, n: bound(functional.layer_norm, normal(m, n), (n,), normal(n), normal(n)), ROWS),
+    "sum_rows": (lambda *shape: bound(torch.sum, normal(*shape), -1), ROWS),
+    "roll": (lambda *shape: bound(torch.roll, normal(*shape), (3, 5), (0, 1)), ROWS),
+    "matmul_f32": (matmul(torch.float32), CUBE),
+    "matmul_ragged": (matmul(torch.float32), (4095, 4097, 4093)),
+    "matmul_f16": (matmul(torch.float16), CUBE),
+    "attention_f16": (attention(torch.float16), (4, 16, 4096, 64)),
+    "conv2d": (conv2d, (32, 128, 56, 128)),
+    "minilm_1": (minilm, (1, 16)),
+    "minilm_32": (minilm, (32, 128)),
+    "linear_f32": (linear(torch.float32), (16, 4096, 4096)),
+    "linear_f16": (linear(torch.float16), (16, 4096, 4096)),
+    "attention_f32": (attention(torch.float32), (4, 16, 1024, 64)),
+}
+
+
+def batch_seconds(call, calls):
+    torch.cuda.synchronize()
+    start = time.perf_counter()
+    for _ in range(calls):
+        call()
+    torch.cuda.synchronize()
+    return (time.perf_counter() - start) / calls
+
+
+def milliseconds(call):
+    """The median of 7 batches of about 30 ms, as in the Rust program."""
+    calls = 1
+    for _ in range(4):
+        calls = min(math.ceil(0.03 / batch_seconds(call, calls)), 20_000)
+    return 1e3 * statistics.median(batch_seconds(call, calls) for _ in range(7))
+
+
+if __name__ == "__main__":
+    for case in sys.argv[1:]:
+        name, _, sizes = case.partition(":")
+        make, standard = CASES[name]
+        call = make(*(map(int, sizes.split("x")) if sizes else standard))
+        print(json.dumps({"case": case, "ms": milliseconds(call)}), flush=True)

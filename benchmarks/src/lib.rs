@@ -1,1 +1,0 @@
-//! Speed, beside PyTorch and Burn.

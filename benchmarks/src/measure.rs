@@ -1,0 +1,68 @@
+//! Times a call, and samples its result.
+
+use std::time::Instant;
+
+use tensor_core::Result;
+use tensor_core::prelude::*;
+
+const BATCHES: usize = 7;
+/// A batch is about this long, in seconds.
+const BATCH_TIME: f64 = 0.03;
+const SAMPLES: u64 = 512;
+
+pub struct Outcome {
+    pub ms: f64,
+    /// The first call, which compiles its shaders.
+    pub first_ms: f64,
+    /// The relative L2 error of the sampled results.
+    pub error: f64,
+}
+
+/// The seconds that one of `calls` back-to-back calls takes, by wall clock around a sync.
+fn batch<T>(device: &Device, calls: usize, call: &mut impl FnMut() -> Result<T>) -> Result<f64> {
+    device.sync()?;
+    let start = Instant::now();
+    for _ in 0..calls {
+        call()?;
+    }
+    device.sync()?;
+    Ok(start.elapsed().as_secs_f64() / calls as f64)
+}
+
+pub fn median(mut times: Vec<f64>) -> f64 {
+    times.sort_by(f64::total_cmp);
+    times[times.len() / 2]
+}
+
+/// Times `call`, and compares its result with `expected` at sampled places below `checked`.
+pub fn measure_first<F: Float, S: Shape, R>(
+    device: &Device,
+    mut call: impl FnMut() -> Result<Tensor<F, S, R>>,
+    checked: usize,
+    expected: impl Fn(usize) -> f64,
+) -> Result<Outcome> {
+    let first = batch(device, 1, &mut call)?;
+    let mut calls = 1;
+    for _ in 0..3 {
+        calls = (BATCH_TIME / batch(device, calls, &mut call)?).ceil().min(20_000.0) as usize;
+    }
+    let times = (0..BATCHES).map(|_| batch(device, calls, &mut call)).collect::<Result<_>>()?;
+
+    let found = call()?.to_vec()?;
+    let count = checked.min(found.len());
+    let places = (0..SAMPLES).map(|sample| crate::data::hash(sample) as usize % count).chain([0, count - 1]);
+    let pairs = places.map(|place| (f64::from(found[place].to_f32()), expected(place)));
+    let (difference, size) = pairs.fold((0.0, 0.0), |sums, (found, expected)| {
+        (sums.0 + (found - expected).powi(2), sums.1 + expected * expected)
+    });
+    Ok(Outcome { ms: 1e3 * median(times), first_ms: 1e3 * first, error: (difference / size).sqrt() })
+}
+
+/// As [`measure_first`], with samples from the whole result.
+pub fn measure<F: Float, S: Shape, R>(
+    device: &Device,
+    call: impl FnMut() -> Result<Tensor<F, S, R>>,
+    expected: impl Fn(usize) -> f64,
+) -> Result<Outcome> {
+    measure_first(device, call, usize::MAX, expected)
+}
