@@ -30,9 +30,14 @@ impl AttentionRoles<Query, Key, Value> for Check {
     type Ok = Pass;
 }
 
-// With a single impl rustc would infer from it, and report plain mismatches.
+// These keep the check open until rustc has seen all three arguments.
 #[diagnostic::do_not_recommend]
-impl AttentionRoles<Never, Never, Never> for Check {
+impl<Q, K> AttentionRoles<Q, K, Never> for Check {
+    type Ok = Never;
+}
+
+#[diagnostic::do_not_recommend]
+impl<Q, K> AttentionRoles<Q, K, Pass> for Check {
     type Ok = Never;
 }
 

@@ -86,3 +86,16 @@ layouts! {
     (ChannelsLast, ChannelsFirst) = [true, false];
     (ChannelsLast, ChannelsLast) = [true, true];
 }
+
+// Keeps the check open until rustc has seen the filter's shape, which it would otherwise infer.
+#[diagnostic::do_not_recommend]
+#[doc(hidden)]
+impl<Input, Layouts> ConvShapes<Input, crate::gate::Never> for Layouts {
+    type Parts = ();
+}
+
+#[diagnostic::do_not_recommend]
+#[doc(hidden)]
+impl<Input, Layouts> ConvShapes<Input, crate::gate::Pass> for Layouts {
+    type Parts = ();
+}

@@ -67,3 +67,24 @@ macro_rules! projections {
 }
 
 projections!([] [A 0] [A 0 B 1] [A 0 B 1 C 2] [A 0 B 1 C 2 D 3] [A 0 B 1 C 2 D 3 E 4]);
+
+/// Keeps the checks open until rustc has seen the second shape, which it would otherwise infer.
+macro_rules! decoys {
+    ($($decoy:ident)*) => {$(
+        #[diagnostic::do_not_recommend]
+        impl<S: Shape> MatmulShapes<crate::gate::$decoy> for S {
+            type Product = ();
+
+            fn product(self, _: crate::gate::$decoy) {}
+        }
+
+        #[diagnostic::do_not_recommend]
+        impl<S: Shape> LinearShapes<crate::gate::$decoy> for S {
+            type Product = ();
+
+            fn projected(self, _: crate::gate::$decoy) {}
+        }
+    )*};
+}
+
+decoys!(Never Pass);
