@@ -143,3 +143,28 @@ fn mistakes_in_extents_are_errors() {
         Ok(())
     });
 }
+
+/// Writes `6 / divisor` to the first `WRITTEN` rows of each 4 x 8 tile.
+#[kernel(workgroup = 8)]
+fn fill_rows<M, N, const WRITTEN: usize>(divisor: u32, #[tile(4, 8)] y: &mut Tensor<u32, (M, N)>) {
+    #[unroll]
+    for row in 0..WRITTEN {
+        y[(row, 7 - local_id())] = 6 / divisor;
+    }
+}
+
+#[test]
+fn only_a_tile_that_is_wholly_written_replaces_its_output() {
+    on_every_device(|device| {
+        drop(Tensor::from_slice(device, (15,), &[9u32; 15])?);
+        let mut y = Tensor::zeros(device, (5, 3))?;
+        fill_rows::<3>::launch(2, &mut y)?;
+        assert_eq!(y.to_vec()?, [[3; 3], [3; 3], [3; 3], [0; 3], [3; 3]].as_flattened());
+        fill_rows::<4>::launch(0, &mut y)?;
+        fill_rows::<3>::launch(2, &mut y)?;
+        assert!(matches!(y.to_vec(), Err(Error::DivisionByZero { .. })));
+        fill_rows::<4>::launch(3, &mut y)?;
+        assert_eq!(y.to_vec()?, [2; 15]);
+        Ok(())
+    });
+}

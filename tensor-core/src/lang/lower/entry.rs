@@ -39,6 +39,7 @@ pub fn lower(signature: &Signature, body: Body, arguments: &[Argument], target: 
         indexed: Vec::new(),
         dimensions: Vec::new(),
         prologue: Block::new(),
+        tile_items: Vec::new(),
     };
     let (requires, overwrites) = match lowering.kernel(signature, arguments, &extents) {
         Ok(found) => found,
@@ -96,7 +97,7 @@ impl Lowering {
         let requires = self.relations()?;
         landed(self.run_body())?;
         let then = self.ir.close();
-        let overwrites = overwrite::overwritten(&self.ir.program, &then);
+        let overwrites = overwrite::overwritten(&self.ir.program, &then, &self.tile_items);
         self.ir.push(Stmt::If { condition: has_work, then, otherwise: Block::new() });
         Ok((requires, overwrites))
     }

@@ -71,6 +71,7 @@ struct Lowering {
     dimensions: Vec<(&'static str, Value)>,
     /// Fills the constant tables, before anything else runs.
     prologue: Block,
+    tile_items: Vec<overwrite::TileItem>,
 }
 
 impl Frame {

@@ -4,6 +4,7 @@ use std::rc::Rc;
 
 use super::cell::{Cell, Slot};
 use super::entry::Position;
+use super::overwrite::TileItem;
 use super::val::Scalar;
 use super::{Flow, Lowering, Val};
 use crate::ir::{BinaryOp, Memory, SiteKind, Value};
@@ -126,7 +127,13 @@ impl Lowering {
         let (tensor, indices) = (self.indexed[tensor].clone(), self.indices(index)?);
         let run = (tensor.last(), tensor.line_size.unwrap_or(1));
         let located = self.locate(&tensor, &indices, run, strict);
-        self.item_at(&tensor, &located)
+        let slot = self.item_at(&tensor, &located)?;
+        let axes = tensor.axes.iter().zip(indices).enumerate();
+        let place = axes.map(|(number, (axis, index))| Some((index, axis.tile? / Indexed::step(number, run.0, run.1))));
+        if let (Some(place), Some(memory)) = (place.collect(), tensor.memory) {
+            self.tile_items.push(TileItem { memory, index: slot.index, guard: slot.guard, lanes: run.1, place });
+        }
+        Ok(slot)
     }
 
     fn item_at(&mut self, tensor: &Indexed, located: &Located) -> Flow<Slot> {
