@@ -179,7 +179,7 @@ impl Arg<'_> {
             (ArgKind::Tensor(tensor), ParamKind::Tensor(spec)) => {
                 let (layout, rank) = (tensor.layout(spec), tensor.extents.len());
                 if let (Some(line_size @ 2..), Some(last)) = (spec.line_size, rank.checked_sub(1))
-                    && let Some((what, found)) = tensor.alignments(last).find(|figure| figure.1 % line_size != 0)
+                    && let Some((what, found)) = tensor.alignments(last).find(|figure| figure.1 & (line_size - 1) != 0)
                 {
                     return Err(Error::LineMisfit { kernel, argument: param.name, what, found, line_size });
                 }

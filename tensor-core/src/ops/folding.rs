@@ -60,10 +60,7 @@ impl<'a, E: Element> Operand<'a, E> {
     }
 
     /// An operand whose element type the caller has required to be `E`.
-    pub fn same<T: AsView>(tensor: &'a T) -> Self
-    where
-        E: AcceptsElement<T::Element>,
-    {
+    pub fn same(tensor: &'a (impl AsView + super::Holds<E>)) -> Self {
         let Operand { start, extents, strides } = Operand::of(tensor.view());
         Self { start: start.retyped(), extents, strides }
     }

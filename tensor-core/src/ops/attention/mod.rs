@@ -6,7 +6,7 @@ mod tiled;
 
 use std::marker::PhantomData;
 
-use super::AcceptsElement;
+use super::Holds;
 use super::folding::{Operand, agree};
 use super::matmul::AMPLE_SHARED_BYTES;
 use crate::error::Result;
@@ -85,10 +85,8 @@ impl<'a, F: Float, QueryShape: Shape, KeyShape: Shape> Attention<'a, F, QuerySha
     pub fn new<Q, K, V, Gate>(q: &'a Q, k: &'a K, v: &'a V) -> Self
     where
         Q: AsView<Element = F, Shape = QueryShape>,
-        K: AsView<Shape = KeyShape>,
-        F: AcceptsElement<K::Element>,
-        V: AsView,
-        F: AcceptsElement<V::Element>,
+        K: AsView<Shape = KeyShape> + Holds<F>,
+        V: AsView + Holds<F>,
         Check: AttentionRoles<Q::Role, K::Role, V::Role, Ok = Gate>,
         Q: After<Gate, It: AttentionShapes<QueryShape, KeyShape, V::Shape>>,
     {

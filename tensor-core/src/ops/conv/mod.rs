@@ -9,7 +9,7 @@ pub use layouts::{ChannelsFirst, ChannelsLast, ConvLayouts, ConvShapes, GroupedC
 use std::marker::PhantomData;
 
 use super::folding::{Operand, agree};
-use super::{AcceptsElement, AcceptsShape, Activation, OpDescription};
+use super::{AcceptsShape, Activation, Holds, OpDescription};
 use crate::error::{Error, Result};
 use crate::prelude::*;
 use crate::shape::{Extents, shaped};
@@ -68,8 +68,7 @@ impl<'a, F: Float, S: Shape, Out: Dim, const RANK: usize> Conv<'a, F, S, Out, RA
     pub fn new<X, W>(input: &'a X, filter: &'a W) -> Self
     where
         X: AsView<Element = F>,
-        W: AsView,
-        F: AcceptsElement<W::Element>,
+        W: AsView + Holds<F>,
         (ChannelsFirst, ChannelsFirst): ConvShapes<X::Shape, W::Shape, Parts = (S, Out, [usize; RANK])>,
     {
         Self::of(Operand::of(input.view()), Operand::<F>::same(filter), [false; 2], 1)
@@ -79,8 +78,7 @@ impl<'a, F: Float, S: Shape, Out: Dim, const RANK: usize> Conv<'a, F, S, Out, RA
     pub fn with_layouts<X, W, Layouts: ConvLayouts>(input: &'a X, filter: &'a W, _layouts: Layouts) -> Self
     where
         X: AsView<Element = F>,
-        W: AsView,
-        F: AcceptsElement<W::Element>,
+        W: AsView + Holds<F>,
         Layouts::Checked: ConvShapes<X::Shape, W::Shape, Parts = (S, Out, [usize; RANK])>,
     {
         Self::of(Operand::of(input.view()), Operand::<F>::same(filter), Layouts::CHANNELS_LAST, 1)
@@ -91,8 +89,7 @@ impl<'a, F: Float, S: Shape, Out: Dim, const RANK: usize> Conv<'a, F, S, Out, RA
     pub fn grouped<X, W, Layouts: ConvLayouts>(input: &'a X, filter: &'a W, _layouts: Layouts, groups: usize) -> Self
     where
         X: AsView<Element = F>,
-        W: AsView,
-        F: AcceptsElement<W::Element>,
+        W: AsView + Holds<F>,
         Layouts::Checked: GroupedConvShapes<X::Shape, W::Shape, Parts = (S, Out, [usize; RANK])>,
     {
         Self::of(Operand::of(input.view()), Operand::<F>::same(filter), Layouts::CHANNELS_LAST, groups)
@@ -130,9 +127,8 @@ impl<'a, F: Float, S: Shape, Out: Dim, const RANK: usize> Conv<'a, F, S, Out, RA
     }
 
     /// Adds one value to each output channel.
-    pub fn bias<T: AsView>(self, bias: &'a T) -> Self
+    pub fn bias<T: AsView + Holds<F>>(self, bias: &'a T) -> Self
     where
-        F: AcceptsElement<T::Element>,
         (Out,): AcceptsShape<T::Shape>,
     {
         Self { bias: Some(Operand::<F>::same(bias)), ..self }
@@ -140,9 +136,8 @@ impl<'a, F: Float, S: Shape, Out: Dim, const RANK: usize> Conv<'a, F, S, Out, RA
 
     /// Adds a tensor of the result's shape, such as a residual.
     #[expect(clippy::should_implement_trait, reason = "it sets an option, and computes nothing")]
-    pub fn add<T: AsView>(self, addend: &'a T) -> Self
+    pub fn add<T: AsView + Holds<F>>(self, addend: &'a T) -> Self
     where
-        F: AcceptsElement<T::Element>,
         S: AcceptsShape<T::Shape>,
     {
         Self { addend: Some(Operand::<F>::same(addend)), ..self }

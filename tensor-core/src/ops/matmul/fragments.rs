@@ -112,7 +112,19 @@ impl Panel {
         (local_id() / self.row_octets + turn * (workgroup_size() / self.row_octets), local_id() % self.row_octets)
     }
 
-    fn fetch<F: Float, B, W, K>(
+    fn fetch<F: Float, B, W, K>(self, x: &Tensor<F, (B, W, K)>, corner: (u32, u32, u32), octets: &mut [Line<F, 8>]) {
+        let ((_, first, step), (_, widths, steps)) = (corner, x.extents());
+        let (width, depth) =
+            if self.along_width { (8 * self.row_octets, self.rows) } else { (self.rows, 8 * self.row_octets) };
+        // The arms are alike, but in the first, range analysis removes every guard against an edge.
+        if step < steps && first + width <= widths && step + depth <= steps {
+            self.read_octets(x, corner, octets);
+        } else {
+            self.read_octets(x, corner, octets);
+        }
+    }
+
+    fn read_octets<F: Float, B, W, K>(
         self,
         x: &Tensor<F, (B, W, K)>,
         (batch, first, step): (u32, u32, u32),

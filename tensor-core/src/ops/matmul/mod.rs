@@ -11,7 +11,7 @@ pub(super) use plan::{AMPLE_SHARED_BYTES, BUSY};
 pub use shapes::{LinearShapes, MatmulShapes};
 
 use super::folding::{Operand, agree};
-use super::{AcceptsElement, AcceptsShape};
+use super::{AcceptsShape, Holds};
 use super::{Activation, OpDescription};
 use crate::error::Result;
 use crate::prelude::*;
@@ -55,8 +55,7 @@ impl<'a, F: Float, S: Shape> Matmul<'a, F, S> {
     pub fn new<A, B>(a: &'a A, b: &'a B) -> Self
     where
         A: AsView<Element = F, Shape: MatmulShapes<B::Shape, Product = S>>,
-        B: AsView,
-        F: AcceptsElement<B::Element>,
+        B: AsView + Holds<F>,
     {
         let shape = a.view().shape().product(b.view().shape());
         Self::of(Operand::of(a.view()), Operand::<F>::same(b).swapped(B::Shape::RANK - 2, B::Shape::RANK - 1), shape)
@@ -69,8 +68,7 @@ impl<'a, F: Float, S: Shape, R: Role> Matmul<'a, F, S, R> {
     pub fn linear<X, W>(x: &'a X, weight: &'a W) -> Self
     where
         X: AsView<Element = F, Shape: LinearShapes<W::Shape, Product = S>>,
-        W: AsView<Role = R>,
-        F: AcceptsElement<W::Element>,
+        W: AsView<Role = R> + Holds<F>,
     {
         Self::of(Operand::of(x.view()), Operand::<F>::same(weight), x.view().shape().projected(weight.view().shape()))
     }
@@ -80,9 +78,8 @@ impl<'a, F: Float, S: Shape, R: Role> Matmul<'a, F, S, R> {
     }
 
     /// Adds `bias` to every row.
-    pub fn bias<T: AsView>(self, bias: &'a T) -> Self
+    pub fn bias<T: AsView + Holds<F>>(self, bias: &'a T) -> Self
     where
-        F: AcceptsElement<T::Element>,
         (S::Last,): AcceptsShape<T::Shape>,
     {
         Self { bias: Some(Operand::<F>::same(bias)), ..self }
@@ -90,9 +87,8 @@ impl<'a, F: Float, S: Shape, R: Role> Matmul<'a, F, S, R> {
 
     /// Adds a tensor of the result's shape, such as a residual.
     #[expect(clippy::should_implement_trait, reason = "it sets an option, and computes nothing")]
-    pub fn add<T: AsView>(self, addend: &'a T) -> Self
+    pub fn add<T: AsView + Holds<F>>(self, addend: &'a T) -> Self
     where
-        F: AcceptsElement<T::Element>,
         S: AcceptsShape<T::Shape>,
     {
         Self { addend: Some(Operand::<F>::same(addend)), ..self }
@@ -160,8 +156,7 @@ impl<'a, F: Float, S: Shape, R: Role> Matmul<'a, F, S, R> {
 pub fn matmul<F: Float, A, B, S: Shape>(a: &A, b: &B) -> Result<Tensor<F, S>>
 where
     A: AsView<Element = F, Shape: MatmulShapes<B::Shape, Product = S>>,
-    B: AsView,
-    F: AcceptsElement<B::Element>,
+    B: AsView + Holds<F>,
 {
     Matmul::new(a, b).run()
 }
@@ -180,11 +175,14 @@ where
 /// assert_eq!(query.to_vec()?, [11.0]);
 /// # Ok::<(), tensor_core::Error>(())
 /// ```
-pub fn linear<F: Float, X, W, B: AsView, S: Shape>(x: &X, weight: &W, bias: &B) -> Result<Tensor<F, S, W::Role>>
+pub fn linear<F: Float, X, W, B: AsView + Holds<F>, S: Shape>(
+    x: &X,
+    weight: &W,
+    bias: &B,
+) -> Result<Tensor<F, S, W::Role>>
 where
     X: AsView<Element = F, Shape: LinearShapes<W::Shape, Product = S>>,
-    W: AsView,
-    F: AcceptsElement<W::Element> + AcceptsElement<B::Element>,
+    W: AsView + Holds<F>,
     (S::Last,): AcceptsShape<B::Shape>,
 {
     Matmul::linear(x, weight).bias(bias).run()

@@ -4,7 +4,7 @@ mod kernels;
 mod statistics;
 
 use super::folding::{Operand, View3, agree};
-use super::{AcceptsElement, AcceptsShape};
+use super::{AcceptsShape, Holds};
 use crate::error::Result;
 use crate::prelude::*;
 use crate::{AxisOf, HasAxis};
@@ -43,14 +43,13 @@ where
 /// assert_eq!(y.to_vec()?, [-2.0, 3.0]);
 /// # Ok::<(), tensor_core::Error>(())
 /// ```
-pub fn layer_norm<F, S: HasAxis<-1>, R: Role, G: AsView, B: AsView>(
+pub fn layer_norm<F: Float, S: HasAxis<-1>, R: Role, G: AsView + Holds<F>, B: AsView + Holds<F>>(
     x: &impl AsView<Element = F, Shape = S, Role = R>,
     gain: &G,
     bias: &B,
     epsilon: f32,
 ) -> Result<Tensor<F, S, R>>
 where
-    F: Float + AcceptsElement<G::Element> + AcceptsElement<B::Element>,
     (S::Last,): AcceptsShape<G::Shape> + AcceptsShape<B::Shape>,
 {
     let (x, gain, bias) = (x.view(), Operand::<F>::same(gain), Operand::<F>::same(bias));
