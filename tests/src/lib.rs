@@ -28,4 +28,6 @@ mod manual {
     struct Files;
     #[doc = include_str!("../../docs/debugging.md")]
     struct Debugging;
+    #[doc = include_str!("../../docs/performance.md")]
+    struct Performance;
 }
