@@ -101,7 +101,7 @@ def main():
             sys.exit(f"{program} is missing; docs/performance.md says how to build it")
     page = options.docs / "performance.md"
     swept = [named(case, sizes(value)) for _, values, cases in SWEEPS for case, sizes in cases.items() for value in values]
-    ours = run([options.ours, "--json"], [*STANDARD, "host_cost", *swept])
+    ours = run([options.ours.resolve(), "--json"], [*STANDARD, "host_cost", *swept])
     torch = run([sys.executable, HERE / "pytorch.py"], [*STANDARD, *swept])
     ratio = lambda times, case: torch[case]["ms"] / times[case]["ms"] if case in times else None
 
@@ -114,7 +114,7 @@ def main():
     host = ours["host_cost"]
     fill(page, "host", f"A warm launch costs the host {1e3 * host['ms']:.2f} µs, which is {host['ms'] / host['wgpu_ms']:.2f} times raw wgpu's {1e3 * host['wgpu_ms']:.2f} µs.")
 
-    burn = run_burn(options.burn)
+    burn = run_burn([program.resolve() for program in options.burn])
     ratios = {case: (ratio(ours, case), ratio(burn, case)) for case in STANDARD}
     rows = [
         [f"`{case}`", STANDARD[case], f"{torch[case]['ms']:.4g}", f"{ours[case]['ms']:.4g}", f"**{mine:.2f}**"]

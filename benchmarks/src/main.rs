@@ -33,10 +33,11 @@ fn main() -> ExitCode {
 }
 
 fn run(names: &[String], json: bool) -> Result<(), Box<dyn std::error::Error>> {
-    let device = Device::auto()?;
-    eprintln!("on {device}");
+    eprintln!("on {}", Device::auto()?);
     let mut wrong = Vec::new();
     for name in names {
+        // No case inherits another's memory or shaders.
+        let device = Device::auto()?;
         if name == "host_cost" {
             host_cost::report(&device, json)?;
             continue;
@@ -52,7 +53,6 @@ fn run(names: &[String], json: bool) -> Result<(), Box<dyn std::error::Error>> {
         if error.is_nan() || error > case.tolerance {
             wrong.push(name.as_str());
         }
-        device.trim_memory()?;
     }
     if wrong.is_empty() { Ok(()) } else { Err(format!("wrong results in {}", wrong.join(", ")).into()) }
 }
