@@ -27,6 +27,9 @@ impl Writer<'_> {
             self.layouts[access.memory.index()].width,
             self.text(access.index),
         );
+        // Such an index is guarded, but naga overflows when it works out a constant offset.
+        let is_huge = self.program.constant(access.index).is_some_and(|index| index >= 1 << 26);
+        let index = if is_huge { format!("rs_index({index})") } else { index };
         match lanes / width {
             0 => vec![format!("{name}[{} / {}u]", bracketed(&index), width / lanes)],
             1 => vec![format!("{name}[{index}]")],

@@ -312,3 +312,7 @@ fn rs_asin(x: f32) -> f32 {
 fn rs_acos(x: f32) -> f32 {
     return rs_atan2(rs_other_leg(x), x);
 }
+
+fn rs_index(index: u32) -> u32 {
+    return index;
+}
