@@ -1,6 +1,6 @@
 //! Finds an adapter, and learns what a device can do.
 
-use std::sync::{Arc, OnceLock};
+use std::sync::{Arc, LazyLock, OnceLock};
 
 use wgpu::{CooperativeScalarType, DeviceType, Features};
 
@@ -30,13 +30,16 @@ const WANTED: Features = Features::SHADER_F16
     .union(Features::SUBGROUP_BARRIER)
     .union(Features::EXPERIMENTAL_COOPERATIVE_MATRIX);
 
-/// Opens the best adapter that works. A portable device has no optional features and default limits.
-pub async fn open(portable: bool) -> Result<(Gpu, Abilities)> {
+/// One for the process: NVIDIA's driver stops loading after a few dozen instances have come and gone.
+static INSTANCE: LazyLock<wgpu::Instance> = LazyLock::new(|| {
     let mut descriptor = wgpu::InstanceDescriptor::new_without_display_handle();
     descriptor.flags = wgpu::InstanceFlags::empty();
-    let descriptor = descriptor.with_env();
-    let backends = descriptor.backends;
-    let mut adapters = wgpu::Instance::new(descriptor).enumerate_adapters(backends).await;
+    wgpu::Instance::new(descriptor.with_env())
+});
+
+/// Opens the best adapter that works. A portable device has no optional features and default limits.
+pub async fn open(portable: bool) -> Result<(Gpu, Abilities)> {
+    let mut adapters = INSTANCE.enumerate_adapters(wgpu::Backends::all()).await;
     let mut cause = "wgpu found no adapter".to_owned();
     if let Ok(wanted) = std::env::var("WGPU_ADAPTER_NAME") {
         adapters.retain(|adapter| adapter.get_info().name.to_lowercase().contains(&wanted.to_lowercase()));
