@@ -101,7 +101,7 @@ def main():
             sys.exit(f"{program} is missing; docs/performance.md says how to build it")
     page = options.docs / "performance.md"
     swept = [named(case, sizes(value)) for _, values, cases in SWEEPS for case, sizes in cases.items() for value in values]
-    ours = run([options.ours.resolve(), "--json"], [*STANDARD, "host_cost", *swept])
+    ours = {case: run([options.ours.resolve(), "--json"], [case])[case] for case in [*STANDARD, "host_cost", *swept]}
     torch = run([sys.executable, HERE / "pytorch.py"], [*STANDARD, *swept])
     ratio = lambda times, case: torch[case]["ms"] / times[case]["ms"] if case in times else None
 
