@@ -5,6 +5,7 @@ mod conv;
 mod matmul;
 mod rows;
 mod tools;
+mod views;
 
 use tensor_core::Result;
 use tensor_core::prelude::*;
