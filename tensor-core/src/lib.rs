@@ -36,6 +36,7 @@
 // Lets the library's own kernels use the paths that the macros write for everyone.
 extern crate self as tensor_core;
 
+mod background;
 mod cpu;
 mod device;
 pub mod dynamic;
@@ -43,6 +44,7 @@ mod element;
 mod error;
 mod gate;
 mod gpu;
+pub mod interop;
 pub mod io;
 mod ir;
 pub mod lang;

@@ -5,15 +5,20 @@ use std::sync::LazyLock;
 
 use tensor_core::{Device, DeviceBuilder, Result};
 
+/// Says what a test leaves out. The test harness would hide `eprintln!` from a test that passes.
+pub fn note(text: &str) {
+    drop(writeln!(std::io::stderr(), "note: {text}"));
+}
+
 /// `TENSOR_CORE_DEVICE=gpu` makes a missing GPU a failure, and `cpu` leaves the GPU out.
 pub fn open_gpu(builder: DeviceBuilder) -> Option<Device> {
     static ANNOUNCE: std::sync::Once = std::sync::Once::new();
     crate::compiled::listen();
     let device = builder.auto().unwrap_or_else(|error| panic!("{error}"));
     if device.is_cpu() {
-        // Written directly, because the test harness hides `eprintln!` from tests that pass.
-        let note = "note: no GPU is in use, so these tests run on the CPU device alone and leave out WGSL and wgpu";
-        ANNOUNCE.call_once(|| drop(writeln!(std::io::stderr(), "{note}")));
+        ANNOUNCE.call_once(|| {
+            note("no GPU is in use, so these tests run on the CPU device alone and leave out WGSL and wgpu")
+        });
     }
     (!device.is_cpu()).then_some(device)
 }
@@ -39,4 +44,9 @@ pub fn on_every_device(mut test: impl FnMut(&Device) -> Result<()>) {
         println!("on {name}: {device}");
         test(device).unwrap_or_else(|error| panic!("on {name}: {error}"));
     }
+}
+
+/// The GPU that tests share, if there is one.
+pub fn shared_gpu() -> Option<&'static Device> {
+    DEVICES.iter().map(|(_, device)| device).find(|device| !device.is_cpu())
 }

@@ -4,13 +4,17 @@ mod compare;
 mod compiled;
 pub mod device_fns;
 mod devices;
+mod foreign;
+mod process;
 mod random;
 #[cfg(feature = "backends")]
 mod shaders;
 
 pub use compare::{assert_close, relative_error};
 pub use compiled::take_compiled_shaders;
-pub use devices::{gpu, on_every_device, open_gpu};
+pub use devices::{gpu, note, on_every_device, open_gpu, shared_gpu};
+pub use foreign::Foreign;
+pub use process::in_own_process;
 pub use random::Random;
 
 /// Runs the examples in the README and the manual.

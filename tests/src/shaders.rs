@@ -26,7 +26,8 @@ fn translate(source: &str) -> Result<(), Box<dyn Error>> {
     )?;
     // naga's HLSL has no cooperative matrices at all, so no DirectX device offers fragments.
     if !source.contains("coop_mat") {
-        let options = hlsl::Options { shader_model: hlsl::ShaderModel::V6_2, ..Default::default() };
+        let immediates_target = Some(hlsl::BindTarget::default());
+        let options = hlsl::Options { shader_model: hlsl::ShaderModel::V6_2, immediates_target, ..Default::default() };
         hlsl::Writer::new(String::new(), &options, &Default::default()).write(&module, &info, None)?;
     }
     Ok(())

@@ -1,6 +1,7 @@
 //! Chooses and opens a device.
 
 use super::Device;
+use crate::background::Waiting;
 use crate::error::{Error, Result};
 use crate::gpu::Abilities;
 use crate::wgsl::Dialect;
@@ -8,7 +9,7 @@ use crate::{cpu, gpu};
 
 const CHOICE: &str = "TENSOR_CORE_DEVICE";
 
-/// Opens a [`Device`] with options that help to test kernels.
+/// Opens a [`Device`] with options, most of which help to test kernels.
 ///
 /// ```
 /// use tensor_core::Device;
@@ -21,12 +22,13 @@ const CHOICE: &str = "TENSOR_CORE_DEVICE";
 pub struct DeviceBuilder {
     optimize: bool,
     portable: bool,
+    memory_limit: u64,
     cpu_subgroup_size: u32,
 }
 
 impl Default for DeviceBuilder {
     fn default() -> Self {
-        Self { optimize: true, portable: false, cpu_subgroup_size: 32 }
+        Self { optimize: true, portable: false, memory_limit: u64::MAX, cpu_subgroup_size: 32 }
     }
 }
 
@@ -39,6 +41,12 @@ impl DeviceBuilder {
     /// Whether to do without optional features and keep to the limits that every device has.
     pub fn portable(self, portable: bool) -> Self {
         Self { portable, ..self }
+    }
+
+    /// The most GPU memory that tensors and the pool may hold together. Beyond it, making a tensor
+    /// gives [`Error::OutOfMemory`]. The CPU device has no such limit.
+    pub fn memory_limit(self, bytes: u64) -> Self {
+        Self { memory_limit: bytes, ..self }
     }
 
     /// The CPU device's subgroup size, 32 by default. It is rounded up to a power of two, and is
@@ -65,8 +73,19 @@ impl DeviceBuilder {
 
     /// As [`Device::gpu`].
     pub fn gpu(self) -> Result<Device> {
-        let (gpu, abilities) = pollster::block_on(gpu::open(self.portable))?;
+        let (mut gpu, abilities) = gpu::open(self.portable)?;
+        gpu.limit_memory(self.memory_limit);
         Ok(Device::new(Some(gpu), abilities, self.optimize))
+    }
+
+    /// As [`Device::auto_async`].
+    pub async fn auto_async(self) -> Result<Device> {
+        Waiting::Elsewhere.run(|| self.auto()).await
+    }
+
+    /// As [`Device::gpu_async`].
+    pub async fn gpu_async(self) -> Result<Device> {
+        Waiting::Elsewhere.run(|| self.gpu()).await
     }
 
     /// As [`Device::cpu`].

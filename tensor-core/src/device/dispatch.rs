@@ -6,7 +6,6 @@ use std::sync::{Arc, OnceLock};
 use smallvec::SmallVec;
 
 use super::ledger::{Event, Verdict};
-use super::storage::Buffer;
 use super::{Device, Storage};
 use crate::error::{Error, Result};
 use crate::ir::Program;
@@ -17,7 +16,8 @@ pub struct Executable {
     pub program: Arc<Program>,
     can_fault: bool,
     registers: OnceLock<cpu::Registers>,
-    pipeline: OnceLock<Arc<gpu::Pipeline>>,
+    /// The usual pipeline, and the one for buffers that end inside a vector.
+    pipelines: [OnceLock<Arc<gpu::Pipeline>>; 2],
 }
 
 /// A tensor argument.
@@ -44,7 +44,12 @@ impl Device {
         if let Some((limit, needed, allowed)) = limits.into_iter().find(|(_, needed, allowed)| needed > allowed) {
             return Err(Error::OverLimit { subject: format!("`{}`", program.name), limit, needed, allowed });
         }
-        Ok(Executable { program: Arc::new(program), can_fault, registers: OnceLock::new(), pipeline: OnceLock::new() })
+        Ok(Executable {
+            program: Arc::new(program),
+            can_fault,
+            registers: OnceLock::new(),
+            pipelines: Default::default(),
+        })
     }
 
     /// The shader that this device would run.
@@ -62,10 +67,14 @@ impl Device {
         workgroups: u32,
     ) -> Result<()> {
         let program = &executable.program;
-        let pipeline = match (&self.0.compiler, executable.pipeline.get()) {
+        let scalar_tensors =
+            bindings.iter().any(|binding| binding.storage.gpu_buffer().is_some_and(gpu::Buffer::is_ragged));
+        let compiled = &executable.pipelines[usize::from(scalar_tensors)];
+        let pipeline = match (&self.0.compiler, compiled.get()) {
             (Some(compiler), None) if workgroups > 0 => {
-                let pipeline = compiler.compile(program, self.abilities().dialect)?;
-                Some(executable.pipeline.get_or_init(|| pipeline))
+                let pipeline =
+                    compiler.compile(program, wgsl::Dialect { scalar_tensors, ..self.abilities().dialect })?;
+                Some(compiled.get_or_init(|| pipeline))
             }
             (_, pipeline) => pipeline,
         };
@@ -74,26 +83,19 @@ impl Device {
             return state.gpu.as_ref().map_or(Ok(()), gpu::Gpu::check);
         }
         if state.ledger.is_full() {
-            state.settle()?;
+            state.settle_all()?;
         }
-        for binding in bindings {
-            if binding.replaces {
-                binding.storage.owes_zeros.store(false, Relaxed);
-            }
-            binding.storage.pay_zeros(state);
-        }
-        let buffers = bindings.iter().map(|binding| &binding.storage.buffer);
+        bindings.iter().filter(|binding| !binding.replaces).for_each(|binding| binding.storage.pay_zeros(state));
+        let storages = bindings.iter().map(|binding| binding.storage);
         let verdict = state.timed(program.name, |state| {
             Ok(if let (Some(gpu), Some(pipeline)) = (&mut state.gpu, pipeline) {
                 let slot = executable.can_fault.then(|| state.ledger.open_slot(program));
                 words[slot_word] = slot.unwrap_or(0) as u32;
-                let buffers: SmallVec<[_; 8]> =
-                    buffers.map(|buffer| if let Buffer::Gpu(buffer) = buffer { Some(buffer) } else { None }).collect();
+                let buffers: SmallVec<[_; 8]> = storages.map(Storage::gpu_buffer).collect();
                 gpu.dispatch(pipeline, words, &buffers, workgroups)?;
                 slot.map_or(Verdict::Clean, Verdict::Pending)
             } else {
-                let buffers: Vec<_> =
-                    buffers.map(|buffer| if let Buffer::Cpu(buffer) = buffer { Some(buffer) } else { None }).collect();
+                let buffers: Vec<_> = storages.map(Storage::cpu_buffer).collect();
                 let registers = executable.registers.get_or_init(|| cpu::Registers::new(program));
                 let launch = cpu::Launch {
                     program,
@@ -106,6 +108,7 @@ impl Device {
                 launch.run().map_or_else(|error| Verdict::Faulted(Box::new(error)), |()| Verdict::Clean)
             })
         })?;
+        bindings.iter().for_each(|binding| binding.storage.owes_zeros.store(false, Relaxed));
         let ledger = &mut state.ledger;
         if matches!(verdict, Verdict::Clean) && ledger.is_quiet() {
             return Ok(());

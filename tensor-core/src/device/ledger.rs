@@ -3,14 +3,15 @@
 //! A GPU tells of a fault long after the launch. So while any launch might yet turn out to have
 //! faulted, the flow of data is logged, and it is replayed once the reports are in.
 
+use std::collections::VecDeque;
+use std::ops::Range;
 use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 
 use crate::error::Error;
-use crate::gpu::FAULT_SLOTS;
+use crate::gpu::{FAULT_SLOTS, FaultReport};
 use crate::ir::{Program, Site};
-use crate::wgsl::FAULT_WORDS;
 
 const LONGEST_LOG: usize = 1 << 17;
 
@@ -34,11 +35,23 @@ pub enum Event {
     Discard(StorageId),
 }
 
+/// The slots whose reports were not in, at one moment.
+pub struct OpenSlots {
+    pub range: Range<usize>,
+    round: u64,
+}
+
 #[derive(Default)]
 pub struct Ledger {
-    log: Vec<Event>,
+    log: VecDeque<Event>,
     /// The program behind each slot of the fault buffer that is in use.
     slots: Vec<Arc<Program>>,
+    /// How many of those have had their reports read.
+    settled: usize,
+    /// How often the slots have been freed.
+    round: u64,
+    /// Whether one of them holds a fault.
+    is_stained: bool,
     poisoned: FxHashMap<StorageId, Arc<Error>>,
     unreported: Option<Arc<Error>>,
 }
@@ -53,8 +66,8 @@ impl Ledger {
         self.slots.len() == FAULT_SLOTS || self.log.len() >= LONGEST_LOG
     }
 
-    pub fn open_slots(&self) -> usize {
-        self.slots.len()
+    pub fn open_slots(&self) -> OpenSlots {
+        OpenSlots { range: self.settled..self.slots.len(), round: self.round }
     }
 
     pub fn open_slot(&mut self, program: &Arc<Program>) -> usize {
@@ -63,7 +76,7 @@ impl Ledger {
     }
 
     pub fn record(&mut self, event: Event) {
-        self.log.push(event);
+        self.log.push_back(event);
     }
 
     pub fn discard(&mut self, id: StorageId) {
@@ -74,16 +87,25 @@ impl Ledger {
         }
     }
 
-    pub fn settle(&mut self, reports: &[[u32; FAULT_WORDS]]) {
+    /// Replays the log as far as the reports of `open` reach. Other threads may have launched, or
+    /// settled, since those were asked for.
+    pub fn settle(&mut self, open: &OpenSlots, reports: &[FaultReport]) {
+        if open.round != self.round {
+            return;
+        }
+        let is_later =
+            |event: &Event| matches!(event, Event::Launch(Verdict::Pending(slot)) if *slot >= open.range.end);
+        let known = self.log.iter().position(is_later).unwrap_or(self.log.len());
         let mut poison = None;
-        for event in self.log.drain(..) {
+        for event in self.log.drain(..known) {
             match event {
                 Event::Launch(verdict) => {
                     poison = match verdict {
                         Verdict::Clean => None,
                         Verdict::Faulted(error) => Some(Arc::from(error)),
                         Verdict::Pending(slot) => {
-                            let [faulted, site, index, bound] = reports[slot];
+                            let [faulted, site, index, bound] = reports[slot - open.range.start];
+                            self.is_stained |= faulted != 0;
                             (faulted != 0).then(|| Arc::new(self.slots[slot].fault(Site(site), index, bound)))
                         }
                     };
@@ -95,7 +117,17 @@ impl Ledger {
                 Event::Discard(id) => drop(self.poisoned.remove(&id)),
             }
         }
+        self.settled = self.settled.max(open.range.end);
+    }
+
+    /// Frees the slots if all are settled, and tells whether they need wiping.
+    pub fn recycle(&mut self) -> bool {
+        if self.slots.is_empty() || self.settled < self.slots.len() {
+            return false;
+        }
         self.slots.clear();
+        (self.settled, self.round) = (0, self.round + 1);
+        std::mem::take(&mut self.is_stained)
     }
 
     /// The fault that reached a tensor, as of the last `settle`.

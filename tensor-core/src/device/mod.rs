@@ -6,6 +6,7 @@ mod dispatch;
 mod ledger;
 mod profile;
 mod storage;
+mod waiting;
 
 use std::any::Any;
 use std::fmt;
@@ -17,7 +18,7 @@ use rustc_hash::FxHashMap;
 pub use builder::DeviceBuilder;
 pub use capabilities::{Capabilities, MemoryUsage};
 pub(crate) use dispatch::{Binding, Executable};
-pub(crate) use storage::Storage;
+pub(crate) use storage::{Storage, no_wgpu};
 
 pub use profile::{KernelTime, Profile};
 
@@ -30,7 +31,8 @@ pub(crate) type CacheKey = (std::any::TypeId, smallvec::SmallVec<[u32; 12]>);
 
 /// A GPU, or the built-in CPU device. Clones share it.
 ///
-/// Launches are queued and run in order; reading a tensor waits for them.
+/// Launches are queued and run in order; reading a tensor waits for them. Devices and tensors can be
+/// shared between threads, and one thread's waiting doesn't stop another's launches.
 ///
 /// ```
 /// use tensor_core::prelude::*;
@@ -71,17 +73,38 @@ impl Device {
         Self::builder().gpu()
     }
 
+    /// As [`auto`](Self::auto), without blocking the task. Like all async calls here, it works on
+    /// any executor.
+    ///
+    /// ```
+    /// use tensor_core::prelude::*;
+    ///
+    /// # pollster::block_on(async {
+    /// let device = Device::auto_async().await?;
+    /// let x = Tensor::from_slice(&device, (2,), &[1, 2])?;
+    /// assert_eq!(x.to_vec_async().await?, [1, 2]);
+    /// # Ok::<(), tensor_core::Error>(()) }).unwrap();
+    /// ```
+    pub async fn auto_async() -> Result<Self> {
+        Self::builder().auto_async().await
+    }
+
+    /// As [`gpu`](Self::gpu), without blocking the task.
+    pub async fn gpu_async() -> Result<Self> {
+        Self::builder().gpu_async().await
+    }
+
     /// The CPU device. It needs no driver, and it finds races and reads of unwritten shared memory.
     pub fn cpu() -> Self {
         Self::builder().cpu()
     }
 
-    /// Options for testing kernels on other kinds of device.
+    /// Options, such as a memory limit or the features of a lesser device.
     pub fn builder() -> DeviceBuilder {
         DeviceBuilder::default()
     }
 
-    fn new(gpu: Option<Gpu>, abilities: Abilities, optimize: bool) -> Self {
+    pub(crate) fn new(gpu: Option<Gpu>, abilities: Abilities, optimize: bool) -> Self {
         let compiler = gpu.as_ref().map(Gpu::compiler);
         Self(Arc::new(Inner {
             abilities,
@@ -107,36 +130,20 @@ impl Device {
         Capabilities::of(&self.0.abilities)
     }
 
-    /// Starts the queued launches without waiting for them. They are otherwise sent in batches, or
-    /// when a result is needed.
-    pub fn flush(&self) -> Result<()> {
-        self.0.state.lock().gpu.as_mut().map_or(Ok(()), Gpu::submit)
-    }
-
-    /// Waits until every queued launch has finished.
-    pub fn sync(&self) -> Result<()> {
-        self.0.state.lock().gpu.as_mut().map_or(Ok(()), Gpu::wait)
-    }
-
-    /// Waits as [`sync`](Self::sync) does, and gives the first fault since the last `check`.
-    ///
-    /// Reading a tensor reports the faults that reached it. This is for programs that never read.
-    pub fn check(&self) -> Result<()> {
-        self.sync()?;
-        let mut state = self.0.state.lock();
-        state.settle()?;
-        state.ledger.take_unreported().map_or(Ok(()), Err)
-    }
-
     /// How much GPU memory tensors hold. The CPU device has no pool, and reports zeros.
     pub fn memory_usage(&self) -> MemoryUsage {
-        let (in_use, pooled) = self.0.state.lock().gpu.as_ref().map(Gpu::memory).unwrap_or_default();
+        let (in_use, pooled) = self.with_gpu(Gpu::memory).unwrap_or_default();
         MemoryUsage { in_use, pooled }
     }
 
     /// Gives the buffers that are kept for reuse back to the driver.
     pub fn trim_memory(&self) -> Result<()> {
         self.0.state.lock().gpu.as_mut().map_or(Ok(()), Gpu::trim)
+    }
+
+    /// What `look` finds, unless this is the CPU device.
+    pub(crate) fn with_gpu<T>(&self, look: impl FnOnce(&Gpu) -> T) -> Option<T> {
+        self.0.state.lock().gpu.as_ref().map(look)
     }
 
     pub(crate) fn abilities(&self) -> &Abilities {
@@ -155,18 +162,6 @@ impl Device {
         let made = Arc::new(make()?);
         self.0.kernels.write().insert(key, made.clone());
         Ok(made)
-    }
-}
-
-impl State {
-    /// Finds out which queued launches faulted, and poisons what they reached.
-    fn settle(&mut self) -> Result<()> {
-        let reports = match (&mut self.gpu, self.ledger.open_slots()) {
-            (Some(gpu), count @ 1..) => gpu.take_faults(count)?,
-            _ => Vec::new(),
-        };
-        self.ledger.settle(&reports);
-        Ok(())
     }
 }
 

@@ -64,6 +64,7 @@ impl Device {
 
 impl State {
     fn open_profile(&mut self) -> Result<()> {
+        self.gpu.iter().try_for_each(Gpu::check)?;
         self.read_timestamps()?;
         self.profiler.open.push((std::thread::current().id(), Profile::default()));
         Ok(())

@@ -4,10 +4,13 @@ use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
 
 use super::ledger::StorageId;
 use super::{Device, State};
+use crate::background::Waiting;
+use crate::element::Element;
 use crate::error::{Error, Result};
+use crate::gpu::{Gpu, SharedBuffer};
 use crate::{cpu, gpu};
 
-pub enum Buffer {
+enum Buffer {
     /// An empty tensor never reaches the driver.
     Empty,
     Cpu(cpu::Buffer),
@@ -17,7 +20,7 @@ pub enum Buffer {
 pub struct Storage {
     device: Device,
     pub(super) id: StorageId,
-    pub(super) buffer: Buffer,
+    buffer: Buffer,
     bytes: usize,
     /// Whether it stands for zeros that have not been written yet. Changed only under the lock.
     pub(super) owes_zeros: AtomicBool,
@@ -33,28 +36,46 @@ impl Storage {
 
     /// Memory that may hold anything, for a caller that writes all of it.
     pub(crate) fn unwritten(device: &Device, bytes: usize) -> Result<Self> {
+        Self::new(device, bytes, |gpu, id| match gpu {
+            Some(gpu) => Ok((Buffer::Gpu(gpu.allocate(bytes as u64)?), id)),
+            None => Ok((Buffer::Cpu(cpu::Buffer::new(bytes)?), id)),
+        })
+    }
+
+    /// The first `bytes` of a user's buffer.
+    pub(crate) fn wrap(device: &Device, raw: &SharedBuffer, bytes: usize) -> Result<Self> {
+        Self::new(device, bytes, |gpu, id| {
+            let (buffer, id) = gpu.ok_or_else(|| no_wgpu("interop::wrap"))?.wrap(raw, bytes as u64, id)?;
+            Ok((Buffer::Gpu(buffer), id))
+        })
+    }
+
+    /// `obtain` gets a new id, and gives the one that its buffer goes by.
+    fn new(
+        device: &Device,
+        bytes: usize,
+        obtain: impl FnOnce(Option<&mut Gpu>, StorageId) -> Result<(Buffer, StorageId)>,
+    ) -> Result<Self> {
         static NEXT_ID: AtomicU64 = AtomicU64::new(0);
         let (needed, allowed) = (bytes as u64, device.abilities().buffer_bytes);
         if needed > allowed {
-            return Err(Error::OverLimit {
-                subject: "this tensor".into(),
-                limit: "bytes in one buffer",
-                needed,
-                allowed,
-            });
+            let (subject, limit) = ("this tensor".into(), "bytes in one buffer");
+            return Err(Error::OverLimit { subject, limit, needed, allowed });
         }
-        let buffer = match &mut device.0.state.lock().gpu {
-            Some(gpu) if bytes == 0 => gpu.check().map(|()| Buffer::Empty)?,
-            Some(gpu) => Buffer::Gpu(gpu.allocate(needed)?),
-            None => Buffer::Cpu(cpu::Buffer::new(bytes)?),
+        let id = NEXT_ID.fetch_add(1, Relaxed);
+        let (buffer, id) = match device.0.state.lock().gpu.as_mut() {
+            Some(gpu) if bytes == 0 => gpu.check().map(|()| (Buffer::Empty, id))?,
+            gpu => obtain(gpu, id)?,
         };
-        Ok(Self {
-            device: device.clone(),
-            id: NEXT_ID.fetch_add(1, Relaxed),
-            buffer,
-            bytes,
-            owes_zeros: AtomicBool::new(false),
-        })
+        Ok(Self { device: device.clone(), id, buffer, bytes, owes_zeros: AtomicBool::new(false) })
+    }
+
+    pub(super) fn gpu_buffer(&self) -> Option<&gpu::Buffer> {
+        if let Buffer::Gpu(buffer) = &self.buffer { Some(buffer) } else { None }
+    }
+
+    pub(super) fn cpu_buffer(&self) -> Option<&cpu::Buffer> {
+        if let Buffer::Cpu(buffer) = &self.buffer { Some(buffer) } else { None }
     }
 
     pub(crate) fn device(&self) -> &Device {
@@ -75,8 +96,8 @@ impl Storage {
         let mut state = self.device.0.state.lock();
         match (&self.buffer, &mut state.gpu) {
             (Buffer::Cpu(buffer), _) => buffer.write(bytes),
-            (Buffer::Gpu(buffer), Some(gpu)) => gpu.upload(buffer, bytes)?,
-            _ => {}
+            (Buffer::Gpu(buffer), Some(gpu)) => gpu.upload(buffer, 0, bytes)?,
+            (_, gpu) => gpu.iter().try_for_each(Gpu::check)?,
         }
         *self.owes_zeros.get_mut() = false;
         state.ledger.discard(self.id);
@@ -86,29 +107,56 @@ impl Storage {
     /// Replaces the contents with zeros, which are written only if something needs them.
     pub(crate) fn clear(&mut self) {
         *self.owes_zeros.get_mut() = true;
-        self.device.0.state.lock().ledger.discard(self.id);
+        let state = &mut *self.device.0.state.lock();
+        state.ledger.discard(self.id);
+        // Others may look at a shared buffer at any time.
+        if state.gpu.as_ref().zip(self.gpu_buffer()).is_some_and(|(gpu, buffer)| gpu.is_shared(buffer)) {
+            self.pay_zeros(state);
+        }
     }
 
-    /// Passes the contents to `sink`, in pieces of whole words, unless a fault has reached them.
-    pub(crate) fn download(&self, sink: &mut dyn FnMut(&[u8])) -> Result<()> {
-        let mut state = self.device.0.state.lock();
-        state.settle()?;
+    /// Makes the buffer hold the contents, unless a fault has reached them.
+    async fn materialise(&self, waiting: Waiting) -> Result<()> {
+        self.device.settle(waiting).await?;
+        let state = &mut *self.device.0.state.lock();
         state.ledger.poison(self.id).map_or(Ok(()), Err)?;
-        self.pay_zeros(&mut state);
-        match (&self.buffer, &mut state.gpu) {
-            (Buffer::Cpu(buffer), _) => buffer.read(self.bytes, sink),
-            (Buffer::Gpu(buffer), Some(gpu)) => gpu.download(buffer, self.bytes, sink)?,
-            (_, gpu) => gpu.as_ref().map_or(Ok(()), gpu::Gpu::check)?,
-        }
+        self.pay_zeros(state);
         Ok(())
     }
 
-    /// The contents, as [`download`](Self::download) gives them.
+    pub(crate) async fn download<E: Element>(&self, waiting: Waiting) -> Result<Vec<E>> {
+        let (mut items, count) = (Vec::new(), self.bytes / size_of::<E>());
+        items.try_reserve_exact(count).map_err(|_| Error::OutOfMemory { bytes: self.bytes as u64 })?;
+        let mut sink = |bytes: &[u8]| items.extend(bytes.chunks_exact(size_of::<E>()).map(E::from_stored));
+        self.materialise(waiting).await?;
+        match &self.buffer {
+            Buffer::Empty => {}
+            Buffer::Cpu(buffer) => {
+                let _no_launch_is_under_way = self.device.0.state.lock();
+                buffer.read(self.bytes, &mut sink);
+            }
+            Buffer::Gpu(buffer) => {
+                for start in (0..self.bytes).step_by(gpu::CHUNK) {
+                    let chunk = start..self.bytes.min(start + gpu::CHUNK);
+                    let download = self.device.0.state.lock().gpu.as_mut().map(|gpu| gpu.download(buffer, chunk));
+                    if let Some(download) = download.transpose()? {
+                        download.finish(waiting, &mut sink).await?;
+                    }
+                }
+            }
+        }
+        Ok(items)
+    }
+
     pub(crate) fn to_bytes(&self) -> Result<Vec<u8>> {
-        let mut bytes = Vec::new();
-        bytes.try_reserve_exact(self.bytes).map_err(|_| Error::OutOfMemory { bytes: self.bytes as u64 })?;
-        self.download(&mut |piece| bytes.extend_from_slice(piece))?;
-        Ok(bytes)
+        pollster::block_on(self.download(Waiting::Here))
+    }
+
+    /// The buffer, for a user's own wgpu code.
+    pub(crate) fn lend(&self) -> Result<SharedBuffer> {
+        pollster::block_on(self.materialise(Waiting::Here))?;
+        let mut state = self.device.0.state.lock();
+        state.gpu.as_mut().ok_or_else(|| no_wgpu("interop::lend"))?.lend(self.gpu_buffer(), self.bytes, self.id)
     }
 
     pub(super) fn pay_zeros(&self, state: &mut State) {
@@ -126,10 +174,18 @@ impl Storage {
 
 impl Drop for Storage {
     fn drop(&mut self) {
-        let mut state = self.device.0.state.lock();
-        state.ledger.discard(self.id);
-        if let (Buffer::Gpu(buffer), Some(gpu)) = (std::mem::replace(&mut self.buffer, Buffer::Empty), &mut state.gpu) {
-            gpu.release(buffer);
+        let state = &mut *self.device.0.state.lock();
+        let is_last = match (std::mem::replace(&mut self.buffer, Buffer::Empty), &mut state.gpu) {
+            (Buffer::Gpu(buffer), Some(gpu)) => gpu.release(buffer),
+            _ => true,
+        };
+        if is_last {
+            state.ledger.discard(self.id);
         }
     }
+}
+
+pub(crate) fn no_wgpu(op: &'static str) -> Error {
+    let problem = "the CPU device has no wgpu device or buffers".into();
+    Error::InvalidArgument { op, problem, fix: "use a device from `interop::device` or `Device::gpu`" }
 }

@@ -2,6 +2,7 @@
 
 use std::fmt;
 
+use crate::background::Waiting;
 use crate::device::{Device, Storage};
 use crate::error::{Error, Result};
 
@@ -44,6 +45,11 @@ impl Buffer {
     /// Waits for the launches that write it, and copies it to the host.
     pub fn to_bytes(&self) -> Result<Vec<u8>> {
         self.0.to_bytes()
+    }
+
+    /// As [`to_bytes`](Buffer::to_bytes), without blocking the task.
+    pub async fn to_bytes_async(&self) -> Result<Vec<u8>> {
+        self.0.download(Waiting::Elsewhere).await
     }
 
     /// Its size in bytes.

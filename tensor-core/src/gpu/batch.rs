@@ -5,14 +5,12 @@ use std::collections::VecDeque;
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
-use super::{Buffer, Connection, Gpu, Pipeline};
+use super::words::Words;
+use super::{Buffer, Connection, FaultReport, Gpu, Pipeline};
 use crate::error::Result;
-use crate::wgsl::FAULT_WORDS;
 
 /// How many launches can report a fault before the reports must be read.
 pub const FAULT_SLOTS: usize = 8192;
-/// The room for one batch's words.
-pub const WORDS_BYTES: u64 = 128 << 10;
 
 /// An idle GPU gets a short batch soon; a busy one gets long ones, which cost the host less.
 const FIRST_BATCH: usize = 16;
@@ -20,6 +18,7 @@ const LONGEST_BATCH: usize = 256;
 /// The host waits when it is this many batches ahead, which bounds memory.
 const MOST_IN_FLIGHT: usize = 16;
 const MOST_BIND_GROUPS: usize = 4096;
+const LABEL: Option<&str> = Some("tensor-core");
 
 /// A pipeline's id, then its buffers'.
 type BindKey = SmallVec<[u64; 9]>;
@@ -30,15 +29,11 @@ pub struct Batch {
     encoder: Option<wgpu::CommandEncoder>,
     launches: usize,
     length: usize,
-    /// Every launch's words, each at an aligned offset.
-    words: Vec<u32>,
-    /// What the pass has bound, and where its words start.
-    bound: (BindKey, usize),
-    /// In words; a power of two.
-    alignment: usize,
+    words: Words,
+    /// What the pass has bound.
+    bound: BindKey,
     widest_grid: u32,
-    uniforms: wgpu::Buffer,
-    pub(super) faults: Buffer,
+    pub(super) faults: wgpu::Buffer,
     /// Stand-ins for empty tensors: one that is written, and one that is read.
     empties: [wgpu::Buffer; 2],
     bind_groups: FxHashMap<BindKey, wgpu::BindGroup>,
@@ -48,25 +43,18 @@ pub struct Batch {
 impl Batch {
     pub(super) fn new(connection: &Connection) -> Result<Self> {
         use wgpu::BufferUsages as Usages;
-        let limits = connection.device.limits();
-        let faults = connection.buffer(
-            "faults",
-            (4 * FAULT_WORDS * FAULT_SLOTS) as u64,
-            Usages::STORAGE | Usages::COPY_SRC | Usages::COPY_DST,
-        )?;
+        let fault_bytes = (size_of::<FaultReport>() * FAULT_SLOTS) as u64;
         Ok(Self {
             pass: None,
             encoder: None,
             launches: 0,
             length: FIRST_BATCH,
-            words: Vec::with_capacity(WORDS_BYTES as usize / 4),
-            bound: Default::default(),
-            alignment: limits.min_uniform_buffer_offset_alignment as usize / 4,
-            widest_grid: limits.max_compute_workgroups_per_dimension,
-            uniforms: connection.buffer("launch words", WORDS_BYTES, Usages::UNIFORM | Usages::COPY_DST)?,
-            faults: Buffer { raw: faults, id: 0 },
+            words: Words::new(connection)?,
+            bound: BindKey::new(),
+            widest_grid: connection.device.limits().max_compute_workgroups_per_dimension,
+            faults: connection.buffer("faults", fault_bytes, super::pool::TENSOR_USAGE)?,
             empties: [
-                connection.buffer("empty", 16, Usages::STORAGE)?,
+                connection.buffer("empty", 16, Usages::STORAGE | Usages::COPY_DST)?,
                 connection.buffer("empty", 16, Usages::STORAGE)?,
             ],
             bind_groups: FxHashMap::default(),
@@ -79,9 +67,19 @@ impl Batch {
         self.bind_groups.clear();
     }
 
-    pub(super) fn idle(&mut self) {
+    pub(super) fn forget_buffer(&mut self, id: u64) {
+        self.bind_groups.retain(|key, _| !key.contains(&id));
+    }
+
+    /// Starts afresh, since the host is about to wait for the submission that this gives.
+    pub(super) fn idle(&mut self) -> Option<wgpu::SubmissionIndex> {
         self.length = FIRST_BATCH;
-        self.in_flight.clear();
+        self.in_flight.drain(..).next_back()
+    }
+
+    /// A buffer whose contents nothing depends on.
+    pub(super) fn scratch(&self) -> &wgpu::Buffer {
+        &self.empties[0]
     }
 
     pub(super) fn is_empty(&self) -> bool {
@@ -94,17 +92,17 @@ impl Batch {
         pipeline: &Pipeline,
         buffers: &[Option<&Buffer>],
     ) -> Result<wgpu::BindGroup> {
-        let words =
-            wgpu::BufferBinding { buffer: &self.uniforms, offset: 0, size: wgpu::BufferSize::new(pipeline.word_bytes) };
-        let tensors = buffers
-            .iter()
-            .zip(&pipeline.read_only)
-            .map(|(buffer, &read_only)| buffer.map_or(&self.empties[usize::from(read_only)], |buffer| &buffer.raw));
-        let storage =
-            tensors.chain(pipeline.can_fault.then_some(&self.faults.raw)).map(wgpu::Buffer::as_entire_binding);
-        let resources = [wgpu::BindingResource::Buffer(words)].into_iter().chain(storage);
-        let entries: Vec<_> =
-            (0..).zip(resources).map(|(binding, resource)| wgpu::BindGroupEntry { binding, resource }).collect();
+        let tensors = buffers.iter().zip(&pipeline.read_only).map(|(buffer, &read_only)| match buffer {
+            Some(Buffer { raw, bound, .. }) => {
+                wgpu::BufferBinding { buffer: raw, offset: 0, size: wgpu::BufferSize::new(*bound) }
+            }
+            None => self.empties[usize::from(read_only)].as_entire_buffer_binding(),
+        });
+        let storage = (1..).zip(tensors.chain(pipeline.can_fault.then(|| self.faults.as_entire_buffer_binding())));
+        let words = (!pipeline.has_immediates).then(|| (0, self.words.binding(pipeline.word_count)));
+        let entry =
+            |(binding, buffer)| wgpu::BindGroupEntry { binding, resource: wgpu::BindingResource::Buffer(buffer) };
+        let entries: Vec<_> = words.into_iter().chain(storage).map(entry).collect();
         connection.vital(|| {
             connection.device.create_bind_group(&wgpu::BindGroupDescriptor {
                 label: None,
@@ -113,29 +111,73 @@ impl Batch {
             })
         })
     }
+
+    /// Gives `pass` a launch's pipeline, words and buffers, leaving out what it has already.
+    fn bind(
+        &mut self,
+        (connection, pass): (&Connection, &mut wgpu::ComputePass<'_>),
+        pipeline: &Pipeline,
+        words: &[u32],
+        buffers: &[Option<&Buffer>],
+    ) -> Result<()> {
+        let is_new_pipeline = self.bound.first() != Some(&pipeline.id);
+        if is_new_pipeline {
+            pass.set_pipeline(&pipeline.raw);
+        }
+        let ids = buffers.iter().map(|buffer| buffer.map_or(0, |buffer| buffer.id));
+        let has_new_buffers = is_new_pipeline || !ids.clone().eq(self.bound[1..].iter().copied());
+        if has_new_buffers {
+            self.bound.clear();
+            self.bound.push(pipeline.id);
+            self.bound.extend(ids);
+        }
+        let (offset, has_moved) = if pipeline.has_immediates {
+            self.words.set_immediates(pass, words);
+            (None, false)
+        } else {
+            let has_moved = self.words.append(words);
+            (Some(self.words.offset()), has_moved)
+        };
+        if !has_new_buffers && !has_moved {
+            return Ok(());
+        }
+        if let Some(bind_group) = self.bind_groups.get(&self.bound) {
+            pass.set_bind_group(0, bind_group, offset.as_slice());
+            return Ok(());
+        }
+        let bind_group = self.bind_group(connection, pipeline, buffers)?;
+        pass.set_bind_group(0, &bind_group, offset.as_slice());
+        if self.bind_groups.len() == MOST_BIND_GROUPS {
+            self.forget_bind_groups();
+        }
+        self.bind_groups.insert(self.bound.clone(), bind_group);
+        Ok(())
+    }
+
+    fn end_pass(&mut self) {
+        self.pass = None;
+        self.bound.clear();
+        self.words.forget_immediates();
+    }
 }
 
 impl Gpu {
     /// The batch's encoder, outside any pass.
     pub(super) fn encoder(&mut self) -> &mut wgpu::CommandEncoder {
-        self.batch.pass = None;
-        self.batch.bound.0.clear();
+        self.batch.end_pass();
         self.batch.encoder.get_or_insert_with(|| {
-            self.connection.device.create_command_encoder(&wgpu::CommandEncoderDescriptor::default())
+            self.connection.device.create_command_encoder(&wgpu::CommandEncoderDescriptor { label: LABEL })
         })
     }
 
-    pub(super) fn begin_pass(&mut self, descriptor: &wgpu::ComputePassDescriptor<'_>) {
-        self.batch.pass = Some(self.encoder().begin_compute_pass(descriptor).forget_lifetime());
+    pub(super) fn begin_pass(&mut self, timestamp_writes: Option<wgpu::ComputePassTimestampWrites<'_>>) {
+        let descriptor = wgpu::ComputePassDescriptor { label: LABEL, timestamp_writes };
+        self.batch.pass = Some(self.encoder().begin_compute_pass(&descriptor).forget_lifetime());
     }
 
-    /// Makes sure that the batch has room for any launch's words, which take at most half of it.
+    /// Makes sure that the batch has room for any launch's words.
     pub(super) fn submit_if_crowded(&mut self) -> Result<()> {
-        if 4 * (self.batch.words.len() + self.batch.alignment) as u64 > WORDS_BYTES / 2 {
-            self.submit()
-        } else {
-            Ok(())
-        }
+        if self.batch.words.is_crowded() { self.submit() } else { Ok(()) }
     }
 
     /// Queues a launch. An empty tensor has no buffer.
@@ -147,36 +189,16 @@ impl Gpu {
         workgroups: u32,
     ) -> Result<()> {
         self.check()?;
-        let words = &words[..words.len().min(pipeline.word_bytes as usize / 4)];
         self.submit_if_crowded()?;
-        let mut key = BindKey::new();
-        key.push(pipeline.id);
-        buffers.iter().for_each(|buffer| key.push(buffer.map_or(0, |buffer| buffer.id)));
+        if self.batch.in_flight.len() > MOST_IN_FLIGHT {
+            self.connection.wait(self.batch.in_flight.pop_front())?;
+        }
         if self.batch.pass.is_none() {
-            self.begin_pass(&wgpu::ComputePassDescriptor::default());
+            self.begin_pass(None);
         }
         let batch = &mut self.batch;
         let Some(mut pass) = batch.pass.take() else { return Ok(()) };
-        if batch.bound.0.first() != Some(&pipeline.id) {
-            pass.set_pipeline(&pipeline.raw);
-        }
-        if batch.bound.0 != key || batch.words[batch.bound.1..] != *words {
-            let start = (batch.words.len() + batch.alignment - 1) & !(batch.alignment - 1);
-            batch.words.resize(start, 0);
-            batch.words.extend_from_slice(words);
-            let offsets = [4 * start as u32];
-            if let Some(bind_group) = batch.bind_groups.get(&key) {
-                pass.set_bind_group(0, bind_group, &offsets);
-            } else {
-                let bind_group = batch.bind_group(&self.connection, pipeline, buffers)?;
-                pass.set_bind_group(0, &bind_group, &offsets);
-                if batch.bind_groups.len() == MOST_BIND_GROUPS {
-                    batch.forget_bind_groups();
-                }
-                batch.bind_groups.insert(key.clone(), bind_group);
-            }
-            batch.bound = (key, start);
-        }
+        batch.bind((&self.connection, &mut pass), pipeline, &words[..words.len().min(pipeline.word_count)], buffers)?;
         // A grid too long for one axis is folded into the smallest rectangle that holds it.
         if workgroups <= batch.widest_grid {
             pass.dispatch_workgroups(workgroups, 1, 1);
@@ -197,18 +219,17 @@ impl Gpu {
     pub fn submit(&mut self) -> Result<()> {
         let (batch, queue) = (&mut self.batch, &self.connection.queue);
         let Some(encoder) = batch.encoder.take() else { return self.connection.check() };
-        let submitted = self.connection.vital(|| {
-            batch.pass = None;
-            queue.write_buffer(&batch.uniforms, 0, bytemuck::cast_slice(&batch.words));
-            queue.submit([encoder.finish()])
-        });
-        batch.words.clear();
-        batch.bound.0.clear();
         batch.launches = 0;
-        batch.in_flight.extend(submitted?);
+        let submission = self.connection.vital(|| {
+            batch.end_pass();
+            batch.words.upload(queue);
+            queue.submit([encoder.finish()])
+        })?;
+        // Only launches wait, so transfers alone must not lengthen the list.
         if batch.in_flight.len() > MOST_IN_FLIGHT {
-            self.connection.wait(batch.in_flight.pop_front())?;
+            batch.in_flight.pop_front();
         }
+        batch.in_flight.extend(submission);
         Ok(())
     }
 }

@@ -6,6 +6,8 @@ use parking_lot::Mutex;
 use rustc_hash::FxHashMap;
 
 use super::Connection;
+use super::barriers::with_mended_barriers;
+use super::words::uniform_bytes;
 use crate::error::{Error, Result};
 use crate::ir::{Program, Space};
 use crate::wgsl::{self, Dialect, Shader};
@@ -14,7 +16,9 @@ pub struct Pipeline {
     pub(super) id: u64,
     pub(super) raw: wgpu::ComputePipeline,
     pub(super) layout: wgpu::BindGroupLayout,
-    pub(super) word_bytes: u64,
+    pub(super) word_count: usize,
+    /// Whether the words come as immediates, rather than in a uniform buffer.
+    pub(super) has_immediates: bool,
     /// Whether each tensor is only read.
     pub(super) read_only: Vec<bool>,
     pub(super) can_fault: bool,
@@ -23,7 +27,7 @@ pub struct Pipeline {
 /// It stands apart from the queue, so that one thread's compiling doesn't stop another's launches.
 pub struct Compiler {
     connection: Connection,
-    by_source: Mutex<FxHashMap<String, Arc<Pipeline>>>,
+    by_source: Mutex<FxHashMap<(String, bool), Arc<Pipeline>>>,
 }
 
 impl Compiler {
@@ -33,27 +37,28 @@ impl Compiler {
 
     pub fn compile(&self, program: &Program, dialect: Dialect) -> Result<Arc<Pipeline>> {
         let shader = wgsl::write(program, dialect);
-        if let Some(pipeline) = self.by_source.lock().get(&shader.source) {
+        let key = (shader.source.clone(), dialect.scalar_tensors);
+        if let Some(pipeline) = self.by_source.lock().get(&key) {
             return Ok(pipeline.clone());
         }
         log::debug!("compiling `{}`", program.name);
         log::trace!("{}", shader.source);
         self.connection.check()?;
-        let built = self.connection.scoped(|| self.build(program, &shader));
+        let built = self.connection.scoped(|| self.build(program, &shader, dialect));
         self.connection.check()?;
         let pipeline = Arc::new(
             built
-                .map_err(|error| Error::Driver { kernel: program.name, cause: error.to_string() })?
+                .unwrap_or_else(|error| Err(error.to_string()))
                 .map_err(|cause| Error::Driver { kernel: program.name, cause })?,
         );
-        self.by_source.lock().insert(shader.source, pipeline.clone());
+        self.by_source.lock().insert(key, pipeline.clone());
         Ok(pipeline)
     }
 
-    fn build(&self, program: &Program, shader: &Shader) -> Result<Pipeline, String> {
+    fn build(&self, program: &Program, shader: &Shader, dialect: Dialect) -> Result<Pipeline, String> {
         let (device, label) = (&self.connection.device, Some(program.name));
-        let descriptor =
-            wgpu::ShaderModuleDescriptor { label, source: wgpu::ShaderSource::Wgsl(shader.source.as_str().into()) };
+        let source = with_mended_barriers(&shader.source, &device.adapter_info());
+        let descriptor = wgpu::ShaderModuleDescriptor { label, source };
         let checks = wgpu::ShaderRuntimeChecks {
             force_loop_bounding: shader.has_open_loop,
             ..wgpu::ShaderRuntimeChecks::unchecked()
@@ -68,19 +73,20 @@ impl Compiler {
         }
         let read_only: Vec<_> =
             program.memories[..program.tensor_count()].iter().map(|memory| memory.space == Space::Input).collect();
-        let storage = read_only.iter().copied().chain(shader.can_fault.then_some(false));
-        let types = [wgpu::BufferBindingType::Uniform]
-            .into_iter()
-            .chain(storage.map(|read_only| wgpu::BufferBindingType::Storage { read_only }));
-        let word_bytes = (4 * program.params.len() as u64).next_multiple_of(16);
-        let entries = (0..).zip(types).map(|(binding, ty)| wgpu::BindGroupLayoutEntry {
+        let (word_count, has_immediates) = (program.params.len(), shader.has_immediates);
+        let words = (!has_immediates).then_some((0, wgpu::BufferBindingType::Uniform, uniform_bytes(word_count)));
+        let storage = (1..).zip(read_only.iter().copied().chain(shader.can_fault.then_some(false)));
+        let item_bytes = if dialect.scalar_tensors { 4 } else { 16 };
+        let storage =
+            storage.map(|(binding, read_only)| (binding, wgpu::BufferBindingType::Storage { read_only }, item_bytes));
+        let entries = words.into_iter().chain(storage).map(|(binding, ty, bytes)| wgpu::BindGroupLayoutEntry {
             binding,
             visibility: wgpu::ShaderStages::COMPUTE,
             // A stated size spares wgpu from checking it at every dispatch.
             ty: wgpu::BindingType::Buffer {
                 ty,
                 has_dynamic_offset: binding == 0,
-                min_binding_size: wgpu::BufferSize::new(if binding == 0 { word_bytes } else { 16 }),
+                min_binding_size: wgpu::BufferSize::new(bytes),
             },
             count: None,
         });
@@ -91,7 +97,7 @@ impl Compiler {
         let pipeline_layout = device.create_pipeline_layout(&wgpu::PipelineLayoutDescriptor {
             label,
             bind_group_layouts: &[Some(&layout)],
-            immediate_size: 0,
+            immediate_size: if has_immediates { 4 * word_count as u32 } else { 0 },
         });
         let raw = device.create_compute_pipeline(&wgpu::ComputePipelineDescriptor {
             label,
@@ -104,6 +110,14 @@ impl Compiler {
             },
             cache: None,
         });
-        Ok(Pipeline { id: super::pool::next_id(), raw, layout, word_bytes, read_only, can_fault: shader.can_fault })
+        Ok(Pipeline {
+            id: super::pool::next_id(),
+            raw,
+            layout,
+            word_count,
+            has_immediates,
+            read_only,
+            can_fault: shader.can_fault,
+        })
     }
 }

@@ -3,13 +3,20 @@
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 use rustc_hash::FxHashMap;
+use wgpu::BufferUsages as Usages;
 
+use super::abilities::largest_buffer;
 use super::{Connection, Gpu};
-use crate::error::Result;
+use crate::error::{Error, Result};
 
 /// The pool may keep this much, or as much as was ever in use at once if that is more.
 const ALWAYS_KEEP: u64 = 64 << 20;
 const SMALLEST: u64 = 256;
+
+/// What a tensor's buffer must allow.
+pub const TENSOR_USAGE: Usages = Usages::STORAGE.union(Usages::COPY_SRC).union(Usages::COPY_DST);
+/// Any tensor may be lent to a render pass.
+pub const POOLED_USAGE: Usages = TENSOR_USAGE.union(Usages::VERTEX).union(Usages::INDEX);
 
 pub fn next_id() -> u64 {
     static NEXT: AtomicU64 = AtomicU64::new(1);
@@ -19,6 +26,17 @@ pub fn next_id() -> u64 {
 pub struct Buffer {
     pub(super) raw: wgpu::Buffer,
     pub(super) id: u64,
+    /// The bytes that shaders are given.
+    pub(super) bound: u64,
+    /// Whether the pool made it, and counts it as in use.
+    pub(super) is_counted: bool,
+}
+
+impl Buffer {
+    /// Whether it ends inside a vector of 16 bytes, as only a user's buffer can.
+    pub fn is_ragged(&self) -> bool {
+        !self.bound.is_multiple_of(16)
+    }
 }
 
 pub struct Pool {
@@ -27,13 +45,14 @@ pub struct Pool {
     used_bytes: u64,
     peak_bytes: u64,
     largest: u64,
+    /// The most that it may take from the driver.
+    limit: u64,
 }
 
 impl Pool {
     pub(super) fn new(connection: &Connection) -> Self {
-        let limits = connection.device.limits();
-        let largest = limits.max_storage_buffer_binding_size.min(limits.max_buffer_size) / 16 * 16;
-        Self { free: FxHashMap::default(), free_bytes: 0, used_bytes: 0, peak_bytes: 0, largest }
+        let largest = largest_buffer(&connection.device.limits());
+        Self { free: FxHashMap::default(), free_bytes: 0, used_bytes: 0, peak_bytes: 0, largest, limit: u64::MAX }
     }
 
     /// Sizes step by an eighth of their power of two, so that similar tensors share buffers.
@@ -52,25 +71,45 @@ impl Gpu {
             self.pool.free_bytes -= size;
             buffer
         } else {
-            if self.pool.free_bytes > ALWAYS_KEEP.max(self.pool.peak_bytes) {
+            let room = self.pool.limit.checked_sub(self.pool.used_bytes + size);
+            if room.is_none_or(|room| self.pool.free_bytes > ALWAYS_KEEP.max(self.pool.peak_bytes).min(room)) {
                 self.trim()?;
             }
-            let usage = wgpu::BufferUsages::STORAGE | wgpu::BufferUsages::COPY_SRC | wgpu::BufferUsages::COPY_DST;
-            let create = |gpu: &Self| gpu.connection.buffer("tensor", size, usage);
-            let raw = create(self).or_else(|_| self.trim().and_then(|()| create(self)))?;
-            Buffer { raw, id: next_id() }
+            room.ok_or(Error::OutOfMemory { bytes: size })?;
+            Buffer {
+                raw: self.make_room_for("tensor", size, POOLED_USAGE)?,
+                id: next_id(),
+                bound: size,
+                is_counted: true,
+            }
         };
         self.pool.used_bytes += size;
         self.pool.peak_bytes = self.pool.peak_bytes.max(self.pool.used_bytes);
         Ok(buffer)
     }
 
-    /// Queued work may still use the buffer, but so is any later use queued behind it.
-    pub fn release(&mut self, buffer: Buffer) {
-        let size = buffer.raw.size();
-        self.pool.used_bytes -= size;
-        self.pool.free_bytes += size;
-        self.pool.free.entry(size).or_default().push(buffer);
+    /// A new buffer. If memory is short, the pool gives up its own.
+    pub(super) fn make_room_for(&mut self, label: &str, size: u64, usage: Usages) -> Result<wgpu::Buffer> {
+        self.connection.buffer(label, size, usage).or_else(|_| {
+            log::debug!("no room for {size} bytes, so the pool gives back {}", self.pool.free_bytes);
+            self.trim()?;
+            self.connection.buffer(label, size, usage)
+        })
+    }
+
+    /// Takes a buffer back, and tells whether no other tensor has it. Queued work may still use it,
+    /// but so is any later use queued behind that.
+    pub fn release(&mut self, buffer: Buffer) -> bool {
+        if buffer.is_counted {
+            self.pool.used_bytes -= buffer.bound;
+        }
+        if let Some(holders) = self.shared.leave(&buffer) {
+            self.batch.forget_buffer(buffer.id);
+            return holders == 0;
+        }
+        self.pool.free_bytes += buffer.bound;
+        self.pool.free.entry(buffer.bound).or_default().push(buffer);
+        true
     }
 
     /// Gives the unused buffers back to the driver.
@@ -79,6 +118,10 @@ impl Gpu {
         self.pool.free_bytes = 0;
         self.batch.forget_bind_groups();
         self.wait()
+    }
+
+    pub fn limit_memory(&mut self, bytes: u64) {
+        self.pool.limit = bytes;
     }
 
     /// The bytes in tensors, and the bytes kept for reuse.

@@ -29,8 +29,8 @@ pub fn finishes_long_loops(gpu: &mut Gpu) -> Result<bool> {
     let (pipeline, buffer) = (gpu.compiler().compile(&ir.finish(), Dialect::default())?, gpu.allocate(4)?);
     gpu.dispatch(&pipeline, &[TURNS], &[Some(&buffer)], 1)?;
     let expected = (0..TURNS).fold(0u32, |state, turn| state.wrapping_mul(31).wrapping_add(turn));
-    let mut is_right = false;
-    gpu.download(&buffer, 4, &mut |bytes| is_right = bytes == expected.to_le_bytes())?;
+    let found = gpu.download(&buffer, 0..4)?.wait_for_items::<u32>()?;
     gpu.release(buffer);
-    Ok(is_right)
+    gpu.trim()?;
+    Ok(found == [expected])
 }

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use super::{Buffer, Gpu};
+use super::Gpu;
 use crate::error::Result;
 
 /// How many launches can be timed before the queries must be read.
@@ -36,7 +36,7 @@ impl Gpu {
             beginning_of_pass_write_index: Some(2 * slot as u32),
             end_of_pass_write_index: Some(2 * slot as u32 + 1),
         });
-        self.begin_pass(&wgpu::ComputePassDescriptor { label: None, timestamp_writes });
+        self.begin_pass(timestamp_writes);
         self.timer = Some(timer);
         Ok(true)
     }
@@ -49,15 +49,12 @@ impl Gpu {
     /// How long the launches in the first `count` slots took.
     pub fn take_times(&mut self, count: usize) -> Result<Vec<Duration>> {
         let Some(Timer { queries, ticks }) = self.timer.as_ref().filter(|_| count > 0) else { return Ok(Vec::new()) };
-        let (queries, ticks) = (queries.clone(), Buffer { raw: ticks.clone(), id: 0 });
-        self.encoder().resolve_query_set(&queries, 0..2 * count as u32, &ticks.raw, 0);
-        let (nanoseconds, mut times) = (f64::from(self.connection.queue.get_timestamp_period()), Vec::new());
-        self.download(&ticks, 16 * count, &mut |bytes| {
-            let pairs = bytes.chunks(16).map(bytemuck::pod_read_unaligned::<[u64; 2]>);
-            times.extend(
-                pairs.map(|[start, end]| Duration::from_nanos((end.saturating_sub(start) as f64 * nanoseconds) as u64)),
-            );
-        })?;
-        Ok(times)
+        let (queries, ticks) = (queries.clone(), ticks.clone());
+        self.encoder().resolve_query_set(&queries, 0..2 * count as u32, &ticks, 0);
+        let nanoseconds = f64::from(self.connection.queue.get_timestamp_period());
+        let pairs = self.download_raw(&ticks, 0..16 * count)?.wait_for_items::<[u64; 2]>()?.into_iter();
+        Ok(pairs
+            .map(|[start, end]| Duration::from_nanos((end.saturating_sub(start) as f64 * nanoseconds) as u64))
+            .collect())
     }
 }

@@ -13,9 +13,6 @@ use crate::element::{Element, f16};
 /// strides count elements, even in an array of lines. A stride is a constant, and both figures
 /// are multiples of 8 for f16 and of 4 for f32.
 ///
-/// Mesa 26.2's lavapipe can give wrong results if an accumulator is stored and loaded again under a
-/// branch inside a loop. The CPU device and NVIDIA's driver are right there.
-///
 /// ```
 /// use tensor_core::lang::{Accumulator, Fragment, MatrixA, MatrixB};
 /// use tensor_core::prelude::*;

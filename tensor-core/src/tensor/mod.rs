@@ -14,6 +14,7 @@ pub(crate) use layout::LayoutClass;
 pub use layout::{Contiguous, HasRows, Layout, Rows, Strided};
 pub use view::{AsView, AsViewMut, View, ViewMut};
 
+use crate::background::Waiting;
 use crate::device::{Device, Storage};
 use crate::element::Element;
 use crate::error::{Error, Result};
@@ -33,7 +34,7 @@ use crate::shape::{Plain, Role, Shape, shaped};
 /// # Ok::<(), tensor_core::Error>(())
 /// ```
 pub struct Tensor<E, S, R = Plain> {
-    storage: Storage,
+    pub(crate) storage: Storage,
     shape: S,
     marker: PhantomData<fn() -> (E, R)>,
 }
@@ -106,9 +107,14 @@ impl<E: Element, R> Tensor<E, (), R> {
     pub fn to_scalar(&self) -> Result<E> {
         Ok(self.to_vec()?[0])
     }
+
+    /// As [`to_scalar`](Tensor::to_scalar), without blocking the task.
+    pub async fn to_scalar_async(&self) -> Result<E> {
+        Ok(self.to_vec_async().await?[0])
+    }
 }
 
-fn byte_count<E: Element>(shape: impl Shape) -> Result<usize> {
+pub(crate) fn byte_count<E: Element>(shape: impl Shape) -> Result<usize> {
     Ok(shape.extents().element_count()?.saturating_mul(size_of::<E>()))
 }
 
@@ -119,7 +125,7 @@ fn check_length<E>(shape: impl Shape, data: &[E]) -> Result<()> {
 }
 
 impl<E, S, R> Tensor<E, S, R> {
-    fn from_storage(storage: Storage, shape: S) -> Self {
+    pub(crate) fn from_storage(storage: Storage, shape: S) -> Self {
         Self { storage, shape, marker: PhantomData }
     }
 
@@ -182,9 +188,15 @@ impl<E, S: Shape, R> Tensor<E, S, R> {
     where
         E: Element,
     {
-        let mut elements = self.host_buffer()?;
-        self.storage.download(&mut |bytes| elements.extend(bytes.chunks_exact(size_of::<E>()).map(E::from_stored)))?;
-        Ok(elements)
+        pollster::block_on(self.storage.download(Waiting::Here))
+    }
+
+    /// As [`to_vec`](Tensor::to_vec), without blocking the task.
+    pub async fn to_vec_async(&self) -> Result<Vec<E>>
+    where
+        E: Element,
+    {
+        self.storage.download(Waiting::Elsewhere).await
     }
 
     /// Replaces every element with those of `data`, in row-major order.

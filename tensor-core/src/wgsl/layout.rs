@@ -27,6 +27,9 @@ pub fn choose(program: &Program, dialect: Dialect) -> Vec<Layout> {
         Stmt::Atomic { access, .. } => layouts[access.memory.index()].is_atomic = true,
         _ => {}
     });
+    if dialect.scalar_tensors {
+        narrowest_store[..program.tensor_count()].fill(1);
+    }
     for (layout, narrowest) in layouts.iter_mut().zip(narrowest_store) {
         layout.width = if layout.is_atomic { 1 } else { layout.width.min(narrowest) };
     }

@@ -26,12 +26,18 @@ pub struct Dialect {
     pub native_f16: bool,
     /// Whether storing one lane of a vector leaves the others alone.
     pub lane_stores: bool,
+    /// The most bytes of parameters that can come as immediates.
+    pub immediate_bytes: u32,
+    /// Whether tensors must be arrays of scalars, because a buffer ends inside a vector.
+    pub scalar_tensors: bool,
 }
 
-/// Binding 0 is the launch's words. The tensors follow in order, and then the fault buffer.
+/// Binding 0 is the launch's words, unless they are immediates. The tensors follow from binding 1,
+/// and then the fault buffer.
 pub struct Shader {
     pub source: String,
     pub can_fault: bool,
+    pub has_immediates: bool,
     /// Whether a loop might never end, which a driver may take for undefined behaviour.
     pub has_open_loop: bool,
 }
@@ -80,7 +86,8 @@ pub fn write(program: &Program, dialect: Dialect) -> Shader {
         writer.line("rs_report_fault();");
     }
     let has_open_loop = program.any(|stmt| matches!(stmt, Stmt::Loop { count: None, .. }));
-    Shader { source: writer.module(can_fault), can_fault, has_open_loop }
+    let has_immediates = 4 * program.params.len() <= dialect.immediate_bytes as usize;
+    Shader { source: writer.module(can_fault, has_immediates), can_fault, has_immediates, has_open_loop }
 }
 
 impl Writer<'_> {
@@ -120,7 +127,7 @@ impl Writer<'_> {
     }
 
     /// Everything around the body.
-    fn module(&self, can_fault: bool) -> String {
+    fn module(&self, can_fault: bool, has_immediates: bool) -> String {
         let program = self.program;
         let mut lines = vec![format!("// Kernel `{}`, written by tensor-core.", program.name)];
         if program.fragment_size.is_some() || self.layouts.iter().any(Layout::is_f16) {
@@ -138,7 +145,8 @@ impl Writer<'_> {
                 .zip(&self.param_names)
                 .map(|(param, name)| format!("    {name}: {},", self.type_name(param.ty))),
         );
-        lines.push("}\n\n@group(0) @binding(0) var<uniform> params: Params;".into());
+        let params = if has_immediates { "var<immediate>" } else { "@group(0) @binding(0) var<uniform>" };
+        lines.push(format!("}}\n\n{params} params: Params;"));
         for (binding, ((memory, name), layout)) in
             (1..).zip(program.memories.iter().zip(&self.memory_names).zip(&self.layouts))
         {

@@ -49,6 +49,7 @@ mod casts;
 mod control;
 mod faults;
 mod floats;
+mod fragments;
 mod integers;
 mod lines;
 mod maths;

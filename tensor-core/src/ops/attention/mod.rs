@@ -140,11 +140,11 @@ impl<'a, F: Float, QueryShape: Shape, KeyShape: Shape, Mask: Element> Attention<
         let has_fragments =
             F::TYPE == ElementType::F16 && device.matrix_fragments && device.max_shared_bytes >= AMPLE_SHARED_BYTES;
         let subgroup_size = device.subgroup_sizes.filter(|_| has_fragments).map(|sizes| *sizes.start());
-        // Lavapipe, whose subgroups have 8 invocations, gets the fragment kernel's rescaling wrong.
         match (subgroup_size, head) {
             (Some(32), ..=32) => fragment_attention::<32, 64, 128>::launch(q, k, v, mask, options, out),
             (Some(32), 33..=64) => fragment_attention::<64, 64, 128>::launch(q, k, v, mask, options, out),
             (Some(32), 65..=128) => fragment_attention::<128, 64, 128>::launch(q, k, v, mask, options, out),
+            (Some(8), ..=64) => fragment_attention::<64, 64, 32>::launch(q, k, v, mask, options, out),
             (_, ..=32) => tiled_attention::<64, 32, 1>::launch(q, k, v, mask, options, out),
             (_, 33..=64) => tiled_attention::<32, 64, 1>::launch(q, k, v, mask, options, out),
             _ => tiled_attention::<32, 64, 2>::launch(q, k, v, mask, options, out),

@@ -112,11 +112,21 @@ impl<E: Element, S: Shape, R: Role, L: Layout> View<'_, E, S, R, L> {
     pub fn to_vec(&self) -> Result<Vec<E>> {
         self.contiguous()?.to_vec()
     }
+
+    /// As [`to_vec`](View::to_vec), without blocking the task.
+    pub async fn to_vec_async(&self) -> Result<Vec<E>> {
+        self.contiguous()?.to_vec_async().await
+    }
 }
 
 impl<E: Element, S: Shape, R: Role, L: Layout> ViewMut<'_, E, S, R, L> {
     /// Copies the elements to the host, in row-major order; see [`Tensor::to_vec`].
     pub fn to_vec(&self) -> Result<Vec<E>> {
         self.0.to_vec()
+    }
+
+    /// As [`to_vec`](ViewMut::to_vec), without blocking the task.
+    pub async fn to_vec_async(&self) -> Result<Vec<E>> {
+        self.0.to_vec_async().await
     }
 }

@@ -1,0 +1,101 @@
+//! Kernels on your own wgpu device, and tensors in your own wgpu passes, with no copies.
+//!
+//! Launches are queued. Call [`Device::flush`] before you submit or write anything that must come
+//! after them. Whatever you have submitted already comes before any later launch.
+//!
+//! ```
+//! use tensor_core::interop::{self, wgpu};
+//! use tensor_core::prelude::*;
+//!
+//! let device = Device::auto()?;
+//! # if device.is_cpu() { println!("this needs a GPU"); return Ok(()); }
+//! let (_, queue) = interop::handles(&device)?;
+//! let x = Tensor::<u8, _>::zeros(&device, (4,))?;
+//! let buffer: wgpu::Buffer = interop::lend(&x)?;
+//! queue.write_buffer(&buffer, 0, &[1, 2, 3, 4]);
+//! assert_eq!(x.to_vec()?, [1, 2, 3, 4]);
+//! # Ok::<(), tensor_core::Error>(())
+//! ```
+
+/// The version of wgpu that this module's types come from.
+pub use wgpu;
+
+use crate::device::{Device, Storage, no_wgpu};
+use crate::element::Element;
+use crate::error::Result;
+use crate::gpu::{self, Gpu};
+use crate::shape::Shape;
+use crate::tensor::{Tensor, byte_count};
+
+/// The features and limits that kernels gain from, as far as `adapter` has them.
+///
+/// Add your own, and pass it to `request_device`. None of it is required: ops fall back, and a kernel
+/// that needs what a device lacks gives an error that names it.
+pub fn device_descriptor(adapter: &wgpu::Adapter) -> wgpu::DeviceDescriptor<'static> {
+    gpu::device_descriptor(adapter)
+}
+
+/// A [`Device`] that runs kernels on your wgpu device and queue.
+///
+/// Your error handler and device-lost callback stay in place, and never see an error of ours.
+///
+/// ```
+/// use tensor_core::interop::{self, wgpu};
+///
+/// # if tensor_core::Device::auto()?.is_cpu() { println!("this needs a GPU"); return Ok(()); }
+/// # pollster::block_on(async {
+/// let adapter = wgpu::Instance::default().request_adapter(&Default::default()).await?;
+/// let (wgpu_device, queue) = adapter.request_device(&interop::device_descriptor(&adapter)).await?;
+/// let device = interop::device(&adapter, &wgpu_device, &queue)?;
+/// assert!(!device.is_cpu());
+/// # Ok::<(), Box<dyn std::error::Error>>(()) })
+/// ```
+pub fn device(adapter: &wgpu::Adapter, device: &wgpu::Device, queue: &wgpu::Queue) -> Result<Device> {
+    let (gpu, abilities) = gpu::attach(adapter, device, queue)?;
+    Ok(Device::new(Some(gpu), abilities, true))
+}
+
+/// The wgpu device and queue behind `device`. The CPU device has none.
+///
+/// On a device that tensor-core opened, a wgpu error that you leave uncaptured loses the device.
+pub fn handles(device: &Device) -> Result<(wgpu::Device, wgpu::Queue)> {
+    device.with_gpu(Gpu::handles).ok_or_else(|| no_wgpu("interop::handles"))
+}
+
+/// A tensor over the start of `buffer`, which needs the usages `STORAGE`, `COPY_SRC` and `COPY_DST`.
+///
+/// The tensor's last word of 4 bytes is its own; the rest of the buffer is left alone. Tensors over one
+/// buffer can't be an output and another argument of one launch. Destroying the buffer while a launch
+/// has yet to be submitted with it loses the [`Device`].
+///
+/// ```
+/// use tensor_core::interop::{self, wgpu};
+/// use tensor_core::prelude::*;
+/// use wgpu::{BufferUsages, util::DeviceExt};
+///
+/// let device = Device::auto()?;
+/// # if device.is_cpu() { println!("this needs a GPU"); return Ok(()); }
+/// let buffer = interop::handles(&device)?.0.create_buffer_init(&wgpu::util::BufferInitDescriptor {
+///     label: None,
+///     contents: [1.0f32, 2.0, 3.0].map(f32::to_le_bytes).as_flattened(),
+///     usage: BufferUsages::STORAGE | BufferUsages::COPY_SRC | BufferUsages::COPY_DST,
+/// });
+/// let x = interop::wrap::<f32, _>(&device, (3,), &buffer)?;
+/// assert_eq!(ops::add(&x, &x)?.to_vec()?, [2.0, 4.0, 6.0]);
+/// # Ok::<(), tensor_core::Error>(())
+/// ```
+pub fn wrap<E: Element, S: Shape>(device: &Device, shape: S, buffer: &wgpu::Buffer) -> Result<Tensor<E, S>> {
+    Ok(Tensor::from_storage(Storage::wrap(device, buffer, byte_count::<E>(shape)?)?, shape))
+}
+
+/// The buffer behind `tensor`, with the launches so far submitted.
+///
+/// It stays the tensor's buffer, so lend it once and keep it; it also outlives the tensor. The elements
+/// are row-major from byte 0, and zeros may follow them. Its usages are `STORAGE`, `VERTEX`, `INDEX`,
+/// `COPY_SRC` and `COPY_DST`, unless the tensor wraps a buffer of yours.
+///
+/// If a fault has reached the tensor, this is that fault. Your passes can't see later ones, so ask
+/// [`Device::check`] now and then.
+pub fn lend<E, S, R>(tensor: &Tensor<E, S, R>) -> Result<wgpu::Buffer> {
+    tensor.storage.lend()
+}
