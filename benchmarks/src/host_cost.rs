@@ -29,10 +29,13 @@ pub fn report(device: &Device, json: bool) -> Result<(), Box<dyn Error>> {
     let zeros = || Tensor::<f32, _>::zeros(device, (LENGTH,));
     let (a, b, mut sums, raw) = (zeros()?, zeros()?, [zeros()?, zeros()?], Raw::new()?);
     let (mut ours, mut theirs) = (Vec::new(), Vec::new());
+    let mut launch_all = || {
+        (0..LAUNCHES).try_for_each(|launch| add::launch(&a, &b, &mut sums[launch % 2]))?;
+        device.flush()
+    };
     for _ in 0..ROUNDS {
         let start = Instant::now();
-        (0..LAUNCHES).try_for_each(|launch| add::launch(&a, &b, &mut sums[launch % 2]))?;
-        device.flush()?;
+        launch_all()?;
         ours.push(start.elapsed().as_secs_f64());
         device.sync()?;
 
@@ -42,8 +45,15 @@ pub fn report(device: &Device, json: bool) -> Result<(), Box<dyn Error>> {
         raw.device.poll(wgpu::PollType::wait_indefinitely())?;
     }
     let [ours, theirs] = [ours, theirs].map(|times| 1e3 * median(times) / LAUNCHES as f64);
+    let counted = [
+        allocation_counter::measure(|| drop(launch_all())),
+        allocation_counter::measure(|| (0..LAUNCHES / BATCH).for_each(|_| raw.submit_batch())),
+    ];
+    let [allocations, wgpu_allocations] = counted.map(|counts| counts.count_total as f64 / LAUNCHES as f64);
     if json {
-        println!(r#"{{"case": "host_cost", "ms": {ours:.6}, "wgpu_ms": {theirs:.6}}}"#);
+        println!(
+            r#"{{"case": "host_cost", "ms": {ours:.6}, "wgpu_ms": {theirs:.6}, "allocations": {allocations:.2}, "wgpu_allocations": {wgpu_allocations:.2}}}"#
+        );
     } else {
         println!(
             "host_cost: {:.2} us a launch, {:.2} times raw wgpu's {:.2} us",
@@ -51,6 +61,7 @@ pub fn report(device: &Device, json: bool) -> Result<(), Box<dyn Error>> {
             ours / theirs,
             1e3 * theirs
         );
+        println!("host_cost: {allocations:.2} allocations a launch, and raw wgpu makes {wgpu_allocations:.2}");
     }
     Ok(())
 }

@@ -4,6 +4,7 @@ mod cases;
 mod data;
 mod host_cost;
 mod measure;
+mod soak;
 
 use std::process::ExitCode;
 
@@ -12,7 +13,8 @@ use tensor_core::Device;
 const USAGE: &str = "usage: benchmarks [--json] [CASE...]
 
 A case is a name, or a name and its sizes, as in matmul_f32:512x512x512.
-Without any, the standard cases run. `host_cost` compares a launch with raw wgpu.";
+Without any, the standard cases run. `host_cost` compares a launch with raw wgpu,
+and `soak` watches memory over a million launches.";
 
 fn main() -> ExitCode {
     let (flags, mut names): (Vec<_>, Vec<_>) = std::env::args().skip(1).partition(|argument| argument.starts_with('-'));
@@ -33,22 +35,32 @@ fn main() -> ExitCode {
 }
 
 fn run(names: &[String], json: bool) -> Result<(), Box<dyn std::error::Error>> {
-    eprintln!("on {}", Device::auto()?);
+    let device = Device::auto()?;
+    eprintln!("on {device}");
     let mut wrong = Vec::new();
     for name in names {
-        // No case inherits another's memory or shaders.
-        let device = Device::auto()?;
+        // What the pool holds after a case is then that case's own.
+        device.trim_memory()?;
+        if name == "soak" {
+            soak::report(&device)?;
+            continue;
+        }
         if name == "host_cost" {
             host_cost::report(&device, json)?;
             continue;
         }
         let (case, sizes) = cases::find(name)?;
         let measure::Outcome { ms, first_ms, error } = (case.run)(&device, &sizes)?;
+        let mebibytes = device.memory_usage().pooled as f64 / f64::from(1 << 20);
         if json {
             let error = if error.is_finite() { format!("{error:.2e}") } else { "null".to_owned() };
-            println!(r#"{{"case": "{name}", "ms": {ms:.6}, "error": {error}, "first_ms": {first_ms:.1}}}"#);
+            println!(
+                r#"{{"case": "{name}", "ms": {ms:.6}, "error": {error}, "first_ms": {first_ms:.1}, "mib": {mebibytes:.1}}}"#
+            );
         } else {
-            println!("{name:<36} {ms:>10.4} ms   error {error:.1e}   first result after {first_ms:.0} ms");
+            println!(
+                "{name:<36} {ms:>10.4} ms   error {error:.1e}   {mebibytes:7.1} MiB   first result after {first_ms:.0} ms"
+            );
         }
         if error.is_nan() || error > case.tolerance {
             wrong.push(name.as_str());

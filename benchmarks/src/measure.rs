@@ -1,6 +1,6 @@
 //! Times a call, and samples its result.
 
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 use tensor_core::Result;
 use tensor_core::prelude::*;
@@ -8,6 +8,8 @@ use tensor_core::prelude::*;
 const BATCHES: usize = 7;
 /// A batch is about this long, in seconds.
 const BATCH_TIME: f64 = 0.03;
+/// An idle GPU slows its clock, and needs about this long under load to speed up again.
+const WARM_UP: Duration = Duration::from_millis(600);
 const SAMPLES: u64 = 512;
 
 pub struct Outcome {
@@ -42,8 +44,8 @@ pub fn measure_first<F: Float, S: Shape, R>(
     expected: impl Fn(usize) -> f64,
 ) -> Result<Outcome> {
     let first = batch(device, 1, &mut call)?;
-    let mut calls = 1;
-    for _ in 0..3 {
+    let (mut calls, start) = (1, Instant::now());
+    while start.elapsed() < WARM_UP {
         calls = (BATCH_TIME / batch(device, calls, &mut call)?).ceil().min(20_000.0) as usize;
     }
     let times = (0..BATCHES).map(|_| batch(device, calls, &mut call)).collect::<Result<_>>()?;
