@@ -12,6 +12,8 @@ mod hub;
 mod options;
 mod picture;
 mod resnet;
+#[path = "../support/tls.rs"]
+mod tls;
 
 use std::process::ExitCode;
 

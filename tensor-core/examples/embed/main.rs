@@ -13,6 +13,8 @@ mod hub;
 mod options;
 #[cfg(test)]
 mod tests;
+#[path = "../support/tls.rs"]
+mod tls;
 mod tokenizer;
 
 use std::process::ExitCode;

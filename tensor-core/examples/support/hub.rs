@@ -3,15 +3,14 @@
 //! `HF_ENDPOINT` picks the server, and `HF_HOME` the place of the cache.
 
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
 use std::time::Duration;
 use std::{env, fs, io};
 
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 use serde_json::Value;
-use ureq::tls::{Certificate, RootCerts, TlsConfig};
 
 use crate::exit::Result;
+use crate::tls;
 
 pub struct Model {
     /// The user's own folder, or the model's folder in the cache.
@@ -73,23 +72,22 @@ impl Model {
     }
 }
 
-fn agent() -> ureq::Agent {
-    let system = rustls_native_certs::load_native_certs().certs;
-    let roots: Vec<_> = system.iter().map(|der| Certificate::from_der(der).to_owned()).collect();
-    let tls = TlsConfig::builder()
-        .root_certs(RootCerts::new_with_certs(&roots))
-        .unversioned_rustls_crypto_provider(Arc::new(rustls_graviola::default_provider()));
-    let config = ureq::Agent::config_builder().tls_config(tls.build());
-    config
+fn agent(url: &str) -> Result<ureq::Agent> {
+    let config = ureq::Agent::config_builder()
         .timeout_connect(Some(Duration::from_secs(20)))
-        .timeout_per_read(Some(Duration::from_secs(120)))
-        .build()
-        .into()
+        .timeout_per_read(Some(Duration::from_secs(120)));
+    let config = match tls::config() {
+        Some(tls) => config.tls_config(tls),
+        // A redirect could lead to HTTPS.
+        None if url.starts_with("http://") => config.max_redirects(0).max_redirects_will_error(true),
+        None => return Err("HTTPS is not built for this processor; put the model in a folder, for `--model`".into()),
+    };
+    Ok(config.build().into())
 }
 
 /// Whether the server has the file. It gets its name only once it is whole.
 pub fn download(url: &str, path: &Path) -> Result<bool> {
-    let body = match agent().get(url).call() {
+    let body = match agent(url)?.get(url).call() {
         Ok(response) => response.into_body(),
         Err(ureq::Error::StatusCode(404)) => return Ok(false),
         // The Hub answers for a model that doesn't exist as it does for a private one.

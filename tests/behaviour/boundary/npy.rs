@@ -99,6 +99,58 @@ fn hostile_files_name_their_cause() {
 }
 
 #[test]
+fn headers_are_read_as_python_reads_them() -> Result<()> {
+    let headers = [
+        "{'descr':'<i2','fortran_order':False,'shape':(1,2)}",
+        " {\n\t'shape' : ( 1L , 2L , ) ,\r\n \"descr\" : '<i2' , 'fortran_order' : True , } \n",
+    ];
+    for text in headers {
+        let x = read(&file(1, text, &[1, 0, 2, 1]))?;
+        assert_eq!((x.shape(), x.data_type()), (&[1, 2][..], DataType::I16), "{text}");
+        assert_eq!(x.convert(DataType::I32)?.to_vec::<i32>()?, [1, 258]);
+    }
+    for descr in ["'=u4'", "'|u4'", "'u4'"] {
+        assert_eq!(read(&plain(descr, "()", &258u32.to_ne_bytes()))?.to_vec::<u32>()?, [258], "{descr}");
+    }
+    assert_eq!(read(&plain("'|u1'", &format!("({})", "1, ".repeat(64)), &[7]))?.shape(), [1; 64]);
+    Ok(())
+}
+
+#[test]
+fn a_malformed_header_says_what_is_wrong() {
+    let shaped = |shape: &str| header("'<f4'", "False", shape);
+    let cases = [
+        ("['descr']".to_owned(), "expected `{`, but found `['descr']`"),
+        ("{descr: '<f4'}".to_owned(), "expected a string, but found `descr: '<f4'}`"),
+        ("{'descr' '<f4'}".to_owned(), "expected `:`"),
+        ("{'descr': '<f4\"}".to_owned(), "expected a string"),
+        ("{'descr': '<f4' 'shape': ()}".to_owned(), "expected `}`"),
+        ("{'descr': '<f4', ".to_owned(), "expected a string, but it ends"),
+        ("{'descr': '<f4', 'shape': ()}".to_owned(), "it has no `fortran_order`"),
+        ("{'fortran_order': False, 'shape': ()}".to_owned(), "it has no `descr`"),
+        ("{'descr': '<f4', 'fortran_order': False}".to_owned(), "it has no `shape`"),
+        (header("4", "False", "()"), "expected a string"),
+        (header("'<f4'", "0", "()"), "expected `True` or `False`"),
+        (header("'<f4'", "Falsey", "()"), "expected `}`"),
+        (shaped("(), 'shape': ()"), "it has `shape` twice"),
+        (shaped("(), 'strides': ()"), "the unknown key `strides`"),
+        (shaped("()") + "{}", "expected nothing after the dictionary"),
+        (shaped("[1]"), "expected `(`"),
+        (shaped("(,)"), "expected an extent"),
+        (shaped("(1 1)"), "expected `)`"),
+        (shaped("(1.0,)"), "expected `)`"),
+        (shaped(&"(一".repeat(20)), "expected an extent, but found `一(一"),
+        (shaped("(18446744073709551616,)"), "an extent is too large"),
+        (shaped(&format!("({})", "1, ".repeat(65))), "it has over 64 axes"),
+    ];
+    for (text, cause) in cases {
+        let error = read(&file(3, &text, &[0; 4])).unwrap_err();
+        assert!(error.to_string().contains(cause), "{text} gave: {error}");
+        assert_eq!(problem(Err::<HostTensor, _>(error)), FileProblem::BadHeader);
+    }
+}
+
+#[test]
 fn every_truncation_is_found_and_no_corruption_panics() {
     let (whole, mut random) = (plain("'<f4'", "(2, 1)", &[0; 8]), Random::new(3));
     for length in 0..whole.len() {

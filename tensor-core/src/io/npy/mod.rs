@@ -1,9 +1,10 @@
 //! NumPy's `.npy` format: a magic string, a Python dictionary, then one array's data.
 
+mod header;
+
 use std::path::Path;
 
-use npyz::{DType, Endianness, NpyHeader, Order};
-
+use self::header::{Header, LARGEST_RANK};
 use super::file::{Input, NPY_MAGIC, file_error, write_atomically};
 use super::host_tensor::{byte_count, gather};
 use super::{DataType, FileProblem, HostTensor};
@@ -11,8 +12,6 @@ use crate::error::Result;
 
 /// With its padding. NumPy itself reads no more than 10,000 bytes unless it is told to.
 const LARGEST_HEADER: u64 = 1 << 20;
-/// Without its padding: ample for NumPy's 64 axes.
-const LARGEST_DICTIONARY: usize = 2048;
 
 /// NumPy's code for each type, which a size follows.
 const TYPES: [(DataType, &str); 12] = {
@@ -49,19 +48,18 @@ const TYPES: [(DataType, &str); 12] = {
 pub fn read_npy(path: impl AsRef<Path>) -> Result<HostTensor> {
     let input = Input::open(path.as_ref())?;
     let (dictionary, data_start) = read_dictionary(&input)?;
-    let header = parse(&input, &dictionary)?;
-    let (data_type, is_big_endian) = element(&input, &header.dtype())?;
-    let too_large = || input.error(FileProblem::BadHeader, format!("its shape {:?} is too large", header.shape()));
-    let [shape, strides] = [header.shape(), header.strides()]
-        .map(|figures| figures.iter().map(|&figure| usize::try_from(figure).ok()).collect::<Option<Vec<_>>>());
-    let (shape, strides) = shape.zip(strides).ok_or_else(too_large)?;
+    let header = Header::parse(&dictionary).map_err(|(problem, cause)| input.error(problem, cause))?;
+    let (data_type, is_big_endian) = element(&input, header.descr)?;
+    let shape = header.shape;
+    let too_large = || input.error(FileProblem::BadHeader, format!("its shape {shape:?} is too large"));
     let length = byte_count(data_type, &shape).ok_or_else(too_large)? as u64;
     input.require_data(data_start, length)?;
     let mut bytes = input.read(data_start, length, "the data")?;
     if is_big_endian {
         bytes.chunks_exact_mut(data_type.size()).for_each(<[u8]>::reverse);
     }
-    if header.order() == Order::Fortran {
+    if header.is_fortran_order {
+        let strides = Vec::from_iter((0..shape.len()).map(|axis| shape[..axis].iter().product()));
         bytes = gather(&bytes, data_type.size(), &shape, &strides)?;
     }
     HostTensor::from_bytes(path.as_ref().file_stem().unwrap_or_default().to_string_lossy(), data_type, &shape, bytes)
@@ -88,56 +86,23 @@ fn read_dictionary(input: &Input) -> Result<(String, u64)> {
     Ok((String::from_utf8_lossy(input.read(start, length, "the header")?.trim_ascii()).into_owned(), start + length))
 }
 
-/// Hands npyz only what it parses quickly and without overflow.
-fn parse(input: &Input, dictionary: &str) -> Result<NpyHeader> {
-    let malformed = |cause: &str| input.error(FileProblem::BadHeader, format!("its header is malformed: {cause}"));
-    if dictionary.replace(' ', "").contains("'descr':[") {
-        return Err(if dictionary.contains("|O") {
-            input.error(FileProblem::ObjectArray, "its records hold pickled Python objects")
-        } else {
-            input.error(FileProblem::UnsupportedType, "it holds records, not numbers")
-        });
-    }
-    // The dictionary, the shape, and a unit as in `<M8[ns]`.
-    if dictionary.len() > LARGEST_DICTIONARY || dictionary.matches(['(', '[', '{']).count() > 3 {
-        return Err(malformed("it has more than a type, an order and a shape"));
-    }
-    let mut numbers = dictionary.split(|c: char| !c.is_ascii_alphanumeric() && c != '_');
-    let product = numbers.try_fold(1u64, |product, word| match word.trim_end_matches('L') {
-        word if word.starts_with(|c: char| c.is_ascii_digit()) => product.checked_mul(word.parse::<u64>().ok()?.max(1)),
-        _ => Some(product),
-    });
-    if product.is_none() || dictionary.contains('+') {
-        return Err(malformed("its shape is too large, or is not plain numbers"));
-    }
-    // Python 2 wrote long integers as `3L`.
-    let dictionary = dictionary.replace("L,", ",").replace("L)", ")");
-    let header = [NPY_MAGIC, &[3, 0], &(dictionary.len() as u32).to_le_bytes(), dictionary.as_bytes()].concat();
-    NpyHeader::from_reader(&header[..]).map_err(|error| match error.to_string() {
-        cause if cause.starts_with("could not parse") => malformed("it is not a Python dictionary"),
-        cause => malformed(&cause),
-    })
-}
-
 /// The element type, and whether it is big-endian.
-fn element(input: &Input, dtype: &DType) -> Result<(DataType, bool)> {
-    if dtype.uses_pickled_array() {
+fn element(input: &Input, descr: &str) -> Result<(DataType, bool)> {
+    let name = descr.strip_prefix(['<', '>', '|', '=']).unwrap_or(descr);
+    if name.starts_with('O') {
         return Err(input.error(FileProblem::ObjectArray, "it is an object array, of pickled Python values"));
     }
-    if let DType::Plain(ty) = dtype {
-        let found = (ty.type_char().to_str(), ty.size_field());
-        if let Some((data_type, _)) = TYPES.into_iter().find(|(ours, code)| (*code, ours.size() as u64) == found) {
-            return Ok((data_type, ty.endianness() == Endianness::Big));
-        }
-    }
-    Err(input.error(FileProblem::UnsupportedType, format!("it holds {}, which is not supported", dtype.descr())))
+    let Some((data_type, _)) = TYPES.into_iter().find(|(ours, code)| name == format!("{code}{}", ours.size())) else {
+        return Err(input.error(FileProblem::UnsupportedType, format!("it holds '{descr}', which is not supported")));
+    };
+    // Without `<` or `>`, NumPy takes the order of the machine that reads.
+    Ok((data_type, descr.starts_with('>') || cfg!(target_endian = "big") && !descr.starts_with('<')))
 }
 
 /// Writes a `.npy` file. If that fails, a file already at `path` stays as it was.
 ///
 /// NumPy has no `bf16`, so convert that first. See [`read_npy`] for an example.
 pub fn write_npy(path: impl AsRef<Path>, tensor: &HostTensor) -> Result<()> {
-    const LARGEST_RANK: usize = 64;
     const ALIGNMENT: usize = 64;
     let (path, size) = (path.as_ref(), tensor.data_type().size());
     let Some((_, code)) = TYPES.into_iter().find(|(ours, _)| *ours == tensor.data_type()) else {
