@@ -181,6 +181,11 @@ pub trait Float: Number + Member<class::Float, Ok = Pass> + Neg<Output = Self> {
         Self::from_f32(self.to_f32().powi(exponent))
     }
 
+    /// The sine and the cosine.
+    fn sin_cos(self) -> (Self, Self) {
+        (self.sin(), self.cos())
+    }
+
     /// Whether this is neither infinite nor NaN.
     fn is_finite(self) -> bool {
         self.to_f32().is_finite()

@@ -189,6 +189,8 @@ impl<T: Float, const L: usize> Line<T, L> {
     methods! {
         /// `powi`, lane by lane.
         fn powi(exponent: i32) -> Self;
+        /// The sines and the cosines.
+        fn sin_cos() -> (Self, Self);
         /// Which lanes are neither infinite nor NaN.
         fn is_finite() -> Line<bool, L>;
         /// Which lanes are infinite.

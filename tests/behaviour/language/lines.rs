@@ -52,6 +52,28 @@ fn lines_of_every_size_work_lane_by_lane() {
 }
 
 #[kernel]
+fn waves<F: Float, N>(#[each] x: &mut Tensor<Line<F, 2>, (N,)>) {
+    let (sines, cosines) = x.read().sin_cos();
+    let (sine, cosine) = x.read()[0].sin_cos();
+    x.write(sines - cosines * 2.0 + (sine * 4.0 - cosine).splat());
+}
+
+#[test]
+fn lines_and_generic_floats_have_sin_cos() {
+    fn check<F: Float>(device: &Device, tolerance: f64) -> tensor_core::Result<()> {
+        let angles = [0.5f64, -2.0];
+        let mut x = vector(device, &angles.map(|angle| F::from_f32(angle as f32)))?;
+        waves::launch(&mut x)?;
+        for (found, angle) in x.to_vec()?.into_iter().zip(angles) {
+            let expected = angle.sin() - angle.cos() * 2.0 + angles[0].sin() * 4.0 - angles[0].cos();
+            assert!((f64::from(found.to_f32()) - expected).abs() < tolerance, "at {angle}");
+        }
+        Ok(())
+    }
+    on_every_device(|device| check::<f32>(device, 1e-6).and(check::<f16>(device, 4e-3)));
+}
+
+#[kernel]
 fn scramble<N>(x: &Tensor<Line<u8, 4>, (N,)>, #[each] y: &mut Tensor<Line<i8, 4>, (N,)>) {
     let [a, b, c, d] = x[y.index()].cast::<i32>().to_array();
     let turned = Line::from_array([d, c, b, a]);
