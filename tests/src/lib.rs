@@ -22,6 +22,8 @@ pub use random::Random;
 mod manual {
     #[doc = include_str!("../../README.md")]
     struct Readme;
+    #[doc = include_str!("../../docs/tutorial.md")]
+    struct Tutorial;
     #[doc = include_str!("../../docs/shapes.md")]
     struct Shapes;
     #[doc = include_str!("../../docs/ops.md")]

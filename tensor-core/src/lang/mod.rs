@@ -3,7 +3,8 @@
 //! rustc checks a body against these signatures, but never runs it. A function here returns a
 //! [`Call`], which a body sees as the plain value and the host can do nothing with.
 //!
-//! `docs/language.md` in the repository is the reference.
+//! The reference is `docs/language.md`, which comes with this crate's source. `docs/tutorial.md`
+//! is the place to start.
 
 mod call;
 pub(crate) mod check;
