@@ -47,6 +47,7 @@ fn only_a_whole_download_enters_the_cache() -> Result<()> {
     let path = folder.path().join("file");
     assert!(!download(&serve("HTTP/1.1 404 Not Found\r\nContent-Length: 0\r\n\r\n")?, &path)?);
     assert!(download(&serve("HTTP/1.1 403 Forbidden\r\nContent-Length: 0\r\n\r\n")?, &path).is_err());
+    assert!(download(&serve("HTTP/1.1 204 No Content\r\n\r\n")?, &path).is_err());
     assert!(download(&serve("HTTP/1.1 500 Broken\r\nContent-Length: 0\r\n\r\n")?, &path).is_err());
     assert!(download(&serve("HTTP/1.1 200 OK\r\nContent-Length: 5\r\n\r\nwho")?, &path).is_err());
     assert!(!path.exists());

@@ -79,7 +79,7 @@ fn agent(url: &str) -> Result<ureq::Agent> {
     let config = match tls::config() {
         Some(tls) => config.tls_config(tls),
         // A redirect could lead to HTTPS.
-        None if url.starts_with("http://") => config.max_redirects(0).max_redirects_will_error(true),
+        None if url.starts_with("http://") => config.max_redirects(0),
         None => return Err("HTTPS is not built for this processor; put the model in a folder, for `--model`".into()),
     };
     Ok(config.build().into())
@@ -88,7 +88,8 @@ fn agent(url: &str) -> Result<ureq::Agent> {
 /// Whether the server has the file. It gets its name only once it is whole.
 pub fn download(url: &str, path: &Path) -> Result<bool> {
     let body = match agent(url)?.get(url).call() {
-        Ok(response) => response.into_body(),
+        Ok(response) if response.status() == 200 => response.into_body(),
+        Ok(response) => return Err(format!("the server answered {}", response.status()).into()),
         Err(ureq::Error::StatusCode(404)) => return Ok(false),
         // The Hub answers for a model that doesn't exist as it does for a private one.
         Err(ureq::Error::StatusCode(401 | 403)) => return Err("no folder or public model has that name".into()),
