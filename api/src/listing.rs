@@ -15,16 +15,26 @@ pub fn of(json: &Path) -> Result<String> {
         format!("can't read rustdoc's JSON; this toolchain may need another version of `public-api`: {error}")
     })?;
     let trait_impls: HashSet<_> = api.items().filter(|item| implemented(item).is_some()).map(PublicItem::id).collect();
-    let mut text = String::new();
+    let modules: HashSet<_> =
+        api.items().filter(|item| item.to_string().starts_with("pub mod ")).map(PublicItem::id).collect();
+    // The prelude repeats the members of all that it re-exports. They are listed once, at the item's own path.
+    let (mut lines, mut is_in_prelude) = (Vec::new(), false);
     for item in api.items() {
         let line = item.to_string();
-        // The trait itself says what these are.
-        let is_implied = item.parent_id().is_some_and(|id| trait_impls.contains(&id)) && !line.starts_with("pub type");
+        let has_parent_in = |ids: &HashSet<_>| item.parent_id().is_some_and(|id| ids.contains(&id));
+        if has_parent_in(&modules) {
+            is_in_prelude = line.contains(" tensor_core::prelude::");
+        }
+        if is_in_prelude && (!has_parent_in(&modules) || line.contains("::prelude::ops::")) {
+            continue;
+        }
+        // The trait itself says what the functions of its impls are.
+        let is_implied = has_parent_in(&trait_impls) && !line.starts_with("pub type");
         if !is_implied && !implemented(item).is_some_and(|name| UNLISTED.contains(&name.as_str())) {
-            text += &(without_crate_name(&line) + "\n");
+            lines.push(without_crate_name(&line) + "\n");
         }
     }
-    Ok(text)
+    Ok(lines.concat())
 }
 
 /// The last part of the trait's path, if the item is an `impl` of one.
