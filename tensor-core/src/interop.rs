@@ -18,7 +18,15 @@
 //! ```
 
 /// The version of wgpu that this module's types come from.
+#[cfg(doc)]
 pub use wgpu;
+
+// Seeing wgpu's and naga's names, rustc would spell out the path of every namesake in its errors.
+#[cfg(not(doc))]
+#[doc(hidden)]
+pub mod wgpu {
+    pub use ::wgpu::*;
+}
 
 use crate::device::{Device, Storage, no_wgpu};
 use crate::element::Element;
