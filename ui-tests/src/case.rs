@@ -29,7 +29,7 @@ pub struct Expected {
 }
 
 impl Expected {
-    /// Whether the error is a failed `const` of the library's, whose place and length rustc decides.
+    /// Whether the error is a failed `const` of the library's, which quotes the line only in a note.
     pub fn is_in_library(&self) -> bool {
         self.token == "the library"
     }

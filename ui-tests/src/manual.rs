@@ -1,6 +1,6 @@
 //! Writes `docs/errors.md` from the cases and their snapshots.
 
-use crate::case::Case;
+use crate::case::{Case, Expected};
 use crate::message::diagnostics;
 
 const INTRODUCTION: &str = include_str!("introduction.md");
@@ -44,6 +44,9 @@ fn section(case: &Case) -> String {
         };
         let mut lines: Vec<_> = diagnostic.opening().iter().filter(is_told).collect();
         lines.pop_if(|line| line.trim() == "|");
+        if case.expected.iter().any(Expected::is_in_library) {
+            lines.truncate(1);
+        }
         error.extend(lines.into_iter().map(|line| format!("{line}\n")));
     }
     format!("\n### {}\n\n```diff\n{code}```\n\n```text\n{error}```\n", case.title)

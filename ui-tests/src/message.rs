@@ -39,7 +39,8 @@ impl<'a> Diagnostic<'a> {
     }
 
     fn meets(&self, expected: &Expected) -> bool {
-        let is_on_token = expected.is_in_library()
+        // A `const` of the library must still lead back to the user's line.
+        let is_on_token = expected.is_in_library() && self.lines.iter().any(|line| line.ends_with(&expected.line_text))
             || self.position().is_some_and(|(line, column)| {
                 line == expected.line
                     && expected.line_text.get(column - 1..).is_some_and(|rest| rest.starts_with(&expected.token))
@@ -67,7 +68,7 @@ pub fn faults(case: &Case, output: &str) -> Vec<String> {
         faults.push(format!("no error at `{token}` on line {line} says {words:?}"));
     }
     for error in &all {
-        if error.lines.len() > MOST_LINES && !case.expected.iter().any(Expected::is_in_library) {
+        if error.lines.len() > MOST_LINES {
             faults.push(format!("an error has {} lines", error.lines.len()));
         }
         faults.extend(error.hidden_name().map(|name| format!("an error shows the hidden name `{name}`")));

@@ -21,12 +21,12 @@ fn gather_lines<E, I: Int, Choices, Outer, Picks, Inner, const L: usize>(
 }
 
 /// Replaces `axis` of `table` with the axes of `indices`.
-fn pick<Out: Shape, T: AsView, I: AsView<Element: Int>>(
+fn pick<Out: Shape, Index: Int, T: AsView>(
     table: &T,
     axis: usize,
-    indices: &I,
+    indices: &impl AsView,
 ) -> Result<Tensor<T::Element, Out, T::Role>> {
-    let (mut table, mut indices) = (table.view(), indices.view());
+    let (mut table, mut indices) = (table.view(), indices.view().retyped::<Index>());
     let (extents, picks) = (table.shape.extents(), indices.shape.extents());
     let y = Tensor::unwritten(table.device(), shaped(&extents.spliced(axis..axis + 1, &picks))?)?;
     if y.is_empty() {
@@ -63,17 +63,20 @@ fn pick<Out: Shape, T: AsView, I: AsView<Element: Int>>(
     Ok(y)
 }
 
-/// A shape of rank 2.
+/// A shape of rank 2, with indices of an integer type. Swapped arguments fail both, and give one error.
 #[diagnostic::on_unimplemented(
-    message = "`gather` takes a table of rank 2, but this one has shape `{Self}`",
-    label = "pass the table first and the indices second; `index_select` takes any rank"
+    message = "`gather` takes a table of rank 2, and then indices that are integers",
+    label = "this table has shape `{Self}`; are the two swapped?",
+    note = "`index_select` takes any rank, and `.cast::<u32>()?` converts indices"
 )]
-pub trait Table {
+pub trait Table<I> {
+    type Index: Int;
     type Width: Dim;
 }
 
 #[diagnostic::do_not_recommend]
-impl<Choices: Dim, Width: Dim> Table for (Choices, Width) {
+impl<Choices: Dim, Width: Dim, I: Int> Table<I> for (Choices, Width) {
+    type Index = I;
     type Width = Width;
 }
 
@@ -94,23 +97,26 @@ impl<Choices: Dim, Width: Dim> Table for (Choices, Width) {
 /// ```
 pub fn gather<T, I, Width: Dim, S: Shape>(table: &T, indices: &I) -> Result<Tensor<T::Element, S, T::Role>>
 where
-    T: AsView<Shape: Table<Width = Width>>,
-    I: AsView<Element: Int, Shape: GainsAxis<-1, Gained<Width> = S>>,
+    T: AsView<Shape: Table<I::Element, Width = Width>>,
+    I: AsView<Shape: GainsAxis<-1, Gained<Width> = S>>,
 {
-    pick(table, 0, indices)
+    pick::<_, <T::Shape as Table<I::Element>>::Index, _>(table, 0, indices)
 }
 
-/// A shape of rank 1.
+/// A shape of rank 1, with elements of an integer type.
 #[diagnostic::on_unimplemented(
-    message = "`index_select` takes indices of rank 1, but these have shape `{Self}`",
-    label = "reshape them, or use `gather` for the rows of a table"
+    message = "`index_select` takes indices that are integers, and of rank 1",
+    label = "these have shape `{Self}`; are they swapped with the tensor?",
+    note = "`gather` takes indices of any rank, and `.cast::<u32>()?` converts them"
 )]
-pub trait List {
+pub trait List<I> {
+    type Index: Int;
     type Dim: Dim;
 }
 
 #[diagnostic::do_not_recommend]
-impl<D: Dim> List for (D,) {
+impl<D: Dim, I: Int> List<I> for (D,) {
+    type Index = I;
     type Dim = D;
 }
 
@@ -132,7 +138,8 @@ pub fn index_select<X, A, I, D: Dim, S: Shape>(x: &X, axis: A, indices: &I) -> R
 where
     X: AsView,
     A: AxisOf<X::Shape, With<D> = S>,
-    I: AsView<Element: Int, Shape: List<Dim = D>>,
+    I: AsView,
+    I::Shape: List<I::Element, Dim = D>,
 {
-    pick(x, axis.index()?, indices)
+    pick::<_, <I::Shape as List<I::Element>>::Index, _>(x, axis.index()?, indices)
 }

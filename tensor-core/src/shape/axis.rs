@@ -51,6 +51,9 @@ pub trait HasAxis<const AXIS: i32>: Shape {
 pub trait HasAxisPair<const AXIS: i32>: HasAxis<AXIS> {
     /// This shape with `D` in place of both axes.
     type Merged<D: Dim>: Shape;
+    /// The dimension of the inner axis.
+    #[doc(hidden)]
+    type Next: Dim;
 }
 
 /// A shape that can take one more axis, which becomes axis `AXIS` of the result.
@@ -85,6 +88,7 @@ macro_rules! axes {
             for ($($before,)* $dim, $next, $($after),*)
         {
             type Merged<New: Dim> = ($($before,)* New, $($after,)*);
+            type Next = $next;
         }
     };
     (@one $axis:tt, [$($before:ident $b:tt)*] $dim:ident $index:tt [$($after:ident $a:tt)*]) => {

@@ -122,10 +122,7 @@ impl<const N: usize> fmt::Debug for Fixed<N> {
 #[diagnostic::do_not_recommend]
 impl<const N: usize> Dim for Fixed<N> {
     const NAME: Option<&'static str> = None;
-    const FIXED: Option<usize> = {
-        assert!(N > 0, "a fixed extent can't be zero; an empty tensor needs a run-time dimension");
-        Some(N)
-    };
+    const FIXED: Option<usize> = Some(N);
 
     #[inline]
     fn extent(self) -> usize {

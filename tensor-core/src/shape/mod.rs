@@ -6,6 +6,7 @@ mod axis_value;
 mod broadcast;
 mod dim;
 mod extents;
+mod given;
 pub(crate) mod index;
 mod role;
 mod swap;
@@ -20,6 +21,7 @@ pub use broadcast::{Broadcast, Stretches};
 pub use dim::{Alignment, Dim, Divides, Fixed, FixedDim, MultipleOf, Resizable, alignment_of};
 pub use extents::Extents;
 pub(crate) use extents::MAX_RANK;
+pub(crate) use given::{FixedExtents, IsShape, sizes_differ};
 pub use index::{Idx, Lanes};
 pub use role::{Plain, Role};
 pub use swap::HasAxes;
@@ -51,8 +53,8 @@ pub trait Sealed {}
 /// ```
 #[diagnostic::on_unimplemented(
     message = "`{Self}` is not a shape",
-    label = "expected a tuple of at most 6 dimensions",
-    note = "a dimension is a name from `dims!`, a `Fixed<N>` or a `usize`; rank 1 is written `(n,)`"
+    label = "expected a tuple of at most 6 dimensions; rank 1 is written `(n,)`",
+    note = "a dimension is a `usize`, a `Fixed::<N>`, or a name from `dims!`, with its extent unless that is fixed: `Batch(8)`"
 )]
 pub trait Shape:
     Sealed + Broadcast<Self, Output = Self> + Broadcast<(), Output = Self> + Copy + Eq + fmt::Debug + Send + Sync + 'static
@@ -129,7 +131,7 @@ macro_rules! shapes {
 
             #[inline]
             fn extents(&self) -> Extents {
-                const { check_fixed_count(Self::DIMS) };
+                FixedExtents::<Self>::check();
                 Extents::from([$(self.$axis.extent(),)* self.$last_axis.extent()])
             }
 
@@ -170,15 +172,4 @@ pub(crate) fn shaped<New: Shape>(extents: &Extents) -> Result<New> {
 /// What `D` says about itself.
 pub const fn dim_info<D: Dim>() -> DimInfo {
     DimInfo { name: D::NAME, fixed: D::FIXED }
-}
-
-const fn check_fixed_count(mut dims: &[DimInfo]) {
-    let mut count = 1u64;
-    while let [dim, rest @ ..] = dims {
-        if let Some(extent) = dim.fixed {
-            count = count.saturating_mul(extent as u64);
-        }
-        dims = rest;
-    }
-    assert!(count <= u32::MAX as u64, "this shape has more elements than fit in `u32`; split the tensor");
 }

@@ -18,7 +18,7 @@ use crate::background::Waiting;
 use crate::device::{Device, Storage};
 use crate::element::Element;
 use crate::error::{Error, Result};
-use crate::shape::{Plain, Role, Shape, shaped};
+use crate::shape::{FixedExtents, Plain, Role, Shape, shaped};
 
 /// Contiguous, row-major memory on a device: elements of type `E`, in shape `S`, with role `R`.
 ///
@@ -46,6 +46,7 @@ impl<E, S> Tensor<E, S> {
         E: Element,
         S: Shape,
     {
+        let () = FixedExtents::<S>::FIT;
         check_length(shape, data)?;
         let mut tensor = Self::unwritten(device, shape)?;
         tensor.write(data)?;
@@ -59,6 +60,7 @@ impl<E, S> Tensor<E, S> {
         E: Element,
         S: Shape,
     {
+        let () = FixedExtents::<S>::FIT;
         Ok(Self::from_storage(Storage::zeroed(device, byte_count::<E>(shape)?)?, shape))
     }
 
@@ -76,6 +78,7 @@ impl<E, S> Tensor<E, S> {
         E: Element,
         S: Shape,
     {
+        let () = FixedExtents::<S>::FIT;
         let mut tensor = Self::unwritten(device, shape)?;
         let (mut data, extents) = (tensor.host_buffer()?, shape.extents());
         let mut index = extents;

@@ -1,24 +1,18 @@
 //! The same elements in another shape: reshaping, and splitting and merging axes.
 
+use std::marker::PhantomData;
+
 use super::{Layout, Tensor, View, ViewMut};
 use crate::error::{Error, Result};
-use crate::shape::{Axis, Dim, DimInfo, Extents, HasAxis, HasAxisPair, Shape, shaped};
+use crate::shape::{Axis, Dim, Extents, HasAxis, HasAxisPair, IsShape, Shape, shaped, sizes_differ};
 
-/// The number of elements, if every dimension is fixed.
-const fn fixed_count(mut dims: &[DimInfo]) -> Option<u128> {
-    let mut count = 1u128;
-    while let [dim, rest @ ..] = dims {
-        let Some(extent) = dim.fixed else { return None };
-        (count, dims) = (count.saturating_mul(extent as u128), rest);
-    }
-    Some(count)
-}
+/// Fails the build if `From` and `To` are fixed, and differ in size. Each public method names it for
+/// itself, so that rustc shows the call.
+struct Sizes<From, To>(PhantomData<(From, To)>);
 
-/// Fails the build if the types alone show that the sizes differ.
-const fn check_fixed_counts(from: &[DimInfo], to: &[DimInfo]) {
-    if let (Some(from), Some(to)) = (fixed_count(from), fixed_count(to)) {
-        assert!(from == to, "these fixed shapes hold different numbers of elements; a reshape keeps them all");
-    }
+impl<From: Shape, To: Shape> Sizes<From, To> {
+    const AGREE: () =
+        assert!(!sizes_differ(From::DIMS, To::DIMS), "these fixed shapes hold different numbers of elements");
 }
 
 fn check_counts(from: &Extents, to: &Extents) -> Result<()> {
@@ -35,14 +29,12 @@ where
     Outer: Dim,
     Inner: Dim,
 {
-    const { check_fixed_counts(&[S::DIMS[S::INDEX]], <(Outer, Inner)>::DIMS) };
     // Compared alone, since an empty axis elsewhere would make any two shapes agree.
     check_counts(&(shape.dim(),).extents(), &(outer, inner).extents())?;
     shaped(&shape.extents().spliced(S::INDEX..S::INDEX + 1, &[outer.extent(), inner.extent()]))
 }
 
 fn merged<S: HasAxisPair<AXIS>, D: Dim, const AXIS: i32>(shape: S, dim: D) -> Result<S::Merged<D>> {
-    const { check_fixed_counts(&[S::DIMS[S::INDEX], S::DIMS[S::INDEX + 1]], <(D,)>::DIMS) };
     let extents = shape.extents();
     check_counts(&Extents::from([extents[S::INDEX], extents[S::INDEX + 1]]), &(dim,).extents())?;
     shaped(&extents.spliced(S::INDEX..S::INDEX + 2, &[dim.extent()]))
@@ -77,42 +69,47 @@ impl<E, S: Shape, R> Tensor<E, S, R> {
     /// The same elements in another shape of the same size. Nothing is copied.
     ///
     /// This takes the tensor; `x.view().reshape(..)` borrows it.
-    pub fn reshape<New: Shape>(self, shape: New) -> Result<Tensor<E, New, R>> {
-        const { check_fixed_counts(S::DIMS, New::DIMS) };
+    pub fn reshape<New: Shape>(self, shape: impl IsShape<New>) -> Result<Tensor<E, New, R>> {
+        let () = Sizes::<S, New>::AGREE;
+        self.reshaped(shape.into_shape())
+    }
+
+    fn reshaped<New: Shape>(self, shape: New) -> Result<Tensor<E, New, R>> {
         check_counts(&self.shape.extents(), &shape.extents())?;
         Ok(Tensor::from_storage(self.storage, shape))
     }
 }
 
-/// Gives a view another shape, or fails if no strides can.
-fn reshaped<'a, E, S: Shape, New: Shape, R, L: Layout>(
-    view: View<'a, E, S, R, L>,
-    shape: New,
-) -> Result<View<'a, E, New, R, L>> {
-    let (from, to) = (view.shape.extents(), shape.extents());
-    check_counts(&from, &to)?;
-    let keeps_layout = |strides: &Extents| !L::HAS_ROWS || strides.last().is_none_or(|&stride| stride == 1);
-    let strides = restrided(&from, &view.strides, &to).filter(keeps_layout).ok_or_else(|| Error::NeedsCopy {
-        from: from.to_vec(),
-        strides: view.strides.to_vec(),
-        to: to.to_vec(),
-    })?;
-    Ok(view.relaid(shape, view.offset, strides))
-}
-
 impl<'a, E, S: Shape, R, L: Layout> View<'a, E, S, R, L> {
     /// The same elements in another shape of the same size. Nothing is copied, so it fails if it
     /// would join axes that don't follow each other in memory.
-    pub fn reshape<New: Shape>(self, shape: New) -> Result<View<'a, E, New, R, L>> {
-        const { check_fixed_counts(S::DIMS, New::DIMS) };
-        reshaped(self, shape)
+    pub fn reshape<New: Shape>(self, shape: impl IsShape<New>) -> Result<View<'a, E, New, R, L>> {
+        let () = Sizes::<S, New>::AGREE;
+        self.reshaped(shape.into_shape())
+    }
+
+    fn reshaped<New: Shape>(self, shape: New) -> Result<View<'a, E, New, R, L>> {
+        let (from, to) = (self.shape.extents(), shape.extents());
+        check_counts(&from, &to)?;
+        let keeps_layout = |strides: &Extents| !L::HAS_ROWS || strides.last().is_none_or(|&stride| stride == 1);
+        let strides = restrided(&from, &self.strides, &to).filter(keeps_layout).ok_or_else(|| Error::NeedsCopy {
+            from: from.to_vec(),
+            strides: self.strides.to_vec(),
+            to: to.to_vec(),
+        })?;
+        Ok(self.relaid(shape, self.offset, strides))
     }
 }
 
 impl<'a, E, S: Shape, R, L: Layout> ViewMut<'a, E, S, R, L> {
     /// As [`View::reshape`].
-    pub fn reshape<New: Shape>(self, shape: New) -> Result<ViewMut<'a, E, New, R, L>> {
-        self.0.reshape(shape).map(ViewMut)
+    pub fn reshape<New: Shape>(self, shape: impl IsShape<New>) -> Result<ViewMut<'a, E, New, R, L>> {
+        let () = Sizes::<S, New>::AGREE;
+        self.reshaped(shape.into_shape())
+    }
+
+    fn reshaped<New: Shape>(self, shape: New) -> Result<ViewMut<'a, E, New, R, L>> {
+        self.0.reshaped(shape).map(ViewMut)
     }
 }
 
@@ -129,8 +126,9 @@ macro_rules! axis_methods {
             where
                 S: HasAxis<AXIS, Split<Outer, Inner>: Shape>,
             {
+                let () = Sizes::<(S::Dim,), (Outer, Inner)>::AGREE;
                 let shape = split(self.shape(), dims)?;
-                self.reshape(shape)
+                self.reshaped(shape)
             }
 
             /// Makes one axis of this one and the next, as in `x.merge_axes(Axis::<-2>, Hidden)`.
@@ -143,8 +141,9 @@ macro_rules! axis_methods {
             where
                 S: HasAxisPair<AXIS>,
             {
+                let () = Sizes::<(S::Dim, S::Next), (D,)>::AGREE;
                 let shape = merged(self.shape(), dim)?;
-                self.reshape(shape)
+                self.reshaped(shape)
             }
         }
     )*};

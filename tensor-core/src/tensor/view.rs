@@ -117,7 +117,8 @@ impl<'a, E, S: Shape, R, L> ViewMut<'a, E, S, R, L> {
 /// ```
 #[diagnostic::on_unimplemented(
     message = "`{Self}` is not a tensor or a view",
-    label = "expected a `Tensor` or a `View`"
+    label = "expected a `Tensor` or a `View`",
+    note = "a `Result` needs `?`, host data needs `Tensor::from_slice`, and a number needs `Tensor::scalar`"
 )]
 pub trait AsView {
     /// The element type.

@@ -5,7 +5,7 @@ use std::ops::{Bound, RangeBounds};
 use super::{Layout, Strided, View, ViewMut};
 use crate::error::{Error, Result};
 use crate::shape::{
-    AsIndex, Axis, AxisOf, Dim, Extents, Fixed, GainsAxis, HasAxes, HasAxis, Resizable, Role, Shape, shaped,
+    AsIndex, Axis, AxisOf, Dim, Extents, Fixed, GainsAxis, HasAxes, HasAxis, IsShape, Resizable, Role, Shape, shaped,
 };
 
 /// Shape `S` with another extent along `AXIS`.
@@ -45,7 +45,8 @@ impl<'a, E, S: Shape, R, L> View<'a, E, S, R, L> {
     /// assert_eq!(row.broadcast((3, 2))?.to_vec()?, [1, 2, 1, 2, 1, 2]);
     /// # Ok::<(), tensor_core::Error>(())
     /// ```
-    pub fn broadcast<New: Shape>(self, shape: New) -> Result<View<'a, E, New, R, Strided>> {
+    pub fn broadcast<New: Shape>(self, shape: impl IsShape<New>) -> Result<View<'a, E, New, R, Strided>> {
+        let shape = shape.into_shape();
         shape.extents().element_count()?;
         let strides = self.strides_over(&shape.extents()).ok_or_else(|| Error::Broadcast {
             op: "broadcast",

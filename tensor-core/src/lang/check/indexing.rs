@@ -101,8 +101,26 @@ macro_rules! indexable {
     };
 }
 
+/// An index that comes from a body. Host code has tensors too, and tries others.
+#[diagnostic::on_unimplemented(
+    message = "a tensor can be indexed only inside a kernel",
+    label = "its elements are on a device; `.to_vec()?` copies them here, in row-major order"
+)]
+pub trait FromKernel<Kind> {}
+
+#[diagnostic::do_not_recommend]
+impl<Kind> FromKernel<Kind> for At<Kind, No> {}
+
+#[doc(hidden)]
+impl<E: Item, S: Shape, R, I: FromKernel<Axes<S, E::Lanes>>> Index<I> for Tensor<E, S, R> {
+    type Output = E;
+
+    fn index(&self, _: I) -> &E {
+        unreached()
+    }
+}
+
 indexable! {
-    [E: Item, S: Shape] Tensor<E, S> => E by Axes<S, E::Lanes>, varies: No;
     [E: Item, S: Shape] Tile<E, S> => E by Axes<S, E::Lanes>, varies: Yes, writable;
     [E: Item, S: Shape] Scatter<E, S> => E by Axes<S, E::Lanes>, varies: Yes, writable;
     [T] SharedSlice<T> => T by Position, varies: Yes, writable;

@@ -32,6 +32,7 @@ macro_rules! binary_ops {
     )*};
 }
 
+// rustc quotes these lines to a caller who passes a number, and so the comments at their ends.
 binary_ops! {
     /// `a + b`. Integers wrap.
     ///
@@ -45,17 +46,17 @@ binary_ops! {
     /// assert_eq!(ops::add(&x, &bias)?.to_vec()?, [11.0, 22.0, 13.0, 24.0]);
     /// # Ok::<(), tensor_core::Error>(())
     /// ```
-    add, Add<E: Number> -> E = |a, b| a + b;
+    add, Add<E: Number> -> E = |a, b| a + b; // For a number, use `add_scalar`.
     /// `a - b`. Integers wrap.
-    sub, Sub<E: Number> -> E = |a, b| a - b;
+    sub, Sub<E: Number> -> E = |a, b| a - b; // For a number, use `add_scalar`.
     /// `a * b`. Integers wrap.
-    mul, Mul<E: Number> -> E = |a, b| a * b;
+    mul, Mul<E: Number> -> E = |a, b| a * b; // For a number, use `mul_scalar`.
     /// `a / b`. Integers round towards zero, and dividing one by zero is an error when the result is read.
-    div, Div<E: Number> -> E = |a, b| a / b;
+    div, Div<E: Number> -> E = |a, b| a / b; // For a number, use `div_scalar`.
     /// `a % b`, which has the sign of `a`, as `torch.fmod` does.
     rem, Rem<E: Number> -> E = |a, b| a % b;
     /// `a` to the power `b`.
-    pow, Pow<F: Float> -> F = |a, b| a.powf(b);
+    pow, Pow<F: Float> -> F = |a, b| a.powf(b); // For a number, use `pow_scalar`.
     /// The larger of `a` and `b`, or NaN if either is.
     maximum, Maximum<E: Number> -> E = |a, b| larger(a, b);
     /// The smaller of `a` and `b`, or NaN if either is.

@@ -5,6 +5,7 @@ use crate::element::LineSize;
 use crate::error::Result;
 use crate::ops::walk::{AllAxes, Walk};
 use crate::prelude::*;
+use crate::shape::FixedExtents;
 use crate::tensor::{Layout, Rows};
 
 #[kernel]
@@ -51,6 +52,7 @@ impl<E, S> Tensor<E, S> {
         E: Element,
         S: Shape,
     {
+        let () = FixedExtents::<S>::FIT;
         let mut tensor = Self::unwritten(device, shape)?;
         tensor.fill(value)?;
         Ok(tensor)
@@ -62,6 +64,7 @@ impl<E, S> Tensor<E, S> {
         E: Number,
         S: Shape,
     {
+        let () = FixedExtents::<S>::FIT;
         Self::full(device, shape, E::ONE)
     }
 }

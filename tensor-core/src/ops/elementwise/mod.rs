@@ -1,5 +1,6 @@
 //! Ops that work element by element, and the choice of rank and line size for their kernels.
 
+mod absent;
 mod binary;
 mod copy;
 mod fill;

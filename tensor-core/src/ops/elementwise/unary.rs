@@ -16,9 +16,9 @@ macro_rules! unary_ops {
         unary_ops!(@op $op, $element: $class, $out, $x [$($scalar)*] $body);
 
         $(#[$doc])*
-        pub fn $name<$element: $class, X: AsView<Element = $element>>(
-            x: &X $(, $scalar: $element)*
-        ) -> Result<Tensor<$out, X::Shape, X::Role>> {
+        pub fn $name<$element: $class, S, R>(
+            x: &impl AsView<Element = $element, Shape = S, Role = R> $(, $scalar: $element)*
+        ) -> Result<Tensor<$out, S, R>> {
             map($op { $($scalar),* }, x)
         }
     )*};

@@ -31,7 +31,7 @@ fn along<X: AsView, A: AxisOf<X::Shape>, Out: Element>(
     let (outer, inner) = rows.shape;
     let strides = rows.strides.spliced(2..2, &[x.strides[axis]]);
     let result = reduce(x.relaid((outer, inner, extents[axis]), x.offset, strides))?;
-    result.reshape(shaped(&extents.without(axis))?)
+    result.reshape(shaped::<A::Without>(&extents.without(axis))?)
 }
 
 /// `f16` accumulates in `f32`, and the other types in themselves.
