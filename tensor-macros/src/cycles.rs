@@ -2,6 +2,10 @@
 //!
 //! rustc rejects such a cycle too, but with pages about recursive opaque types. A macro sees only
 //! its own item, so for free functions this reads their file.
+//!
+//! The file only ever adds an error, and only where it has this very function, in one scope, in a
+//! cycle. Whatever it misses, such as helpers from `macro_rules!` or other modules, rustc still
+//! rejects. Each compilation reads it afresh; an editor sees the siblings as they were last saved.
 
 use std::cell::RefCell;
 

@@ -7,7 +7,7 @@ use syn::{
     Attribute, Block, FnArg, Generics, Ident, ImplItem, Item, ReturnType, Signature, TraitItem, Type, parse_quote,
 };
 
-use crate::body::{Context, Translator, types};
+use crate::body::{Context, Guard, Translator, types};
 use crate::cycles::Caller;
 use crate::errors::Errors;
 use crate::item::{Function, reject_qualifiers, signature_doc};
@@ -156,9 +156,7 @@ impl Expander {
         let effects = if is_in_trait { quote!(#core::NONE, #core::NONE) } else { translation.effects };
         let mut result = quote!(#core::helper(#source, #effects));
         if !is_in_trait && !translation.guards.is_empty() {
-            let none = || (quote!(#core::No), quote!(#core::NONE));
-            let guards =
-                translation.guards.into_iter().map(|guard| guard.map_or_else(none, |guard| (inferred.clone(), guard)));
+            let guards = translation.guards.into_iter().map(|guard| guard_type_and_value(&core, guard, &inferred));
             let (types, guards): (Vec<_>, Vec<_>) = guards.unzip();
             signature.output =
                 parse_quote!(-> #core::Call<#output, #core::Guarded<#findings, (#(#types),*)>, #effect, #effect>);
@@ -186,6 +184,18 @@ impl Expander {
             *ty = types::error_type(syn::Error::new_spanned(&reference.elem, message));
         } else if let [element, shape, role] = arguments[..] {
             *ty = parse_quote!(&#core::Input<#element, #shape, #role>);
+        }
+    }
+}
+
+/// `inferred` is the type of an effect.
+fn guard_type_and_value(core: &Core, guard: Guard, inferred: &TokenStream) -> (TokenStream, TokenStream) {
+    match guard {
+        Guard::Number(effect) => (inferred.clone(), effect),
+        Guard::Fields(fields) => {
+            fields.iter().fold((quote!(#core::No), quote!(#core::NONE)), |(ty, value), (key, effect)| {
+                (quote!(#core::Field<#key, #inferred, #ty>), quote!(#core::field(#effect, #value)))
+            })
         }
     }
 }

@@ -6,7 +6,7 @@ use proc_macro_crate::FoundCrate;
 use proc_macro2::{Group, Ident, Span, TokenStream, TokenTree};
 use quote::{ToTokens, quote, quote_spanned};
 use syn::ext::IdentExt;
-use syn::{Attribute, Expr, GenericArgument, PathArguments, Type};
+use syn::{Attribute, Expr, FnArg, GenericArgument, PathArguments, Type};
 
 /// The hidden module that generated code goes through.
 #[derive(Clone)]
@@ -114,6 +114,13 @@ pub fn bare(expr: &Expr) -> &Expr {
         Expr::Group(group) => bare(&group.expr),
         Expr::Paren(paren) => bare(&paren.expr),
         _ => expr,
+    }
+}
+
+pub fn param_type(input: &FnArg) -> &Type {
+    match input {
+        FnArg::Receiver(receiver) => &receiver.ty,
+        FnArg::Typed(param) => &param.ty,
     }
 }
 

@@ -6,7 +6,7 @@ use syn::spanned::Spanned;
 use syn::{Expr, ExprPath, Ident, PathSegment};
 
 use super::expr::bracketed;
-use super::{Facts, Out, SharedArray, Translator, checked, error, failed, names, trees};
+use super::{Facts, Out, SharedArray, Translator, checked, error, failed, foreign, names, trees};
 use crate::support::{bare, const_argument, generic_arguments, is_capitalised, mentions, name_of, spell_type};
 
 /// A call, ready to be wrapped in its check.
@@ -34,6 +34,7 @@ impl Translator<'_> {
             facts = Facts { is_dynamic: names::is_unifying(&text), ..Facts::default() };
         }
         facts.is_dynamic |= names::is_run_time(&text);
+        facts.is_number = names::is_id(&text);
         facts.may_be_index = match text.as_str() {
             "index" | "axis" => true,
             "rev" | "step_by" => call.arguments.first().is_some_and(|range| range.facts.may_be_index),
@@ -45,7 +46,7 @@ impl Translator<'_> {
         if !call.is_from_std && !is_computation && !call.is_on_tensor {
             self.flow.call(&probe, span, text == "barrier");
             if !names::is_writing(&text) && !names::is_run_time(&text) && !names::is_unifying(&text) {
-                self.flow.arguments(&probe, span, call.arguments.iter().map(|argument| &argument.facts.inputs));
+                self.flow.arguments(&probe, span, call.arguments.iter().map(|argument| &argument.facts));
             }
             call.changed.iter().for_each(|place| self.taint(place, &facts.inputs));
         }
@@ -92,6 +93,15 @@ impl Translator<'_> {
         if name == "launch" {
             return error(original, "a kernel can't launch another; share the code as a `#[device_fn]`");
         }
+        if let [root, module] = qualifiers
+            && (root.ident == "std" || root.ident == "core")
+            && module.ident == "cmp"
+        {
+            return error(
+                original,
+                format!("kernels can't call `cmp::{name}`; maths is in methods, such as `a.max(b)`"),
+            );
+        }
         let mut path: ExprPath = original.clone();
         let mut length = None;
         for segment in path.path.segments.iter_mut().take(qualifiers.len()) {
@@ -116,7 +126,10 @@ impl Translator<'_> {
             .collect();
         let list = checked(&arguments);
         let list = bracketed(Delimiter::Parenthesis, call.paren_token.span.join(), quote!(#(#list),*));
-        let mut checked = quote!(#path #list);
+        let is_bare = qualifier.is_none() && original.qself.is_none() && self.local(name).is_none();
+        let callee = is_bare.then(|| foreign::callee(self.core, name, &last.arguments, call.args.len())).flatten();
+        let callee = callee.unwrap_or_else(|| path.into_token_stream());
+        let mut checked = quote!(#callee #list);
         if is_capitalised(name) {
             return self.constructor(name, qualifier.map(|q| &q.ident), checked, &arguments);
         }
@@ -157,7 +170,7 @@ impl Translator<'_> {
             );
         }
         let trees = trees(arguments);
-        Out { checked, tree: quote!(__s::Expr::Tuple(&[#(#trees),*])), facts: Facts::of(arguments) }
+        Out { checked, tree: quote!(__s::Expr::Tuple(&[#(#trees),*])), facts: Facts::tuple(arguments) }
     }
 
     fn note_shared(&mut self, shared: &PathSegment) {

@@ -1,14 +1,17 @@
 //! Branches, labels and jumps.
 
+use std::borrow::Cow;
+
 use proc_macro2::{Delimiter, Span, TokenStream};
 use quote::{quote, quote_spanned};
-use syn::{Expr, Lifetime};
+use syn::{Block, Expr, Lifetime, Stmt};
 
 use super::expr::bracketed;
 use super::flow::{Jump, Node};
+use super::operators::assigns;
 use super::scope::Source;
-use super::{Context, Facts, Out, Translator, error};
-use crate::support::bare;
+use super::{Context, Facts, Out, Translator, error, names};
+use crate::support::{bare, name_of};
 
 /// Something that can be jumped out of.
 pub struct Label {
@@ -60,7 +63,7 @@ impl Translator<'_> {
         self.flow.jumps.extend(jumps);
         self.flow.rejoin(control, since);
         out.facts.inputs.push(results);
-        out.facts.parts.clear();
+        out.facts = out.facts.blurred();
         (out, id)
     }
 
@@ -89,7 +92,7 @@ impl Translator<'_> {
             _ => (None, self.expr(&branch.cond)),
         };
         let tail = match branch.then_branch.stmts.last() {
-            Some(syn::Stmt::Expr(tail, None)) => Some(tail),
+            Some(Stmt::Expr(tail, None)) => Some(tail),
             _ => None,
         };
         if let Some(mistake) = self.reject_chosen_reference(tail, &subject.facts) {
@@ -185,6 +188,18 @@ impl Translator<'_> {
         self.jump_to(0, quote_spanned!(jump.return_token.span=> break #label), jump.expr.as_deref(), false)
     }
 
+    /// Reports, and removes, a value at the end of a kernel. rustc would suggest dropping it with a semicolon.
+    pub(super) fn without_result<'b>(&mut self, body: &'b Block) -> Cow<'b, Block> {
+        match (&body.stmts[..], self.context) {
+            ([rest @ .., Stmt::Expr(tail, None)], Context::EachKernel | Context::TileKernel) if is_value(tail) => {
+                let message = "a kernel returns nothing; write this value to an output, as in `y.write(value);`";
+                self.preamble.extend(syn::Error::new_spanned(tail, message).into_compile_error());
+                Cow::Owned(Block { brace_token: body.brace_token, stmts: rest.to_vec() })
+            }
+            _ => Cow::Borrowed(body),
+        }
+    }
+
     fn jump_to(&mut self, target: usize, head: TokenStream, value: Option<&Expr>, is_continue: bool) -> Out {
         let value = value.map(|value| self.expr(value));
         let (&Label { id, results, .. }, control) = (&self.labels[target], self.flow.control);
@@ -194,6 +209,16 @@ impl Translator<'_> {
             (value.as_ref().map(|value| value.checked.clone()), value.unwrap_or_else(Out::unit).tree);
         let tree = if is_continue { quote!(__s::Expr::Continue(#id)) } else { quote!(__s::Expr::Break(#id, &#value)) };
         Out { checked: quote!(#head #checked), tree, facts: Facts::default() }
+    }
+}
+
+/// Whether an expression evidently does nothing but give a value.
+fn is_value(expr: &Expr) -> bool {
+    match bare(expr) {
+        Expr::Binary(binary) => !assigns(binary.op),
+        Expr::MethodCall(call) => names::is_from_std(&name_of(&call.method)),
+        Expr::Cast(_) | Expr::Field(_) | Expr::Index(_) | Expr::Lit(_) | Expr::Path(_) | Expr::Unary(_) => true,
+        _ => false,
     }
 }
 

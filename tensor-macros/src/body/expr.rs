@@ -5,7 +5,7 @@ use quote::{ToTokens, quote, quote_spanned};
 use syn::spanned::Spanned;
 use syn::{Expr, Member};
 
-use super::{Access, Facts, Out, Translator, checked, error, trees};
+use super::{Facts, Out, Translator, checked, error, trees};
 use crate::support::{bare, name_of, optional};
 
 /// `tokens` in brackets that have the user's span.
@@ -13,6 +13,13 @@ pub fn bracketed(delimiter: Delimiter, span: proc_macro2::Span, tokens: TokenStr
     let mut group = Group::new(delimiter, tokens);
     group.set_span(span);
     group.into_token_stream()
+}
+
+pub fn member_name(member: &Member) -> String {
+    match member {
+        Member::Named(name) => name_of(name),
+        Member::Unnamed(index) => index.index.to_string(),
+    }
 }
 
 pub fn member_tree(member: &Member) -> TokenStream {
@@ -66,8 +73,7 @@ impl Translator<'_> {
                 let parts = self.exprs(&tuple.elems);
                 let (checked, trees) = (checked(&parts), trees(&parts));
                 let checked = bracketed(Delimiter::Parenthesis, tuple.span(), quote!(#(#checked,)*));
-                let facts = Facts { parts: parts.iter().map(|part| part.facts.clone()).collect(), ..Facts::of(&parts) };
-                Out { checked, tree: quote!(__s::Expr::Tuple(&[#(#trees),*])), facts }
+                Out { checked, tree: quote!(__s::Expr::Tuple(&[#(#trees),*])), facts: Facts::tuple(&parts) }
             }
             Expr::Array(array) => {
                 let items = self.exprs(&array.elems);
@@ -80,7 +86,7 @@ impl Translator<'_> {
                 Out {
                     checked: quote!(#checked #dot_token #member),
                     tree: quote!(__s::Expr::Field(&#tree, #part)),
-                    facts: Facts { parts: Vec::new(), ..facts },
+                    facts: self.field_facts(&facts, &member_name(member)),
                 }
             }
             Expr::Reference(syn::ExprReference { and_token, mutability, expr: place, .. }) => {
@@ -106,35 +112,22 @@ impl Translator<'_> {
         }
     }
 
+    /// The facts of one field of a value.
+    pub(super) fn field_facts(&mut self, whole: &Facts, name: &str) -> Facts {
+        let known = whole.fields.iter().find(|field| field.0 == name);
+        let mut facts = known.map_or_else(|| whole.blurred(), |field| field.1.clone());
+        facts.inputs.extend(whole.parameter.map(|place| self.flow.field(place, name)));
+        facts
+    }
+
     fn index(&mut self, index: &syn::ExprIndex) -> Out {
-        let variable = self.variable(&index.expr);
-        let tensor = variable.and_then(|local| Some((&local.name, local.tensor.as_ref()?)));
-        if let Some((name, tensor)) = tensor {
-            let given = if let Expr::Tuple(tuple) = bare(&index.index) { Some(tuple.elems.len()) } else { None };
-            let given =
-                given.or(matches!(bare(&index.index), Expr::Lit(_) | Expr::Binary(_) | Expr::Cast(_)).then_some(1));
-            match (tensor.access, tensor.dims.as_ref().map(Vec::len), given) {
-                (Access::Each, ..) => {
-                    let message = format!(
-                        "`{name}` is an `#[each]` output, so this invocation owns one item of it and can't index it; \
-                         use `{name}.write(value)` and `{name}.read()`, or mark it `#[tile(..)]`"
-                    );
-                    return error(index, message);
-                }
-                (_, Some(rank), Some(given)) if rank != given => {
-                    let noun = if rank == 1 { "index" } else { "indices" };
-                    return error(
-                        &index.index,
-                        format!("`{name}` has shape `{}`, so it takes {rank} {noun}, not {given}", tensor.shape),
-                    );
-                }
-                _ => {}
-            }
+        if let Some(mistake) = self.misused_index(index) {
+            return mistake;
         }
         if let Expr::Range(range) = bare(&index.index) {
             return error(range, "kernels don't support slicing; index one item at a time");
         }
-        let is_tensor = tensor.is_some();
+        let is_tensor = self.tensor(&index.expr).is_some();
         let parts = self.exprs([&*index.expr, &*index.index]);
         let span = index.index.span();
         let (probe, _) = self.probe(span);
@@ -169,8 +162,9 @@ impl Translator<'_> {
         let fields =
             bracketed(Delimiter::Brace, record.brace_token.span.join(), quote!(#(#members: #checked,)* #rest_checked));
         let tree = quote!(__s::Expr::Struct(&[#((#names, #trees)),*], #rest_tree));
+        let known = names.into_iter().zip(parts.iter().map(|part| part.facts.clone())).collect();
         parts.extend(rest);
-        Out { checked: quote!(#path #fields), tree, facts: Facts::of(&parts) }
+        Out { checked: quote!(#path #fields), tree, facts: Facts { fields: known, ..Facts::of(&parts) } }
     }
 
     fn repeat(&mut self, repeat: &syn::ExprRepeat) -> Out {
@@ -187,7 +181,7 @@ impl Translator<'_> {
                 quote!(__s::Expr::Constant(#number)),
             )
         };
-        Out { checked, tree: quote!(__s::Expr::Repeat(&#item_tree, &#len_tree)), facts: item.facts }
+        Out { checked, tree: quote!(__s::Expr::Repeat(&#item_tree, &#len_tree)), facts: Facts::of([&item]) }
             .on_line(repeat.span())
     }
 

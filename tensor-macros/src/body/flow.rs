@@ -3,11 +3,13 @@
 //! Only rustc knows which of those vary between invocations, and which calls wait at a barrier, so
 //! this ends by writing the question down as a trait bound for every guarded call.
 
+use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
+
 use proc_macro2::{Span, TokenStream};
 use quote::{quote, quote_spanned};
 use syn::Ident;
 
-use super::Context;
+use super::{Context, Facts};
 use crate::support::{Core, balanced_tuple};
 
 pub type Node = usize;
@@ -28,6 +30,8 @@ struct Argument {
     probe: Ident,
     span: Span,
     place: usize,
+    /// Set if this is only one field of the argument.
+    field: Option<u64>,
     value: Node,
 }
 
@@ -36,8 +40,21 @@ impl Argument {
     fn guards(&self, core: &Core) -> TokenStream {
         let (core, probe, place) =
             (core.at(self.span), &self.probe, syn::Index { index: self.place as u32, span: self.span });
-        quote_spanned!(self.span=> #core::each_guard(#probe.guards()).#place)
+        let whole = quote_spanned!(self.span=> #core::each_guard(#probe.guards()).#place);
+        self.field.map_or(whole.clone(), |key| quote_spanned!(self.span=> #core::find_field::<#key, _>(#whole).get()))
     }
+}
+
+/// The effects of the calls that a helper's parameter guards.
+pub enum Guard {
+    Number(TokenStream),
+    /// By the key of each field that guards any. Empty for a parameter that guards none.
+    Fields(Vec<(u64, TokenStream)>),
+}
+
+/// Stands for a field's name in a type.
+fn key(field: &str) -> u64 {
+    BuildHasherDefault::<DefaultHasher>::default().hash_one(field)
 }
 
 /// A jump that some invocations may have taken, and that has not landed yet.
@@ -57,6 +74,8 @@ pub struct Flow {
     arguments: Vec<Argument>,
     /// A helper's parameters, where they are followed.
     pub params: Vec<Option<Node>>,
+    /// The fields of its other parameters that it reads: the parameter's place, the key, and the node.
+    fields: Vec<(usize, u64, Node)>,
 }
 
 impl Flow {
@@ -68,6 +87,7 @@ impl Flow {
             calls: Vec::new(),
             arguments: Vec::new(),
             params: Vec::new(),
+            fields: Vec::new(),
         }
     }
 
@@ -79,6 +99,17 @@ impl Flow {
     pub fn source(&mut self, probe: &Ident) -> Node {
         self.nodes.push((Vec::new(), Some(probe.clone())));
         self.nodes.len() - 1
+    }
+
+    /// The node for a field of the helper's parameter at `place`.
+    pub fn field(&mut self, place: usize, name: &str) -> Node {
+        let key = key(name);
+        if let Some(known) = self.fields.iter().find(|field| (field.0, field.1) == (place, key)) {
+            return known.2;
+        }
+        let node = self.node(Vec::new());
+        self.fields.push((place, key, node));
+        node
     }
 
     pub fn depend(&mut self, node: Node, inputs: impl IntoIterator<Item = Node>) {
@@ -104,10 +135,13 @@ impl Flow {
         self.calls.push(Call { probe: probe.clone(), span, control: self.control, is_barrier });
     }
 
-    pub fn arguments<'a>(&mut self, probe: &Ident, span: Span, values: impl Iterator<Item = &'a Vec<Node>>) {
-        for (place, inputs) in values.enumerate().take(GUARDS) {
-            let value = self.node(inputs.clone());
-            self.arguments.push(Argument { probe: probe.clone(), span, place, value });
+    pub fn arguments<'a>(&mut self, probe: &Ident, span: Span, values: impl Iterator<Item = &'a Facts>) {
+        for (place, whole) in values.enumerate().take(GUARDS) {
+            let numbers = whole.fields.iter().filter(|field| field.1.is_number);
+            for (field, facts) in numbers.map(|field| (Some(key(&field.0)), &field.1)).chain([(None, whole)]) {
+                let value = self.node(facts.inputs.clone());
+                self.arguments.push(Argument { probe: probe.clone(), span, place, field, value });
+            }
         }
     }
 
@@ -137,17 +171,25 @@ impl Flow {
         quote!(#waits, #varies)
     }
 
-    /// For each parameter, the effects of the calls that it guards. Empty if none guards any.
-    pub fn guards(&self, core: &Core) -> Vec<Option<TokenStream>> {
+    /// The effects of the calls that `node` guards, if there are any.
+    fn guarded_by(&self, core: &Core, node: Node) -> Option<TokenStream> {
+        let calls = self.calls.iter().filter(|call| self.reached(vec![call.control])[node]);
+        let calls = calls.map(|Call { probe, .. }| quote!(#core::waits(#probe)));
+        let passed_on = self.arguments.iter().filter(|argument| self.reached(vec![argument.value])[node]);
+        let effects: Vec<_> = calls.chain(passed_on.map(|argument| argument.guards(core))).collect();
+        (!effects.is_empty()).then(|| balanced_tuple(effects))
+    }
+
+    /// What each parameter guards. Empty if none guards anything.
+    pub fn guards(&self, core: &Core) -> Vec<Guard> {
         let guards = (0..GUARDS).map(|place| {
-            let param = (*self.params.get(place)?)?;
-            let calls = self.calls.iter().filter(|call| self.reached(vec![call.control])[param]);
-            let calls = calls.map(|Call { probe, .. }| quote!(#core::waits(#probe)));
-            let passed_on = self.arguments.iter().filter(|argument| self.reached(vec![argument.value])[param]);
-            let effects: Vec<_> = calls.chain(passed_on.map(|argument| argument.guards(core))).collect();
-            (!effects.is_empty()).then(|| balanced_tuple(effects))
+            let fields = self.fields.iter().filter(|field| field.0 == place);
+            let fields = fields.filter_map(|&(_, key, node)| Some((key, self.guarded_by(core, node)?)));
+            let number = self.params.get(place).and_then(|param| self.guarded_by(core, (*param)?));
+            number.map_or_else(|| Guard::Fields(fields.collect()), Guard::Number)
         });
-        Some(Vec::from_iter(guards)).filter(|guards| guards.iter().any(Option::is_some)).unwrap_or_default()
+        let is_idle = |guard: &Guard| matches!(guard, Guard::Fields(fields) if fields.is_empty());
+        Some(Vec::from_iter(guards)).filter(|guards| !guards.iter().all(is_idle)).unwrap_or_default()
     }
 
     /// Requires `sources` to be uniform if `effect` is that of a barrier.

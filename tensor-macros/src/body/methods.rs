@@ -71,37 +71,6 @@ impl Translator<'_> {
         {
             return Some(failed(&error));
         }
-        let (name, tensor) = variable.and_then(|local| Some((&local.name, local.tensor.as_ref()?)))?;
-        if names::is_writing(method)
-            && let Some(mistake) = self.reject_input(&call.receiver, &call.method)
-        {
-            return Some(mistake);
-        }
-        let (needed, instead) = match (method, tensor.marker) {
-            ("index" | "read" | "write", Some("tile")) => {
-                ("each", format!("use `{name}.origin()` and `local_id()`, and index it as `{name}[..]`"))
-            }
-            ("index" | "read" | "write", Some("scatter") | None) => {
-                ("each", format!("index it as `{name}[..]`, with the `index()` of the `#[each]` parameter"))
-            }
-            ("origin", Some("each")) => ("tile(..)", format!("use `{name}.index()`")),
-            ("origin", Some("scatter") | None) => ("tile(..)", "ask the parameter that has it".to_owned()),
-            ("shape", _) => {
-                return Some(error(
-                    &call.method,
-                    format!(
-                        "in a kernel, extents come from `{name}.extent::<0>()`, `{name}.extents()` or a dimension's name"
-                    ),
-                ));
-            }
-            (_, Some("each" | "tile")) if method.starts_with("fetch_") => {
-                ("scatter", "atomics are for outputs that anyone may write".to_owned())
-            }
-            _ => return None,
-        };
-        Some(error(
-            &call.method,
-            format!("`{method}` needs the marker `#[{needed}]`, which `{name}` doesn't have; {instead}"),
-        ))
+        self.misused_tensor_method(call, method)
     }
 }

@@ -8,6 +8,7 @@ mod calls;
 mod control;
 mod expr;
 mod flow;
+mod foreign;
 mod literals;
 mod loops;
 mod macros;
@@ -18,6 +19,7 @@ mod out;
 mod pattern;
 mod scope;
 mod statements;
+mod tensors;
 pub mod types;
 
 use proc_macro2::{Span, TokenStream};
@@ -26,9 +28,10 @@ use syn::spanned::Spanned;
 use syn::{Block, Expr, FnArg, Generics, Ident, Pat, Type};
 
 pub use scope::{Access, TensorFacts};
-use scope::{Local, Source};
+use scope::{Local, Settled, Source};
 
-use crate::support::{Core, has_error, line_of, mentions, spell, type_parts};
+use crate::support::{Core, bare_type, has_error, line_of, mentions, param_type, spell, type_parts};
+pub use flow::Guard;
 use flow::{Flow, Node};
 use out::{Facts, Out, checked, error, failed, trees, unreadable};
 
@@ -67,8 +70,8 @@ pub struct Translation {
     pub constants: Vec<TokenStream>,
     /// Whether a call waits at a barrier, and whether its result varies.
     pub effects: TokenStream,
-    /// For each parameter, whether it decides who reaches a barrier. `None` if it surely doesn't.
-    pub guards: Vec<Option<TokenStream>>,
+    /// For each parameter, whether it decides who reaches a barrier.
+    pub guards: Vec<Guard>,
     pub shared: Vec<SharedArray>,
     pub features: Vec<&'static str>,
     /// Whether a mistake made the translation skip some of the body.
@@ -84,6 +87,8 @@ pub struct Translator<'a> {
     /// The siblings that call this function in turn.
     pub cycles: Vec<String>,
     generics: Vec<Ident>,
+    /// The const parameters that aren't `usize`s, and so can't be a length in a type.
+    narrow_constants: Vec<Ident>,
     pub dimensions: Vec<Dimension>,
     /// The concrete dimensions that have been used as numbers.
     used_dimensions: Vec<Ident>,
@@ -112,8 +117,13 @@ impl<'a> Translator<'a> {
         let names = |generics: &'g Generics| {
             generics.type_params().map(|param| &param.ident).chain(generics.const_params().map(|param| &param.ident))
         };
+        let generics: Vec<_> = generics.into_iter().collect();
+        let constants = generics.iter().flat_map(|generics| generics.const_params());
+        let narrow_constants =
+            constants.filter(|param| spell(&param.ty) != "usize").map(|param| param.ident.clone()).collect();
         Self {
             core,
+            narrow_constants,
             context,
             name: name.clone(),
             is_method: false,
@@ -144,32 +154,34 @@ impl<'a> Translator<'a> {
     }
 
     pub fn helper_parameter(&mut self, input: &FnArg) {
-        let first = self.locals.len();
-        let (tree, ty) = match input {
-            FnArg::Receiver(receiver) => {
-                self.borrows_self = matches!(*receiver.ty, Type::Reference(_));
-                let name = Ident::new("self", receiver.self_token.span);
-                (
-                    self.bind(&name, receiver.mutability.is_some() && !self.borrows_self, false, &Source::default()),
-                    &receiver.ty,
-                )
-            }
-            FnArg::Typed(param) => {
-                let facts = Facts {
-                    may_be_index: mentions(&param.ty, &|name| name == "Idx" || name == "Index"),
-                    ..Facts::default()
-                };
-                (self.pattern(&param.pat, &Source::declared(facts)).tree, &param.ty)
-            }
-        };
-        // The parts of anything bigger might vary apart, and only the check on the IR can tell.
+        let (first, ty) = (self.locals.len(), param_type(input));
+        let is_lent = matches!(ty, Type::Reference(reference) if reference.mutability.is_some());
+        // The parts of anything bigger might vary apart, so they are followed field by field.
         let is_one_number = type_parts(ty).is_some_and(|parts| names::is_one_number(&parts.0.to_string()));
+        let source = Source::declared(Facts {
+            may_be_index: mentions(ty, &|name| name == "Idx" || name == "Index"),
+            parameter: (!is_one_number && !is_lent).then_some(self.params.len()),
+            ..Facts::default()
+        });
+        let tree = match input {
+            FnArg::Receiver(receiver) => {
+                self.borrows_self = matches!(ty, Type::Reference(_));
+                let name = Ident::new("self", receiver.self_token.span);
+                self.bind(&name, receiver.mutability.is_some() && !self.borrows_self, false, &source)
+            }
+            FnArg::Typed(param) => self.pattern(&param.pat, &source).tree,
+        };
         self.flow.params.push(self.locals.get(first).filter(|_| is_one_number).map(|local| local.node));
         self.params.push(tree);
+        if let ([local], Type::Reference(_)) = (&mut self.locals[first..], bare_type(ty))
+            && matches!(input, FnArg::Typed(param) if matches!(*param.pat, Pat::Ident(_)))
+        {
+            local.settled = Some(Settled::Reference);
+        }
         let is_memory = mentions(ty, &|name| {
             ["Shared", "SharedSlice", "Each", "Tile", "Scatter"].iter().any(|memory| name == memory)
         });
-        if matches!(&**ty, Type::Reference(reference) if reference.mutability.is_some()) && !is_memory {
+        if is_lent && !is_memory {
             for local in &mut self.locals[first..] {
                 local.can_change = true;
                 self.outputs.push(local.node);
@@ -193,7 +205,10 @@ impl<'a> Translator<'a> {
     pub fn finish(mut self, body: &syn::Result<Block>, output: Option<&Type>) -> Translation {
         let is_unreadable = body.is_err();
         let body = match body {
-            Ok(block) => self.labelled(None, false, |this| this.block(block)).0,
+            Ok(block) => {
+                let block = self.without_result(block);
+                self.labelled(None, false, |this| this.block(&block)).0
+            }
             Err(error) => unreadable(error),
         };
         let (core, preamble, params, relations) = (self.core, &self.preamble, &self.params, &self.relations);

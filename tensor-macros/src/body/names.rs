@@ -32,6 +32,9 @@ const UNIFYING: &str = "workgroup_all workgroup_any workgroup_broadcast";
 /// Calls whose result is never a constant.
 const RUN_TIME: &str = "get_or index lane_id line line_along load local_id origin read subgroup_id";
 
+/// Functions that give an invocation's number.
+const IDS: &str = "lane_id local_id subgroup_id";
+
 /// Adaptors that people try on ranges and arrays.
 const ITERATING: &str = "chain enumerate filter fold for_each into_iter map skip take zip";
 
@@ -40,6 +43,16 @@ const ONE_NUMBER: &str = "Idx bool f16 f32 i32 u32 usize";
 const HEAP: &str = "Arc BTreeMap Box HashMap HashSet Rc String Vec VecDeque";
 
 const WIDE: &str = "char f64 i128 i16 i64 isize u128 u16 u64";
+
+/// For a method that takes a tensor's index first, how many arguments follow it.
+pub fn arguments_after_index(method: &str) -> Option<usize> {
+    match method {
+        "line" | "line_along" | "load" => Some(0),
+        "compare_exchange" => Some(2),
+        "write" => None,
+        _ => (method == "get_or" || is_writing(method)).then_some(1),
+    }
+}
 
 macro_rules! lists {
     ($($test:ident: $list:ident,)*) => {$(
@@ -56,6 +69,7 @@ lists! {
     is_writing: WRITING,
     is_unifying: UNIFYING,
     is_run_time: RUN_TIME,
+    is_id: IDS,
     is_iterating: ITERATING,
     is_one_number: ONE_NUMBER,
     is_heap: HEAP,

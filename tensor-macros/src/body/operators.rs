@@ -6,6 +6,7 @@ use syn::spanned::Spanned;
 use syn::{BinOp, Expr, Ident, RangeLimits, UnOp};
 
 use super::expr::bracketed;
+use super::scope::Settled;
 use super::{Access, Facts, Out, Translator, checked, error, trees};
 use crate::support::{bare, ends, type_ident};
 
@@ -42,7 +43,16 @@ fn classify(op: BinOp) -> Option<(&'static str, &'static str, bool)> {
     })
 }
 
+pub fn assigns(op: BinOp) -> bool {
+    classify(op).is_some_and(|class| class.2)
+}
+
 impl Translator<'_> {
+    /// The error for computing with `expr`, if it evidently is no single number or line.
+    fn reject_operand(&self, expr: &Expr) -> Option<Out> {
+        self.reject_per_axis(expr).or_else(|| self.reject_whole_tensor(expr))
+    }
+
     /// An expression where a typed index counts as a plain number.
     pub(super) fn operand(&mut self, expr: &Expr) -> Out {
         let out = self.expr(expr);
@@ -87,14 +97,16 @@ impl Translator<'_> {
                 return Out { checked: quote!(#star #checked), tree: quote!(__s::Expr::Deref(&#tree)), facts };
             }
         };
-        let Out { checked, tree, facts } = self.operand(&unary.expr);
+        let Out { checked, tree, facts } =
+            self.reject_operand(&unary.expr).unwrap_or_else(|| self.operand(&unary.expr));
         Out { checked: self.check_with(function, unary, checked), tree: quote!(__s::Expr::#variant(&#tree)), facts }
     }
 
     pub(super) fn binary(&mut self, binary: &syn::ExprBinary) -> Out {
         let Some((operator, function, assigns)) = classify(binary.op) else { return self.short_circuit(binary) };
         let operator = Ident::new(operator, Span::call_site());
-        if let Some(mistake) = self.reject_per_axis(&binary.left).or_else(|| self.reject_per_axis(&binary.right)) {
+        let left = if assigns { self.reject_per_axis(&binary.left) } else { self.reject_operand(&binary.left) };
+        if let Some(mistake) = left.or_else(|| self.reject_operand(&binary.right)) {
             return mistake;
         }
         let out = if assigns {
@@ -116,7 +128,7 @@ impl Translator<'_> {
             Out {
                 checked: self.check_operator(["operands", function], binary, binary.op.span(), quote!(#(#checked),*)),
                 tree,
-                facts: Facts::computed(&sides),
+                facts: Facts::number(&sides),
             }
         };
         if operator == "Div" || operator == "Rem" { out.on_line(binary.op.span()) } else { out }
@@ -131,7 +143,7 @@ impl Translator<'_> {
         Out {
             checked: quote!(#left #op #right),
             tree: quote!(__s::Expr::#variant(#(&#trees),*)),
-            facts: Facts::computed(&sides),
+            facts: Facts::number(&sides),
         }
     }
 
@@ -170,9 +182,26 @@ impl Translator<'_> {
                 .filter(|local| local.tensor.as_ref().is_some_and(|tensor| tensor.access == Access::Each))
             {
                 Some(local) => error(place, format!("an `#[each]` output is set with `{}.write(value)`", local.name)),
-                None => self.reject_input(place, place).unwrap_or_else(|| self.expr(place)),
+                None => self
+                    .reject_input(place, place)
+                    .or_else(|| self.reject_reassignment(place))
+                    .unwrap_or_else(|| self.expr(place)),
             },
         }
+    }
+
+    fn reject_reassignment(&self, place: &Expr) -> Option<Out> {
+        let name = &self.variable(place)?.name;
+        let message = match self.settled(place)? {
+            _ if self.tensor(place).is_some() => {
+                format!("`{name}` is a whole tensor; set one element, as in `{name}[i] = value`")
+            }
+            Settled::Reference => format!(
+                "kernels can't reassign a reference; keep an index or a copy in `{name}`, or write through it with `*{name}`"
+            ),
+            Settled::Range => "kernels can't reassign a range; keep its ends in variables".to_owned(),
+        };
+        Some(error(place, message))
     }
 
     pub(super) fn assign(&mut self, assign: &syn::ExprAssign) -> Out {
@@ -196,7 +225,7 @@ impl Translator<'_> {
         if type_ident(&cast.ty).is_some_and(|name| name == "bool") {
             return error(cast, "`as` can't make a `bool`; compare with zero instead");
         }
-        if let Some(mistake) = self.reject_per_axis(&cast.expr) {
+        if let Some(mistake) = self.reject_operand(&cast.expr) {
             return mistake;
         }
         let (value, mut ty) = (self.expr(&cast.expr), (*cast.ty).clone());
@@ -205,7 +234,7 @@ impl Translator<'_> {
         let (core, (probe, id), Out { checked, tree, .. }) = (self.core.at(first), self.probe(last), &value);
         let arguments = bracketed(Delimiter::Parenthesis, last, quote!(#probe, #checked));
         let checked = quote_spanned!(first=> #core::cast::<#ty> #arguments);
-        Out { checked, tree: quote!(__s::Expr::Cast(&#tree, #id)), facts: Facts::computed([&value]) }
+        Out { checked, tree: quote!(__s::Expr::Cast(&#tree, #id)), facts: Facts::number([&value]) }
     }
 
     pub(super) fn range(&mut self, range: &syn::ExprRange) -> Out {

@@ -27,8 +27,12 @@ pub struct Facts {
     pub may_be_index: bool,
     /// Whether it is surely unknown until run time.
     pub is_dynamic: bool,
-    /// For a tuple expression, the facts of each part.
-    pub parts: Vec<Facts>,
+    /// Whether it is surely a number, and so has no parts that might vary apart.
+    pub is_number: bool,
+    /// For a tuple or struct that was written out, the facts of each field.
+    pub fields: Vec<(String, Facts)>,
+    /// For the whole of a helper's tuple or struct parameter, its place.
+    pub parameter: Option<usize>,
 }
 
 impl Facts {
@@ -45,6 +49,22 @@ impl Facts {
     /// The facts of a number computed from all of `parts`.
     pub fn computed<'a>(parts: impl IntoIterator<Item = &'a Out>) -> Self {
         Self { may_be_index: false, ..Self::of(parts) }
+    }
+
+    /// The facts of an operator's result.
+    pub fn number<'a>(operands: impl IntoIterator<Item = &'a Out>) -> Self {
+        Self { is_number: true, ..Self::computed(operands) }
+    }
+
+    /// The facts of a tuple or a tuple struct.
+    pub fn tuple(parts: &[Out]) -> Self {
+        let fields = parts.iter().enumerate().map(|(place, part)| (place.to_string(), part.facts.clone()));
+        Self { fields: fields.collect(), ..Self::of(parts) }
+    }
+
+    /// The same facts, less those about single fields.
+    pub fn blurred(&self) -> Self {
+        Self { inputs: self.inputs.clone(), fields: Vec::new(), parameter: None, ..*self }
     }
 }
 

@@ -4,7 +4,7 @@ use proc_macro2::TokenStream;
 use quote::{ToTokens, quote};
 use syn::{Expr, Lit, Pat, RangeLimits};
 
-use super::expr::member_tree;
+use super::expr::{member_name, member_tree};
 use super::literals::{Number, number};
 use super::scope::Source;
 use super::{Facts, Out, Translator};
@@ -76,11 +76,11 @@ impl Translator<'_> {
                 let mut parts = Vec::new();
                 for (place, part) in elems.iter().enumerate().filter(|(place, _)| Some(*place) != rest) {
                     // In `let (a, b) = (x, y)`, each variable has the facts of its own part alone.
-                    let own =
-                        source.facts.parts.get(place).filter(|_| rest.is_none() && matches!(pattern, Pat::Tuple(_)));
-                    let own = own.map(|facts| Source { facts: facts.clone(), tensor: None, ..*source });
-                    let (inner, from_end) =
-                        (self.pattern_tree(part, own.as_ref().unwrap_or(source))?, elems.len() - place);
+                    let facts = match (pattern, rest) {
+                        (Pat::Slice(_), _) | (_, Some(_)) => source.facts.blurred(),
+                        _ => self.field_facts(&source.facts, &place.to_string()),
+                    };
+                    let (inner, from_end) = (self.pattern_tree(part, &source.part(facts))?, elems.len() - place);
                     let member = if rest.is_some_and(|rest| place > rest) {
                         quote!(FromEnd(#from_end))
                     } else {
@@ -93,7 +93,8 @@ impl Translator<'_> {
             Pat::Struct(record) => {
                 let mut parts = Vec::new();
                 for field in &record.fields {
-                    let (member, inner) = (member_tree(&field.member), self.pattern_tree(&field.pat, source)?);
+                    let own = source.part(self.field_facts(&source.facts, &member_name(&field.member)));
+                    let (member, inner) = (member_tree(&field.member), self.pattern_tree(&field.pat, &own)?);
                     parts.push(quote!((#member, #inner)));
                 }
                 quote!(__s::Pattern::Parts(&[#(#parts),*]))

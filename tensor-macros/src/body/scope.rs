@@ -7,12 +7,14 @@ use syn::spanned::Spanned;
 use syn::{Expr, ExprPath, Ident};
 
 use super::flow::Node;
-use super::{Facts, Out, Translator, error};
+use super::{Facts, Out, Translator, error, foreign};
 use crate::errors::nearest;
 use crate::support::{bare, is_capitalised, name_of};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Access {
+    /// A shape parameter, which has no elements.
+    Shape,
     Read,
     Each,
     Write,
@@ -26,6 +28,20 @@ pub struct TensorFacts {
     pub dims: Option<Vec<Option<Ident>>>,
     pub shape: String,
     pub marker: Option<&'static str>,
+    pub has_lines: bool,
+}
+
+impl TensorFacts {
+    pub fn rank(&self) -> Option<usize> {
+        self.dims.as_ref().map(Vec::len)
+    }
+}
+
+/// A value that exists only while a body is lowered, so that a variable can't be given another.
+#[derive(Clone, Copy)]
+pub(super) enum Settled {
+    Reference,
+    Range,
 }
 
 /// What a pattern is matched against.
@@ -42,6 +58,10 @@ impl Source {
         Self { facts, ..Self::default() }
     }
 
+    pub fn part(&self, facts: Facts) -> Self {
+        Self { facts, tensor: None, can_fail: self.can_fail }
+    }
+
     pub fn tested(facts: &Facts) -> Self {
         Self { facts: facts.clone(), can_fail: true, tensor: None }
     }
@@ -56,6 +76,7 @@ pub(super) struct Local {
     pub tensor: Option<TensorFacts>,
     /// The call that it is the result of, if that gives a number for each axis.
     pub per_axis: Option<String>,
+    pub settled: Option<Settled>,
 }
 
 impl Translator<'_> {
@@ -63,12 +84,8 @@ impl Translator<'_> {
     pub(super) fn bind(&mut self, name: &Ident, mutable: bool, by_reference: bool, source: &Source) -> TokenStream {
         let (local, text, node) =
             (self.locals.len() as u32, name_of(name), self.flow.node(source.facts.inputs.clone()));
-        let facts = Facts {
-            inputs: vec![node],
-            is_dynamic: source.facts.is_dynamic || mutable,
-            parts: Vec::new(),
-            ..source.facts
-        };
+        let known = if mutable || by_reference { source.facts.blurred() } else { source.facts.clone() };
+        let facts = Facts { inputs: vec![node], is_dynamic: known.is_dynamic || mutable, ..known };
         self.visible.push(self.locals.len());
         self.locals.push(Local {
             name: name.clone(),
@@ -77,6 +94,7 @@ impl Translator<'_> {
             can_change: mutable,
             tensor: source.tensor.clone(),
             per_axis: None,
+            settled: None,
         });
         quote!(__s::Pattern::Bind { local: #local, name: #text, mutable: #mutable, by_reference: #by_reference })
     }
@@ -132,6 +150,21 @@ impl Translator<'_> {
         ))
     }
 
+    /// What `expr` evidently is, if a variable that holds it can't be reassigned.
+    pub(super) fn settled(&self, expr: &Expr) -> Option<Settled> {
+        match bare(expr) {
+            Expr::Reference(_) => Some(Settled::Reference),
+            Expr::Range(_) => Some(Settled::Range),
+            Expr::Path(path) => {
+                // Under `macro_rules!` it may be any of its namesakes.
+                let locals = self.namesakes(path.path.get_ident()?).into_iter().map(|local| &self.locals[local]);
+                let each = locals.map(|local| local.settled.or(local.tensor.as_ref().map(|_| Settled::Reference)));
+                each.collect::<Option<Vec<_>>>()?.pop()
+            }
+            _ => None,
+        }
+    }
+
     /// Records that `place` may be assigned something computed from `inputs`.
     pub(super) fn taint(&mut self, place: &Expr, inputs: &[Node]) {
         if let Some(node) = self.root(place).filter(|local| local.tensor.is_none()).map(|local| local.node) {
@@ -159,6 +192,7 @@ impl Translator<'_> {
                     Some(near) => format!("did you mean `{near}`?"),
                     None => "it sees only its parameters, its variables and `const` items".to_owned(),
                 };
+                let hint = foreign::advice(&name_of(name)).unwrap_or(&hint);
                 return error(name, format!("cannot find variable `{name}` in `{}`; {hint}", self.name));
             }
             _ => {}

@@ -83,10 +83,10 @@ impl Translator<'_> {
             self.rewrite_type(&mut ty);
             (pattern, annotation) = (&typed.pat, Some(quote!(#colon #ty)));
         }
-        let first = self.locals.len();
+        let (first, settled) = (self.locals.len(), local.init.as_ref().and_then(|init| self.settled(&init.expr)));
         let Out { checked: pattern_checked, tree: pattern_tree, .. } = self.pattern(pattern, &Source::declared(facts));
-        if let Some(variable) = self.locals.get_mut(first) {
-            variable.per_axis = per_axis;
+        if let (Some(variable), Pat::Ident(_)) = (self.locals.get_mut(first), pattern) {
+            (variable.per_axis, variable.settled) = (per_axis, settled);
         }
         let (keyword, lints) = (local.let_token, local.attrs.iter().filter(|attribute| is_lint(attribute)));
         let (initialiser, tree) = value.map(|Out { checked, tree, .. }| (quote!(= #checked), quote!(&#tree))).unzip();

@@ -116,7 +116,9 @@ impl Translator<'_> {
             self.local(name).is_some() || self.dimensions.iter().any(|dimension| dimension.name == *name)
         };
         match bare(length) {
-            Expr::Path(path) if path.path.get_ident().is_some() => mentions(path, &is_ours),
+            Expr::Path(path) if path.path.get_ident().is_some() => {
+                mentions(path, &|name| is_ours(name) || self.narrow_constants.contains(name))
+            }
             Expr::Infer(_) => false,
             other => {
                 self.as_host_constant(other).is_none()

@@ -175,11 +175,13 @@ fn tensor_facts(param: &Param) -> Option<TensorFacts> {
     let (shape, marker) =
         (param.shape().filter(|_| param.error.is_none())?, param.marker.as_ref().map(|marker| marker.kind.name()));
     let access = match (param.tensor().is_some_and(|tensor| tensor.writes), marker) {
+        (false, _) if param.tensor().is_none() => Access::Shape,
         (false, _) => Access::Read,
         (true, Some("each")) => Access::Each,
         (true, _) => Access::Write,
     };
     let dims =
         shape.dims.as_ref().map(|dims| dims.iter().map(|dim| type_parts(dim).map(|parts| parts.0.clone())).collect());
-    Some(TensorFacts { access, dims, shape: spell_type(&shape.ty), marker })
+    let has_lines = param.tensor().is_some_and(|tensor| tensor.line_size.is_some());
+    Some(TensorFacts { access, dims, shape: spell_type(&shape.ty), marker, has_lines })
 }

@@ -3,7 +3,7 @@
 use proc_macro2::TokenStream;
 use quote::quote;
 use syn::punctuated::Punctuated;
-use syn::{Block, Expr, GenericParam, Generics, Ident, Token, Type, parse_quote};
+use syn::{Block, Expr, GenericParam, Generics, Ident, Signature, Token, Type, parse_quote};
 
 use super::bounds::{add_bound, bound_names, shape_uses, uses};
 use super::params::{Kind, Param};
@@ -60,6 +60,24 @@ fn path_roots(body: &Block) -> Vec<Ident> {
     let mut roots = Roots(Vec::new());
     syn::visit::Visit::visit_block(&mut roots, body);
     roots.0
+}
+
+/// Reports each const parameter that stands in a shape, and makes it the type parameter that it should be.
+pub fn reject_const_dimensions(signature: &mut Signature, errors: &mut Errors) {
+    let types = super::param_types(signature);
+    let dimensions: Vec<_> = types.iter().flat_map(uses).filter(|found| found.1 == Class::Dimension).collect();
+    for param in &mut signature.generics.params {
+        if let GenericParam::Const(syn::ConstParam { ident, .. }) = param.clone()
+            && dimensions.iter().any(|found| *found.0 == ident)
+        {
+            let message = format!(
+                "a dimension is a type; declare it as plain `{ident}`, which is its extent in the body, \
+                 or write `Fixed<{ident}>` in the shape"
+            );
+            errors.add(&param, message);
+            *param = parse_quote!(#ident);
+        }
+    }
 }
 
 impl KernelGenerics {

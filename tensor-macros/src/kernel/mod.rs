@@ -12,12 +12,12 @@ mod signature_data;
 mod tensor_type;
 
 use proc_macro2::{Span, TokenStream};
-use quote::quote;
-use syn::{Ident, ReturnType};
+use quote::{quote, quote_spanned};
+use syn::{Ident, ReturnType, Signature, Type};
 
 use crate::errors::Errors;
 use crate::item::{Function, reject_qualifiers, signature_doc};
-use crate::support::{Core, is_lint, quiet, spell};
+use crate::support::{Core, is_lint, param_type, quiet, spell};
 use generics::KernelGenerics;
 use options::Options;
 use params::Param;
@@ -63,11 +63,14 @@ pub fn expand(attribute: TokenStream, item: TokenStream) -> TokenStream {
         body = Ok(syn::parse_quote!({}));
     }
     let options = Options::parse(attribute, &mut errors);
+    generics::reject_const_dimensions(&mut signature, &mut errors);
+    let mut bounded = signature.generics.clone();
+    bounds::add_implied_bounds(&core, &mut bounded, &param_types(&signature));
     let params: Vec<_> = signature
         .inputs
         .iter()
         .enumerate()
-        .filter_map(|(place, input)| Param::parse(place, input, &signature.generics, &mut errors))
+        .filter_map(|(place, input)| Param::parse(place, input, &bounded, &mut errors))
         .collect();
     let generics = KernelGenerics::new(&core, signature.generics, &params, body.as_ref().ok(), &mut errors);
     if !grid::check(&signature.ident, &params, &mut errors) {
@@ -86,15 +89,19 @@ pub fn expand(attribute: TokenStream, item: TokenStream) -> TokenStream {
         (kernel.instance(&translation, &limits), kernel.signature_data(&translation), kernel.launcher(&limits, &doc));
     let (name, declared, phantoms, quiet) =
         (&kernel.name, kernel.generics.explicit_declared(), kernel.generics.explicit_types(), quiet());
+    let stand_in = kernel.stand_in();
     let unchecked = (!errors.is_empty() || translation.is_broken).then(|| quote!(#[allow(unused)]));
     quote! {
         #(#attributes)*
         #doc
         #[allow(non_camel_case_types, dead_code, missing_debug_implementations, missing_copy_implementations)]
         #visibility struct #name<#(#declared),*> {
-            // rustc shows this name to someone who calls the kernel as a function.
-            run_it_with_launch: ::core::marker::PhantomData<fn(#(&#phantoms),*)>,
+            marker: ::core::marker::PhantomData<fn(#(&#phantoms),*)>,
         }
+
+        #[doc(hidden)] #quiet
+        #[allow(dead_code, deprecated, non_snake_case)]
+        #visibility #stand_in
 
         #quiet #unchecked
         #[allow(deprecated)]
@@ -108,7 +115,23 @@ pub fn expand(attribute: TokenStream, item: TokenStream) -> TokenStream {
     }
 }
 
+fn param_types(signature: &Signature) -> Vec<Type> {
+    signature.inputs.iter().map(param_type).cloned().collect()
+}
+
 impl Kernel {
+    /// A function of the kernel's name, which can't be called and says why.
+    fn stand_in(&self) -> TokenStream {
+        let (name, declared, core) = (&self.name, self.generics.explicit_declared(), self.core.at(self.name.span()));
+        let (self_type, params) = (self.self_type(), self.params.iter().map(|_| quote!(_: impl ::core::marker::Sized)));
+        // Without the lifetime, rustc would reject the bound here instead of at a call.
+        quote_spanned! {name.span()=>
+            fn #name<#(#declared),*>(#(#params),*) -> ::core::result::Result<(), #core::Error>
+            where for<'a> #self_type: #core::Function<'a>
+            { #core::unreached() }
+        }
+    }
+
     /// The kernel's own type.
     fn self_type(&self) -> TokenStream {
         let (name, arguments) = (&self.name, self.generics.explicit_arguments());

@@ -62,7 +62,46 @@ fn scalars_extents_origins_inputs_and_votes_guard_barriers() {
 }
 
 #[test]
-fn a_guard_that_hides_in_a_tuple_fails_at_the_first_launch() -> tensor_core::Result<()> {
+fn a_field_that_agrees_guards_a_barrier_beside_one_that_varies() {
+    #[derive(Clone, Copy)]
+    struct Turn {
+        value: u32,
+        steps: u32,
+    }
+
+    #[device_fn]
+    impl Turn {
+        fn run(&self, ring: &mut SharedSlice<u32>) -> u32 {
+            rotated(ring, self.value, self.steps)
+        }
+    }
+
+    #[device_fn]
+    fn run_pair(ring: &mut SharedSlice<u32>, (steps, value): (u32, u32)) -> u32 {
+        Turn { value: value + 10, steps: steps * 2 }.run(ring)
+    }
+
+    #[kernel(workgroup = 8)]
+    fn turn<N>(steps: u32, #[tile(8)] y: &mut Tensor<u32, (N,)>) {
+        let mut ring = Shared::<u32, 8>::new();
+        let first = Turn { value: local_id(), steps: steps + 1 };
+        if first.steps > 0 {
+            barrier();
+        }
+        let value = first.run(&mut ring);
+        y[local_id()] = run_pair(&mut ring, (steps.min(1), value + 100));
+    }
+
+    on_every_device(|device| {
+        let mut y = Tensor::zeros(device, (8,))?;
+        turn::launch(1, &mut y)?;
+        assert_eq!(y.to_vec()?, [114, 115, 116, 117, 110, 111, 112, 113]);
+        Ok(())
+    });
+}
+
+#[test]
+fn a_guard_that_hides_in_a_chosen_tuple_fails_at_the_first_launch() -> tensor_core::Result<()> {
     #[device_fn]
     fn wait_if(conditions: (bool, bool)) {
         if conditions.0 {

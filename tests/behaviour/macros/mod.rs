@@ -4,3 +4,4 @@ mod barriers;
 mod descriptions;
 mod generic_callers;
 mod hygiene;
+mod names;

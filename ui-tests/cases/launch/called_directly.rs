@@ -10,7 +10,8 @@ fn negate<N>(x: &Tensor<f32, (N,)>, #[each] y: &mut Tensor<f32, (N,)>) {
 fn run(x: Tensor<f32, (usize,)>, mut y: Tensor<f32, (usize,)>) -> tensor_core::Result<()> {
     negate(&x, &mut y)
     //~ at negate
-    //~ says run_it_with_launch
+    //~ says `negate` is a kernel
+    //~ says add `::launch`
     //~ mend negate => negate::launch
 }
 

@@ -11,6 +11,7 @@ fn run(x: Vec<f32>, mut y: Tensor<f32, (usize,)>) -> tensor_core::Result<()> {
     copy::launch(&x, &mut y)
     //~ at &x
     //~ says argument `x` of `copy` is an input, and can't be `Vec<f32>`
+    //~ says `Tensor::from_slice`
     //~ mend &x => &Tensor::from_slice(y.device(), y.shape(), &x)?
 }
 

@@ -26,6 +26,18 @@ pub fn is_leader() -> bool {
     local_id() == 0
 }
 
+/// A name that the macros give advice about when nothing has it.
+#[device_fn]
+fn max<T: Number>(a: T, b: T) -> T {
+    select(a > b, a, b)
+}
+
+/// `value`, or zero if that is larger.
+#[device_fn]
+pub fn rectified(value: f32) -> f32 {
+    max(value, 0.0)
+}
+
 /// Twice `value`.
 #[device_fn]
 pub fn doubled<T: Number>(value: T) -> T {

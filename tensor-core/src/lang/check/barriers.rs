@@ -94,6 +94,41 @@ impl Unguarded {
     }
 }
 
+/// What the fields of a parameter guard: `W` for the one whose name hashes to `KEY`, and then the `Rest`.
+/// It is `Send`, since the parameter as a whole may vary.
+pub struct Field<const KEY: u64, W, Rest>(PhantomData<fn(W, Rest)>);
+
+pub fn field<const KEY: u64, W, Rest>(_: W, _: Rest) -> Field<KEY, W, Rest> {
+    Field(PhantomData)
+}
+
+/// Method lookup walks `Fields` until it finds `KEY`.
+pub struct FindField<const KEY: u64, Fields>(PhantomData<Fields>);
+
+pub fn find_field<const KEY: u64, Fields>(_: Effect<Fields>) -> FindField<KEY, Fields> {
+    FindField(PhantomData)
+}
+
+impl<const KEY: u64, W, Rest> FindField<KEY, Field<KEY, W, Rest>> {
+    pub fn get(&self) -> Effect<W> {
+        effect()
+    }
+}
+
+impl<const KEY: u64> FindField<KEY, No> {
+    pub fn get(&self) -> Effect<No> {
+        effect()
+    }
+}
+
+impl<const KEY: u64, const OTHER: u64, W, Rest> Deref for FindField<KEY, Field<OTHER, W, Rest>> {
+    type Target = FindField<KEY, Rest>;
+
+    fn deref(&self) -> &Self::Target {
+        &FindField(PhantomData)
+    }
+}
+
 macro_rules! absences {
     ($($name:ident($message:literal, $label:literal, $note:literal);)*) => {$(
         #[diagnostic::on_unimplemented(message = $message, label = $label, note = $note)]

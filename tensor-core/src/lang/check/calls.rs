@@ -64,6 +64,14 @@ pub fn call_built_in<R: BuiltIn<Output = T, Finding = F, Waits = W, Varies = V>,
     unreached()
 }
 
+/// What no kernel is.
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` is a kernel, so it can't be called as a function",
+    label = "add `::launch` after its name",
+    note = "code that kernels call is a `#[device_fn]`"
+)]
+pub trait Function<'a> {}
+
 /// The findings of a `#[device_fn]`, under the name that shows when host code calls one.
 pub trait OnlyInKernels: Findings {}
 

@@ -15,16 +15,17 @@ use crate::support::Core;
 pub struct Message {
     headline: String,
     label: String,
-    note: Option<String>,
+    notes: Vec<String>,
 }
 
 impl Message {
     pub fn new(headline: String, label: impl Into<String>) -> Self {
-        Self { headline, label: label.into(), note: None }
+        Self { headline, label: label.into(), notes: Vec::new() }
     }
 
-    pub fn with_note(self, note: impl Into<String>) -> Self {
-        Self { note: Some(note.into()), ..self }
+    pub fn with_note(mut self, note: impl Into<String>) -> Self {
+        self.notes.push(note.into());
+        self
     }
 }
 
@@ -115,10 +116,9 @@ impl<'a> Chain<'a> {
         }
         let (module, ident) = (&self.module, Ident::new(&name, Span::call_site()));
         self.names.push(name);
-        let Message { headline, label, note } = message;
-        let note = note.into_iter();
+        let Message { headline, label, notes } = message;
         self.traits.extend(quote! {
-            #[diagnostic::on_unimplemented(message = #headline, label = #label #(, note = #note)*)]
+            #[diagnostic::on_unimplemented(message = #headline, label = #label #(, note = #notes)*)]
             pub trait #ident<#params, __Gate> { #members }
         });
         Check(quote!(#module::#ident))

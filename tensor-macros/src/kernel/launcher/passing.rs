@@ -7,7 +7,7 @@ use super::chain::{Message, Subject, respan, verbatim};
 use super::{Argument, Launcher, Passed};
 use crate::derive_value::codec;
 use crate::kernel::generics::Class;
-use crate::kernel::params::Param;
+use crate::kernel::params::{Kind, Param};
 use crate::support::{ends, spell_type};
 
 impl<'a> Launcher<'a> {
@@ -26,7 +26,15 @@ impl<'a> Launcher<'a> {
             ),
             None => (quote!(Shape), quote!(), "is a shape, and can't be", "expected a tuple of dimensions"),
         };
-        let message = Message::new(format!("{title} {headline} `{{Found}}`"), label).with_note(
+        let mut message = Message::new(format!("{title} {headline} `{{Found}}`"), label);
+        // rustc suggests borrowing a scalar that stands in a tensor's place, which leads here.
+        if self.kernel.params.iter().any(|other| matches!(other.kind, Kind::Scalar)) {
+            message = message.with_note("is it swapped with a scalar argument?");
+        }
+        if writes.is_some() {
+            message = message.with_note("a `Result` needs `?`, and host data needs `Tensor::from_slice`");
+        }
+        let message = message.with_note(
             "generic code must bound its element types with `Element`, dimensions with `Dim` and roles with `Role`",
         );
         let (parts, pass, value) = match writes {
@@ -56,7 +64,8 @@ impl<'a> Launcher<'a> {
         let [layout, innermost] = [(); 2].map(|()| self.chain.fresh());
         let parts = quote!(Parts = (#element, #shape, #role, #layout, #innermost));
         let path = self.chain.require(&subject, &check, ty.clone(), parts);
-        // rustc itself reports a missing `&`, and then shows this parameter as the user wrote it.
+        // Only a parameter that is written as a reference reborrows, so rustc itself reports a missing
+        // `&` or `mut`. It then shows this parameter as the user wrote it.
         let (first, last) = ends(&param.ty);
         let (borrow, ty) = (respan(borrow, first), respan(ty, last));
         *passed = Passed { ty: quote!(#borrow #ty), value: quote!(#path::pass(#value)) };
