@@ -99,6 +99,8 @@ pub fn expand(attribute: TokenStream, item: TokenStream) -> TokenStream {
             marker: ::core::marker::PhantomData<fn(#(&#phantoms),*)>,
         }
 
+        // rustdoc would find a link to the kernel ambiguous.
+        #[cfg(not(doc))]
         #[doc(hidden)] #quiet
         #[allow(dead_code, deprecated, non_snake_case)]
         #visibility #stand_in
