@@ -56,7 +56,8 @@ pub fn device_descriptor(adapter: &wgpu::Adapter) -> wgpu::DeviceDescriptor<'sta
 /// let (wgpu_device, queue) = adapter.request_device(&interop::device_descriptor(&adapter)).await?;
 /// let device = interop::device(&adapter, &wgpu_device, &queue)?;
 /// assert!(!device.is_cpu());
-/// # Ok::<(), Box<dyn std::error::Error>>(()) })
+/// # Ok::<(), Box<dyn std::error::Error>>(()) })?;
+/// # Ok::<(), Box<dyn std::error::Error>>(())
 /// ```
 pub fn device(adapter: &wgpu::Adapter, device: &wgpu::Device, queue: &wgpu::Queue) -> Result<Device> {
     let (gpu, abilities) = gpu::attach(adapter, device, queue)?;
