@@ -41,13 +41,3 @@ impl Capabilities {
         }
     }
 }
-
-/// The result of [`Device::memory_usage`](super::Device::memory_usage), in bytes.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub struct MemoryUsage {
-    /// Held by live tensors.
-    pub in_use: u64,
-    /// Kept for reuse.
-    pub pooled: u64,
-}

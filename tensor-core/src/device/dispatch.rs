@@ -6,7 +6,7 @@ use std::sync::{Arc, OnceLock};
 use smallvec::SmallVec;
 
 use super::ledger::{Event, Verdict};
-use super::{Device, Storage};
+use super::{Device, State, Storage};
 use crate::error::{Error, Result};
 use crate::ir::Program;
 use crate::{cpu, gpu, wgsl};
@@ -109,13 +109,14 @@ impl Device {
             })
         })?;
         bindings.iter().for_each(|binding| binding.storage.owes_zeros.store(false, Relaxed));
-        let ledger = &mut state.ledger;
+        let State { ledger, gpu, .. } = state;
         if matches!(verdict, Verdict::Clean) && ledger.is_quiet() {
             return Ok(());
         }
         ledger.record(Event::Launch(verdict));
         for Binding { storage, replaces, .. } in bindings {
-            ledger.record(if *replaces { Event::Discard(storage.id) } else { Event::Read(storage.id) });
+            let is_replaced = *replaces && storage.is_whole(gpu.as_ref());
+            ledger.record(if is_replaced { Event::Discard(storage.id) } else { Event::Read(storage.id) });
         }
         bindings
             .iter()

@@ -130,6 +130,11 @@ impl Ledger {
         std::mem::take(&mut self.is_stained)
     }
 
+    /// Whether a tensor has changed since the last `settle`, in a way that may bring poison or end it.
+    pub fn is_unsettled(&self, id: StorageId) -> bool {
+        self.log.iter().any(|event| matches!(event, Event::Write(changed) | Event::Discard(changed) if *changed == id))
+    }
+
     /// The fault that reached a tensor, as of the last `settle`.
     pub fn poison(&self, id: StorageId) -> Option<Error> {
         self.poisoned.get(&id).map(|error| Error::clone(error))

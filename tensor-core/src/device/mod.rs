@@ -4,6 +4,7 @@ mod builder;
 mod capabilities;
 mod dispatch;
 mod ledger;
+mod memory;
 mod profile;
 mod storage;
 mod waiting;
@@ -16,11 +17,11 @@ use parking_lot::{Mutex, RwLock};
 use rustc_hash::FxHashMap;
 
 pub use builder::DeviceBuilder;
-pub use capabilities::{Capabilities, MemoryUsage};
+pub use capabilities::Capabilities;
 pub(crate) use dispatch::{Binding, Executable};
-pub(crate) use storage::{Storage, no_wgpu};
-
+pub use memory::MemoryUsage;
 pub use profile::{KernelTime, Profile};
+pub(crate) use storage::{Storage, no_wgpu};
 
 use crate::error::Result;
 use crate::gpu::{Abilities, Compiler, Gpu};
@@ -51,6 +52,7 @@ struct Inner {
     compiler: Option<Compiler>,
     kernels: RwLock<FxHashMap<CacheKey, Arc<dyn Any + Send + Sync>>>,
     state: Mutex<State>,
+    dropped: Mutex<Vec<memory::Dropped>>,
 }
 
 struct State {
@@ -112,6 +114,7 @@ impl Device {
             compiler,
             kernels: RwLock::default(),
             state: Mutex::new(State { gpu, ledger: Ledger::default(), profiler: Default::default() }),
+            dropped: Mutex::default(),
         }))
     }
 
@@ -128,17 +131,6 @@ impl Device {
     /// What kernels can use here.
     pub fn capabilities(&self) -> Capabilities {
         Capabilities::of(&self.0.abilities)
-    }
-
-    /// How much GPU memory tensors hold. The CPU device has no pool, and reports zeros.
-    pub fn memory_usage(&self) -> MemoryUsage {
-        let (in_use, pooled) = self.with_gpu(Gpu::memory).unwrap_or_default();
-        MemoryUsage { in_use, pooled }
-    }
-
-    /// Gives the buffers that are kept for reuse back to the driver.
-    pub fn trim_memory(&self) -> Result<()> {
-        self.0.state.lock().gpu.as_mut().map_or(Ok(()), Gpu::trim)
     }
 
     /// What `look` finds, unless this is the CPU device.

@@ -2,6 +2,8 @@
 
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
 
+use parking_lot::MutexGuard;
+
 use super::ledger::StorageId;
 use super::{Device, State};
 use crate::background::Waiting;
@@ -63,7 +65,7 @@ impl Storage {
             return Err(Error::OverLimit { subject, limit, needed, allowed });
         }
         let id = NEXT_ID.fetch_add(1, Relaxed);
-        let (buffer, id) = match device.0.state.lock().gpu.as_mut() {
+        let (buffer, id) = match device.lock_and_release().gpu.as_mut() {
             Some(gpu) if bytes == 0 => gpu.check().map(|()| (Buffer::Empty, id))?,
             gpu => obtain(gpu, id)?,
         };
@@ -91,6 +93,17 @@ impl Storage {
         self.id == other.id
     }
 
+    /// Whether it covers all that goes by its id, so that replacing it ends a poison.
+    pub(super) fn is_whole(&self, gpu: Option<&Gpu>) -> bool {
+        gpu.zip(self.gpu_buffer()).is_none_or(|(gpu, buffer)| !gpu.is_shared_past(buffer, self.bytes as u64))
+    }
+
+    fn note_replaced(&self, state: &mut State) {
+        if self.is_whole(state.gpu.as_ref()) {
+            state.ledger.discard(self.id);
+        }
+    }
+
     /// Replaces all of the contents.
     pub(crate) fn upload(&mut self, bytes: &[u8]) -> Result<()> {
         let mut state = self.device.0.state.lock();
@@ -100,7 +113,7 @@ impl Storage {
             (_, gpu) => gpu.iter().try_for_each(Gpu::check)?,
         }
         *self.owes_zeros.get_mut() = false;
-        state.ledger.discard(self.id);
+        self.note_replaced(&mut state);
         Ok(())
     }
 
@@ -108,37 +121,40 @@ impl Storage {
     pub(crate) fn clear(&mut self) {
         *self.owes_zeros.get_mut() = true;
         let state = &mut *self.device.0.state.lock();
-        state.ledger.discard(self.id);
+        self.note_replaced(state);
         // Others may look at a shared buffer at any time.
         if state.gpu.as_ref().zip(self.gpu_buffer()).is_some_and(|(gpu, buffer)| gpu.is_shared(buffer)) {
             self.pay_zeros(state);
         }
     }
 
-    /// Makes the buffer hold the contents, unless a fault has reached them.
-    async fn materialise(&self, waiting: Waiting) -> Result<()> {
-        self.device.settle(waiting).await?;
-        let state = &mut *self.device.0.state.lock();
+    /// Locks the device with the contents in the buffer, unless a fault has reached them.
+    fn lock_to_read(&self) -> Result<MutexGuard<'_, State>> {
+        let mut state = self.device.0.state.lock();
+        // The caller has settled, but a buffer that launches write through `&` may have changed since.
+        if state.ledger.is_unsettled(self.id) {
+            state.settle_all()?;
+        }
         state.ledger.poison(self.id).map_or(Ok(()), Err)?;
-        self.pay_zeros(state);
-        Ok(())
+        self.pay_zeros(&mut state);
+        Ok(state)
     }
 
     pub(crate) async fn download<E: Element>(&self, waiting: Waiting) -> Result<Vec<E>> {
         let (mut items, count) = (Vec::new(), self.bytes / size_of::<E>());
         items.try_reserve_exact(count).map_err(|_| Error::OutOfMemory { bytes: self.bytes as u64 })?;
         let mut sink = |bytes: &[u8]| items.extend(bytes.chunks_exact(size_of::<E>()).map(E::from_stored));
-        self.materialise(waiting).await?;
+        self.device.settle(waiting).await?;
         match &self.buffer {
-            Buffer::Empty => {}
+            Buffer::Empty => drop(self.lock_to_read()?),
             Buffer::Cpu(buffer) => {
-                let _no_launch_is_under_way = self.device.0.state.lock();
+                let _no_launch_is_under_way = self.lock_to_read()?;
                 buffer.read(self.bytes, &mut sink);
             }
             Buffer::Gpu(buffer) => {
                 for start in (0..self.bytes).step_by(gpu::CHUNK) {
                     let chunk = start..self.bytes.min(start + gpu::CHUNK);
-                    let download = self.device.0.state.lock().gpu.as_mut().map(|gpu| gpu.download(buffer, chunk));
+                    let download = self.lock_to_read()?.gpu.as_mut().map(|gpu| gpu.download(buffer, chunk));
                     if let Some(download) = download.transpose()? {
                         download.finish(waiting, &mut sink).await?;
                     }
@@ -154,8 +170,8 @@ impl Storage {
 
     /// The buffer, for a user's own wgpu code.
     pub(crate) fn lend(&self) -> Result<SharedBuffer> {
-        pollster::block_on(self.materialise(Waiting::Here))?;
-        let mut state = self.device.0.state.lock();
+        pollster::block_on(self.device.settle(Waiting::Here))?;
+        let mut state = self.lock_to_read()?;
         state.gpu.as_mut().ok_or_else(|| no_wgpu("interop::lend"))?.lend(self.gpu_buffer(), self.bytes, self.id)
     }
 
@@ -174,14 +190,8 @@ impl Storage {
 
 impl Drop for Storage {
     fn drop(&mut self) {
-        let state = &mut *self.device.0.state.lock();
-        let is_last = match (std::mem::replace(&mut self.buffer, Buffer::Empty), &mut state.gpu) {
-            (Buffer::Gpu(buffer), Some(gpu)) => gpu.release(buffer),
-            _ => true,
-        };
-        if is_last {
-            state.ledger.discard(self.id);
-        }
+        let buffer = std::mem::replace(&mut self.buffer, Buffer::Empty);
+        self.device.release(self.id, if let Buffer::Gpu(buffer) = buffer { Some(buffer) } else { None });
     }
 }
 

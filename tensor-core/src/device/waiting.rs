@@ -10,7 +10,7 @@ impl Device {
     /// Starts the queued launches without waiting for them. They are otherwise sent in batches, or
     /// when a result is needed.
     pub fn flush(&self) -> Result<()> {
-        self.0.state.lock().gpu.as_mut().map_or(Ok(()), Gpu::submit)
+        self.lock_and_release().gpu.as_mut().map_or(Ok(()), Gpu::submit)
     }
 
     /// Waits until every queued launch has finished.

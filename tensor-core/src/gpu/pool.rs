@@ -116,6 +116,7 @@ impl Gpu {
     pub fn trim(&mut self) -> Result<()> {
         self.pool.free.clear();
         self.pool.free_bytes = 0;
+        *self.spare_staging.lock() = None;
         self.batch.forget_bind_groups();
         self.wait()
     }

@@ -16,23 +16,22 @@ pub struct Registry(FxHashMap<SharedBuffer, Holders>);
 struct Holders {
     /// What they all go by, so that a launch sees them as one piece of memory.
     storage_id: u64,
-    buffer_ids: Vec<u64>,
+    /// The size of each in bytes, by the id of its [`Buffer`].
+    sizes: FxHashMap<u64, u64>,
 }
 
 impl Registry {
     /// Gives the storage id of the buffer's first holder.
-    fn join(&mut self, buffer: &Buffer, storage_id: u64) -> u64 {
-        let holders = self.0.entry(buffer.raw.clone()).or_insert(Holders { storage_id, buffer_ids: Vec::new() });
-        if !holders.buffer_ids.contains(&buffer.id) {
-            holders.buffer_ids.push(buffer.id);
-        }
+    fn join(&mut self, buffer: &Buffer, bytes: u64, storage_id: u64) -> u64 {
+        let holders = self.0.entry(buffer.raw.clone()).or_insert(Holders { storage_id, sizes: FxHashMap::default() });
+        holders.sizes.insert(buffer.id, bytes);
         holders.storage_id
     }
 
     /// Gives the number of holders that are left, if the buffer is shared.
     pub fn leave(&mut self, buffer: &Buffer) -> Option<usize> {
-        let holders = &mut self.0.get_mut(&buffer.raw)?.buffer_ids;
-        holders.retain(|&id| id != buffer.id);
+        let holders = &mut self.0.get_mut(&buffer.raw)?.sizes;
+        holders.remove(&buffer.id);
         let left = holders.len();
         if left == 0 {
             self.0.remove(&buffer.raw);
@@ -44,6 +43,11 @@ impl Registry {
 impl Gpu {
     pub fn is_shared(&self, buffer: &Buffer) -> bool {
         self.shared.0.contains_key(&buffer.raw)
+    }
+
+    /// Whether some tensor has more than the first `bytes` of a buffer.
+    pub fn is_shared_past(&self, buffer: &Buffer, bytes: u64) -> bool {
+        self.shared.0.get(&buffer.raw).is_some_and(|holders| holders.sizes.values().any(|&size| size > bytes))
     }
 
     /// The first `bytes` of a user's buffer, and the storage id that they go by.
@@ -77,7 +81,7 @@ impl Gpu {
         })?;
         let bound = bytes.next_multiple_of(16).min(available / 4 * 4);
         let buffer = Buffer { raw: raw.clone(), id: next_id(), bound, is_counted: false };
-        let storage_id = self.shared.join(&buffer, storage_id);
+        let storage_id = self.shared.join(&buffer, bytes, storage_id);
         Ok((buffer, storage_id))
     }
 
@@ -86,7 +90,7 @@ impl Gpu {
         let Some(buffer) = buffer else { return self.make_room_for("empty", 16, POOLED_USAGE) };
         if !self.is_shared(buffer) {
             self.wipe_from(buffer, bytes)?;
-            self.shared.join(buffer, storage_id);
+            self.shared.join(buffer, bytes as u64, storage_id);
         }
         self.submit()?;
         Ok(buffer.raw.clone())

@@ -91,6 +91,51 @@ fn tensors_over_one_buffer_are_one_piece_of_memory() -> Result<()> {
 }
 
 #[test]
+fn overwriting_the_start_of_a_buffer_leaves_the_rest_poisoned() -> Result<()> {
+    let Some(foreign @ Foreign { device, .. }) = &Foreign::open() else { return Ok(()) };
+    let (buffer, one) = (foreign.buffer(&[0; 16]), Tensor::from_slice(device, (1,), &[1])?);
+    let (mut whole, mut start) = (interop::wrap(device, (4,), &buffer)?, interop::wrap(device, (1,), &buffer)?);
+    for way in ["write", "clear", "launch"] {
+        pick::launch(&one, 1, &mut whole)?;
+        match way {
+            "write" => start.write(&[5])?,
+            "clear" => start.clear(),
+            _ => increment::launch(&one, &mut start)?,
+        }
+        assert!(matches!(whole.to_vec(), Err(Error::OutOfRange { .. })), "a {way} ended the poison");
+    }
+    whole.write(&[6, 7, 8, 9])?;
+    assert_eq!(start.to_vec()?, [6]);
+    Ok(())
+}
+
+#[test]
+fn a_callback_of_the_users_may_drop_a_tensor() -> Result<()> {
+    let Some(Foreign { device, queue, .. }) = Foreign::open() else { return Ok(()) };
+    let x = Tensor::from_slice(&device, (2,), &[1, 2])?;
+    queue.on_submitted_work_done(move || drop(x));
+    let (sender, in_use) = std::sync::mpsc::channel();
+    // Trimming waits for the queue, and so runs the callback.
+    std::thread::spawn(move || drop(sender.send(device.trim_memory().map(|()| device.memory_usage().in_use))));
+    assert_eq!(in_use.recv_timeout(std::time::Duration::from_secs(30)).expect("there is no deadlock")?, 0);
+    Ok(())
+}
+
+#[test]
+fn trimming_gives_back_all_that_a_read_took() -> Result<()> {
+    let Some(Foreign { device, raw, .. }) = &Foreign::open() else { return Ok(()) };
+    let allocated = || raw.generate_allocator_report().map(|report| report.total_allocated_bytes);
+    let Some(before) = allocated() else {
+        tests::note("this backend doesn't report its allocations");
+        return Ok(());
+    };
+    Tensor::<u8, _>::zeros(device, (8 << 20,))?.to_vec()?;
+    device.trim_memory()?;
+    assert!(allocated() < Some(before + (1 << 20)), "{before} bytes became {:?}", allocated());
+    Ok(())
+}
+
+#[test]
 fn a_buffer_that_does_not_fit_is_refused_and_the_device_keeps_working() -> Result<()> {
     let (Some(foreign), Some(stranger)) = (Foreign::open(), Foreign::open()) else { return Ok(()) };
     let device = &foreign.device;

@@ -1,10 +1,11 @@
 //! The async twins.
 
 use std::pin::pin;
-use std::task::{Context, Waker};
+use std::task::{Context, Poll, Waker};
 
+use tensor_core::dynamic::{Buffer, RawParts, TensorRef};
 use tensor_core::prelude::*;
-use tensor_core::{Error, Result};
+use tensor_core::{Contiguous, ElementType, Error, Result};
 use tests::on_every_device;
 
 use super::pick;
@@ -44,6 +45,27 @@ fn a_read_that_is_dropped_halfway_loses_nothing() {
             drop(pin!(right.to_vec_async()).poll(&mut Context::from_waker(Waker::noop())));
             assert!(matches!(wrong.to_vec(), Err(Error::OutOfRange { index, .. }) if index == 2 + turn));
             assert_eq!(right.to_vec()?, [5 + turn % 2]);
+        }
+        Ok(())
+    });
+}
+
+#[test]
+fn a_read_that_a_faulty_launch_overtakes_gives_the_fault() {
+    on_every_device(|device| {
+        let (x, buffer) = (Tensor::from_slice(device, (1,), &[5])?, Buffer::zeros(device, 4)?);
+        let parts = RawParts::new(ElementType::U32, &[1]);
+        let mut y =
+            TensorRef::from_raw_parts_mut("y", &buffer, parts)?.typed_mut::<u32, (usize,), Plain, Contiguous>()?;
+        for _ in 0..20 {
+            pick::launch(&x, 0, &mut y)?;
+            let mut read = pin!(buffer.to_bytes_async());
+            let started = read.as_mut().poll(&mut Context::from_waker(Waker::noop()));
+            pick::launch(&x, 1, &mut y)?;
+            match if let Poll::Ready(found) = started { found } else { pollster::block_on(read) } {
+                Ok(bytes) => assert_eq!(bytes, 5u32.to_le_bytes()),
+                Err(error) => assert!(matches!(error, Error::OutOfRange { index: 1, .. }), "{error}"),
+            }
         }
         Ok(())
     });
