@@ -3,6 +3,10 @@
 //! Launches are queued. Call [`Device::flush`] before you submit or write anything that must come
 //! after them. Whatever you have submitted already comes before any later launch.
 //!
+//! The types here are those of wgpu 31. wgpu may run your callbacks inside our calls: they may drop
+//! tensors, but any other use of a tensor or its [`Device`] can deadlock there. `docs/interop.md`,
+//! which comes with this crate's source, has the rest.
+//!
 //! ```
 //! use tensor_core::interop::{self, wgpu};
 //! use tensor_core::prelude::*;
@@ -99,9 +103,9 @@ pub fn wrap<E: Element, S: Shape>(device: &Device, shape: S, buffer: &wgpu::Buff
 
 /// The buffer behind `tensor`, with the launches so far submitted.
 ///
-/// It stays the tensor's buffer, so lend it once and keep it; it also outlives the tensor. The elements
-/// are row-major from byte 0, and zeros may follow them. Its usages are `STORAGE`, `VERTEX`, `INDEX`,
-/// `COPY_SRC` and `COPY_DST`, unless the tensor wraps a buffer of yours.
+/// Lending may wait for the GPU. It stays the tensor's buffer, and outlives it, so lend it once and keep
+/// it. The elements are row-major from byte 0, and zeros may follow them. Its usages are `STORAGE`,
+/// `VERTEX`, `INDEX`, `COPY_SRC` and `COPY_DST`, unless the tensor wraps a buffer of yours.
 ///
 /// If a fault has reached the tensor, this is that fault. Your passes can't see later ones, so ask
 /// [`Device::check`] now and then.

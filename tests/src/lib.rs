@@ -34,6 +34,8 @@ mod manual {
     struct Files;
     #[doc = include_str!("../../docs/debugging.md")]
     struct Debugging;
+    #[doc = include_str!("../../docs/interop.md")]
+    struct Interop;
     #[doc = include_str!("../../docs/performance.md")]
     struct Performance;
 }
