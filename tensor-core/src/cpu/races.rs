@@ -91,12 +91,14 @@ impl Clock {
 
     /// Whether `earlier` is sure to have happened before an access that `who` makes now.
     #[inline]
-    fn orders(&self, earlier: Stamp, who: Who, across_workgroups: bool) -> bool {
+    fn orders(&self, earlier: Stamp, who: Who, is_shared: bool, across_workgroups: bool) -> bool {
         if earlier.time < self.workgroup_barrier {
             return !across_workgroups || earlier.time == 0 || earlier.time >= self.workgroup_start;
         }
         let subgroup = self.subgroup(who);
-        earlier.who == who || self.subgroup(earlier.who) == subgroup && earlier.time < self.subgroup_barriers[subgroup]
+        // A subgroup's barrier covers only shared memory.
+        earlier.who == who
+            || is_shared && self.subgroup(earlier.who) == subgroup && earlier.time < self.subgroup_barriers[subgroup]
     }
 }
 
@@ -147,7 +149,7 @@ impl<'a> Races<'a> {
             Shadow::Scatter(histories) => (histories.entry(place).or_default(), false, true),
         };
         let (clock, stamp) = (&self.clock, Stamp { time: self.clock.now, who, site: site.0 });
-        let is_open = |earlier: &&Stamp| !clock.orders(**earlier, who, across_workgroups);
+        let is_open = |earlier: &&Stamp| !clock.orders(**earlier, who, is_shared, across_workgroups);
         let writer = Some(&history.write)
             .filter(is_open)
             .or_else(|| history.atomics.iter().find(is_open).filter(|_| matches!(kind, Kind::Read | Kind::Write)));

@@ -96,3 +96,20 @@ fn subgroups_may_wait_at_different_numbers_of_barriers() {
         Ok(())
     });
 }
+
+#[kernel(workgroup = 32)]
+fn swap_through_the_output(#[tile(32)] out: &mut Tensor<u32, (Fixed<32>,)>) {
+    out[local_id()] = local_id();
+    subgroup_barrier();
+    let other = out[31 - local_id()];
+    barrier();
+    out[local_id()] = other;
+}
+
+#[test]
+fn a_subgroup_barrier_covers_only_shared_memory() -> Result<()> {
+    let mut out = Tensor::zeros(&Device::cpu(), (Fixed,))?;
+    swap_through_the_output::launch(&mut out)?;
+    assert!(matches!(out.to_vec(), Err(Error::Race { .. })));
+    Ok(())
+}
