@@ -78,5 +78,6 @@ fn dialect(device: &wgpu::Device) -> Dialect {
         lane_stores: info.backend == Backend::Vulkan,
         immediate_bytes: if features.contains(Features::IMMEDIATES) { device.limits().max_immediate_size } else { 0 },
         scalar_tensors: false,
+        unrolls_fragment_loops: info.driver == "NVIDIA",
     }
 }

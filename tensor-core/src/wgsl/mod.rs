@@ -30,6 +30,9 @@ pub struct Dialect {
     pub immediate_bytes: u32,
     /// Whether tensors must be arrays of scalars, because a buffer ends inside a vector.
     pub scalar_tensors: bool,
+    /// Whether the driver unrolls every small loop over fragments eightfold, as NVIDIA's does. That
+    /// triples the time to compile, and moves loads to where they are waited for at once.
+    pub unrolls_fragment_loops: bool,
 }
 
 /// Binding 0 is the launch's words, unless they are immediates. The tensors follow from binding 1,
@@ -44,6 +47,7 @@ pub struct Shader {
 
 struct Writer<'a> {
     program: &'a Program,
+    dialect: Dialect,
     layouts: Vec<Layout>,
     names: Names,
     memory_names: Vec<String>,
@@ -66,6 +70,7 @@ pub fn write(program: &Program, dialect: Dialect) -> Shader {
     let (mut names, mut param_names) = (Names::default(), Names::default());
     let mut writer = Writer {
         program,
+        dialect,
         layouts: layout::choose(program, dialect),
         memory_names: program.memories.iter().map(|memory| names.unique(memory.name)).collect(),
         param_names: program.params.iter().map(|param| param_names.unique(&param.name)).collect(),

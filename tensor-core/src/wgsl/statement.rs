@@ -10,6 +10,9 @@ use crate::ir::{
     BinaryOp, Block, Count, FragmentRole, Label, Program, Reach, Space, Stmt, SubgroupOp, Type, Value, Variable, walk,
 };
 
+/// The dead statements that keep a loop rolled. WGSL has no way to ask for that, and 800 are too few.
+const BALLAST: usize = 1500;
+
 /// A loop or a scope that is being written.
 pub struct Enclosing {
     label: Label,
@@ -28,6 +31,12 @@ pub fn output_accesses(program: &Program, block: &Block) -> usize {
     let mut count = 0;
     walk(block, &mut |stmt| count += usize::from(touches_shared_output(program, stmt)));
     count
+}
+
+fn loads_fragments(block: &Block) -> bool {
+    let mut found = false;
+    walk(block, &mut |stmt| found |= matches!(stmt, Stmt::FragmentLoad { .. }));
+    found
 }
 
 fn jump_code(label: Label, is_continue: bool) -> u32 {
@@ -160,7 +169,12 @@ impl Writer<'_> {
             passing: Vec::new(),
             repeats_output_access: is_loop && output_accesses(self.program, body) > 0,
         });
+        let has_known_trips = count.is_some_and(|count| self.program.constant(count.trips).is_some());
         self.braced(head, |this| {
+            if this.dialect.unrolls_fragment_loops && is_loop && !has_known_trips && loads_fragments(body) {
+                this.line("// Dead code, which makes the loop too large for the driver to unroll.");
+                this.line(format!("{{ var x = f32(grid_extent.z); {} }}", "x = sin(x * x);".repeat(BALLAST)));
+            }
             this.block(body);
             if !is_loop && !body.last().is_some_and(Stmt::diverges) {
                 this.line("break;");

@@ -5,7 +5,7 @@ use tensor_core::prelude::*;
 use tensor_core::{Error, Result};
 use tests::on_every_device;
 
-use super::{assert_matches, random};
+use super::{assert_matches, has_every_tile, random};
 
 const BATCH: usize = 2;
 const HEADS: usize = 2;
@@ -75,7 +75,16 @@ fn a_query_without_keys_gives_zeros() {
 
 #[test]
 fn a_maximum_that_jumps_late_rescales_the_sums() {
-    check_both(&[64, 128].map(|head| Case { queries: 40, keys: 200, head, scale: 2.0, ..PLAIN }));
+    check_both(&[(64, 3.0), (128, -2.0)].map(|(head, scale)| Case { queries: 40, keys: 200, head, scale, ..PLAIN }));
+}
+
+#[test]
+fn so_it_does_with_enough_queries_for_the_largest_tiles() {
+    let many = Case { queries: 3975, keys: 45, scale: 4.0, is_real: |_, key| key % 7 != 3, ..PLAIN };
+    on_every_device(|device| {
+        let mut heads = [12, 40, 72].into_iter().filter(|_| has_every_tile(device));
+        heads.try_for_each(|head| check::<f16>(device, Case { head, is_causal: head == 12, ..many }))
+    });
 }
 
 #[test]

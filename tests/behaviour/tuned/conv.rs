@@ -100,7 +100,7 @@ fn large_tiles_are_right_at_ragged_edges() {
         let rows =
             Case { batch: 48, channels: (9, 132), size: [1, 11, 12], taps: [1, 1, 3], padding: [0, 0, 1], ..PLAIN }
                 .check::<f32>(device)?;
-        assert_eq!(rows == Some(128), device.capabilities().max_shared_bytes >= 32 << 10);
+        assert_eq!(rows, Some(128));
         Ok(())
     });
 }

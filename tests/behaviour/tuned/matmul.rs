@@ -5,7 +5,7 @@ use tensor_core::prelude::*;
 use tensor_core::{Error, Result};
 use tests::on_every_device;
 
-use super::{assert_matches, random};
+use super::{assert_matches, has_every_tile, random};
 
 /// `a(m, k) * b(k, n)`, in row-major order.
 fn product(
@@ -53,8 +53,38 @@ fn large_tiles_are_right_at_ragged_edges() {
 fn halves_use_tensor_cores_where_there_are_any() {
     on_every_device(|device| {
         check::<f16>(device, (3, 70, 9))?;
-        for shape in [(72, 104, 88), (65, 37, 67), (1416, 40, 1416)] {
+        for shape in [(72, 104, 88), (65, 37, 67), (40, 200, 24)] {
             assert_eq!(check::<f16>(device, shape)?.0 == "tensor cores", device.capabilities().matrix_fragments);
+        }
+        Ok(())
+    });
+}
+
+/// Only subgroups of 32 get these tiles.
+#[test]
+fn every_tile_of_fragments_is_right_at_ragged_edges() {
+    let cases = [
+        ((9, 520, 1032), [16, 32]),
+        ((15, 259, 1027), [16, 32]),
+        ((1416, 40, 1416), [128, 128]),
+        ((1672, 40, 1800), [128, 256]),
+    ];
+    on_every_device(|device| {
+        for (shape, tile) in cases.into_iter().filter(|_| has_every_tile(device)) {
+            assert_eq!(check::<f16>(device, shape)?.1[..2], tile);
+        }
+        Ok(())
+    });
+}
+
+#[test]
+fn products_of_random_shapes_are_right() {
+    on_every_device(|device| {
+        let mut random = tests::Random::new(6);
+        for _ in 0..12 {
+            let [m, k, n] = [(); 3].map(|()| 1 + random.below(90));
+            check::<f32>(device, (m, k, n))?;
+            check::<f16>(device, (m, k, n))?;
         }
         Ok(())
     });

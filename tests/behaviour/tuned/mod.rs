@@ -29,3 +29,11 @@ fn assert_matches<F: Float, S: Shape, R>(found: &Tensor<F, S, R>, expected: &[f6
     println!("checking {} of shape {:?}", F::TYPE, found.shape());
     tests::assert_close(&widened(&found.to_vec().unwrap()), expected, tolerance);
 }
+
+/// Whether all of the kernels for tensor cores are in use here. The CPU device is one such.
+fn has_every_tile(device: &Device) -> bool {
+    let capabilities = device.capabilities();
+    capabilities.matrix_fragments
+        && capabilities.subgroup_sizes == Some(32..=32)
+        && capabilities.max_shared_bytes >= 48 << 10
+}

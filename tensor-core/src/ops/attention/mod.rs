@@ -2,13 +2,14 @@
 
 mod checks;
 mod fragments;
+mod softmax;
 mod tiled;
 
 use std::marker::PhantomData;
 
 use super::Holds;
 use super::folding::{Operand, agree};
-use super::matmul::AMPLE_SHARED_BYTES;
+use super::matmul::{AMPLE_SHARED_BYTES, BUSY, LAVISH_SHARED_BYTES};
 use crate::error::Result;
 use crate::gate::{After, Check};
 use crate::prelude::*;
@@ -63,10 +64,14 @@ struct Options {
 
 #[device_fn]
 impl Options {
+    /// Whether a key exists and is not padding. It has no branch, so the load's wait comes late.
+    fn is_real<E: Element, B, K>(self, mask: &Tensor<E, (B, K)>, (batch, key): (u32, u32), keys: u32) -> bool {
+        (key < keys) & (!self.is_masked | (mask.get_or((batch, key), 0 as E) as f32 != 0.0))
+    }
+
     /// What to add to the scores of one key: zero, or negative infinity if nothing may attend to it.
-    fn key_bias<E: Element, B, K>(self, mask: &Tensor<E, (B, K)>, (batch, key): (u32, u32), keys: u32) -> f32 {
-        let is_real = !self.is_masked || mask.get_or((batch, key), 0 as E) as f32 != 0.0;
-        select(key < keys && is_real, 0.0, f32::NEG_INFINITY)
+    fn key_bias<E: Element, B, K>(self, mask: &Tensor<E, (B, K)>, place: (u32, u32), keys: u32) -> f32 {
+        select(self.is_real(mask, place, keys), 0.0, f32::NEG_INFINITY)
     }
 
     /// How many keys `query` can see. The last query lines up with the last key.
@@ -137,13 +142,20 @@ impl<'a, F: Float, QueryShape: Shape, KeyShape: Shape, Mask: Element> Attention<
         let out = &mut ViewMut(by_head(Operand::of(Tensor::view_mut(&mut result).0)));
         let ([batch, keys], strides) = self.mask.padded();
         let mask = &self.mask.laid_out((batch, keys), strides);
-        let has_fragments =
-            F::TYPE == ElementType::F16 && device.matrix_fragments && device.max_shared_bytes >= AMPLE_SHARED_BYTES;
-        let subgroup_size = device.subgroup_sizes.filter(|_| has_fragments).map(|sizes| *sizes.start());
-        match (subgroup_size, head) {
+        let subgroup_size = device.subgroup_sizes.map_or(1, |sizes| *sizes.start());
+        let room = if subgroup_size == 32 { LAVISH_SHARED_BYTES } else { AMPLE_SHARED_BYTES };
+        let has_fragments = F::TYPE == ElementType::F16 && device.matrix_fragments && device.max_shared_bytes >= room;
+        // A subgroup with two blocks of queries loads each key half as often, if there is work for all.
+        let (batch, heads, queries, _) = q.shape();
+        let is_large = queries > 64 && batch * heads * queries.div_ceil(128) >= BUSY;
+        match (has_fragments.then_some(subgroup_size), head) {
+            (Some(32), ..=32) if is_large => fragment_attention::<32, 128, 128>::launch(q, k, v, mask, options, out),
+            (Some(32), ..=64) if is_large => fragment_attention::<64, 128, 128>::launch(q, k, v, mask, options, out),
+            (Some(32), ..=128) if is_large => fragment_attention::<128, 128, 256>::launch(q, k, v, mask, options, out),
             (Some(32), ..=32) => fragment_attention::<32, 64, 128>::launch(q, k, v, mask, options, out),
-            (Some(32), 33..=64) => fragment_attention::<64, 64, 128>::launch(q, k, v, mask, options, out),
-            (Some(32), 65..=128) => fragment_attention::<128, 64, 128>::launch(q, k, v, mask, options, out),
+            (Some(32), ..=64) => fragment_attention::<64, 64, 128>::launch(q, k, v, mask, options, out),
+            (Some(32), ..=128) => fragment_attention::<128, 64, 128>::launch(q, k, v, mask, options, out),
+            (Some(8), ..=32) => fragment_attention::<32, 64, 32>::launch(q, k, v, mask, options, out),
             (Some(8), ..=64) => fragment_attention::<64, 64, 32>::launch(q, k, v, mask, options, out),
             (_, ..=32) => tiled_attention::<64, 32, 1>::launch(q, k, v, mask, options, out),
             (_, 33..=64) => tiled_attention::<32, 64, 1>::launch(q, k, v, mask, options, out),

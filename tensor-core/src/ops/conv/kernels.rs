@@ -54,7 +54,7 @@ impl Geometry {
 
 /// A workgroup takes `HEIGHT` output channels by `WIDTH` pixels. The sum runs through the taps for
 /// `DEPTH` input channels at a time, so that what one tap fetched is still cached for the next.
-#[kernel(workgroup = HEIGHT * WIDTH / (16 * ROWS * COLUMNS), shared_bytes = 32 * 1024)]
+#[kernel(workgroup = HEIGHT * WIDTH / (16 * ROWS * COLUMNS))]
 pub(super) fn tiled_conv<
     F: Float,
     Batch,

@@ -5,7 +5,7 @@ use super::{Conv, channels_first};
 use crate::error::Result;
 use crate::ops::activation::with_activation;
 use crate::ops::folding::{Operand, View3};
-use crate::ops::matmul::{AMPLE_SHARED_BYTES, BUSY};
+use crate::ops::matmul::BUSY;
 use crate::ops::{Activation, OpDescription, OperandDescription};
 use crate::prelude::*;
 
@@ -64,10 +64,9 @@ impl<'a, F: Float> Problem<'a, F> {
         let (outs, pixels) =
             (self.filter.extents[0] / self.groups, self.geometry.result.iter().product::<u32>() as usize);
         let tiles = |side: usize| self.input.extents[0] * self.groups * outs.div_ceil(side) * pixels.div_ceil(side);
-        let is_ample = self.input.device().capabilities().max_shared_bytes >= AMPLE_SHARED_BYTES;
         match outs {
             ..8 => Choice::Direct,
-            _ if is_ample && outs.min(pixels) > 64 && tiles(128) >= 3 * BUSY / 2 => Choice::Large,
+            _ if outs.min(pixels) > 64 && tiles(128) >= 3 * BUSY / 2 => Choice::Large,
             // With few channels, the smallest tile's depth would be mostly zeros.
             _ if outs.min(pixels) > 32 && (tiles(64) >= BUSY || self.filter.extents[1] <= 8) => Choice::Medium,
             _ => Choice::Small,
@@ -122,7 +121,7 @@ impl<'a, F: Float> Problem<'a, F> {
             Choice::Direct => direct_conv::<A>::launch(input, &self.grouped(self.filter, 0), bias, addend, geometry, result),
             Choice::Small => tiled_conv::<32, 32, 16, 1, 1, A>::launch(input, &self.matrices(&mut copy)?, bias, addend, geometry, result),
             Choice::Medium => tiled_conv::<64, 64, 8, 2, 1, A>::launch(input, &self.matrices(&mut copy)?, bias, addend, geometry, result),
-            Choice::Large => tiled_conv::<128, 128, 16, 2, 2, A>::launch(input, &self.matrices(&mut copy)?, bias, addend, geometry, result),
+            Choice::Large => tiled_conv::<128, 64, 8, 2, 2, A>::launch(input, &self.matrices(&mut copy)?, bias, addend, geometry, result),
         })
     }
 
@@ -131,7 +130,7 @@ impl<'a, F: Float> Problem<'a, F> {
             Choice::Direct => None,
             Choice::Small => Some([32, 32, 16]),
             Choice::Medium => Some([64, 64, 8]),
-            Choice::Large => Some([128, 128, 16]),
+            Choice::Large => Some([128, 64, 8]),
         };
         let specialisation = match (tile, self.geometry.taps) {
             (None, _) => "direct",

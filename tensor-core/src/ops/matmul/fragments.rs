@@ -1,14 +1,12 @@
 //! The f16 product on tensor cores. Each subgroup sums a block of 16 x 16 fragments.
-//!
-//! Panels are staged as they lie in memory, in *octets* of eight elements, with a spare octet to a
-//! row to spread them over the banks. A fragment load then transposes them for free.
 
-use crate::lang::{Accumulator, Fragment, FragmentRole, MatrixA, MatrixB};
+use super::panel::Panel;
+use crate::lang::{Accumulator, Fragment, MatrixA, MatrixB};
 use crate::ops::activation::activate;
 use crate::prelude::*;
 
 /// `c = activation(a * bᵀ + bias + addend)`, in tiles of `HEIGHT` by `WIDTH`.
-#[kernel(workgroup = WORKGROUP, shared_bytes = 32 * 1024)]
+#[kernel(workgroup = WORKGROUP, shared_bytes = 48 * 1024)]
 pub(super) fn fragment_matmul<
     F: Float,
     B,
@@ -38,35 +36,48 @@ pub(super) fn fragment_matmul<
     let mut b_octets = [Line::splat(0.0); WIDTH * DEPTH / 8 / WORKGROUP];
     a_panel.fetch(a, (batch, top, 0), &mut a_octets);
     b_panel.fetch(b, (batch, left, 0), &mut b_octets);
+    a_panel.stage(&a_octets, &mut a_staged);
+    b_panel.stage(&b_octets, &mut b_staged);
+    a_panel.fetch(a, (batch, top, DEPTH), &mut a_octets);
+    b_panel.fetch(b, (batch, left, DEPTH), &mut b_octets);
+    barrier();
 
-    let subgroups_across = 1 << (subgroup_count().ilog2() / 2);
-    let (rows, columns) = (HEIGHT / 16 / (subgroup_count() / subgroups_across), WIDTH / 16 / subgroups_across);
+    // Each subgroup's block is as square as it can be.
+    let subgroups_down = 1 << (subgroup_count() * HEIGHT / WIDTH).ilog2().div_ceil(2);
+    let subgroups_across = subgroup_count() / subgroups_down;
+    let (rows, columns) = (HEIGHT / 16 / subgroups_down, WIDTH / 16 / subgroups_across);
     let first_row = subgroup_id() / subgroups_across * rows * 16;
     let first_column = subgroup_id() % subgroups_across * columns * 16;
     let mut sums = [Fragment::<Accumulator>::zeroed(); rows * columns];
+    let mut a_factors = [a_panel.fragment::<MatrixA>(&a_staged, (first_row, 0), false); rows];
+    let mut b_factors = [b_panel.fragment::<MatrixB>(&b_staged, (first_column, 0), true); columns];
+    a_panel.load(&a_staged, (first_row, 0), false, &mut a_factors);
+    b_panel.load(&b_staged, (first_column, 0), true, &mut b_factors);
+
+    // Factors are loaded a step ahead, and panels are fetched two turns ahead. Each barrier falls in
+    // the middle of a step, so that the tensor cores have work on both sides of it.
     for turn in 0..K.div_ceil(DEPTH) {
-        a_panel.stage(&a_octets, &mut a_staged);
-        b_panel.stage(&b_octets, &mut b_staged);
-        barrier();
-        a_panel.fetch(a, (batch, top, (turn + 1) * DEPTH), &mut a_octets);
-        b_panel.fetch(b, (batch, left, (turn + 1) * DEPTH), &mut b_octets);
         #[unroll]
-        for step in (0..DEPTH).step_by(16) {
-            let mut factors = [b_panel.fragment::<MatrixB>(&b_staged, (first_column, step), true); columns];
-            #[unroll]
-            for column in 1..columns {
-                factors[column] = b_panel.fragment(&b_staged, (first_column + 16 * column, step), true);
+        for next_step in (16..DEPTH + 16).step_by(16) {
+            let (a_now, b_now) = (a_factors, b_factors);
+            if next_step < DEPTH {
+                b_panel.load(&b_staged, (first_column, next_step), true, &mut b_factors);
+                a_panel.load(&a_staged, (first_row, next_step), false, &mut a_factors);
             }
-            #[unroll]
-            for row in 0..rows {
-                let factor = a_panel.fragment::<MatrixA>(&a_staged, (first_row + 16 * row, step), false);
-                #[unroll]
-                for column in 0..columns {
-                    sums[row * columns + column].add_product(factor, factors[column]);
-                }
+            add_rows(&a_now, &b_now, (0, rows / 2), &mut sums);
+            if next_step + 16 == DEPTH {
+                barrier();
+                a_panel.stage(&a_octets, &mut a_staged);
+                b_panel.stage(&b_octets, &mut b_staged);
+                a_panel.fetch(a, (batch, top, (turn + 2) * DEPTH), &mut a_octets);
+                b_panel.fetch(b, (batch, left, (turn + 2) * DEPTH), &mut b_octets);
+            } else if next_step == DEPTH {
+                barrier();
+                b_panel.load(&b_staged, (first_column, 0), true, &mut b_factors);
+                a_panel.load(&a_staged, (first_row, 0), false, &mut a_factors);
             }
+            add_rows(&a_now, &b_now, (rows / 2, rows), &mut sums);
         }
-        barrier();
     }
 
     // A fragment's elements can only be reached through shared memory.
@@ -87,81 +98,19 @@ pub(super) fn fragment_matmul<
     }
 }
 
-/// How one operand's panel lies, in memory and when staged.
-#[derive(Clone, Copy)]
-struct Panel {
-    /// Whether a row is one step of the sum, rather than all steps of one row or column.
-    along_width: bool,
-    rows: u32,
-    row_octets: u32,
-}
-
+/// Adds one step's products to the rows `first..end` of a block.
 #[device_fn]
-impl Panel {
-    fn new(width: u32, depth: u32, along_width: bool) -> Self {
-        let (rows, length) = if along_width { (depth, width) } else { (width, depth) };
-        Self { along_width, rows, row_octets: length / 8 }
-    }
-
-    fn octets(self) -> u32 {
-        self.rows * (self.row_octets + 1)
-    }
-
-    /// The row, and the octet within it, that this invocation moves on `turn`.
-    fn place(self, turn: u32) -> (u32, u32) {
-        (local_id() / self.row_octets + turn * (workgroup_size() / self.row_octets), local_id() % self.row_octets)
-    }
-
-    fn fetch<F: Float, B, W, K>(self, x: &Tensor<F, (B, W, K)>, corner: (u32, u32, u32), octets: &mut [Line<F, 8>]) {
-        let ((_, first, step), (_, widths, steps)) = (corner, x.extents());
-        let (width, depth) =
-            if self.along_width { (8 * self.row_octets, self.rows) } else { (self.rows, 8 * self.row_octets) };
-        // The arms are alike, but in the first, range analysis removes every guard against an edge.
-        if step < steps && first + width <= widths && step + depth <= steps {
-            self.read_octets(x, corner, octets);
-        } else {
-            self.read_octets(x, corner, octets);
-        }
-    }
-
-    fn read_octets<F: Float, B, W, K>(
-        self,
-        x: &Tensor<F, (B, W, K)>,
-        (batch, first, step): (u32, u32, u32),
-        octets: &mut [Line<F, 8>],
-    ) {
+fn add_rows(
+    a: &[Fragment<MatrixA>],
+    b: &[Fragment<MatrixB>],
+    (first, end): (u32, u32),
+    sums: &mut [Fragment<Accumulator>],
+) {
+    #[unroll]
+    for row in first..end {
         #[unroll]
-        for turn in 0..octets.len() {
-            let (row, octet) = self.place(turn);
-            octets[turn] = if self.along_width {
-                x.line_along::<1, 8>((batch, first / 8 + octet, step + row))
-            } else {
-                x.line::<8>((batch, first + row, step / 8 + octet))
-            };
-        }
-    }
-
-    fn stage<F: Float>(self, octets: &[Line<F, 8>], staged: &mut SharedSlice<Line<f16, 8>>) {
-        #[unroll]
-        for turn in 0..octets.len() {
-            let (row, octet) = self.place(turn);
-            staged[row * (self.row_octets + 1) + octet] = octets[turn].cast::<f16>();
-        }
-    }
-
-    /// The fragment at `first` along the width and `step` along the sum.
-    fn fragment<Role: FragmentRole<Element = f16>>(
-        self,
-        staged: &SharedSlice<Line<f16, 8>>,
-        (first, step): (u32, u32),
-        rows_are_steps: bool,
-    ) -> Fragment<Role> {
-        let stride = 8 * (self.row_octets + 1);
-        let offset = if self.along_width { step * stride + first } else { first * stride + step };
-        if self.along_width == rows_are_steps {
-            Fragment::load(staged, offset, stride)
-        } else {
-            Fragment::load_transposed(staged, offset, stride)
+        for column in 0..b.len() {
+            sums[row * b.len() + column].add_product(a[row], b[column]);
         }
     }
 }

@@ -1,13 +1,14 @@
 //! Matrix products and linear projections.
 
 mod fragments;
+mod panel;
 mod plan;
 mod shapes;
 mod skinny;
 mod tiled;
 pub(super) mod tiles;
 
-pub(super) use plan::{AMPLE_SHARED_BYTES, BUSY};
+pub(super) use plan::{AMPLE_SHARED_BYTES, BUSY, LAVISH_SHARED_BYTES};
 pub use shapes::{LinearShapes, MatmulShapes};
 
 use super::folding::{Operand, agree};

@@ -23,6 +23,8 @@ pub(super) struct Problem<'a, F> {
 pub(crate) const BUSY: usize = 128;
 /// What large tiles, and fragments, need.
 pub(crate) const AMPLE_SHARED_BYTES: u32 = 32 * 1024;
+/// What the largest tiles of fragments need.
+pub(crate) const LAVISH_SHARED_BYTES: u32 = 48 * 1024;
 
 #[derive(Clone, Copy)]
 enum Choice {
@@ -31,7 +33,11 @@ enum Choice {
     Small,
     Medium,
     Large,
+    /// For subgroups of any size. The other tiles of fragments are for subgroups of 32.
+    PlainFragments,
+    FewRowsOfFragments,
     SmallFragments,
+    MediumFragments,
     LargeFragments,
 }
 
@@ -41,15 +47,17 @@ impl<F: Float> Problem<'_, F> {
         let tiles = |side: usize| batch * m.div_ceil(side) * n.div_ceil(side);
         let is_ample = device.max_shared_bytes >= AMPLE_SHARED_BYTES;
         let subgroup_size = device.subgroup_sizes.map_or(1, |sizes| *sizes.start());
-        let has_fragments = F::TYPE == ElementType::F16 && device.matrix_fragments && subgroup_size >= 8;
+        let has_fragments = F::TYPE == ElementType::F16 && device.matrix_fragments && subgroup_size >= 8 && is_ample;
+        let has_all_tiles = has_fragments && subgroup_size == 32 && device.max_shared_bytes >= LAVISH_SHARED_BYTES;
         match m {
             1 => Choice::OneRow,
+            5..=16 if has_all_tiles && k >= 256 && n >= 1024 => Choice::FewRowsOfFragments,
             ..=16 if k >= 64 => Choice::FewRows,
             _ if tiles(32) < BUSY / 4 && k >= 1024 => Choice::FewRows,
-            _ if has_fragments && is_ample && subgroup_size >= 32 && m.min(n) > 64 && tiles(128) >= BUSY => {
-                Choice::LargeFragments
-            }
-            _ if has_fragments && is_ample => Choice::SmallFragments,
+            65.. if has_all_tiles && n.div_ceil(128) >= 4 && tiles(128) >= 3 * BUSY / 2 => Choice::LargeFragments,
+            65.. if has_all_tiles && n > 64 && tiles(128) >= BUSY => Choice::MediumFragments,
+            _ if has_all_tiles => Choice::SmallFragments,
+            _ if has_fragments => Choice::PlainFragments,
             _ if is_ample && m.min(n) > 64 && tiles(128) >= 3 * BUSY / 2 => Choice::Large,
             _ if m.min(n) > 32 && tiles(64) >= BUSY => Choice::Medium,
             _ => Choice::Small,
@@ -67,8 +75,11 @@ impl<F: Float> Problem<'_, F> {
             Choice::Small => tiled_matmul::<32, 32, 16, 1, 1, A>::launch(a, b, bias, addend, c),
             Choice::Medium => tiled_matmul::<64, 64, 16, 2, 1, A>::launch(a, b, bias, addend, c),
             Choice::Large => tiled_matmul::<128, 128, 16, 2, 2, A>::launch(a, b, bias, addend, c),
-            Choice::SmallFragments => fragment_matmul::<64, 64, 32, 128, A>::launch(a, b, bias, addend, c),
-            Choice::LargeFragments => fragment_matmul::<128, 128, 32, 128, A>::launch(a, b, bias, addend, c),
+            Choice::PlainFragments => fragment_matmul::<64, 64, 32, 128, A>::launch(a, b, bias, addend, c),
+            Choice::FewRowsOfFragments => fragment_matmul::<16, 32, 256, 64, A>::launch(a, b, bias, addend, c),
+            Choice::SmallFragments => fragment_matmul::<64, 64, 64, 128, A>::launch(a, b, bias, addend, c),
+            Choice::MediumFragments => fragment_matmul::<128, 128, 32, 128, A>::launch(a, b, bias, addend, c),
+            Choice::LargeFragments => fragment_matmul::<128, 256, 32, 256, A>::launch(a, b, bias, addend, c),
         })
     }
 
@@ -79,8 +90,11 @@ impl<F: Float> Problem<'_, F> {
             Choice::Small => ("tiled", [32, 32, 16]),
             Choice::Medium => ("tiled", [64, 64, 16]),
             Choice::Large => ("tiled", [128, 128, 16]),
-            Choice::SmallFragments => ("tensor cores", [64, 64, 32]),
-            Choice::LargeFragments => ("tensor cores", [128, 128, 32]),
+            Choice::PlainFragments => ("tensor cores", [64, 64, 32]),
+            Choice::FewRowsOfFragments => ("tensor cores", [16, 32, 256]),
+            Choice::SmallFragments => ("tensor cores", [64, 64, 64]),
+            Choice::MediumFragments => ("tensor cores", [128, 128, 32]),
+            Choice::LargeFragments => ("tensor cores", [128, 256, 32]),
         };
         let matrix = |name, operand: Operand<'_, F>| {
             let layout = match operand.strides[..] {
