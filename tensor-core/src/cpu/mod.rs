@@ -13,7 +13,7 @@ use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
 pub use mask::CAPACITY as LARGEST_WORKGROUP;
 pub use registers::Registers;
 
-use crate::error::{Error, Result};
+use crate::error::{Result, reserve};
 use crate::ir::{Program, Space, Stmt};
 use workgroup::Workgroup;
 
@@ -30,8 +30,7 @@ pub struct Buffer(Arc<Vec<AtomicU32>>);
 impl Buffer {
     /// New memory is all ones, which is NaN as a float, so that a missed write shows.
     pub fn new(bytes: usize) -> Result<Self> {
-        let mut words = Vec::new();
-        words.try_reserve_exact(bytes.div_ceil(4)).map_err(|_| Error::OutOfMemory { bytes: bytes as u64 })?;
+        let mut words = reserve(bytes.div_ceil(4))?;
         words.resize_with(bytes.div_ceil(4), || AtomicU32::new(u32::MAX));
         Ok(Self(Arc::new(words)))
     }

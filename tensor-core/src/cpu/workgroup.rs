@@ -11,6 +11,9 @@ use crate::ir::{Block, Builtin, Count, Label, Op, Program, Reach, Space, Stmt, T
 /// The first fault ends the launch, since its results are poisoned anyway.
 pub type Outcome = Result<(), Box<Error>>;
 
+const BY_BREAK: usize = 0;
+const BY_CONTINUE: usize = 1;
+
 pub struct Workgroup<'a> {
     pub launch: &'a Launch<'a>,
     pub program: &'a Program,
@@ -176,18 +179,20 @@ impl<'a> Workgroup<'a> {
             Stmt::Loop { label, count, ref body } => return self.repeat(label, count, body),
             Stmt::Scope { label, ref body } => {
                 self.block(body)?;
-                self.land(label, 0);
+                self.land(label, BY_BREAK);
             }
             Stmt::Break(label) | Stmt::Continue(label) => {
-                let waiting = &mut self.jumped[label.0 as usize][usize::from(matches!(stmt, Stmt::Continue(_)))];
+                let way = if let Stmt::Break(_) = stmt { BY_BREAK } else { BY_CONTINUE };
+                let waiting = &mut self.jumped[label.0 as usize][way];
                 *waiting = *waiting | std::mem::take(&mut self.active);
             }
         }
         Ok(())
     }
 
-    fn land(&mut self, label: Label, kind: usize) {
-        self.active = self.active | std::mem::take(&mut self.jumped[label.0 as usize][kind]);
+    /// Wakes those who jumped to `label` in one way.
+    fn land(&mut self, label: Label, way: usize) {
+        self.active = self.active | std::mem::take(&mut self.jumped[label.0 as usize][way]);
     }
 
     fn repeat(&mut self, label: Label, count: Option<Count>, body: &Block) -> Outcome {
@@ -205,11 +210,11 @@ impl<'a> Workgroup<'a> {
             }
             if self.active.is_empty() {
                 self.active = finished;
-                self.land(label, 0);
+                self.land(label, BY_BREAK);
                 return Ok(());
             }
             self.block(body)?;
-            self.land(label, 1);
+            self.land(label, BY_CONTINUE);
             turn = turn.wrapping_add(1);
         }
     }

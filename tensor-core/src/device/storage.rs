@@ -8,7 +8,7 @@ use super::ledger::StorageId;
 use super::{Device, State};
 use crate::background::Waiting;
 use crate::element::Element;
-use crate::error::{Error, Result};
+use crate::error::{Error, Result, reserve};
 use crate::gpu::{Gpu, SharedBuffer};
 use crate::{cpu, gpu};
 
@@ -141,8 +141,7 @@ impl Storage {
     }
 
     pub(crate) async fn download<E: Element>(&self, waiting: Waiting) -> Result<Vec<E>> {
-        let (mut items, count) = (Vec::new(), self.bytes / size_of::<E>());
-        items.try_reserve_exact(count).map_err(|_| Error::OutOfMemory { bytes: self.bytes as u64 })?;
+        let mut items = reserve(self.bytes / size_of::<E>())?;
         let mut sink = |bytes: &[u8]| items.extend(bytes.chunks_exact(size_of::<E>()).map(E::from_stored));
         self.device.settle(waiting).await?;
         match &self.buffer {

@@ -1,11 +1,15 @@
 //! The types that tensors hold and kernels compute with.
 
+mod float;
+mod int;
 mod number;
 
 use std::fmt;
 
+pub use float::Float;
 pub use half::{bf16, f16};
-pub use number::{Arithmetic, Float, Int, Number};
+pub use int::Int;
+pub use number::{Arithmetic, Number};
 
 use crate::error::{Error, Result};
 use crate::gate::{Member, Pass, class};

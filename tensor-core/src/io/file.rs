@@ -7,8 +7,7 @@ use std::path::Path;
 use parking_lot::Mutex;
 
 use super::FileProblem;
-use super::host_tensor::reserve;
-use crate::error::{Error, Result};
+use crate::error::{Error, Result, reserve};
 
 pub(super) const NPY_MAGIC: &[u8] = b"\x93NUMPY";
 

@@ -6,7 +6,7 @@ use super::DataType;
 use crate::device::Device;
 use crate::dynamic::TensorRef;
 use crate::element::Element;
-use crate::error::{Error, Result};
+use crate::error::{Error, Result, reserve};
 use crate::shape::{DimInfo, Shape};
 use crate::tensor::{AsView, Tensor};
 
@@ -35,14 +35,6 @@ pub struct HostTensor {
 pub(super) fn byte_count(data_type: DataType, shape: &[usize]) -> Option<usize> {
     let bytes = shape.iter().try_fold(data_type.size(), |bytes, &extent| bytes.checked_mul(extent.max(1)))?;
     Some(if shape.contains(&0) { 0 } else { bytes })
-}
-
-/// An empty vector with room for `count` items.
-pub(super) fn reserve<T>(count: usize) -> Result<Vec<T>> {
-    let mut items = Vec::new();
-    let bytes = count.saturating_mul(size_of::<T>()) as u64;
-    items.try_reserve_exact(count).map_err(|_| Error::OutOfMemory { bytes })?;
-    Ok(items)
 }
 
 /// Copies strided elements of `size` bytes into row-major order.

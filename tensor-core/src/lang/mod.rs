@@ -6,6 +6,7 @@
 //! The reference is `docs/language.md`, which comes with this crate's source. `docs/tutorial.md`
 //! is the place to start.
 
+mod atomic;
 mod call;
 pub(crate) mod check;
 mod collective;

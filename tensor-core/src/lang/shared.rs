@@ -3,11 +3,8 @@
 use std::marker::PhantomData;
 use std::ops::{Deref, DerefMut};
 
-use super::hidden::{Method, Varying};
-use super::memory::{Atomic, atomic_methods};
+use super::hidden::Method;
 use super::{Call, DeviceValue};
-use crate::shape::Lanes;
-use crate::shape::index::IndexOf;
 
 /// An array of `N` items that all invocations of a workgroup see.
 ///
@@ -69,6 +66,4 @@ impl<T> SharedSlice<T> {
     pub fn len(&self) -> Call<u32> {
         Call::NEW
     }
-
-    atomic_methods!(T, (usize,));
 }

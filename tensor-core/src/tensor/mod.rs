@@ -17,7 +17,7 @@ pub use view::{AsView, AsViewMut, View, ViewMut};
 use crate::background::Waiting;
 use crate::device::{Device, Storage};
 use crate::element::Element;
-use crate::error::{Error, Result};
+use crate::error::{Error, Result, reserve};
 use crate::shape::{FixedExtents, Plain, Role, Shape, shaped};
 
 /// Contiguous, row-major memory on a device: elements of type `E`, in shape `S`, with role `R`.
@@ -80,7 +80,7 @@ impl<E, S> Tensor<E, S> {
     {
         let () = FixedExtents::<S>::FIT;
         let mut tensor = Self::unwritten(device, shape)?;
-        let (mut data, extents) = (tensor.host_buffer()?, shape.extents());
+        let (mut data, extents) = (reserve(tensor.len())?, shape.extents());
         let mut index = extents;
         index.fill(0);
         for _ in 0..tensor.len() {
@@ -158,15 +158,6 @@ impl<E, S: Shape, R> Tensor<E, S, R> {
     fn whole(&self) -> View<'_, E, S, R, Contiguous> {
         let strides = self.shape.extents().row_major_strides();
         View { storage: &self.storage, shape: self.shape, offset: 0, strides, marker: PhantomData }
-    }
-
-    /// An empty `Vec` with room for its elements.
-    fn host_buffer(&self) -> Result<Vec<E>> {
-        let mut elements = Vec::new();
-        elements
-            .try_reserve_exact(self.len())
-            .map_err(|_| Error::OutOfMemory { bytes: self.storage.bytes() as u64 })?;
-        Ok(elements)
     }
 
     /// Its dimensions.

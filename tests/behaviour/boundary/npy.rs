@@ -7,7 +7,7 @@ use tensor_core::io::{DataType, FileProblem, HostTensor, read_npy, write_npy};
 use tensor_core::prelude::*;
 use tests::{Random, on_every_device};
 
-use super::{LFS_POINTER, problem};
+use super::{LFS_POINTER, assert_damage_is_harmless, problem};
 
 fn file(version: u8, header: &str, data: &[u8]) -> Vec<u8> {
     let length = (header.len() as u32).to_le_bytes();
@@ -152,15 +152,7 @@ fn a_malformed_header_says_what_is_wrong() {
 
 #[test]
 fn every_truncation_is_found_and_no_corruption_panics() {
-    let (whole, mut random) = (plain("'<f4'", "(2, 1)", &[0; 8]), Random::new(3));
-    for length in 0..whole.len() {
-        assert_eq!(problem(read(&whole[..length])), FileProblem::Truncated, "at {length} bytes");
-    }
-    for _ in 0..500 {
-        let mut bytes = whole.clone();
-        bytes[random.below(whole.len())] = random.bits() as u8;
-        assert!(read(&bytes).map_or(true, |x| x.bytes().len() == 8));
-    }
+    assert_damage_is_harmless(&plain("'<f4'", "(2, 1)", &[0; 8]), read);
 }
 
 #[test]

@@ -7,7 +7,7 @@ use tensor_core::prelude::*;
 use tensor_core::{Error, Result};
 use tests::{Random, on_every_device};
 
-use super::{LFS_POINTER, problem};
+use super::{LFS_POINTER, assert_damage_is_harmless, problem};
 
 fn file(header: &str, data: &[u8]) -> Vec<u8> {
     [&(header.len() as u64).to_le_bytes(), header.as_bytes(), data].concat()
@@ -87,15 +87,7 @@ fn hostile_files_name_their_cause() {
 
 #[test]
 fn every_truncation_is_found_and_no_corruption_panics() {
-    let (whole, mut random) = (file(&one("F32", "[2,1]", 8), &[0; 8]), Random::new(2));
-    for length in 0..whole.len() {
-        assert_eq!(problem(read(&whole[..length])), FileProblem::Truncated, "at {length} bytes");
-    }
-    for _ in 0..300 {
-        let mut bytes = whole.clone();
-        bytes[random.below(whole.len())] = random.bits() as u8;
-        assert!(read(&bytes).map_or(true, |x| x.bytes().len() == 8));
-    }
+    assert_damage_is_harmless(&file(&one("F32", "[2,1]", 8), &[0; 8]), read);
 }
 
 #[test]

@@ -1,80 +1,8 @@
-//! Everything that can go wrong at run time.
-
-mod problems;
+//! The table of errors: each one's fields, message and fix.
 
 use std::fmt;
 
-pub use problems::{FileProblem, Mismatch, Mismatches, RawProblem};
-
-/// A result whose error is this crate's [`Error`].
-pub type Result<T, E = Error> = std::result::Result<T, E>;
-
-/// A place in a kernel's Rust source.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-#[non_exhaustive]
-pub struct Location {
-    /// The file, as rustc names it.
-    pub file: &'static str,
-    /// The line, counted from 1.
-    pub line: u32,
-}
-
-/// One of the two memory accesses that make up a [`Error::Race`].
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub struct RacingAccess {
-    /// Where the access is written.
-    pub location: Location,
-    /// The workgroup that made it.
-    pub workgroup: u32,
-    /// The `local_id()` of the invocation that made it.
-    pub invocation: u32,
-    /// Whether it changed the memory.
-    pub writes: bool,
-}
-
-/// Declares [`Error`] with each variant's message beside its fields.
-macro_rules! errors {
-    ($(
-        $(#[$doc:meta])*
-        $variant:ident { $($(#[$field_doc:meta])* $field:ident: $ty:ty,)* }
-        => $message:literal, fix: $fix:literal;
-    )*) => {
-        /// A mistake or failure that only run time can know about.
-        ///
-        /// Every message names the cause and ends with `Fix: ...`. `Debug` prints the message too,
-        /// so that it shows when `main` returns the error.
-        ///
-        /// ```
-        /// use tensor_core::{Error, prelude::*};
-        ///
-        /// let result = Tensor::from_slice(&Device::cpu(), (2, 3), &[0.0f32; 5]);
-        /// assert!(matches!(result, Err(Error::DataLength { expected: 6, found: 5, .. })));
-        /// ```
-        #[derive(Clone, PartialEq)]
-        #[non_exhaustive]
-        pub enum Error {
-            $(
-                $(#[$doc])*
-                #[non_exhaustive]
-                $variant { $($(#[$field_doc])* $field: $ty,)* },
-            )*
-        }
-
-        impl fmt::Display for Error {
-            #[allow(unused_variables, reason = "a field may be there only to match on")]
-            fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-                match self {
-                    $(Self::$variant { $($field,)* } => {
-                        write!(f, $message)?;
-                        f.write_str(". Fix: ")?;
-                        write!(f, $fix)
-                    })*
-                }
-            }
-        }
-    };
-}
+use super::{FileProblem, Location, Mismatches, RacingAccess, RawProblem, errors};
 
 errors! {
     /// The data given for a tensor is not as long as its shape.
@@ -336,7 +264,6 @@ errors! {
     } => "`{op}`: {problem}",
     fix: "{fix}";
 
-
     /// An argument given by name breaks a rule that a typed launch leaves to the compiler.
     ArgumentMismatch {
         /// The kernel.
@@ -490,29 +417,4 @@ errors! {
         cause: String,
     } => "the driver refused `{kernel}`: {cause}",
     fix: "report this as a bug in tensor-core; `Device::cpu()` runs the kernel meanwhile";
-}
-
-impl fmt::Debug for Error {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        fmt::Display::fmt(self, f)
-    }
-}
-
-impl std::error::Error for Error {}
-
-// At 128 bytes, clippy would warn about every user function that returns it.
-const _: () = assert!(size_of::<Error>() < 128);
-
-impl fmt::Display for Location {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{}:{}", self.file, self.line)
-    }
-}
-
-impl fmt::Display for RacingAccess {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let Self { location, workgroup, invocation, writes } = self;
-        let verb = if *writes { "writes" } else { "reads" };
-        write!(f, "invocation {invocation} of workgroup {workgroup} {verb} it at {location}")
-    }
 }
