@@ -1,14 +1,11 @@
 //! The kernels of softmax and layer norm.
 
-use super::statistics::{merge, summarise};
+use super::statistics::{CHUNK, QUAD, WORKGROUP, merge, summarise};
 use crate::prelude::*;
-
-/// A row too long for one workgroup's registers is summarised in chunks of this many elements.
-pub(super) const CHUNK: usize = 4096;
 
 /// Normalises rows in one pass: each `TEAM` of invocations holds `QUADS` quads apiece. If `CHUNKED`,
 /// a team holds only a chunk, and the row's summary comes from `summaries`.
-#[kernel(workgroup = 256)]
+#[kernel(workgroup = WORKGROUP)]
 pub(super) fn normalise_rows<
     F: Float,
     P: Float,
@@ -26,7 +23,7 @@ pub(super) fn normalise_rows<
     epsilon: f32,
     summaries: &Tensor<P, (O, R, usize)>,
     #[strided]
-    #[tile(1, 256 / TEAM, 4 * TEAM * QUADS)]
+    #[tile(1, WORKGROUP / TEAM, QUAD * TEAM * QUADS)]
     y: &mut Tensor<F, (O, R, N)>,
 ) {
     let (outer, top, left) = y.origin();
@@ -34,10 +31,10 @@ pub(super) fn normalise_rows<
     let mut quads = [Line::splat(0.0); QUADS];
     #[unroll]
     for turn in 0..QUADS {
-        quads[turn] = x.line::<4>((outer, top + row, left / 4 + member + turn * TEAM)).cast::<f32>();
+        quads[turn] = x.line::<QUAD>((outer, top + row, left / QUAD + member + turn * TEAM)).cast::<f32>();
     }
     let summary = if CHUNKED {
-        merge::<SOFTMAX, _, _, _, _>(summaries, (outer, top), (N, CHUNK))
+        merge::<SOFTMAX, _, _, _, _>(summaries, (outer, top), N)
     } else {
         summarise::<SOFTMAX>(&quads, TEAM, N)
     };
@@ -48,7 +45,7 @@ pub(super) fn normalise_rows<
         let result = if SOFTMAX {
             distance.exp() * scale.splat()
         } else {
-            let (gain, bias) = (gain.line::<4>(left / 4 + quad), bias.line::<4>(left / 4 + quad));
+            let (gain, bias) = (gain.line::<QUAD>(left / QUAD + quad), bias.line::<QUAD>(left / QUAD + quad));
             distance * scale.splat() * gain.cast::<f32>() + bias.cast::<f32>()
         };
         y.write_line((0, row, quad), result.cast::<F>());
@@ -56,19 +53,19 @@ pub(super) fn normalise_rows<
 }
 
 /// Writes a pair of figures for each chunk of each row.
-#[kernel(workgroup = 256)]
+#[kernel(workgroup = WORKGROUP)]
 pub(super) fn summarise_chunks<F: Float, O, R, N, C, const SOFTMAX: bool>(
     #[strided] x: &Tensor<F, (O, R, N)>,
     #[tile(1, 1, 2)] summaries: &mut Tensor<f32, (O, R, C)>,
 ) {
     let (outer, row, pair) = summaries.origin();
     let left = pair / 2 * CHUNK;
-    let mut quads = [Line::splat(0.0); CHUNK / 4 / 256];
+    let mut quads = [Line::splat(0.0); CHUNK / QUAD / WORKGROUP];
     #[unroll]
     for turn in 0..quads.len() {
-        quads[turn] = x.line::<4>((outer, row, left / 4 + local_id() + turn * 256)).cast::<f32>();
+        quads[turn] = x.line::<QUAD>((outer, row, left / QUAD + local_id() + turn * WORKGROUP)).cast::<f32>();
     }
-    let summary = summarise::<SOFTMAX>(&quads, 256, CHUNK.min(N - left));
+    let summary = summarise::<SOFTMAX>(&quads, WORKGROUP, CHUNK.min(N - left));
     if local_id() == 0 {
         summaries.write_line((0, 0, 0), Line::from_array([summary.centre, summary.spread]));
     }

@@ -8,7 +8,8 @@ use super::{AcceptsShape, Holds};
 use crate::error::Result;
 use crate::prelude::*;
 use crate::{AxisOf, HasAxis};
-use kernels::{CHUNK, normalise_rows, summarise_chunks};
+use kernels::{normalise_rows, summarise_chunks};
+use statistics::CHUNK;
 
 /// `exp(x)` over its sum along `axis`, computed in f32 and safe from overflow.
 ///
