@@ -2,6 +2,7 @@
 
 mod mask;
 mod memory;
+mod print;
 mod races;
 mod registers;
 mod subgroup;

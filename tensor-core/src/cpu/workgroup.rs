@@ -1,7 +1,5 @@
 //! Runs one workgroup: every statement for all active invocations, before the next.
 
-use std::fmt::Write;
-
 use super::mask::Mask;
 use super::races::Races;
 use super::{FRAGMENT_SIZE, Launch};
@@ -251,21 +249,5 @@ impl<'a> Workgroup<'a> {
             }
         }
         self.variables[variable.index()] = stored;
-    }
-
-    fn print(&self, pieces: &[String], values: &[Value]) {
-        for invocation in self.active.invocations() {
-            let mut line = pieces[0].clone();
-            for (&value, piece) in values.iter().zip(&pieces[1..]) {
-                let bits = self.row(value)[invocation];
-                let _ = match self.program[value].ty {
-                    Type::F32 => write!(line, "{:?}{piece}", f32::from_bits(bits)),
-                    Type::I32 => write!(line, "{}{piece}", bits.cast_signed()),
-                    Type::Bool => write!(line, "{}{piece}", bits != 0),
-                    _ => write!(line, "{bits}{piece}"),
-                };
-            }
-            println!("{line}");
-        }
     }
 }

@@ -19,7 +19,7 @@ use std::ops::Index;
 pub use builder::Builder;
 pub use op::{BinaryOp, Builtin, Op, UnaryOp};
 pub use optimize::remove_dead_code;
-pub use stmt::{Access, AtomicOp, Block, Count, FragmentAccess, Lanes, Reach, Stmt, SubgroupOp, walk};
+pub use stmt::{Access, AtomicOp, Block, Count, Format, FragmentAccess, Lanes, Reach, Stmt, SubgroupOp, walk};
 
 use crate::element::ElementType;
 use crate::error::{Error, Location, Result};

@@ -70,6 +70,15 @@ pub enum Reach {
     Subgroup,
 }
 
+/// How a value is printed, as in `{:8.3}`.
+#[derive(Clone, Copy, Debug)]
+pub struct Format {
+    /// The fewest characters.
+    pub width: u16,
+    /// The digits after a float's point.
+    pub precision: Option<u16>,
+}
+
 #[derive(Clone, Debug)]
 pub enum Stmt {
     /// Computes a pure value here.
@@ -140,7 +149,7 @@ pub enum Stmt {
     /// Prints `values` between the `pieces`, on the CPU device.
     Print {
         pieces: Vec<String>,
-        values: Vec<Value>,
+        values: Vec<(Value, Format)>,
     },
     If {
         condition: Value,
@@ -179,7 +188,7 @@ impl Stmt {
             Self::FragmentStore { access, value } => [&mut access.offset, value].into_iter().for_each(visit),
             Self::Check { ok, index, bound, .. } => [ok, index, bound].into_iter().for_each(visit),
             Self::Assume(condition) | Self::If { condition, .. } => visit(condition),
-            Self::Print { values, .. } => values.iter_mut().for_each(visit),
+            Self::Print { values, .. } => values.iter_mut().for_each(|(value, _)| visit(value)),
             Self::Loop { count: Some(count), .. } => visit(&mut count.trips),
             Self::Let(_)
             | Self::UniformLoad { .. }

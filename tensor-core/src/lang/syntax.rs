@@ -2,6 +2,8 @@
 
 #![allow(missing_docs, reason = "hidden, and the names are Rust's own")]
 
+pub use crate::ir::Format;
+
 /// An index into `Body::findings`.
 pub type ProbeId = u32;
 /// Numbers a function's variables.
@@ -77,8 +79,8 @@ pub enum Expr {
     },
     Break(LabelId, Child),
     Continue(LabelId),
-    /// The arguments go between the pieces.
-    Print(&'static [&'static str], &'static [Expr]),
+    /// The arguments go between the pieces, each in its format.
+    Print(&'static [&'static str], &'static [Format], &'static [Expr]),
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]

@@ -1,6 +1,6 @@
 //! The few macros that a body can use. Others can't be expanded before the body is translated.
 
-use proc_macro2::Delimiter;
+use proc_macro2::{Delimiter, TokenStream};
 use quote::{quote, quote_spanned};
 use syn::parse::ParseStream;
 use syn::punctuated::Punctuated;
@@ -44,11 +44,11 @@ impl Translator<'_> {
             given.next().map_or_else(|| Ok(LitStr::new("", call.span())), |first| syn::parse2(quote!(#first)))?;
         let (pieces, holes) = split_format(&format)?;
         let mut values = Vec::new();
-        for hole in holes {
-            let value = if hole.is_empty() {
+        for Hole { name, .. } in &holes {
+            let value = if name.is_empty() {
                 given.next()
             } else {
-                LitStr::new(&hole, format.span())
+                LitStr::new(name, format.span())
                     .parse::<syn::Ident>()
                     .ok()
                     .map(|name| parse_quote_spanned!(format.span()=> #name))
@@ -62,12 +62,41 @@ impl Translator<'_> {
         let (core, checked, trees) = (self.core.at(call.span()), checked(&values), trees(&values));
         let checked =
             bracketed(Delimiter::Brace, call.span(), quote_spanned!(call.span()=> #(#core::print(&#checked);)*));
-        Ok(Out { checked, tree: quote!(__s::Expr::Print(&[#(#pieces),*], &[#(#trees),*])), facts: Facts::default() })
+        let formats = holes.iter().map(Hole::format);
+        let tree = quote!(__s::Expr::Print(&[#(#pieces),*], &[#(#formats),*], &[#(#trees),*]));
+        Ok(Out { checked, tree, facts: Facts::default() })
     }
 }
 
-/// The text around the holes of a format string, and the name in each hole.
-fn split_format(format: &LitStr) -> syn::Result<(Vec<String>, Vec<String>)> {
+/// What stands between the braces of `{name:width.precision?}`, all of which is optional.
+struct Hole {
+    name: String,
+    width: u16,
+    precision: Option<u16>,
+}
+
+impl Hole {
+    fn parse(text: &str) -> Option<Self> {
+        let (name, format) = text.split_once(':').unwrap_or((text, ""));
+        let format = format.strip_suffix('?').unwrap_or(format);
+        let (width, precision) = format.split_once('.').map_or((format, None), |(width, rest)| (width, Some(rest)));
+        // These would parse as part of the width, but are flags.
+        if width.starts_with(['0', '+']) {
+            return None;
+        }
+        let width = if width.is_empty() { 0 } else { width.parse().ok()? };
+        Some(Self { name: name.to_owned(), width, precision: precision.map(str::parse).transpose().ok()? })
+    }
+
+    fn format(&self) -> TokenStream {
+        let (width, option) = (self.width, quote!(::core::option::Option));
+        let precision = self.precision.map_or_else(|| quote!(#option::None), |digits| quote!(#option::Some(#digits)));
+        quote!(__s::Format { width: #width, precision: #precision })
+    }
+}
+
+/// The text around the holes of a format string, and the holes.
+fn split_format(format: &LitStr) -> syn::Result<(Vec<String>, Vec<Hole>)> {
     let (text, mut piece) = (format.value(), String::new());
     let (mut pieces, mut holes, mut characters) = (Vec::new(), Vec::new(), text.chars().peekable());
     while let Some(character) = characters.next() {
@@ -76,12 +105,12 @@ fn split_format(format: &LitStr) -> syn::Result<(Vec<String>, Vec<String>)> {
             continue;
         }
         let hole: String = characters.by_ref().take_while(|&inner| inner != '}').collect();
-        let name = hole.strip_suffix(":?").unwrap_or(&hole);
-        if character == '}' || name.contains(':') {
-            return Err(syn::Error::new_spanned(format, "`println!` in a kernel takes only `{}`, `{:?}` and `{name}`"));
-        }
+        let Some(hole) = Hole::parse(&hole).filter(|_| character == '{') else {
+            let message = "`println!` in a kernel takes `{}`, `{:?}` and `{name}`, with at most a width and a precision, as in `{x:8.3}`";
+            return Err(syn::Error::new_spanned(format, message));
+        };
         pieces.push(std::mem::take(&mut piece));
-        holes.push(name.to_owned());
+        holes.push(hole);
     }
     pieces.push(piece);
     Ok((pieces, holes))

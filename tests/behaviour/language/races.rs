@@ -137,6 +137,7 @@ fn chatty<N>(#[each] x: &mut Tensor<f32, (N,)>) {
     let ((i,), value) = (x.index(), x.read());
     if i > 0 {
         println!("item {i} is {value}, {{{:?}}}", (-1, [value > 1.0], Line::<f32, 2>::splat(value)));
+        println!("|{value:.3}|{i:3}|{:6.2?}|", (value / 3.0, -7));
     }
     x.write(value + 1.0);
 }
@@ -156,6 +157,7 @@ fn the_cpu_device_prints_in_order() {
     let mut command = std::process::Command::new(std::env::current_exe().unwrap());
     let output = command.args(["printing_changes_no_result", "--nocapture"]).env("TENSOR_CORE_DEVICE", "cpu").output();
     let printed = String::from_utf8(output.unwrap().stdout).unwrap();
-    let expected = "\nitem 1 is 1.0, {(-1, [false], [1.0, 1.0])}\nitem 2 is 2.5, {(-1, [true], [2.5, 2.5])}\n";
+    let expected = "\nitem 1 is 1.0, {(-1, [false], [1.0, 1.0])}\nitem 2 is 2.5, {(-1, [true], [2.5, 2.5])}\n\
+                    |1.000|  1|(  0.33,     -7)|\n|2.500|  2|(  0.83,     -7)|\n";
     assert!(printed.contains(expected), "{printed}");
 }

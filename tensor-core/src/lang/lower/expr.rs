@@ -3,7 +3,7 @@
 use super::val::Scalar;
 use super::{Flow, Lowering, Place, Val};
 use crate::element::ElementType;
-use crate::ir::{BinaryOp, Stmt, Type, UnaryOp};
+use crate::ir::{BinaryOp, Type, UnaryOp};
 use crate::lang::hidden::Finding;
 use crate::lang::syntax::{Expr, Operator, ProbeId};
 use crate::lang::value::Form;
@@ -73,7 +73,7 @@ impl Lowering {
                 self.jump(*label, false, val)
             }
             Expr::Continue(label) => self.jump(*label, true, Val::UNIT),
-            Expr::Print(pieces, args) => self.print(pieces, args),
+            Expr::Print(pieces, formats, args) => self.print(pieces, formats, args),
         }
     }
 
@@ -163,16 +163,6 @@ impl Lowering {
         }
         Ok(Val::record(given))
     }
-
-    fn print(&mut self, pieces: &[&str], args: &[Expr]) -> Flow {
-        let (mut texts, mut values) = (vec![pieces[0].to_owned()], Vec::new());
-        for (val, piece) in self.exprs(args)?.iter().zip(&pieces[1..]) {
-            spell(val, &mut texts, &mut values);
-            append(&mut texts, piece);
-        }
-        self.ir.push(Stmt::Print { pieces: texts, values });
-        Ok(Val::UNIT)
-    }
 }
 
 pub fn is_place(expr: &Expr) -> bool {
@@ -180,33 +170,4 @@ pub fn is_place(expr: &Expr) -> bool {
         Expr::At(_, inner) => is_place(inner),
         _ => matches!(expr, Expr::Local(_) | Expr::Deref(_) | Expr::Field(..) | Expr::Index(..)),
     }
-}
-
-fn append(texts: &mut [String], text: &str) {
-    if let Some(last) = texts.last_mut() {
-        last.push_str(text);
-    }
-}
-
-/// Lays out a value as `Debug` would, leaving a gap for each scalar.
-fn spell(val: &Val, texts: &mut Vec<String>, values: &mut Vec<crate::ir::Value>) {
-    let (open, close, parts): (_, _, Vec<(&str, Val)>) = match val {
-        Val::Scalar(scalar) => {
-            values.push(scalar.value);
-            return texts.push(String::new());
-        }
-        Val::Line(lanes) => ("[", "]", lanes.iter().map(|lane| ("", Val::Scalar(*lane))).collect()),
-        Val::Struct(fields) => ("{ ", " }", fields.clone()),
-        Val::Array(items) => ("[", "]", items.iter().map(|item| ("", item.clone())).collect()),
-        _ => ("(", ")", val.parts().into_iter().map(|part| ("", part.clone())).collect()),
-    };
-    append(texts, open);
-    for (place, (name, part)) in parts.iter().enumerate() {
-        append(texts, if place == 0 { "" } else { ", " });
-        if !name.is_empty() {
-            append(texts, &format!("{name}: "));
-        }
-        spell(part, texts, values);
-    }
-    append(texts, close);
 }

@@ -20,6 +20,7 @@ mod operators;
 mod overwrite;
 mod pattern;
 mod place;
+mod print;
 mod tensors;
 mod val;
 

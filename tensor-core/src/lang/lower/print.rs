@@ -1,0 +1,48 @@
+//! `println!`, whose arguments are taken apart into scalars and the text between them.
+
+use super::{Flow, Lowering, Val};
+use crate::ir::{Format, Stmt, Value};
+use crate::lang::syntax::Expr;
+
+impl Lowering {
+    pub fn print(&mut self, pieces: &[&str], formats: &[Format], args: &[Expr]) -> Flow {
+        let (mut texts, mut values) = (vec![pieces[0].to_owned()], Vec::new());
+        for ((val, &format), piece) in self.exprs(args)?.iter().zip(formats).zip(&pieces[1..]) {
+            let mut scalars = Vec::new();
+            spell(val, &mut texts, &mut scalars);
+            values.extend(scalars.into_iter().map(|scalar| (scalar, format)));
+            append(&mut texts, piece);
+        }
+        self.ir.push(Stmt::Print { pieces: texts, values });
+        Ok(Val::UNIT)
+    }
+}
+
+fn append(texts: &mut [String], text: &str) {
+    if let Some(last) = texts.last_mut() {
+        last.push_str(text);
+    }
+}
+
+/// Lays out a value as `Debug` would, leaving a gap for each scalar.
+fn spell(val: &Val, texts: &mut Vec<String>, values: &mut Vec<Value>) {
+    let (open, close, parts): (_, _, Vec<(&str, Val)>) = match val {
+        Val::Scalar(scalar) => {
+            values.push(scalar.value);
+            return texts.push(String::new());
+        }
+        Val::Line(lanes) => ("[", "]", lanes.iter().map(|lane| ("", Val::Scalar(*lane))).collect()),
+        Val::Struct(fields) => ("{ ", " }", fields.clone()),
+        Val::Array(items) => ("[", "]", items.iter().map(|item| ("", item.clone())).collect()),
+        _ => ("(", ")", val.parts().into_iter().map(|part| ("", part.clone())).collect()),
+    };
+    append(texts, open);
+    for (place, (name, part)) in parts.iter().enumerate() {
+        append(texts, if place == 0 { "" } else { ", " });
+        if !name.is_empty() {
+            append(texts, &format!("{name}: "));
+        }
+        spell(part, texts, values);
+    }
+    append(texts, close);
+}
