@@ -15,6 +15,9 @@ const EDGE: usize = 3;
 /// A row wraps after about this many characters.
 const LINE_WIDTH: usize = 100;
 
+/// No `f32` has more digits after its point, and `format!` panics on a cell that is far wider.
+const MOST_DIGITS: usize = 149;
+
 /// The elements to print, as text of one width.
 struct Table {
     extents: Extents,
@@ -77,7 +80,7 @@ fn cells<E: Element>(elements: &[E], precision: Option<usize>) -> Vec<String> {
     let largest = sizes().fold(0.0, f32::max);
     let is_scientific = largest >= 1e8 || precision.is_none() && largest > 0.0 && largest < 1e-3;
     let is_whole = !is_scientific && sizes().all(|size| size.fract() == 0.0);
-    let digits = precision.unwrap_or(if is_whole { 1 } else { 4 });
+    let digits = precision.unwrap_or(if is_whole { 1 } else { 4 }).min(MOST_DIGITS);
     values()
         .map(|value| if is_scientific { format!("{value:.digits$e}") } else { format!("{value:.digits$}") })
         .collect()

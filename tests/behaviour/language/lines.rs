@@ -143,3 +143,31 @@ fn one_lane_of_a_shared_line_can_be_written() {
         Ok(())
     });
 }
+
+#[kernel]
+fn make_line<N, const HOW: u32, const L: usize>(#[each] y: &mut Tensor<f32, (N,)>) {
+    let line: Line<f32, L> = match HOW {
+        0 => y.read().splat(),
+        1 => Line::from_array([1.0; L]),
+        _ => 1.0,
+    };
+    y.write(line.sum());
+}
+
+#[test]
+fn a_line_size_from_a_constant_is_checked_at_the_launch() -> tensor_core::Result<()> {
+    let y = &mut vector(&Device::cpu(), &[1.0])?;
+    let outcomes = [
+        (make_line::<0, 0>::launch(y), 0),
+        (make_line::<1, 0>::launch(y), 0),
+        (make_line::<2, 0>::launch(y), 0),
+        (make_line::<0, 3>::launch(y), 3),
+    ];
+    for (outcome, size) in outcomes {
+        let error = outcome.unwrap_err().to_string();
+        assert!(error.contains(&format!("line size {size} is not supported")), "{error}");
+    }
+    make_line::<1, 4>::launch(y)?;
+    assert_eq!(y.to_vec()?, [4.0]);
+    Ok(())
+}

@@ -215,3 +215,21 @@ fn structs_hold_inputs_and_helpers_take_outputs() {
         Ok(())
     });
 }
+
+#[kernel]
+fn add_all<N, const COUNT: usize>(items: [u32; COUNT], #[each] y: &mut Tensor<u32, (N,)>) {
+    for item in items {
+        y.write(y.read() + item);
+    }
+}
+
+#[test]
+fn a_loop_over_an_empty_array_does_nothing() {
+    on_every_device(|device| {
+        let mut y = vector(device, &[1])?;
+        add_all::launch([], &mut y)?;
+        add_all::launch([20, 300], &mut y)?;
+        assert_eq!(y.to_vec()?, [321]);
+        Ok(())
+    });
+}

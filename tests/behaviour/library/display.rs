@@ -42,6 +42,7 @@ fn odd_tensors_print() -> Result<()> {
     assert_eq!(Tensor::scalar(&device, true)?.to_string(), "bool ()\ntrue");
     assert_eq!(Tensor::<u8, _>::zeros(&device, (3, 0))?.to_string(), "u8 (3, 0)\n[]");
     assert_eq!(Tensor::from_slice(&device, (2,), &[1e-7, 0.0])?.to_string(), "f32 (2,)\n[1.0000e-7,  0.0000e0]");
+    assert_eq!(format!("{:.65535}", Tensor::scalar(&device, 0.5)?), format!("f32 ()\n{:.149}", 0.5));
     let poisoned = ops::div_scalar(&Tensor::scalar(&device, 1)?, 0)?.to_string();
     assert!(poisoned.contains("unreadable") && poisoned.contains("division by zero"), "{poisoned}");
     Ok(())

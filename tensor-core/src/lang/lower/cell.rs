@@ -92,16 +92,14 @@ impl Lowering {
 
     /// Shared memory for `count` values of `form`.
     pub fn shared_cell(&mut self, form: &Form, count: u32) -> Flow<Rc<Cell>> {
+        self.check_form(form)?;
         let mut leaf = |element, lanes: Option<u32>| {
             let space = Space::Shared { len: count.saturating_mul(lanes.unwrap_or(1)) };
             Cell::Memory { memory: self.ir.memory(MemoryInfo { name: UNNAMED_SHARED, element, space }), lanes }
         };
         Ok(Rc::new(match form {
             Form::Scalar(element) => leaf(*element, None),
-            Form::Line(element, lanes @ (1 | 2 | 4 | 8)) => leaf(*element, Some(*lanes as u32)),
-            Form::Line(_, lanes) => {
-                return self.fail(format!("line size {lanes} is not supported"), "use 1, 2, 4 or 8");
-            }
+            Form::Line(element, lanes) => leaf(*element, Some(*lanes as u32)),
             Form::Array(_, 0) => return self.fail("this shared array is empty", "give it at least one item"),
             Form::Array(item, len) => {
                 Cell::Array(self.shared_cell(item, count.saturating_mul(*len as u32))?, *len as u32)

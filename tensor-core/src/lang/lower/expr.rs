@@ -83,7 +83,7 @@ impl Lowering {
 
     fn found_type(&self, probe: ProbeId) -> Flow<Form> {
         match &self.frame.body.findings[probe as usize] {
-            Finding::Type(form) => Ok(form.clone()),
+            Finding::Type(form) => self.check_form(form).map(|()| form.clone()),
             _ => self.unsupported("this type"),
         }
     }

@@ -105,6 +105,8 @@ impl Lowering {
         let (source, by_reference) = self.follow(Place::Value(over));
         let trips = match (&source, self.length(&source)) {
             (Place::Value(Val::Steps(steps)), _) => steps.trips,
+            // An empty array has no item to lower the body with.
+            (_, Some(0)) => return Ok(Val::UNIT),
             (_, Some(len)) => self.ir.u32(len),
             _ => return self.unsupported("looping over this"),
         };

@@ -28,6 +28,7 @@ fn atomic_op(name: &str) -> Option<AtomicOp> {
 impl Lowering {
     pub fn method(&mut self, name: &str, intrinsic: &Intrinsic, args: &[Val]) -> Flow {
         let form = intrinsic.form.clone().unwrap_or(Form::Tuple(Vec::new()));
+        self.check_form(&form)?;
         match (name, args) {
             ("zeroed", []) if intrinsic.len == 0 => self.zero_fragment(),
             ("new" | "zeroed", [] | [_]) => self.shared(form, intrinsic.len, args.first(), name == "zeroed"),
@@ -54,6 +55,7 @@ impl Lowering {
             ("step_by", [Val::Steps(steps), step]) => Ok(self.stepped(steps, self.scalar(step)?.value)),
             ("splat", [Val::Scalar(scalar)]) => Ok(self.assemble(&form, &mut |_, _| scalar.value)),
             ("from_array", [Val::Array(items)]) => {
+                self.check_line_size(items.len())?;
                 items.iter().map(|item| self.scalar(item)).collect::<Flow<_>>().map(Val::Line)
             }
             ("to_array", [Val::Line(lanes)]) => Ok(Val::Array(lanes.iter().copied().map(Val::Scalar).collect())),

@@ -118,6 +118,18 @@ impl Lowering {
         }
     }
 
+    /// The macros check a line size that is a literal. One from a constant is known only here.
+    pub fn check_line_size(&self, lanes: usize) -> Flow<()> {
+        match lanes {
+            1 | 2 | 4 | 8 => Ok(()),
+            _ => self.fail(format!("line size {lanes} is not supported"), "use 1, 2, 4 or 8"),
+        }
+    }
+
+    pub fn check_form(&self, form: &Form) -> Flow<()> {
+        if let Form::Line(_, lanes) = form { self.check_line_size(*lanes) } else { Ok(()) }
+    }
+
     pub fn zeros(&mut self, form: &Form) -> Val {
         self.assemble(form, &mut |this, element| this.ir.constant(Type::of(element), 0))
     }
