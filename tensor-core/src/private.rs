@@ -13,7 +13,7 @@ pub use crate::lang::{Call, DeviceValue, Each, Grid, InKernel, Input, Scatter, S
 pub use crate::launch::{
     Arg, Definition, Message, ParamType, PartsOf, Row, ShapeParts, codec, definition, launch, shape_arg, tensor_arg,
 };
-pub use crate::shape::{Alignment, DimInfo, Divides, Resizable, Stretches, alignment_of, dim_info};
+pub use crate::shape::{Alignment, Declared, DimInfo, Divides, Resizable, Stretches, alignment_of, dim_info};
 pub use crate::{
     AsView, AsViewMut, Dim, Element, Error, Fixed, Float, HasRows, Instance, Int, Kernel, Lanes, MultipleOf, Number,
     Plain, Role, Shape,

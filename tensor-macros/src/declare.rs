@@ -28,7 +28,7 @@ impl Parse for Declaration {
 impl Declaration {
     /// The struct, and `impls` under the same `cfg`.
     fn expand(&self, kind: &str, derives: TokenStream, fields: TokenStream, impls: TokenStream) -> TokenStream {
-        let Self { attributes, visibility, name, .. } = self;
+        let Self { root, attributes, visibility, name, .. } = self;
         let conditions = attributes.iter().filter(|attribute| attribute.path().is_ident("cfg"));
         let is_documented = attributes.iter().any(|attribute| attribute.path().is_ident("doc"));
         let doc = (!is_documented).then(|| format!("The {kind} `{name}`.")).into_iter();
@@ -40,7 +40,11 @@ impl Declaration {
             #visibility struct #name #fields;
 
             #(#conditions)*
-            const _: () = { #impls };
+            const _: () = {
+                #[diagnostic::do_not_recommend]
+                impl #root::__private::Declared for #name {}
+                #impls
+            };
         }
     }
 }

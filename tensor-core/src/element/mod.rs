@@ -84,7 +84,7 @@ impl fmt::Display for ElementType {
     }
 }
 
-/// How an element crosses between the host and a device.
+/// How an element crosses between the host and a device. Being unnameable, it also seals traits.
 pub trait Stored: bytemuck::NoUninit {
     /// The 32 bits that hold the value inside a kernel.
     fn to_register(self) -> u32;

@@ -2,14 +2,14 @@
 
 use std::ops::{Add, Div, Mul, Rem, Sub};
 
-use super::Element;
+use super::{Element, Stored};
 use crate::gate::{Member, Pass, class};
 
 /// The methods of every [`Number`].
 ///
 /// They stand apart from `Number`, and outside the prelude, because `Ord` has methods of the same
 /// names: with both in scope `1u32.min(2)` would be ambiguous. A bound makes them callable.
-pub trait Arithmetic: Copy {
+pub trait Arithmetic: Stored + Copy {
     /// The smaller of two values. If one is NaN, the other.
     fn min(self, other: Self) -> Self;
     /// The larger of two values. If one is NaN, the other.

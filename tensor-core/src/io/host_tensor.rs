@@ -79,8 +79,8 @@ impl HostTensor {
     }
 
     /// Copies a tensor or a view from its device.
-    pub fn from_tensor(name: &str, tensor: &impl AsView) -> Result<Self> {
-        Self::from_ref(TensorRef::new(name, tensor))
+    pub fn from_tensor(name: impl Into<String>, tensor: &impl AsView) -> Result<Self> {
+        Self::from_ref(TensorRef::new(&name.into(), tensor))
     }
 
     /// Copies a dynamic tensor from its device.
@@ -115,7 +115,7 @@ impl HostTensor {
     }
 
     /// Its elements, little-endian and in row-major order.
-    pub fn bytes(&self) -> &[u8] {
+    pub fn as_bytes(&self) -> &[u8] {
         &self.bytes
     }
 

@@ -48,6 +48,8 @@ pub use loader::Loader;
 pub use npy::{read_npy, write_npy};
 #[cfg(feature = "safetensors")]
 pub use safetensors::{read_safetensors, write_safetensors};
+/// Lets a [`Loader`] fill a struct of tensors. [The trait](trait@Load) lists the field types and the
+/// `#[load(..)]` attributes.
 pub use tensor_core_macros::Load;
 
 pub use crate::error::{FileProblem, Mismatch, Mismatches};

@@ -106,7 +106,7 @@ pub fn write_safetensors<'a>(path: impl AsRef<Path>, tensors: impl IntoIterator<
     tensors.sort_by_key(|tensor| std::cmp::Reverse(tensor.data_type().size()));
     let mut end = 0;
     let infos = tensors.iter().map(|tensor| {
-        let data_offsets = (end, end + tensor.bytes().len());
+        let data_offsets = (end, end + tensor.as_bytes().len());
         end = data_offsets.1;
         let info = TensorInfo { dtype: dtype(tensor.data_type()), shape: tensor.shape().to_vec(), data_offsets };
         (tensor.name().to_owned(), info)
@@ -119,5 +119,5 @@ pub fn write_safetensors<'a>(path: impl AsRef<Path>, tensors: impl IntoIterator<
         return Err(refused(format!("it takes {} bytes, and the format allows {LARGEST_HEADER}", header.len())));
     }
     let length = (header.len() as u64).to_le_bytes();
-    write_atomically(path, [&length[..], &header].into_iter().chain(tensors.iter().map(|tensor| tensor.bytes())))
+    write_atomically(path, [&length[..], &header].into_iter().chain(tensors.iter().map(|tensor| tensor.as_bytes())))
 }

@@ -6,7 +6,8 @@ use crate::element::{Element, Int};
 use crate::shape::index::IndexOf;
 use crate::shape::{Lanes, Shape};
 
-/// An element that atomics work on: `f32`, `i32` or `u32`.
+/// An element that atomics work on: `f32`, `i32` or `u32`. A generic kernel that uses them states
+/// this bound, as in `T: Number + Atomic`.
 #[diagnostic::on_unimplemented(
     message = "there are no atomics on `{Self}`",
     label = "atomics work on f32, i32 and u32"

@@ -55,7 +55,7 @@ pub trait FragmentRole: Copy {
 macro_rules! fragment_roles {
     ($($(#[$doc:meta])* $role:ident: $element:ty = $number:literal;)*) => {$(
         $(#[$doc])*
-        #[derive(Clone, Copy)]
+        #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
         pub struct $role;
 
         impl FragmentRole for $role {

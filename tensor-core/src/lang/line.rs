@@ -50,12 +50,20 @@ macro_rules! supported {
 }
 supported!(1 2 4 8);
 
+/// Keeps [`Item`] to the types below.
+pub trait Sealed {}
+
+#[diagnostic::do_not_recommend]
+impl<T: Element> Sealed for T {}
+#[diagnostic::do_not_recommend]
+impl<T: Element, const L: usize> Sealed for Line<T, L> {}
+
 /// An element or a [`Line`] of elements: what a tensor holds, seen from a kernel.
 #[diagnostic::on_unimplemented(
     message = "`{Self}` is neither an element nor a line",
     label = "expected f32, f16, bf16, i32, u32, i8, u8, bool, or a `Line` of them"
 )]
-pub trait Item: DeviceValue + Copy {
+pub trait Item: Sealed + DeviceValue + Copy {
     /// The element type.
     type Element: Element;
     /// The number of lanes, as a [`Lanes`].

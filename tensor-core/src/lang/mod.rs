@@ -10,6 +10,7 @@ mod atomic;
 mod call;
 pub(crate) mod check;
 mod collective;
+mod debug;
 mod fragment;
 mod hardware;
 mod line;
@@ -20,6 +21,7 @@ pub(crate) mod signature;
 pub(crate) mod syntax;
 pub(crate) mod value;
 
+pub use atomic::Atomic;
 pub use call::Call;
 pub(crate) use call::hidden;
 pub use collective::{workgroup_max, workgroup_min, workgroup_sum};

@@ -2,8 +2,8 @@
 
 use std::fmt;
 
-use super::Activation;
 use super::folding::Operand;
+use super::{Activation, Attention, Conv, Matmul};
 use crate::{Element, ElementType};
 
 /// What a matrix product or a convolution is about to do. It prints as a tree.
@@ -58,4 +58,21 @@ impl fmt::Display for OpDescription {
         }
         write!(f, "├─ activation: {:?}\n└─ specialisation: {}", self.activation, self.specialisation)
     }
+}
+
+/// Describing can fail, so `Debug` gives only the op's name.
+macro_rules! debug_by_name {
+    ($($op:ident [$($generics:tt)*] [$($argument:ident),*];)*) => {$(
+        impl<$($generics)*> fmt::Debug for $op<'_, $($argument),*> {
+            fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+                f.debug_struct(stringify!($op)).finish_non_exhaustive()
+            }
+        }
+    )*};
+}
+
+debug_by_name! {
+    Attention [F, QueryShape, KeyShape, Mask] [F, QueryShape, KeyShape, Mask];
+    Conv [F, S, Out, const RANK: usize] [F, S, Out, RANK];
+    Matmul [F, S, R] [F, S, R];
 }

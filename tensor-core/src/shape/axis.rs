@@ -29,8 +29,7 @@ pub trait HasAxis<const AXIS: i32>: Shape {
     /// [`INDEX`](Self::INDEX) as a type.
     #[doc(hidden)]
     type Number;
-    /// `Yes` for the innermost axis, and `No` for the others.
-    #[doc(hidden)]
+    /// `Yes` for the innermost axis, and `No` for the others. It picks the layout that `at` gives.
     type IfLast<Yes, No>;
     /// This tuple with `Outer` and `Inner` in place of the axis's dimension.
     type Split<Outer: Dim, Inner: Dim>;

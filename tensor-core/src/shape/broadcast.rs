@@ -1,6 +1,6 @@
 //! Which shapes broadcast, and to what.
 
-use super::{Dim, DimInfo, Extents, Fixed, Shape};
+use super::{Dim, DimInfo, Extents, Fixed, Sealed, Shape};
 
 /// A shape that broadcasts with `Other`.
 ///
@@ -24,7 +24,7 @@ use super::{Dim, DimInfo, Extents, Fixed, Shape};
     label = "counting from the last, their axes must have the same dimensions",
     note = "`repeat_axis` adds a missing axis anywhere, `broadcast` stretches to any shape, and `with_dims` renames"
 )]
-pub trait Broadcast<Other> {
+pub trait Broadcast<Other>: Sealed {
     /// The shape of the result.
     type Output: Shape;
 }

@@ -2,7 +2,11 @@
 
 use std::fmt;
 
+use super::Declared;
+
 /// One axis of a shape: a name from [`dims!`](crate::dims), a [`Fixed`], or a plain `usize`.
+///
+/// Only `dims!` implements this and the other traits of dimensions.
 ///
 /// ```
 /// use tensor_core::prelude::*;
@@ -30,7 +34,7 @@ pub trait Dim: MultipleOf<1> + Resizable + Copy + Eq + fmt::Debug + Send + Sync 
 }
 
 /// What becomes of a [`Dim`] whose extent changes, as in a slice or a concatenation.
-pub trait Resizable {
+pub trait Resizable: Declared {
     /// A run-time dimension keeps its name. A fixed one becomes `usize`.
     type Resized: Dim;
 }

@@ -1,10 +1,11 @@
 //! The indices that kernels use, typed by their dimension.
 
+use std::fmt;
 use std::marker::PhantomData;
 use std::ops::Deref;
 
 /// How many elements one step of an [`Idx`] covers.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Lanes<const L: usize>;
 
 /// Inside a kernel, an index along dimension `D`, from `index()` or `axis()`.
@@ -20,6 +21,12 @@ impl<D, L> Clone for Idx<D, L> {
 }
 
 impl<D, L> Copy for Idx<D, L> {}
+
+impl<D, L> fmt::Debug for Idx<D, L> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_tuple("Idx").field(&self.0).finish()
+    }
+}
 
 impl<D, L> Deref for Idx<D, L> {
     type Target = u32;

@@ -38,8 +38,22 @@ pub struct DimInfo {
     pub fixed: Option<usize>,
 }
 
-/// Keeps [`Shape`] to the tuples below.
+/// Keeps other crates from implementing the traits that require it.
 pub trait Sealed {}
+
+/// Keeps [`Dim`] and [`Role`] to this crate's types and macros. Kernels trust what a dimension says.
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` can't be made a dimension or a role by hand",
+    label = "declare it with `dims!` or `roles!`"
+)]
+pub trait Declared {}
+
+#[diagnostic::do_not_recommend]
+impl Declared for usize {}
+#[diagnostic::do_not_recommend]
+impl<const N: usize> Declared for Fixed<N> {}
+#[diagnostic::do_not_recommend]
+impl Declared for Plain {}
 
 /// A tuple of 0 to 6 [dimensions](Dim), both as a type and as a value.
 ///

@@ -2,6 +2,8 @@
 
 use std::fmt;
 
+use super::Declared;
+
 /// What a tensor is for. Declare roles with [`roles!`](crate::roles).
 ///
 /// A role belongs to the value: it is set once, by `with_role` or by the op that makes the tensor.
@@ -16,7 +18,7 @@ use std::fmt;
     message = "`{Self}` is not a role",
     label = "declare it with `roles!({Self})`, or bound a type parameter with `Role`"
 )]
-pub trait Role: Copy + Default + fmt::Debug + Send + Sync + 'static {
+pub trait Role: Declared + Copy + Default + fmt::Debug + Send + Sync + 'static {
     /// The role's name.
     const NAME: &'static str;
 }

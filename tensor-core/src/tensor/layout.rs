@@ -22,7 +22,7 @@ pub trait HasRows: Layout + Member<class::Rows, Ok = Pass> {}
 macro_rules! layouts {
     ($($(#[$doc:meta])* $name:ident: $is_contiguous:literal, $has_rows:literal, sliced: $sliced:ident $(, $rows:ident)?;)*) => {$(
         $(#[$doc])*
-        #[derive(Clone, Copy, Debug)]
+        #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
         pub struct $name;
 
         impl Member<class::Layout> for $name {

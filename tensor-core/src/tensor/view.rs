@@ -20,6 +20,7 @@ use crate::shape::{Extents, Plain, Role, Shape};
 /// assert_eq!(x.view().transpose::<0, 1>().shape(), (3, 2));
 /// # Ok::<(), tensor_core::Error>(())
 /// ```
+#[must_use = "making a view changes nothing"]
 pub struct View<'a, E, S, R = Plain, L = Strided> {
     pub(crate) storage: &'a Storage,
     pub(crate) shape: S,
@@ -30,6 +31,7 @@ pub struct View<'a, E, S, R = Plain, L = Strided> {
 }
 
 /// A [`View`] that launches can write through. No two of its elements overlap.
+#[must_use = "making a view changes nothing"]
 pub struct ViewMut<'a, E, S, R = Plain, L = Strided>(pub(crate) View<'a, E, S, R, L>);
 
 impl<E, S: Copy, R, L> Clone for View<'_, E, S, R, L> {
@@ -93,9 +95,24 @@ impl<'a, E, S: Shape, R> View<'a, E, S, R, Contiguous> {
 }
 
 impl<'a, E, S: Shape, R, L> ViewMut<'a, E, S, R, L> {
+    /// The number of elements.
+    pub fn len(&self) -> usize {
+        self.0.len()
+    }
+
+    /// Whether an extent is zero.
+    pub fn is_empty(&self) -> bool {
+        self.0.is_empty()
+    }
+
     /// Its dimensions.
     pub fn shape(&self) -> S {
         self.0.shape
+    }
+
+    /// The distance between neighbours along each axis, in elements.
+    pub fn strides(&self) -> Extents {
+        self.0.strides
     }
 
     /// The device that holds it.

@@ -77,7 +77,7 @@ fn tensors_and_views_come_back_in_row_major_order() {
         let x = host.to_tensor::<u8, (usize, Fixed<3>)>(device)?;
         assert_eq!(HostTensor::from_tensor("x", &x)?, host);
         let transposed = HostTensor::from_tensor("x", &x.view().transpose::<0, 1>())?;
-        assert_eq!((transposed.shape(), transposed.bytes()), (&[3, 2][..], &[1, 4, 2, 5, 3, 6][..]));
+        assert_eq!((transposed.shape(), transposed.as_bytes()), (&[3, 2][..], &[1, 4, 2, 5, 3, 6][..]));
         Ok(())
     });
 }

@@ -30,6 +30,6 @@ fn assert_damage_is_harmless(whole: &[u8], read: impl Fn(&[u8]) -> Result<HostTe
     for _ in 0..500 {
         let mut bytes = whole.to_vec();
         bytes[random.below(whole.len())] = random.bits() as u8;
-        assert!(read(&bytes).map_or(true, |x| x.bytes().len() == 8));
+        assert!(read(&bytes).map_or(true, |x| x.as_bytes().len() == 8));
     }
 }

@@ -5,7 +5,7 @@ use std::fs;
 use tensor_core::Result;
 use tensor_core::io::{DataType, FileProblem, HostTensor, read_npy, write_npy};
 use tensor_core::prelude::*;
-use tests::{Random, on_every_device};
+use tests::on_every_device;
 
 use super::{LFS_POINTER, assert_damage_is_harmless, problem};
 
@@ -38,7 +38,7 @@ fn fortran_order_loads_row_major() {
         Ok(())
     });
     let x = read(&file(1, &header("'|u1'", "True", "(2, 3, 4)"), &Vec::from_iter(0..24))).unwrap();
-    assert_eq!(x.bytes(), Vec::from_iter((0..24).map(|flat| flat / 12 + flat / 4 % 3 * 2 + flat % 4 * 6)));
+    assert_eq!(x.as_bytes(), Vec::from_iter((0..24).map(|flat| flat / 12 + flat / 4 % 3 * 2 + flat % 4 * 6)));
 }
 
 #[test]
@@ -164,7 +164,7 @@ fn written_files_are_aligned_and_read_back() -> Result<()> {
         for (shape, values) in [(&[][..], &[1u8][..]), (&[3], &[1, 0, 1]), (&[2, 0], &[])] {
             let x = HostTensor::from_slice("x", shape, values)?.convert(data_type)?;
             write_npy(&path, &x)?;
-            assert_eq!((fs::read(&path).unwrap().len() - x.bytes().len()) % 64, 0);
+            assert_eq!((fs::read(&path).unwrap().len() - x.as_bytes().len()) % 64, 0);
             assert_eq!(read_npy(&path)?, x);
         }
     }

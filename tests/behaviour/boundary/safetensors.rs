@@ -5,7 +5,7 @@ use std::fs;
 use tensor_core::io::{Checkpoint, DataType, FileProblem, HostTensor, Loader, read_safetensors, write_safetensors};
 use tensor_core::prelude::*;
 use tensor_core::{Error, Result};
-use tests::{Random, on_every_device};
+use tests::on_every_device;
 
 use super::{LFS_POINTER, assert_damage_is_harmless, problem};
 

@@ -1,5 +1,6 @@
 //! Atomics, in tensors and in shared memory.
 
+use tensor_core::lang::Atomic;
 use tensor_core::prelude::*;
 use tests::{Random, on_every_device};
 
@@ -97,6 +98,25 @@ fn swaps_lose_no_value() {
         let mut all = [x.to_vec()?, slot.to_vec()?].concat();
         all.sort_by(f32::total_cmp);
         assert!(all.into_iter().eq((0..600).map(|i| i as f32)));
+        Ok(())
+    });
+}
+
+#[kernel]
+fn total<T: Number + Atomic, N>(#[each] x: &Tensor<T, (N,)>, #[scatter] sum: &mut Tensor<T, (Fixed<1>,)>) {
+    sum.fetch_add(0, x.read());
+}
+
+fn total_of<T: Number + Atomic>(device: &Device, items: &[T]) -> tensor_core::Result<Vec<T>> {
+    let mut sum = Tensor::zeros(device, (Fixed,))?;
+    total::launch(&vector(device, items)?, &mut sum)?;
+    sum.to_vec()
+}
+
+#[test]
+fn a_kernel_and_its_caller_can_be_generic_over_atomics() {
+    on_every_device(|device| {
+        assert_eq!((total_of(device, &[0.5, 2.0])?, total_of(device, &[3, -7])?), (vec![2.5], vec![-4]));
         Ok(())
     });
 }

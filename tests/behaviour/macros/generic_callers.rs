@@ -3,8 +3,8 @@
 use std::rc::Rc;
 use std::sync::{Arc, Mutex};
 
-use tensor_core::Result;
 use tensor_core::prelude::*;
+use tensor_core::{Broadcast, HasAxis, Layout, Result, Rows, Strided};
 
 dims!(Batch, Seq, Pair = 2);
 roles!(Hidden);
@@ -86,5 +86,19 @@ fn a_launch_infers_its_outputs_type() -> Result<()> {
     let mut y = Tensor::zeros(&device, (1, 2))?;
     add_scaled::launch(f16::from_f32(2.0), &ones::<f16, _>(&device, (1, 2))?, &mut y)?;
     assert_eq!(y.to_vec()?, [f16::from_f32(2.0); 2]);
+    Ok(())
+}
+
+#[test]
+fn the_bounds_of_views_and_ops_can_be_named() -> Result<()> {
+    fn add_first<S>(x: &Tensor<i32, S>) -> Result<Vec<i32>>
+    where
+        S: HasAxis<0, IfLast<Strided, Rows>: Layout, Without: Broadcast<S>>,
+    {
+        ops::add(x, &x.at::<0>(0)?)?.to_vec()
+    }
+
+    let x = Tensor::from_slice(&Device::cpu(), (Batch(2), Pair), &[1, 2, 30, 40])?;
+    assert_eq!(add_first(&x)?, [2, 4, 31, 42]);
     Ok(())
 }

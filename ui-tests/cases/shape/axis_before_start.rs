@@ -3,7 +3,7 @@
 use tensor_core::prelude::*;
 
 fn run(x: Tensor<f32, (usize, usize)>) {
-    x.view().transpose::<0, -3>();
+    let _ = x.view().transpose::<0, -3>();
     //~ at transpose
     //~ says doesn't have both axis 0 and axis -3
     //~ mend -3 => -1

@@ -3,7 +3,7 @@
 use tensor_core::prelude::*;
 
 fn run(x: Tensor<f32, (usize, usize)>) {
-    x.permute::<1, -1>();
+    let _ = x.permute::<1, -1>();
     //~ at permute
     //~ says name each axis exactly once
     //~ mend -1 => 0

@@ -118,5 +118,5 @@ pub fn write_npy(path: impl AsRef<Path>, tensor: &HostTensor) -> Result<()> {
     let preamble = NPY_MAGIC.len() + 4;
     let length = (preamble + dictionary.len() + 1).next_multiple_of(ALIGNMENT) - preamble;
     let padded = format!("{dictionary:<width$}\n", width = length - 1);
-    write_atomically(path, [NPY_MAGIC, &[1, 0], &(length as u16).to_le_bytes(), padded.as_bytes(), tensor.bytes()])
+    write_atomically(path, [NPY_MAGIC, &[1, 0], &(length as u16).to_le_bytes(), padded.as_bytes(), tensor.as_bytes()])
 }

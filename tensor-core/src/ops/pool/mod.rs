@@ -32,7 +32,8 @@ type Spread<First, Last> = (usize, First, usize, usize, usize, Last);
 /// assert_eq!(Pool::max(&image, [3, 3]).stride([2, 2]).padding([1, 1]).run()?.to_vec()?, [6.0, 8.0]);
 /// # Ok::<(), tensor_core::Error>(())
 /// ```
-#[must_use = "pooling does nothing until `run` is called"]
+#[derive(Debug)]
+#[must_use = "nothing is computed until `run`"]
 pub struct Pool<'a, X, S, const RANK: usize> {
     input: &'a X,
     is_max: bool,
@@ -43,6 +44,15 @@ pub struct Pool<'a, X, S, const RANK: usize> {
     padding: [usize; RANK],
     marker: PhantomData<S>,
 }
+
+// Deriving these would ask them of the tensor too.
+impl<X, S, const RANK: usize> Clone for Pool<'_, X, S, RANK> {
+    fn clone(&self) -> Self {
+        *self
+    }
+}
+
+impl<X, S, const RANK: usize> Copy for Pool<'_, X, S, RANK> {}
 
 impl<'a, X, S, const RANK: usize> Pool<'a, X, S, RANK> {
     /// The largest element of each window of `(Batch, Channels, ..)`, or NaN if it has one.
