@@ -33,6 +33,15 @@ SWEEPS = [
     ("Row length, of 2^25 elements", WIDTHS, {case: lambda n: (2**25 // n, n) for case in ["softmax", "layer_norm", "sum_rows", "roll"]}),
     ("Head size, 4 x 16 x 2048", [32, 64, 128], {case: lambda n: (4, 16, 2048, n) for case in ["attention_f16", "attention_f32"]}),
 ]
+# Sizes for some work, and for ten times as much.
+GROWTH = {
+    "softmax": [(4096, 4096), (40960, 4096)],
+    "matmul_f32": [(1024, 4096, 4096), (10240, 4096, 4096)],
+    "matmul_f16": [(1024, 4096, 4096), (10240, 4096, 4096)],
+    "attention_f16": [(4, 16, 1024, 64), (4, 16, 3238, 64)],
+    "conv2d": [(8, 128, 56, 128), (80, 128, 56, 128)],
+    "minilm_32": [(16, 128), (160, 128)],
+}
 
 
 def named(case, sizes):
@@ -101,7 +110,8 @@ def main():
             sys.exit(f"{program} is missing; docs/performance.md says how to build it")
     page = options.docs / "performance.md"
     swept = [named(case, sizes(value)) for _, values, cases in SWEEPS for case, sizes in cases.items() for value in values]
-    ours = {case: run([options.ours.resolve(), "--json"], [case])[case] for case in [*STANDARD, "host_cost", *swept]}
+    grown = [named(case, sizes) for case, pair in GROWTH.items() for sizes in pair]
+    ours = run([options.ours.resolve(), "--json"], [*STANDARD, "host_cost", *swept, *grown])
     torch = run([sys.executable, HERE / "pytorch.py"], [*STANDARD, *swept])
     ratio = lambda times, case: torch[case]["ms"] / times[case]["ms"] if case in times else None
 
@@ -112,7 +122,15 @@ def main():
         tables.append(table([title, *values], rows))
     fill(page, "sweeps", "\n\n".join(tables))
     host = ours["host_cost"]
-    fill(page, "host", f"A warm launch costs the host {1e3 * host['ms']:.2f} µs, which is {host['ms'] / host['wgpu_ms']:.2f} times raw wgpu's {1e3 * host['wgpu_ms']:.2f} µs.")
+    costs = [("Raw wgpu", "wgpu_us", host["wgpu_allocations"]), ("Ours, in a stream", "us", host["allocations"]), ("Ours, the first 2,048 after a wait", "after_wait_us", "")]
+    rows = [[name, f"{host[key]:.2f}", f"{host[key] / host['wgpu_us']:.2f}", allocations] for name, key, allocations in costs]
+    fill(page, "host", table(["A warm launch", "Host time, µs", "Over raw wgpu", "Allocations"], rows))
+    rows = []
+    for case, pair in GROWTH.items():
+        small, large = (ours[named(case, sizes)] for sizes in pair)
+        change = lambda key: f"{small[key]:.3g} to {large[key]:.4g} ({large[key] / small[key]:.1f} times)"
+        rows.append([f"`{case}`", " to ".join("x".join(map(str, sizes)) for sizes in pair), change("ms"), change("mib")])
+    fill(page, "growth", table(["Case", "Sizes", "Time, ms", "Device memory, MiB"], rows))
 
     burn = run_burn([program.resolve() for program in options.burn])
     ratios = {case: (ratio(ours, case), ratio(burn, case)) for case in STANDARD}

@@ -1,7 +1,8 @@
 //! The host's cost of a warm launch, beside raw wgpu making the same dispatches.
 //!
-//! Both add 1,024 floats, alternating between two outputs so that every dispatch binds anew, and
-//! both submit every 256 dispatches. Only the time to queue and submit is counted.
+//! Both add 1,024 floats, alternating between two outputs so that every dispatch binds anew. Only the
+//! time to queue and submit is counted. Raw wgpu submits every 256 dispatches, and so do we in a
+//! stream. Just after a wait we submit more often, to start the GPU sooner, so that is timed apart.
 
 use std::error::Error;
 use std::time::Instant;
@@ -13,6 +14,8 @@ use crate::measure::median;
 const LENGTH: usize = 1024;
 /// Few enough that neither side has to wait for the GPU.
 const LAUNCHES: usize = 2048;
+/// The launches that come before those timed in a stream.
+const LEAD: usize = 512;
 const BATCH: usize = 256;
 const ROUNDS: usize = 41;
 
@@ -28,40 +31,37 @@ fn add<N>(
 pub fn report(device: &Device, json: bool) -> Result<(), Box<dyn Error>> {
     let zeros = || Tensor::<f32, _>::zeros(device, (LENGTH,));
     let (a, b, mut sums, raw) = (zeros()?, zeros()?, [zeros()?, zeros()?], Raw::new()?);
-    let (mut ours, mut theirs) = (Vec::new(), Vec::new());
-    let mut launch_all = || {
-        (0..LAUNCHES).try_for_each(|launch| add::launch(&a, &b, &mut sums[launch % 2]))?;
+    let mut launch = |count: usize| {
+        (0..count).try_for_each(|launch| add::launch(&a, &b, &mut sums[launch % 2]))?;
         device.flush()
     };
+    let dispatch = |count: usize| (0..count / BATCH).for_each(|_| raw.submit_batch());
+    let [mut after_wait, mut in_stream, mut theirs] = [const { Vec::new() }; 3];
     for _ in 0..ROUNDS {
+        for (times, lead) in [(&mut after_wait, 0), (&mut in_stream, LEAD)] {
+            launch(lead)?;
+            let start = Instant::now();
+            launch(LAUNCHES)?;
+            times.push(start.elapsed().as_secs_f64());
+            device.sync()?;
+        }
+        dispatch(LEAD);
         let start = Instant::now();
-        launch_all()?;
-        ours.push(start.elapsed().as_secs_f64());
-        device.sync()?;
-
-        let start = Instant::now();
-        (0..LAUNCHES / BATCH).for_each(|_| raw.submit_batch());
+        dispatch(LAUNCHES);
         theirs.push(start.elapsed().as_secs_f64());
         raw.device.poll(wgpu::PollType::wait_indefinitely())?;
     }
-    let [ours, theirs] = [ours, theirs].map(|times| 1e3 * median(times) / LAUNCHES as f64);
-    let counted = [
-        allocation_counter::measure(|| drop(launch_all())),
-        allocation_counter::measure(|| (0..LAUNCHES / BATCH).for_each(|_| raw.submit_batch())),
-    ];
-    let [allocations, wgpu_allocations] = counted.map(|counts| counts.count_total as f64 / LAUNCHES as f64);
+    let [after_wait, ours, theirs] = [after_wait, in_stream, theirs].map(|times| 1e6 * median(times) / LAUNCHES as f64);
+    launch(LEAD)?;
+    let counts =
+        [allocation_counter::measure(|| drop(launch(LAUNCHES))), allocation_counter::measure(|| dispatch(LAUNCHES))];
+    let [allocations, wgpu_allocations] = counts.map(|counts| counts.count_total as f64 / LAUNCHES as f64);
     if json {
-        println!(
-            r#"{{"case": "host_cost", "ms": {ours:.6}, "wgpu_ms": {theirs:.6}, "allocations": {allocations:.2}, "wgpu_allocations": {wgpu_allocations:.2}}}"#
-        );
+        print!(r#"{{"case": "host_cost", "us": {ours:.3}, "after_wait_us": {after_wait:.3}, "wgpu_us": {theirs:.3}, "#);
+        println!(r#""allocations": {allocations:.2}, "wgpu_allocations": {wgpu_allocations:.2}}}"#);
     } else {
-        println!(
-            "host_cost: {:.2} us a launch, {:.2} times raw wgpu's {:.2} us",
-            1e3 * ours,
-            ours / theirs,
-            1e3 * theirs
-        );
-        println!("host_cost: {allocations:.2} allocations a launch, and raw wgpu makes {wgpu_allocations:.2}");
+        println!("host_cost: {ours:.2} us a launch, {after_wait:.2} after a wait, and {theirs:.2} for raw wgpu");
+        println!("host_cost: {allocations:.2} allocations a launch, and {wgpu_allocations:.2} for raw wgpu");
     }
     Ok(())
 }

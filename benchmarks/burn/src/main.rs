@@ -30,7 +30,12 @@ impl Bench {
             drop(last);
             start.elapsed().as_secs_f64() / calls as f64
         };
-        let calls = (0..6).fold(1, |calls, _| (0.03 / batch(calls)).ceil().min(20_000.0) as usize);
+        let next = |calls| (0.03 / batch(calls)).ceil().min(20_000.0) as usize;
+        // The first calls compile and tune. The GPU's clock then needs a while under load to rise.
+        let (mut calls, start) = ((0..3).fold(1, |calls, _| next(calls)), Instant::now());
+        while start.elapsed().as_millis() < 600 {
+            calls = next(calls);
+        }
         let mut times: Vec<f64> = (0..7).map(|_| batch(calls)).collect();
         times.sort_by(f64::total_cmp);
         1e3 * times[3]
