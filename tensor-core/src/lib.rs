@@ -62,6 +62,7 @@ pub mod __private;
 pub use device::{Capabilities, Device, DeviceBuilder, KernelTime, MemoryUsage, Profile};
 pub use element::{Arithmetic, Element, ElementType, Float, Int, LineSize, Number, bf16, f16};
 pub use error::{Error, Location, RacingAccess, Result};
+pub use lang::DeviceValue;
 pub use launch::{
     Access, Description, DimDescription, Instance, Kernel, Ownership, ParamDescription, SharedDescription, describe,
     wgsl,
@@ -69,8 +70,11 @@ pub use launch::{
 pub use shape::{AsIndex, Axis, AxisOf, Broadcast, DynAxis, GainsAxis, HasAxes, HasAxisPair, Resizable};
 pub use shape::{Dim, Extents, Fixed, FixedDim, HasAxis, Idx, Lanes, MultipleOf, Plain, Role, Shape};
 pub use tensor::{AsView, AsViewMut, Contiguous, HasRows, Layout, Rows, Strided, Tensor, View, ViewMut};
-pub use tensor_core_macros::DeviceValue;
 pub use tune::Tuner;
+
+/// Lets a struct, or an enum without fields, be a kernel's scalar argument, a constant, or the item
+/// of a `Shared` array. Every field must be a [`DeviceValue`](trait@DeviceValue), which has an example.
+pub use tensor_core_macros::DeviceValue;
 
 /// Makes a kernel of a function: a struct of the same name, with a checked `launch`.
 ///
@@ -132,7 +136,7 @@ pub use tensor_core_macros::device_fn;
 /// The names that most programs need.
 pub mod prelude {
     pub use crate::lang::{
-        DeviceValue, Each, Line, Scatter, Shared, SharedSlice, SupportedLine, Tile, barrier, lane_id, local_id, select,
+        Each, Line, Scatter, Shared, SharedSlice, SupportedLine, Tile, barrier, lane_id, local_id, select,
         subgroup_all, subgroup_any, subgroup_ballot, subgroup_barrier, subgroup_count, subgroup_exclusive_sum,
         subgroup_id, subgroup_inclusive_sum, subgroup_max, subgroup_min, subgroup_product, subgroup_shuffle,
         subgroup_shuffle_xor, subgroup_size, subgroup_sum, workgroup_all, workgroup_any, workgroup_broadcast,

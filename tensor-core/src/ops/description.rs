@@ -15,7 +15,7 @@ pub struct OpDescription {
     /// Its inputs.
     pub operands: Vec<OperandDescription>,
     /// The kind of kernel that was chosen for these shapes and this device, such as `"1 x 1"`.
-    pub specialisation: &'static str,
+    pub specialization: &'static str,
     /// The rows, columns and steps of the sum that a workgroup takes at a time, if it works in tiles.
     pub tile: Option<[usize; 3]>,
     /// A convolution's padding along each spatial axis.
@@ -56,7 +56,7 @@ impl fmt::Display for OpDescription {
         if let Some([rows, columns, steps]) = self.tile {
             writeln!(f, "├─ tile: {rows} x {columns} x {steps}")?;
         }
-        write!(f, "├─ activation: {:?}\n└─ specialisation: {}", self.activation, self.specialisation)
+        write!(f, "├─ activation: {:?}\n└─ specialisation: {}", self.activation, self.specialization)
     }
 }
 

@@ -24,7 +24,7 @@ fn check<F: Float>(device: &Device, (m, k, n): (usize, usize, usize)) -> Result<
     let (a, b) = (a.reshape((k, m))?, b.reshape((n, k))?);
     let result = ops::matmul(&a.view().transpose::<0, 1>(), &b.view().transpose::<0, 1>())?;
     assert_matches(&result, &product((m, k, n), |i, s| left[s * m + i], |s, j| right[j * k + s]));
-    Ok((description.specialisation, description.tile.unwrap()))
+    Ok((description.specialization, description.tile.unwrap()))
 }
 
 #[test]

@@ -132,7 +132,7 @@ impl<'a, F: Float> Problem<'a, F> {
             Choice::Medium => Some([64, 64, 8]),
             Choice::Large => Some([128, 64, 8]),
         };
-        let specialisation = match (tile, self.geometry.taps) {
+        let specialization = match (tile, self.geometry.taps) {
             (None, _) => "direct",
             // The filter is a matrix already, so it needs no copy.
             (_, [1, 1, 1]) => "1 x 1",
@@ -149,7 +149,7 @@ impl<'a, F: Float> Problem<'a, F> {
         OpDescription {
             op: "convolution",
             operands,
-            specialisation,
+            specialization,
             tile,
             padding: padding.to_vec(),
             activation: self.activation,

@@ -84,7 +84,7 @@ impl<F: Float> Problem<'_, F> {
     }
 
     pub fn describe(&self) -> OpDescription {
-        let (specialisation, tile) = match self.choose() {
+        let (specialization, tile) = match self.choose() {
             Choice::OneRow => ("split sums", [1, skinny::WIDTH, skinny::DEPTH]),
             Choice::FewRows => ("split sums", [4, skinny::WIDTH, skinny::DEPTH]),
             Choice::Small => ("tiled", [32, 32, 16]),
@@ -110,7 +110,7 @@ impl<F: Float> Problem<'_, F> {
         OpDescription {
             op: "matmul",
             operands,
-            specialisation,
+            specialization,
             tile: Some(tile),
             padding: Vec::new(),
             activation: self.activation,
