@@ -216,7 +216,8 @@ fn name_anonymous_generics(signature: &mut Signature) {
             syn::visit_mut::visit_type_mut(self, ty);
             if let Type::ImplTrait(syn::TypeImplTrait { bounds, .. }) = ty {
                 let name = format_ident!("Impl{}", self.0.params.len());
-                self.0.params.push(parse_quote!(#name: #bounds));
+                let bounds = std::mem::take(bounds);
+                self.0.params.push(syn::TypeParam { bounds, ..name.clone().into() }.into());
                 *ty = parse_quote!(#name);
             }
         }

@@ -180,6 +180,9 @@ impl Translator<'_> {
     }
 
     pub(super) fn leave(&mut self, jump: &syn::ExprReturn) -> Out {
+        if self.labels.is_empty() {
+            return error(jump.return_token, "`return` has nothing to leave here; a condition gives `true` or `false`");
+        }
         if let (Some(value), Context::EachKernel | Context::TileKernel) = (&jump.expr, self.context) {
             return error(value, "a kernel returns nothing; write the value to an output, then `return;`");
         }

@@ -18,6 +18,7 @@ mod operators;
 mod out;
 mod pattern;
 mod scope;
+mod screen;
 mod statements;
 mod tensors;
 pub mod types;
@@ -163,6 +164,10 @@ impl<'a> Translator<'a> {
             parameter: (!is_one_number && !is_lent).then_some(self.params.len()),
             ..Facts::default()
         });
+        let (FnArg::Receiver(syn::Receiver { attrs, .. }) | FnArg::Typed(syn::PatType { attrs, .. })) = input;
+        if let Err(error) = attrs.iter().try_for_each(screen::reject_cfg) {
+            self.preamble.extend(error.into_compile_error());
+        }
         let tree = match input {
             FnArg::Receiver(receiver) => {
                 self.borrows_self = matches!(ty, Type::Reference(_));
@@ -204,8 +209,9 @@ impl<'a> Translator<'a> {
 
     pub fn finish(mut self, body: &syn::Result<Block>, output: Option<&Type>) -> Translation {
         let is_unreadable = body.is_err();
-        let body = match body {
-            Ok(block) => {
+        let body = match body.as_ref().map(|block| (block, screen::check(block))) {
+            Ok((_, Err(error))) => failed(&error),
+            Ok((block, Ok(()))) => {
                 let block = self.without_result(block);
                 self.labelled(None, false, |this| this.block(&block)).0
             }

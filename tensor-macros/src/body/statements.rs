@@ -109,7 +109,6 @@ fn check_attributes(attributes: &[Attribute], is_for_loop: bool) -> syn::Result<
             _ if is_lint(attribute) || name == "doc" || name.starts_with("rustfmt") => continue,
             "unroll" if is_for_loop && matches!(attribute.meta, syn::Meta::Path(_)) => continue,
             "unroll" => "`#[unroll]` takes no arguments, and goes on a `for` loop".to_owned(),
-            "cfg" => "kernels don't support `#[cfg]` on statements; use `if cfg!(..)`, which vanishes too".to_owned(),
             _ if nearest(&name, ["unroll"]).is_some() => format!("unknown attribute `{name}`; did you mean `unroll`?"),
             _ => format!("kernels don't support the attribute `{name}`"),
         };

@@ -3,7 +3,7 @@
 use proc_macro2::TokenStream;
 use quote::{ToTokens, quote, quote_spanned};
 use syn::spanned::Spanned;
-use syn::{Block, TypeParamBound, parse_quote_spanned};
+use syn::{Block, TypeParamBound};
 
 use super::Kernel;
 use super::bounds::{bound_names, bounds};
@@ -49,8 +49,9 @@ impl Kernel {
                     && let Some(last) = bound.path.segments.last().filter(|last| last.ident == "MultipleOf")
                     && let [size] = generic_arguments(&last.arguments)[..]
                 {
+                    // rustc reports an argument that is no expression, in the bound itself.
                     let name = &generic.ident;
-                    relations.push(parse_quote_spanned!(bound.span()=> #name % #size == 0));
+                    relations.extend(syn::parse2(quote_spanned!(bound.span()=> #name % #size == 0)).ok());
                 }
             }
         }

@@ -59,7 +59,7 @@ impl Limits {
                 .filter(|(_, generic)| mentions(quote!(#figure #limit), &|name| generic.ident == *name))
                 .collect();
             let combinations =
-                used.iter().try_fold(1, |count, (_, generic)| Some(count * generic.values.as_ref()?.len()));
+                used.iter().try_fold(1, |count, (_, generic)| generic.values.as_ref()?.len().checked_mul(count));
             if used.is_empty() {
                 limits.at_check.extend(quote_spanned!(*span=> const _: () = #assertion;));
                 continue;

@@ -108,7 +108,7 @@ impl<'a> Chain<'a> {
         message: Message,
     ) -> Check {
         let stem: String =
-            subject.name.chars().filter(|character| character.is_alphanumeric() || *character == '_').collect();
+            subject.name.chars().filter(|character| character.is_ascii_alphanumeric() || *character == '_').collect();
         // rustc would mention a namesake from another kernel.
         let mut name = format!("{}_{stem}_{what}", &self.module.to_string()[2..]);
         while self.names.contains(&name) {
