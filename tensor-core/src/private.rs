@@ -16,7 +16,7 @@ pub use crate::launch::{
 pub use crate::shape::{Alignment, Declared, DimInfo, Divides, Resizable, Stretches, alignment_of, dim_info};
 pub use crate::{
     AsView, AsViewMut, Dim, Element, Error, Fixed, Float, HasRows, Instance, Int, Kernel, Lanes, MultipleOf, Number,
-    Plain, Role, Shape,
+    Plain, Role, Shape, bf16,
 };
 
 pub mod marked {

@@ -13,7 +13,7 @@ use crate::errors::Errors;
 use crate::item::{Function, reject_qualifiers, signature_doc};
 use crate::kernel::bounds::add_implied_bounds;
 use crate::source::{Owner, TRAIT_SELF, assemble};
-use crate::support::{Core, bare_type, quiet, type_parts};
+use crate::support::{Core, bare_type, quiet, spell_type, type_parts};
 
 struct Expander {
     core: Core,
@@ -131,7 +131,7 @@ impl Expander {
             if let FnArg::Typed(param) = input {
                 translator.rewrite_type(&mut param.ty);
                 tensors.push((*param.ty).clone());
-                self.rewrite_tensor(&mut param.ty);
+                self.rewrite_memory(&mut param.ty);
             }
         }
         add_implied_bounds(&core, &mut signature.generics, &tensors);
@@ -172,13 +172,17 @@ impl Expander {
         }
     }
 
-    /// Gives a tensor parameter the type that kernels pass.
-    fn rewrite_tensor(&mut self, ty: &mut Type) {
+    /// Gives a parameter that is memory the type that kernels pass.
+    fn rewrite_memory(&self, ty: &mut Type) {
+        if let Some((name, _)) = type_parts(ty).filter(|parts| parts.0 == "SharedSlice" || parts.0 == "Tensor") {
+            let writable = if name == "Tensor" { "" } else { ", or as `&mut` to write it" };
+            let message = format!("a helper borrows memory; take it as `&{}`{writable}", spell_type(&*ty));
+            *ty = types::error_type(syn::Error::new_spanned(&*ty, message));
+        }
         let Type::Reference(reference) = bare_type(ty) else { return };
-        let Some((name, arguments)) = type_parts(&reference.elem) else { return };
+        let Some((_, arguments)) = type_parts(&reference.elem).filter(|parts| parts.0 == "Tensor") else { return };
         let core = self.core.at(ty.span());
-        if name != "Tensor" {
-        } else if reference.mutability.is_some() {
+        if reference.mutability.is_some() {
             let message =
                 "a helper takes an output by its marker: `&mut Each<E, S>`, `&mut Tile<E, S>` or `&mut Scatter<E, S>`";
             *ty = types::error_type(syn::Error::new_spanned(&reference.elem, message));

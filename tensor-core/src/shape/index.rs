@@ -50,7 +50,7 @@ impl<D, L> AxisIndex<D, L> for i32 {}
     message = "a tensor of shape `{S}` can't be indexed by `{Self}`",
     label = "give one index for each axis of `{S}`, in that order",
     note = "an index is a plain integer, or an `Idx` of the axis's own dimension and line size; \
-            `i as u32` makes any `Idx` plain"
+            `i as u32` makes a plain integer of a float or an `Idx`"
 )]
 pub trait IndexOf<S, L> {}
 

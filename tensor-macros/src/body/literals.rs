@@ -4,7 +4,7 @@ use proc_macro2::Span;
 use quote::{quote, quote_spanned};
 use syn::{Ident, Lit};
 
-use super::{Facts, Out, Translator, error, failed, types};
+use super::{Facts, Out, Translator, error, failed, names, types};
 
 /// A number as written.
 #[derive(Clone, Copy)]
@@ -24,6 +24,11 @@ pub fn number(literal: &Lit, negative: bool) -> syn::Result<(Number, Option<Iden
     let suffix =
         (!suffix.is_empty()).then(|| Ident::new(if suffix == "usize" { "u32" } else { suffix }, literal.span()));
     suffix.iter().try_for_each(types::check_name)?;
+    if let Some(suffix) = suffix.as_ref().filter(|suffix| !names::is_suffix(&suffix.to_string())) {
+        return Err(fail(&format!(
+            "`{suffix}` is not a suffix of a number; leave it out, or use `f32`, `i32` or `u32`"
+        )));
+    }
     let number = if is_float {
         let value = digits.parse::<f32>().ok().filter(|value| value.is_finite());
         let value =

@@ -6,6 +6,7 @@
 
 mod calls;
 mod control;
+mod evident;
 mod expr;
 mod flow;
 mod foreign;
@@ -20,6 +21,7 @@ mod pattern;
 mod scope;
 mod screen;
 mod statements;
+mod storage;
 mod tensors;
 pub mod types;
 
@@ -28,6 +30,7 @@ use quote::{ToTokens, format_ident, quote, quote_spanned};
 use syn::spanned::Spanned;
 use syn::{Block, Expr, FnArg, Generics, Ident, Pat, Type};
 
+pub use evident::Evident;
 pub use scope::{Access, TensorFacts};
 use scope::{Local, Settled, Source};
 
@@ -178,10 +181,11 @@ impl<'a> Translator<'a> {
         };
         self.flow.params.push(self.locals.get(first).filter(|_| is_one_number).map(|local| local.node));
         self.params.push(tree);
-        if let ([local], Type::Reference(_)) = (&mut self.locals[first..], bare_type(ty))
+        if let [local] = &mut self.locals[first..]
             && matches!(input, FnArg::Typed(param) if matches!(*param.pat, Pat::Ident(_)))
         {
-            local.settled = Some(Settled::Reference);
+            local.settled = matches!(bare_type(ty), Type::Reference(_)).then_some(Settled::Reference);
+            local.evident = Evident::of_type(ty);
         }
         let is_memory = mentions(ty, &|name| {
             ["Shared", "SharedSlice", "Each", "Tile", "Scatter"].iter().any(|memory| name == memory)

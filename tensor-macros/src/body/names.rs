@@ -18,6 +18,12 @@ const PURE: &str = "
     all any cast dot lanes_eq lanes_ge lanes_gt lanes_le lanes_lt lanes_ne max_lane min_lane rev
     splat step_by sum to_array get_or line line_along";
 
+/// Methods of lines whose arguments are lines too.
+const BETWEEN_LINES: &str = "
+    atan2 clamp copysign div_euclid dot fast_max fast_min fast_powf hypot lanes_eq lanes_ge lanes_gt
+    lanes_le lanes_lt lanes_ne max min mul_add powf rem_euclid saturating_add saturating_sub
+    wrapping_add wrapping_mul wrapping_sub";
+
 /// Methods whose result doesn't depend on what the receiver holds.
 const ABOUT_LAYOUT: &str = "axis extent extents has_unit_stride len origin";
 
@@ -39,6 +45,10 @@ const IDS: &str = "lane_id local_id subgroup_id";
 const ITERATING: &str = "chain enumerate filter fold for_each into_iter map skip take zip";
 
 const ONE_NUMBER: &str = "Idx bool f16 f32 i32 u32 usize";
+
+const SUFFIXES: &str = "bf16 f16 f32 i32 i8 u32 u8";
+
+const STORED: &str = "bf16 i8 u8";
 
 const HEAP: &str = "Arc BTreeMap Box HashMap HashSet Rc String Vec VecDeque";
 
@@ -65,6 +75,7 @@ macro_rules! lists {
 lists! {
     is_from_std: FROM_STD,
     is_pure: PURE,
+    is_between_lines: BETWEEN_LINES,
     is_about_layout: ABOUT_LAYOUT,
     is_writing: WRITING,
     is_unifying: UNIFYING,
@@ -72,6 +83,8 @@ lists! {
     is_id: IDS,
     is_iterating: ITERATING,
     is_one_number: ONE_NUMBER,
+    is_suffix: SUFFIXES,
+    is_stored: STORED,
     is_heap: HEAP,
     is_missing_number: WIDE,
 }

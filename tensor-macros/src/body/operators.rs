@@ -67,6 +67,11 @@ impl Translator<'_> {
         }
     }
 
+    /// `expr`, translated as `out`, where the other side decides which number or line it must be.
+    pub(super) fn item(&self, expr: &Expr, out: Out, is_line: bool) -> Out {
+        Out { checked: self.check_with(if is_line { "line" } else { "number" }, expr, out.checked), ..out }
+    }
+
     /// `function(arguments)`, in the place of `whole`.
     pub(super) fn check_with(&self, function: &str, whole: &impl ToTokens, arguments: TokenStream) -> TokenStream {
         let (first, last) = ends(whole);
@@ -206,7 +211,12 @@ impl Translator<'_> {
 
     pub(super) fn assign(&mut self, assign: &syn::ExprAssign) -> Out {
         let keeps_index = self.root(&assign.left).is_some_and(|local| local.facts.may_be_index);
-        let value = if keeps_index { self.expr(&assign.right) } else { self.operand(&assign.right) };
+        let mut value = if keeps_index { self.expr(&assign.right) } else { self.operand(&assign.right) };
+        if let Expr::Index(index) = bare(&assign.left)
+            && let Some((_, tensor)) = self.tensor(&index.expr)
+        {
+            value = self.item(&assign.right, value, tensor.has_lines());
+        }
         let place = self.target(&assign.left);
         match bare(&assign.left) {
             Expr::Tuple(syn::ExprTuple { elems, .. }) | Expr::Array(syn::ExprArray { elems, .. }) => {

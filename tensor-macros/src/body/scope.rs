@@ -7,7 +7,7 @@ use syn::spanned::Spanned;
 use syn::{Expr, ExprPath, Ident};
 
 use super::flow::Node;
-use super::{Facts, Out, Translator, error, foreign};
+use super::{Evident, Facts, Out, Translator, error, foreign};
 use crate::errors::nearest;
 use crate::support::{bare, is_capitalised, name_of};
 
@@ -28,10 +28,14 @@ pub struct TensorFacts {
     pub dims: Option<Vec<Option<Ident>>>,
     pub shape: String,
     pub marker: Option<&'static str>,
-    pub has_lines: bool,
+    pub item: Option<Evident>,
 }
 
 impl TensorFacts {
+    pub fn has_lines(&self) -> bool {
+        self.item == Some(Evident::Line)
+    }
+
     pub fn rank(&self) -> Option<usize> {
         self.dims.as_ref().map(Vec::len)
     }
@@ -77,6 +81,7 @@ pub(super) struct Local {
     /// The call that it is the result of, if that gives a number for each axis.
     pub per_axis: Option<String>,
     pub settled: Option<Settled>,
+    pub evident: Option<Evident>,
 }
 
 impl Translator<'_> {
@@ -95,6 +100,7 @@ impl Translator<'_> {
             tensor: source.tensor.clone(),
             per_axis: None,
             settled: None,
+            evident: None,
         });
         quote!(__s::Pattern::Bind { local: #local, name: #text, mutable: #mutable, by_reference: #by_reference })
     }

@@ -7,7 +7,7 @@ use syn::{Attribute, Block, Expr, Pat, Stmt};
 
 use super::expr::bracketed;
 use super::scope::{Source, TensorFacts};
-use super::{Facts, Out, Translator, error, failed};
+use super::{Evident, Facts, Out, Translator, error, failed};
 use crate::errors::nearest;
 use crate::support::{bare, is_lint, optional, spell};
 
@@ -78,7 +78,9 @@ impl Translator<'_> {
         }
         let facts = value.as_ref().map_or(Facts { is_dynamic: true, ..Facts::default() }, |value| value.facts.clone());
         let (mut pattern, mut annotation) = (&local.pat, None);
+        let mut evident = local.init.as_ref().and_then(|init| self.evident(&init.expr)).map(Evident::held);
         if let Pat::Type(typed) = pattern {
+            evident = Evident::of_type(&typed.ty);
             let (colon, mut ty) = (typed.colon_token, (*typed.ty).clone());
             self.rewrite_type(&mut ty);
             (pattern, annotation) = (&typed.pat, Some(quote!(#colon #ty)));
@@ -86,7 +88,7 @@ impl Translator<'_> {
         let (first, settled) = (self.locals.len(), local.init.as_ref().and_then(|init| self.settled(&init.expr)));
         let Out { checked: pattern_checked, tree: pattern_tree, .. } = self.pattern(pattern, &Source::declared(facts));
         if let (Some(variable), Pat::Ident(_)) = (self.locals.get_mut(first), pattern) {
-            (variable.per_axis, variable.settled) = (per_axis, settled);
+            (variable.per_axis, variable.settled, variable.evident) = (per_axis, settled, evident);
         }
         let (keyword, lints) = (local.let_token, local.attrs.iter().filter(|attribute| is_lint(attribute)));
         let (initialiser, tree) = value.map(|Out { checked, tree, .. }| (quote!(= #checked), quote!(&#tree))).unzip();

@@ -31,7 +31,7 @@ impl Translator<'_> {
         if let Expr::Index(inner) = bare(&index.expr) {
             let (name, tensor) = self.tensor(&inner.expr)?;
             // A second index into a line picks a lane.
-            return (!tensor.has_lines && tensor.access != Access::Each && tensor.rank()? > 1)
+            return (!tensor.has_lines() && tensor.access != Access::Each && tensor.rank()? > 1)
                 .then(|| error(index, format!("a tensor takes its indices as one tuple: `{name}[(i, j)]`")));
         }
         let (name, tensor) = self.tensor(&index.expr)?;

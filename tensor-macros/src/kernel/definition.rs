@@ -11,7 +11,7 @@ use super::generics::Class;
 use super::limits::Limits;
 use super::params::{Kind, MarkerKind, Param};
 use super::tensor_type::Shape;
-use crate::body::{Access, Context, Dimension, TensorFacts, Translation, Translator};
+use crate::body::{Access, Context, Dimension, Evident, TensorFacts, Translation, Translator};
 use crate::derive_value::codec;
 use crate::source::{Owner, assemble};
 use crate::support::{generic_arguments, optional, spell_type, type_ident, type_parts};
@@ -183,6 +183,6 @@ fn tensor_facts(param: &Param) -> Option<TensorFacts> {
     };
     let dims =
         shape.dims.as_ref().map(|dims| dims.iter().map(|dim| type_parts(dim).map(|parts| parts.0.clone())).collect());
-    let has_lines = param.tensor().is_some_and(|tensor| tensor.line_size.is_some());
-    Some(TensorFacts { access, dims, shape: spell_type(&shape.ty), marker, has_lines })
+    let item = param.tensor().and_then(|tensor| Evident::of_type(&tensor.item));
+    Some(TensorFacts { access, dims, shape: spell_type(&shape.ty), marker, item })
 }

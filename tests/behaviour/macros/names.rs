@@ -90,3 +90,63 @@ fn lengths_may_be_u32_constants_and_parameters() {
         Ok(())
     });
 }
+
+#[test]
+fn a_literal_is_splat_to_the_line_that_it_meets() {
+    #[kernel]
+    fn shift<F: Float, N>(#[each] x: &mut Tensor<Line<F, 2>, (N,)>, #[each] y: &mut Tensor<Line<u32, 2>, (N,)>) {
+        let half = 1.0 / 2.0;
+        x.write((x.read() * half.splat()).max((-1.0).splat()));
+        y.write(7.splat());
+        y.write((1 << 4).splat::<2>() + y.read());
+    }
+
+    on_every_device(|device| {
+        let (mut x, mut y) = (Tensor::from_slice(device, (2,), &[-8.0f32, 6.0])?, Tensor::zeros(device, (2,))?);
+        shift::launch(&mut x, &mut y)?;
+        assert_eq!((x.to_vec()?, y.to_vec()?), (vec![-1.0, 3.0], vec![23, 23]));
+        Ok(())
+    });
+}
+
+#[test]
+fn methods_may_have_the_names_that_get_advice() {
+    #[device_fn]
+    trait Maths: Sized {
+        fn exp(self) -> u32 {
+            100
+        }
+
+        fn sqrt(&self) -> u32 {
+            20
+        }
+    }
+
+    impl Maths for bf16 {}
+
+    struct Own(u32);
+
+    #[device_fn]
+    impl Own {
+        fn splat(self) -> Self {
+            Own(self.0 + 1)
+        }
+
+        fn dot<T: Number>(self, other: T) -> u32 {
+            self.0 + other as u32
+        }
+    }
+
+    #[kernel]
+    fn own<N>(x: &Tensor<bf16, (N,)>, bytes: &Tensor<u8, (N,)>, #[each] y: &mut Tensor<u32, (N,)>) {
+        let (stored, byte) = (x[y.index()].exp(), bytes[y.index()].min(3));
+        y.write(stored + x[y.index()].sqrt() + byte as u32 + Own(1).splat().dot(4.0));
+    }
+
+    on_every_device(|device| {
+        let mut y = Tensor::zeros(device, (1,))?;
+        own::launch(&Tensor::zeros(device, (1,))?, &Tensor::from_slice(device, (1,), &[9u8])?, &mut y)?;
+        assert_eq!(y.to_vec()?, [129]);
+        Ok(())
+    });
+}

@@ -45,7 +45,7 @@ impl<I: ArrayIndex> Takes<I, (), (), Pass> for Position {}
     message = "a tensor of shape `{S}` can't be indexed by `{I}`",
     label = "give one index for each axis of `{S}`, in that order, as in `x[(i, j)]`",
     note = "an index is a plain integer, or an `Idx` of the axis's own dimension and line size; \
-            `i as u32` makes any `Idx` plain"
+            `i as u32` makes a plain integer of a float or an `Idx`"
 )]
 pub trait Takes<I, S, L, Gate> {}
 

@@ -6,6 +6,7 @@
 mod barriers;
 mod calls;
 mod indexing;
+mod items;
 mod literals;
 mod operators;
 
@@ -14,6 +15,7 @@ use std::marker::PhantomData;
 pub use barriers::*;
 pub use calls::*;
 pub use indexing::*;
+pub use items::*;
 pub use literals::*;
 pub use operators::*;
 

@@ -12,8 +12,8 @@ use crate::shape::Idx;
 /// Both operands have one type. Its single impl lets either side settle the other.
 #[diagnostic::on_unimplemented(
     message = "this operator can't combine `{Left}` with `{Right}`",
-    label = "both sides must have one type",
-    note = "convert a number with `as`, a line with `.cast()`, and a scalar to a line with `.splat()`"
+    label = "convert a number with `as`, or make a line of a scalar with `.splat()`",
+    note = "both sides must have one type; a line converts with `.cast()`"
 )]
 pub trait Combine<Left, Right, Mute> {
     type Both;
@@ -61,8 +61,8 @@ operands! {
         Number, [usize], Line;
     HasBits("kernels have no bit operators on `{Self}`", "expected i32, u32 or bool"): Int, [usize, bool], Line;
     Shifts("kernels can't shift `{Self}`", "expected i32 or u32"): Int, [usize], Line;
-    Negates("`{Self}` can't be negated", "expected a float or an i32"): Float, [i32, i8, bf16], Line;
-    Compares("kernels can't compare `{Self}` with an operator", "compare numbers; lines have `lanes_eq`, `lanes_lt` and the like"):
+    Negates("`{Self}` can't be negated", "expected a float or an i32; to give an index a signed offset, write `i as i32 + offset`"): Float, [i32, i8, bf16], Line;
+    Compares("kernels can't compare `{Self}` with an operator", "compare numbers; to choose lane by lane, write `select(a.lanes_gt(b), then, otherwise)`"):
         Element, [usize];
     Counts("a range can't count in `{Self}`", "expected i32 or u32"): Int, [usize];
     CastsFrom("`as` can't convert `{Self}`", "`as` converts single numbers; a line has `.cast()`"): Element, [usize];
