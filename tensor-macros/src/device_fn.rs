@@ -43,14 +43,11 @@ pub fn expand(options: TokenStream, item: TokenStream) -> TokenStream {
         (_, Ok(Item::Trait(definition))) => expander.trait_definition(definition),
         (_, Ok(Item::Struct(_) | Item::Enum(_))) => {
             let message = "a type needs no `#[device_fn]`: put it on the `impl` block, and derive `DeviceValue` to pass the type to a launch";
-            expander.errors.keep::<()>(Err(syn::Error::new(Span::call_site(), message)));
+            expander.errors.add_at_attribute(message);
             item
         }
         (_, Ok(_)) => {
-            expander.errors.keep::<()>(Err(syn::Error::new(
-                Span::call_site(),
-                "`#[device_fn]` goes on a function, an `impl` block or a trait",
-            )));
+            expander.errors.add_at_attribute("`#[device_fn]` goes on a function, an `impl` block or a trait");
             item
         }
         (_, Err(error)) => error.into_compile_error(),

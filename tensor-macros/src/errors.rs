@@ -2,7 +2,7 @@
 
 use std::fmt::Display;
 
-use proc_macro2::TokenStream;
+use proc_macro2::{Span, TokenStream};
 use quote::ToTokens;
 
 #[derive(Default)]
@@ -11,6 +11,11 @@ pub struct Errors(Vec<syn::Error>);
 impl Errors {
     pub fn add(&mut self, tokens: impl ToTokens, message: impl Display) {
         self.0.push(syn::Error::new_spanned(tokens, message));
+    }
+
+    /// Records a mistake in where the attribute itself stands.
+    pub fn add_at_attribute(&mut self, message: &str) {
+        self.0.push(syn::Error::new(Span::call_site(), message));
     }
 
     /// The value, if there is one; otherwise the error is recorded.

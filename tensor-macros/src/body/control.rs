@@ -76,8 +76,7 @@ impl Translator<'_> {
     /// A branch's value must be plain data, since the choice is made on the device.
     fn reject_chosen_reference(&self, value: Option<&Expr>, condition: &Facts) -> Option<Out> {
         let value = value.filter(|_| condition.is_dynamic)?;
-        let is_reference = matches!(bare(value), Expr::Reference(_))
-            || self.variable(value).is_some_and(|local| local.tensor.is_some());
+        let is_reference = matches!(bare(value), Expr::Reference(_)) || self.tensor(value).is_some();
         is_reference.then(|| {
             error(
                 value,

@@ -34,11 +34,8 @@ impl Translator<'_> {
 
     pub(super) fn iterate(&mut self, repeat: &syn::ExprForLoop) -> Out {
         let syn::ExprForLoop { label, for_token, in_token, .. } = repeat;
-        if let Some(local) = self.variable(&repeat.expr).filter(|local| local.tensor.is_some()) {
-            return error(
-                &repeat.expr,
-                format!("loop over a tensor's axis, as in `for i in {}.axis::<0>()`", local.name),
-            );
+        if let Some((name, _)) = self.tensor(&repeat.expr) {
+            return error(&repeat.expr, format!("loop over a tensor's axis, as in `for i in {name}.axis::<0>()`"));
         }
         let unroll = repeat.attrs.iter().any(|attribute| attribute.path().is_ident("unroll"));
         let over = if unroll

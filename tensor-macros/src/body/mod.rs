@@ -34,7 +34,7 @@ pub use evident::Evident;
 pub use scope::{Access, TensorFacts};
 use scope::{Local, Settled, Source};
 
-use crate::support::{Core, bare_type, has_error, line_of, mentions, param_type, spell, type_parts};
+use crate::support::{Core, bare, bare_type, has_error, line_of, mentions, param_type, spell, type_parts};
 pub use flow::Guard;
 use flow::{Flow, Node};
 use out::{Facts, Out, checked, error, failed, trees, unreadable};
@@ -200,9 +200,7 @@ impl<'a> Translator<'a> {
 
     /// Adds one condition of `requires(..)`.
     pub fn relation(&mut self, condition: &Expr) {
-        if let Expr::Binary(syn::ExprBinary { left, op: syn::BinOp::And(_), right, .. }) =
-            crate::support::bare(condition)
-        {
+        if let Expr::Binary(syn::ExprBinary { left, op: syn::BinOp::And(_), right, .. }) = bare(condition) {
             self.relation(left);
             return self.relation(right);
         }

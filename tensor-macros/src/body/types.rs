@@ -110,14 +110,16 @@ impl Translator<'_> {
         }
     }
 
+    /// Whether `name` has a value only inside the kernel: a variable, or a dimension's extent.
+    fn is_hidden_from_host(&self, name: &Ident) -> bool {
+        self.local(name).is_some() || self.dimensions.iter().any(|dimension| dimension.name == *name)
+    }
+
     /// Whether a length is beyond stable Rust's const expressions, so that lowering works it out.
     pub(super) fn is_computed(&self, length: &Expr) -> bool {
-        let is_ours = |name: &Ident| {
-            self.local(name).is_some() || self.dimensions.iter().any(|dimension| dimension.name == *name)
-        };
         match bare(length) {
             Expr::Path(path) if path.path.get_ident().is_some() => {
-                mentions(path, &|name| is_ours(name) || self.narrow_constants.contains(name))
+                mentions(path, &|name| self.is_hidden_from_host(name) || self.narrow_constants.contains(name))
             }
             Expr::Infer(_) => false,
             other => {
@@ -139,9 +141,7 @@ impl Translator<'_> {
             Expr::Lit(literal) => Some(quote!((#literal as usize))),
             Expr::Path(path) => {
                 let (first, last) = (&path.path.segments.first()?.ident, &path.path.segments.last()?.ident);
-                let is_ours =
-                    self.local(first).is_some() || self.dimensions.iter().any(|dimension| dimension.name == *first);
-                (!is_ours && is_capitalised(last)).then(|| quote!((#path as usize)))
+                (!self.is_hidden_from_host(first) && is_capitalised(last)).then(|| quote!((#path as usize)))
             }
             Expr::Cast(cast) => self.as_host_constant(&cast.expr),
             Expr::Binary(binary) => {

@@ -209,9 +209,7 @@ impl KernelGenerics {
         for generic @ Generic { ident, class, .. } in self.inferred() {
             match class {
                 Class::Extent => types.push(quote!(#core::Fixed<#ident>)),
-                Class::InScalar if self.find(ident).is_some_and(Generic::is_const) => {
-                    types.push(quote!(#core::Fixed<#ident>))
-                }
+                Class::InScalar if generic.is_const() => types.push(quote!(#core::Fixed<#ident>)),
                 _ if self.is_only_a_name(generic) => {
                     names.push(quote!(#ident));
                     unnamed.push(match class {

@@ -12,7 +12,7 @@ use super::generics::Generic;
 use super::params::MarkerKind;
 use super::signature_data::size;
 use crate::body::Translation;
-use crate::support::{mentions, spell};
+use crate::support::{integer, mentions, spell};
 
 /// The largest workgroup of any device.
 const LARGEST_WORKGROUP: usize = 1024;
@@ -122,9 +122,8 @@ fn rules(kernel: &Kernel, translation: &Translation) -> Vec<Rule> {
         for (axis, tile) in sizes.iter().enumerate() {
             let line_size =
                 param.tensor().and_then(|tensor| tensor.line_size.as_ref()).filter(|_| axis + 1 == sizes.len());
-            let Some(tile) = tile
-                .as_ref()
-                .filter(|tile| line_size.is_some() || crate::support::integer(tile).is_none_or(|size| size < 1))
+            let Some(tile) =
+                tile.as_ref().filter(|tile| line_size.is_some() || integer(tile).is_none_or(|size| size < 1))
             else {
                 continue;
             };

@@ -32,7 +32,7 @@ pub struct Kernel {
 }
 
 pub fn expand(attribute: TokenStream, item: TokenStream) -> TokenStream {
-    let Function { attributes, visibility, mut signature, body } = match syn::parse2(item.clone()) {
+    let Function { attributes, visibility, mut signature, mut body } = match syn::parse2(item.clone()) {
         Ok(function) => function,
         Err(_) if syn::parse2::<syn::Item>(item.clone()).is_ok() => {
             let error =
@@ -52,7 +52,6 @@ pub fn expand(attribute: TokenStream, item: TokenStream) -> TokenStream {
         if attribute.is_empty() { "#[kernel]".to_owned() } else { format!("#[kernel({})]", spell(&attribute)) };
     let doc = signature_doc(&header, &signature);
     let (core, mut errors) = (Core::find(), Errors::default());
-    let mut body = body;
     reject_qualifiers(&mut signature, "a kernel", &mut errors);
     if let ReturnType::Type(_, ty) = &signature.output {
         errors.add(

@@ -9,7 +9,7 @@ use super::Kernel;
 use super::params::{Kind, MarkerKind, Param};
 use super::tensor_type::Shape;
 use crate::body::Translation;
-use crate::support::{name_of, optional, spell, spell_type, type_ident};
+use crate::support::{mentions, name_of, optional, spell, spell_type, type_ident};
 
 const DEFAULT_WORKGROUP_SIZE: usize = 256;
 /// What every device has.
@@ -36,9 +36,8 @@ impl Kernel {
             (self.workgroup_size(), self.shared_budget(), &translation.features);
         let shared = translation.shared.iter().map(|array| {
             let is_known = |bytes: &&TokenStream| {
-                !crate::support::mentions(bytes, &|name| {
-                    self.generics.find(name).is_some_and(|generic| !generic.is_const())
-                }) && !self.generics.needs_arguments(bytes)
+                !mentions(bytes, &|name| self.generics.find(name).is_some_and(|generic| !generic.is_const()))
+                    && !self.generics.needs_arguments(bytes)
             };
             let (text, bytes) = (&array.text, optional(array.bytes.as_ref().filter(is_known)));
             quote!((#text, #bytes))
@@ -116,7 +115,7 @@ impl Kernel {
     }
 
     fn is_generic(&self, ty: &Type) -> bool {
-        crate::support::mentions(ty, &|name| self.generics.find(name).is_some())
+        mentions(ty, &|name| self.generics.find(name).is_some())
     }
 
     fn type_data(&self, ty: &Type, known: TokenStream) -> TokenStream {

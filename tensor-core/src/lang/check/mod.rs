@@ -19,7 +19,7 @@ pub use items::*;
 pub use literals::*;
 pub use operators::*;
 
-use super::hidden::No;
+use super::hidden::{Finding, Findings, No};
 
 /// Carries a finding, and the effects of the same place, out of a body.
 pub struct Probe<Finding, Waits = No, Varies = No>(PhantomData<(Finding, Waits, Varies)>);
@@ -32,11 +32,8 @@ impl<F, W, V> Clone for Probe<F, W, V> {
 
 impl<F, W, V> Copy for Probe<F, W, V> {}
 
-impl<F, W, V> super::hidden::Findings for Probe<F, W, V>
-where
-    F: super::hidden::Findings,
-{
-    fn collect(findings: &mut Vec<super::hidden::Finding>) {
+impl<F: Findings, W, V> Findings for Probe<F, W, V> {
+    fn collect(findings: &mut Vec<Finding>) {
         F::collect(findings);
     }
 }
