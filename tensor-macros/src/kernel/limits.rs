@@ -24,10 +24,20 @@ pub struct Rule {
     pub span: Span,
     pub figure: TokenStream,
     pub limit: TokenStream,
+    /// The items of the body, if the figure is written there and so may mention them.
+    items: TokenStream,
     /// In terms of `__figure` and `__limit`.
     pub holds: TokenStream,
     /// The message, with the figure after the first piece and the limit after the second.
     pub message: [String; 3],
+}
+
+impl Rule {
+    /// The statement that binds `__figure` and `__limit`.
+    pub fn bindings(&self) -> TokenStream {
+        let Self { span, figure, limit, items, .. } = self;
+        quote_spanned!(*span=> let (__figure, __limit): (usize, usize) = ({ #items #figure }, #limit);)
+    }
 }
 
 #[derive(Default)]
@@ -36,20 +46,16 @@ pub struct Limits {
     pub at_build: TokenStream,
     /// Rules for the launcher, with the places of their const parameters among the generics.
     pub tables: Vec<(Rule, Vec<usize>)>,
-    /// The items of the body, which the figures may mention.
-    pub items: TokenStream,
 }
 
 impl Limits {
     pub fn new(kernel: &Kernel, translation: &Translation) -> Self {
-        let items = &translation.items;
-        let mut limits = Self { items: quote!(#(#[allow(unused)] #items)*), ..Self::default() };
+        let mut limits = Self::default();
         for rule in rules(kernel, translation) {
-            let Rule { span, figure, limit, holds, message: [before, between, after] } = &rule;
-            let (core, items) = (kernel.core.at(*span), &limits.items);
+            let Rule { span, figure, limit, holds, message: [before, between, after], .. } = &rule;
+            let (core, bindings) = (kernel.core.at(*span), rule.bindings());
             let assertion = quote_spanned! {*span=> {
-                #items
-                let (__figure, __limit): (usize, usize) = (#figure, #limit);
+                #bindings
                 if !(#holds) {
                     ::core::panic!("{}", #core::Message::new([#before, #between, #after], [__figure, __limit]).as_str());
                 }
@@ -83,8 +89,8 @@ impl Limits {
 
 fn rules(kernel: &Kernel, translation: &Translation) -> Vec<Rule> {
     let (name, mut rules) = (&kernel.name, Vec::new());
-    let mut add = |span: Span, figure, limit, holds: fn(Span) -> TokenStream, message| {
-        rules.push(Rule { span, figure, limit, holds: holds(span), message })
+    let mut add = |span: Span, (items, figure), limit, holds: fn(Span) -> TokenStream, message| {
+        rules.push(Rule { span, figure, limit, items, holds: holds(span), message })
     };
     if let Some(workgroup) = &kernel.options.workgroup {
         let message = [
@@ -94,7 +100,7 @@ fn rules(kernel: &Kernel, translation: &Translation) -> Vec<Rule> {
         ];
         add(
             workgroup.span(),
-            size(workgroup),
+            (quote!(), size(workgroup)),
             quote!(#LARGEST_WORKGROUP),
             |span| quote_spanned!(span=> __figure >= 1 && __figure <= __limit),
             message,
@@ -103,7 +109,7 @@ fn rules(kernel: &Kernel, translation: &Translation) -> Vec<Rule> {
     let arrays: Vec<_> =
         translation.shared.iter().filter_map(|array| Some((array.span, array.bytes.as_ref()?))).collect();
     if let Some((span, _)) = arrays.last() {
-        let sizes = arrays.iter().map(|array| array.1);
+        let (items, sizes) = (&translation.items, arrays.iter().map(|array| array.1));
         let message = [
             format!("`{name}` uses "),
             " bytes of shared memory, but its budget is ".into(),
@@ -111,7 +117,7 @@ fn rules(kernel: &Kernel, translation: &Translation) -> Vec<Rule> {
         ];
         add(
             *span,
-            quote!(#(#sizes)+*),
+            (quote!(#(#[allow(unused)] #items)*), quote!(#(#sizes)+*)),
             kernel.shared_budget(),
             |span| quote_spanned!(span=> __figure <= __limit),
             message,
@@ -133,7 +139,7 @@ fn rules(kernel: &Kernel, translation: &Translation) -> Vec<Rule> {
                 String::new(),
             ];
             let holds = |span| quote_spanned!(span=> __figure > 0 && __limit > 0 && __figure % __limit == 0);
-            add(tile.span(), size(tile), line_size.map_or_else(|| quote!(1), size), holds, message);
+            add(tile.span(), (quote!(), size(tile)), line_size.map_or_else(|| quote!(1), size), holds, message);
         }
     }
     rules

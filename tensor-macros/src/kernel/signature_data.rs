@@ -61,12 +61,11 @@ impl Kernel {
                 #[allow(unused)]
                 const SIGNATURE: &'static #core::signature::Signature = {
                     use #core::signature as __d;
-                    #(#items)*
                     &__d::Signature {
                         name: #name,
                         workgroup_size: #workgroup_size,
                         shared_budget: #shared_budget,
-                        shared: &[#(#shared),*],
+                        shared: { #(#items)* &[#(#shared),*] },
                         features: &[#(#features),*],
                         constants: &[#(#constants),*],
                         requires: &[#(#requires),*],

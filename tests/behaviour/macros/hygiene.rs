@@ -223,3 +223,22 @@ fn helpers_that_only_share_names_are_no_cycle() -> Result<()> {
     assert_eq!(x.to_vec()?, [30.0]);
     Ok(())
 }
+
+#[test]
+fn a_bodys_constant_hides_nothing_from_the_signature() {
+    const SIZE: usize = 2;
+
+    #[kernel(workgroup = SIZE)]
+    fn sizes<N>(#[tile(SIZE)] y: &mut Tensor<u32, (N,)>) {
+        const SIZE: usize = 2048;
+        let block = Shared::<u32, SIZE>::zeroed();
+        y[local_id()] = block.len() + workgroup_size() * 10 + local_id();
+    }
+
+    tests::on_every_device(|device| {
+        let mut y = Tensor::zeros(device, (3,))?;
+        sizes::launch(&mut y)?;
+        assert_eq!(y.to_vec()?, [2068, 2069, 2068]);
+        Ok(())
+    });
+}

@@ -1,6 +1,5 @@
 //! Checks on the const arguments of a launch.
 
-use proc_macro2::TokenStream;
 use quote::{quote, quote_spanned};
 use syn::{Expr, GenericParam};
 
@@ -24,7 +23,7 @@ impl Launcher<'_> {
         }
         for (rule, places) in &limits.tables {
             let generics: Vec<_> = places.iter().map(|&place| &kernel.generics.list[place]).collect();
-            self.table(rule, &generics, &limits.items);
+            self.table(rule, &generics);
         }
     }
 
@@ -59,20 +58,16 @@ impl Launcher<'_> {
     }
 
     /// Works a rule out for every combination of declared values, and checks the launch's own.
-    fn table(&mut self, rule: &Rule, generics: &[&Generic], items: &TokenStream) {
-        let (core, Rule { figure, limit, holds, message: [before, between, after], span, .. }) =
-            (&self.kernel.core, rule);
+    fn table(&mut self, rule: &Rule, generics: &[&Generic]) {
+        let (core, Rule { holds, message: [before, between, after], span, .. }) = (&self.kernel.core, rule);
         let (declared, arguments): (Vec<_>, Vec<_>) =
             generics.iter().map(|generic| (generic.declared(), generic.argument())).unzip();
         let subject = self.constant_subject(generics[0]).at(*span);
         let table =
             self.chain.declare(&subject, "table", quote!(#(#declared),*), quote! { type Row; }, Message::default());
+        let bindings = rule.bindings();
         for values in combinations(generics) {
-            let scope = quote_spanned! {*span=>
-                #items
-                #(#declared = #values;)*
-                let (__figure, __limit): (usize, usize) = (#figure, #limit);
-            };
+            let scope = quote_spanned!(*span=> #(#declared = #values;)* #bindings);
             let row = quote_spanned! {*span=> {
                 type Row = #core::Row<{ #scope (__figure, __limit).0 }, { #scope (__figure, __limit).1 }, { #scope (#holds) as usize }>;
             }};
