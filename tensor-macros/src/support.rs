@@ -62,7 +62,12 @@ pub fn spell(tokens: impl ToTokens) -> String {
     for (from, to) in [(" :: ", "::"), (" ,", ","), (" . ", "."), ("& ", "&"), ("&&", "&& "), ("# [", "#[")] {
         text = text.replace(from, to);
     }
-    text
+    let is_indexed = |before: &str| {
+        before.ends_with(|last: char| last.is_alphanumeric() || "_)]".contains(last)) && !before.ends_with("mut")
+    };
+    let mut pieces = text.split(" [");
+    let first = pieces.next().unwrap_or_default().to_owned();
+    pieces.fold(first, |before, piece| format!("{before}{}[{piece}", if is_indexed(&before) { "" } else { " " }))
 }
 
 /// A type, as a person would write it.

@@ -4,7 +4,7 @@ use super::mask::Mask;
 use super::races::Races;
 use super::{FRAGMENT_SIZE, Launch};
 use crate::error::Error;
-use crate::ir::{Block, Builtin, Count, Label, Op, Program, Reach, Space, Stmt, Type, Value, Variable, eval};
+use crate::ir::{Block, Builtin, Count, Label, Op, Program, Reach, Space, Stmt, Type, Value, Variable, eval, walk};
 
 /// The first fault ends the launch, since its results are poisoned anyway.
 pub type Outcome = Result<(), Box<Error>>;
@@ -35,7 +35,7 @@ impl<'a> Workgroup<'a> {
         let row_length = |is_fragment: bool| if is_fragment { fragment_row } else { size };
         let shared_length = |space| if let Space::Shared { len } = space { len as usize } else { 0 };
         let mut variables = vec![Vec::new(); program.variables.len()];
-        crate::ir::walk(&program.body, &mut |stmt| {
+        walk(&program.body, &mut |stmt| {
             if let Stmt::Get { variable, .. } | Stmt::Set { variable, .. } = *stmt {
                 let info = &program[variable];
                 variables[variable.index()]

@@ -101,6 +101,8 @@ impl DeviceBuilder {
             workgroup_size: 256,
             storage_buffers: 8,
             param_bytes: 64 << 10,
+            nesting: u32::MAX,
+            exits_nest: false,
         };
         let full = Abilities {
             subgroup_sizes: (self.cpu_subgroup_size, self.cpu_subgroup_size),

@@ -8,7 +8,7 @@ use smallvec::SmallVec;
 use super::ledger::{Event, Verdict};
 use super::{Device, State, Storage};
 use crate::error::{Error, Result};
-use crate::ir::Program;
+use crate::ir::{Program, nesting};
 use crate::{cpu, gpu, wgsl};
 
 /// A program that fits a device. Each backend's form of it is made at its first real launch.
@@ -35,11 +35,17 @@ impl Device {
         let (program, abilities) = (program.finish(self.0.optimize)?, self.abilities());
         let can_fault = program.can_fault();
         let buffers = if can_fault { "storage buffers, one of them for faults" } else { "storage buffers" };
+        let blocks = if abilities.exits_nest {
+            "nested blocks, counting one for each early exit of an `#[unroll]` loop"
+        } else {
+            "nested blocks, counting one for each `else if`"
+        };
         let limits = [
             ("invocations in a workgroup", program.workgroup_size.into(), abilities.workgroup_size.into()),
             ("bytes of shared memory", program.shared_bytes(), abilities.shared_bytes.into()),
             (buffers, (program.tensor_count() + usize::from(can_fault)) as u64, abilities.storage_buffers.into()),
             ("bytes of scalar arguments", 4 * program.params.len() as u64, abilities.param_bytes),
+            (blocks, nesting::depth(&program.body, abilities.exits_nest), abilities.nesting.into()),
         ];
         if let Some((limit, needed, allowed)) = limits.into_iter().find(|(_, needed, allowed)| needed > allowed) {
             return Err(Error::OverLimit { subject: format!("`{}`", program.name), limit, needed, allowed });

@@ -11,6 +11,11 @@ const FOR_FRAGMENTS: Features = Features::SHADER_F16
 /// The optional features that are put to use.
 pub const WANTED: Features = FOR_FRAGMENTS.union(Features::IMMEDIATES).union(Features::TIMESTAMP_QUERY);
 
+/// WGSL allows 127 nested blocks, of which an access needs a few.
+const WGSL_NESTING: u32 = 120;
+/// Lavapipe silently ignores any condition that lies more than 80 deep, its own and our library's included.
+const LAVAPIPE_NESTING: u32 = 72;
+
 /// What a device offers to kernels.
 #[derive(Clone, Debug)]
 pub struct Abilities {
@@ -26,6 +31,10 @@ pub struct Abilities {
     pub workgroup_size: u32,
     pub storage_buffers: u32,
     pub param_bytes: u64,
+    /// How deeply blocks may nest.
+    pub nesting: u32,
+    /// Whether what follows a conditional jump counts as nested in it.
+    pub exits_nest: bool,
 }
 
 impl Abilities {
@@ -62,8 +71,14 @@ impl Abilities {
             workgroup_size: limits.max_compute_invocations_per_workgroup.min(limits.max_compute_workgroup_size_x),
             storage_buffers: limits.max_storage_buffers_per_shader_stage,
             param_bytes: limits.max_uniform_buffer_binding_size.min(super::words::RING_BYTES / 2),
+            nesting: if is_lavapipe(&info) { LAVAPIPE_NESTING } else { WGSL_NESTING },
+            exits_nest: is_lavapipe(&info),
         }
     }
+}
+
+pub fn is_lavapipe(info: &wgpu::AdapterInfo) -> bool {
+    info.name.contains("llvmpipe")
 }
 
 /// Places in a buffer are counted in `u32`, and shaders see it as whole vectors.

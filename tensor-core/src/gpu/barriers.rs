@@ -6,13 +6,15 @@
 
 use wgpu::naga::{self, Barrier, Block, Statement};
 
+use super::abilities::is_lavapipe;
+
 /// The source for wgpu. Text that doesn't parse is left for wgpu to report.
 pub fn with_mended_barriers<'a>(source: &'a str, info: &wgpu::AdapterInfo) -> wgpu::ShaderSource<'a> {
     if info.backend == wgpu::Backend::Vulkan
         && source.contains("subgroupBarrier()")
         && let Ok(mut module) = naga::front::wgsl::parse_str(source)
     {
-        let mended = if info.name.contains("llvmpipe") {
+        let mended = if is_lavapipe(info) {
             Statement::MemoryBarrier(Barrier::WORK_GROUP)
         } else {
             Statement::ControlBarrier(Barrier::SUB_GROUP | Barrier::WORK_GROUP)

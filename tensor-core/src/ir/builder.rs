@@ -43,6 +43,12 @@ impl Builder {
                 self.disarm_impossible(access, lanes.len());
             }
             Stmt::Atomic { access, .. } => self.disarm_impossible(access, 1),
+            Stmt::Get { variable, index, .. } | Stmt::Set { variable, index, .. } => {
+                self.zero_impossible(index, self.program[*variable].len);
+            }
+            Stmt::FragmentLoad { access, .. } | Stmt::FragmentStore { access, .. } => {
+                self.zero_impossible(&mut access.offset, self.capacity(access.memory));
+            }
             _ => {}
         }
         if !self.current.diverged {
@@ -51,12 +57,22 @@ impl Builder {
         }
     }
 
+    fn capacity(&self, memory: Memory) -> u32 {
+        if let Space::Shared { len } = self.program[memory].space { len } else { u32::MAX }
+    }
+
     /// Shader compilers refuse a constant index that no array could have, even under a guard.
     fn disarm_impossible(&mut self, access: &mut Access, lanes: usize) {
-        let capacity = if let Space::Shared { len } = self.program[access.memory].space { len } else { u32::MAX };
         let end = self.program.constant(access.index).map(|index| (u64::from(index) + 1) * lanes as u64);
-        if end.is_some_and(|end| end > u64::from(capacity)) {
+        if end.is_some_and(|end| end > u64::from(self.capacity(access.memory))) {
             (access.index, access.guard) = (self.u32(0), self.bool(false));
+        }
+    }
+
+    /// The same for an access that has no guard, whose index is in range whenever it runs.
+    fn zero_impossible(&mut self, index: &mut Value, len: u32) {
+        if self.program.constant(*index).is_some_and(|index| index >= len) {
+            *index = self.u32(0);
         }
     }
 

@@ -63,6 +63,8 @@ impl Builder {
         match (op, constant) {
             (Add | Sub | Or | Xor | Shl | Shr, 0) | (Mul | Div | DivCeil, 1) => return Some(a),
             (Mul | And, 0) | (Rem, 1) => return Some(self.constant(ty, 0)),
+            // This never runs, but shader compilers refuse it all the same.
+            (Div | DivCeil | Rem, 0) => return Some(b),
             (And, _) if constant == ones => return Some(a),
             (Or, _) if constant == ones => return Some(b),
             _ => {}

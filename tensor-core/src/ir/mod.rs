@@ -8,6 +8,7 @@ mod builder;
 pub mod eval;
 mod fold;
 pub mod lifetimes;
+pub mod nesting;
 mod op;
 mod optimize;
 mod stmt;

@@ -11,6 +11,8 @@ struct Pass {
     builder: Builder,
     /// Tells a workgroup that one of its invocations has faulted.
     flag: Option<(Memory, Site)>,
+    /// The end of the kernel, if a loop has nowhere else to go.
+    end: Option<Label>,
 }
 
 pub fn end_loops_after_faults(mut program: Program) -> Program {
@@ -18,8 +20,11 @@ pub fn end_loops_after_faults(mut program: Program) -> Program {
         return program;
     }
     let mut body = std::mem::take(&mut program.body);
-    let mut pass = Pass { builder: Builder::new(program), flag: None };
+    let mut pass = Pass { builder: Builder::new(program), flag: None, end: None };
     pass.block(&mut body);
+    if let Some(label) = pass.end {
+        body = vec![Stmt::Scope { label, body }];
+    }
     if let Some((memory, site)) = pass.flag {
         let (zero, everyone) = (pass.builder.u32(0), pass.builder.bool(true));
         pass.update_flag(Access { memory, index: zero, guard: everyone, site }, AtomicOp::Swap, 0);
@@ -58,7 +63,9 @@ impl Pass {
             self.builder.push(Stmt::UniformLoad { result, memory, site });
             faulted = self.builder.with_constant(BinaryOp::Eq, result, 1);
         }
-        self.builder.when(faulted, |builder| builder.push(way_out(label, body)));
+        let jump =
+            way_out(label, body).unwrap_or_else(|| Stmt::Break(*self.end.get_or_insert_with(|| self.builder.label())));
+        self.builder.when(faulted, |builder| builder.push(jump));
         self.builder.close()
     }
 
@@ -68,9 +75,9 @@ impl Pass {
     }
 }
 
-/// One of the loop's own ways out. What follows a loop that only ever jumps further out may have
-/// lost its checks to that fact, so a fault must not fall into it.
-fn way_out(label: Label, body: &Block) -> Stmt {
+/// One of the loop's own ways out, if it has any. What follows a loop that never falls through may
+/// have lost its checks to that fact, so a fault must not fall into it.
+fn way_out(label: Label, body: &Block) -> Option<Stmt> {
     let (mut inner, mut outward) = (vec![label], None);
     walk(body, &mut |stmt| match stmt {
         Stmt::Loop { label, .. } | Stmt::Scope { label, .. } => inner.push(*label),
@@ -78,5 +85,5 @@ fn way_out(label: Label, body: &Block) -> Stmt {
         Stmt::Break(to) | Stmt::Continue(to) if !inner.contains(to) => outward = outward.or(Some(stmt)),
         _ => {}
     });
-    outward.cloned().unwrap_or(Stmt::Break(label))
+    outward.cloned()
 }

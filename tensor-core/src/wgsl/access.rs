@@ -1,7 +1,7 @@
 //! Loads, stores and atomics.
 
 use super::Writer;
-use super::expression::bracketed;
+use super::expression::{binary, bracketed};
 use crate::element::ElementType;
 use crate::ir::{Access, AtomicOp, BinaryOp, FragmentAccess, Memory, Op, Type, Value};
 
@@ -140,8 +140,7 @@ impl Writer<'_> {
                 this.retry(&item, &name, &expected, &new, &format!(" || {name} != {}", bracketed(&expected)));
             }
             AtomicOp::Update(op) if is_float => {
-                let updated =
-                    super::expression::binary(op, Type::F32, &format!("bitcast<f32>({name})"), &this.text(operand));
+                let updated = binary(op, Type::F32, &format!("bitcast<f32>({name})"), &this.text(operand));
                 this.line(format!("{name} = atomicLoad(&{item});"));
                 this.retry(&item, &name, &name, &format!("bitcast<u32>({updated})"), "");
             }

@@ -13,6 +13,7 @@ use std::fmt::Write;
 
 use rustc_hash::FxHashMap;
 
+use crate::ir::lifetimes::lifetimes;
 use crate::ir::{Builtin, FragmentRole, Op, Program, Space, Stmt, Type, Value, Variable, walk};
 use layout::Layout;
 use names::Names;
@@ -131,8 +132,8 @@ impl Writer<'_> {
         });
     }
 
-    /// Everything around the body.
-    fn module(&self, can_fault: bool, has_immediates: bool) -> String {
+    /// The extensions, bindings and shared arrays.
+    fn declarations(&self, can_fault: bool, has_immediates: bool) -> Vec<String> {
         let program = self.program;
         let mut lines = vec![format!("// Kernel `{}`, written by tensor-core.", program.name)];
         if program.fragment_size.is_some() || self.layouts.iter().any(Layout::is_f16) {
@@ -170,10 +171,15 @@ impl Writer<'_> {
             lines.push(format!("@group(0) @binding({binding}) var<storage, read_write> faults: array<atomic<u32>>;"));
             lines.push("// This invocation's first fault: the site plus one, the index and the bound.\nvar<private> fault: vec3<u32>;".into());
         }
+        lines
+    }
+
+    /// Everything around the body.
+    fn module(&self, can_fault: bool, has_immediates: bool) -> String {
+        let (program, mut lines) = (self.program, self.declarations(can_fault, has_immediates));
         lines.push(format!("\n@compute @workgroup_size({})\nfn main(", program.workgroup_size));
         lines.push("    @builtin(workgroup_id) grid_position: vec3<u32>,\n    @builtin(num_workgroups) grid_extent: vec3<u32>,".into());
-        let lifetimes = crate::ir::lifetimes::lifetimes(program);
-        for (info, _) in program.values.iter().zip(lifetimes).filter(|(_, lifetime)| lifetime.uses > 0) {
+        for (info, _) in program.values.iter().zip(lifetimes(program)).filter(|(_, lifetime)| lifetime.uses > 0) {
             if let Op::Builtin(builtin) = info.op
                 && builtin != Builtin::WorkgroupId
             {

@@ -21,9 +21,9 @@ const TAKEN: &str = "
     subroutine super target template this thread_local throw trait try type typedef typeid typename
     typeof union unless unorm unsafe unsized use using varying virtual volatile wgsl where with
     writeonly yield
-    array atomic bool f16 f32 i32 u32 vec2 vec3 vec4 A B C function private read read_write storage
-    uniform workgroup abs bitcast ceil clamp cos exp exp2 floor fma ldexp log log2 max min pow round
-    select sin sqrt trunc pack2x16float unpack2x16float
+    array atomic bool f16 f32 i32 u32 vec2 vec3 vec4 A B C function immediate private read read_write
+    storage uniform workgroup abs bitcast ceil clamp cos exp exp2 floor fma ldexp log log2 max min pow
+    round select sin sqrt trunc coop_mat8x8 coop_mat16x16 pack2x16float unpack2x16float
     Params params faults fault main grid_position grid_extent workgroup_id local_id lane_id
     subgroup_id subgroup_size jump_target";
 

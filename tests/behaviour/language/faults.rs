@@ -216,6 +216,31 @@ fn a_fault_ends_a_loop_that_only_returns() {
 }
 
 #[kernel(workgroup = 1)]
+fn spin_or_count<N>(turns: u32, x: &Tensor<u32, (N,)>, #[tile(..)] y: &mut Tensor<u32, (N,)>) {
+    if turns > 4 {
+        loop {
+            y[0] = x[turns]; // spin
+        }
+    }
+    // Nothing leaves the loop, which proves that `min` changes nothing.
+    for i in 0..turns.min(4) {
+        for j in 0..turns.min(4) {
+            y[0] = y[0] * i + j;
+        }
+    }
+}
+
+#[test]
+fn a_fault_in_a_loop_without_an_exit_ends_the_kernel() {
+    on_every_device(|device| {
+        let mut y = Tensor::zeros(device, (1,))?;
+        spin_or_count::launch(u32::MAX, &vector(device, &[1])?, &mut y)?;
+        out_of_range(y.to_vec(), "spin");
+        Ok(())
+    });
+}
+
+#[kernel(workgroup = 1)]
 fn far_constants<N>(
     which: u32,
     x: &Tensor<Line<u32, 8>, (N,)>,

@@ -5,6 +5,8 @@ use tensor_core::prelude::*;
 use tensor_core::{Error, Result};
 use tests::on_every_device;
 
+use super::marked_line;
+
 type Square<E> = Tensor<E, (Fixed<256>,)>;
 
 /// `c = (a * bᵀ) * 2 ^ doublings`. One subgroup works, while the others wait at the end.
@@ -112,4 +114,29 @@ fn a_subgroup_barrier_covers_only_shared_memory() -> Result<()> {
     swap_through_the_output::launch(&mut out)?;
     assert!(matches!(out.to_vec(), Err(Error::Race { .. })));
     Ok(())
+}
+
+#[kernel(workgroup = 256)]
+fn count_onto_a_fragment(#[tile(256)] out: &mut Tensor<f32, (Fixed<256>,)>) {
+    let mut counts = Shared::<f32, 256>::new();
+    if subgroup_id() == 0 {
+        Fragment::<Accumulator>::zeroed().store(&mut counts, 0, 16); // beside atomics
+    }
+    barrier();
+    counts.fetch_add(local_id() / 2, 1.5);
+    barrier();
+    out[local_id()] = counts[local_id()];
+}
+
+#[test]
+fn fragments_and_atomics_on_one_array_are_refused_with_the_line() {
+    on_every_device(|device| {
+        if device.capabilities().matrix_fragments {
+            let launched = count_onto_a_fragment::launch(&mut Tensor::zeros(device, (Fixed,))?);
+            let Err(Error::InvalidKernel { location, problem, .. }) = launched else { panic!("{launched:?}") };
+            assert_eq!(problem, "`counts` is used by both fragments and atomics");
+            assert_eq!(location.line, marked_line(include_str!("fragments.rs"), "beside atomics"));
+        }
+        Ok(())
+    });
 }

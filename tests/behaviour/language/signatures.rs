@@ -233,3 +233,22 @@ fn a_loop_over_an_empty_array_does_nothing() {
         Ok(())
     });
 }
+
+#[kernel]
+fn address_spaces<N>(
+    immediate: &Tensor<u32, (N,)>,
+    uniform: &Tensor<u32, (N,)>,
+    #[each] storage: &mut Tensor<u32, (N,)>,
+) {
+    storage.write(immediate[storage.index()] - uniform[storage.index()]);
+}
+
+#[test]
+fn a_tensor_may_have_the_name_of_an_address_space() {
+    on_every_device(|device| {
+        let mut y = Tensor::zeros(device, (2,))?;
+        address_spaces::launch(&vector(device, &[5, 9])?, &vector(device, &[1, 2])?, &mut y)?;
+        assert_eq!(y.to_vec()?, [4, 7]);
+        Ok(())
+    });
+}

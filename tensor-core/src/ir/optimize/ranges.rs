@@ -3,9 +3,10 @@
 //! A form is the value's exact mathematical value, so an operation that might wrap starts a new
 //! atom. Forms are worked out on demand, under the facts that hold where they are needed.
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::linear::{Facts, Linear};
+use crate::element::ElementType;
 use crate::ir::{BinaryOp, Builtin, Op, Program, Type, UnaryOp, Value};
 
 /// How far back a form is traced, so that a long chain of arithmetic can't exhaust the stack.
@@ -89,30 +90,41 @@ impl Ranges {
     /// Records that `condition` is `truth`.
     pub fn assume(&mut self, program: &Program, condition: Value, truth: bool) {
         use BinaryOp::*;
-        self.remember(Key::Truth(condition, truth), Linear::default());
-        match (program[condition].op, truth) {
-            (Op::Unary(UnaryOp::Not, inner), _) => self.assume(program, inner, !truth),
-            (Op::Binary(And, a, b), true) | (Op::Binary(Or, a, b), false) => {
-                self.assume(program, a, truth);
-                self.assume(program, b, truth);
+        // An unrolled loop can make a condition thousands deep, whose parts are shared many times over.
+        let (mut pending, mut seen) = (vec![(condition, truth)], FxHashSet::default());
+        while let Some((condition, truth)) = pending.pop() {
+            if !seen.insert((condition, truth)) {
+                continue;
             }
-            (Op::Binary(op @ (Lt | Le | Eq), a, b), _) if is_integer(program, a) => {
-                let gap = self.gap(program, a, b);
-                let reverse = gap.times(-1);
-                match (op, truth) {
-                    (Lt, true) => self.facts.assume(gap.offset(-1)),
-                    (Le, true) => self.facts.assume(gap),
-                    (Lt, false) => self.facts.assume(reverse),
-                    (Le, false) => self.facts.assume(reverse.offset(-1)),
-                    (_, true) => [gap, reverse].into_iter().for_each(|fact| self.facts.assume(fact)),
-                    (_, false) => {
-                        if let Some(side) = [gap, reverse].into_iter().find(|side| self.facts.proves(side)) {
-                            self.facts.assume(side.offset(-1));
-                        }
-                    }
+            self.remember(Key::Truth(condition, truth), Linear::default());
+            match (program[condition].op, truth) {
+                (Op::Unary(UnaryOp::Not, inner), _) => pending.push((inner, !truth)),
+                (Op::Binary(And, a, b), true) | (Op::Binary(Or, a, b), false) => {
+                    pending.extend([(b, truth), (a, truth)]);
+                }
+                (Op::Binary(op @ (Lt | Le | Eq), a, b), _) if is_integer(program, a) => {
+                    let gap = self.gap(program, a, b);
+                    self.assume_comparison(op, gap, truth);
+                }
+                _ => {}
+            }
+        }
+    }
+
+    /// Records that `a op b` is `truth`, where `gap` is `b - a`.
+    fn assume_comparison(&mut self, op: BinaryOp, gap: Linear, truth: bool) {
+        let reverse = gap.times(-1);
+        match (op, truth) {
+            (BinaryOp::Lt, true) => self.facts.assume(gap.offset(-1)),
+            (BinaryOp::Le, true) => self.facts.assume(gap),
+            (BinaryOp::Lt, false) => self.facts.assume(reverse),
+            (BinaryOp::Le, false) => self.facts.assume(reverse.offset(-1)),
+            (_, true) => [gap, reverse].into_iter().for_each(|fact| self.facts.assume(fact)),
+            (_, false) => {
+                if let Some(side) = [gap, reverse].into_iter().find(|side| self.facts.proves(side)) {
+                    self.facts.assume(side.offset(-1));
                 }
             }
-            _ => {}
         }
     }
 
@@ -178,7 +190,7 @@ impl Ranges {
             }
             Op::Unary(UnaryOp::Neg, a) => Some(self.form(program, a).times(-1)),
             Op::Unary(UnaryOp::CountOnes | UnaryOp::LeadingZeros | UnaryOp::TrailingZeros, _) => below(33),
-            Op::Unpack(crate::element::ElementType::U8, ..) => below(256),
+            Op::Unpack(ElementType::U8, ..) => below(256),
             Op::Select(_, a, b) => {
                 let [a, b] = [a, b].map(|arm| self.form(program, arm)).map(|form| self.facts.interval(&form));
                 Some(self.facts.atom(a.0.min(b.0), a.1.max(b.1)))

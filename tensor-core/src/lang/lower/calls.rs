@@ -1,5 +1,6 @@
 //! Calls: helpers are inlined, and intrinsics go to whatever implements them.
 
+use super::cell::Cell;
 use super::expr::is_place;
 use super::{Flow, Frame, Lowering, Place, Val};
 use crate::lang::hidden::{Body, Finding, Intrinsic};
@@ -69,6 +70,6 @@ impl Lowering {
     }
 }
 
-fn is_shared_array(cell: &super::cell::Cell) -> bool {
-    matches!(cell, super::cell::Cell::Array(..)) && !cell.memories().is_empty()
+fn is_shared_array(cell: &Cell) -> bool {
+    matches!(cell, Cell::Array(..)) && !cell.memories().is_empty()
 }

@@ -8,7 +8,7 @@ use std::rc::Rc;
 use super::val::Scalar;
 use super::{Flow, Lowering, Val};
 use crate::element::ElementType;
-use crate::ir::{Access, FragmentRole, Memory, MemoryInfo, SiteKind, Space, Stmt, Type, Value, Variable};
+use crate::ir::{Access, FragmentRole, Lanes, Memory, MemoryInfo, SiteKind, Space, Stmt, Type, Value, Variable};
 use crate::lang::value::Form;
 
 /// The most items in a local array. Beyond this a driver spills them all, or gives up.
@@ -204,7 +204,7 @@ impl Lowering {
     /// Loads run number `index` of `width` elements.
     pub fn load(&mut self, memory: Memory, index: Value, guard: Value, width: u32) -> Vec<Scalar> {
         let element = self.ir.program[memory].element;
-        let results: crate::ir::Lanes = (0..width).map(|_| self.ir.fresh(Type::of(element))).collect();
+        let results: Lanes = (0..width).map(|_| self.ir.fresh(Type::of(element))).collect();
         let access = Access { memory, index, guard, site: self.site(SiteKind::Plain) };
         let lanes = results.iter().map(|&value| Scalar { value, element }).collect();
         self.ir.push(Stmt::Load { results, access });

@@ -1,8 +1,11 @@
 //! Branches, matches, and the blocks that can be left early.
 
 use super::{Flow, Lowering, Place, Stop, Val};
-use crate::ir::{BinaryOp, Block, Label, Stmt, Value};
+use crate::ir::{BinaryOp, Block, Stmt, Type, Value};
 use crate::lang::syntax::{Arm, Expr, LabelId};
+
+/// The most arms of a `match` that become one nest of branches, since shaders can't nest deeply.
+const MOST_NESTED_ARMS: usize = 16;
 
 /// Somewhere that `break`, `continue` or `return` can go.
 pub struct Exit {
@@ -83,7 +86,7 @@ impl Lowering {
                 value
             }
             _ => {
-                let (variable, index) = (self.ir.variable("right", crate::ir::Type::Bool, 1), self.ir.u32(0));
+                let (variable, index) = (self.ir.variable("right", Type::Bool, 1), self.ir.u32(0));
                 value.into_iter().for_each(|value| self.ir.push(Stmt::Set { variable, index, value }));
                 let then = self.ir.close();
                 let otherwise = vec![Stmt::Set { variable, index, value: self.ir.bool(false) }];
@@ -96,18 +99,43 @@ impl Lowering {
 
     pub fn arms(&mut self, subject: &Place, arms: &[Arm]) -> Flow {
         let [arm, rest @ ..] = arms else { return self.unsupported("a `match` without arms") };
-        let matches = self.bind(&arm.pattern, subject.clone(), false)?;
         if rest.is_empty() {
             // rustc has checked that the arms cover everything.
+            self.bind(&arm.pattern, subject.clone(), false)?;
             return self.expr(&arm.body);
         }
-        let chosen = self.continue_with(BinaryOp::And, matches, &arm.guard)?;
-        self.branch(chosen, |this| this.expr(&arm.body), |this| this.arms(subject, rest))
+        let chosen = self.chooses(subject, arm)?;
+        if rest.len() < MOST_NESTED_ARMS || self.ir.program.constant(chosen).is_some() {
+            return self.branch(chosen, |this| this.expr(&arm.body), |this| this.arms(subject, rest));
+        }
+        let ((group, later), result) = (arms.split_at(MOST_NESTED_ARMS), Place::deferred("chosen"));
+        let has_run = self.try_arms(subject, chosen, group, &result)?;
+        self.branch(self.scalar(&has_run)?.value, |this| this.read(&result), |this| this.arms(subject, later))
+    }
+
+    /// Runs the first arm if `chosen`, or else any other that matches, and gives whether one ran.
+    fn try_arms(&mut self, subject: &Place, chosen: Value, arms: &[Arm], result: &Place) -> Flow {
+        let run = |this: &mut Self| {
+            let val = this.expr(&arms[0].body)?;
+            this.write(result, &val)?;
+            Ok(Val::bool(this.ir.bool(true)))
+        };
+        self.branch(chosen, run, |this| {
+            let Some(next) = arms.get(1) else { return Ok(Val::bool(this.ir.bool(false))) };
+            let chosen = this.chooses(subject, next)?;
+            this.try_arms(subject, chosen, &arms[1..], result)
+        })
+    }
+
+    /// Binds the arm's variables, and gives whether its pattern and its guard hold.
+    fn chooses(&mut self, subject: &Place, arm: &Arm) -> Flow<Value> {
+        let matches = self.bind(&arm.pattern, subject.clone(), false)?;
+        self.continue_with(BinaryOp::And, matches, &arm.guard)
     }
 
     /// A block that a jump to `id` leaves.
     pub fn scope(&mut self, id: LabelId, is_continue: bool, body: impl FnOnce(&mut Self) -> Flow) -> Flow {
-        let label: Label = self.ir.label();
+        let label = self.ir.label();
         self.ir.open();
         self.frame.exits.push(Exit { depth: Some(self.ir.depth()), ..Exit::new(id, is_continue, Stmt::Break(label)) });
         let fallen_through = landed(body(self))?;

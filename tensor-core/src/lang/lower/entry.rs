@@ -7,7 +7,9 @@ use super::tensors::{Axis, Indexed};
 use super::{Argument, ExtentPlan, Flow, Frame, GRID_WORD, Lowering, Stop, Target, Val, overwrite};
 use crate::element::ElementType;
 use crate::error::Result;
-use crate::ir::{BinaryOp, Block, Builder, Builtin, MemoryInfo, Op, Param, Program, Space, Stmt, Type, UnaryOp, Value};
+use crate::ir::{
+    BinaryOp, Block, Builder, Builtin, MemoryInfo, Op, Param, Program, Space, Stmt, Type, UnaryOp, Value, eval,
+};
 use crate::lang::hidden::Body;
 use crate::lang::signature::{self, Marker, ParamKind, Signature};
 use crate::tensor::LayoutClass;
@@ -97,6 +99,7 @@ impl Lowering {
         let requires = self.relations()?;
         landed(self.run_body())?;
         let then = self.ir.close();
+        self.check_fragment_memories(&then)?;
         let overwrites = overwrite::overwritten(&self.ir.program, &then, &self.tile_items);
         self.ir.push(Stmt::If { condition: has_work, then, otherwise: Block::new() });
         Ok((requires, overwrites))
@@ -169,13 +172,10 @@ impl Lowering {
         let axes = extents.iter().zip(strides).enumerate().map(|(axis, (&(extent, _), stride))| {
             let (position, tile) = match marker {
                 Marker::Each => (grid_axes.next().unwrap_or(zero), None),
-                Marker::Tile(sizes) if sizes[axis].is_some() => {
-                    let size = sizes[axis].unwrap_or(1) as u32;
-                    (
-                        self.ir.with_constant(BinaryOp::Mul, grid_axes.next().unwrap_or(zero), size),
-                        writes.then_some(size),
-                    )
-                }
+                Marker::Tile(sizes) => sizes[axis].map_or((zero, None), |size| {
+                    let origin = self.ir.with_constant(BinaryOp::Mul, grid_axes.next().unwrap_or(zero), size as u32);
+                    (origin, writes.then_some(size as u32))
+                }),
                 _ => (zero, None),
             };
             Axis { extent, stride, position, tile }
@@ -237,14 +237,14 @@ impl Lowering {
     fn relations(&mut self) -> Flow<Relations> {
         let mut relations = Vec::new();
         for (text, relation) in self.frame.body.function.requires {
-            let holds = self.condition(relation)?;
+            let holds = landed(self.condition(relation))?;
             let words = vec![1; self.ir.program.params.len()];
-            if crate::ir::eval::on_host(&self.ir.program, holds, &words).is_none() {
+            let Some(holds) = holds.filter(|&holds| eval::on_host(&self.ir.program, holds, &words).is_some()) else {
                 return self.fail(
                     format!("`{text}` can't be checked before the launch"),
                     "relate extents, scalars and constants with arithmetic, and state each condition on its own",
                 );
-            }
+            };
             self.assume(holds);
             relations.push((*text, holds));
         }

@@ -8,8 +8,8 @@ use crate::lang::hidden::Finding;
 use crate::lang::syntax::{Expr, Operator, ProbeId};
 use crate::lang::value::Form;
 
-/// The most copies that `[item; n]` makes.
-const LONGEST_REPEAT: u32 = 1 << 16;
+/// The most items that `[item; n]` makes, counting those of inner arrays.
+const LONGEST_REPEAT: u64 = 1 << 16;
 
 impl Lowering {
     /// Runs `lower` with `line` as the current line.
@@ -148,9 +148,10 @@ impl Lowering {
 
     fn repeat(&mut self, item: &Expr, len: &Expr) -> Flow {
         let (item, len) = (self.expr(item)?, self.expr(len)?);
-        match self.known(self.scalar(&len)?.value, "this array's length")? {
-            len @ ..=LONGEST_REPEAT => Ok(Val::Array(vec![item; len as usize])),
-            len => self.fail(format!("an array of {len} items is too long"), "keep large data in a tensor"),
+        let len = self.known(self.scalar(&len)?.value, "this array's length")?;
+        match u64::from(len) * item.items().max(1) {
+            ..=LONGEST_REPEAT => Ok(Val::Array(vec![item; len as usize])),
+            items => self.fail(format!("an array of {items} items is too long"), "keep large data in a tensor"),
         }
     }
 

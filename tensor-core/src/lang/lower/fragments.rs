@@ -2,7 +2,7 @@
 
 use super::{Flow, Lowering, Place, Stop, Val};
 use crate::error::Error;
-use crate::ir::{BinaryOp, FragmentAccess, FragmentRole, Op, SiteKind, Space, Stmt, Type, Value};
+use crate::ir::{BinaryOp, Block, FragmentAccess, FragmentRole, Op, SiteKind, Space, Stmt, Type, Value, walk};
 
 const SIDE: u32 = 16;
 
@@ -95,6 +95,24 @@ impl Lowering {
             self.ir.push(Stmt::FragmentStore { access, value });
         }
         Ok(Val::UNIT)
+    }
+
+    /// In a shader, an array has either atomic elements or ones that fragments can move.
+    pub fn check_fragment_memories(&self, body: &Block) -> Flow<()> {
+        let (mut atomic, mut accesses) = (Vec::new(), Vec::new());
+        walk(body, &mut |stmt| match *stmt {
+            Stmt::Atomic { access, .. } => atomic.push(access.memory),
+            Stmt::FragmentLoad { access, .. } | Stmt::FragmentStore { access, .. } => accesses.push(access),
+            _ => {}
+        });
+        let Some(access) = accesses.iter().find(|access| atomic.contains(&access.memory)) else { return Ok(()) };
+        let program = &self.ir.program;
+        Err(Stop::Failed(Box::new(Error::InvalidKernel {
+            kernel: program.name,
+            location: program[access.site].location,
+            problem: format!("`{}` is used by both fragments and atomics", program[access.memory].name),
+            fix: "give each its own shared array, and copy between them",
+        })))
     }
 
     pub fn add_product(&mut self, sum: &Place, a: &[Value], b: &[Value]) -> Flow {

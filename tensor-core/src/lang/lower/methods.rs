@@ -4,7 +4,7 @@ use super::cell::{Cell, UNNAMED_SHARED};
 use super::val::Scalar;
 use super::{Flow, Lowering, Place, Val};
 use crate::element::ElementType;
-use crate::ir::{Access, AtomicOp, BinaryOp, Builtin, Count, Op, Reach, SiteKind, Stmt, Type, UnaryOp};
+use crate::ir::{Access, AtomicOp, BinaryOp, Builtin, Count, Op, Reach, SiteKind, Space, Stmt, Type, UnaryOp};
 use crate::lang::hidden::Intrinsic;
 use crate::lang::syntax::Operator;
 use crate::lang::value::Form;
@@ -120,7 +120,7 @@ impl Lowering {
         let (size, me) = (self.ir.program.workgroup_size, self.ir.op(Op::Builtin(Builtin::LocalId), Type::U32));
         for (memory, lanes) in cell.memories() {
             let info = &self.ir.program[memory];
-            let crate::ir::Space::Shared { len } = info.space else { continue };
+            let Space::Shared { len } = info.space else { continue };
             let (zeros, items) = (self.zeros(&Form::Line(info.element, lanes as usize)), len / lanes);
             let count = Count { counter: self.ir.fresh(Type::U32), trips: self.ir.u32(items.div_ceil(size)) };
             self.ir.open();

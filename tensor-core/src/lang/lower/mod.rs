@@ -46,7 +46,7 @@ pub struct Target {
 
 /// Why an expression has no value.
 enum Stop {
-    /// Control has jumped away.
+    /// Control has jumped away, or is sure to have faulted.
     Jumped,
     Failed(Box<Error>),
 }

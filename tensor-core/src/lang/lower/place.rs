@@ -5,7 +5,7 @@ use std::rc::Rc;
 
 use super::cell::{Cell, Slot};
 use super::val::{Scalar, position};
-use super::{Flow, Lowering, Val};
+use super::{Flow, Lowering, Stop, Val};
 use crate::ir::{BinaryOp, SiteKind, Type, UnaryOp, Value};
 use crate::lang::syntax::{Expr, Member};
 
@@ -79,7 +79,7 @@ impl Lowering {
             Place::Deferred(slot, _) => match slot.get() {
                 Some(slot) => Ok(self.read_slot(slot)),
                 // rustc has seen an assignment on every path, so no path leads here.
-                None => Err(super::Stop::Jumped),
+                None => Err(Stop::Jumped),
             },
             Place::Lane(line, lane, _) => {
                 let line = self.read(line)?;
@@ -186,6 +186,10 @@ impl Lowering {
         let ok = self.ir.binary(BinaryOp::Lt, index, bound);
         let site = self.site(SiteKind::Index { name, axis: None, in_tile: false });
         self.ir.check(ok, index, bound, site);
+        if len == 0 {
+            // No item shows what structure to go on with, and whoever gets here has faulted.
+            return Err(Stop::Jumped);
+        }
         let slot = match (base, self.ir.program.constant(index)) {
             (Place::Value(Val::Array(mut items)), Some(place)) if place < len => {
                 return Ok(Place::Value(items.swap_remove(place as usize)));

@@ -5,8 +5,8 @@ use std::rc::Rc;
 use super::cell::{Cell, Slot};
 use super::entry::Position;
 use super::overwrite::TileItem;
-use super::val::Scalar;
 use super::{Flow, Lowering, Val};
+use crate::element::ElementType;
 use crate::ir::{BinaryOp, Memory, SiteKind, Value};
 use crate::lang::hidden::Intrinsic;
 
@@ -195,7 +195,7 @@ impl Lowering {
                     tensor.axes[axis].extent,
                     Indexed::step(axis, tensor.last(), tensor.line_size.unwrap_or(1)),
                 );
-                let start = self.int_constant(0, crate::element::ElementType::U32);
+                let start = self.int_constant(0, ElementType::U32);
                 self.steps(start, end, false)
             }
             ("read", []) => {
@@ -230,7 +230,7 @@ impl Lowering {
             ("write_line", [index, Val::Line(lanes)]) => {
                 let (memory, (pieces, width)) =
                     (self.memory_of(&tensor)?, self.line_pieces(&tensor, index, axis, lanes.len() as u32)?);
-                let runs: std::slice::Chunks<'_, Scalar> = lanes.chunks(width as usize);
+                let runs = lanes.chunks(width as usize);
                 pieces.into_iter().zip(runs).for_each(|((index, guard), run)| self.store(memory, index, guard, run));
                 Val::UNIT
             }

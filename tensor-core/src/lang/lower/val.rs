@@ -76,6 +76,12 @@ impl Val {
         }
     }
 
+    /// The length of the longest array in this, with nested arrays laid out flat; 1 if there is none.
+    pub fn items(&self) -> u64 {
+        let inner = self.parts().into_iter().map(Self::items);
+        if let Self::Array(_) = self { inner.sum() } else { inner.max().unwrap_or(1) }
+    }
+
     /// Whether this, or anything inside it, satisfies `test`.
     pub fn contains(&self, test: &impl Fn(&Val) -> bool) -> bool {
         test(self) || self.parts().into_iter().any(|part| part.contains(test))
