@@ -3,8 +3,6 @@
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::{Arc, OnceLock};
 
-use smallvec::SmallVec;
-
 use super::ledger::{Event, Verdict};
 use super::{Device, State, Storage};
 use crate::error::{Error, Result};
@@ -23,6 +21,7 @@ pub struct Executable {
 /// A tensor argument.
 #[derive(Clone, Copy)]
 pub struct Binding<'a> {
+    pub name: &'static str,
     pub storage: &'a Storage,
     pub writes: bool,
     /// Whether the launch replaces every element without reading any.
@@ -97,8 +96,7 @@ impl Device {
             Ok(if let (Some(gpu), Some(pipeline)) = (&mut state.gpu, pipeline) {
                 let slot = executable.can_fault.then(|| state.ledger.open_slot(program));
                 words[slot_word] = slot.unwrap_or(0) as u32;
-                let buffers: SmallVec<[_; 8]> = storages.map(Storage::gpu_buffer).collect();
-                gpu.dispatch(pipeline, words, &buffers, workgroups)?;
+                gpu.dispatch(pipeline, words, storages.map(Storage::gpu_buffer), workgroups)?;
                 slot.map_or(Verdict::Clean, Verdict::Pending)
             } else {
                 let buffers: Vec<_> = storages.map(Storage::cpu_buffer).collect();

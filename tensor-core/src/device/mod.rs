@@ -143,16 +143,17 @@ impl Device {
     }
 
     /// What `make` gave for `key`, the first time that it succeeded.
+    #[inline]
     pub(crate) fn cached<T: Any + Send + Sync>(
         &self,
-        key: CacheKey,
+        key: &CacheKey,
         make: impl FnOnce() -> Result<T>,
     ) -> Result<Arc<T>> {
-        if let Some(Ok(found)) = self.0.kernels.read().get(&key).cloned().map(Arc::downcast) {
+        if let Some(Ok(found)) = self.0.kernels.read().get(key).cloned().map(Arc::downcast) {
             return Ok(found);
         }
         let made = Arc::new(make()?);
-        self.0.kernels.write().insert(key, made.clone());
+        self.0.kernels.write().insert(key.clone(), made.clone());
         Ok(made)
     }
 }

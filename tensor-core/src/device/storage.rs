@@ -174,10 +174,14 @@ impl Storage {
         state.gpu.as_mut().ok_or_else(|| no_wgpu("interop::lend"))?.lend(self.gpu_buffer(), self.bytes, self.id)
     }
 
+    #[inline]
     pub(super) fn pay_zeros(&self, state: &mut State) {
-        if !self.owes_zeros.load(Relaxed) {
-            return;
+        if self.owes_zeros.load(Relaxed) {
+            self.write_zeros(state);
         }
+    }
+
+    fn write_zeros(&self, state: &mut State) {
         self.owes_zeros.store(false, Relaxed);
         match (&self.buffer, &mut state.gpu) {
             (Buffer::Cpu(buffer), _) => buffer.clear(),

@@ -48,11 +48,11 @@ impl Gpu {
     /// Starts to fetch the [`FaultReport`]s in some slots.
     pub fn download_faults(&mut self, slots: Range<usize>) -> Result<Download> {
         let size = size_of::<FaultReport>();
-        self.download_raw(&self.batch.faults.clone(), size * slots.start..size * slots.end)
+        self.download_raw(&self.binder.faults.clone(), size * slots.start..size * slots.end)
     }
 
     pub fn clear_faults(&mut self) {
-        let faults = self.batch.faults.clone();
+        let faults = self.binder.faults.clone();
         self.encoder().clear_buffer(&faults, 0, None);
     }
 }

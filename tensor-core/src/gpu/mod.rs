@@ -4,6 +4,7 @@ mod abilities;
 mod adapter;
 mod barriers;
 mod batch;
+mod binder;
 mod connection;
 mod download;
 mod pipeline;
@@ -16,7 +17,7 @@ mod words;
 
 pub use abilities::Abilities;
 pub use adapter::{attach, device_descriptor, open};
-pub use batch::FAULT_SLOTS;
+pub use binder::FAULT_SLOTS;
 pub use download::{Download, FaultReport};
 pub use pipeline::{Compiler, Pipeline};
 pub use pool::Buffer;
@@ -34,6 +35,7 @@ pub struct Gpu {
     connection: Connection,
     pool: pool::Pool,
     batch: batch::Batch,
+    binder: binder::Binder,
     shared: sharing::Registry,
     spare_staging: download::Spare,
     /// The uploads that wgpu still holds copies of.
@@ -45,7 +47,8 @@ impl Gpu {
     fn new(connection: Connection) -> Result<Self> {
         Ok(Self {
             pool: pool::Pool::new(&connection),
-            batch: batch::Batch::new(&connection)?,
+            batch: batch::Batch::new(&connection),
+            binder: binder::Binder::new(&connection)?,
             connection,
             shared: Default::default(),
             spare_staging: Default::default(),

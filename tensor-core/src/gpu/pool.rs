@@ -104,7 +104,7 @@ impl Gpu {
             self.pool.used_bytes -= buffer.bound;
         }
         if let Some(holders) = self.shared.leave(&buffer) {
-            self.batch.forget_buffer(buffer.id);
+            self.binder.forget_buffer(buffer.id);
             return holders == 0;
         }
         self.pool.free_bytes += buffer.bound;
@@ -117,7 +117,7 @@ impl Gpu {
         self.pool.free.clear();
         self.pool.free_bytes = 0;
         *self.spare_staging.lock() = None;
-        self.batch.forget_bind_groups();
+        self.binder.forget_bind_groups();
         self.wait()
     }
 

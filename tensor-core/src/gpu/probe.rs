@@ -27,7 +27,7 @@ pub fn finishes_long_loops(gpu: &mut Gpu) -> Result<bool> {
     ir.push(Stmt::Store { access, values });
 
     let (pipeline, buffer) = (gpu.compiler().compile(&ir.finish(), Dialect::default())?, gpu.allocate(4)?);
-    gpu.dispatch(&pipeline, &[TURNS], &[Some(&buffer)], 1)?;
+    gpu.dispatch(&pipeline, &[TURNS], [Some(&buffer)].into_iter(), 1)?;
     let expected = (0..TURNS).fold(0u32, |state, turn| state.wrapping_mul(31).wrapping_add(turn));
     let found = gpu.download(&buffer, 0..4)?.wait_for_items::<u32>()?;
     gpu.release(buffer);

@@ -69,7 +69,7 @@ impl Gpu {
         let Self { connection, .. } = &*self;
         let tried = connection.scoped(|| {
             let mut encoder = connection.device.create_command_encoder(&Default::default());
-            encoder.copy_buffer_to_buffer(raw, 0, self.batch.scratch(), 0, 4);
+            encoder.copy_buffer_to_buffer(raw, 0, self.binder.scratch(), 0, 4);
             connection.queue.submit([encoder.finish()])
         });
         connection.check()?;

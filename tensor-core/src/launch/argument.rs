@@ -117,6 +117,13 @@ impl TensorArg<'_> {
         self.extents.iter().product::<usize>() * self.element_size == self.storage.bytes()
     }
 
+    /// Whether its extents say all that there is to know, as a shape's do.
+    #[inline]
+    fn is_plain(&self, spec: &TensorSpec) -> bool {
+        let has_whole_lines = |last: &usize| last & (spec.line_size.unwrap_or(1) - 1) == 0;
+        self.is_contiguous && !spec.strided && self.extents.last().is_none_or(has_whole_lines)
+    }
+
     /// The figures that a run of elements along `unit_axis` must divide, to be one aligned access.
     fn alignments(&self, unit_axis: usize) -> impl Iterator<Item = (&'static str, usize)> {
         let others = (0..self.extents.len()).filter(move |&axis| axis != unit_axis && self.extents[axis] > 1);
@@ -125,8 +132,23 @@ impl TensorArg<'_> {
             .chain(others.map(|axis| ("stride", self.strides[axis])))
     }
 
+    /// Those figures, ORed together: a power of two divides them all if it divides this.
+    #[inline]
+    fn alignment_bits(&self, unit_axis: usize) -> usize {
+        let mut bits = self.offset;
+        for (axis, (&extent, &stride)) in self.extents.iter().zip(self.strides.iter()).enumerate() {
+            if axis == unit_axis {
+                bits |= extent;
+            } else if extent > 1 {
+                bits |= stride;
+            }
+        }
+        bits
+    }
+
     /// What the shader may take for granted. Only a `#[strided]` parameter looks past the type,
     /// so for any other, new extents and offsets never need a new shader.
+    #[inline]
     pub fn layout(&self, spec: &TensorSpec) -> LayoutClass {
         let last = self.extents.len().checked_sub(1);
         if !spec.strided {
@@ -140,7 +162,7 @@ impl TensorArg<'_> {
         let unit_axis = axes
             .find(|&axis| self.strides[axis] == 1 && self.extents[axis] > 1)
             .or(last.filter(|&last| self.extents[last] <= 1));
-        let low_bits = unit_axis.map_or(1, |axis| self.alignments(axis).fold(0, |bits, figure| bits | figure.1));
+        let low_bits = unit_axis.map_or(1, |axis| self.alignment_bits(axis));
         // Few classes mean few shaders: 16 bytes of small elements, lines of 4, or neither.
         let alignment =
             [8, 4].into_iter().find(|&size| low_bits % size == 0 && size * self.element_size <= 16).unwrap_or(1);
@@ -148,6 +170,7 @@ impl TensorArg<'_> {
     }
 }
 
+#[inline]
 fn push_extents(kernel: &'static str, extents: &Extents, words: &mut Words) -> Result<()> {
     for &extent in extents.iter() {
         if extent > LARGEST_EXTENT as usize {
@@ -176,9 +199,10 @@ impl Arg<'_> {
     ) -> Result<()> {
         match (&self.0, &param.kind) {
             (ArgKind::Scalar(value), _) => value.append_to(words),
-            (ArgKind::Tensor(tensor), ParamKind::Tensor(spec)) => {
+            (ArgKind::Tensor(tensor), ParamKind::Tensor(spec)) if !tensor.is_plain(spec) => {
                 let (layout, rank) = (tensor.layout(spec), tensor.extents.len());
                 if let (Some(line_size @ 2..), Some(last)) = (spec.line_size, rank.checked_sub(1))
+                    && tensor.alignment_bits(last) & (line_size - 1) != 0
                     && let Some((what, found)) = tensor.alignments(last).find(|figure| figure.1 & (line_size - 1) != 0)
                 {
                     return Err(Error::LineMisfit { kernel, argument: param.name, what, found, line_size });

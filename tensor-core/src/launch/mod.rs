@@ -19,7 +19,7 @@ pub use describe::{
 };
 pub use message::{Message, Row};
 
-use crate::device::{Binding, CacheKey, Storage};
+use crate::device::{Binding, CacheKey};
 use crate::element::ElementType;
 use crate::error::{Error, Result};
 use crate::lang::hidden::Body;
@@ -109,43 +109,36 @@ pub const fn definition<K: Instance<Types, Names> + 'static, Types: 'static, Nam
 /// Checks what only run time knows, and queues the kernel.
 pub fn launch(definition: Definition, args: &[Arg<'_>]) -> Result<()> {
     let signature = definition.signature;
-    let mut words = Words::from_slice(&[0; HEADER_WORDS]);
+    let mut words = Words::new();
+    (0..HEADER_WORDS).for_each(|_| words.push(0));
     let mut key: CacheKey = ((definition.id)(), SmallVec::new());
     let mut bindings = SmallVec::<[Binding<'_>; 8]>::new();
-    let mut names = SmallVec::<[&'static str; 8]>::new();
     for (param, arg) in signature.params.iter().zip(args) {
         arg.encode(signature.name, param, &mut words, &mut key.1)?;
         if let (ArgKind::Tensor(tensor), ParamKind::Tensor(spec)) = (&arg.0, &param.kind) {
-            check_storage(
-                signature.name,
-                (param.name, tensor.storage, spec.writes),
-                names.iter().copied().zip(&bindings),
-            )?;
-            // Until the plan is known, this says only that the argument covers its whole buffer.
-            bindings.push(Binding { storage: tensor.storage, writes: spec.writes, replaces: tensor.is_whole() });
-            names.push(param.name);
+            // Until the plan is known, `replaces` says only that an output covers its whole buffer.
+            let (storage, writes) = (tensor.storage, spec.writes);
+            let binding = Binding { name: param.name, storage, writes, replaces: writes && tensor.is_whole() };
+            check_storage(signature.name, &binding, &bindings)?;
+            bindings.push(binding);
         }
     }
     // Without a tensor there is no device, and nothing that the kernel could change.
     let Some(device) = bindings.first().map(|binding| binding.storage.device()) else { return Ok(()) };
-    let plan = device.cached(key, || Plan::new(device, definition, args))?;
+    let plan = device.cached(&key, || Plan::new(device, definition, args))?;
     let workgroups = plan.check(&mut words)?;
     bindings.iter_mut().zip(&plan.overwrites).for_each(|(binding, overwrites)| binding.replaces &= overwrites);
     device.dispatch(&plan.executable, &mut words, FAULT_SLOT_WORD, &bindings, workgroups)
 }
 
 /// Checks one tensor against the earlier ones.
-fn check_storage<'a>(
-    kernel: &'static str,
-    (argument, storage, writes): (&'static str, &Storage, bool),
-    earlier: impl Iterator<Item = (&'static str, &'a Binding<'a>)>,
-) -> Result<()> {
-    for (first, other) in earlier {
-        if other.storage.device() != storage.device() {
-            return Err(Error::DeviceMismatch { kernel, first, argument });
+fn check_storage(kernel: &'static str, new: &Binding<'_>, earlier: &[Binding<'_>]) -> Result<()> {
+    for old in earlier {
+        if old.storage.device() != new.storage.device() {
+            return Err(Error::DeviceMismatch { kernel, first: old.name, argument: new.name });
         }
-        if (writes || other.writes) && other.storage.aliases(storage) {
-            let (written, other) = if writes { (argument, first) } else { (first, argument) };
+        if (new.writes || old.writes) && old.storage.aliases(new.storage) {
+            let (written, other) = if new.writes { (new.name, old.name) } else { (old.name, new.name) };
             return Err(Error::Aliased { kernel, written, other });
         }
     }

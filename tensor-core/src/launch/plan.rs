@@ -18,6 +18,7 @@ pub struct Plan {
 }
 
 impl Plan {
+    #[cold]
     pub fn new(device: &Device, definition: Definition, args: &[Arg<'_>]) -> Result<Self> {
         let params = definition.signature.params.iter().zip((definition.param_types)()).zip(definition.dims);
         let arguments = params.zip(args).map(|(((param, ty), declared), arg)| {
@@ -51,6 +52,7 @@ impl Plan {
     }
 
     /// Compares extents, tests the relations, and sizes the grid. Gives the number of workgroups.
+    #[inline]
     pub fn check(&self, words: &mut [u32]) -> Result<u32> {
         let (kernel, dimensions) = (self.signature.name, &self.extents.dimensions);
         for dimension in dimensions {

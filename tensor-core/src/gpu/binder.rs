@@ -1,0 +1,129 @@
+//! Gives a compute pass each launch's pipeline, words and buffers, and keeps bind groups for reuse.
+
+use rustc_hash::FxHashMap;
+
+use super::pool::TENSOR_USAGE;
+use super::words::Words;
+use super::{Buffer, Connection, FaultReport, Pipeline};
+use crate::error::Result;
+
+/// How many launches can report a fault before the reports must be read.
+pub const FAULT_SLOTS: usize = 8192;
+
+const MOST_BIND_GROUPS: usize = 4096;
+
+pub struct Binder {
+    pub words: Words,
+    pub faults: wgpu::Buffer,
+    /// Stand-ins for empty tensors: one that is written, and one that is read.
+    empties: [wgpu::Buffer; 2],
+    /// What the pass has bound: a pipeline's id, then its buffers'.
+    bound: Vec<u64>,
+    bind_groups: FxHashMap<Box<[u64]>, wgpu::BindGroup>,
+}
+
+impl Binder {
+    pub fn new(connection: &Connection) -> Result<Self> {
+        use wgpu::BufferUsages as Usages;
+        Ok(Self {
+            words: Words::new(connection)?,
+            faults: connection.buffer("faults", (size_of::<FaultReport>() * FAULT_SLOTS) as u64, TENSOR_USAGE)?,
+            empties: [
+                connection.buffer("empty", 16, Usages::STORAGE | Usages::COPY_DST)?,
+                connection.buffer("empty", 16, Usages::STORAGE)?,
+            ],
+            bound: Vec::new(),
+            bind_groups: FxHashMap::default(),
+        })
+    }
+
+    /// A new pass has nothing bound.
+    pub fn start_pass(&mut self) {
+        self.bound.clear();
+        self.words.forget_immediates();
+    }
+
+    /// A cached bind group keeps its buffers alive.
+    pub fn forget_bind_groups(&mut self) {
+        self.bind_groups.clear();
+    }
+
+    pub fn forget_buffer(&mut self, id: u64) {
+        self.bind_groups.retain(|key, _| !key.contains(&id));
+    }
+
+    /// A buffer whose contents nothing depends on.
+    pub fn scratch(&self) -> &wgpu::Buffer {
+        &self.empties[0]
+    }
+
+    fn bind_group<'a>(
+        &self,
+        connection: &Connection,
+        pipeline: &Pipeline,
+        buffers: impl Iterator<Item = Option<&'a Buffer>>,
+    ) -> Result<wgpu::BindGroup> {
+        let tensors = buffers.zip(&pipeline.read_only).map(|(buffer, &read_only)| match buffer {
+            Some(Buffer { raw, bound, .. }) => {
+                wgpu::BufferBinding { buffer: raw, offset: 0, size: wgpu::BufferSize::new(*bound) }
+            }
+            None => self.empties[usize::from(read_only)].as_entire_buffer_binding(),
+        });
+        let storage = (1..).zip(tensors.chain(pipeline.can_fault.then(|| self.faults.as_entire_buffer_binding())));
+        let words = (!pipeline.has_immediates).then(|| (0, self.words.binding(pipeline.word_count)));
+        let entry =
+            |(binding, buffer)| wgpu::BindGroupEntry { binding, resource: wgpu::BindingResource::Buffer(buffer) };
+        let entries: Vec<_> = words.into_iter().chain(storage).map(entry).collect();
+        connection.vital(|| {
+            connection.device.create_bind_group(&wgpu::BindGroupDescriptor {
+                label: None,
+                layout: &pipeline.layout,
+                entries: &entries,
+            })
+        })
+    }
+
+    /// Gives `pass` a launch's pipeline, words and buffers, leaving out what it has already.
+    #[inline]
+    pub fn bind<'a>(
+        &mut self,
+        connection: &Connection,
+        pass: &mut wgpu::ComputePass<'_>,
+        pipeline: &Pipeline,
+        words: &[u32],
+        buffers: impl ExactSizeIterator<Item = Option<&'a Buffer>> + Clone,
+    ) -> Result<()> {
+        let is_new_pipeline = self.bound.first() != Some(&pipeline.id);
+        if is_new_pipeline {
+            pass.set_pipeline(&pipeline.raw);
+            self.bound.resize(1 + buffers.len(), 0);
+            self.bound[0] = pipeline.id;
+        }
+        let mut has_new_buffers = is_new_pipeline;
+        for (bound, buffer) in self.bound[1..].iter_mut().zip(buffers.clone()) {
+            let id = buffer.map_or(0, |buffer| buffer.id);
+            has_new_buffers |= std::mem::replace(bound, id) != id;
+        }
+        let (offset, has_moved) = if pipeline.has_immediates {
+            self.words.set_immediates(pass, words);
+            (None, false)
+        } else {
+            let has_moved = self.words.append(words);
+            (Some(self.words.offset()), has_moved)
+        };
+        if !has_new_buffers && !has_moved {
+            return Ok(());
+        }
+        if let Some(bind_group) = self.bind_groups.get(self.bound.as_slice()) {
+            pass.set_bind_group(0, bind_group, offset.as_slice());
+            return Ok(());
+        }
+        let bind_group = self.bind_group(connection, pipeline, buffers)?;
+        pass.set_bind_group(0, &bind_group, offset.as_slice());
+        if self.bind_groups.len() == MOST_BIND_GROUPS {
+            self.forget_bind_groups();
+        }
+        self.bind_groups.insert(self.bound.as_slice().into(), bind_group);
+        Ok(())
+    }
+}
