@@ -68,8 +68,10 @@ pub fn faults(case: &Case, output: &str) -> Vec<String> {
         faults.push(format!("no error at `{token}` on line {line} says {words:?}"));
     }
     for error in &all {
-        if error.lines.len() > MOST_LINES {
-            faults.push(format!("an error has {} lines", error.lines.len()));
+        // A lone error's blank lines count too.
+        let length = if all.len() == 1 { output.trim().lines().count() } else { error.lines.len() };
+        if length > MOST_LINES {
+            faults.push(format!("an error has {length} lines"));
         }
         faults.extend(error.hidden_name().map(|name| format!("an error shows the hidden name `{name}`")));
     }

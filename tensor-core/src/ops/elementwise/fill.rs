@@ -65,6 +65,9 @@ impl<E, S> Tensor<E, S> {
         S: Shape,
     {
         let () = FixedExtents::<S>::FIT;
-        Self::full(device, shape, E::ONE)
+        // A call to `full` would add a note to that error.
+        let mut tensor = Self::unwritten(device, shape)?;
+        tensor.fill(E::ONE)?;
+        Ok(tensor)
     }
 }
