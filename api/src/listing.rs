@@ -8,15 +8,29 @@ use public_api::{Builder, PublicItem};
 use crate::Result;
 
 /// The auto traits other than `Send` and `Sync`.
-const UNLISTED: [&str; 6] = ["Freeze", "Unpin", "UnsafeUnpin", "UnwindSafe", "RefUnwindSafe", "StructuralPartialEq"];
+const UNLISTED: [&str; 6] = [
+    "Freeze",
+    "Unpin",
+    "UnsafeUnpin",
+    "UnwindSafe",
+    "RefUnwindSafe",
+    "StructuralPartialEq",
+];
 
 pub fn of(json: &Path) -> Result<String> {
     let api = Builder::from_rustdoc_json(json).omit_blanket_impls(true).build().map_err(|error| {
         format!("can't read rustdoc's JSON; this toolchain may need another version of `public-api`: {error}")
     })?;
-    let trait_impls: HashSet<_> = api.items().filter(|item| implemented(item).is_some()).map(PublicItem::id).collect();
-    let modules: HashSet<_> =
-        api.items().filter(|item| item.to_string().starts_with("pub mod ")).map(PublicItem::id).collect();
+    let trait_impls: HashSet<_> = api
+        .items()
+        .filter(|item| implemented(item).is_some())
+        .map(PublicItem::id)
+        .collect();
+    let modules: HashSet<_> = api
+        .items()
+        .filter(|item| item.to_string().starts_with("pub mod "))
+        .map(PublicItem::id)
+        .collect();
     // The prelude repeats the members of all that it re-exports. They are listed once, at the item's own path.
     let (mut lines, mut is_in_prelude) = (Vec::new(), false);
     for item in api.items() {
@@ -40,7 +54,9 @@ pub fn of(json: &Path) -> Result<String> {
 /// The last part of the trait's path, if the item is an `impl` of one.
 fn implemented(item: &PublicItem) -> Option<String> {
     let line = item.to_string();
-    let (before, _) = line.split_once(" for ").filter(|_| !line.contains("pub "))?;
+    let (before, _) = line
+        .split_once(" for ")
+        .filter(|_| !line.contains("pub "))?;
     before.rsplit("::").next().map(str::to_owned)
 }
 
@@ -49,7 +65,11 @@ fn without_crate_name(line: &str) -> String {
     let mut pieces = line.split("tensor_core::");
     let first = pieces.next().unwrap_or_default().to_owned();
     pieces.fold(first, |text, piece| {
-        let colon = if text.ends_with(char::is_alphanumeric) { ": " } else { "" };
+        let colon = if text.ends_with(char::is_alphanumeric) {
+            ": "
+        } else {
+            ""
+        };
         text + colon + piece
     })
 }

@@ -23,7 +23,9 @@ fn main() -> ExitCode {
         [word] if word == "bless" => bless(),
         _ => Err("the only argument is `bless`".into()),
     };
-    result.inspect_err(|error| eprintln!("error: {error}")).map_or(ExitCode::FAILURE, |()| ExitCode::SUCCESS)
+    result
+        .inspect_err(|error| eprintln!("error: {error}"))
+        .map_or(ExitCode::FAILURE, |()| ExitCode::SUCCESS)
 }
 
 fn current() -> Result<String> {
@@ -41,7 +43,10 @@ fn check() -> Result<()> {
     }
     for (sign, these, others) in [('-', &blessed, &current), ('+', &current, &blessed)] {
         let others: HashSet<_> = others.lines().collect();
-        these.lines().filter(|line| !others.contains(line)).for_each(|line| println!("{sign} {}", line.trim_start()));
+        these
+            .lines()
+            .filter(|line| !others.contains(line))
+            .for_each(|line| println!("{sign} {}", line.trim_start()));
     }
     Err("the public API has changed. If that is meant, run `cargo run -p api -- bless`".into())
 }

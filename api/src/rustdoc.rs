@@ -20,7 +20,15 @@ pub fn json() -> Result<PathBuf> {
     succeed(
         Command::new(env!("CARGO"))
             .current_dir(env!("CARGO_MANIFEST_DIR"))
-            .args(["rustdoc", "--quiet", "--package", "tensor-core", "--lib", "--all-features", "--target-dir"])
+            .args([
+                "rustdoc",
+                "--quiet",
+                "--package",
+                "tensor-core",
+                "--lib",
+                "--all-features",
+                "--target-dir",
+            ])
             .arg(target)
             .args(["--", "-Zunstable-options", "--output-format=json"])
             .env("RUSTDOC", &program)
@@ -35,9 +43,17 @@ pub fn is_standing_in() -> bool {
 
 /// Runs the real rustdoc.
 pub fn run(arguments: &[OsString]) -> Result<()> {
-    succeed(Command::new("rustdoc").args(arguments).env("RUSTC_BOOTSTRAP", "1"))
+    succeed(
+        Command::new("rustdoc")
+            .args(arguments)
+            .env("RUSTC_BOOTSTRAP", "1"),
+    )
 }
 
 fn succeed(command: &mut Command) -> Result<()> {
-    if command.status()?.success() { Ok(()) } else { Err(format!("{} failed", command.get_program().display()).into()) }
+    if command.status()?.success() {
+        Ok(())
+    } else {
+        Err(format!("{} failed", command.get_program().display()).into())
+    }
 }

@@ -14,15 +14,19 @@ pub fn hash(state: u64) -> u64 {
 /// `count` values of deviation `scale`, by the Box-Muller transform on every core.
 pub fn normal<F: Float>(count: usize, seed: u64, scale: f32) -> Vec<F> {
     let mut values = vec![F::ZERO; count];
-    let share = count.div_ceil(std::thread::available_parallelism().map_or(1, usize::from)).max(1 << 16);
+    let share = count
+        .div_ceil(std::thread::available_parallelism().map_or(1, usize::from))
+        .max(1 << 16);
     std::thread::scope(|scope| {
         for (first, chunk) in (0..).step_by(share).zip(values.chunks_mut(share)) {
             scope.spawn(move || {
                 for (place, value) in (first..).zip(chunk) {
                     let bits = hash((seed << 40) + place);
-                    let [radius, turn] =
-                        [bits >> 40, bits & 0xff_ffff].map(|bits| (bits as f32 + 1.0) / (1 << 24) as f32);
-                    *value = F::from_f32(scale * (-2.0 * radius.ln()).sqrt() * (std::f32::consts::TAU * turn).cos());
+                    let [radius, turn] = [bits >> 40, bits & 0xff_ffff]
+                        .map(|bits| (bits as f32 + 1.0) / (1 << 24) as f32);
+                    *value = F::from_f32(
+                        scale * (-2.0 * radius.ln()).sqrt() * (std::f32::consts::TAU * turn).cos(),
+                    );
                 }
             });
         }
@@ -40,7 +44,11 @@ impl<F: Float> Values<F> {
 }
 
 /// A tensor of standard normal values, and a copy of them.
-pub fn input<F: Float, S: Shape>(device: &Device, shape: S, seed: u64) -> Result<(Tensor<F, S>, Values<F>)> {
+pub fn input<F: Float, S: Shape>(
+    device: &Device,
+    shape: S,
+    seed: u64,
+) -> Result<(Tensor<F, S>, Values<F>)> {
     let values = normal(shape.extents().iter().product(), seed, 1.0);
     Ok((Tensor::from_slice(device, shape, &values)?, Values(values)))
 }

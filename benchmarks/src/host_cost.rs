@@ -51,17 +51,27 @@ pub fn report(device: &Device, json: bool) -> Result<(), Box<dyn Error>> {
         theirs.push(start.elapsed().as_secs_f64());
         raw.device.poll(wgpu::PollType::wait_indefinitely())?;
     }
-    let [after_wait, ours, theirs] = [after_wait, in_stream, theirs].map(|times| 1e6 * median(times) / LAUNCHES as f64);
+    let [after_wait, ours, theirs] =
+        [after_wait, in_stream, theirs].map(|times| 1e6 * median(times) / LAUNCHES as f64);
     launch(LEAD)?;
-    let counts =
-        [allocation_counter::measure(|| drop(launch(LAUNCHES))), allocation_counter::measure(|| dispatch(LAUNCHES))];
-    let [allocations, wgpu_allocations] = counts.map(|counts| counts.count_total as f64 / LAUNCHES as f64);
+    let counts = [
+        allocation_counter::measure(|| drop(launch(LAUNCHES))),
+        allocation_counter::measure(|| dispatch(LAUNCHES)),
+    ];
+    let [allocations, wgpu_allocations] =
+        counts.map(|counts| counts.count_total as f64 / LAUNCHES as f64);
     if json {
-        print!(r#"{{"case": "host_cost", "us": {ours:.3}, "after_wait_us": {after_wait:.3}, "wgpu_us": {theirs:.3}, "#);
+        print!(
+            r#"{{"case": "host_cost", "us": {ours:.3}, "after_wait_us": {after_wait:.3}, "wgpu_us": {theirs:.3}, "#
+        );
         println!(r#""allocations": {allocations:.2}, "wgpu_allocations": {wgpu_allocations:.2}}}"#);
     } else {
-        println!("host_cost: {ours:.2} us a launch, {after_wait:.2} after a wait, and {theirs:.2} for raw wgpu");
-        println!("host_cost: {allocations:.2} allocations a launch, and {wgpu_allocations:.2} for raw wgpu");
+        println!(
+            "host_cost: {ours:.2} us a launch, {after_wait:.2} after a wait, and {theirs:.2} for raw wgpu"
+        );
+        println!(
+            "host_cost: {allocations:.2} allocations a launch, and {wgpu_allocations:.2} for raw wgpu"
+        );
     }
     Ok(())
 }
@@ -82,10 +92,14 @@ impl Raw {
             power_preference: wgpu::PowerPreference::HighPerformance,
             ..Default::default()
         };
-        let adapter = pollster::block_on(wgpu::Instance::new(instance.with_env()).request_adapter(&options))?;
+        let adapter =
+            pollster::block_on(wgpu::Instance::new(instance.with_env()).request_adapter(&options))?;
         let (device, queue) = pollster::block_on(adapter.request_device(&Default::default()))?;
         let source = wgpu::ShaderSource::Wgsl(tensor_core::wgsl::<add, ()>()?.into());
-        let module = &device.create_shader_module(wgpu::ShaderModuleDescriptor { label: None, source });
+        let module = &device.create_shader_module(wgpu::ShaderModuleDescriptor {
+            label: None,
+            source,
+        });
         let pipeline = device.create_compute_pipeline(&wgpu::ComputePipelineDescriptor {
             label: None,
             layout: None,
@@ -103,7 +117,13 @@ impl Raw {
             })
         };
         let params = buffer(wgpu::BufferUsages::UNIFORM | wgpu::BufferUsages::COPY_DST);
-        queue.write_buffer(&params, 0, [LENGTH as u32 / 4, 0, LENGTH as u32].map(u32::to_le_bytes).as_flattened());
+        queue.write_buffer(
+            &params,
+            0,
+            [LENGTH as u32 / 4, 0, LENGTH as u32]
+                .map(u32::to_le_bytes)
+                .as_flattened(),
+        );
         let [a, b, first, second] = [wgpu::BufferUsages::STORAGE; 4].map(buffer);
         let bind_groups = [first, second].map(|sum| {
             let entry = |(binding, buffer): (u32, _)| wgpu::BindGroupEntry {
@@ -117,7 +137,12 @@ impl Raw {
                 entries: &entries,
             })
         });
-        Ok(Self { device, queue, pipeline, bind_groups })
+        Ok(Self {
+            device,
+            queue,
+            pipeline,
+            bind_groups,
+        })
     }
 
     fn submit_batch(&self) {

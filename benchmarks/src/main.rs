@@ -17,10 +17,16 @@ Without any, the standard cases run. `host_cost` compares a launch with raw wgpu
 and `soak` watches memory over a million launches.";
 
 fn main() -> ExitCode {
-    let (flags, mut names): (Vec<_>, Vec<_>) = std::env::args().skip(1).partition(|argument| argument.starts_with('-'));
+    let (flags, mut names): (Vec<_>, Vec<_>) = std::env::args()
+        .skip(1)
+        .partition(|argument| argument.starts_with('-'));
     if flags.iter().any(|flag| flag != "--json") {
         eprintln!("{USAGE}");
-        return if flags.iter().any(|flag| flag == "--help") { ExitCode::SUCCESS } else { ExitCode::FAILURE };
+        return if flags.iter().any(|flag| flag == "--help") {
+            ExitCode::SUCCESS
+        } else {
+            ExitCode::FAILURE
+        };
     }
     if names.is_empty() {
         names.extend(cases::STANDARD.iter().map(|case| case.name.to_owned()));
@@ -50,10 +56,18 @@ fn run(names: &[String], json: bool) -> Result<(), Box<dyn std::error::Error>> {
             continue;
         }
         let (case, sizes) = cases::find(name)?;
-        let measure::Outcome { ms, first_ms, error } = (case.run)(&device, &sizes)?;
+        let measure::Outcome {
+            ms,
+            first_ms,
+            error,
+        } = (case.run)(&device, &sizes)?;
         let mebibytes = device.memory_usage().pooled as f64 / f64::from(1 << 20);
         if json {
-            let error = if error.is_finite() { format!("{error:.2e}") } else { "null".to_owned() };
+            let error = if error.is_finite() {
+                format!("{error:.2e}")
+            } else {
+                "null".to_owned()
+            };
             println!(
                 r#"{{"case": "{name}", "ms": {ms:.6}, "error": {error}, "first_ms": {first_ms:.1}, "mib": {mebibytes:.1}}}"#
             );
@@ -66,5 +80,9 @@ fn run(names: &[String], json: bool) -> Result<(), Box<dyn std::error::Error>> {
             wrong.push(name.as_str());
         }
     }
-    if wrong.is_empty() { Ok(()) } else { Err(format!("wrong results in {}", wrong.join(", ")).into()) }
+    if wrong.is_empty() {
+        Ok(())
+    } else {
+        Err(format!("wrong results in {}", wrong.join(", ")).into())
+    }
 }

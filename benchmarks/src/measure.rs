@@ -46,18 +46,31 @@ pub fn measure_first<F: Float, S: Shape, R>(
     let first = batch(device, 1, &mut call)?;
     let (mut calls, start) = (1, Instant::now());
     while start.elapsed() < WARM_UP {
-        calls = (BATCH_TIME / batch(device, calls, &mut call)?).ceil().min(20_000.0) as usize;
+        calls = (BATCH_TIME / batch(device, calls, &mut call)?)
+            .ceil()
+            .min(20_000.0) as usize;
     }
-    let times = (0..BATCHES).map(|_| batch(device, calls, &mut call)).collect::<Result<_>>()?;
+    let times = (0..BATCHES)
+        .map(|_| batch(device, calls, &mut call))
+        .collect::<Result<_>>()?;
 
     let found = call()?.to_vec()?;
     let count = checked.min(found.len());
-    let places = (0..SAMPLES).map(|sample| crate::data::hash(sample) as usize % count).chain([0, count - 1]);
+    let places = (0..SAMPLES)
+        .map(|sample| crate::data::hash(sample) as usize % count)
+        .chain([0, count - 1]);
     let pairs = places.map(|place| (f64::from(found[place].to_f32()), expected(place)));
     let (difference, size) = pairs.fold((0.0, 0.0), |sums, (found, expected)| {
-        (sums.0 + (found - expected).powi(2), sums.1 + expected * expected)
+        (
+            sums.0 + (found - expected).powi(2),
+            sums.1 + expected * expected,
+        )
     });
-    Ok(Outcome { ms: 1e3 * median(times), first_ms: 1e3 * first, error: (difference / size).sqrt() })
+    Ok(Outcome {
+        ms: 1e3 * median(times),
+        first_ms: 1e3 * first,
+        error: (difference / size).sqrt(),
+    })
 }
 
 /// As [`measure_first`], with samples from the whole result.

@@ -35,7 +35,14 @@ const INTEGER: &[&str] = &[
     "S.div_euclid(3#)",
     "S.rem_euclid(5#)",
 ];
-const SIGNED: &[&str] = &["(-S)", "S.abs()", "S.signum()", "(U as i32)", "(U as i32)", "S.div_euclid(-4i32)"];
+const SIGNED: &[&str] = &[
+    "(-S)",
+    "S.abs()",
+    "S.signum()",
+    "(U as i32)",
+    "(U as i32)",
+    "S.div_euclid(-4i32)",
+];
 const UNSIGNED: &[&str] = &[
     "(I as u32)",
     "(I as u32)",
@@ -81,11 +88,22 @@ const BOOLEAN: &[&str] = &[
     "F.is_nan()",
     "matches!(I, -3..=2 | 7)",
 ];
-const CHOICES: &[&str] = &["(if B { S } else { S })", "(match U % 4u32 { 0 => S, 1 | 2 if B => S, _ => S })"];
+const CHOICES: &[&str] = &[
+    "(if B { S } else { S })",
+    "(match U % 4u32 { 0 => S, 1 | 2 if B => S, _ => S })",
+];
 
 impl Writer {
     pub fn any_type(&mut self) -> Type {
-        self.random.pick(&[Type::I32, Type::I32, Type::U32, Type::U32, Type::U32, Type::F32, Type::Bool])
+        self.random.pick(&[
+            Type::I32,
+            Type::I32,
+            Type::U32,
+            Type::U32,
+            Type::U32,
+            Type::F32,
+            Type::Bool,
+        ])
     }
 
     pub fn expression(&mut self, ty: Type, depth: usize) -> String {
@@ -109,7 +127,11 @@ impl Writer {
             'F' => self.expression(Type::F32, depth - 1),
             'B' => self.expression(Type::Bool, 1.min(depth - 1)),
             'T' => format!("(({} % 40i32) as f32 * 0.25f32)", self.leaf(Type::I32)),
-            'D' if self.one_in(2) => self.variable(|v| v.kind == Kind::Scalar(ty)).expect("a parameter").name,
+            'D' if self.one_in(2) => {
+                self.variable(|v| v.kind == Kind::Scalar(ty))
+                    .expect("a parameter")
+                    .name
+            }
             'D' => format!("{}{}", self.random.pick(&[1, 2, 3, 4, 7, 768]), ty.name()),
             '#' => ty.name().into(),
             other => other.into(),
@@ -119,7 +141,10 @@ impl Writer {
 
     /// A call that changes a variable, which shows the order of evaluation.
     fn call(&mut self, depth: usize) -> String {
-        let changed = self.variable(|v| v.mutable && v.kind == Kind::Scalar(Type::U32)).expect("a parameter").name;
+        let changed = self
+            .variable(|v| v.mutable && v.kind == Kind::Scalar(Type::U32))
+            .expect("a parameter")
+            .name;
         if self.helpers.is_empty() {
             return format!("bump(&mut {changed})");
         }
@@ -129,16 +154,40 @@ impl Writer {
     }
 
     fn leaf(&mut self, ty: Type) -> String {
-        let place = if self.one_in(4) { None } else { self.place(ty, false) };
+        let place = if self.one_in(4) {
+            None
+        } else {
+            self.place(ty, false)
+        };
         place.unwrap_or_else(|| self.literal(ty))
     }
 
     fn literal(&mut self, ty: Type) -> String {
         let choices: &[&str] = match ty {
-            Type::I32 | Type::U32 if self.one_in(2) => return format!("{}{}", self.random.below(9), ty.name()),
-            Type::I32 => &["(-1i32)", "(-2i32)", "(-7i32)", "31i32", "32i32", "65536i32", "i32::MAX", "i32::MIN"],
-            Type::U32 => &["31u32", "33u32", "255u32", "0x8000_0000u32", "0xffff_fffeu32", "u32::MAX"],
-            Type::F32 => &["0f32", "1f32", "(-2.5f32)", "0.5f32", "3e9f32", "f32::NAN", "f32::NEG_INFINITY"],
+            Type::I32 | Type::U32 if self.one_in(2) => {
+                return format!("{}{}", self.random.below(9), ty.name());
+            }
+            Type::I32 => &[
+                "(-1i32)", "(-2i32)", "(-7i32)", "31i32", "32i32", "65536i32", "i32::MAX",
+                "i32::MIN",
+            ],
+            Type::U32 => &[
+                "31u32",
+                "33u32",
+                "255u32",
+                "0x8000_0000u32",
+                "0xffff_fffeu32",
+                "u32::MAX",
+            ],
+            Type::F32 => &[
+                "0f32",
+                "1f32",
+                "(-2.5f32)",
+                "0.5f32",
+                "3e9f32",
+                "f32::NAN",
+                "f32::NEG_INFINITY",
+            ],
             Type::Bool => &["true", "false"],
         };
         self.random.pick(choices).into()
@@ -151,7 +200,8 @@ impl Writer {
             Kind::Grid => ty == Type::U32,
             Kind::Record => matches!(ty, Type::I32 | Type::U32),
         };
-        let variable = self.variable(|variable| holds(variable.kind) && (variable.mutable || !mutable))?;
+        let variable =
+            self.variable(|variable| holds(variable.kind) && (variable.mutable || !mutable))?;
         let path = match variable.kind {
             Kind::Scalar(_) => String::new(),
             Kind::Array(_, len) => self.subscript(len),

@@ -53,7 +53,14 @@ const BOUNDED: &[&str] = &[
     "(T % N / K)",
     "T.rem_euclid(N)",
 ];
-const NEARLY_BOUNDED: &[&str] = &["T.min(N)", "(T % (N + 1#))", "(T & N)", "(N - T % N)", "(T % N + J % 2#)", "T"];
+const NEARLY_BOUNDED: &[&str] = &[
+    "T.min(N)",
+    "(T % (N + 1#))",
+    "(T & N)",
+    "(N - T % N)",
+    "(T % N + J % 2#)",
+    "T",
+];
 
 /// What a template's letters stand for.
 struct Letters {
@@ -80,15 +87,29 @@ impl Letters {
 impl Writer {
     /// Letters for an array of `len` items, or else for the tensor.
     fn letters(&mut self, len: Option<usize>, signed_odds: usize) -> Letters {
-        let ty = if self.one_in(signed_odds) { Type::I32 } else { Type::U32 };
+        let ty = if self.one_in(signed_odds) {
+            Type::I32
+        } else {
+            Type::U32
+        };
         // The newest variable is often a loop's counter.
-        let newest = self.variables.iter().rfind(|variable| variable.kind == Kind::Scalar(ty)).cloned();
-        let first = if self.one_in(2) { newest } else { self.variable(|variable| variable.kind == Kind::Scalar(ty)) };
+        let newest = self
+            .variables
+            .iter()
+            .rfind(|variable| variable.kind == Kind::Scalar(ty))
+            .cloned();
+        let first = if self.one_in(2) {
+            newest
+        } else {
+            self.variable(|variable| variable.kind == Kind::Scalar(ty))
+        };
         let second = self.variable(|variable| variable.kind == Kind::Scalar(ty));
         Letters {
             ty,
             variables: [first, second].map(|variable| variable.expect("a parameter").name),
-            length: len.map_or(format!("(x.len() as {})", ty.name()), |len| format!("{len}{}", ty.name())),
+            length: len.map_or(format!("(x.len() as {})", ty.name()), |len| {
+                format!("{len}{}", ty.name())
+            }),
             small: 1 + self.random.below(len.unwrap_or(5).min(4)),
         }
     }
@@ -98,14 +119,26 @@ impl Writer {
         if self.one_in(3) {
             return format!("[{}]", self.random.below(len));
         }
-        let (letters, forms) = (self.letters(Some(len), 12), if self.one_in(12) { NEARLY_BOUNDED } else { BOUNDED });
+        let (letters, forms) = (
+            self.letters(Some(len), 12),
+            if self.one_in(12) {
+                NEARLY_BOUNDED
+            } else {
+                BOUNDED
+            },
+        );
         let form = self.random.pick(forms);
-        format!("[{} as usize]", letters.fill(form, self.random.pick(&TERMS[..8])))
+        format!(
+            "[{} as usize]",
+            letters.fill(form, self.random.pick(&TERMS[..8]))
+        )
     }
 
     /// An access to an array or to the tensor, behind a guard that may not be enough.
     pub fn guarded_access(&mut self) {
-        let array = self.variable(|variable| matches!(variable.kind, Kind::Array(..))).filter(|_| self.one_in(2));
+        let array = self
+            .variable(|variable| matches!(variable.kind, Kind::Array(..)))
+            .filter(|_| self.one_in(2));
         let (name, ty, len, mutable) = match array.map(|array| (array.kind, array)) {
             Some((Kind::Array(ty, len), array)) => (array.name, ty, Some(len), array.mutable),
             _ => ("x".into(), Type::U32, None, false),
@@ -114,19 +147,35 @@ impl Writer {
         let guard = letters.fill(self.random.pick(GUARDS), term);
         let index = match self.random.below(10) {
             0 => letters.fill("T", self.random.pick(TERMS)),
-            1 => letters.fill(self.random.pick(&["(T + K)", "(T - 1#)", "(N - T)", "(N - 1# - T)"]), term),
+            1 => letters.fill(
+                self.random
+                    .pick(&["(T + K)", "(T - 1#)", "(N - T)", "(N - 1# - T)"]),
+                term,
+            ),
             _ => letters.fill("T", term),
         };
         let item = format!("{name}[{index} as usize]");
-        let access =
-            if mutable && self.one_in(2) { format!("{item} = {};", self.expression(ty, 1)) } else { note(&item, ty) };
+        let access = if mutable && self.one_in(2) {
+            format!("{item} = {};", self.expression(ty, 1))
+        } else {
+            note(&item, ty)
+        };
         let line = match self.random.below(7) {
             0 => format!("if !({guard}) {{ {}; }} {access}", self.jump()),
-            1 => note(&format!("({guard} && {item} == {})", self.expression(ty, 0)), Type::Bool),
+            1 => note(
+                &format!("({guard} && {item} == {})", self.expression(ty, 0)),
+                Type::Bool,
+            ),
             2 => format!("if {guard} {{ {}{access} }}", self.change_to(&letters)),
             3 => {
                 let forms = self.random.pick(&[BOUNDED, BOUNDED, NEARLY_BOUNDED]);
-                note(&format!("{name}[{} as usize]", letters.fill(self.random.pick(forms), term)), ty)
+                note(
+                    &format!(
+                        "{name}[{} as usize]",
+                        letters.fill(self.random.pick(forms), term)
+                    ),
+                    ty,
+                )
             }
             _ => format!("if {guard} {{ {access} }}"),
         };
@@ -135,8 +184,15 @@ impl Writer {
 
     /// A statement that makes a guard stale, if its variable can change.
     fn change_to(&self, letters: &Letters) -> String {
-        let can_change = self.variables.iter().any(|v| v.mutable && v.name == letters.variables[0]);
-        if can_change { letters.fill("I += 1#; ", "") } else { String::new() }
+        let can_change = self
+            .variables
+            .iter()
+            .any(|v| v.mutable && v.name == letters.variables[0]);
+        if can_change {
+            letters.fill("I += 1#; ", "")
+        } else {
+            String::new()
+        }
     }
 
     /// A range of a few turns, and its type.
@@ -154,9 +210,22 @@ impl Writer {
         ];
         let len = self.random.pick(&[None, None, Some(3), Some(4)]);
         let (letters, range) = (self.letters(len, 3), self.random.pick(RANGES));
-        let adapters = ["", "", "", ".rev()", ".step_by(2)", ".rev().step_by(3)", ".step_by(3).rev()"];
+        let adapters = [
+            "",
+            "",
+            "",
+            ".rev()",
+            ".step_by(2)",
+            ".rev().step_by(3)",
+            ".step_by(3).rev()",
+        ];
         // Rust can't reverse a stepped `..=` of 32-bit numbers.
-        let adapter = self.random.pick(&adapters[..adapters.len() - usize::from(range.contains('='))]);
-        (format!("({}){adapter}", letters.fill(range, "")), letters.ty)
+        let adapter = self
+            .random
+            .pick(&adapters[..adapters.len() - usize::from(range.contains('='))]);
+        (
+            format!("({}){adapter}", letters.fill(range, "")),
+            letters.ty,
+        )
     }
 }

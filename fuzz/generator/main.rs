@@ -42,13 +42,19 @@ fn parse_seeds(list: &str) -> Result<BTreeSet<u64>, ParseIntError> {
 fn main() -> std::io::Result<()> {
     println!("cargo::rerun-if-env-changed=FUZZ_SEEDS");
     let list = env::var("FUZZ_SEEDS").unwrap_or("0..40".into());
-    let seeds = parse_seeds(&list).expect("FUZZ_SEEDS must be numbers and ranges, such as `0..40,264`");
+    let seeds =
+        parse_seeds(&list).expect("FUZZ_SEEDS must be numbers and ranges, such as `0..40,264`");
     let programs: String = seeds.iter().copied().map(writer::program).collect();
     let device = format!("{COMMON}{programs}");
-    let cases: String =
-        seeds.iter().map(|seed| format!("case::<plain::P{seed}, device::P{seed}>({seed}),\n")).collect();
+    let cases: String = seeds
+        .iter()
+        .map(|seed| format!("case::<plain::P{seed}, device::P{seed}>({seed}),\n"))
+        .collect();
     let out = env::var_os("OUT_DIR").expect("cargo sets OUT_DIR");
-    fs::write(Path::new(&out).join("plain.rs"), device.replace("#[device_fn] ", ""))?;
+    fs::write(
+        Path::new(&out).join("plain.rs"),
+        device.replace("#[device_fn] ", ""),
+    )?;
     fs::write(Path::new(&out).join("device.rs"), device)?;
     fs::write(Path::new(&out).join("cases.rs"), format!("&[\n{cases}]"))
 }

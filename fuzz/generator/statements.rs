@@ -53,27 +53,45 @@ impl Writer {
                 let len = 2 + self.random.below(3);
                 (
                     Kind::Array(ty, len),
-                    format!("[{}]", Vec::from_iter((0..len).map(|_| self.expression(ty, 0))).join(", ")),
+                    format!(
+                        "[{}]",
+                        Vec::from_iter((0..len).map(|_| self.expression(ty, 0))).join(", ")
+                    ),
                 )
             }
-            2 => (Kind::Grid, format!("[[{}, 1u32, b]; 2]", self.expression(Type::U32, 1))),
+            2 => (
+                Kind::Grid,
+                format!("[[{}, 1u32, b]; 2]", self.expression(Type::U32, 1)),
+            ),
             3 => {
-                let [count, bits, cell] = [Type::I32, Type::U32, Type::U32].map(|ty| self.expression(ty, 1));
-                (Kind::Record, format!("Record {{ bits: {bits}, count: {count}, cells: [{cell}; 3] }}"))
+                let [count, bits, cell] =
+                    [Type::I32, Type::U32, Type::U32].map(|ty| self.expression(ty, 1));
+                (
+                    Kind::Record,
+                    format!("Record {{ bits: {bits}, count: {count}, cells: [{cell}; 3] }}"),
+                )
             }
             _ => (Kind::Scalar(ty), self.expression(ty, 2)),
         };
-        self.line(format!("let {}{name} = {value};", if mutable { "mut " } else { "" }));
+        self.line(format!(
+            "let {}{name} = {value};",
+            if mutable { "mut " } else { "" }
+        ));
         self.declare(&name, kind, mutable);
     }
 
     fn assignment(&mut self) {
-        if let Some(record) = self.variable(|v| v.mutable && v.kind == Kind::Record).filter(|_| self.one_in(2)) {
+        if let Some(record) = self
+            .variable(|v| v.mutable && v.kind == Kind::Record)
+            .filter(|_| self.one_in(2))
+        {
             let value = self.expression(Type::U32, 1);
             return self.line(format!("{}.absorb({value});", record.name));
         }
         let ty = self.any_type();
-        let Some(place) = self.place(ty, true) else { return self.binding() };
+        let Some(place) = self.place(ty, true) else {
+            return self.binding();
+        };
         let value = self.expression(ty, 2);
         if let Some(other) = self.place(ty, true).filter(|_| self.one_in(6)) {
             return self.line(format!("({place}, {other}) = ({value}, {place});"));
@@ -102,9 +120,15 @@ impl Writer {
         let (subject, name) = (self.expression(Type::I32, 1), self.fresh_name());
         let guard = self.expression(Type::Bool, 1);
         self.line(format!("match {subject} % 8i32 {{"));
-        self.block(format!("{name} @ (0..=2 | 5) =>"), |this| this.declare(&name, Kind::Scalar(Type::I32), false));
+        self.block(format!("{name} @ (0..=2 | 5) =>"), |this| {
+            this.declare(&name, Kind::Scalar(Type::I32), false)
+        });
         self.block(format!("-7..4 if {guard} =>"), |_| {});
-        let jump = if self.one_in(3) { self.jump() } else { "digest += 1u32".into() };
+        let jump = if self.one_in(3) {
+            self.jump()
+        } else {
+            "digest += 1u32".into()
+        };
         self.line(format!("_ => {{ {jump}; }} }}"));
     }
 
@@ -112,7 +136,8 @@ impl Writer {
         let (name, (range, ty)) = (self.fresh_name(), self.range());
         self.block(format!("'{name}: for {name} in {range}"), |this| {
             this.declare(&name, Kind::Scalar(ty), false);
-            this.jumps.extend([format!("break '{name}"), format!("continue '{name}")]);
+            this.jumps
+                .extend([format!("break '{name}"), format!("continue '{name}")]);
         });
     }
 
@@ -138,7 +163,11 @@ impl Writer {
                 this.line(format!("if !({name} {limit}) {{ break; }}"));
             }
             this.line(format!("{name} {step}u32;"));
-            this.jumps.extend([format!("break '{name}"), format!("continue '{name}")].into_iter().take(jumps));
+            this.jumps.extend(
+                [format!("break '{name}"), format!("continue '{name}")]
+                    .into_iter()
+                    .take(jumps),
+            );
         });
     }
 }

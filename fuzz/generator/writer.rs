@@ -59,15 +59,32 @@ pub fn program(seed: u64) -> String {
     };
     for number in 0..writer.random.pick(&[0, 0, 1, 2]) {
         let name = format!("helper_{seed}_{number}");
-        writer.line(format!("#[device_fn] fn {name}(a: i32, mut b: u32, x: &Table, out: &mut u32) -> u32 {{"));
-        writer.body(&[("a", Type::I32, false), ("b", Type::U32, true), ("(*out)", Type::U32, true)], 2);
+        writer.line(format!(
+            "#[device_fn] fn {name}(a: i32, mut b: u32, x: &Table, out: &mut u32) -> u32 {{"
+        ));
+        writer.body(
+            &[
+                ("a", Type::I32, false),
+                ("b", Type::U32, true),
+                ("(*out)", Type::U32, true),
+            ],
+            2,
+        );
         writer.line("}");
         writer.helpers.push(name);
     }
     writer.line(format!("pub struct P{seed};"));
     writer.line(format!("#[device_fn] impl Program for P{seed} {{"));
     writer.line("fn run(mut a: i32, b: u32, mut c: u32, f: f32, x: &Table) -> u32 {");
-    writer.body(&[("a", Type::I32, true), ("b", Type::U32, false), ("c", Type::U32, true), ("f", Type::F32, false)], 8);
+    writer.body(
+        &[
+            ("a", Type::I32, true),
+            ("b", Type::U32, false),
+            ("c", Type::U32, true),
+            ("f", Type::F32, false),
+        ],
+        8,
+    );
     writer.line("}}");
     writer.text
 }
@@ -77,7 +94,9 @@ impl Writer {
         (self.budget, self.jumps) = (budget, vec!["return digest".into()]);
         self.line("    let mut digest = 1u32;");
         self.scoped(|this| {
-            parameters.iter().for_each(|&(name, ty, mutable)| this.declare(name, Kind::Scalar(ty), mutable));
+            parameters
+                .iter()
+                .for_each(|&(name, ty, mutable)| this.declare(name, Kind::Scalar(ty), mutable));
             while this.budget > 0 {
                 this.statement();
             }
@@ -99,12 +118,20 @@ impl Writer {
     }
 
     pub fn declare(&mut self, name: &str, kind: Kind, mutable: bool) {
-        self.variables.push(Variable { name: name.into(), kind, mutable });
+        self.variables.push(Variable {
+            name: name.into(),
+            kind,
+            mutable,
+        });
     }
 
     /// One of the variables in scope that pass `test`.
     pub fn variable(&mut self, test: impl Fn(&Variable) -> bool) -> Option<Variable> {
-        let fitting: Vec<_> = self.variables.iter().filter(|variable| test(variable)).collect();
+        let fitting: Vec<_> = self
+            .variables
+            .iter()
+            .filter(|variable| test(variable))
+            .collect();
         (!fitting.is_empty()).then(|| self.random.pick(&fitting).clone())
     }
 
@@ -113,11 +140,19 @@ impl Writer {
         let (variables, jumps) = (self.variables.len(), self.jumps.len());
         self.indent += 1;
         write(self);
-        for Variable { name, kind, .. } in self.variables.split_off(variables).into_iter().filter(|v| v.mutable) {
+        for Variable { name, kind, .. } in self
+            .variables
+            .split_off(variables)
+            .into_iter()
+            .filter(|v| v.mutable)
+        {
             self.line(match kind {
                 Kind::Scalar(ty) => note(&name, ty),
                 Kind::Array(ty, _) => format!("for item in {name} {{ {} }}", note("item", ty)),
-                Kind::Grid => format!("for row in {name} {{ for item in row {{ {} }} }}", note("item", Type::U32)),
+                Kind::Grid => format!(
+                    "for row in {name} {{ for item in row {{ {} }} }}",
+                    note("item", Type::U32)
+                ),
                 Kind::Record => note(&format!("{name}.total()"), Type::U32),
             });
         }

@@ -38,7 +38,11 @@ impl std::ops::AddAssign for Tally {
 
 impl fmt::Display for Tally {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{} results and {} faults compared, {} disagreements", self.results, self.faults, self.disagreements)
+        write!(
+            f,
+            "{} results and {} faults compared, {} disagreements",
+            self.results, self.faults, self.disagreements
+        )
     }
 }
 
@@ -50,7 +54,10 @@ thread_local! {
 pub fn catch_panics_of_programs() {
     let usual = panic::take_hook();
     panic::set_hook(Box::new(move |info| {
-        let Some(location) = info.location().filter(|location| location.file().ends_with("plain.rs")) else {
+        let Some(location) = info
+            .location()
+            .filter(|location| location.file().ends_with("plain.rs"))
+        else {
             return usual(info);
         };
         let (line, message) = (location.line(), info.to_string());
@@ -65,21 +72,50 @@ pub fn catch_panics_of_programs() {
 }
 
 fn in_plain_rust(case: &Case, [a, b, c, f]: Input, table: &[u32]) -> Outcome {
-    panic::catch_unwind(|| Outcome::Value((case.plain)(a.cast_signed(), b, c, f32::from_bits(f), table)))
-        .unwrap_or_else(|_| LAST_PANIC.take().expect("only indices and divisions may panic"))
+    panic::catch_unwind(|| {
+        Outcome::Value((case.plain)(
+            a.cast_signed(),
+            b,
+            c,
+            f32::from_bits(f),
+            table,
+        ))
+    })
+    .unwrap_or_else(|_| {
+        LAST_PANIC
+            .take()
+            .expect("only indices and divisions may panic")
+    })
 }
 
 /// The outcome for each input. One fault is the outcome of them all.
-fn on_device(case: &Case, device: &Device, inputs: &[Input], table: &[u32]) -> Result<Vec<Outcome>> {
+fn on_device(
+    case: &Case,
+    device: &Device,
+    inputs: &[Input],
+    table: &[u32],
+) -> Result<Vec<Outcome>> {
     let mut results = Tensor::zeros(device, (inputs.len(),))?;
     let rows = Tensor::from_slice(device, (inputs.len(), Fixed::<4>), inputs.as_flattened())?;
-    (case.launch)(&rows, &Tensor::from_slice(device, (table.len(),), table)?, &mut results)?;
+    (case.launch)(
+        &rows,
+        &Tensor::from_slice(device, (table.len(),), table)?,
+        &mut results,
+    )?;
     match results.to_vec() {
         Ok(values) => Ok(values.into_iter().map(Outcome::Value).collect()),
-        Err(Error::OutOfRange { location, .. }) => Ok(vec![Outcome::OutOfRange { line: location.line }; inputs.len()]),
-        Err(Error::DivisionByZero { location, .. }) => {
-            Ok(vec![Outcome::Division { line: location.line }; inputs.len()])
-        }
+        Err(Error::OutOfRange { location, .. }) => Ok(vec![
+            Outcome::OutOfRange {
+                line: location.line
+            };
+            inputs.len()
+        ]),
+        Err(Error::DivisionByZero { location, .. }) => Ok(vec![
+            Outcome::Division {
+                line: location.line
+            };
+            inputs.len()
+        ]),
         Err(other) => Err(other),
     }
 }
@@ -88,14 +124,34 @@ fn on_device(case: &Case, device: &Device, inputs: &[Input], table: &[u32]) -> R
 fn word(random: &mut Random) -> u32 {
     match random.below(10) {
         0 => random.bits() as u32,
-        1 | 2 => random.pick(&[0u32, 0, 1 << 30, 1 << 31]).wrapping_add(random.below(7) as u32).wrapping_sub(4),
+        1 | 2 => random
+            .pick(&[0u32, 0, 1 << 30, 1 << 31])
+            .wrapping_add(random.below(7) as u32)
+            .wrapping_sub(4),
         _ => random.below(11) as u32,
     }
 }
 
 fn input(random: &mut Random) -> Input {
-    let floats = [0.0, -0.0, 0.5, -1.5, 2.5, 7.25, -300.75, 2_147_483_648.0, -3e9, f32::INFINITY, f32::NAN];
-    [word(random), word(random), word(random), random.pick(&floats).to_bits()]
+    let floats = [
+        0.0,
+        -0.0,
+        0.5,
+        -1.5,
+        2.5,
+        7.25,
+        -300.75,
+        2_147_483_648.0,
+        -3e9,
+        f32::INFINITY,
+        f32::NAN,
+    ];
+    [
+        word(random),
+        word(random),
+        word(random),
+        random.pick(&floats).to_bits(),
+    ]
 }
 
 /// Prints the first disagreement, if there is one.
@@ -103,24 +159,36 @@ pub fn compare(case: &Case, devices: &[(String, Device)]) -> Tally {
     let (mut random, mut tally) = (Random::new(!case.seed), Tally::default());
     for length in TABLE_LENGTHS {
         let table = Vec::from_iter((0..length).map(|_| word(&mut random)));
-        let trials = (0..INPUTS).map(|_| input(&mut random)).map(|input| (input, in_plain_rust(case, input, &table)));
-        let (clean, mut faulty): (Vec<_>, Vec<_>) = trials.partition(|trial| matches!(trial.1, Outcome::Value(_)));
+        let trials = (0..INPUTS)
+            .map(|_| input(&mut random))
+            .map(|input| (input, in_plain_rust(case, input, &table)));
+        let (clean, mut faulty): (Vec<_>, Vec<_>) =
+            trials.partition(|trial| matches!(trial.1, Outcome::Value(_)));
         faulty.truncate(MOST_FAULTS);
-        tally += Tally { results: clean.len(), faults: faulty.len(), disagreements: 0 };
+        tally += Tally {
+            results: clean.len(),
+            faults: faulty.len(),
+            disagreements: 0,
+        };
         for (name, device) in devices {
             for batch in faulty.chunks(1).chain([&clean[..]]) {
                 let inputs = Vec::from_iter(batch.iter().map(|trial| trial.0));
                 let problem = match on_device(case, device, &inputs, &table) {
-                    Ok(found) => batch.iter().zip(found).find(|(trial, found)| trial.1 != *found).map(
-                        |((input, expected), found)| {
+                    Ok(found) => batch
+                        .iter()
+                        .zip(found)
+                        .find(|(trial, found)| trial.1 != *found)
+                        .map(|((input, expected), found)| {
                             format!("{found:?}, not {expected:?}, for {input:?} and {table:?}")
-                        },
-                    ),
+                        }),
                     Err(error) => Some(error.to_string()),
                 };
                 if let Some(problem) = problem {
                     println!("P{} of {SOURCE}, on {name}: {problem}", case.seed);
-                    return Tally { disagreements: 1, ..tally };
+                    return Tally {
+                        disagreements: 1,
+                        ..tally
+                    };
                 }
             }
         }

@@ -19,8 +19,18 @@ fn devices() -> Vec<(String, Device)> {
     for optimize in [true, false] {
         let builder = Device::builder().optimize(optimize);
         let gpu = tests::open_gpu(builder.clone());
-        let name = |device: &Device| format!("{device}, {}", if optimize { "optimised" } else { "unoptimised" });
-        devices.extend([builder.cpu()].into_iter().chain(gpu).map(|device| (name(&device), device)));
+        let name = |device: &Device| {
+            format!(
+                "{device}, {}",
+                if optimize { "optimised" } else { "unoptimised" }
+            )
+        };
+        devices.extend(
+            [builder.cpu()]
+                .into_iter()
+                .chain(gpu)
+                .map(|device| (name(&device), device)),
+        );
     }
     devices
 }
@@ -48,12 +58,19 @@ fn run() -> Tally {
 }
 
 fn main() -> ExitCode {
-    if run().disagreements == 0 { ExitCode::SUCCESS } else { ExitCode::FAILURE }
+    if run().disagreements == 0 {
+        ExitCode::SUCCESS
+    } else {
+        ExitCode::FAILURE
+    }
 }
 
 #[test]
 fn random_programs_mean_the_same_everywhere() {
     let tally = run();
     assert_eq!(tally.disagreements, 0);
-    assert!(tally.faults > 0 && tally.results > tally.faults, "the programs should mostly succeed: {tally}");
+    assert!(
+        tally.faults > 0 && tally.results > tally.faults,
+        "the programs should mostly succeed: {tally}"
+    );
 }

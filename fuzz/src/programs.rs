@@ -5,7 +5,13 @@ use tensor_core::prelude::*;
 /// Where the generated source is, to look up a line.
 pub const SOURCE: &str = concat!(env!("OUT_DIR"), "/device.rs");
 
-#[allow(warnings, arithmetic_overflow, unconditional_panic, clippy::all, reason = "random code")]
+#[allow(
+    warnings,
+    arithmetic_overflow,
+    unconditional_panic,
+    clippy::all,
+    reason = "random code"
+)]
 mod plain {
     pub type Table = [u32];
 
@@ -49,11 +55,21 @@ fn drive<P: device::Program, N>(
     #[each] results: &mut Tensor<u32, (N,)>,
 ) {
     let (i,) = results.index();
-    results.write(P::run(inputs[(i, 0)] as i32, inputs[(i, 1)], inputs[(i, 2)], f32::from_bits(inputs[(i, 3)]), table));
+    results.write(P::run(
+        inputs[(i, 0)] as i32,
+        inputs[(i, 1)],
+        inputs[(i, 2)],
+        f32::from_bits(inputs[(i, 3)]),
+        table,
+    ));
 }
 
 const fn case<Plain: plain::Program, P: device::Program + 'static>(seed: u64) -> Case {
-    Case { seed, plain: Plain::run, launch: |inputs, table, results| drive::<P>::launch(inputs, table, results) }
+    Case {
+        seed,
+        plain: Plain::run,
+        launch: |inputs, table, results| drive::<P>::launch(inputs, table, results),
+    }
 }
 
 pub static CASES: &[Case] = include!(concat!(env!("OUT_DIR"), "/cases.rs"));

@@ -44,7 +44,11 @@ fn differentiate<S>(weight: &Tensor<f32, S>, #[each] gradient: &mut Tensor<f32, 
 
 const TARGET: f32 = 3.0;
 const STEPS: i32 = 20;
-const ADAM: Adam = Adam { rate: 0.1, decays: (0.9, 0.999), epsilon: 1e-8 };
+const ADAM: Adam = Adam {
+    rate: 0.1,
+    decays: (0.9, 0.999),
+    epsilon: 1e-8,
+};
 
 fn train<S: Shape>(device: &Device, shape: S, start: &[f32]) -> Result<(), tensor_core::Error> {
     let mut weight = Tensor::from_slice(device, shape, start)?;
@@ -65,13 +69,16 @@ fn train<S: Shape>(device: &Device, shape: S, start: &[f32]) -> Result<(), tenso
 }
 
 fn train_on_host(mut weight: f64) -> f64 {
-    let [rate, first, second, epsilon] = [ADAM.rate, ADAM.decays.0, ADAM.decays.1, ADAM.epsilon].map(f64::from);
+    let [rate, first, second, epsilon] =
+        [ADAM.rate, ADAM.decays.0, ADAM.decays.1, ADAM.epsilon].map(f64::from);
     let (mut mean, mut variance) = (0.0, 0.0);
     for step in 1..=STEPS {
         let slope = 2.0 * (weight - f64::from(TARGET));
         mean = first * mean + (1.0 - first) * slope;
         variance = second * variance + (1.0 - second) * slope * slope;
-        weight -= rate * mean / (1.0 - first.powi(step)) / ((variance / (1.0 - second.powi(step))).sqrt() + epsilon);
+        weight -= rate * mean
+            / (1.0 - first.powi(step))
+            / ((variance / (1.0 - second.powi(step))).sqrt() + epsilon);
     }
     weight
 }

@@ -6,11 +6,20 @@ use tensor_core::prelude::*;
 
 /// Orders pairs of keys, each from the two halves of a run of `2 * half` keys.
 #[kernel]
-fn order_pairs<T: Number, P, N>(half: u32, mirrored: bool, #[each] pairs: (P,), #[scatter] keys: &mut Tensor<T, (N,)>) {
+fn order_pairs<T: Number, P, N>(
+    half: u32,
+    mirrored: bool,
+    #[each] pairs: (P,),
+    #[scatter] keys: &mut Tensor<T, (N,)>,
+) {
     let (pair,) = pairs.index();
     let (start, offset) = (pair / half * 2 * half, pair % half);
     let low = start + offset;
-    let high = if mirrored { start + 2 * half - 1 - offset } else { low + half };
+    let high = if mirrored {
+        start + 2 * half - 1 - offset
+    } else {
+        low + half
+    };
     // Keys past the end count as the largest, so they never move and any length works.
     if high < N && keys[high] < keys[low] {
         (keys[low], keys[high]) = (keys[high], keys[low]);

@@ -15,7 +15,10 @@ const WEIGHTS: [u32; 5] = [1, 4, 6, 4, 1];
 const RADIUS: u32 = 2;
 
 #[kernel]
-fn blur<H, W>(image: &Tensor<Line<u8, 4>, (H, W, Rgba)>, #[each] blurred: &mut Tensor<Line<u8, 4>, (H, W, Rgba)>) {
+fn blur<H, W>(
+    image: &Tensor<Line<u8, 4>, (H, W, Rgba)>,
+    #[each] blurred: &mut Tensor<Line<u8, 4>, (H, W, Rgba)>,
+) {
     let (y, x, _) = blurred.index();
     let mut total = Line::splat(0u32);
     for down in 0..WEIGHTS.len() {
@@ -23,7 +26,8 @@ fn blur<H, W>(image: &Tensor<Line<u8, 4>, (H, W, Rgba)>, #[each] blurred: &mut T
             // Past the border, the nearest pixel stands in.
             let row = (y + down).saturating_sub(RADIUS).min(H - 1);
             let column = (x + across).saturating_sub(RADIUS).min(W - 1);
-            total += image[(row, column, 0)].cast::<u32>() * (WEIGHTS[down] * WEIGHTS[across]).splat();
+            total +=
+                image[(row, column, 0)].cast::<u32>() * (WEIGHTS[down] * WEIGHTS[across]).splat();
         }
     }
     blurred.write(((total + 128) / 256).cast());
@@ -44,27 +48,49 @@ fn blur_on_host(image: &RgbaImage) -> RgbaImage {
 }
 
 fn read(path: &Path) -> Result<RgbaImage, String> {
-    Ok(image::open(path).map_err(|error| format!("can't read {}: {error}", path.display()))?.into_rgba8())
+    Ok(image::open(path)
+        .map_err(|error| format!("can't read {}: {error}", path.display()))?
+        .into_rgba8())
 }
 
 fn chequers(x: u32, y: u32) -> image::Rgba<u8> {
-    if (x / 10 + y / 10).is_multiple_of(2) { [255, 200, 0, 255] } else { [0, 40, 120, 255] }.into()
+    if (x / 10 + y / 10).is_multiple_of(2) {
+        [255, 200, 0, 255]
+    } else {
+        [0, 40, 120, 255]
+    }
+    .into()
 }
 
 fn main() -> Result<(), Box<dyn Error>> {
     let mut paths = std::env::args_os().skip(1).map(PathBuf::from);
-    let image = paths.next().map_or_else(|| Ok(RgbaImage::from_fn(150, 90, chequers)), |path| read(&path))?;
-    let output = paths.next().unwrap_or_else(|| std::env::temp_dir().join("blurred.png"));
+    let image = paths.next().map_or_else(
+        || Ok(RgbaImage::from_fn(150, 90, chequers)),
+        |path| read(&path),
+    )?;
+    let output = paths
+        .next()
+        .unwrap_or_else(|| std::env::temp_dir().join("blurred.png"));
     let (width, height) = image.dimensions();
 
     let device = Device::auto()?;
-    let pixels = Tensor::from_slice(&device, (Height(height as usize), Width(width as usize), Rgba), image.as_raw())?;
+    let pixels = Tensor::from_slice(
+        &device,
+        (Height(height as usize), Width(width as usize), Rgba),
+        image.as_raw(),
+    )?;
     let mut blurred = Tensor::zeros(&device, pixels.shape())?;
     blur::launch(&pixels, &mut blurred)?;
     image::save_buffer(&output, &blurred.to_vec()?, width, height, ColorType::Rgba8)
         .map_err(|error| format!("can't write {}: {error}", output.display()))?;
 
-    assert!(read(&output)? == blur_on_host(&image), "the device and the host disagree");
-    println!("blurred {width} x {height} pixels on {device} into {}", output.display());
+    assert!(
+        read(&output)? == blur_on_host(&image),
+        "the device and the host disagree"
+    );
+    println!(
+        "blurred {width} x {height} pixels on {device} into {}",
+        output.display()
+    );
     Ok(())
 }

@@ -8,7 +8,10 @@ dims!(Bytes, Bins = 256);
 const TILE: usize = 4096;
 
 #[kernel(workgroup = 256)]
-fn histogram<N>(#[tile(TILE)] bytes: &Tensor<u8, (N,)>, #[scatter] counts: &mut Tensor<u32, (Bins,)>) {
+fn histogram<N>(
+    #[tile(TILE)] bytes: &Tensor<u8, (N,)>,
+    #[scatter] counts: &mut Tensor<u32, (Bins,)>,
+) {
     let mut tile_counts = Shared::<u32, 256>::zeroed();
     let (start,) = bytes.origin();
     // Neighbouring invocations read neighbouring bytes.
@@ -29,7 +32,8 @@ fn main() -> Result<(), tensor_core::Error> {
     histogram::launch(&bytes, &mut counts)?;
 
     let mut expected = [0; 256];
-    data.iter().for_each(|&byte| expected[usize::from(byte)] += 1);
+    data.iter()
+        .for_each(|&byte| expected[usize::from(byte)] += 1);
     assert_eq!(counts.to_vec()?, expected);
     println!("counted {} bytes on {device}", data.len());
     Ok(())

@@ -84,8 +84,13 @@ fn step_on_host(bodies: &[[f32; 4]]) -> Vec<f64> {
 }
 
 /// The same on the device.
-fn step(device: &Device, start: &[[f32; 4]], is_tiled: bool) -> Result<Vec<f32>, tensor_core::Error> {
-    let mut bodies = Tensor::from_slice(device, (Body(start.len()), Xyzw), start.as_flattened())?.with_role(Position);
+fn step(
+    device: &Device,
+    start: &[[f32; 4]],
+    is_tiled: bool,
+) -> Result<Vec<f32>, tensor_core::Error> {
+    let mut bodies = Tensor::from_slice(device, (Body(start.len()), Xyzw), start.as_flattened())?
+        .with_role(Position);
     let mut velocities = Tensor::zeros(device, bodies.shape())?.with_role(Velocity);
     if is_tiled {
         accelerate_tiled::launch(&bodies, &mut velocities)?;
@@ -97,14 +102,24 @@ fn step(device: &Device, start: &[[f32; 4]], is_tiled: bool) -> Result<Vec<f32>,
 }
 
 fn main() -> Result<(), tensor_core::Error> {
-    let body = |i: f32| [(i * 1.3).sin(), (i * 2.9).sin(), (i * 4.7).sin(), (2.0 + i.sin()) / 1000.0];
+    let body = |i: f32| {
+        [
+            (i * 1.3).sin(),
+            (i * 2.9).sin(),
+            (i * 4.7).sin(),
+            (2.0 + i.sin()) / 1000.0,
+        ]
+    };
     let start: Vec<[f32; 4]> = (0..1000).map(|i| body(i as f32)).collect();
     let expected = step_on_host(&start);
 
     let device = Device::auto()?;
     let both = || Ok([step(&device, &start, false)?, step(&device, &start, true)?]);
     for found in both()? {
-        let agree = found.into_iter().zip(&expected).all(|(a, b)| (f64::from(a) - b).abs() < 1e-6);
+        let agree = found
+            .into_iter()
+            .zip(&expected)
+            .all(|(a, b)| (f64::from(a) - b).abs() < 1e-6);
         assert!(agree, "the device and the host disagree");
     }
 

@@ -6,7 +6,10 @@ const BLOCK: usize = 256;
 
 /// Scans each block in place, and notes its total.
 #[kernel(workgroup = BLOCK)]
-fn scan_blocks<N, B>(#[tile(BLOCK)] x: &mut Tensor<u32, (N,)>, #[scatter] totals: &mut Tensor<u32, (B,)>) {
+fn scan_blocks<N, B>(
+    #[tile(BLOCK)] x: &mut Tensor<u32, (N,)>,
+    #[scatter] totals: &mut Tensor<u32, (B,)>,
+) {
     // The device chooses the subgroup size, which may be as small as 1.
     let mut subgroup_totals = Shared::<u32, BLOCK>::new();
     let me = local_id();

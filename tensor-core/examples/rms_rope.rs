@@ -36,8 +36,13 @@ fn rms_rope<F: Float, S, H, D>(
 }
 
 fn rms_rope_on_host(row: &[f64], gain: &[f64], position: usize) -> Vec<f64> {
-    let rms = (row.iter().map(|x| x * x).sum::<f64>() / row.len() as f64 + f64::from(EPSILON)).sqrt();
-    let mut y: Vec<f64> = row.iter().zip(gain).map(|(x, gain)| x / rms * gain).collect();
+    let rms =
+        (row.iter().map(|x| x * x).sum::<f64>() / row.len() as f64 + f64::from(EPSILON)).sqrt();
+    let mut y: Vec<f64> = row
+        .iter()
+        .zip(gain)
+        .map(|(x, gain)| x / rms * gain)
+        .collect();
     let (firsts, seconds) = y.split_at_mut(row.len() / 2);
     for (d, (first, second)) in firsts.iter_mut().zip(seconds).enumerate() {
         let turn = position as f64 / f64::from(BASE).powf(2.0 * d as f64 / row.len() as f64);
@@ -48,28 +53,47 @@ fn rms_rope_on_host(row: &[f64], gain: &[f64], position: usize) -> Vec<f64> {
 }
 
 fn widen<F: Float, S: Shape>(x: &Tensor<F, S>) -> Result<Vec<f64>, tensor_core::Error> {
-    Ok(x.to_vec()?.into_iter().map(|element| element.to_f32().into()).collect())
+    Ok(x.to_vec()?
+        .into_iter()
+        .map(|element| element.to_f32().into())
+        .collect())
 }
 
 /// The kernel's largest error, with elements of type `F`.
 fn largest_error<F: Float>(device: &Device) -> Result<f64, tensor_core::Error> {
     let (seq, heads) = (Seq(50), Heads(4));
-    let x = Tensor::from_fn(device, (seq, heads, Head), |(s, h, d)| F::from_f32(((s * h + d * d) as f32).sin()))?;
+    let x = Tensor::from_fn(device, (seq, heads, Head), |(s, h, d)| {
+        F::from_f32(((s * h + d * d) as f32).sin())
+    })?;
     let gain = Tensor::from_fn(device, (Head,), |(d,)| F::from_f32(0.5 + d as f32 / 100.0))?;
     let mut y = Tensor::zeros(device, x.shape())?;
     rms_rope::launch(&x, &gain, &mut y)?;
 
     let (x, gain) = (widen(&x)?, widen(&gain)?);
     let rows = x.chunks(Head.extent()).enumerate();
-    let expected = rows.flat_map(|(index, row)| rms_rope_on_host(row, &gain, index / heads.extent()));
+    let expected =
+        rows.flat_map(|(index, row)| rms_rope_on_host(row, &gain, index / heads.extent()));
     // Unlike `f64::max`, this order doesn't pass over a NaN.
-    Ok(widen(&y)?.into_iter().zip(expected).map(|(a, b)| (a - b).abs()).max_by(f64::total_cmp).unwrap_or(0.0))
+    Ok(widen(&y)?
+        .into_iter()
+        .zip(expected)
+        .map(|(a, b)| (a - b).abs())
+        .max_by(f64::total_cmp)
+        .unwrap_or(0.0))
 }
 
 fn main() -> Result<(), tensor_core::Error> {
     let device = Device::auto()?;
-    let (single, half) = (largest_error::<f32>(&device)?, largest_error::<f16>(&device)?);
-    assert!(single < 1e-4 && half < 2e-3, "the device and the host disagree, by {single} in f32 and {half} in f16");
-    println!("normalised and rotated on {device}, to within {single:.1e} in f32 and {half:.1e} in f16");
+    let (single, half) = (
+        largest_error::<f32>(&device)?,
+        largest_error::<f16>(&device)?,
+    );
+    assert!(
+        single < 1e-4 && half < 2e-3,
+        "the device and the host disagree, by {single} in f32 and {half} in f16"
+    );
+    println!(
+        "normalised and rotated on {device}, to within {single:.1e} in f32 and {half:.1e} in f16"
+    );
     Ok(())
 }

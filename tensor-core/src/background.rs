@@ -13,7 +13,10 @@ pub enum Waiting {
 
 impl Waiting {
     /// Gives the result of `work`, which may block.
-    pub async fn run<T: Send + 'static>(self, work: impl FnOnce() -> T + Clone + Send + 'static) -> T {
+    pub async fn run<T: Send + 'static>(
+        self,
+        work: impl FnOnce() -> T + Clone + Send + 'static,
+    ) -> T {
         if let Self::Elsewhere = self {
             let ((sender, receiver), work) = (oneshot::channel(), work.clone());
             let thread = std::thread::Builder::new().name("tensor-core".into());

@@ -63,7 +63,11 @@ pub fn device_descriptor(adapter: &wgpu::Adapter) -> wgpu::DeviceDescriptor<'sta
 /// # Ok::<(), Box<dyn std::error::Error>>(()) })?;
 /// # Ok::<(), Box<dyn std::error::Error>>(())
 /// ```
-pub fn device(adapter: &wgpu::Adapter, device: &wgpu::Device, queue: &wgpu::Queue) -> Result<Device> {
+pub fn device(
+    adapter: &wgpu::Adapter,
+    device: &wgpu::Device,
+    queue: &wgpu::Queue,
+) -> Result<Device> {
     let (gpu, abilities) = gpu::attach(adapter, device, queue)?;
     Ok(Device::new(Some(gpu), abilities, true))
 }
@@ -72,7 +76,9 @@ pub fn device(adapter: &wgpu::Adapter, device: &wgpu::Device, queue: &wgpu::Queu
 ///
 /// On a device that tensor-core opened, a wgpu error that you leave uncaptured loses the device.
 pub fn handles(device: &Device) -> Result<(wgpu::Device, wgpu::Queue)> {
-    device.with_gpu(Gpu::handles).ok_or_else(|| no_wgpu("interop::handles"))
+    device
+        .with_gpu(Gpu::handles)
+        .ok_or_else(|| no_wgpu("interop::handles"))
 }
 
 /// A tensor over the start of `buffer`, which needs the usages `STORAGE`, `COPY_SRC` and `COPY_DST`.
@@ -97,8 +103,15 @@ pub fn handles(device: &Device) -> Result<(wgpu::Device, wgpu::Queue)> {
 /// assert_eq!(ops::add(&x, &x)?.to_vec()?, [2.0, 4.0, 6.0]);
 /// # Ok::<(), tensor_core::Error>(())
 /// ```
-pub fn wrap<E: Element, S: Shape>(device: &Device, shape: S, buffer: &wgpu::Buffer) -> Result<Tensor<E, S>> {
-    Ok(Tensor::from_storage(Storage::wrap(device, buffer, byte_count::<E>(shape)?)?, shape))
+pub fn wrap<E: Element, S: Shape>(
+    device: &Device,
+    shape: S,
+    buffer: &wgpu::Buffer,
+) -> Result<Tensor<E, S>> {
+    Ok(Tensor::from_storage(
+        Storage::wrap(device, buffer, byte_count::<E>(shape)?)?,
+        shape,
+    ))
 }
 
 /// The buffer behind `tensor`, with the launches so far submitted.

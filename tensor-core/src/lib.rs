@@ -64,12 +64,18 @@ pub use element::{Arithmetic, Element, ElementType, Float, Int, LineSize, Number
 pub use error::{Error, Location, RacingAccess, Result};
 pub use lang::DeviceValue;
 pub use launch::{
-    Access, Description, DimDescription, Instance, Kernel, Ownership, ParamDescription, SharedDescription, describe,
-    wgsl,
+    Access, Description, DimDescription, Instance, Kernel, Ownership, ParamDescription,
+    SharedDescription, describe, wgsl,
 };
-pub use shape::{AsIndex, Axis, AxisOf, Broadcast, DynAxis, GainsAxis, HasAxes, HasAxisPair, Resizable};
-pub use shape::{Dim, Extents, Fixed, FixedDim, HasAxis, Idx, Lanes, MultipleOf, Plain, Role, Shape};
-pub use tensor::{AsView, AsViewMut, Contiguous, HasRows, Layout, Rows, Strided, Tensor, View, ViewMut};
+pub use shape::{
+    AsIndex, Axis, AxisOf, Broadcast, DynAxis, GainsAxis, HasAxes, HasAxisPair, Resizable,
+};
+pub use shape::{
+    Dim, Extents, Fixed, FixedDim, HasAxis, Idx, Lanes, MultipleOf, Plain, Role, Shape,
+};
+pub use tensor::{
+    AsView, AsViewMut, Contiguous, HasRows, Layout, Rows, Strided, Tensor, View, ViewMut,
+};
 pub use tune::Tuner;
 
 /// Lets a struct, or an enum without fields, be a kernel's scalar argument, a constant, or the item
@@ -136,15 +142,17 @@ pub use tensor_core_macros::device_fn;
 /// The names that most programs need.
 pub mod prelude {
     pub use crate::lang::{
-        Each, Line, Scatter, Shared, SharedSlice, SupportedLine, Tile, barrier, lane_id, local_id, select,
-        subgroup_all, subgroup_any, subgroup_ballot, subgroup_barrier, subgroup_count, subgroup_exclusive_sum,
-        subgroup_id, subgroup_inclusive_sum, subgroup_max, subgroup_min, subgroup_product, subgroup_shuffle,
-        subgroup_shuffle_xor, subgroup_size, subgroup_sum, workgroup_all, workgroup_any, workgroup_broadcast,
-        workgroup_max, workgroup_min, workgroup_size, workgroup_sum,
+        Each, Line, Scatter, Shared, SharedSlice, SupportedLine, Tile, barrier, lane_id, local_id,
+        select, subgroup_all, subgroup_any, subgroup_ballot, subgroup_barrier, subgroup_count,
+        subgroup_exclusive_sum, subgroup_id, subgroup_inclusive_sum, subgroup_max, subgroup_min,
+        subgroup_product, subgroup_shuffle, subgroup_shuffle_xor, subgroup_size, subgroup_sum,
+        workgroup_all, workgroup_any, workgroup_broadcast, workgroup_max, workgroup_min,
+        workgroup_size, workgroup_sum,
     };
     pub use crate::shape::{Axis, DynAxis};
     pub use crate::{
-        AsView, AsViewMut, Device, DeviceValue, Dim, Element, Fixed, FixedDim, Float, Idx, Int, Lanes, MultipleOf,
-        Number, Plain, Role, Shape, Tensor, View, ViewMut, bf16, describe, device_fn, dims, f16, kernel, ops, roles,
+        AsView, AsViewMut, Device, DeviceValue, Dim, Element, Fixed, FixedDim, Float, Idx, Int,
+        Lanes, MultipleOf, Number, Plain, Role, Shape, Tensor, View, ViewMut, bf16, describe,
+        device_fn, dims, f16, kernel, ops, roles,
     };
 }

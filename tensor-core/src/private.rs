@@ -9,14 +9,19 @@ pub use crate::io::hidden::{Load, Walk, load_field};
 pub use crate::lang::check::*;
 pub use crate::lang::hidden::{Body, Findings, No, Source};
 pub use crate::lang::value::{Constant, Form, Words, constant};
-pub use crate::lang::{Call, DeviceValue, Each, Grid, InKernel, Input, Scatter, SupportedLine, Tile};
-pub use crate::launch::{
-    Arg, Definition, Message, ParamType, PartsOf, Row, ShapeParts, codec, definition, launch, shape_arg, tensor_arg,
+pub use crate::lang::{
+    Call, DeviceValue, Each, Grid, InKernel, Input, Scatter, SupportedLine, Tile,
 };
-pub use crate::shape::{Alignment, Declared, DimInfo, Divides, Resizable, Stretches, alignment_of, dim_info};
+pub use crate::launch::{
+    Arg, Definition, Message, ParamType, PartsOf, Row, ShapeParts, codec, definition, launch,
+    shape_arg, tensor_arg,
+};
+pub use crate::shape::{
+    Alignment, Declared, DimInfo, Divides, Resizable, Stretches, alignment_of, dim_info,
+};
 pub use crate::{
-    AsView, AsViewMut, Dim, Element, Error, Fixed, Float, HasRows, Instance, Int, Kernel, Lanes, MultipleOf, Number,
-    Plain, Role, Shape, bf16,
+    AsView, AsViewMut, Dim, Element, Error, Fixed, Float, HasRows, Instance, Int, Kernel, Lanes,
+    MultipleOf, Number, Plain, Role, Shape, bf16,
 };
 
 pub mod marked {

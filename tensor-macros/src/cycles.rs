@@ -24,22 +24,41 @@ pub struct Caller {
 impl Caller {
     /// A method reaches its siblings through `self` or `Self`, and a free function by their bare names.
     pub fn new(name: &Ident, body: &Block, is_method: bool) -> Self {
-        let mut finder = Callees { is_method, names: Vec::new(), has_items: false };
+        let mut finder = Callees {
+            is_method,
+            names: Vec::new(),
+            has_items: false,
+        };
         finder.visit_block(body);
         // An item in the body may hide a sibling.
-        Self { name: name_of(name), callees: if finder.has_items { Vec::new() } else { finder.names } }
+        Self {
+            name: name_of(name),
+            callees: if finder.has_items {
+                Vec::new()
+            } else {
+                finder.names
+            },
+        }
     }
 
     /// The callees that lead back here. Only the first helper of a cycle finds it, so it is reported once.
     pub fn cycles_among(&self, siblings: &[Self]) -> Vec<String> {
-        let later: Vec<_> = siblings.iter().skip_while(|sibling| *sibling != self).skip(1).collect();
+        let later: Vec<_> = siblings
+            .iter()
+            .skip_while(|sibling| *sibling != self)
+            .skip(1)
+            .collect();
         let leads_back = |callee: &&String| {
             let (mut pending, mut unseen) = (vec![*callee], later.clone());
             while let Some(name) = pending.pop() {
                 if *name == self.name {
                     return true;
                 }
-                pending.extend(unseen.extract_if(.., |caller| caller.name == *name).flat_map(|caller| &caller.callees));
+                pending.extend(
+                    unseen
+                        .extract_if(.., |caller| caller.name == *name)
+                        .flat_map(|caller| &caller.callees),
+                );
             }
             false
         };
@@ -52,20 +71,36 @@ impl Caller {
             /// The text of the last file, and its scopes.
             static PARSED: RefCell<(String, Scopes)> = RefCell::default();
         }
-        let path = name.span().unwrap().local_file().filter(|_| !self.callees.is_empty());
-        let text = path.and_then(|path| std::fs::read_to_string(path).ok()).unwrap_or_default();
-        if !self.callees.iter().any(|callee| text.contains(&format!("fn {callee}"))) {
+        let path = name
+            .span()
+            .unwrap()
+            .local_file()
+            .filter(|_| !self.callees.is_empty());
+        let text = path
+            .and_then(|path| std::fs::read_to_string(path).ok())
+            .unwrap_or_default();
+        if !self
+            .callees
+            .iter()
+            .any(|callee| text.contains(&format!("fn {callee}")))
+        {
             return Vec::new();
         }
         PARSED.with_borrow_mut(|(parsed, scopes)| {
             if *parsed != text {
                 *scopes = Scopes::default();
-                syn::parse_file(&text).iter().for_each(|file| scopes.visit_file(file));
+                syn::parse_file(&text)
+                    .iter()
+                    .for_each(|file| scopes.visit_file(file));
                 *parsed = text;
             }
             let mut homes = scopes.0.iter().filter(|scope| scope.contains(self));
             // With a look-alike in another scope, there is no telling which one this is.
-            homes.next().filter(|_| homes.next().is_none()).map(|scope| self.cycles_among(scope)).unwrap_or_default()
+            homes
+                .next()
+                .filter(|_| homes.next().is_none())
+                .map(|scope| self.cycles_among(scope))
+                .unwrap_or_default()
         })
     }
 }
@@ -82,8 +117,18 @@ impl Visit<'_> for Callees {
     }
 
     fn visit_expr_call(&mut self, call: &syn::ExprCall) {
-        if let Expr::Path(syn::ExprPath { qself: None, path, .. }) = bare(&call.func) {
-            match (&path.segments.iter().map(|segment| &segment.ident).collect::<Vec<_>>()[..], self.is_method) {
+        if let Expr::Path(syn::ExprPath {
+            qself: None, path, ..
+        }) = bare(&call.func)
+        {
+            match (
+                &path
+                    .segments
+                    .iter()
+                    .map(|segment| &segment.ident)
+                    .collect::<Vec<_>>()[..],
+                self.is_method,
+            ) {
                 ([name], false) => self.names.push(name_of(name)),
                 ([owner, name], true) if *owner == "Self" => self.names.push(name_of(name)),
                 _ => {}
@@ -107,15 +152,24 @@ struct Scopes(Vec<Vec<Caller>>);
 impl Scopes {
     fn add<'a>(&mut self, items: impl IntoIterator<Item = &'a Item>) {
         let has = |attributes: &[Attribute], name: &str| {
-            attributes.iter().any(|attribute| attribute.path().segments.last().is_some_and(|last| last.ident == name))
+            attributes.iter().any(|attribute| {
+                attribute
+                    .path()
+                    .segments
+                    .last()
+                    .is_some_and(|last| last.ident == name)
+            })
         };
         let helpers = items.into_iter().filter_map(|item| match item {
-            Item::Fn(function) if has(&function.attrs, "device_fn") && !has(&function.attrs, "cfg") => {
+            Item::Fn(function)
+                if has(&function.attrs, "device_fn") && !has(&function.attrs, "cfg") =>
+            {
                 Some(Caller::new(&function.sig.ident, &function.block, false))
             }
             _ => None,
         });
-        self.0.extend(Some(Vec::from_iter(helpers)).filter(|helpers| !helpers.is_empty()));
+        self.0
+            .extend(Some(Vec::from_iter(helpers)).filter(|helpers| !helpers.is_empty()));
     }
 }
 
@@ -131,7 +185,13 @@ impl Visit<'_> for Scopes {
     }
 
     fn visit_block(&mut self, block: &Block) {
-        self.add(block.stmts.iter().filter_map(|stmt| if let Stmt::Item(item) = stmt { Some(item) } else { None }));
+        self.add(block.stmts.iter().filter_map(|stmt| {
+            if let Stmt::Item(item) = stmt {
+                Some(item)
+            } else {
+                None
+            }
+        }));
         visit::visit_block(self, block);
     }
 }

@@ -19,19 +19,50 @@ pub struct Declaration {
 impl Parse for Declaration {
     fn parse(input: ParseStream<'_>) -> syn::Result<Self> {
         let (root, _) = (input.parse()?, input.parse::<Token![,]>()?);
-        let (attributes, visibility, name) = (input.call(Attribute::parse_outer)?, input.parse()?, input.parse()?);
-        let extent = input.parse::<Option<Token![=]>>()?.map(|_| input.parse()).transpose()?;
-        Ok(Self { root, attributes, visibility, name, extent })
+        let (attributes, visibility, name) = (
+            input.call(Attribute::parse_outer)?,
+            input.parse()?,
+            input.parse()?,
+        );
+        let extent = input
+            .parse::<Option<Token![=]>>()?
+            .map(|_| input.parse())
+            .transpose()?;
+        Ok(Self {
+            root,
+            attributes,
+            visibility,
+            name,
+            extent,
+        })
     }
 }
 
 impl Declaration {
     /// The struct, and `impls` under the same `cfg`.
-    fn expand(&self, kind: &str, derives: TokenStream, fields: TokenStream, impls: TokenStream) -> TokenStream {
-        let Self { root, attributes, visibility, name, .. } = self;
-        let conditions = attributes.iter().filter(|attribute| attribute.path().is_ident("cfg"));
-        let is_documented = attributes.iter().any(|attribute| attribute.path().is_ident("doc"));
-        let doc = (!is_documented).then(|| format!("The {kind} `{name}`.")).into_iter();
+    fn expand(
+        &self,
+        kind: &str,
+        derives: TokenStream,
+        fields: TokenStream,
+        impls: TokenStream,
+    ) -> TokenStream {
+        let Self {
+            root,
+            attributes,
+            visibility,
+            name,
+            ..
+        } = self;
+        let conditions = attributes
+            .iter()
+            .filter(|attribute| attribute.path().is_ident("cfg"));
+        let is_documented = attributes
+            .iter()
+            .any(|attribute| attribute.path().is_ident("doc"));
+        let doc = (!is_documented)
+            .then(|| format!("The {kind} `{name}`."))
+            .into_iter();
         quote! {
             #(#attributes)*
             #(#[doc = #doc])*
@@ -62,9 +93,15 @@ pub fn role(declaration: Declaration) -> TokenStream {
 }
 
 pub fn dimension(declaration: Declaration) -> TokenStream {
-    let Declaration { root, name, extent, .. } = &declaration;
+    let Declaration {
+        root, name, extent, ..
+    } = &declaration;
     let (text, option) = (name_of(name), quote!(::core::option::Option));
-    let resized = if extent.is_some() { quote!(usize) } else { quote!(Self) };
+    let resized = if extent.is_some() {
+        quote!(usize)
+    } else {
+        quote!(Self)
+    };
     let dim = |fixed: TokenStream, extent: TokenStream, from_extent: TokenStream| {
         quote! {
             #[diagnostic::do_not_recommend]
@@ -92,7 +129,11 @@ pub fn dimension(declaration: Declaration) -> TokenStream {
         }
     };
     let Some(extent) = extent else {
-        let dim = dim(quote!(#option::None), quote!(self.0), quote!(#option::Some(Self(__extent))));
+        let dim = dim(
+            quote!(#option::None),
+            quote!(self.0),
+            quote!(#option::Some(Self(__extent))),
+        );
         let impls = quote! {
             #dim
             #[diagnostic::do_not_recommend]
@@ -105,12 +146,17 @@ pub fn dimension(declaration: Declaration) -> TokenStream {
             impls,
         );
     };
-    let dim = dim(quote!(#option::Some(__EXTENT)), quote!(__EXTENT), quote!((__extent == __EXTENT).then_some(Self)));
+    let dim = dim(
+        quote!(#option::Some(__EXTENT)),
+        quote!(__EXTENT),
+        quote!((__extent == __EXTENT).then_some(Self)),
+    );
     let zero = format!(
         "dimension `{text}` can't be fixed at zero; for an empty tensor, leave out the extent and write `{text}(0)`"
     );
     let huge = format!("dimension `{text}` has more elements than fit in `u32`; split the tensor");
-    let [zero, huge] = [zero, huge].map(|message| quote_spanned!(bare(extent).span()=> ::core::panic!(#message)));
+    let [zero, huge] =
+        [zero, huge].map(|message| quote_spanned!(bare(extent).span()=> ::core::panic!(#message)));
     let checks = quote! {
         if __EXTENT == 0 { #zero }
         if __EXTENT as u64 > u32::MAX as u64 { #huge }

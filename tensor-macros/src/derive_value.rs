@@ -13,17 +13,35 @@ pub fn expand(mut input: DeriveInput) -> syn::Result<TokenStream> {
     let (form, encode, extra) = match &input.data {
         Data::Struct(data) => {
             // Both uses go through one call, so that a field's error is reported once.
-            let codecs: Vec<_> = data.fields.iter().map(|field| codec(&core, &field.ty)).collect();
+            let codecs: Vec<_> = data
+                .fields
+                .iter()
+                .map(|field| codec(&core, &field.ty))
+                .collect();
             let members = data.fields.members();
-            let names = data.fields.iter().flat_map(|field| &field.ident).map(name_of);
+            let names = data
+                .fields
+                .iter()
+                .flat_map(|field| &field.ident)
+                .map(name_of);
             let form = match data.fields {
-                Fields::Named(_) => quote!(#core::Form::Struct(::std::vec![#((#names, #codecs.form())),*])),
+                Fields::Named(_) => {
+                    quote!(#core::Form::Struct(::std::vec![#((#names, #codecs.form())),*]))
+                }
                 _ => quote!(#core::Form::Tuple(::std::vec![#(#codecs.form()),*])),
             };
-            (form, quote!(#(#codecs.encode(&self.#members, _words);)*), quote!())
+            (
+                form,
+                quote!(#(#codecs.encode(&self.#members, _words);)*),
+                quote!(),
+            )
         }
         Data::Enum(data) => {
-            if let Some(variant) = data.variants.iter().find(|variant| !variant.fields.is_empty()) {
+            if let Some(variant) = data
+                .variants
+                .iter()
+                .find(|variant| !variant.fields.is_empty())
+            {
                 return Err(syn::Error::new_spanned(
                     &variant.fields,
                     "kernels don't support enums with fields; use a struct",
@@ -40,7 +58,10 @@ pub fn expand(mut input: DeriveInput) -> syn::Result<TokenStream> {
             (quote!(<i32 as #core::DeviceValue>::form()), encode, extra)
         }
         Data::Union(data) => {
-            return Err(syn::Error::new_spanned(data.union_token, "kernels don't support unions; use a struct"));
+            return Err(syn::Error::new_spanned(
+                data.union_token,
+                "kernels don't support unions; use a struct",
+            ));
         }
     };
     for param in input.generics.type_params_mut() {

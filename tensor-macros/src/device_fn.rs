@@ -4,7 +4,8 @@ use proc_macro2::{Span, TokenStream};
 use quote::{ToTokens, format_ident, quote};
 use syn::spanned::Spanned;
 use syn::{
-    Attribute, Block, FnArg, Generics, Ident, ImplItem, Item, ReturnType, Signature, TraitItem, Type, parse_quote,
+    Attribute, Block, FnArg, Generics, Ident, ImplItem, Item, ReturnType, Signature, TraitItem,
+    Type, parse_quote,
 };
 
 use crate::body::{Context, Guard, Translator, types};
@@ -33,12 +34,28 @@ pub fn expand(options: TokenStream, item: TokenStream) -> TokenStream {
         methods: Vec::new(),
     };
     if !options.is_empty() {
-        expander.errors.add(options, "`#[device_fn]` takes no options");
+        expander
+            .errors
+            .add(options, "`#[device_fn]` takes no options");
     }
-    let expanded = match (syn::parse2::<Function>(item.clone()), syn::parse2::<Item>(item.clone())) {
-        (Ok(Function { attributes, visibility, signature, body }), _) => {
-            expander.function(&attributes, visibility.into_token_stream(), signature, Some(body))
-        }
+    let expanded = match (
+        syn::parse2::<Function>(item.clone()),
+        syn::parse2::<Item>(item.clone()),
+    ) {
+        (
+            Ok(Function {
+                attributes,
+                visibility,
+                signature,
+                body,
+            }),
+            _,
+        ) => expander.function(
+            &attributes,
+            visibility.into_token_stream(),
+            signature,
+            Some(body),
+        ),
         (_, Ok(Item::Impl(block))) => expander.impl_block(block),
         (_, Ok(Item::Trait(definition))) => expander.trait_definition(definition),
         (_, Ok(Item::Struct(_) | Item::Enum(_))) => {
@@ -47,7 +64,9 @@ pub fn expand(options: TokenStream, item: TokenStream) -> TokenStream {
             item
         }
         (_, Ok(_)) => {
-            expander.errors.add_at_attribute("`#[device_fn]` goes on a function, an `impl` block or a trait");
+            expander
+                .errors
+                .add_at_attribute("`#[device_fn]` goes on a function, an `impl` block or a trait");
             item
         }
         (_, Err(error)) => error.into_compile_error(),
@@ -58,18 +77,26 @@ pub fn expand(options: TokenStream, item: TokenStream) -> TokenStream {
 
 impl Expander {
     fn impl_block(&mut self, mut block: syn::ItemImpl) -> TokenStream {
-        self.owner =
-            Owner { generics: block.generics.clone(), self_type: block.self_ty.to_token_stream(), import: quote!() };
+        self.owner = Owner {
+            generics: block.generics.clone(),
+            self_type: block.self_ty.to_token_stream(),
+            import: quote!(),
+        };
         if let Some((_, path, _)) = &block.trait_ {
-            let (leading, names) = (path.leading_colon, path.segments.iter().map(|segment| &segment.ident));
+            let (leading, names) = (
+                path.leading_colon,
+                path.segments.iter().map(|segment| &segment.ident),
+            );
             if path.segments.len() > 1 {
-                self.owner.import = quote!(#[allow(unused_imports)] use #leading #(#names)::* as _;);
+                self.owner.import =
+                    quote!(#[allow(unused_imports)] use #leading #(#names)::* as _;);
             }
             self.context = Context::TraitMethod;
         }
         for item in &block.items {
             if let ImplItem::Fn(method) = item {
-                self.methods.push(Caller::new(&method.sig.ident, &method.block, true));
+                self.methods
+                    .push(Caller::new(&method.sig.ident, &method.block, true));
             }
         }
         for item in &mut block.items {
@@ -88,14 +115,28 @@ impl Expander {
 
     fn trait_definition(&mut self, mut definition: syn::ItemTrait) -> TokenStream {
         let (name, stand_in) = (&definition.ident, Ident::new(TRAIT_SELF, Span::call_site()));
-        let (mut generics, arguments) = (definition.generics.clone(), definition.generics.split_for_impl().1);
-        generics.params.push(parse_quote!(#stand_in: ?::core::marker::Sized + #name #arguments));
-        self.owner = Owner { generics, self_type: quote!(#stand_in), import: quote!() };
+        let (mut generics, arguments) = (
+            definition.generics.clone(),
+            definition.generics.split_for_impl().1,
+        );
+        generics
+            .params
+            .push(parse_quote!(#stand_in: ?::core::marker::Sized + #name #arguments));
+        self.owner = Owner {
+            generics,
+            self_type: quote!(#stand_in),
+            import: quote!(),
+        };
         self.context = Context::TraitMethod;
         for item in &mut definition.items {
             if let TraitItem::Fn(method) = item {
                 let body = method.default.clone().map(Ok);
-                *item = TraitItem::Verbatim(self.function(&method.attrs, quote!(), method.sig.clone(), body));
+                *item = TraitItem::Verbatim(self.function(
+                    &method.attrs,
+                    quote!(),
+                    method.sig.clone(),
+                    body,
+                ));
             }
         }
         definition.into_token_stream()
@@ -109,14 +150,22 @@ impl Expander {
         body: Option<syn::Result<Block>>,
     ) -> TokenStream {
         let doc = signature_doc("#[device_fn]", &signature);
-        let attributes = attributes
-            .iter()
-            .filter(|attribute| attribute.path().segments.last().is_none_or(|last| last.ident != "device_fn"));
+        let attributes = attributes.iter().filter(|attribute| {
+            attribute
+                .path()
+                .segments
+                .last()
+                .is_none_or(|last| last.ident != "device_fn")
+        });
         reject_qualifiers(&mut signature, "a `#[device_fn]`", &mut self.errors);
         name_anonymous_generics(&mut signature);
         let core = self.core.clone();
-        let mut translator =
-            Translator::new(&core, self.context, &signature.ident, [&self.owner.generics, &signature.generics]);
+        let mut translator = Translator::new(
+            &core,
+            self.context,
+            &signature.ident,
+            [&self.owner.generics, &signature.generics],
+        );
         translator.is_method = !self.owner.self_type.is_empty();
         let mut output: Type = match &signature.output {
             ReturnType::Default => parse_quote!(()),
@@ -132,13 +181,22 @@ impl Expander {
             }
         }
         add_implied_bounds(&core, &mut signature.generics, &tensors);
-        let (captures, quiet) = (captures([&self.owner.generics, &signature.generics]), quiet());
+        let (captures, quiet) = (
+            captures([&self.owner.generics, &signature.generics]),
+            quiet(),
+        );
         let is_in_trait = self.context == Context::TraitMethod;
         let inferred = quote!(impl ::core::marker::Sized + #captures);
-        let effect = if is_in_trait { quote!(#core::No) } else { inferred.clone() };
+        let effect = if is_in_trait {
+            quote!(#core::No)
+        } else {
+            inferred.clone()
+        };
         let findings = quote!(impl #core::OnlyInKernels + #captures);
         signature.output = parse_quote!(-> #core::Call<#output, #findings, #effect, #effect>);
-        let Some(body) = body else { return quote!(#(#attributes)* #doc #quiet #visibility #signature;) };
+        let Some(body) = body else {
+            return quote!(#(#attributes)* #doc #quiet #visibility #signature;);
+        };
         if let Ok(block) = &body {
             let caller = Caller::new(&signature.ident, block, translator.is_method);
             translator.cycles = if translator.is_method {
@@ -147,16 +205,25 @@ impl Expander {
                 caller.cycles_in_file(&signature.ident)
             };
         }
-        signature.inputs.iter().for_each(|input| translator.helper_parameter(input));
+        signature
+            .inputs
+            .iter()
+            .for_each(|input| translator.helper_parameter(input));
         let translation = translator.finish(&body, Some(&output));
         let (statements, source) = assemble(&core, &translation, &signature.generics, &self.owner);
-        let effects = if is_in_trait { quote!(#core::NONE, #core::NONE) } else { translation.effects };
+        let effects = if is_in_trait {
+            quote!(#core::NONE, #core::NONE)
+        } else {
+            translation.effects
+        };
         let mut result = quote!(#core::helper(#source, #effects));
         if !is_in_trait && !translation.guards.is_empty() {
-            let guards = translation.guards.into_iter().map(|guard| guard_type_and_value(&core, guard, &inferred));
+            let guards = translation
+                .guards
+                .into_iter()
+                .map(|guard| guard_type_and_value(&core, guard, &inferred));
             let (types, guards): (Vec<_>, Vec<_>) = guards.unzip();
-            signature.output =
-                parse_quote!(-> #core::Call<#output, #core::Guarded<#findings, (#(#types),*)>, #effect, #effect>);
+            signature.output = parse_quote!(-> #core::Call<#output, #core::Guarded<#findings, (#(#types),*)>, #effect, #effect>);
             result = quote!(#core::guarded(#result, (#(#guards),*)));
         }
         let unchecked = translation.is_broken.then(|| quote!(#[allow(unused)]));
@@ -171,17 +238,30 @@ impl Expander {
 
     /// Gives a parameter that is memory the type that kernels pass.
     fn rewrite_memory(&self, ty: &mut Type) {
-        if let Some((name, _)) = type_parts(ty).filter(|parts| parts.0 == "SharedSlice" || parts.0 == "Tensor") {
-            let writable = if name == "Tensor" { "" } else { ", or as `&mut` to write it" };
-            let message = format!("a helper borrows memory; take it as `&{}`{writable}", spell_type(&*ty));
+        if let Some((name, _)) =
+            type_parts(ty).filter(|parts| parts.0 == "SharedSlice" || parts.0 == "Tensor")
+        {
+            let writable = if name == "Tensor" {
+                ""
+            } else {
+                ", or as `&mut` to write it"
+            };
+            let message = format!(
+                "a helper borrows memory; take it as `&{}`{writable}",
+                spell_type(&*ty)
+            );
             *ty = types::error_type(syn::Error::new_spanned(&*ty, message));
         }
-        let Type::Reference(reference) = bare_type(ty) else { return };
-        let Some((_, arguments)) = type_parts(&reference.elem).filter(|parts| parts.0 == "Tensor") else { return };
+        let Type::Reference(reference) = bare_type(ty) else {
+            return;
+        };
+        let Some((_, arguments)) = type_parts(&reference.elem).filter(|parts| parts.0 == "Tensor")
+        else {
+            return;
+        };
         let core = self.core.at(ty.span());
         if reference.mutability.is_some() {
-            let message =
-                "a helper takes an output by its marker: `&mut Each<E, S>`, `&mut Tile<E, S>` or `&mut Scatter<E, S>`";
+            let message = "a helper takes an output by its marker: `&mut Each<E, S>`, `&mut Tile<E, S>` or `&mut Scatter<E, S>`";
             *ty = types::error_type(syn::Error::new_spanned(&reference.elem, message));
         } else if let [element, shape, role] = arguments[..] {
             *ty = parse_quote!(&#core::Input<#element, #shape, #role>);
@@ -190,22 +270,42 @@ impl Expander {
 }
 
 /// `inferred` is the type of an effect.
-fn guard_type_and_value(core: &Core, guard: Guard, inferred: &TokenStream) -> (TokenStream, TokenStream) {
+fn guard_type_and_value(
+    core: &Core,
+    guard: Guard,
+    inferred: &TokenStream,
+) -> (TokenStream, TokenStream) {
     match guard {
         Guard::Number(effect) => (inferred.clone(), effect),
-        Guard::Fields(fields) => {
-            fields.iter().fold((quote!(#core::No), quote!(#core::NONE)), |(ty, value), (key, effect)| {
-                (quote!(#core::Field<#key, #inferred, #ty>), quote!(#core::field(#effect, #value)))
-            })
-        }
+        Guard::Fields(fields) => fields.iter().fold(
+            (quote!(#core::No), quote!(#core::NONE)),
+            |(ty, value), (key, effect)| {
+                (
+                    quote!(#core::Field<#key, #inferred, #ty>),
+                    quote!(#core::field(#effect, #value)),
+                )
+            },
+        ),
     }
 }
 
 /// The result may depend on every generic type and constant, but must not hold a borrow.
 fn captures(generics: [&Generics; 2]) -> TokenStream {
-    let types = generics.into_iter().flat_map(Generics::type_params).map(|param| &param.ident);
-    let types = types.map(|ident| if ident == TRAIT_SELF { quote!(Self) } else { quote!(#ident) });
-    let constants = generics.into_iter().flat_map(Generics::const_params).map(|param| &param.ident);
+    let types = generics
+        .into_iter()
+        .flat_map(Generics::type_params)
+        .map(|param| &param.ident);
+    let types = types.map(|ident| {
+        if ident == TRAIT_SELF {
+            quote!(Self)
+        } else {
+            quote!(#ident)
+        }
+    });
+    let constants = generics
+        .into_iter()
+        .flat_map(Generics::const_params)
+        .map(|param| &param.ident);
     quote!(use<#(#types,)* #(#constants,)*>)
 }
 
@@ -218,7 +318,13 @@ fn name_anonymous_generics(signature: &mut Signature) {
             if let Type::ImplTrait(syn::TypeImplTrait { bounds, .. }) = ty {
                 let name = format_ident!("Impl{}", self.0.params.len());
                 let bounds = std::mem::take(bounds);
-                self.0.params.push(syn::TypeParam { bounds, ..name.clone().into() }.into());
+                self.0.params.push(
+                    syn::TypeParam {
+                        bounds,
+                        ..name.clone().into()
+                    }
+                    .into(),
+                );
                 *ty = parse_quote!(#name);
             }
         }

@@ -37,11 +37,22 @@ impl ToTokens for Errors {
 /// The candidate that `word` is most likely a misspelling of.
 pub fn nearest<'a>(word: &str, candidates: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
     let scored = candidates.into_iter().map(|candidate| {
-        let is_extension = word.len() > 2 && (word.starts_with(candidate) || candidate.starts_with(word));
-        (if is_extension && candidate.len() > 2 { 1 } else { edit_distance(word, candidate) }, candidate)
+        let is_extension =
+            word.len() > 2 && (word.starts_with(candidate) || candidate.starts_with(word));
+        (
+            if is_extension && candidate.len() > 2 {
+                1
+            } else {
+                edit_distance(word, candidate)
+            },
+            candidate,
+        )
     });
     let tolerance = word.chars().count().div_ceil(3);
-    scored.min_by_key(|scored| scored.0).filter(|scored| scored.0 <= tolerance).map(|scored| scored.1)
+    scored
+        .min_by_key(|scored| scored.0)
+        .filter(|scored| scored.0 <= tolerance)
+        .map(|scored| scored.1)
 }
 
 fn edit_distance(a: &str, b: &str) -> usize {
@@ -49,7 +60,9 @@ fn edit_distance(a: &str, b: &str) -> usize {
     for (i, a) in a.chars().enumerate() {
         let mut diagonal = std::mem::replace(&mut row[0], i + 1);
         for (j, b) in b.chars().enumerate() {
-            let best = (diagonal + usize::from(a != b)).min(row[j] + 1).min(row[j + 1] + 1);
+            let best = (diagonal + usize::from(a != b))
+                .min(row[j] + 1)
+                .min(row[j + 1] + 1);
             diagonal = std::mem::replace(&mut row[j + 1], best);
         }
     }

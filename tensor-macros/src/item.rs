@@ -17,7 +17,11 @@ pub struct Function {
 
 impl Parse for Function {
     fn parse(input: ParseStream<'_>) -> syn::Result<Self> {
-        let (attributes, visibility, signature) = (input.call(Attribute::parse_outer)?, input.parse()?, input.parse()?);
+        let (attributes, visibility, signature) = (
+            input.call(Attribute::parse_outer)?,
+            input.parse()?,
+            input.parse()?,
+        );
         let mut body: TokenTree = input.parse()?;
         // A `$body:block` arrives inside an invisible group.
         while let TokenTree::Group(group) = &body
@@ -26,7 +30,12 @@ impl Parse for Function {
             body = syn::parse2(group.stream())?;
         }
         let body: Group = syn::parse2(body.into())?;
-        Ok(Self { attributes, visibility, signature, body: syn::parse2(body.into_token_stream()) })
+        Ok(Self {
+            attributes,
+            visibility,
+            signature,
+            body: syn::parse2(body.into_token_stream()),
+        })
     }
 }
 
@@ -51,12 +60,37 @@ pub fn reject_qualifiers(signature: &mut Signature, what: &str, errors: &mut Err
 
 /// Documentation that shows the signature as the user wrote it.
 pub fn signature_doc(header: &str, signature: &Signature) -> TokenStream {
-    let generics: Vec<_> = signature.generics.params.iter().map(|param: &GenericParam| spell_type(param)).collect();
-    let generics = if generics.is_empty() { String::new() } else { format!("<{}>", generics.join(", ")) };
-    let params: String = signature.inputs.iter().map(|input: &FnArg| format!("    {},\n", spell_type(input))).collect();
-    let params = if params.is_empty() { params } else { format!("\n{params}") };
-    let tail = [spell_type(&signature.output), spell_type(&signature.generics.where_clause)].join(" ");
-    let text = format!("\n```text\n{header}\nfn {}{generics}({params}) {}\n```", spell(&signature.ident), tail.trim());
+    let generics: Vec<_> = signature
+        .generics
+        .params
+        .iter()
+        .map(|param: &GenericParam| spell_type(param))
+        .collect();
+    let generics = if generics.is_empty() {
+        String::new()
+    } else {
+        format!("<{}>", generics.join(", "))
+    };
+    let params: String = signature
+        .inputs
+        .iter()
+        .map(|input: &FnArg| format!("    {},\n", spell_type(input)))
+        .collect();
+    let params = if params.is_empty() {
+        params
+    } else {
+        format!("\n{params}")
+    };
+    let tail = [
+        spell_type(&signature.output),
+        spell_type(&signature.generics.where_clause),
+    ]
+    .join(" ");
+    let text = format!(
+        "\n```text\n{header}\nfn {}{generics}({params}) {}\n```",
+        spell(&signature.ident),
+        tail.trim()
+    );
     let lines = text.split('\n').map(|line| format!(" {}", line.trim_end()));
     quote!(#(#[doc = #lines])*)
 }

@@ -32,23 +32,32 @@ pub fn device_fn(options: TokenStream, item: TokenStream) -> TokenStream {
 #[allow(missing_docs, reason = "documented with the trait")]
 #[proc_macro_derive(DeviceValue)]
 pub fn derive_device_value(item: TokenStream) -> TokenStream {
-    syn::parse(item).and_then(derive_value::expand).unwrap_or_else(syn::Error::into_compile_error).into()
+    syn::parse(item)
+        .and_then(derive_value::expand)
+        .unwrap_or_else(syn::Error::into_compile_error)
+        .into()
 }
 
 #[allow(missing_docs, reason = "documented with the trait")]
 #[proc_macro_derive(Load, attributes(load))]
 pub fn derive_load(item: TokenStream) -> TokenStream {
-    syn::parse(item).map_or_else(syn::Error::into_compile_error, derive_load::expand).into()
+    syn::parse(item)
+        .map_or_else(syn::Error::into_compile_error, derive_load::expand)
+        .into()
 }
 
 #[doc(hidden)]
 #[proc_macro]
 pub fn dimension(input: TokenStream) -> TokenStream {
-    syn::parse(input).map_or_else(syn::Error::into_compile_error, declare::dimension).into()
+    syn::parse(input)
+        .map_or_else(syn::Error::into_compile_error, declare::dimension)
+        .into()
 }
 
 #[doc(hidden)]
 #[proc_macro]
 pub fn role(input: TokenStream) -> TokenStream {
-    syn::parse(input).map_or_else(syn::Error::into_compile_error, declare::role).into()
+    syn::parse(input)
+        .map_or_else(syn::Error::into_compile_error, declare::role)
+        .into()
 }

@@ -24,8 +24,20 @@ pub fn assemble(
     generics: &Generics,
     owner: &Owner,
 ) -> (TokenStream, TokenStream) {
-    let Translation { items, probes, checked, function, constants, .. } = translation;
-    let all: Vec<&GenericParam> = owner.generics.params.iter().chain(&generics.params).collect();
+    let Translation {
+        items,
+        probes,
+        checked,
+        function,
+        constants,
+        ..
+    } = translation;
+    let all: Vec<&GenericParam> = owner
+        .generics
+        .params
+        .iter()
+        .chain(&generics.params)
+        .collect();
     let is_generic = |ident: &syn::Ident| {
         ident == "Self"
             || all.iter().any(|param| match param {
@@ -35,22 +47,41 @@ pub fn assemble(
             })
     };
     // An item in a function can't see its generics, so it gets copies if its constants need them.
-    let needs_generics = constants.iter().any(|constant| mentions(constant, &is_generic));
+    let needs_generics = constants
+        .iter()
+        .any(|constant| mentions(constant, &is_generic));
     let mut params = if needs_generics { all } else { Vec::new() };
     params.sort_by_key(|param| !matches!(param, GenericParam::Lifetime(_)));
-    let [mut declared, mut bounded, mut named, mut given, mut phantoms]: [Vec<TokenStream>; 5] = Default::default();
+    let [
+        mut declared,
+        mut bounded,
+        mut named,
+        mut given,
+        mut phantoms,
+    ]: [Vec<TokenStream>; 5] = Default::default();
     for param in params {
         let (declaration, bound, name, phantom) = match param {
             GenericParam::Lifetime(param) => {
                 let name = &param.lifetime;
-                (quote!(#name), quote!(#name), quote!(#name), Some(quote!(&#name ())))
+                (
+                    quote!(#name),
+                    quote!(#name),
+                    quote!(#name),
+                    Some(quote!(&#name ())),
+                )
             }
-            GenericParam::Type(syn::TypeParam { ident, bounds, .. }) => {
-                (quote!(#ident: ?Sized), quote!(#ident: #bounds), quote!(#ident), Some(quote!(fn(&#ident))))
-            }
-            GenericParam::Const(syn::ConstParam { ident, ty, .. }) => {
-                (quote!(const #ident: #ty), quote!(const #ident: #ty), quote!({ #ident }), None)
-            }
+            GenericParam::Type(syn::TypeParam { ident, bounds, .. }) => (
+                quote!(#ident: ?Sized),
+                quote!(#ident: #bounds),
+                quote!(#ident),
+                Some(quote!(fn(&#ident))),
+            ),
+            GenericParam::Const(syn::ConstParam { ident, ty, .. }) => (
+                quote!(const #ident: #ty),
+                quote!(const #ident: #ty),
+                quote!({ #ident }),
+                None,
+            ),
         };
         given.push(match param {
             GenericParam::Lifetime(_) => quote!('static),
@@ -62,9 +93,13 @@ pub fn assemble(
         named.push(name);
         phantoms.extend(phantom);
     }
-    let clauses =
-        [&owner.generics, generics].into_iter().filter(|_| needs_generics).flat_map(|generics| &generics.where_clause);
-    let clauses = clauses.flat_map(|clause| &clause.predicates).map(ToTokens::to_token_stream);
+    let clauses = [&owner.generics, generics]
+        .into_iter()
+        .filter(|_| needs_generics)
+        .flat_map(|generics| &generics.where_clause);
+    let clauses = clauses
+        .flat_map(|clause| &clause.predicates)
+        .map(ToTokens::to_token_stream);
     let header = replace_self(
         quote!(impl<#(#bounded),*> #core::Source for __Source<#(#named),*> where #(#clauses),*),
         &owner.self_type,
@@ -93,7 +128,10 @@ pub fn assemble(
         }
     };
     let probes = balanced_tuple(probes.iter().map(ToTokens::to_token_stream).collect());
-    (statements, quote!(__Source::<#(#given),*>(::core::marker::PhantomData), #probes))
+    (
+        statements,
+        quote!(__Source::<#(#given),*>(::core::marker::PhantomData), #probes),
+    )
 }
 
 /// Stands for `Self` in a trait's default method.

@@ -48,7 +48,9 @@ pub fn name_of(ident: &Ident) -> String {
 }
 
 pub fn is_capitalised(ident: &Ident) -> bool {
-    name_of(ident).trim_start_matches('_').starts_with(char::is_uppercase)
+    name_of(ident)
+        .trim_start_matches('_')
+        .starts_with(char::is_uppercase)
 }
 
 /// The line of `span` in its file.
@@ -59,29 +61,49 @@ pub fn line_of(span: Span) -> u32 {
 /// Tokens as a person would write them.
 pub fn spell(tokens: impl ToTokens) -> String {
     let mut text = tokens.to_token_stream().to_string().replace('\n', " ");
-    for (from, to) in [(" :: ", "::"), (" ,", ","), (" . ", "."), ("& ", "&"), ("&&", "&& "), ("# [", "#[")] {
+    for (from, to) in [
+        (" :: ", "::"),
+        (" ,", ","),
+        (" . ", "."),
+        ("& ", "&"),
+        ("&&", "&& "),
+        ("# [", "#["),
+    ] {
         text = text.replace(from, to);
     }
     let is_indexed = |before: &str| {
-        before.ends_with(|last: char| last.is_alphanumeric() || "_)]".contains(last)) && !before.ends_with("mut")
+        before.ends_with(|last: char| last.is_alphanumeric() || "_)]".contains(last))
+            && !before.ends_with("mut")
     };
     let mut pieces = text.split(" [");
     let first = pieces.next().unwrap_or_default().to_owned();
-    pieces.fold(first, |before, piece| format!("{before}{}[{piece}", if is_indexed(&before) { "" } else { " " }))
+    pieces.fold(first, |before, piece| {
+        format!(
+            "{before}{}[{piece}",
+            if is_indexed(&before) { "" } else { " " }
+        )
+    })
 }
 
 /// A type, as a person would write it.
 pub fn spell_type(tokens: impl ToTokens) -> String {
-    spell(tokens).replace(" < ", "<").replace("::< ", "::<").replace(" >", ">").replace(" : ", ": ")
+    spell(tokens)
+        .replace(" < ", "<")
+        .replace("::< ", "::<")
+        .replace(" >", ">")
+        .replace(" : ", ": ")
 }
 
 /// Whether any identifier in `tokens` satisfies `test`.
 pub fn mentions(tokens: impl ToTokens, test: &impl Fn(&Ident) -> bool) -> bool {
-    tokens.into_token_stream().into_iter().any(|token| match token {
-        TokenTree::Ident(ident) => test(&ident),
-        TokenTree::Group(group) => mentions(group.stream(), test),
-        _ => false,
-    })
+    tokens
+        .into_token_stream()
+        .into_iter()
+        .any(|token| match token {
+            TokenTree::Ident(ident) => test(&ident),
+            TokenTree::Group(group) => mentions(group.stream(), test),
+            _ => false,
+        })
 }
 
 /// Replaces each `Self` with `ty`, bracketed where a path goes on from it.
@@ -91,7 +113,9 @@ pub fn replace_self(tokens: TokenStream, ty: &TokenStream) -> TokenStream {
     while let Some(token) = tokens.next() {
         let continues = matches!(tokens.peek(), Some(TokenTree::Punct(punct)) if punct.as_char() == ':' && punct.spacing() == proc_macro2::Spacing::Joint);
         replaced.extend(match token {
-            TokenTree::Ident(ident) if ident == "Self" && continues => quote_spanned!(ident.span()=> <#ty>),
+            TokenTree::Ident(ident) if ident == "Self" && continues => {
+                quote_spanned!(ident.span()=> <#ty>)
+            }
             TokenTree::Ident(ident) if ident == "Self" => ty.clone(),
             TokenTree::Group(group) => {
                 let mut inner = Group::new(group.delimiter(), replace_self(group.stream(), ty));
@@ -139,16 +163,20 @@ pub fn type_ident(ty: &Type) -> Option<&Ident> {
 
 /// The last name in a type's path, and its generic arguments.
 pub fn type_parts(ty: &Type) -> Option<(&Ident, Vec<&GenericArgument>)> {
-    let Type::Path(path) = bare_type(ty) else { return None };
+    let Type::Path(path) = bare_type(ty) else {
+        return None;
+    };
     let segment = path.path.segments.last()?;
     Some((&segment.ident, generic_arguments(&segment.arguments)))
 }
 
 pub fn generic_arguments(arguments: &PathArguments) -> Vec<&GenericArgument> {
     match arguments {
-        PathArguments::AngleBracketed(list) => {
-            list.args.iter().filter(|arg| !matches!(arg, GenericArgument::Lifetime(_))).collect()
-        }
+        PathArguments::AngleBracketed(list) => list
+            .args
+            .iter()
+            .filter(|arg| !matches!(arg, GenericArgument::Lifetime(_)))
+            .collect(),
         _ => Vec::new(),
     }
 }
@@ -168,14 +196,23 @@ pub fn const_argument(argument: &GenericArgument) -> Option<Expr> {
 /// The value of an integer literal, which may be negated.
 pub fn integer(expr: &Expr) -> Option<i64> {
     match bare(expr) {
-        Expr::Lit(syn::ExprLit { lit: syn::Lit::Int(int), .. }) => int.base10_parse().ok(),
-        Expr::Unary(syn::ExprUnary { op: syn::UnOp::Neg(_), expr, .. }) => integer(expr).map(|value| -value),
+        Expr::Lit(syn::ExprLit {
+            lit: syn::Lit::Int(int),
+            ..
+        }) => int.base10_parse().ok(),
+        Expr::Unary(syn::ExprUnary {
+            op: syn::UnOp::Neg(_),
+            expr,
+            ..
+        }) => integer(expr).map(|value| -value),
         _ => None,
     }
 }
 
 pub fn is_lint(attribute: &Attribute) -> bool {
-    ["allow", "expect", "warn", "deny", "forbid"].iter().any(|name| attribute.path().is_ident(name))
+    ["allow", "expect", "warn", "deny", "forbid"]
+        .iter()
+        .any(|name| attribute.path().is_ident(name))
 }
 
 /// Nests tuples eight wide, which keeps trait solving shallow.
@@ -187,7 +224,10 @@ pub fn balanced_tuple(mut items: Vec<TokenStream>) -> TokenStream {
 }
 
 pub fn optional(value: Option<impl ToTokens>) -> TokenStream {
-    value.map_or_else(|| quote!(::core::option::Option::None), |value| quote!(::core::option::Option::Some(#value)))
+    value.map_or_else(
+        || quote!(::core::option::Option::None),
+        |value| quote!(::core::option::Option::Some(#value)),
+    )
 }
 
 /// Silences the lints that generated code would set off in the user's name.

@@ -16,7 +16,11 @@ fn scale<F: Float, M, N, const L: usize>(
 }
 
 #[kernel]
-fn product<M, K, N>(a: &Tensor<f32, (M, K)>, b: &Tensor<f32, (K, N)>, #[each] c: &mut Tensor<f32, (M, N)>) {
+fn product<M, K, N>(
+    a: &Tensor<f32, (M, K)>,
+    b: &Tensor<f32, (K, N)>,
+    #[each] c: &mut Tensor<f32, (M, N)>,
+) {
     let (m, n) = c.index();
     let mut sum = 0.0;
     for k in a.axis::<1>() {
@@ -66,7 +70,11 @@ fn scales<F: Float, const L: usize>(device: &Device) -> tensor_core::Result<()>
 where
     Lanes<L>: SupportedLine,
 {
-    let numbers = |factor: f32| (0..3 * 24).map(|n| F::from_f32(factor * n as f32)).collect::<Vec<_>>();
+    let numbers = |factor: f32| {
+        (0..3 * 24)
+            .map(|n| F::from_f32(factor * n as f32))
+            .collect::<Vec<_>>()
+    };
     let x = Tensor::from_slice(device, (Batch(3), Seq(24)), &numbers(1.0))?;
     let mut y = Tensor::zeros(device, x.shape())?;
     scale::<L>::launch(F::from_f32(0.5), &x, &mut y)?;
@@ -76,16 +84,35 @@ where
 
 #[test]
 fn every_line_size_works_for_both_floats() {
-    let cases = [scales::<f32, 1>, scales::<f32, 2>, scales::<f32, 4>, scales::<f32, 8>];
-    let halves = [scales::<f16, 1>, scales::<f16, 2>, scales::<f16, 4>, scales::<f16, 8>];
-    on_every_device(|device| cases.iter().chain(&halves).try_for_each(|case| case(device)));
+    let cases = [
+        scales::<f32, 1>,
+        scales::<f32, 2>,
+        scales::<f32, 4>,
+        scales::<f32, 8>,
+    ];
+    let halves = [
+        scales::<f16, 1>,
+        scales::<f16, 2>,
+        scales::<f16, 4>,
+        scales::<f16, 8>,
+    ];
+    on_every_device(|device| {
+        cases
+            .iter()
+            .chain(&halves)
+            .try_for_each(|case| case(device))
+    });
 }
 
 #[test]
 fn typed_indices_make_a_product() {
     let (mut random, (m, k, n)) = (Random::new(1), (5, 7, 300));
     let (a, b) = (random.floats(m * k), random.floats(k * n));
-    let dot = |at: usize| (0..k).map(|i| f64::from(a[at / n * k + i]) * f64::from(b[i * n + at % n])).sum();
+    let dot = |at: usize| {
+        (0..k)
+            .map(|i| f64::from(a[at / n * k + i]) * f64::from(b[i * n + at % n]))
+            .sum()
+    };
     let expected: Vec<f64> = (0..m * n).map(dot).collect();
     on_every_device(|device| {
         let mut c = Tensor::zeros(device, (Batch(m), n))?;
@@ -114,7 +141,13 @@ fn roles_and_helpers_work() {
 #[test]
 fn a_ragged_tile_drops_its_excess() {
     let data: Vec<f32> = (1..=100).map(|n| n as f32).collect();
-    let expected: Vec<f32> = (0..100).map(|at| data.get(at / 64 * 64 + 63 - at % 64).copied().unwrap_or(0.0)).collect();
+    let expected: Vec<f32> = (0..100)
+        .map(|at| {
+            data.get(at / 64 * 64 + 63 - at % 64)
+                .copied()
+                .unwrap_or(0.0)
+        })
+        .collect();
     on_every_device(|device| {
         let mut y = Tensor::zeros(device, (100,))?;
         reverse_blocks::launch(&Tensor::from_slice(device, (100,), &data)?, &mut y)?;
@@ -126,8 +159,12 @@ fn a_ragged_tile_drops_its_excess() {
 #[test]
 fn typed_and_tiled_indices_need_no_checks() -> tensor_core::Result<()> {
     use tensor_core::wgsl;
-    for shader in [wgsl::<scale<4>, f32>()?, wgsl::<product, ()>()?, wgsl::<miss, ()>()?, wgsl::<reverse_blocks, ()>()?]
-    {
+    for shader in [
+        wgsl::<scale<4>, f32>()?,
+        wgsl::<product, ()>()?,
+        wgsl::<miss, ()>()?,
+        wgsl::<reverse_blocks, ()>()?,
+    ] {
         assert!(!shader.contains("fault.x"), "{shader}");
     }
     Ok(())

@@ -31,11 +31,20 @@ pub fn gpu() -> Option<Device> {
 static DEVICES: LazyLock<Vec<(&str, Device)>> = LazyLock::new(|| {
     let devices = [
         ("the CPU device", Some(Device::cpu())),
-        ("the CPU device with subgroups of 8", Some(Device::builder().cpu_subgroup_size(8).cpu())),
+        (
+            "the CPU device with subgroups of 8",
+            Some(Device::builder().cpu_subgroup_size(8).cpu()),
+        ),
         ("the GPU", gpu()),
-        ("the GPU with portable limits and no features", open_gpu(Device::builder().portable(true))),
+        (
+            "the GPU with portable limits and no features",
+            open_gpu(Device::builder().portable(true)),
+        ),
     ];
-    devices.into_iter().filter_map(|(name, device)| Some((name, device?))).collect()
+    devices
+        .into_iter()
+        .filter_map(|(name, device)| Some((name, device?)))
+        .collect()
 });
 
 /// Runs `test` on each device in turn. Tests share them, so none may rely on `Device::check`.
@@ -48,5 +57,8 @@ pub fn on_every_device(mut test: impl FnMut(&Device) -> Result<()>) {
 
 /// The GPU that tests share, if there is one.
 pub fn shared_gpu() -> Option<&'static Device> {
-    DEVICES.iter().map(|(_, device)| device).find(|device| !device.is_cpu())
+    DEVICES
+        .iter()
+        .map(|(_, device)| device)
+        .find(|device| !device.is_cpu())
 }

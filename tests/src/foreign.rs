@@ -25,29 +25,53 @@ impl Foreign {
         instance: Option<&wgpu::Instance>,
         adjust: impl FnOnce(&mut wgpu::DeviceDescriptor),
     ) -> Option<Self> {
-        let wanted = interop::handles(crate::devices::shared_gpu()?).unwrap().0.adapter_info();
-        let adapters = pollster::block_on(instance.unwrap_or(&INSTANCE).enumerate_adapters(wanted.backend.into()));
-        let adapter = adapters.into_iter().find(|adapter| adapter.get_info() == wanted).unwrap();
+        let wanted = interop::handles(crate::devices::shared_gpu()?)
+            .unwrap()
+            .0
+            .adapter_info();
+        let adapters = pollster::block_on(
+            instance
+                .unwrap_or(&INSTANCE)
+                .enumerate_adapters(wanted.backend.into()),
+        );
+        let adapter = adapters
+            .into_iter()
+            .find(|adapter| adapter.get_info() == wanted)
+            .unwrap();
         let mut descriptor = interop::device_descriptor(&adapter);
         adjust(&mut descriptor);
         let (raw, queue) = pollster::block_on(adapter.request_device(&descriptor)).unwrap();
         raw.on_uncaptured_error(Arc::new(|error| panic!("the user's handler got {error}")));
         let device = interop::device(&adapter, &raw, &queue).unwrap();
-        Some(Self { adapter, raw, queue, device })
+        Some(Self {
+            adapter,
+            raw,
+            queue,
+            device,
+        })
     }
 
     /// A buffer that a tensor can wrap.
     pub fn buffer(&self, contents: &[u8]) -> wgpu::Buffer {
         use wgpu::BufferUsages as Usages;
         let usage = Usages::STORAGE | Usages::COPY_SRC | Usages::COPY_DST;
-        let descriptor = wgpu::util::BufferInitDescriptor { label: None, contents, usage };
+        let descriptor = wgpu::util::BufferInitDescriptor {
+            label: None,
+            contents,
+            usage,
+        };
         wgpu::util::DeviceExt::create_buffer_init(&self.raw, &descriptor)
     }
 
     /// All of a buffer, by wgpu alone.
     pub fn read(&self, buffer: &wgpu::Buffer) -> Vec<u8> {
         let usage = wgpu::BufferUsages::MAP_READ | wgpu::BufferUsages::COPY_DST;
-        let descriptor = wgpu::BufferDescriptor { label: None, size: buffer.size(), usage, mapped_at_creation: false };
+        let descriptor = wgpu::BufferDescriptor {
+            label: None,
+            size: buffer.size(),
+            usage,
+            mapped_at_creation: false,
+        };
         let staging = self.raw.create_buffer(&descriptor);
         let mut encoder = self.raw.create_command_encoder(&Default::default());
         encoder.copy_buffer_to_buffer(buffer, 0, &staging, 0, buffer.size());

@@ -5,7 +5,11 @@ use std::process::Command;
 const MARK: &str = "TENSOR_CORE_TEST_IS_ALONE";
 
 /// Runs `test`, the body of the test called `name`, in a new process, after the shell command `setup`.
-pub fn in_own_process(name: &str, setup: &str, test: impl FnOnce() -> Result<(), Box<dyn std::error::Error>>) {
+pub fn in_own_process(
+    name: &str,
+    setup: &str,
+    test: impl FnOnce() -> Result<(), Box<dyn std::error::Error>>,
+) {
     if std::env::var_os(MARK).is_some() {
         return test().unwrap_or_else(|error| panic!("{error}"));
     }
@@ -16,5 +20,9 @@ pub fn in_own_process(name: &str, setup: &str, test: impl FnOnce() -> Result<(),
         .output()
         .expect("there is a shell");
     let report = String::from_utf8_lossy(&[output.stdout, output.stderr].concat()).into_owned();
-    assert!(output.status.success() && report.contains(" 1 passed"), "{}\n{report}", output.status);
+    assert!(
+        output.status.success() && report.contains(" 1 passed"),
+        "{}\n{report}",
+        output.status
+    );
 }

@@ -29,6 +29,8 @@ impl Random {
 
     /// `count` floats in `-1.0..1.0`.
     pub fn floats(&mut self, count: usize) -> Vec<f32> {
-        (0..count).map(|_| (self.bits() >> 40) as f32 / (1 << 23) as f32 - 1.0).collect()
+        (0..count)
+            .map(|_| (self.bits() >> 40) as f32 / (1 << 23) as f32 - 1.0)
+            .collect()
     }
 }

@@ -17,18 +17,34 @@ pub fn assert_translates(source: &str) {
 fn translate(source: &str) -> Result<(), Box<dyn Error>> {
     let module = naga::front::wgsl::parse_str(source)?;
     let info = Validator::new(ValidationFlags::all(), Capabilities::all()).validate(&module)?;
-    spv::write_vec(&module, &info, &spv::Options { lang_version: (1, 6), ..Default::default() }, None)?;
+    spv::write_vec(
+        &module,
+        &info,
+        &spv::Options {
+            lang_version: (1, 6),
+            ..Default::default()
+        },
+        None,
+    )?;
     msl::write_string(
         &module,
         &info,
-        &msl::Options { lang_version: (3, 1), ..Default::default() },
+        &msl::Options {
+            lang_version: (3, 1),
+            ..Default::default()
+        },
         &Default::default(),
     )?;
     // naga's HLSL has no cooperative matrices at all, so no DirectX device offers fragments.
     if !source.contains("coop_mat") {
         let immediates_target = Some(hlsl::BindTarget::default());
-        let options = hlsl::Options { shader_model: hlsl::ShaderModel::V6_2, immediates_target, ..Default::default() };
-        hlsl::Writer::new(String::new(), &options, &Default::default()).write(&module, &info, None)?;
+        let options = hlsl::Options {
+            shader_model: hlsl::ShaderModel::V6_2,
+            immediates_target,
+            ..Default::default()
+        };
+        hlsl::Writer::new(String::new(), &options, &Default::default())
+            .write(&module, &info, None)?;
     }
     Ok(())
 }

@@ -12,16 +12,24 @@ fn in_repository(path: &str) -> PathBuf {
 }
 
 fn read(path: &str) -> String {
-    fs::read_to_string(in_repository(path)).unwrap_or_else(|error| panic!("can't read {path}: {error}"))
+    fs::read_to_string(in_repository(path))
+        .unwrap_or_else(|error| panic!("can't read {path}: {error}"))
 }
 
 /// The files under `folder` whose names end in `suffix`, as paths from that folder.
 fn files_under(folder: &str, suffix: &str) -> Vec<String> {
     let mut files = Vec::new();
-    for entry in fs::read_dir(in_repository(folder)).unwrap().map(Result::unwrap) {
+    for entry in fs::read_dir(in_repository(folder))
+        .unwrap()
+        .map(Result::unwrap)
+    {
         let name = entry.file_name().into_string().unwrap();
         if entry.path().is_dir() {
-            files.extend(files_under(&format!("{folder}/{name}"), suffix).iter().map(|file| format!("{name}/{file}")));
+            files.extend(
+                files_under(&format!("{folder}/{name}"), suffix)
+                    .iter()
+                    .map(|file| format!("{name}/{file}")),
+            );
         } else if name.ends_with(suffix) {
             files.push(name);
         }

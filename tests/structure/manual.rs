@@ -8,13 +8,25 @@ const LANGUAGES: [&str; 6] = ["rust", "text", "sh", "toml", "diff", "wgsl"];
 #[test]
 fn every_rust_block_is_a_doctest() {
     let doctests = read("tests/src/lib.rs");
-    let pages = files_under("docs", ".md").into_iter().map(|page| format!("docs/{page}"));
+    let pages = files_under("docs", ".md")
+        .into_iter()
+        .map(|page| format!("docs/{page}"));
     for page in pages.chain(["README.md".to_owned()]) {
         let text = read(&page);
-        for language in text.lines().filter_map(|line| line.trim().strip_prefix("```")).step_by(2) {
-            assert!(LANGUAGES.contains(&language), "{page} has a block of `{language}`");
+        for language in text
+            .lines()
+            .filter_map(|line| line.trim().strip_prefix("```"))
+            .step_by(2)
+        {
+            assert!(
+                LANGUAGES.contains(&language),
+                "{page} has a block of `{language}`"
+            );
             let is_included = doctests.contains(&format!("include_str!(\"../../{page}\")"));
-            assert!(language != "rust" || is_included, "tests/src/lib.rs must include {page}");
+            assert!(
+                language != "rust" || is_included,
+                "tests/src/lib.rs must include {page}"
+            );
         }
     }
 }

@@ -25,15 +25,31 @@ fn scan(stream: TokenStream, module: &[String], found: &mut Vec<Mention>) {
     let mut rest = tokens.as_slice();
     while let [_, others @ ..] = rest {
         rest = match rest {
-            [TokenTree::Ident(word), TokenTree::Ident(name), TokenTree::Group(body), after @ ..] if word == "mod" => {
-                scan(body.stream(), &[module, &[name.to_string()]].concat(), found);
+            [
+                TokenTree::Ident(word),
+                TokenTree::Ident(name),
+                TokenTree::Group(body),
+                after @ ..,
+            ] if word == "mod" => {
+                scan(
+                    body.stream(),
+                    &[module, &[name.to_string()]].concat(),
+                    found,
+                );
                 after
             }
             // A visibility, as in `pub(crate)`, imports nothing.
             [TokenTree::Ident(word), TokenTree::Group(_), after @ ..] if word == "pub" => after,
-            [TokenTree::Group(attribute), _, _, name, ..] if attribute.stream().to_string() == "macro_export" => {
+            [TokenTree::Group(attribute), _, _, name, ..]
+                if attribute.stream().to_string() == "macro_export" =>
+            {
                 let (path, line) = (module.to_vec(), name.span().start().line);
-                found.push(Mention { path, name: name.to_string(), module: vec!["crate".into()], line });
+                found.push(Mention {
+                    path,
+                    name: name.to_string(),
+                    module: vec!["crate".into()],
+                    line,
+                });
                 others
             }
             [TokenTree::Group(group), ..] => {
@@ -53,7 +69,9 @@ fn tree<'a>(
     module: &[String],
     found: &mut Vec<Mention>,
 ) -> &'a [TokenTree] {
-    let [first, rest @ ..] = tokens else { return tokens };
+    let [first, rest @ ..] = tokens else {
+        return tokens;
+    };
     if let TokenTree::Group(group) = first {
         for branch in Vec::from_iter(group.stream()).split(|token| is(token, ",")) {
             tree(branch, path.clone(), module, found);
@@ -75,7 +93,12 @@ fn tree<'a>(
         [word, name, ..] if is(word, "as") => name.to_string(),
         _ => path.last().cloned().unwrap_or_default(),
     };
-    found.push(Mention { path, name, module: module.to_vec(), line: first.span().start().line });
+    found.push(Mention {
+        path,
+        name,
+        module: module.to_vec(),
+        line: first.span().start().line,
+    });
     rest
 }
 

@@ -40,26 +40,48 @@ impl Case {
     pub fn all_in(folder: &str) -> Vec<Self> {
         let entries = fs::read_dir(Path::new("cases").join(folder)).expect("the folder exists");
         let paths = entries.map(|entry| entry.expect("the folder is readable").path());
-        let mut paths: Vec<_> = paths.filter(|path| path.extension().is_some_and(|ending| ending == "rs")).collect();
+        let mut paths: Vec<_> = paths
+            .filter(|path| path.extension().is_some_and(|ending| ending == "rs"))
+            .collect();
         paths.sort();
-        let parse = |path: &PathBuf| Self::parse(path).unwrap_or_else(|fault| panic!("{}: {fault}", path.display()));
+        let parse = |path: &PathBuf| {
+            Self::parse(path).unwrap_or_else(|fault| panic!("{}: {fault}", path.display()))
+        };
         paths.iter().map(parse).collect()
     }
 
     fn parse(path: &Path) -> Result<Self, String> {
         let source = fs::read_to_string(path).map_err(|error| error.to_string())?;
-        let title = source.lines().next().and_then(|line| line.strip_prefix("//! ")).ok_or("it needs a `//!` title")?;
-        let mut case = Self { path: path.to_owned(), title: title.to_owned(), lines: Vec::new(), expected: Vec::new() };
+        let title = source
+            .lines()
+            .next()
+            .and_then(|line| line.strip_prefix("//! "))
+            .ok_or("it needs a `//!` title")?;
+        let mut case = Self {
+            path: path.to_owned(),
+            title: title.to_owned(),
+            lines: Vec::new(),
+            expected: Vec::new(),
+        };
         let mut last_code = 0;
         for (number, text) in (1..).zip(source.lines()).skip(1) {
             if let Some(note) = text.trim().strip_prefix("//~ ") {
-                case.add_note(note, last_code).map_err(|fault| format!("line {number}: {fault}"))?;
+                case.add_note(note, last_code)
+                    .map_err(|fault| format!("line {number}: {fault}"))?;
             } else {
-                case.lines.push(Line { text: text.to_owned(), mended: text.to_owned() });
+                case.lines.push(Line {
+                    text: text.to_owned(),
+                    mended: text.to_owned(),
+                });
                 last_code = number;
             }
         }
-        if case.expected.is_empty() || case.expected.iter().any(|expected| expected.words.is_empty()) {
+        if case.expected.is_empty()
+            || case
+                .expected
+                .iter()
+                .any(|expected| expected.words.is_empty())
+        {
             return Err("each error needs an `at` and a `says`".to_owned());
         }
         if case.expected.iter().any(Expected::is_in_library) && !path.starts_with("cases/build") {
@@ -72,13 +94,26 @@ impl Case {
     }
 
     fn add_note(&mut self, note: &str, number: usize) -> Result<(), &'static str> {
-        let line = self.lines.last_mut().ok_or("a note goes under a line of code")?;
+        let line = self
+            .lines
+            .last_mut()
+            .ok_or("a note goes under a line of code")?;
         match note.split_once(' ').ok_or("this note is empty")? {
             ("at", token) => {
                 let line_text = line.text.clone();
-                self.expected.push(Expected { line: number, line_text, token: token.to_owned(), words: Vec::new() });
+                self.expected.push(Expected {
+                    line: number,
+                    line_text,
+                    token: token.to_owned(),
+                    words: Vec::new(),
+                });
             }
-            ("says", words) => self.expected.last_mut().ok_or("`says` goes after `at`")?.words.push(words.to_owned()),
+            ("says", words) => self
+                .expected
+                .last_mut()
+                .ok_or("`says` goes after `at`")?
+                .words
+                .push(words.to_owned()),
             ("mend", change) => {
                 let (old, new) = change.split_once(" =>").ok_or("write `mend OLD => NEW`")?;
                 if !line.mended.contains(old) {
@@ -93,13 +128,20 @@ impl Case {
 
     /// The program without its mistake.
     pub fn twin(&self) -> String {
-        self.lines.iter().map(|line| format!("{}\n", line.mended)).collect()
+        self.lines
+            .iter()
+            .map(|line| format!("{}\n", line.mended))
+            .collect()
     }
 
     /// The folder and the file's stem, as one identifier.
     pub fn name(&self) -> String {
         let path = self.path.with_extension("");
-        path.iter().skip(1).map(|part| part.to_string_lossy()).collect::<Vec<_>>().join("_")
+        path.iter()
+            .skip(1)
+            .map(|part| part.to_string_lossy())
+            .collect::<Vec<_>>()
+            .join("_")
     }
 
     /// The errors as they were blessed.

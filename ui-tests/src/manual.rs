@@ -28,7 +28,8 @@ pub fn manual() -> String {
 /// The program with its mend as a diff, and then the error.
 fn section(case: &Case) -> String {
     let mut code = String::new();
-    let is_boilerplate = |text: &str| ["", "use tensor_core::prelude::*;", "fn main() {}"].contains(&text);
+    let is_boilerplate =
+        |text: &str| ["", "use tensor_core::prelude::*;", "fn main() {}"].contains(&text);
     for line in case.lines.iter().filter(|line| !is_boilerplate(&line.text)) {
         code += &match (&line.text, &line.mended) {
             (text, mended) if text == mended => format!(" {text}\n"),
@@ -40,7 +41,9 @@ fn section(case: &Case) -> String {
     let mut error = String::new();
     for diagnostic in diagnostics(&snapshot) {
         let is_told = |line: &&&str| {
-            !["-->", "= help: the trait", "= note: this error"].iter().any(|start| line.trim_start().starts_with(start))
+            !["-->", "= help: the trait", "= note: this error"]
+                .iter()
+                .any(|start| line.trim_start().starts_with(start))
         };
         let mut lines: Vec<_> = diagnostic.opening().iter().filter(is_told).collect();
         lines.pop_if(|line| line.trim() == "|");
@@ -49,5 +52,8 @@ fn section(case: &Case) -> String {
         }
         error.extend(lines.into_iter().map(|line| format!("{line}\n")));
     }
-    format!("\n### {}\n\n```diff\n{code}```\n\n```text\n{error}```\n", case.title)
+    format!(
+        "\n### {}\n\n```diff\n{code}```\n\n```text\n{error}```\n",
+        case.title
+    )
 }

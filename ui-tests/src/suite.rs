@@ -27,22 +27,39 @@ pub fn is_blessing() -> bool {
 /// The compiler's version, and whether it has the source of `std`, which its notes then quote.
 fn rustc_version() -> String {
     let ask = |question: &str| {
-        let output = Command::new(env::var_os("RUSTC").unwrap_or_else(|| "rustc".into())).arg(question).output();
-        String::from_utf8_lossy(&output.expect("rustc runs").stdout).trim().to_owned()
+        let output = Command::new(env::var_os("RUSTC").unwrap_or_else(|| "rustc".into()))
+            .arg(question)
+            .output();
+        String::from_utf8_lossy(&output.expect("rustc runs").stdout)
+            .trim()
+            .to_owned()
     };
-    let has_source = Path::new(&ask("--print=sysroot")).join("lib/rustlib/src").exists();
-    format!("{}, {} rust-src\n", ask("--version"), if has_source { "with" } else { "without" })
+    let has_source = Path::new(&ask("--print=sysroot"))
+        .join("lib/rustlib/src")
+        .exists();
+    format!(
+        "{}, {} rust-src\n",
+        ask("--version"),
+        if has_source { "with" } else { "without" }
+    )
 }
 
 fn write(path: &Path, text: &str) {
-    let written = path.parent().map_or(Ok(()), fs::create_dir_all).and_then(|()| fs::write(path, text));
+    let written = path
+        .parent()
+        .map_or(Ok(()), fs::create_dir_all)
+        .and_then(|()| fs::write(path, text));
     written.unwrap_or_else(|error| panic!("{}: {error}", path.display()));
 }
 
 impl Suite {
     /// Compiles the cases, and gives the output of each.
     pub fn run(&self) -> Vec<String> {
-        let copies: Vec<_> = self.cases.iter().map(|case| Path::new("wip").join(&case.path)).collect();
+        let copies: Vec<_> = self
+            .cases
+            .iter()
+            .map(|case| Path::new("wip").join(&case.path))
+            .collect();
         if env::var_os(COPYING).is_some() {
             self.trybuild(copies.iter());
             std::process::exit(0);
@@ -50,19 +67,33 @@ impl Suite {
         if is_blessing() {
             write(Path::new(BLESSED_BY), &rustc_version());
         }
-        if fs::read_to_string(BLESSED_BY).is_ok_and(|version| version.trim() == rustc_version().trim()) {
+        if fs::read_to_string(BLESSED_BY)
+            .is_ok_and(|version| version.trim() == rustc_version().trim())
+        {
             self.trybuild(self.cases.iter().map(|case| &case.path));
             return self.cases.iter().map(Case::snapshot).collect();
         }
         // trybuild gives up its output only by blessing, which an environment variable turns on.
         for (case, copy) in self.cases.iter().zip(&copies) {
-            write(copy, &fs::read_to_string(&case.path).expect("the case is readable"));
+            write(
+                copy,
+                &fs::read_to_string(&case.path).expect("the case is readable"),
+            );
         }
         let mut child = Command::new(env::current_exe().expect("the test knows its own path"));
-        child.args([self.test, "--exact"]).env("TRYBUILD", "overwrite").env(COPYING, "1");
+        child
+            .args([self.test, "--exact"])
+            .env("TRYBUILD", "overwrite")
+            .env(COPYING, "1");
         let child = child.output().expect("the test can start itself");
-        assert!(child.status.success(), "{}", String::from_utf8_lossy(&child.stderr));
-        let read = |copy: &PathBuf| fs::read_to_string(copy.with_extension("stderr")).expect("trybuild wrote it");
+        assert!(
+            child.status.success(),
+            "{}",
+            String::from_utf8_lossy(&child.stderr)
+        );
+        let read = |copy: &PathBuf| {
+            fs::read_to_string(copy.with_extension("stderr")).expect("trybuild wrote it")
+        };
         copies.iter().map(read).collect()
     }
 

@@ -7,7 +7,10 @@ use ui_tests::{Case, Suite, faults, is_blessing, manual};
 const AT_CHECK: [&str; 5] = ["launch", "shape", "signature", "body", "library"];
 
 fn cases(folders: &[&str]) -> Vec<Case> {
-    folders.iter().flat_map(|folder| Case::all_in(folder)).collect()
+    folders
+        .iter()
+        .flat_map(|folder| Case::all_in(folder))
+        .collect()
 }
 
 fn every_case() -> Vec<Case> {
@@ -15,12 +18,21 @@ fn every_case() -> Vec<Case> {
 }
 
 fn faults_of(suite: &Suite) -> Vec<String> {
-    suite.cases.iter().zip(suite.run()).flat_map(|(case, output)| faults(case, &output)).collect()
+    suite
+        .cases
+        .iter()
+        .zip(suite.run())
+        .flat_map(|(case, output)| faults(case, &output))
+        .collect()
 }
 
 static CHECKED: LazyLock<Vec<String>> = LazyLock::new(|| {
     let cases = cases(&[&AT_CHECK[..], &["recovery"]].concat());
-    faults_of(&Suite { test: "mistakes_fail_cargo_check", cases, twins: Vec::new() })
+    faults_of(&Suite {
+        test: "mistakes_fail_cargo_check",
+        cases,
+        twins: Vec::new(),
+    })
 });
 
 static BUILT: LazyLock<Vec<String>> = LazyLock::new(|| {
@@ -57,9 +69,19 @@ fn the_rest_fail_cargo_build_and_twins_pass() {
 fn every_snapshot_is_one_short_error_in_the_users_words() {
     wait_for_blessing();
     for case in cases(&[&AT_CHECK[..], &["build"]].concat()) {
-        assert_eq!(case.expected.len(), 1, "{} must have one mistake", case.path.display());
+        assert_eq!(
+            case.expected.len(),
+            1,
+            "{} must have one mistake",
+            case.path.display()
+        );
     }
-    assert_none(&every_case().iter().flat_map(|case| faults(case, &case.snapshot())).collect::<Vec<_>>());
+    assert_none(
+        &every_case()
+            .iter()
+            .flat_map(|case| faults(case, &case.snapshot()))
+            .collect::<Vec<_>>(),
+    );
 }
 
 #[test]
@@ -74,7 +96,12 @@ fn the_standard_rejects_bad_errors() {
         (good.replace(&case.expected[0].words[0], ""), "no error at"),
     ];
     for (output, fault) in spoilt {
-        assert!(faults(&case, &output).iter().any(|found| found.contains(fault)), "{fault}:\n{output}");
+        assert!(
+            faults(&case, &output)
+                .iter()
+                .any(|found| found.contains(fault)),
+            "{fault}:\n{output}"
+        );
     }
 }
 
@@ -86,6 +113,9 @@ fn the_manual_is_current() -> std::io::Result<()> {
         std::fs::write(path, manual())?;
     }
     let is_current = std::fs::read_to_string(path)?.lines().eq(manual().lines());
-    assert!(is_current, "docs/errors.md is stale; run `TRYBUILD=overwrite cargo test -p ui-tests`");
+    assert!(
+        is_current,
+        "docs/errors.md is stale; run `TRYBUILD=overwrite cargo test -p ui-tests`"
+    );
     Ok(())
 }

@@ -63,18 +63,37 @@ impl Bench {
         };
         let (gain, bias) = (self.normal([384]), self.normal([384]));
         let norm = |x: Tensor<3>| module::layer_norm(x, gain.clone(), Some(bias.clone()), 1e-12);
-        let sizes = [(384, 384), (384, 384), (384, 384), (384, 384), (384, 1536), (1536, 384)];
-        let layers: Vec<_> = (0..6).map(|_| sizes.map(|(ins, outs)| linear(ins, outs))).collect();
+        let sizes = [
+            (384, 384),
+            (384, 384),
+            (384, 384),
+            (384, 384),
+            (384, 1536),
+            (1536, 384),
+        ];
+        let layers: Vec<_> = (0..6)
+            .map(|_| sizes.map(|(ins, outs)| linear(ins, outs)))
+            .collect();
         let (words, positions) = (self.normal([30522, 384]), self.normal([1, tokens, 384]));
-        let ids = Tensor::<2, Int>::random([batch, tokens], Distribution::Uniform(0.0, 30000.0), &self.0);
+        let ids = Tensor::<2, Int>::random(
+            [batch, tokens],
+            Distribution::Uniform(0.0, 30000.0),
+            &self.0,
+        );
         self.time(|| {
             let embedded = norm(module::embedding(words.clone(), ids.clone()) + positions.clone());
-            layers.iter().fold(embedded, |x, [query, key, value, output, widen, narrow]| {
-                let [q, k, v] = [query, key, value].map(|project| project(x.clone()).reshape([batch, tokens, 12, 32]).swap_dims(1, 2));
-                let context = module::attention(q, k, v, None, None, Default::default());
-                let x = norm(output(context.swap_dims(1, 2).reshape([batch, tokens, 384])) + x);
-                norm(narrow(activation::gelu(widen(x.clone()))) + x)
-            })
+            layers
+                .iter()
+                .fold(embedded, |x, [query, key, value, output, widen, narrow]| {
+                    let [q, k, v] = [query, key, value].map(|project| {
+                        project(x.clone())
+                            .reshape([batch, tokens, 12, 32])
+                            .swap_dims(1, 2)
+                    });
+                    let context = module::attention(q, k, v, None, None, Default::default());
+                    let x = norm(output(context.swap_dims(1, 2).reshape([batch, tokens, 384])) + x);
+                    norm(narrow(activation::gelu(widen(x.clone()))) + x)
+                })
         })
     }
 
@@ -94,11 +113,30 @@ impl Bench {
             "matmul_f16" => self.matmul([4096; 3], DType::F16),
             "attention_f16" => {
                 let [q, k, v] = [(); 3].map(|()| self.typed([4, 16, 4096, 64], DType::F16));
-                self.time(|| module::attention(q.clone(), k.clone(), v.clone(), None, None, Default::default()))
+                self.time(|| {
+                    module::attention(
+                        q.clone(),
+                        k.clone(),
+                        v.clone(),
+                        None,
+                        None,
+                        Default::default(),
+                    )
+                })
             }
             "conv2d" => {
-                let (x, filter) = (self.normal([32, 128, 56, 56]), self.normal([128, 128, 3, 3]));
-                self.time(|| module::conv2d(x.clone(), filter.clone(), None, ConvOptions::new([1, 1], [1, 1], [1, 1], 1)))
+                let (x, filter) = (
+                    self.normal([32, 128, 56, 56]),
+                    self.normal([128, 128, 3, 3]),
+                );
+                self.time(|| {
+                    module::conv2d(
+                        x.clone(),
+                        filter.clone(),
+                        None,
+                        ConvOptions::new([1, 1], [1, 1], [1, 1], 1),
+                    )
+                })
             }
             "minilm_1" => self.minilm(1, 16),
             "minilm_32" => self.minilm(32, 128),

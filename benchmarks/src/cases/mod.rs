@@ -25,7 +25,12 @@ const fn case(
     tolerance: f64,
     run: fn(&Device, &[usize]) -> Result<Outcome>,
 ) -> Case {
-    Case { name, sizes, tolerance, run }
+    Case {
+        name,
+        sizes,
+        tolerance,
+        run,
+    }
 }
 
 pub const STANDARD: &[Case] = &[
@@ -35,10 +40,30 @@ pub const STANDARD: &[Case] = &[
     case("layer_norm", &[16384, 4096], SINGLE, streaming::layer_norm),
     case("sum_rows", &[16384, 4096], SINGLE, streaming::sum_rows),
     case("roll", &[16384, 4096], SINGLE, streaming::roll),
-    case("matmul_f32", &[4096, 4096, 4096], SINGLE, products::matmul::<f32>),
-    case("matmul_ragged", &[4095, 4097, 4093], SINGLE, products::matmul::<f32>),
-    case("matmul_f16", &[4096, 4096, 4096], HALF, products::matmul::<f16>),
-    case("attention_f16", &[4, 16, 4096, 64], HALF, products::attention::<f16>),
+    case(
+        "matmul_f32",
+        &[4096, 4096, 4096],
+        SINGLE,
+        products::matmul::<f32>,
+    ),
+    case(
+        "matmul_ragged",
+        &[4095, 4097, 4093],
+        SINGLE,
+        products::matmul::<f32>,
+    ),
+    case(
+        "matmul_f16",
+        &[4096, 4096, 4096],
+        HALF,
+        products::matmul::<f16>,
+    ),
+    case(
+        "attention_f16",
+        &[4, 16, 4096, 64],
+        HALF,
+        products::attention::<f16>,
+    ),
     case("conv2d", &[32, 128, 56, 128], SINGLE, products::conv2d),
     case("minilm_1", &[1, 16], SINGLE, encoder::minilm),
     case("minilm_32", &[32, 128], SINGLE, encoder::minilm),
@@ -46,25 +71,51 @@ pub const STANDARD: &[Case] = &[
 
 /// Cases that only run when they are named.
 const OTHERS: &[Case] = &[
-    case("linear_f32", &[16, 4096, 4096], SINGLE, products::linear::<f32>),
-    case("linear_f16", &[16, 4096, 4096], HALF, products::linear::<f16>),
-    case("attention_f32", &[4, 16, 1024, 64], SINGLE, products::attention::<f32>),
+    case(
+        "linear_f32",
+        &[16, 4096, 4096],
+        SINGLE,
+        products::linear::<f32>,
+    ),
+    case(
+        "linear_f16",
+        &[16, 4096, 4096],
+        HALF,
+        products::linear::<f16>,
+    ),
+    case(
+        "attention_f32",
+        &[4, 16, 1024, 64],
+        SINGLE,
+        products::attention::<f32>,
+    ),
 ];
 
 /// Looks up `name` or `name:AxB`.
 pub fn find(text: &str) -> Result<(&'static Case, Vec<usize>), String> {
-    let (name, sizes) = text.split_once(':').map_or((text, None), |(name, sizes)| (name, Some(sizes)));
+    let (name, sizes) = text
+        .split_once(':')
+        .map_or((text, None), |(name, sizes)| (name, Some(sizes)));
     let all = || STANDARD.iter().chain(OTHERS);
     let names = || all().map(|case| case.name).collect::<Vec<_>>().join(", ");
     let case = all()
         .find(|case| case.name == name)
         .ok_or_else(|| format!("there is no case `{name}`; the cases are {}", names()))?;
     let sizes = sizes.map_or(Some(case.sizes.to_vec()), |sizes| {
-        sizes.split('x').map(|size| size.parse().ok().filter(|&size| size > 0)).collect()
+        sizes
+            .split('x')
+            .map(|size| size.parse().ok().filter(|&size| size > 0))
+            .collect()
     });
     let sizes = sizes.filter(|sizes| sizes.len() == case.sizes.len());
     Ok((
         case,
-        sizes.ok_or_else(|| format!("`{name}` takes {} positive sizes, such as {:?}", case.sizes.len(), case.sizes))?,
+        sizes.ok_or_else(|| {
+            format!(
+                "`{name}` takes {} positive sizes, such as {:?}",
+                case.sizes.len(),
+                case.sizes
+            )
+        })?,
     ))
 }

@@ -63,14 +63,22 @@ fn on_files(from: &Path, to: &Path) -> Result<String> {
     let context = HostTensor::from_tensor("context", &attend(&input)?)?;
     let time = start.elapsed();
     write_safetensors(to, [&context])?;
-    Ok(format!("device: {device}\ntime:   {time:.1?}\nwrote {context:?} to {}", to.display()))
+    Ok(format!(
+        "device: {device}\ntime:   {time:.1?}\nwrote {context:?} to {}",
+        to.display()
+    ))
 }
 
 fn on_its_own() -> Result<String> {
     const TOLERANCE: f64 = 1e-5;
     let (device, shape) = (Device::auto()?, (Batch(2), Seq(24)));
-    let mut input: Input = Loader::from_fn(&device, reference::random()).dim(shape.0).dim(shape.1).load()?;
-    input.mask = Tensor::from_fn(&device, shape, |(sentence, token)| i32::from(token < 24 - 9 * sentence))?;
+    let mut input: Input = Loader::from_fn(&device, reference::random())
+        .dim(shape.0)
+        .dim(shape.1)
+        .load()?;
+    input.mask = Tensor::from_fn(&device, shape, |(sentence, token)| {
+        i32::from(token < 24 - 9 * sentence)
+    })?;
 
     let timed = || -> Result<_> {
         let start = Instant::now();
@@ -79,7 +87,10 @@ fn on_its_own() -> Result<String> {
     let ((_, first), (context, warm)) = (timed()?, timed()?);
     let error = reference::relative_error(&context, &reference::attend(&input)?);
     if error.is_nan() || error > TOLERANCE {
-        return Err(format!("on {device} the result is {error:.1e} from plain Rust's, over {TOLERANCE:e}").into());
+        return Err(format!(
+            "on {device} the result is {error:.1e} from plain Rust's, over {TOLERANCE:e}"
+        )
+        .into());
     }
     Ok(format!(
         "device: {device}\ninput:  {:?}\nerror:  {error:.1e} (relative L2, against plain Rust in f64)\n\

@@ -39,7 +39,11 @@ fn class_names(model: &Model, classes: usize) -> Result<Vec<String>> {
     if !has_names && classes == IMAGENET_CLASSES && model.id.is_some() {
         config = Model::open(MODEL_WITH_IMAGENET_NAMES)?.json("config.json")?;
     }
-    let name = |class: usize| config["label_names"][class].as_str().or(config["id2label"][class.to_string()].as_str());
+    let name = |class: usize| {
+        config["label_names"][class]
+            .as_str()
+            .or(config["id2label"][class.to_string()].as_str())
+    };
     Ok((0..classes).map_while(name).map(str::to_owned).collect())
 }
 
@@ -47,20 +51,44 @@ fn top_five(probabilities: &[f32], names: &[String]) -> String {
     let mut classes = Vec::from_iter(0..probabilities.len());
     classes.sort_by(|&a, &b| probabilities[b].total_cmp(&probabilities[a]));
     let line = |&class: &usize| {
-        let name = names.get(class).map_or(String::new(), |name| format!("  {name}"));
-        format!("{:5.1}%  class {class:3}{name}", 100.0 * probabilities[class])
+        let name = names
+            .get(class)
+            .map_or(String::new(), |name| format!("  {name}"));
+        format!(
+            "{:5.1}%  class {class:3}{name}",
+            100.0 * probabilities[class]
+        )
     };
-    classes.iter().take(5).map(line).collect::<Vec<_>>().join("\n")
+    classes
+        .iter()
+        .take(5)
+        .map(line)
+        .collect::<Vec<_>>()
+        .join("\n")
 }
 
 fn run() -> Result<String> {
-    let Some(options) = Options::parse(DEFAULT_MODEL, USAGE)? else { return Ok(USAGE.into()) };
-    let [path] = &options.inputs[..] else { return Err(format!("give one picture; {USAGE}").into()) };
+    let Some(options) = Options::parse(DEFAULT_MODEL, USAGE)? else {
+        return Ok(USAGE.into());
+    };
+    let [path] = &options.inputs[..] else {
+        return Err(format!("give one picture; {USAGE}").into());
+    };
     let (picture, model) = (Picture::open(path)?, Model::open(&options.model)?);
-    let (checkpoint, device) = (read_safetensors(model.file("model.safetensors")?)?, Device::auto()?);
+    let (checkpoint, device) = (
+        read_safetensors(model.file("model.safetensors")?)?,
+        Device::auto()?,
+    );
     // A deeper ResNet may have all of these weights too, and then only a part of it would run.
-    if checkpoint.names().any(|name| name.starts_with("layer") && name.split('.').nth(1) == Some("2")) {
-        return Err(format!("`{}` is deeper than ResNet-18, which this example runs", options.model).into());
+    if checkpoint
+        .names()
+        .any(|name| name.starts_with("layer") && name.split('.').nth(1) == Some("2"))
+    {
+        return Err(format!(
+            "`{}` is deeper than ResNet-18, which this example runs",
+            options.model
+        )
+        .into());
     }
     let net = ResNet::load(Loader::new(&device, &checkpoint).convert())?;
     let logits = net.forward(&picture.to_tensor(&device)?)?;
@@ -71,7 +99,10 @@ fn run() -> Result<String> {
         eprintln!("note: the classes have no names: {error}");
         Vec::new()
     });
-    Ok(top_five(&ops::softmax(&logits, Axis::<-1>)?.to_vec()?, &names))
+    Ok(top_five(
+        &ops::softmax(&logits, Axis::<-1>)?.to_vec()?,
+        &names,
+    ))
 }
 
 fn main() -> ExitCode {

@@ -17,7 +17,9 @@ const DEVIATION: [f32; 3] = [0.229, 0.224, 0.225];
 pub struct Picture(RgbImage);
 
 fn decode(path: &str) -> ImageResult<RgbImage> {
-    let mut decoder = ImageReader::open(path)?.with_guessed_format()?.into_decoder()?;
+    let mut decoder = ImageReader::open(path)?
+        .with_guessed_format()?
+        .into_decoder()?;
     image::Limits::default().reserve(decoder.total_bytes())?;
     let orientation = decoder.orientation()?;
     let mut picture = DynamicImage::from_decoder(decoder)?;
@@ -28,20 +30,33 @@ fn decode(path: &str) -> ImageResult<RgbImage> {
 impl Picture {
     /// A picture of 224 x 224 is used as it is. Of any other, the centre is scaled to that size.
     pub fn open(path: &str) -> Result<Self> {
-        let picture = decode(path).map_err(|error| format!("can't read `{path}` as a PNG or a JPEG: {error}"))?;
+        let picture = decode(path)
+            .map_err(|error| format!("can't read `{path}` as a PNG or a JPEG: {error}"))?;
         let (width, height) = picture.dimensions();
         if (width, height) == (SIZE, SIZE) {
             return Ok(Self(picture));
         }
         let side = (f64::from(width.min(height)) * CROP).round() as u32;
-        let centre = imageops::crop_imm(&picture, (width - side) / 2, (height - side) / 2, side, side);
-        Ok(Self(imageops::resize(&*centre, SIZE, SIZE, FilterType::CatmullRom)))
+        let centre = imageops::crop_imm(
+            &picture,
+            (width - side) / 2,
+            (height - side) / 2,
+            side,
+            side,
+        );
+        Ok(Self(imageops::resize(
+            &*centre,
+            SIZE,
+            SIZE,
+            FilterType::CatmullRom,
+        )))
     }
 
     pub fn to_tensor(&self, device: &Device) -> Result<Maps<Colours>> {
         let shape = (Batch(1), Colours, SIZE as usize, SIZE as usize);
         Ok(Tensor::from_fn(device, shape, |(_, colour, y, x)| {
-            (f32::from(self.0[(x as u32, y as u32)][colour]) / 255.0 - MEAN[colour]) / DEVIATION[colour]
+            (f32::from(self.0[(x as u32, y as u32)][colour]) / 255.0 - MEAN[colour])
+                / DEVIATION[colour]
         })?)
     }
 }

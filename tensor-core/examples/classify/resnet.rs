@@ -72,7 +72,9 @@ impl ResNet {
     }
 
     pub fn forward(&self, pictures: &Maps<Colours>) -> Result<Tensor<f32, (Batch, Classes)>> {
-        let stem = Conv::new(pictures, &self.stem).stride([2, 2]).padding([3, 3]);
+        let stem = Conv::new(pictures, &self.stem)
+            .stride([2, 2])
+            .padding([3, 3]);
         let x = stem.bias(&self.bn1.bias).activation(Relu).run()?;
         let mut x = Pool::max(&x, [3, 3]).stride([2, 2]).padding([1, 1]).run()?;
         for block in &self.layer1 {
@@ -88,7 +90,10 @@ impl ResNet {
 
 impl<In: Dim, Out: Dim> Stage<In, Out> {
     fn forward(&self, x: &Maps<In>) -> Result<Maps<Out>> {
-        let shortcut = Conv::new(x, &self.shortcut).stride([2, 2]).bias(&self.shortcut_norm.bias).run()?;
+        let shortcut = Conv::new(x, &self.shortcut)
+            .stride([2, 2])
+            .bias(&self.shortcut_norm.bias)
+            .run()?;
         let x = self.first.forward(x, 2, &shortcut)?;
         self.second.forward(&x, 1, &x)
     }
@@ -108,7 +113,12 @@ impl<In: Dim, Out: Dim> Block<In, Out> {
             .bias(&self.bn1.bias)
             .activation(Relu)
             .run()?;
-        Conv::new(&x, &self.conv2).padding([1, 1]).bias(&self.bn2.bias).add(shortcut).activation(Relu).run()
+        Conv::new(&x, &self.conv2)
+            .padding([1, 1])
+            .bias(&self.bn2.bias)
+            .add(shortcut)
+            .activation(Relu)
+            .run()
     }
 
     fn fold(&mut self) -> Result<()> {
@@ -120,9 +130,18 @@ impl<In: Dim, Out: Dim> Block<In, Out> {
 impl<C: Dim> BatchNorm<C> {
     /// A trained batch norm scales and shifts each channel. The scale goes into the filter, and
     /// `bias` becomes the shift.
-    fn fold_into<In: Dim, const SIZE: usize>(&mut self, filter: &mut Filter<C, In, SIZE>) -> Result<()> {
+    fn fold_into<In: Dim, const SIZE: usize>(
+        &mut self,
+        filter: &mut Filter<C, In, SIZE>,
+    ) -> Result<()> {
         let mut scale = Tensor::zeros(filter.device(), self.bias.shape())?;
-        scale_and_shift::launch(&self.weight, &self.running_mean, &self.running_var, &mut scale, &mut self.bias)?;
+        scale_and_shift::launch(
+            &self.weight,
+            &self.running_mean,
+            &self.running_var,
+            &mut scale,
+            &mut self.bias,
+        )?;
         scale_filter::launch(&scale, filter)
     }
 }
@@ -142,7 +161,10 @@ fn scale_and_shift<C>(
 }
 
 #[kernel]
-fn scale_filter<Out, In, Size>(scale: &Tensor<f32, (Out,)>, #[each] filter: &mut Tensor<f32, (Out, In, Size, Size)>) {
+fn scale_filter<Out, In, Size>(
+    scale: &Tensor<f32, (Out,)>,
+    #[each] filter: &mut Tensor<f32, (Out, In, Size, Size)>,
+) {
     let (out, _, _, _) = filter.index();
     filter.write(filter.read() * scale[out]);
 }

@@ -89,13 +89,26 @@ struct Norm<F> {
 impl<F: Float> Bert<F> {
     /// Takes the weights from a checkpoint or a generator, and checks them against `config`.
     pub fn load(config: Config, loader: Loader<'_>) -> Result<Self> {
-        let loader = loader.dim(config.hidden).dim(config.inner).dim(config.vocabulary);
-        let loader = loader.dim(config.positions).dim(config.segments).count("encoder.layer", config.layers);
-        Ok(Self { config, weights: loader.load()? })
+        let loader = loader
+            .dim(config.hidden)
+            .dim(config.inner)
+            .dim(config.vocabulary);
+        let loader = loader
+            .dim(config.positions)
+            .dim(config.segments)
+            .count("encoder.layer", config.layers);
+        Ok(Self {
+            config,
+            weights: loader.load()?,
+        })
     }
 
     /// The last layer's states. `mask` is 1 for a real token and 0 for padding.
-    pub fn forward(&self, tokens: &Tensor<u32, (Batch, Seq)>, mask: &Tensor<u32, (Batch, Seq)>) -> Result<States<F>> {
+    pub fn forward(
+        &self,
+        tokens: &Tensor<u32, (Batch, Seq)>,
+        mask: &Tensor<u32, (Batch, Seq)>,
+    ) -> Result<States<F>> {
         let mut x = self.weights.embeddings.forward(tokens, &self.config)?;
         for layer in &self.weights.layers {
             x = layer.forward(&x, mask, &self.config)?;
@@ -114,7 +127,12 @@ impl<F: Float> Embeddings<F> {
 }
 
 impl<F: Float> Layer<F> {
-    fn forward(&self, x: &States<F>, mask: &Tensor<u32, (Batch, Seq)>, config: &Config) -> Result<States<F>> {
+    fn forward(
+        &self,
+        x: &States<F>,
+        mask: &Tensor<u32, (Batch, Seq)>,
+        config: &Config,
+    ) -> Result<States<F>> {
         let context = self.attention.forward(x, mask, config)?;
         let x = self.after_attention.forward(&context, x, config)?;
         let wide = self.widen.of(&x).activation(Activation::Gelu).run()?;
@@ -123,18 +141,35 @@ impl<F: Float> Layer<F> {
 }
 
 impl<F: Float> SelfAttention<F> {
-    fn forward(&self, x: &States<F>, mask: &Tensor<u32, (Batch, Seq)>, config: &Config) -> Result<States<F>> {
-        let heads = (config.heads, Head(config.hidden.extent() / config.heads.extent()));
+    fn forward(
+        &self,
+        x: &States<F>,
+        mask: &Tensor<u32, (Batch, Seq)>,
+        config: &Config,
+    ) -> Result<States<F>> {
+        let heads = (
+            config.heads,
+            Head(config.hidden.extent() / config.heads.extent()),
+        );
         let q = self.query.of(x).run()?.split_axis(Axis::<-1>, heads)?;
         let k = self.key.of(x).run()?.split_axis(Axis::<-1>, heads)?;
         let v = self.value.of(x).run()?.split_axis(Axis::<-1>, heads)?;
-        Attention::new(&q, &k, &v).padding(mask).run()?.merge_axes(Axis::<-2>, config.hidden)
+        Attention::new(&q, &k, &v)
+            .padding(mask)
+            .run()?
+            .merge_axes(Axis::<-2>, config.hidden)
     }
 }
 
 impl<F: Float, In: Dim> Residual<F, In> {
-    fn forward(&self, x: &Tensor<F, (Batch, Seq, In)>, input: &States<F>, config: &Config) -> Result<States<F>> {
-        self.norm.forward(&self.dense.of(x).add(input).run()?, config)
+    fn forward(
+        &self,
+        x: &Tensor<F, (Batch, Seq, In)>,
+        input: &States<F>,
+        config: &Config,
+    ) -> Result<States<F>> {
+        self.norm
+            .forward(&self.dense.of(x).add(input).run()?, config)
     }
 }
 
@@ -165,10 +200,15 @@ fn look_up<F: Float>(
 }
 
 /// Each sentence's embedding: the mean of the states that `mask` picks, scaled to unit length.
-pub fn pool<F: Float>(states: &States<F>, mask: &Tensor<u32, (Batch, Seq)>) -> Result<Tensor<f32, (Batch, Hidden)>> {
+pub fn pool<F: Float>(
+    states: &States<F>,
+    mask: &Tensor<u32, (Batch, Seq)>,
+) -> Result<Tensor<f32, (Batch, Hidden)>> {
     let (batch, _, hidden) = states.shape();
-    let (mut sums, mut units) =
-        (Tensor::zeros(mask.device(), (batch, hidden))?, Tensor::zeros(mask.device(), (batch, hidden))?);
+    let (mut sums, mut units) = (
+        Tensor::zeros(mask.device(), (batch, hidden))?,
+        Tensor::zeros(mask.device(), (batch, hidden))?,
+    );
     // A sum points the way that the mean does.
     masked_sum::launch(states, mask, &mut sums)?;
     unit_length::launch(&sums, &mut units)?;
@@ -190,7 +230,10 @@ fn masked_sum<F: Float>(
 }
 
 #[kernel(workgroup = 64)]
-fn unit_length(x: &Tensor<f32, (Batch, Hidden)>, #[tile(1, ..)] y: &mut Tensor<f32, (Batch, Hidden)>) {
+fn unit_length(
+    x: &Tensor<f32, (Batch, Hidden)>,
+    #[tile(1, ..)] y: &mut Tensor<f32, (Batch, Hidden)>,
+) {
     let ((row, _), width) = (y.origin(), x.extent::<1>());
     let mut squares = 0.0;
     for h in (local_id()..width).step_by(64) {

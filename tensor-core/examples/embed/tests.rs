@@ -9,22 +9,40 @@ use serde_json::json;
 use tensor_core::io::Loader;
 use tensor_core::prelude::*;
 
-use crate::bert::{self, Batch, Bert, Config, Heads, Hidden, Inner, Positions, Segments, Seq, Vocabulary};
+use crate::bert::{
+    self, Batch, Bert, Config, Heads, Hidden, Inner, Positions, Segments, Seq, Vocabulary,
+};
 use crate::exit::Result;
 use crate::hub::download;
 use crate::tokenizer::Tokenizer;
 
 #[test]
 fn text_is_normalised_split_and_cut_into_pieces() -> Result<()> {
-    let words = ["[CLS]", "[SEP]", "[UNK]", "[MASK]", "un", "unt", "##ie", "##d", "cafe", ",", "猫"];
+    let words = [
+        "[CLS]", "[SEP]", "[UNK]", "[MASK]", "un", "unt", "##ie", "##d", "cafe", ",", "猫",
+    ];
     let tokenizer = Tokenizer::new(&json!({
         "normalizer": { "type": "BertNormalizer", "lowercase": true },
         "added_tokens": [{ "content": "[MASK]", "id": 3 }],
         "model": { "vocab": words.into_iter().zip(0..).collect::<HashMap<_, u32>>() },
     }))?;
-    let pieces = |text| Vec::from_iter(tokenizer.encode(text).into_iter().map(|id| words[id as usize])).join(" ");
-    assert_eq!(pieces("Untied,CAFÉ\t猫猫"), "[CLS] unt ##ie ##d , cafe 猫 猫 [SEP]");
-    assert_eq!(pieces("ca\u{200b}fe[MASK] untidy"), "[CLS] cafe [MASK] [UNK] [SEP]");
+    let pieces = |text| {
+        Vec::from_iter(
+            tokenizer
+                .encode(text)
+                .into_iter()
+                .map(|id| words[id as usize]),
+        )
+        .join(" ")
+    };
+    assert_eq!(
+        pieces("Untied,CAFÉ\t猫猫"),
+        "[CLS] unt ##ie ##d , cafe 猫 猫 [SEP]"
+    );
+    assert_eq!(
+        pieces("ca\u{200b}fe[MASK] untidy"),
+        "[CLS] cafe [MASK] [UNK] [SEP]"
+    );
     assert_eq!(pieces(""), "[CLS] [SEP]");
     Ok(())
 }
@@ -35,7 +53,10 @@ fn serve(response: &'static str) -> Result<String> {
     let url = format!("http://{}/file", listener.local_addr()?);
     thread::spawn(move || {
         let (mut stream, _) = listener.accept()?;
-        BufReader::new(&stream).lines().map_while(|line| line.ok()).find(String::is_empty);
+        BufReader::new(&stream)
+            .lines()
+            .map_while(|line| line.ok())
+            .find(String::is_empty);
         stream.write_all(response.as_bytes())
     });
     Ok(url)
@@ -45,16 +66,46 @@ fn serve(response: &'static str) -> Result<String> {
 fn only_a_whole_download_enters_the_cache() -> Result<()> {
     let folder = tempfile::tempdir()?;
     let path = folder.path().join("file");
-    assert!(!download(&serve("HTTP/1.1 404 Not Found\r\nContent-Length: 0\r\n\r\n")?, &path)?);
-    assert!(download(&serve("HTTP/1.1 403 Forbidden\r\nContent-Length: 0\r\n\r\n")?, &path).is_err());
+    assert!(!download(
+        &serve("HTTP/1.1 404 Not Found\r\nContent-Length: 0\r\n\r\n")?,
+        &path
+    )?);
+    assert!(
+        download(
+            &serve("HTTP/1.1 403 Forbidden\r\nContent-Length: 0\r\n\r\n")?,
+            &path
+        )
+        .is_err()
+    );
     assert!(download(&serve("HTTP/1.1 204 No Content\r\n\r\n")?, &path).is_err());
-    assert!(download(&serve("HTTP/1.1 500 Broken\r\nContent-Length: 0\r\n\r\n")?, &path).is_err());
-    assert!(download(&serve("HTTP/1.1 200 OK\r\nContent-Length: 5\r\n\r\nwho")?, &path).is_err());
+    assert!(
+        download(
+            &serve("HTTP/1.1 500 Broken\r\nContent-Length: 0\r\n\r\n")?,
+            &path
+        )
+        .is_err()
+    );
+    assert!(
+        download(
+            &serve("HTTP/1.1 200 OK\r\nContent-Length: 5\r\n\r\nwho")?,
+            &path
+        )
+        .is_err()
+    );
     assert!(!path.exists());
 
     fs::write(folder.path().join("file.partial-of-a-killed-run"), "wh")?;
-    assert!(download(&serve("HTTP/1.1 200 OK\r\nContent-Length: 5\r\n\r\nwhole")?, &path)?);
-    assert_eq!((fs::read_to_string(&path)?.as_str(), fs::read_dir(folder.path())?.count()), ("whole", 1));
+    assert!(download(
+        &serve("HTTP/1.1 200 OK\r\nContent-Length: 5\r\n\r\nwhole")?,
+        &path
+    )?);
+    assert_eq!(
+        (
+            fs::read_to_string(&path)?.as_str(),
+            fs::read_dir(folder.path())?.count()
+        ),
+        ("whole", 1)
+    );
     Ok(())
 }
 
@@ -71,7 +122,9 @@ const CONFIG: Config = Config {
 
 /// A weight that depends only on its tensor's name and its place.
 fn weight(name: &str, place: usize) -> f64 {
-    let seed = name.bytes().fold(0u32, |seed, byte| (seed * 31 + u32::from(byte)) % 1009);
+    let seed = name
+        .bytes()
+        .fold(0u32, |seed, byte| (seed * 31 + u32::from(byte)) % 1009);
     f64::from(0.5 * (seed as f32 + (place * place) as f32 * 0.37).sin())
 }
 
@@ -80,8 +133,12 @@ fn dot(a: &[f64], b: &[f64]) -> f64 {
 }
 
 fn linear(name: &str, x: &[f64], outputs: usize) -> Vec<f64> {
-    let row = |out: usize| Vec::from_iter((0..x.len()).map(|i| weight(&format!("{name}.weight"), out * x.len() + i)));
-    (0..outputs).map(|out| dot(&row(out), x) + weight(&format!("{name}.bias"), out)).collect()
+    let row = |out: usize| {
+        Vec::from_iter((0..x.len()).map(|i| weight(&format!("{name}.weight"), out * x.len() + i)))
+    };
+    (0..outputs)
+        .map(|out| dot(&row(out), x) + weight(&format!("{name}.bias"), out))
+        .collect()
 }
 
 fn norm_of_sum(name: &str, a: &[f64], b: &[f64]) -> Vec<f64> {
@@ -89,7 +146,9 @@ fn norm_of_sum(name: &str, a: &[f64], b: &[f64]) -> Vec<f64> {
     let x = Vec::from_iter(a.iter().zip(b).map(|(a, b)| a + b - mean));
     let deviation = (dot(&x, &x) / x.len() as f64 + f64::from(CONFIG.epsilon)).sqrt();
     let [gain, bias] = ["weight", "bias"].map(|part| format!("{name}.LayerNorm.{part}"));
-    (0..x.len()).map(|i| x[i] / deviation * weight(&gain, i) + weight(&bias, i)).collect()
+    (0..x.len())
+        .map(|i| x[i] / deviation * weight(&gain, i) + weight(&bias, i))
+        .collect()
 }
 
 /// `x` times the normal distribution's mass below it, by the midpoint rule.
@@ -100,25 +159,57 @@ fn gelu(x: f64) -> f64 {
 
 /// One sentence's embedding, in f64 and with no padding.
 fn reference(tokens: &[u32]) -> Vec<f64> {
-    let (hidden, head) = (CONFIG.hidden.extent(), CONFIG.hidden.extent() / CONFIG.heads.extent());
-    let entry = |table: &str, row: usize, i| weight(&format!("embeddings.{table}_embeddings.weight"), row * hidden + i);
+    let (hidden, head) = (
+        CONFIG.hidden.extent(),
+        CONFIG.hidden.extent() / CONFIG.heads.extent(),
+    );
+    let entry = |table: &str, row: usize, i| {
+        weight(
+            &format!("embeddings.{table}_embeddings.weight"),
+            row * hidden + i,
+        )
+    };
     let mut states = Vec::from_iter(tokens.iter().enumerate().map(|(place, &token)| {
-        let word = Vec::from_iter((0..hidden).map(|i| entry("word", token as usize, i) + entry("token_type", 0, i)));
-        norm_of_sum("embeddings", &word, &Vec::from_iter((0..hidden).map(|i| entry("position", place, i))))
+        let word = Vec::from_iter(
+            (0..hidden).map(|i| entry("word", token as usize, i) + entry("token_type", 0, i)),
+        );
+        norm_of_sum(
+            "embeddings",
+            &word,
+            &Vec::from_iter((0..hidden).map(|i| entry("position", place, i))),
+        )
     }));
     for layer in 0..CONFIG.layers {
         let name = |part: &str| format!("encoder.layer.{layer}.{part}");
         let project = |role| Vec::from_iter(states.iter().map(|x| linear(&name(role), x, hidden)));
-        let [q, k, v] = ["attention.self.query", "attention.self.key", "attention.self.value"].map(project);
+        let [q, k, v] = [
+            "attention.self.query",
+            "attention.self.key",
+            "attention.self.value",
+        ]
+        .map(project);
         for (x, q) in states.iter_mut().zip(&q) {
             let context = Vec::from_iter((0..hidden).map(|i| {
                 let lanes = i / head * head..i / head * head + head;
-                let score = |k: &Vec<f64>| (dot(&q[lanes.clone()], &k[lanes.clone()]) / (head as f64).sqrt()).exp();
-                k.iter().zip(&v).map(|(k, v)| score(k) * v[i]).sum::<f64>() / k.iter().map(score).sum::<f64>()
+                let score = |k: &Vec<f64>| {
+                    (dot(&q[lanes.clone()], &k[lanes.clone()]) / (head as f64).sqrt()).exp()
+                };
+                k.iter().zip(&v).map(|(k, v)| score(k) * v[i]).sum::<f64>()
+                    / k.iter().map(score).sum::<f64>()
             }));
-            *x = norm_of_sum(&name("attention.output"), &linear(&name("attention.output.dense"), &context, hidden), x);
-            let wide = linear(&name("intermediate.dense"), x, CONFIG.inner.extent()).into_iter().map(gelu);
-            *x = norm_of_sum(&name("output"), &linear(&name("output.dense"), &Vec::from_iter(wide), hidden), x);
+            *x = norm_of_sum(
+                &name("attention.output"),
+                &linear(&name("attention.output.dense"), &context, hidden),
+                x,
+            );
+            let wide = linear(&name("intermediate.dense"), x, CONFIG.inner.extent())
+                .into_iter()
+                .map(gelu);
+            *x = norm_of_sum(
+                &name("output"),
+                &linear(&name("output.dense"), &Vec::from_iter(wide), hidden),
+                x,
+            );
         }
     }
     let sum = Vec::from_iter((0..hidden).map(|i| states.iter().map(|x| x[i]).sum::<f64>()));
@@ -128,13 +219,27 @@ fn reference(tokens: &[u32]) -> Vec<f64> {
 #[test]
 fn a_padded_batch_gets_the_embeddings_that_plain_rust_gives_each_sentence() -> Result<()> {
     let (device, sentences) = (Device::auto()?, [&[1, 8, 3, 3, 2][..], &[5, 2]]);
-    let generate = |name: &str, shape: &[usize]| (0..shape.iter().product()).map(|i| weight(name, i) as f32).collect();
+    let generate = |name: &str, shape: &[usize]| {
+        (0..shape.iter().product())
+            .map(|i| weight(name, i) as f32)
+            .collect()
+    };
     let bert = Bert::<f32>::load(CONFIG, Loader::from_fn(&device, generate))?;
-    let tokens = Tensor::from_fn(&device, (Batch(2), Seq(5)), |(b, s)| sentences[b].get(s).copied().unwrap_or(0))?;
-    let mask = Tensor::from_fn(&device, tokens.shape(), |(b, s)| u32::from(s < sentences[b].len()))?;
+    let tokens = Tensor::from_fn(&device, (Batch(2), Seq(5)), |(b, s)| {
+        sentences[b].get(s).copied().unwrap_or(0)
+    })?;
+    let mask = Tensor::from_fn(&device, tokens.shape(), |(b, s)| {
+        u32::from(s < sentences[b].len())
+    })?;
     let found = bert::pool(&bert.forward(&tokens, &mask)?, &mask)?.to_vec()?;
     let expected = sentences.map(reference).concat();
     assert_eq!(found.len(), expected.len());
-    assert!(found.iter().zip(&expected).all(|(&a, b)| (f64::from(a) - b).abs() < 1e-5), "{found:?}\n{expected:?}");
+    assert!(
+        found
+            .iter()
+            .zip(&expected)
+            .all(|(&a, b)| (f64::from(a) - b).abs() < 1e-5),
+        "{found:?}\n{expected:?}"
+    );
     Ok(())
 }

@@ -29,12 +29,24 @@ impl Tokenizer {
         let vocabulary = vocabulary
             .filter(|_| options["type"] == "BertNormalizer")
             .ok_or("`tokenizer.json` is not BERT's WordPiece tokenizer, the only one that this example has")?;
-        let entry = |token: &str, id: &Value| Some((token.to_owned(), u32::try_from(id.as_u64()?).ok()?));
-        let ids: HashMap<_, _> = vocabulary.iter().filter_map(|(token, id)| entry(token, id)).collect();
+        let entry =
+            |token: &str, id: &Value| Some((token.to_owned(), u32::try_from(id.as_u64()?).ok()?));
+        let ids: HashMap<_, _> = vocabulary
+            .iter()
+            .filter_map(|(token, id)| entry(token, id))
+            .collect();
         let added = json["added_tokens"].as_array().into_iter().flatten();
-        let added =
-            added.filter_map(|token| entry(token["content"].as_str().filter(|text| !text.is_empty())?, &token["id"]));
-        let special = |token: &str| ids.get(token).copied().ok_or(format!("`tokenizer.json` has no `{token}`"));
+        let added = added.filter_map(|token| {
+            entry(
+                token["content"].as_str().filter(|text| !text.is_empty())?,
+                &token["id"],
+            )
+        });
+        let special = |token: &str| {
+            ids.get(token)
+                .copied()
+                .ok_or(format!("`tokenizer.json` has no `{token}`"))
+        };
         let lowercase = options["lowercase"] != false;
         Ok(Self {
             added: added.collect(),
@@ -52,11 +64,20 @@ impl Tokenizer {
     pub fn encode(&self, mut text: &str) -> Vec<u32> {
         let mut tokens = vec![self.start];
         loop {
-            let added = self.added.iter().filter_map(|(token, id)| Some((text.find(token)?, token.len(), *id))).min();
-            for word in self.spaced(&text[..added.map_or(text.len(), |added| added.0)]).split_whitespace() {
+            let added = self
+                .added
+                .iter()
+                .filter_map(|(token, id)| Some((text.find(token)?, token.len(), *id)))
+                .min();
+            for word in self
+                .spaced(&text[..added.map_or(text.len(), |added| added.0)])
+                .split_whitespace()
+            {
                 tokens.extend(self.pieces(word).unwrap_or_else(|| vec![self.unknown]));
             }
-            let Some((place, length, id)) = added else { break };
+            let Some((place, length, id)) = added else {
+                break;
+            };
             tokens.push(id);
             text = &text[place + length..];
         }
@@ -67,10 +88,18 @@ impl Tokenizer {
     /// Normalises `text`, with spaces around whatever is a word by itself.
     fn spaced(&self, text: &str) -> String {
         use GeneralCategory::{Control, Format, NonspacingMark, PrivateUse};
-        let is_invisible = |c: char| matches!(c.general_category(), Control | Format | PrivateUse) || c == '\u{fffd}';
-        let mut text: String = text.chars().filter(|&c| "\t\n\r".contains(c) || !is_invisible(c)).collect();
+        let is_invisible = |c: char| {
+            matches!(c.general_category(), Control | Format | PrivateUse) || c == '\u{fffd}'
+        };
+        let mut text: String = text
+            .chars()
+            .filter(|&c| "\t\n\r".contains(c) || !is_invisible(c))
+            .collect();
         if self.strip_accents {
-            text = text.nfd().filter(|c| c.general_category() != NonspacingMark).collect();
+            text = text
+                .nfd()
+                .filter(|c| c.general_category() != NonspacingMark)
+                .collect();
         }
         if self.lowercase {
             text = text.chars().flat_map(char::to_lowercase).collect();
@@ -80,7 +109,15 @@ impl Tokenizer {
                 || c.general_category_group() == GeneralCategoryGroup::Punctuation
                 || self.split_ideographs && is_ideograph(c)
         };
-        text.chars().map(|c| if stands_alone(c) { format!(" {c} ") } else { c.to_string() }).collect()
+        text.chars()
+            .map(|c| {
+                if stands_alone(c) {
+                    format!(" {c} ")
+                } else {
+                    c.to_string()
+                }
+            })
+            .collect()
     }
 
     /// Cuts a word into the longest known pieces, from the left.
@@ -91,8 +128,11 @@ impl Tokenizer {
         let (mut pieces, mut rest) = (Vec::new(), word);
         while !rest.is_empty() {
             let mark = if pieces.is_empty() { "" } else { "##" };
-            let mut ends = (1..=rest.len()).rev().filter(|&end| rest.is_char_boundary(end));
-            let (end, id) = ends.find_map(|end| Some((end, *self.ids.get(&format!("{mark}{}", &rest[..end]))?)))?;
+            let mut ends = (1..=rest.len())
+                .rev()
+                .filter(|&end| rest.is_char_boundary(end));
+            let (end, id) = ends
+                .find_map(|end| Some((end, *self.ids.get(&format!("{mark}{}", &rest[..end]))?)))?;
             pieces.push(id);
             rest = &rest[end..];
         }

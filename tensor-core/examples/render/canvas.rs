@@ -24,7 +24,11 @@ impl Canvas {
     pub fn new(device: &wgpu::Device, queue: &wgpu::Queue) -> Self {
         let texture = device.create_texture(&wgpu::TextureDescriptor {
             label: Some("canvas"),
-            size: wgpu::Extent3d { width: SIDE, height: SIDE, depth_or_array_layers: 1 },
+            size: wgpu::Extent3d {
+                width: SIDE,
+                height: SIDE,
+                depth_or_array_layers: 1,
+            },
             mip_level_count: 1,
             sample_count: 1,
             dimension: wgpu::TextureDimension::D2,
@@ -33,7 +37,12 @@ impl Canvas {
             view_formats: &[],
             texture_binding_view_dimension: None,
         });
-        let canvas = Self { device: device.clone(), queue: queue.clone(), texture, dots: dots(device) };
+        let canvas = Self {
+            device: device.clone(),
+            queue: queue.clone(),
+            texture,
+            dots: dots(device),
+        };
         canvas.pass(wgpu::LoadOp::Clear(wgpu::Color::BLACK), |_| {});
         canvas
     }
@@ -47,15 +56,25 @@ impl Canvas {
         });
     }
 
-    fn pass(&self, load: wgpu::LoadOp<wgpu::Color>, record: impl FnOnce(&mut wgpu::RenderPass<'_>)) {
+    fn pass(
+        &self,
+        load: wgpu::LoadOp<wgpu::Color>,
+        record: impl FnOnce(&mut wgpu::RenderPass<'_>),
+    ) {
         let mut encoder = self.device.create_command_encoder(&Default::default());
         let attachment = wgpu::RenderPassColorAttachment {
             view: &self.texture.create_view(&Default::default()),
             depth_slice: None,
             resolve_target: None,
-            ops: wgpu::Operations { load, store: wgpu::StoreOp::Store },
+            ops: wgpu::Operations {
+                load,
+                store: wgpu::StoreOp::Store,
+            },
         };
-        let descriptor = wgpu::RenderPassDescriptor { color_attachments: &[Some(attachment)], ..Default::default() };
+        let descriptor = wgpu::RenderPassDescriptor {
+            color_attachments: &[Some(attachment)],
+            ..Default::default()
+        };
         record(&mut encoder.begin_render_pass(&descriptor));
         self.queue.submit([encoder.finish()]);
     }
@@ -68,16 +87,27 @@ impl Canvas {
             usage: wgpu::BufferUsages::MAP_READ | wgpu::BufferUsages::COPY_DST,
             mapped_at_creation: false,
         });
-        let layout = wgpu::TexelCopyBufferLayout { offset: 0, bytes_per_row: Some(ROW_BYTES), rows_per_image: None };
+        let layout = wgpu::TexelCopyBufferLayout {
+            offset: 0,
+            bytes_per_row: Some(ROW_BYTES),
+            rows_per_image: None,
+        };
         let mut encoder = self.device.create_command_encoder(&Default::default());
         let destination = wgpu::TexelCopyBufferInfo { buffer, layout };
-        encoder.copy_texture_to_buffer(self.texture.as_image_copy(), destination, self.texture.size());
+        encoder.copy_texture_to_buffer(
+            self.texture.as_image_copy(),
+            destination,
+            self.texture.size(),
+        );
         self.queue.submit([encoder.finish()]);
 
         // If the mapping fails, so does `get_mapped_range`.
         buffer.map_async(wgpu::MapMode::Read, .., drop);
         self.device.poll(wgpu::PollType::wait_indefinitely())?;
-        Ok(RgbaImage::from_raw(SIDE, SIDE, buffer.get_mapped_range(..)?.to_vec()).ok_or("the picture is cut short")?)
+        Ok(
+            RgbaImage::from_raw(SIDE, SIDE, buffer.get_mapped_range(..)?.to_vec())
+                .ok_or("the picture is cut short")?,
+        )
     }
 }
 
@@ -101,7 +131,10 @@ fn dots(device: &wgpu::Device) -> wgpu::RenderPipeline {
             compilation_options: options.clone(),
             buffers: &[Some(particle)],
         },
-        primitive: wgpu::PrimitiveState { topology: wgpu::PrimitiveTopology::TriangleStrip, ..Default::default() },
+        primitive: wgpu::PrimitiveState {
+            topology: wgpu::PrimitiveTopology::TriangleStrip,
+            ..Default::default()
+        },
         depth_stencil: None,
         multisample: Default::default(),
         fragment: Some(wgpu::FragmentState {

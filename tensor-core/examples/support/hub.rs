@@ -26,46 +26,80 @@ fn variable(name: &str) -> Option<String> {
 impl Model {
     pub fn open(id_or_folder: &str) -> Result<Self> {
         if Path::new(id_or_folder).is_dir() {
-            return Ok(Self { folder: id_or_folder.into(), id: None });
+            return Ok(Self {
+                folder: id_or_folder.into(),
+                id: None,
+            });
         }
         let is_name = |part: &str| {
             part.starts_with(|c: char| c.is_ascii_alphanumeric())
-                && part.chars().all(|c| c.is_ascii_alphanumeric() || "-_.".contains(c))
+                && part
+                    .chars()
+                    .all(|c| c.is_ascii_alphanumeric() || "-_.".contains(c))
         };
         if id_or_folder.matches('/').count() > 1 || !id_or_folder.split('/').all(is_name) {
-            return Err(format!("`{id_or_folder}` is neither a folder nor a model ID such as `owner/name`").into());
+            return Err(format!(
+                "`{id_or_folder}` is neither a folder nor a model ID such as `owner/name`"
+            )
+            .into());
         }
-        let cache = variable("XDG_CACHE_HOME").map(PathBuf::from).or_else(|| Some(env::home_dir()?.join(".cache")));
-        let home = variable("HF_HOME").map(PathBuf::from).or_else(|| Some(cache?.join("huggingface")));
+        let cache = variable("XDG_CACHE_HOME")
+            .map(PathBuf::from)
+            .or_else(|| Some(env::home_dir()?.join(".cache")));
+        let home = variable("HF_HOME")
+            .map(PathBuf::from)
+            .or_else(|| Some(cache?.join("huggingface")));
         let home = home.ok_or("there is no home folder for the download cache; set HF_HOME")?;
-        Ok(Self { folder: home.join("tensor-core").join(id_or_folder), id: Some(id_or_folder.to_owned()) })
+        Ok(Self {
+            folder: home.join("tensor-core").join(id_or_folder),
+            id: Some(id_or_folder.to_owned()),
+        })
     }
 
     /// The path of a file that the model must have.
     pub fn file(&self, name: &str) -> Result<PathBuf> {
         self.find(name)?.ok_or_else(|| match &self.id {
-            Some(id) => format!("`{id}` is not a folder, nor a public model with a `{name}`").into(),
+            Some(id) => {
+                format!("`{id}` is not a folder, nor a public model with a `{name}`").into()
+            }
             None => format!("`{}` has no `{name}`", self.folder.display()).into(),
         })
     }
 
     /// The contents of a JSON file, or null if the model has none of that name.
     pub fn json(&self, name: &str) -> Result<Value> {
-        let Some(path) = self.find(name)? else { return Ok(Value::Null) };
-        let bytes = fs::read(&path).map_err(|error| format!("can't read `{}`: {error}", path.display()))?;
-        Ok(serde_json::from_slice(&bytes).map_err(|error| format!("`{}` is not JSON: {error}", path.display()))?)
+        let Some(path) = self.find(name)? else {
+            return Ok(Value::Null);
+        };
+        let bytes =
+            fs::read(&path).map_err(|error| format!("can't read `{}`: {error}", path.display()))?;
+        Ok(serde_json::from_slice(&bytes)
+            .map_err(|error| format!("`{}` is not JSON: {error}", path.display()))?)
     }
 
     fn find(&self, name: &str) -> Result<Option<PathBuf>> {
-        let (path, absent) = (self.folder.join(name), self.folder.join(format!("{name}.absent")));
-        if let Some(id) = self.id.as_ref().filter(|_| !path.exists() && !absent.exists()) {
-            let endpoint = variable("HF_ENDPOINT").unwrap_or_else(|| "https://huggingface.co".into());
-            let url = format!("{}/{id}/resolve/main/{name}", endpoint.trim_end_matches('/'));
-            let is_found = download(&url, &path).map_err(|error| format!("can't download {url}: {error}"))?;
+        let (path, absent) = (
+            self.folder.join(name),
+            self.folder.join(format!("{name}.absent")),
+        );
+        if let Some(id) = self
+            .id
+            .as_ref()
+            .filter(|_| !path.exists() && !absent.exists())
+        {
+            let endpoint =
+                variable("HF_ENDPOINT").unwrap_or_else(|| "https://huggingface.co".into());
+            let url = format!(
+                "{}/{id}/resolve/main/{name}",
+                endpoint.trim_end_matches('/')
+            );
+            let is_found =
+                download(&url, &path).map_err(|error| format!("can't download {url}: {error}"))?;
             // Remembering what a model lacks lets later runs work offline. A folder that isn't there
             // means that nothing has been found, and the ID may just be wrong.
             if !is_found && self.folder.is_dir() && name.ends_with(".json") {
-                let _ = fs::create_dir_all(absent.parent().unwrap_or(&self.folder)).and(fs::write(&absent, ""));
+                let _ = fs::create_dir_all(absent.parent().unwrap_or(&self.folder))
+                    .and(fs::write(&absent, ""));
             }
         }
         Ok(path.exists().then_some(path))
@@ -76,12 +110,16 @@ fn agent(url: &str) -> Result<ureq::Agent> {
     let config = ureq::Agent::config_builder()
         .timeout_connect(Some(Duration::from_secs(20)))
         .timeout_per_read(Some(Duration::from_secs(120)));
-    let config = match tls::config() {
-        Some(tls) => config.tls_config(tls),
-        // A redirect could lead to HTTPS.
-        None if url.starts_with("http://") => config.max_redirects(0),
-        None => return Err("HTTPS is not built for this processor; put the model in a folder, for `--model`".into()),
-    };
+    let config =
+        match tls::config() {
+            Some(tls) => config.tls_config(tls),
+            // A redirect could lead to HTTPS.
+            None if url.starts_with("http://") => config.max_redirects(0),
+            None => return Err(
+                "HTTPS is not built for this processor; put the model in a folder, for `--model`"
+                    .into(),
+            ),
+        };
     Ok(config.build().into())
 }
 
@@ -92,19 +130,33 @@ pub fn download(url: &str, path: &Path) -> Result<bool> {
         Ok(response) => return Err(format!("the server answered {}", response.status()).into()),
         Err(ureq::Error::StatusCode(404)) => return Ok(false),
         // The Hub answers for a model that doesn't exist as it does for a private one.
-        Err(ureq::Error::StatusCode(401 | 403)) => return Err("no folder or public model has that name".into()),
+        Err(ureq::Error::StatusCode(401 | 403)) => {
+            return Err("no folder or public model has that name".into());
+        }
         Err(error) => return Err(error.into()),
     };
-    let (folder, name) = path.parent().zip(path.file_name()).ok_or("it has no name")?;
-    let (name, unwritable) =
-        (name.to_string_lossy(), |error| format!("can't write in `{}`: {error}", folder.display()));
+    let (folder, name) = path
+        .parent()
+        .zip(path.file_name())
+        .ok_or("it has no name")?;
+    let (name, unwritable) = (name.to_string_lossy(), |error| {
+        format!("can't write in `{}`: {error}", folder.display())
+    });
     let prefix = format!("{name}.partial");
     fs::create_dir_all(folder).map_err(unwritable)?;
-    let mut partial = tempfile::Builder::new().prefix(&prefix).tempfile_in(folder).map_err(unwritable)?;
+    let mut partial = tempfile::Builder::new()
+        .prefix(&prefix)
+        .tempfile_in(folder)
+        .map_err(unwritable)?;
 
     let style = ProgressStyle::with_template("{msg:22} {wide_bar} {bytes}/{total_bytes} {eta}")?;
-    let bar = body.content_length().map_or_else(ProgressBar::no_length, ProgressBar::new);
-    let bar = bar.with_style(style).with_message(name.into_owned()).with_finish(ProgressFinish::Abandon);
+    let bar = body
+        .content_length()
+        .map_or_else(ProgressBar::no_length, ProgressBar::new);
+    let bar = bar
+        .with_style(style)
+        .with_message(name.into_owned())
+        .with_finish(ProgressFinish::Abandon);
     if bar.is_hidden() {
         eprintln!("downloading {url}");
     }
@@ -116,8 +168,9 @@ pub fn download(url: &str, path: &Path) -> Result<bool> {
         _ => {}
     }
     // Sweeps up after runs that were killed.
-    for entry in
-        fs::read_dir(folder)?.flatten().filter(|entry| entry.file_name().to_string_lossy().starts_with(&prefix))
+    for entry in fs::read_dir(folder)?
+        .flatten()
+        .filter(|entry| entry.file_name().to_string_lossy().starts_with(&prefix))
     {
         let _ = fs::remove_file(entry.path());
     }

@@ -15,7 +15,10 @@ impl Mask {
     pub fn of(row: &[u32]) -> Self {
         let mut mask = Self::default();
         for (word, chunk) in mask.0.iter_mut().zip(row.chunks(64)) {
-            *word = chunk.iter().enumerate().fold(0, |word, (bit, &value)| word | u64::from(value != 0) << bit);
+            *word = chunk
+                .iter()
+                .enumerate()
+                .fold(0, |word, (bit, &value)| word | u64::from(value != 0) << bit);
         }
         mask
     }

@@ -43,7 +43,13 @@ impl Workgroup<'_> {
                 out.fill(0);
                 for invocation in readers.invocations() {
                     let place = this.row(access.index)[invocation] as usize * results.len() + lane;
-                    this.races.access(access.memory, place, Kind::Read, Who::invocation(invocation), access.site)?;
+                    this.races.access(
+                        access.memory,
+                        place,
+                        Kind::Read,
+                        Who::invocation(invocation),
+                        access.site,
+                    )?;
                     out[invocation] = this.read(access.memory, place);
                 }
                 Outcome::Ok(())
@@ -56,7 +62,13 @@ impl Workgroup<'_> {
         for invocation in self.those(access.guard).invocations() {
             for (lane, &value) in values.iter().enumerate() {
                 let place = self.row(access.index)[invocation] as usize * values.len() + lane;
-                self.races.access(access.memory, place, Kind::Write, Who::invocation(invocation), access.site)?;
+                self.races.access(
+                    access.memory,
+                    place,
+                    Kind::Write,
+                    Who::invocation(invocation),
+                    access.site,
+                )?;
                 self.write(access.memory, place, self.row(value)[invocation]);
             }
         }
@@ -64,15 +76,33 @@ impl Workgroup<'_> {
     }
 
     /// No other thread runs a kernel with `#[scatter]` outputs, so nothing more is needed.
-    pub fn atomic(&mut self, result: Value, op: AtomicOp, access: Access, operands: [Value; 2]) -> Outcome {
+    pub fn atomic(
+        &mut self,
+        result: Value,
+        op: AtomicOp,
+        access: Access,
+        operands: [Value; 2],
+    ) -> Outcome {
         let ty = Type::of(self.program[access.memory].element);
-        let kind = if op == AtomicOp::Swap { Kind::Swap } else { Kind::Atomic };
+        let kind = if op == AtomicOp::Swap {
+            Kind::Swap
+        } else {
+            Kind::Atomic
+        };
         self.row_mut(result).fill(0);
         for invocation in self.those(access.guard).invocations() {
             let place = self.row(access.index)[invocation] as usize;
-            self.races.access(access.memory, place, kind, Who::invocation(invocation), access.site)?;
-            let (old, [operand, expected]) =
-                (self.read(access.memory, place), operands.map(|value| self.row(value)[invocation]));
+            self.races.access(
+                access.memory,
+                place,
+                kind,
+                Who::invocation(invocation),
+                access.site,
+            )?;
+            let (old, [operand, expected]) = (
+                self.read(access.memory, place),
+                operands.map(|value| self.row(value)[invocation]),
+            );
             let new = match op {
                 AtomicOp::Swap => operand,
                 AtomicOp::CompareExchange if old == expected => operand,

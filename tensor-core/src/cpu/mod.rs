@@ -51,7 +51,10 @@ impl Buffer {
     /// Passes the first `bytes` to `sink`, in pieces of whole words.
     pub fn read(&self, mut bytes: usize, sink: &mut dyn FnMut(&[u8])) {
         for chunk in self.0.chunks(4096) {
-            let words: Vec<u32> = chunk.iter().map(|word| word.load(Relaxed).to_le()).collect();
+            let words: Vec<u32> = chunk
+                .iter()
+                .map(|word| word.load(Relaxed).to_le())
+                .collect();
             let length = bytes.min(4 * words.len());
             sink(&bytemuck::cast_slice(&words)[..length]);
             bytes -= length;
@@ -75,25 +78,39 @@ impl Launch<'_> {
     pub fn run(&self) -> Result<()> {
         let program = self.program;
         // Races between workgroups, and printing, need one order.
-        let needs_order = program.memories.iter().any(|memory| memory.space == Space::Scatter)
+        let needs_order = program
+            .memories
+            .iter()
+            .any(|memory| memory.space == Space::Scatter)
             || program.any(|stmt| matches!(stmt, Stmt::Print { .. }));
-        let is_small = u64::from(self.workgroups) * u64::from(program.workgroup_size) < WORTH_THREADS;
-        let threads =
-            if needs_order || is_small { 1 } else { std::thread::available_parallelism().map_or(1, usize::from) };
+        let is_small =
+            u64::from(self.workgroups) * u64::from(program.workgroup_size) < WORTH_THREADS;
+        let threads = if needs_order || is_small {
+            1
+        } else {
+            std::thread::available_parallelism().map_or(1, usize::from)
+        };
         let next = AtomicU32::new(0);
         let work = || {
             let mut workgroup = Workgroup::new(self);
-            let ids = std::iter::repeat_with(|| next.fetch_add(1, Relaxed)).take_while(|&id| id < self.workgroups);
-            let fault = ids.into_iter().find_map(|id| Some((id, *workgroup.run(id).err()?)));
+            let ids = std::iter::repeat_with(|| next.fetch_add(1, Relaxed))
+                .take_while(|&id| id < self.workgroups);
+            let fault = ids
+                .into_iter()
+                .find_map(|id| Some((id, *workgroup.run(id).err()?)));
             fault.inspect(|_| next.store(self.workgroups, Relaxed))
         };
         let faults = std::thread::scope(|scope| {
             let spawn = |_| std::thread::Builder::new().spawn_scoped(scope, work).ok();
-            let helpers: Vec<_> = (1..threads.min(self.workgroups as usize)).filter_map(spawn).collect();
+            let helpers: Vec<_> = (1..threads.min(self.workgroups as usize))
+                .filter_map(spawn)
+                .collect();
             let own = work();
-            let others = helpers
-                .into_iter()
-                .map(|helper| helper.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)));
+            let others = helpers.into_iter().map(|helper| {
+                helper
+                    .join()
+                    .unwrap_or_else(|panic| std::panic::resume_unwind(panic))
+            });
             others.chain([own]).flatten().min_by_key(|fault| fault.0)
         });
         faults.map_or(Ok(()), |(_, error)| Err(error))

@@ -98,7 +98,9 @@ impl Clock {
         let subgroup = self.subgroup(who);
         // A subgroup's barrier covers only shared memory.
         earlier.who == who
-            || is_shared && self.subgroup(earlier.who) == subgroup && earlier.time < self.subgroup_barriers[subgroup]
+            || is_shared
+                && self.subgroup(earlier.who) == subgroup
+                && earlier.time < self.subgroup_barriers[subgroup]
     }
 }
 
@@ -111,14 +113,27 @@ impl<'a> Races<'a> {
             Space::Shared { len } => Shadow::Shared(vec![History::default(); len as usize]),
         });
         let subgroup_barriers = vec![0; program.workgroup_size.div_ceil(subgroup_size) as usize];
-        let clock = Clock { subgroup_barriers, subgroup_shift: subgroup_size.ilog2(), ..Clock::default() };
-        Self { program, shadows: shadows.collect(), clock, starts: Vec::new() }
+        let clock = Clock {
+            subgroup_barriers,
+            subgroup_shift: subgroup_size.ilog2(),
+            ..Clock::default()
+        };
+        Self {
+            program,
+            shadows: shadows.collect(),
+            clock,
+            starts: Vec::new(),
+        }
     }
 
     pub fn start_workgroup(&mut self, id: u32) {
         self.barrier(Reach::Workgroup, Mask::default());
         self.clock.workgroup_start = self.clock.now;
-        if !self.shadows.iter().any(|shadow| matches!(shadow, Shadow::Scatter(_))) {
+        if !self
+            .shadows
+            .iter()
+            .any(|shadow| matches!(shadow, Shadow::Scatter(_)))
+        {
             self.starts.clear();
         }
         self.starts.push((self.clock.now, id));
@@ -134,28 +149,54 @@ impl<'a> Races<'a> {
         clock.now += 1;
         match reach {
             Reach::Workgroup => clock.workgroup_barrier = clock.now,
-            Reach::Subgroup => {
-                active.invocations().for_each(|id| clock.subgroup_barriers[id >> clock.subgroup_shift] = clock.now)
-            }
+            Reach::Subgroup => active
+                .invocations()
+                .for_each(|id| clock.subgroup_barriers[id >> clock.subgroup_shift] = clock.now),
         }
     }
 
     #[inline]
-    pub fn access(&mut self, memory: Memory, place: usize, kind: Kind, who: Who, site: Site) -> Outcome {
+    pub fn access(
+        &mut self,
+        memory: Memory,
+        place: usize,
+        kind: Kind,
+        who: Who,
+        site: Site,
+    ) -> Outcome {
         let (history, is_shared, across_workgroups) = match &mut self.shadows[memory.index()] {
             Shadow::None => return Ok(()),
             Shadow::Shared(histories) => (&mut histories[place], true, false),
             Shadow::Tile(histories) => (histories.entry(place).or_default(), false, false),
             Shadow::Scatter(histories) => (histories.entry(place).or_default(), false, true),
         };
-        let (clock, stamp) = (&self.clock, Stamp { time: self.clock.now, who, site: site.0 });
-        let is_open = |earlier: &&Stamp| !clock.orders(**earlier, who, is_shared, across_workgroups);
-        let writer = Some(&history.write)
-            .filter(is_open)
-            .or_else(|| history.atomics.iter().find(is_open).filter(|_| matches!(kind, Kind::Read | Kind::Write)));
-        let rival = writer
-            .map(|stamp| (*stamp, true))
-            .or_else(|| Some((*history.reads.iter().filter(|_| kind != Kind::Read).find(is_open)?, false)));
+        let (clock, stamp) = (
+            &self.clock,
+            Stamp {
+                time: self.clock.now,
+                who,
+                site: site.0,
+            },
+        );
+        let is_open =
+            |earlier: &&Stamp| !clock.orders(**earlier, who, is_shared, across_workgroups);
+        let writer = Some(&history.write).filter(is_open).or_else(|| {
+            history
+                .atomics
+                .iter()
+                .find(is_open)
+                .filter(|_| matches!(kind, Kind::Read | Kind::Write))
+        });
+        let rival = writer.map(|stamp| (*stamp, true)).or_else(|| {
+            Some((
+                *history
+                    .reads
+                    .iter()
+                    .filter(|_| kind != Kind::Read)
+                    .find(is_open)?,
+                false,
+            ))
+        });
         if let Some(rival) = rival {
             return Err(self.race(memory, place, rival, (stamp, kind != Kind::Read)));
         }
@@ -175,7 +216,8 @@ impl<'a> Races<'a> {
         };
         if !is_open(&&pair[0]) {
             pair[0] = stamp;
-        } else if !is_open(&&pair[1]) || clock.subgroup(pair[1].who) == clock.subgroup(pair[0].who) {
+        } else if !is_open(&&pair[1]) || clock.subgroup(pair[1].who) == clock.subgroup(pair[0].who)
+        {
             pair[1] = stamp;
         }
         Ok(())
@@ -195,13 +237,28 @@ impl<'a> Races<'a> {
     }
 
     #[cold]
-    fn race(&self, memory: Memory, place: usize, first: (Stamp, bool), second: (Stamp, bool)) -> Box<Error> {
+    fn race(
+        &self,
+        memory: Memory,
+        place: usize,
+        first: (Stamp, bool),
+        second: (Stamp, bool),
+    ) -> Box<Error> {
         let [first, second] = [first, second].map(|(stamp, writes)| RacingAccess {
             location: self.program[Site(stamp.site)].location,
-            workgroup: self.starts.iter().rfind(|start| start.0 <= stamp.time).map_or(0, |start| start.1),
+            workgroup: self
+                .starts
+                .iter()
+                .rfind(|start| start.0 <= stamp.time)
+                .map_or(0, |start| start.1),
             invocation: stamp.who.id(),
             writes,
         });
-        Box::new(Error::Race { kernel: self.program.name, target: self.target(memory, place).into(), first, second })
+        Box::new(Error::Race {
+            kernel: self.program.name,
+            target: self.target(memory, place).into(),
+            first,
+            second,
+        })
     }
 }

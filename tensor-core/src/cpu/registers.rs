@@ -15,8 +15,11 @@ pub struct Registers {
 impl Registers {
     pub fn new(program: &Program) -> Self {
         let lifetimes = lifetimes(program);
-        let mut registers =
-            Self { rows: vec![0; program.values.len()], holds_fragments: Vec::new(), leaves: Vec::new() };
+        let mut registers = Self {
+            rows: vec![0; program.values.len()],
+            holds_fragments: Vec::new(),
+            leaves: Vec::new(),
+        };
         let mut free: [Vec<u32>; 2] = Default::default();
         for value in (0..program.values.len() as u32).map(Value) {
             if program[value].op.is_leaf() && lifetimes[value.index()].uses > 0 {
@@ -30,7 +33,10 @@ impl Registers {
             position += 1;
             for &value in stmt.results() {
                 let row = registers.assign(program, value, &mut free);
-                expiring.push((std::cmp::Reverse(lifetimes[value.index()].needed_until), row));
+                expiring.push((
+                    std::cmp::Reverse(lifetimes[value.index()].needed_until),
+                    row,
+                ));
             }
             // Freed only now, so that a result never shares a row with its own operands.
             while let Some(&(std::cmp::Reverse(end), row)) = expiring.peek()

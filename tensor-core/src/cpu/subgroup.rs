@@ -9,22 +9,36 @@ const SIDE: usize = FRAGMENT_SIZE as usize;
 
 impl Workgroup<'_> {
     pub fn exchange(&self, op: SubgroupOp, value: Value, lane: Value, out: &mut [u32]) {
-        let (size, ty, row) = (self.launch.subgroup_size as usize, self.program[value].ty, self.row(value));
+        let (size, ty, row) = (
+            self.launch.subgroup_size as usize,
+            self.program[value].ty,
+            self.row(value),
+        );
         for first in (0..self.size).step_by(size) {
-            let members = (first..self.size.min(first + size)).filter(|&invocation| self.active.has(invocation));
+            let members = (first..self.size.min(first + size))
+                .filter(|&invocation| self.active.has(invocation));
             let shared = match op {
-                SubgroupOp::Reduce(op) => {
-                    members.clone().map(|member| row[member]).reduce(|a, b| eval::combine(op, ty, a, b))
-                }
+                SubgroupOp::Reduce(op) => members
+                    .clone()
+                    .map(|member| row[member])
+                    .reduce(|a, b| eval::combine(op, ty, a, b)),
                 SubgroupOp::Ballot(word) => {
-                    let voters = members.clone().filter(|member| (member - first) / 32 == word as usize);
-                    Some(voters.fold(0, |bits, member| bits | row[member] << ((member - first) % 32)))
+                    let voters = members
+                        .clone()
+                        .filter(|member| (member - first) / 32 == word as usize);
+                    Some(voters.fold(0, |bits, member| {
+                        bits | row[member] << ((member - first) % 32)
+                    }))
                 }
                 _ => None,
             };
             // An inactive lane gives NaN, or all ones, where hardware would give anything.
             let from = |lane: usize| {
-                if first + lane < self.size && self.active.has(first + lane) { row[first + lane] } else { u32::MAX }
+                if first + lane < self.size && self.active.has(first + lane) {
+                    row[first + lane]
+                } else {
+                    u32::MAX
+                }
             };
             let mut sum = 0;
             for member in members {
@@ -35,7 +49,9 @@ impl Workgroup<'_> {
                     SubgroupOp::InclusiveSum => sum,
                     SubgroupOp::ExclusiveSum => before,
                     SubgroupOp::Shuffle => from(self.row(lane)[member] as usize),
-                    SubgroupOp::ShuffleXor => from((member - first) ^ self.row(lane)[member] as usize),
+                    SubgroupOp::ShuffleXor => {
+                        from((member - first) ^ self.row(lane)[member] as usize)
+                    }
                 };
             }
         }
@@ -48,16 +64,28 @@ impl Workgroup<'_> {
         kind: Kind,
         mut visit: impl FnMut(&mut Self, usize, usize),
     ) -> Outcome {
-        for (subgroup, first) in (0..self.size).step_by(self.launch.subgroup_size as usize).enumerate() {
+        for (subgroup, first) in (0..self.size)
+            .step_by(self.launch.subgroup_size as usize)
+            .enumerate()
+        {
             if !self.active.has(first) {
                 continue;
             }
             let offset = self.row(access.offset)[first] as usize;
             for element in 0..SIDE * SIDE {
-                let (outer, inner) =
-                    if access.transposed { (element % SIDE, element / SIDE) } else { (element / SIDE, element % SIDE) };
+                let (outer, inner) = if access.transposed {
+                    (element % SIDE, element / SIDE)
+                } else {
+                    (element / SIDE, element % SIDE)
+                };
                 let place = offset + outer * access.stride as usize + inner;
-                self.races.access(access.memory, place, kind, Who::subgroup(first), access.site)?;
+                self.races.access(
+                    access.memory,
+                    place,
+                    kind,
+                    Who::subgroup(first),
+                    access.site,
+                )?;
                 visit(self, subgroup * SIDE * SIDE + element, place);
             }
         }
@@ -84,7 +112,8 @@ pub fn multiply_add(out: &mut [u32], [a, b, c]: [&[u32]; 3]) {
         let right = b[row / SIDE * SIDE * SIDE..].chunks(SIDE);
         for (&left, right) in a[row * SIDE..][..SIDE].iter().zip(right) {
             for (sum, &right) in sums.iter_mut().zip(right) {
-                *sum = (f32::from_bits(*sum) + f32::from_bits(left) * f32::from_bits(right)).to_bits();
+                *sum =
+                    (f32::from_bits(*sum) + f32::from_bits(left) * f32::from_bits(right)).to_bits();
             }
         }
     }

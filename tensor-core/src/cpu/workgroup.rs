@@ -4,7 +4,10 @@ use super::mask::Mask;
 use super::races::Races;
 use super::{FRAGMENT_SIZE, Launch};
 use crate::error::Error;
-use crate::ir::{Block, Builtin, Count, Label, Op, Program, Reach, Space, Stmt, Type, Value, Variable, eval, walk};
+use crate::ir::{
+    Block, Builtin, Count, Label, Op, Program, Reach, Space, Stmt, Type, Value, Variable, eval,
+    walk,
+};
 
 /// The first fault ends the launch, since its results are poisoned anyway.
 pub type Outcome = Result<(), Box<Error>>;
@@ -31,15 +34,24 @@ pub struct Workgroup<'a> {
 impl<'a> Workgroup<'a> {
     pub fn new(launch: &'a Launch<'a>) -> Self {
         let (program, size) = (launch.program, launch.program.workgroup_size as usize);
-        let fragment_row = size.div_ceil(launch.subgroup_size as usize) * (FRAGMENT_SIZE * FRAGMENT_SIZE) as usize;
+        let fragment_row =
+            size.div_ceil(launch.subgroup_size as usize) * (FRAGMENT_SIZE * FRAGMENT_SIZE) as usize;
         let row_length = |is_fragment: bool| if is_fragment { fragment_row } else { size };
-        let shared_length = |space| if let Space::Shared { len } = space { len as usize } else { 0 };
+        let shared_length = |space| {
+            if let Space::Shared { len } = space {
+                len as usize
+            } else {
+                0
+            }
+        };
         let mut variables = vec![Vec::new(); program.variables.len()];
         walk(&program.body, &mut |stmt| {
             if let Stmt::Get { variable, .. } | Stmt::Set { variable, .. } = *stmt {
                 let info = &program[variable];
-                variables[variable.index()]
-                    .resize(info.len as usize * row_length(matches!(info.ty, Type::Fragment(_))), 0);
+                variables[variable.index()].resize(
+                    info.len as usize * row_length(matches!(info.ty, Type::Fragment(_))),
+                    0,
+                );
             }
         });
         let mut workgroup = Self {
@@ -53,13 +65,21 @@ impl<'a> Workgroup<'a> {
                 .map(|&is_fragment| vec![0; row_length(is_fragment)])
                 .collect(),
             variables,
-            shared: program.memories.iter().map(|memory| vec![0; shared_length(memory.space)]).collect(),
+            shared: program
+                .memories
+                .iter()
+                .map(|memory| vec![0; shared_length(memory.space)])
+                .collect(),
             active: Mask::default(),
             everyone: Mask::of(&vec![1; size]),
             jumped: vec![Default::default(); program.labels as usize + 1],
             races: Races::new(program, launch.subgroup_size),
         };
-        launch.registers.leaves.iter().for_each(|&leaf| workgroup.fill_leaf(leaf, 0));
+        launch
+            .registers
+            .leaves
+            .iter()
+            .for_each(|&leaf| workgroup.fill_leaf(leaf, 0));
         workgroup
     }
 
@@ -80,7 +100,10 @@ impl<'a> Workgroup<'a> {
 
     pub fn run(&mut self, id: u32) -> Outcome {
         let leaves = &self.launch.registers.leaves;
-        if let Some(&leaf) = leaves.iter().find(|&&leaf| self.program[leaf].op == Op::Builtin(Builtin::WorkgroupId)) {
+        if let Some(&leaf) = leaves
+            .iter()
+            .find(|&&leaf| self.program[leaf].op == Op::Builtin(Builtin::WorkgroupId))
+        {
             self.fill_leaf(leaf, id);
         }
         self.active = self.everyone;
@@ -132,17 +155,36 @@ impl<'a> Workgroup<'a> {
         let program = self.program;
         match *stmt {
             // Pure operations are total, so inactive invocations may as well compute them too.
-            Stmt::Let(value) => self.define(value, |this, out| match (program[value].op, program[value].ty) {
-                (Op::MulAdd(a, b, c), Type::Fragment(_)) => {
-                    super::subgroup::multiply_add(out, [a, b, c].map(|part| this.row(part)))
+            Stmt::Let(value) => self.define(value, |this, out| {
+                match (program[value].op, program[value].ty) {
+                    (Op::MulAdd(a, b, c), Type::Fragment(_)) => {
+                        super::subgroup::multiply_add(out, [a, b, c].map(|part| this.row(part)))
+                    }
+                    (op, _) => eval::compute(program, op, out, |operand| this.row(operand)),
                 }
-                (op, _) => eval::compute(program, op, out, |operand| this.row(operand)),
             }),
-            Stmt::Get { result, variable, index } => self.define(result, |this, out| this.get(variable, index, out)),
-            Stmt::Set { variable, index, value } => self.set(variable, index, value),
-            Stmt::Load { ref results, access } => return self.load(results, access),
+            Stmt::Get {
+                result,
+                variable,
+                index,
+            } => self.define(result, |this, out| this.get(variable, index, out)),
+            Stmt::Set {
+                variable,
+                index,
+                value,
+            } => self.set(variable, index, value),
+            Stmt::Load {
+                ref results,
+                access,
+            } => return self.load(results, access),
             Stmt::Store { access, ref values } => return self.store(access, values),
-            Stmt::Atomic { result, op, access, operand, expected } => {
+            Stmt::Atomic {
+                result,
+                op,
+                access,
+                operand,
+                expected,
+            } => {
                 return self.atomic(result, op, access, [operand, expected]);
             }
             Stmt::UniformLoad { result, memory, .. } => {
@@ -150,23 +192,42 @@ impl<'a> Workgroup<'a> {
                 let word = self.shared[memory.index()][0];
                 self.row_mut(result).fill(word);
             }
-            Stmt::Subgroup { result, op, value, lane } => {
-                self.define(result, |this, out| this.exchange(op, value, lane, out))
-            }
+            Stmt::Subgroup {
+                result,
+                op,
+                value,
+                lane,
+            } => self.define(result, |this, out| this.exchange(op, value, lane, out)),
             Stmt::FragmentLoad { result, access } => {
                 return self.define(result, |this, out| this.load_fragment(access, out));
             }
             Stmt::FragmentStore { access, value } => return self.store_fragment(access, value),
             Stmt::Barrier { reach, .. } => self.races.barrier(reach, self.active),
-            Stmt::Check { ok, index, bound, site } => {
+            Stmt::Check {
+                ok,
+                index,
+                bound,
+                site,
+            } => {
                 if let Some(culprit) = (self.active - self.those(ok)).invocations().next() {
-                    return Err(Box::new(program.fault(site, self.row(index)[culprit], self.row(bound)[culprit])));
+                    return Err(Box::new(program.fault(
+                        site,
+                        self.row(index)[culprit],
+                        self.row(bound)[culprit],
+                    )));
                 }
             }
             Stmt::Faulted { result } => self.row_mut(result).fill(0),
             Stmt::Assume(_) => {}
-            Stmt::Print { ref pieces, ref values } => self.print(pieces, values),
-            Stmt::If { condition, ref then, ref otherwise } => {
+            Stmt::Print {
+                ref pieces,
+                ref values,
+            } => self.print(pieces, values),
+            Stmt::If {
+                condition,
+                ref then,
+                ref otherwise,
+            } => {
                 let (before, chosen) = (self.active, self.those(condition));
                 self.active = chosen;
                 self.block(then)?;
@@ -174,13 +235,21 @@ impl<'a> Workgroup<'a> {
                 self.block(otherwise)?;
                 self.active = self.active | after_then;
             }
-            Stmt::Loop { label, count, ref body } => return self.repeat(label, count, body),
+            Stmt::Loop {
+                label,
+                count,
+                ref body,
+            } => return self.repeat(label, count, body),
             Stmt::Scope { label, ref body } => {
                 self.block(body)?;
                 self.land(label, BY_BREAK);
             }
             Stmt::Break(label) | Stmt::Continue(label) => {
-                let way = if let Stmt::Break(_) = stmt { BY_BREAK } else { BY_CONTINUE };
+                let way = if let Stmt::Break(_) = stmt {
+                    BY_BREAK
+                } else {
+                    BY_CONTINUE
+                };
                 let waiting = &mut self.jumped[label.0 as usize][way];
                 *waiting = *waiting | std::mem::take(&mut self.active);
             }
@@ -198,7 +267,9 @@ impl<'a> Workgroup<'a> {
         loop {
             if let Some(Count { counter, trips }) = count {
                 let going_on = self.define(counter, |this, out| {
-                    out.iter_mut().zip(this.row(trips)).for_each(|(out, &trips)| *out = (turn < trips).into());
+                    out.iter_mut()
+                        .zip(this.row(trips))
+                        .for_each(|(out, &trips)| *out = (turn < trips).into());
                     let going_on = Mask::of(out);
                     out.fill(turn);
                     going_on
@@ -220,18 +291,27 @@ impl<'a> Workgroup<'a> {
     /// The invocation that register `place` of a row belongs to.
     fn owner(&self, variable: Variable, place: usize) -> usize {
         match self.program[variable].ty {
-            Type::Fragment(_) => place / (FRAGMENT_SIZE * FRAGMENT_SIZE) as usize * self.launch.subgroup_size as usize,
+            Type::Fragment(_) => {
+                place / (FRAGMENT_SIZE * FRAGMENT_SIZE) as usize
+                    * self.launch.subgroup_size as usize
+            }
             _ => place,
         }
     }
 
     fn get(&self, variable: Variable, index: Value, out: &mut [u32]) {
-        let (stored, len, length) = (&self.variables[variable.index()], self.program[variable].len, out.len());
+        let (stored, len, length) = (
+            &self.variables[variable.index()],
+            self.program[variable].len,
+            out.len(),
+        );
         if len == 1 {
             return out.copy_from_slice(stored);
         }
         for (place, out) in out.iter_mut().enumerate() {
-            *out = stored[self.row(index)[self.owner(variable, place)].min(len - 1) as usize * length + place];
+            *out = stored[self.row(index)[self.owner(variable, place)].min(len - 1) as usize
+                * length
+                + place];
         }
     }
 
@@ -244,7 +324,12 @@ impl<'a> Workgroup<'a> {
             for (place, &bits) in row.iter().enumerate() {
                 let owner = self.owner(variable, place);
                 if self.active.has(owner) {
-                    stored[if is_scalar { 0 } else { self.row(index)[owner] as usize } * row.len() + place] = bits;
+                    stored[if is_scalar {
+                        0
+                    } else {
+                        self.row(index)[owner] as usize
+                    } * row.len()
+                        + place] = bits;
                 }
             }
         }

@@ -28,7 +28,12 @@ pub struct DeviceBuilder {
 
 impl Default for DeviceBuilder {
     fn default() -> Self {
-        Self { optimize: true, portable: false, memory_limit: u64::MAX, cpu_subgroup_size: 32 }
+        Self {
+            optimize: true,
+            portable: false,
+            memory_limit: u64::MAX,
+            cpu_subgroup_size: 32,
+        }
     }
 }
 
@@ -46,18 +51,27 @@ impl DeviceBuilder {
     /// The most GPU memory that tensors and the pool may hold together. Beyond it, making a tensor
     /// gives [`Error::OutOfMemory`]. The CPU device has no such limit.
     pub fn memory_limit(self, bytes: u64) -> Self {
-        Self { memory_limit: bytes, ..self }
+        Self {
+            memory_limit: bytes,
+            ..self
+        }
     }
 
     /// The CPU device's subgroup size, 32 by default. It is rounded up to a power of two, and is
     /// at most 128.
     pub fn cpu_subgroup_size(self, size: u32) -> Self {
-        Self { cpu_subgroup_size: size.min(128).next_power_of_two(), ..self }
+        Self {
+            cpu_subgroup_size: size.min(128).next_power_of_two(),
+            ..self
+        }
     }
 
     /// As [`Device::auto`].
     pub fn auto(self) -> Result<Device> {
-        let choice = std::env::var_os(CHOICE).unwrap_or_default().to_string_lossy().into_owned();
+        let choice = std::env::var_os(CHOICE)
+            .unwrap_or_default()
+            .to_string_lossy()
+            .into_owned();
         let device = match choice.trim().to_lowercase().as_str() {
             "gpu" => self.gpu()?,
             "cpu" => self.cpu(),
@@ -65,7 +79,13 @@ impl DeviceBuilder {
                 log::info!("{error}");
                 self.cpu()
             }),
-            _ => return Err(Error::Environment { variable: CHOICE, found: choice, expected: "`gpu` or `cpu`" }),
+            _ => {
+                return Err(Error::Environment {
+                    variable: CHOICE,
+                    found: choice,
+                    expected: "`gpu` or `cpu`",
+                });
+            }
         };
         log::info!("running on {device}");
         Ok(device)
@@ -107,13 +127,20 @@ impl DeviceBuilder {
         let full = Abilities {
             subgroup_sizes: (self.cpu_subgroup_size, self.cpu_subgroup_size),
             fragment_size: Some(cpu::FRAGMENT_SIZE),
-            dialect: Dialect { native_f16: true, ..Dialect::default() },
+            dialect: Dialect {
+                native_f16: true,
+                ..Dialect::default()
+            },
             buffer_bytes: u32::MAX.into(),
             shared_bytes: 256 << 10,
             workgroup_size: cpu::LARGEST_WORKGROUP,
             storage_buffers: u32::MAX,
             ..portable.clone()
         };
-        Device::new(None, if self.portable { portable } else { full }, self.optimize)
+        Device::new(
+            None,
+            if self.portable { portable } else { full },
+            self.optimize,
+        )
     }
 }

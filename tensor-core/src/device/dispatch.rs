@@ -33,21 +33,53 @@ impl Device {
     pub(crate) fn prepare(&self, program: Program) -> Result<Executable> {
         let (program, abilities) = (program.finish(self.0.optimize)?, self.abilities());
         let can_fault = program.can_fault();
-        let buffers = if can_fault { "storage buffers, one of them for faults" } else { "storage buffers" };
+        let buffers = if can_fault {
+            "storage buffers, one of them for faults"
+        } else {
+            "storage buffers"
+        };
         let blocks = if abilities.exits_nest {
             "nested blocks, counting one for each early exit of an `#[unroll]` loop"
         } else {
             "nested blocks, counting one for each `else if`"
         };
         let limits = [
-            ("invocations in a workgroup", program.workgroup_size.into(), abilities.workgroup_size.into()),
-            ("bytes of shared memory", program.shared_bytes(), abilities.shared_bytes.into()),
-            (buffers, (program.tensor_count() + usize::from(can_fault)) as u64, abilities.storage_buffers.into()),
-            ("bytes of scalar arguments", 4 * program.params.len() as u64, abilities.param_bytes),
-            (blocks, nesting::depth(&program.body, abilities.exits_nest), abilities.nesting.into()),
+            (
+                "invocations in a workgroup",
+                program.workgroup_size.into(),
+                abilities.workgroup_size.into(),
+            ),
+            (
+                "bytes of shared memory",
+                program.shared_bytes(),
+                abilities.shared_bytes.into(),
+            ),
+            (
+                buffers,
+                (program.tensor_count() + usize::from(can_fault)) as u64,
+                abilities.storage_buffers.into(),
+            ),
+            (
+                "bytes of scalar arguments",
+                4 * program.params.len() as u64,
+                abilities.param_bytes,
+            ),
+            (
+                blocks,
+                nesting::depth(&program.body, abilities.exits_nest),
+                abilities.nesting.into(),
+            ),
         ];
-        if let Some((limit, needed, allowed)) = limits.into_iter().find(|(_, needed, allowed)| needed > allowed) {
-            return Err(Error::OverLimit { subject: format!("`{}`", program.name), limit, needed, allowed });
+        if let Some((limit, needed, allowed)) = limits
+            .into_iter()
+            .find(|(_, needed, allowed)| needed > allowed)
+        {
+            return Err(Error::OverLimit {
+                subject: format!("`{}`", program.name),
+                limit,
+                needed,
+                allowed,
+            });
         }
         Ok(Executable {
             program: Arc::new(program),
@@ -72,13 +104,22 @@ impl Device {
         workgroups: u32,
     ) -> Result<()> {
         let program = &executable.program;
-        let scalar_tensors =
-            bindings.iter().any(|binding| binding.storage.gpu_buffer().is_some_and(gpu::Buffer::is_ragged));
+        let scalar_tensors = bindings.iter().any(|binding| {
+            binding
+                .storage
+                .gpu_buffer()
+                .is_some_and(gpu::Buffer::is_ragged)
+        });
         let compiled = &executable.pipelines[usize::from(scalar_tensors)];
         let pipeline = match (&self.0.compiler, compiled.get()) {
             (Some(compiler), None) if workgroups > 0 => {
-                let pipeline =
-                    compiler.compile(program, wgsl::Dialect { scalar_tensors, ..self.abilities().dialect })?;
+                let pipeline = compiler.compile(
+                    program,
+                    wgsl::Dialect {
+                        scalar_tensors,
+                        ..self.abilities().dialect
+                    },
+                )?;
                 Some(compiled.get_or_init(|| pipeline))
             }
             (_, pipeline) => pipeline,
@@ -90,37 +131,63 @@ impl Device {
         if state.ledger.is_full() {
             state.settle_all()?;
         }
-        bindings.iter().filter(|binding| !binding.replaces).for_each(|binding| binding.storage.pay_zeros(state));
+        bindings
+            .iter()
+            .filter(|binding| !binding.replaces)
+            .for_each(|binding| binding.storage.pay_zeros(state));
         let storages = bindings.iter().map(|binding| binding.storage);
         let verdict = state.timed(program.name, |state| {
-            Ok(if let (Some(gpu), Some(pipeline)) = (&mut state.gpu, pipeline) {
-                let slot = executable.can_fault.then(|| state.ledger.open_slot(program));
-                words[slot_word] = slot.unwrap_or(0) as u32;
-                gpu.dispatch(pipeline, words, storages.map(Storage::gpu_buffer), workgroups)?;
-                slot.map_or(Verdict::Clean, Verdict::Pending)
-            } else {
-                let buffers: Vec<_> = storages.map(Storage::cpu_buffer).collect();
-                let registers = executable.registers.get_or_init(|| cpu::Registers::new(program));
-                let launch = cpu::Launch {
-                    program,
-                    registers,
-                    words,
-                    buffers: &buffers,
-                    workgroups,
-                    subgroup_size: self.abilities().subgroup_sizes.1,
-                };
-                launch.run().map_or_else(|error| Verdict::Faulted(Box::new(error)), |()| Verdict::Clean)
-            })
+            Ok(
+                if let (Some(gpu), Some(pipeline)) = (&mut state.gpu, pipeline) {
+                    let slot = executable
+                        .can_fault
+                        .then(|| state.ledger.open_slot(program));
+                    words[slot_word] = slot.unwrap_or(0) as u32;
+                    gpu.dispatch(
+                        pipeline,
+                        words,
+                        storages.map(Storage::gpu_buffer),
+                        workgroups,
+                    )?;
+                    slot.map_or(Verdict::Clean, Verdict::Pending)
+                } else {
+                    let buffers: Vec<_> = storages.map(Storage::cpu_buffer).collect();
+                    let registers = executable
+                        .registers
+                        .get_or_init(|| cpu::Registers::new(program));
+                    let launch = cpu::Launch {
+                        program,
+                        registers,
+                        words,
+                        buffers: &buffers,
+                        workgroups,
+                        subgroup_size: self.abilities().subgroup_sizes.1,
+                    };
+                    launch.run().map_or_else(
+                        |error| Verdict::Faulted(Box::new(error)),
+                        |()| Verdict::Clean,
+                    )
+                },
+            )
         })?;
-        bindings.iter().for_each(|binding| binding.storage.owes_zeros.store(false, Relaxed));
+        bindings
+            .iter()
+            .for_each(|binding| binding.storage.owes_zeros.store(false, Relaxed));
         let State { ledger, gpu, .. } = state;
         if matches!(verdict, Verdict::Clean) && ledger.is_quiet() {
             return Ok(());
         }
         ledger.record(Event::Launch(verdict));
-        for Binding { storage, replaces, .. } in bindings {
+        for Binding {
+            storage, replaces, ..
+        } in bindings
+        {
             let is_replaced = *replaces && storage.is_whole(gpu.as_ref());
-            ledger.record(if is_replaced { Event::Discard(storage.id) } else { Event::Read(storage.id) });
+            ledger.record(if is_replaced {
+                Event::Discard(storage.id)
+            } else {
+                Event::Read(storage.id)
+            });
         }
         bindings
             .iter()

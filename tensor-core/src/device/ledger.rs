@@ -67,7 +67,10 @@ impl Ledger {
     }
 
     pub fn open_slots(&self) -> OpenSlots {
-        OpenSlots { range: self.settled..self.slots.len(), round: self.round }
+        OpenSlots {
+            range: self.settled..self.slots.len(),
+            round: self.round,
+        }
     }
 
     pub fn open_slot(&mut self, program: &Arc<Program>) -> usize {
@@ -93,8 +96,7 @@ impl Ledger {
         if open.round != self.round {
             return;
         }
-        let is_later =
-            |event: &Event| matches!(event, Event::Launch(Verdict::Pending(slot)) if *slot >= open.range.end);
+        let is_later = |event: &Event| matches!(event, Event::Launch(Verdict::Pending(slot)) if *slot >= open.range.end);
         let known = self.log.iter().position(is_later).unwrap_or(self.log.len());
         let mut poison = None;
         for event in self.log.drain(..known) {
@@ -106,14 +108,17 @@ impl Ledger {
                         Verdict::Pending(slot) => {
                             let [faulted, site, index, bound] = reports[slot - open.range.start];
                             self.is_stained |= faulted != 0;
-                            (faulted != 0).then(|| Arc::new(self.slots[slot].fault(Site(site), index, bound)))
+                            (faulted != 0)
+                                .then(|| Arc::new(self.slots[slot].fault(Site(site), index, bound)))
                         }
                     };
                     self.unreported = self.unreported.take().or_else(|| poison.clone());
                 }
                 // The earlier fault is the cause, if this launch has one too.
                 Event::Read(id) => poison = self.poisoned.get(&id).cloned().or(poison),
-                Event::Write(id) => self.poisoned.extend(poison.clone().map(|poison| (id, poison))),
+                Event::Write(id) => self
+                    .poisoned
+                    .extend(poison.clone().map(|poison| (id, poison))),
                 Event::Discard(id) => drop(self.poisoned.remove(&id)),
             }
         }

@@ -23,13 +23,21 @@ pub type Dropped = (StorageId, Option<Buffer>);
 impl Device {
     /// How much GPU memory tensors hold. The CPU device has no pool, and reports zeros.
     pub fn memory_usage(&self) -> MemoryUsage {
-        let (in_use, pooled) = self.lock_and_release().gpu.as_ref().map(Gpu::memory).unwrap_or_default();
+        let (in_use, pooled) = self
+            .lock_and_release()
+            .gpu
+            .as_ref()
+            .map(Gpu::memory)
+            .unwrap_or_default();
         MemoryUsage { in_use, pooled }
     }
 
     /// Gives the buffers that are kept for reuse back to the driver.
     pub fn trim_memory(&self) -> Result<()> {
-        self.lock_and_release().gpu.as_mut().map_or(Ok(()), Gpu::trim)
+        self.lock_and_release()
+            .gpu
+            .as_mut()
+            .map_or(Ok(()), Gpu::trim)
     }
 
     /// It never waits for the lock: wgpu runs a user's callbacks inside our calls, and they may drop tensors.
@@ -44,14 +52,20 @@ impl Device {
     pub(super) fn lock_and_release(&self) -> MutexGuard<'_, State> {
         let mut state = self.0.state.lock();
         let dropped = std::mem::take(&mut *self.0.dropped.lock());
-        dropped.into_iter().for_each(|(id, buffer)| state.release(id, buffer));
+        dropped
+            .into_iter()
+            .for_each(|(id, buffer)| state.release(id, buffer));
         state
     }
 }
 
 impl State {
     fn release(&mut self, id: StorageId, buffer: Option<Buffer>) {
-        let is_last = self.gpu.as_mut().zip(buffer).is_none_or(|(gpu, buffer)| gpu.release(buffer));
+        let is_last = self
+            .gpu
+            .as_mut()
+            .zip(buffer)
+            .is_none_or(|(gpu, buffer)| gpu.release(buffer));
         if is_last {
             self.ledger.discard(id);
         }

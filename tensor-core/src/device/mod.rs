@@ -113,7 +113,11 @@ impl Device {
             optimize,
             compiler,
             kernels: RwLock::default(),
-            state: Mutex::new(State { gpu, ledger: Ledger::default(), profiler: Default::default() }),
+            state: Mutex::new(State {
+                gpu,
+                ledger: Ledger::default(),
+                profiler: Default::default(),
+            }),
             dropped: Mutex::default(),
         }))
     }

@@ -47,7 +47,9 @@ impl Storage {
     /// The first `bytes` of a user's buffer.
     pub(crate) fn wrap(device: &Device, raw: &SharedBuffer, bytes: usize) -> Result<Self> {
         Self::new(device, bytes, |gpu, id| {
-            let (buffer, id) = gpu.ok_or_else(|| no_wgpu("interop::wrap"))?.wrap(raw, bytes as u64, id)?;
+            let (buffer, id) =
+                gpu.ok_or_else(|| no_wgpu("interop::wrap"))?
+                    .wrap(raw, bytes as u64, id)?;
             Ok((Buffer::Gpu(buffer), id))
         })
     }
@@ -62,22 +64,41 @@ impl Storage {
         let (needed, allowed) = (bytes as u64, device.abilities().buffer_bytes);
         if needed > allowed {
             let (subject, limit) = ("this tensor".into(), "bytes in one buffer");
-            return Err(Error::OverLimit { subject, limit, needed, allowed });
+            return Err(Error::OverLimit {
+                subject,
+                limit,
+                needed,
+                allowed,
+            });
         }
         let id = NEXT_ID.fetch_add(1, Relaxed);
         let (buffer, id) = match device.lock_and_release().gpu.as_mut() {
             Some(gpu) if bytes == 0 => gpu.check().map(|()| (Buffer::Empty, id))?,
             gpu => obtain(gpu, id)?,
         };
-        Ok(Self { device: device.clone(), id, buffer, bytes, owes_zeros: AtomicBool::new(false) })
+        Ok(Self {
+            device: device.clone(),
+            id,
+            buffer,
+            bytes,
+            owes_zeros: AtomicBool::new(false),
+        })
     }
 
     pub(super) fn gpu_buffer(&self) -> Option<&gpu::Buffer> {
-        if let Buffer::Gpu(buffer) = &self.buffer { Some(buffer) } else { None }
+        if let Buffer::Gpu(buffer) = &self.buffer {
+            Some(buffer)
+        } else {
+            None
+        }
     }
 
     pub(super) fn cpu_buffer(&self) -> Option<&cpu::Buffer> {
-        if let Buffer::Cpu(buffer) = &self.buffer { Some(buffer) } else { None }
+        if let Buffer::Cpu(buffer) = &self.buffer {
+            Some(buffer)
+        } else {
+            None
+        }
     }
 
     pub(crate) fn device(&self) -> &Device {
@@ -95,7 +116,8 @@ impl Storage {
 
     /// Whether it covers all that goes by its id, so that replacing it ends a poison.
     pub(super) fn is_whole(&self, gpu: Option<&Gpu>) -> bool {
-        gpu.zip(self.gpu_buffer()).is_none_or(|(gpu, buffer)| !gpu.is_shared_past(buffer, self.bytes as u64))
+        gpu.zip(self.gpu_buffer())
+            .is_none_or(|(gpu, buffer)| !gpu.is_shared_past(buffer, self.bytes as u64))
     }
 
     fn note_replaced(&self, state: &mut State) {
@@ -123,7 +145,12 @@ impl Storage {
         let state = &mut *self.device.0.state.lock();
         self.note_replaced(state);
         // Others may look at a shared buffer at any time.
-        if state.gpu.as_ref().zip(self.gpu_buffer()).is_some_and(|(gpu, buffer)| gpu.is_shared(buffer)) {
+        if state
+            .gpu
+            .as_ref()
+            .zip(self.gpu_buffer())
+            .is_some_and(|(gpu, buffer)| gpu.is_shared(buffer))
+        {
             self.pay_zeros(state);
         }
     }
@@ -142,7 +169,8 @@ impl Storage {
 
     pub(crate) async fn download<E: Element>(&self, waiting: Waiting) -> Result<Vec<E>> {
         let mut items = reserve(self.bytes / size_of::<E>())?;
-        let mut sink = |bytes: &[u8]| items.extend(bytes.chunks_exact(size_of::<E>()).map(E::from_stored));
+        let mut sink =
+            |bytes: &[u8]| items.extend(bytes.chunks_exact(size_of::<E>()).map(E::from_stored));
         self.device.settle(waiting).await?;
         match &self.buffer {
             Buffer::Empty => drop(self.lock_to_read()?),
@@ -153,7 +181,11 @@ impl Storage {
             Buffer::Gpu(buffer) => {
                 for start in (0..self.bytes).step_by(gpu::CHUNK) {
                     let chunk = start..self.bytes.min(start + gpu::CHUNK);
-                    let download = self.lock_to_read()?.gpu.as_mut().map(|gpu| gpu.download(buffer, chunk));
+                    let download = self
+                        .lock_to_read()?
+                        .gpu
+                        .as_mut()
+                        .map(|gpu| gpu.download(buffer, chunk));
                     if let Some(download) = download.transpose()? {
                         download.finish(waiting, &mut sink).await?;
                     }
@@ -171,7 +203,11 @@ impl Storage {
     pub(crate) fn lend(&self) -> Result<SharedBuffer> {
         pollster::block_on(self.device.settle(Waiting::Here))?;
         let mut state = self.lock_to_read()?;
-        state.gpu.as_mut().ok_or_else(|| no_wgpu("interop::lend"))?.lend(self.gpu_buffer(), self.bytes, self.id)
+        state
+            .gpu
+            .as_mut()
+            .ok_or_else(|| no_wgpu("interop::lend"))?
+            .lend(self.gpu_buffer(), self.bytes, self.id)
     }
 
     #[inline]
@@ -194,11 +230,22 @@ impl Storage {
 impl Drop for Storage {
     fn drop(&mut self) {
         let buffer = std::mem::replace(&mut self.buffer, Buffer::Empty);
-        self.device.release(self.id, if let Buffer::Gpu(buffer) = buffer { Some(buffer) } else { None });
+        self.device.release(
+            self.id,
+            if let Buffer::Gpu(buffer) = buffer {
+                Some(buffer)
+            } else {
+                None
+            },
+        );
     }
 }
 
 pub(crate) fn no_wgpu(op: &'static str) -> Error {
     let problem = "the CPU device has no wgpu device or buffers".into();
-    Error::InvalidArgument { op, problem, fix: "use a device from `interop::device` or `Device::gpu`" }
+    Error::InvalidArgument {
+        op,
+        problem,
+        fix: "use a device from `interop::device` or `Device::gpu`",
+    }
 }

@@ -10,7 +10,10 @@ impl Device {
     /// Starts the queued launches without waiting for them. They are otherwise sent in batches, or
     /// when a result is needed.
     pub fn flush(&self) -> Result<()> {
-        self.lock_and_release().gpu.as_mut().map_or(Ok(()), Gpu::submit)
+        self.lock_and_release()
+            .gpu
+            .as_mut()
+            .map_or(Ok(()), Gpu::submit)
     }
 
     /// Waits until every queued launch has finished.
@@ -37,15 +40,29 @@ impl Device {
     }
 
     async fn finish(&self, waiting: Waiting) -> Result<()> {
-        let submission = self.0.state.lock().gpu.as_mut().map(Gpu::drain).transpose()?;
-        let Some(submission) = submission else { return Ok(()) };
+        let submission = self
+            .0
+            .state
+            .lock()
+            .gpu
+            .as_mut()
+            .map(Gpu::drain)
+            .transpose()?;
+        let Some(submission) = submission else {
+            return Ok(());
+        };
         submission.finished(waiting).await
     }
 
     async fn take_fault(&self, waiting: Waiting) -> Result<()> {
         self.settle(waiting).await?;
         self.finish(waiting).await?;
-        self.0.state.lock().ledger.take_unreported().map_or(Ok(()), Err)
+        self.0
+            .state
+            .lock()
+            .ledger
+            .take_unreported()
+            .map_or(Ok(()), Err)
     }
 
     /// Finds out which of the launches so far faulted, and poisons what they reached.
@@ -65,7 +82,9 @@ impl State {
         let open = self.ledger.open_slots();
         self.gpu.iter().try_for_each(Gpu::check)?;
         let gpu = self.gpu.as_mut().filter(|_| !open.range.is_empty());
-        let download = gpu.map(|gpu| gpu.download_faults(open.range.clone())).transpose()?;
+        let download = gpu
+            .map(|gpu| gpu.download_faults(open.range.clone()))
+            .transpose()?;
         Ok((open, download))
     }
 

@@ -42,12 +42,21 @@ impl<'a> Argument<'a> {
     pub fn scalar<T: DeviceValue>(name: &'a str, value: T) -> Self {
         let mut words = Words::new();
         value.encode(&mut words);
-        Self { name, value: Value::Scalar(Scalar { form: T::form(), words }) }
+        Self {
+            name,
+            value: Value::Scalar(Scalar {
+                form: T::form(),
+                words,
+            }),
+        }
     }
 
     /// The extents of a shape parameter.
     pub fn shape(name: &'a str, extents: &'a [usize]) -> Self {
-        Self { name, value: Value::Shape(extents) }
+        Self {
+            name,
+            value: Value::Shape(extents),
+        }
     }
 
     /// The parameter that it is for.
@@ -58,7 +67,10 @@ impl<'a> Argument<'a> {
 
 impl<'a> From<TensorRef<'a>> for Argument<'a> {
     fn from(tensor: TensorRef<'a>) -> Self {
-        Self { name: tensor.name(), value: Value::Tensor(tensor) }
+        Self {
+            name: tensor.name(),
+            value: Value::Tensor(tensor),
+        }
     }
 }
 
@@ -78,10 +90,21 @@ impl fmt::Display for Spelt<'_> {
             Form::Line(element, lanes) => write!(f, "Line<{element}, {lanes}>"),
             Form::Array(item, length) => write!(f, "[{}; {length}]", Spelt(item)),
             Form::Tuple(parts) => {
-                write!(f, "({})", parts.iter().map(|part| Spelt(part).to_string()).collect::<Vec<_>>().join(", "))
+                write!(
+                    f,
+                    "({})",
+                    parts
+                        .iter()
+                        .map(|part| Spelt(part).to_string())
+                        .collect::<Vec<_>>()
+                        .join(", ")
+                )
             }
             Form::Struct(fields) => {
-                let fields: Vec<_> = fields.iter().map(|(name, form)| format!("{name}: {}", Spelt(form))).collect();
+                let fields: Vec<_> = fields
+                    .iter()
+                    .map(|(name, form)| format!("{name}: {}", Spelt(form)))
+                    .collect();
                 write!(f, "{{ {} }}", fields.join(", "))
             }
         }

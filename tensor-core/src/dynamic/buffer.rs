@@ -37,7 +37,11 @@ impl Buffer {
     pub fn write(&mut self, bytes: &[u8]) -> Result<()> {
         let (expected, found) = (self.len(), bytes.len());
         if found != expected {
-            return Err(Error::DataLength { shape: vec![expected], expected, found });
+            return Err(Error::DataLength {
+                shape: vec![expected],
+                expected,
+                found,
+            });
         }
         self.0.upload(bytes)
     }

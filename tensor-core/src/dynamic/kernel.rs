@@ -55,17 +55,32 @@ impl DynKernel {
             let name = argument.name();
             if params.iter().all(|param| param.name != name) {
                 let known = params.iter().map(|param| param.name).collect();
-                return Err(Error::UnknownArgument { kernel, argument: name.to_owned(), known });
+                return Err(Error::UnknownArgument {
+                    kernel,
+                    argument: name.to_owned(),
+                    known,
+                });
             }
-            if arguments[..place].iter().any(|earlier| earlier.name() == name) {
-                return Err(Error::DuplicateName { owner: kernel.to_owned(), name: name.to_owned() });
+            if arguments[..place]
+                .iter()
+                .any(|earlier| earlier.name() == name)
+            {
+                return Err(Error::DuplicateName {
+                    owner: kernel.to_owned(),
+                    name: name.to_owned(),
+                });
             }
         }
         let mut matching = Matching::new(self.0);
         let mut args = SmallVec::<[Arg<'_>; 8]>::new();
         for (place, (param, ty)) in params.iter().zip((self.0.param_types)()).enumerate() {
-            let argument = arguments.iter().find(|argument| argument.name() == param.name);
-            let argument = argument.ok_or(Error::MissingArgument { kernel, argument: param.name })?;
+            let argument = arguments
+                .iter()
+                .find(|argument| argument.name() == param.name);
+            let argument = argument.ok_or(Error::MissingArgument {
+                kernel,
+                argument: param.name,
+            })?;
             args.push(matching.admit(place, &ty, &argument.value)?);
         }
         launch::launch(self.0, &args)

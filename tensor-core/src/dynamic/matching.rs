@@ -26,16 +26,28 @@ pub(super) struct Matching<'a> {
 }
 
 /// The value that `key` was first given.
-fn settle<K: PartialEq, V: Copy, const N: usize>(known: &mut SmallVec<[(K, V); N]>, key: K, value: V) -> V {
-    known.iter().find(|entry| entry.0 == key).map(|entry| entry.1).unwrap_or_else(|| {
-        known.push((key, value));
-        value
-    })
+fn settle<K: PartialEq, V: Copy, const N: usize>(
+    known: &mut SmallVec<[(K, V); N]>,
+    key: K,
+    value: V,
+) -> V {
+    known
+        .iter()
+        .find(|entry| entry.0 == key)
+        .map(|entry| entry.1)
+        .unwrap_or_else(|| {
+            known.push((key, value));
+            value
+        })
 }
 
 impl<'a> Matching<'a> {
     pub fn new(definition: Definition) -> Self {
-        Self { definition, names: SmallVec::new(), ranks: SmallVec::new() }
+        Self {
+            definition,
+            names: SmallVec::new(),
+            ranks: SmallVec::new(),
+        }
     }
 
     /// Checks the argument for the parameter at `place`, and gives it as a typed launch would.
@@ -45,7 +57,13 @@ impl<'a> Matching<'a> {
             (_, ParamType::Scalar(form), Value::Scalar(scalar)) => {
                 if *form != scalar.form {
                     let fix = "give the scalar that type, with a suffix if it is a literal";
-                    return Err(self.mismatch(place, "type", Spelt(form), Spelt(&scalar.form), fix));
+                    return Err(self.mismatch(
+                        place,
+                        "type",
+                        Spelt(form),
+                        Spelt(&scalar.form),
+                        fix,
+                    ));
                 }
                 Ok(Arg(ArgKind::Scalar(scalar)))
             }
@@ -53,9 +71,9 @@ impl<'a> Matching<'a> {
                 let dims = self.shape(place, *spec, extents, &[None; MAX_RANK])?;
                 Ok(Arg(ArgKind::Shape(Extents::of(extents), dims)))
             }
-            (ParamKind::Tensor(spec), ParamType::Tensor(element), Value::Tensor(tensor)) => {
-                self.tensor(place, spec, *element, tensor).map(|tensor| Arg(ArgKind::Tensor(tensor)))
-            }
+            (ParamKind::Tensor(spec), ParamType::Tensor(element), Value::Tensor(tensor)) => self
+                .tensor(place, spec, *element, tensor)
+                .map(|tensor| Arg(ArgKind::Tensor(tensor))),
             _ => {
                 let expected = match ty {
                     ParamType::Scalar(_) => "scalar",
@@ -67,7 +85,13 @@ impl<'a> Matching<'a> {
                     Value::Shape(_) => "shape",
                     Value::Tensor(_) => "tensor",
                 };
-                Err(self.mismatch(place, "kind", expected, found, "check that no two names are swapped"))
+                Err(self.mismatch(
+                    place,
+                    "kind",
+                    expected,
+                    found,
+                    "check that no two names are swapped",
+                ))
             }
         }
     }
@@ -82,7 +106,9 @@ impl<'a> Matching<'a> {
         // A swap explains every other mismatch, so the role goes first.
         let role = match spec.role {
             Some(TypeSpec::Known(role)) => role,
-            Some(TypeSpec::Generic(name)) => settle(&mut self.names, Generic::Role(name), tensor.role()),
+            Some(TypeSpec::Generic(name)) => {
+                settle(&mut self.names, Generic::Role(name), tensor.role())
+            }
             None if spec.writes => Plain::NAME,
             None => tensor.role(),
         };
@@ -98,7 +124,10 @@ impl<'a> Matching<'a> {
         if let Some(size) = spec.line_size {
             LineSize::new(size)?;
             if !tensor.has_rows() {
-                let (found, fix) = (tensor.strides[tensor.strides.len() - 1], "copy it, since it is taken in lines");
+                let (found, fix) = (
+                    tensor.strides[tensor.strides.len() - 1],
+                    "copy it, since it is taken in lines",
+                );
                 return Err(self.mismatch(place, "innermost stride", 1, found, fix));
             }
         }
@@ -129,24 +158,53 @@ impl<'a> Matching<'a> {
             ShapeSpec::Generic(_) => self.definition.shapes.get(place).copied().flatten(),
         };
         let rank = match (dims, spec) {
-            (None, ShapeSpec::Generic(name)) => settle(&mut self.ranks, name, extents.len().min(MAX_RANK)),
+            (None, ShapeSpec::Generic(name)) => {
+                settle(&mut self.ranks, name, extents.len().min(MAX_RANK))
+            }
             _ => dims.unwrap_or_default().len(),
         };
-        self.require(place, "rank", rank, extents.len(), "reshape it, or check that no two arguments are swapped")?;
+        self.require(
+            place,
+            "rank",
+            rank,
+            extents.len(),
+            "reshape it, or check that no two arguments are swapped",
+        )?;
         let dims = dims.unwrap_or_default();
         let fix = "check whether it is transposed, or swapped with another argument";
-        if dims.iter().zip(extents).any(|(dim, &extent)| dim.fixed.is_some_and(|fixed| fixed != extent)) {
-            return Err(self.mismatch(place, "shape", DimInfo::spell_all(dims), format!("{extents:?}"), fix));
+        if dims
+            .iter()
+            .zip(extents)
+            .any(|(dim, &extent)| dim.fixed.is_some_and(|fixed| fixed != extent))
+        {
+            return Err(self.mismatch(
+                place,
+                "shape",
+                DimInfo::spell_all(dims),
+                format!("{extents:?}"),
+                fix,
+            ));
         }
-        for (axis, found) in names.iter().enumerate().filter_map(|(axis, name)| Some((axis, (*name)?))) {
-            let part = if matches!(spec, ShapeSpec::Generic(_)) { axis } else { 0 };
+        for (axis, found) in names
+            .iter()
+            .enumerate()
+            .filter_map(|(axis, name)| Some((axis, (*name)?)))
+        {
+            let part = if matches!(spec, ShapeSpec::Generic(_)) {
+                axis
+            } else {
+                0
+            };
             let expected = match (dims.get(axis).and_then(|dim| dim.name), spec.dim(axis).name) {
                 (Some(name), _) => name,
-                (None, Some(generic)) => settle(&mut self.names, Generic::Dimension(generic, part), found),
+                (None, Some(generic)) => {
+                    settle(&mut self.names, Generic::Dimension(generic, part), found)
+                }
                 (None, None) => found,
             };
             if expected != found {
-                let [expected, found] = [expected, found].map(|name| format!("`{name}` for axis {axis}"));
+                let [expected, found] =
+                    [expected, found].map(|name| format!("`{name}` for axis {axis}"));
                 return Err(self.mismatch(place, "dimension", expected, found, fix));
             }
         }
@@ -165,7 +223,11 @@ impl<'a> Matching<'a> {
         found: T,
         fix: &'static str,
     ) -> Result<()> {
-        if expected == found { Ok(()) } else { Err(self.mismatch(place, what, expected, found, fix)) }
+        if expected == found {
+            Ok(())
+        } else {
+            Err(self.mismatch(place, what, expected, found, fix))
+        }
     }
 
     fn mismatch(
@@ -178,6 +240,13 @@ impl<'a> Matching<'a> {
     ) -> Error {
         let (kernel, argument) = (self.definition.signature.name, self.param(place).name);
         let (expected, found) = (expected.to_string().into(), found.to_string().into());
-        Error::ArgumentMismatch { kernel, argument, what, expected, found, fix }
+        Error::ArgumentMismatch {
+            kernel,
+            argument,
+            what,
+            expected,
+            found,
+            fix,
+        }
     }
 }

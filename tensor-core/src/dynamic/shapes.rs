@@ -22,6 +22,9 @@ impl DimInfo {
 
     /// As messages write a shape.
     pub(crate) fn spell_all(dims: &[Self]) -> String {
-        format!("[{}]", dims.iter().map(Self::spell).collect::<Vec<_>>().join(", "))
+        format!(
+            "[{}]",
+            dims.iter().map(Self::spell).collect::<Vec<_>>().join(", ")
+        )
     }
 }

@@ -51,10 +51,18 @@ impl<'a> TensorRef<'a> {
         Self::of_view(name, tensor.view_mut().0, true)
     }
 
-    fn of_view<E: Element, S: Shape, R: Role, L>(name: &'a str, view: View<'a, E, S, R, L>, is_writable: bool) -> Self {
+    fn of_view<E: Element, S: Shape, R: Role, L>(
+        name: &'a str,
+        view: View<'a, E, S, R, L>,
+        is_writable: bool,
+    ) -> Self {
         let layout = (view.offset, view.shape.extents(), view.strides);
         let dim_names = std::array::from_fn(|axis| S::DIMS.get(axis)?.name);
-        Self { role: R::NAME, dim_names, ..Self::assemble(name, view.storage, E::TYPE, layout, is_writable) }
+        Self {
+            role: R::NAME,
+            dim_names,
+            ..Self::assemble(name, view.storage, E::TYPE, layout, is_writable)
+        }
     }
 
     pub(super) fn assemble(
@@ -65,7 +73,17 @@ impl<'a> TensorRef<'a> {
         is_writable: bool,
     ) -> Self {
         let (role, dim_names) = (Plain::NAME, [None; MAX_RANK]);
-        Self { name, element, role, dim_names, storage, offset, extents, strides, is_writable }
+        Self {
+            name,
+            element,
+            role,
+            dim_names,
+            storage,
+            offset,
+            extents,
+            strides,
+            is_writable,
+        }
     }
 
     /// The same tensor under another name, such as that of a kernel's parameter.
@@ -84,9 +102,15 @@ impl<'a> TensorRef<'a> {
     /// An axis without a name fits any dimension of its extent.
     pub fn with_dims(self, names: &[&'a str]) -> Result<Self> {
         if names.len() != self.extents.len() {
-            return Err(self.mismatch(format!("rank {}", names.len()), format!("shape {:?}", self.extents)));
+            return Err(self.mismatch(
+                format!("rank {}", names.len()),
+                format!("shape {:?}", self.extents),
+            ));
         }
-        Ok(Self { dim_names: std::array::from_fn(|axis| names.get(axis).copied()), ..self })
+        Ok(Self {
+            dim_names: std::array::from_fn(|axis| names.get(axis).copied()),
+            ..self
+        })
     }
 
     /// Its name.
@@ -138,33 +162,61 @@ impl<'a> TensorRef<'a> {
     /// or without names for its dimensions takes those of the type.
     pub fn typed<E: Element, S: Shape, R: Role, L: Layout>(self) -> Result<View<'a, E, S, R, L>> {
         if self.element != E::TYPE {
-            return Err(self.mismatch(format!("element type {}", E::TYPE), format!("element type {}", self.element)));
+            return Err(self.mismatch(
+                format!("element type {}", E::TYPE),
+                format!("element type {}", self.element),
+            ));
         }
-        let are_names_equal = S::DIMS.iter().zip(self.dim_names).all(|(dim, name)| match (dim.name, name) {
-            (Some(expected), Some(found)) => expected == found,
-            _ => true,
-        });
+        let are_names_equal =
+            S::DIMS
+                .iter()
+                .zip(self.dim_names)
+                .all(|(dim, name)| match (dim.name, name) {
+                    (Some(expected), Some(found)) => expected == found,
+                    _ => true,
+                });
         let Some(shape) = S::from_extents(&self.extents).filter(|_| are_names_equal) else {
-            return Err(self.mismatch(format!("shape {}", DimInfo::spell_all(S::DIMS)), self.spell_shape()));
+            return Err(self.mismatch(
+                format!("shape {}", DimInfo::spell_all(S::DIMS)),
+                self.spell_shape(),
+            ));
         };
         if ![R::NAME, Plain::NAME].contains(&self.role) && R::NAME != Plain::NAME {
-            return Err(self.mismatch(format!("role `{}`", R::NAME), format!("role `{}`", self.role)));
+            return Err(self.mismatch(
+                format!("role `{}`", R::NAME),
+                format!("role `{}`", self.role),
+            ));
         }
         if L::IS_CONTIGUOUS && !self.is_contiguous() {
-            return Err(self.mismatch("a row-major layout that fills its buffer".into(), self.spell_layout()));
+            return Err(self.mismatch(
+                "a row-major layout that fills its buffer".into(),
+                self.spell_layout(),
+            ));
         }
         if L::HAS_ROWS && !self.has_rows() {
             return Err(self.mismatch("an innermost stride of 1".into(), self.spell_layout()));
         }
-        let mut strides = if L::IS_CONTIGUOUS { self.extents.row_major_strides() } else { self.strides };
+        let mut strides = if L::IS_CONTIGUOUS {
+            self.extents.row_major_strides()
+        } else {
+            self.strides
+        };
         if let Some(innermost) = strides.last_mut().filter(|_| L::HAS_ROWS) {
             *innermost = 1;
         }
-        Ok(View { storage: self.storage, shape, offset: self.offset, strides, marker: PhantomData })
+        Ok(View {
+            storage: self.storage,
+            shape,
+            offset: self.offset,
+            strides,
+            marker: PhantomData,
+        })
     }
 
     /// As [`typed`](Self::typed), for a tensor that is writable.
-    pub fn typed_mut<E: Element, S: Shape, R: Role, L: Layout>(self) -> Result<ViewMut<'a, E, S, R, L>> {
+    pub fn typed_mut<E: Element, S: Shape, R: Role, L: Layout>(
+        self,
+    ) -> Result<ViewMut<'a, E, S, R, L>> {
         if !self.is_writable {
             return Err(self.mismatch("write access".into(), "read access only".into()));
         }
@@ -174,7 +226,8 @@ impl<'a> TensorRef<'a> {
     /// Whether it is laid out as a `Tensor` is.
     pub(crate) fn is_contiguous(&self) -> bool {
         let row_major = self.extents.row_major_strides();
-        let is_row_major = |axis: usize| self.extents[axis] <= 1 || self.strides[axis] == row_major[axis];
+        let is_row_major =
+            |axis: usize| self.extents[axis] <= 1 || self.strides[axis] == row_major[axis];
         self.len() * self.element.size() == self.storage.bytes()
             && self.offset == 0
             && (0..self.extents.len()).all(is_row_major)
@@ -185,25 +238,48 @@ impl<'a> TensorRef<'a> {
     }
 
     pub(super) fn spell_shape(&self) -> String {
-        let dims = self.extents.iter().zip(self.dim_names).map(|(extent, name)| match name {
-            Some(name) => format!("{name} = {extent}"),
-            None => extent.to_string(),
-        });
+        let dims = self
+            .extents
+            .iter()
+            .zip(self.dim_names)
+            .map(|(extent, name)| match name {
+                Some(name) => format!("{name} = {extent}"),
+                None => extent.to_string(),
+            });
         format!("shape [{}]", dims.collect::<Vec<_>>().join(", "))
     }
 
     pub(super) fn spell_layout(&self) -> String {
-        format!("strides {:?} from element {} of {} bytes", self.strides, self.offset, self.storage.bytes())
+        format!(
+            "strides {:?} from element {} of {} bytes",
+            self.strides,
+            self.offset,
+            self.storage.bytes()
+        )
     }
 
     fn mismatch(&self, expected: String, found: String) -> Error {
-        Error::TensorMismatch { tensor: self.name.to_owned(), expected, found }
+        Error::TensorMismatch {
+            tensor: self.name.to_owned(),
+            expected,
+            found,
+        }
     }
 }
 
 impl fmt::Debug for TensorRef<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let Self { name, element, role, .. } = self;
-        write!(f, "`{name}`: {element}, {}, role {role}, {}", self.spell_shape(), self.spell_layout())
+        let Self {
+            name,
+            element,
+            role,
+            ..
+        } = self;
+        write!(
+            f,
+            "`{name}`: {element}, {}, role {role}, {}",
+            self.spell_shape(),
+            self.spell_layout()
+        )
     }
 }

@@ -40,7 +40,10 @@ macro_rules! int_methods {
 /// }
 /// assert!(is_sparse(5u32) && !is_sparse(-1));
 /// ```
-#[diagnostic::on_unimplemented(message = "`{Self}` is not an integer", label = "expected i32 or u32")]
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` is not an integer",
+    label = "expected i32 or u32"
+)]
 pub trait Int: Number + Member<class::Int, Ok = Pass> {
     int_methods!(declare);
 }

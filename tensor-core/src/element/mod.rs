@@ -108,7 +108,14 @@ pub trait Stored: bytemuck::NoUninit {
     label = "use f32, f16, bf16, i32, u32, i8, u8 or bool"
 )]
 pub trait Element:
-    Stored + Member<class::Element, Ok = Pass> + Default + PartialOrd + fmt::Debug + fmt::Display + Send + Sync
+    Stored
+    + Member<class::Element, Ok = Pass>
+    + Default
+    + PartialOrd
+    + fmt::Debug
+    + fmt::Display
+    + Send
+    + Sync
 {
     /// This type as a run-time value.
     const TYPE: ElementType;
@@ -179,7 +186,10 @@ impl LineSize {
         if supported.contains(&size) {
             Ok(Self::widest_dividing(size))
         } else {
-            Err(Error::LineSize { requested: size, supported })
+            Err(Error::LineSize {
+                requested: size,
+                supported,
+            })
         }
     }
 

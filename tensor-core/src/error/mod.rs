@@ -72,6 +72,8 @@ const _: () = assert!(size_of::<Error>() < 128);
 pub(crate) fn reserve<T>(count: usize) -> Result<Vec<T>> {
     let mut items = Vec::new();
     let bytes = count.saturating_mul(size_of::<T>()) as u64;
-    items.try_reserve_exact(count).map_err(|_| Error::OutOfMemory { bytes })?;
+    items
+        .try_reserve_exact(count)
+        .map_err(|_| Error::OutOfMemory { bytes })?;
     Ok(items)
 }

@@ -34,8 +34,16 @@ impl fmt::Display for Location {
 
 impl fmt::Display for RacingAccess {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let Self { location, workgroup, invocation, writes } = self;
+        let Self {
+            location,
+            workgroup,
+            invocation,
+            writes,
+        } = self;
         let verb = if *writes { "writes" } else { "reads" };
-        write!(f, "invocation {invocation} of workgroup {workgroup} {verb} it at {location}")
+        write!(
+            f,
+            "invocation {invocation} of workgroup {workgroup} {verb} it at {location}"
+        )
     }
 }

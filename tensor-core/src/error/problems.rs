@@ -69,18 +69,34 @@ impl RawProblem {
 impl fmt::Display for RawProblem {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
-            Self::RanksDiffer { shape, strides } => write!(f, "has {shape} extents but {strides} strides"),
+            Self::RanksDiffer { shape, strides } => {
+                write!(f, "has {shape} extents but {strides} strides")
+            }
             Self::TooManyAxes { rank } => write!(f, "has rank {rank}, and the most is 6"),
             Self::ElementSize { found, expected } => {
-                write!(f, "has an element size of {found}, but its element type takes {expected} bytes")
+                write!(
+                    f,
+                    "has an element size of {found}, but its element type takes {expected} bytes"
+                )
             }
-            Self::Misaligned { byte_offset, element_size } => {
-                write!(f, "starts at byte {byte_offset}, but its elements take {element_size} bytes")
+            Self::Misaligned {
+                byte_offset,
+                element_size,
+            } => {
+                write!(
+                    f,
+                    "starts at byte {byte_offset}, but its elements take {element_size} bytes"
+                )
             }
             Self::EmptyBuffer => f.write_str("has elements, but its buffer has a size of zero"),
-            Self::PastEnd { needed, available } => write!(f, "ends at byte {needed}, but its buffer at {available}"),
+            Self::PastEnd { needed, available } => {
+                write!(f, "ends at byte {needed}, but its buffer at {available}")
+            }
             Self::Overlap { axis, stride } => {
-                write!(f, "is written, but overlaps itself: axis {axis} has stride {stride}")
+                write!(
+                    f,
+                    "is written, but overlaps itself: axis {axis} has stride {stride}"
+                )
             }
         }
     }
@@ -110,12 +126,16 @@ impl FileProblem {
     #[cfg(any(feature = "npy", feature = "safetensors"))]
     pub(crate) fn fix(self) -> &'static str {
         match self {
-            Self::Io(std::io::ErrorKind::NotFound | std::io::ErrorKind::InvalidInput) => "check the path",
+            Self::Io(std::io::ErrorKind::NotFound | std::io::ErrorKind::InvalidInput) => {
+                "check the path"
+            }
             Self::Io(_) => "check the path, its permissions and the disk",
             Self::WrongFormat => "check the path, or convert the file",
             Self::LfsPointer => "run `git lfs pull`, or download the file itself",
             Self::Truncated | Self::BadHeader => "download or write the file again",
-            Self::ObjectArray | Self::UnsupportedType => "convert the data to plain numbers, such as f32",
+            Self::ObjectArray | Self::UnsupportedType => {
+                "convert the data to plain numbers, such as f32"
+            }
         }
     }
 }
@@ -134,8 +154,16 @@ pub struct Mismatch {
 
 impl fmt::Display for Mismatch {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let Self { tensor, expected, found } = self;
-        write!(f, "`{tensor}` is {}, but {expected} is needed", found.as_deref().unwrap_or("missing"))
+        let Self {
+            tensor,
+            expected,
+            found,
+        } = self;
+        write!(
+            f,
+            "`{tensor}` is {}, but {expected} is needed",
+            found.as_deref().unwrap_or("missing")
+        )
     }
 }
 
@@ -155,7 +183,12 @@ impl fmt::Display for Mismatches {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match &self[..] {
             [only] => write!(f, " {only}"),
-            all => f.write_str(&all.iter().map(|mismatch| format!("\n  {mismatch}")).collect::<Vec<_>>().join(";")),
+            all => f.write_str(
+                &all.iter()
+                    .map(|mismatch| format!("\n  {mismatch}"))
+                    .collect::<Vec<_>>()
+                    .join(";"),
+            ),
         }
     }
 }

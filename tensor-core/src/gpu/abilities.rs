@@ -9,7 +9,9 @@ const FOR_FRAGMENTS: Features = Features::SHADER_F16
     .union(Features::SUBGROUP_BARRIER)
     .union(Features::EXPERIMENTAL_COOPERATIVE_MATRIX);
 /// The optional features that are put to use.
-pub const WANTED: Features = FOR_FRAGMENTS.union(Features::IMMEDIATES).union(Features::TIMESTAMP_QUERY);
+pub const WANTED: Features = FOR_FRAGMENTS
+    .union(Features::IMMEDIATES)
+    .union(Features::TIMESTAMP_QUERY);
 
 /// WGSL allows 127 nested blocks, of which an access needs a few.
 const WGSL_NESTING: u32 = 120;
@@ -41,12 +43,18 @@ impl Abilities {
     pub(super) fn of(adapter: &wgpu::Adapter, device: &wgpu::Device) -> Self {
         let (info, features, limits) = (device.adapter_info(), device.features(), device.limits());
         let has_subgroups = features.contains(Features::SUBGROUP | Features::SUBGROUP_BARRIER);
-        let has_fragments = features.contains(FOR_FRAGMENTS) && info.subgroup_min_size == info.subgroup_max_size;
-        let shapes = if has_fragments { adapter.cooperative_matrix_properties() } else { Vec::new() };
+        let has_fragments =
+            features.contains(FOR_FRAGMENTS) && info.subgroup_min_size == info.subgroup_max_size;
+        let shapes = if has_fragments {
+            adapter.cooperative_matrix_properties()
+        } else {
+            Vec::new()
+        };
         let offers = |side: &u32| {
             shapes.iter().any(|shape| {
                 [shape.m_size, shape.n_size, shape.k_size] == [*side; 3]
-                    && (shape.ab_type, shape.cr_type) == (CooperativeScalarType::F16, CooperativeScalarType::F32)
+                    && (shape.ab_type, shape.cr_type)
+                        == (CooperativeScalarType::F16, CooperativeScalarType::F32)
             })
         };
         Self {
@@ -68,10 +76,18 @@ impl Abilities {
             dialect: dialect(device),
             buffer_bytes: largest_buffer(&limits),
             shared_bytes: limits.max_compute_workgroup_storage_size,
-            workgroup_size: limits.max_compute_invocations_per_workgroup.min(limits.max_compute_workgroup_size_x),
+            workgroup_size: limits
+                .max_compute_invocations_per_workgroup
+                .min(limits.max_compute_workgroup_size_x),
             storage_buffers: limits.max_storage_buffers_per_shader_stage,
-            param_bytes: limits.max_uniform_buffer_binding_size.min(super::words::RING_BYTES / 2),
-            nesting: if is_lavapipe(&info) { LAVAPIPE_NESTING } else { WGSL_NESTING },
+            param_bytes: limits
+                .max_uniform_buffer_binding_size
+                .min(super::words::RING_BYTES / 2),
+            nesting: if is_lavapipe(&info) {
+                LAVAPIPE_NESTING
+            } else {
+                WGSL_NESTING
+            },
             exits_nest: is_lavapipe(&info),
         }
     }
@@ -83,7 +99,12 @@ pub fn is_lavapipe(info: &wgpu::AdapterInfo) -> bool {
 
 /// Places in a buffer are counted in `u32`, and shaders see it as whole vectors.
 pub fn largest_buffer(limits: &wgpu::Limits) -> u64 {
-    limits.max_storage_buffer_binding_size.min(limits.max_buffer_size).min(u32::MAX.into()) / 16 * 16
+    limits
+        .max_storage_buffer_binding_size
+        .min(limits.max_buffer_size)
+        .min(u32::MAX.into())
+        / 16
+        * 16
 }
 
 fn dialect(device: &wgpu::Device) -> Dialect {
@@ -91,7 +112,11 @@ fn dialect(device: &wgpu::Device) -> Dialect {
     Dialect {
         native_f16: features.contains(Features::SHADER_F16),
         lane_stores: info.backend == Backend::Vulkan,
-        immediate_bytes: if features.contains(Features::IMMEDIATES) { device.limits().max_immediate_size } else { 0 },
+        immediate_bytes: if features.contains(Features::IMMEDIATES) {
+            device.limits().max_immediate_size
+        } else {
+            0
+        },
         scalar_tensors: false,
         unrolls_fragment_loops: info.driver == "NVIDIA",
     }

@@ -20,7 +20,13 @@ pub fn open(portable: bool) -> Result<(Gpu, Abilities)> {
     let mut adapters = pollster::block_on(INSTANCE.enumerate_adapters(wgpu::Backends::all()));
     let mut cause = "wgpu found no adapter".to_owned();
     if let Ok(wanted) = std::env::var("WGPU_ADAPTER_NAME") {
-        adapters.retain(|adapter| adapter.get_info().name.to_lowercase().contains(&wanted.to_lowercase()));
+        adapters.retain(|adapter| {
+            adapter
+                .get_info()
+                .name
+                .to_lowercase()
+                .contains(&wanted.to_lowercase())
+        });
         cause = format!("no adapter matches WGPU_ADAPTER_NAME={wanted}");
     }
     let saves_power = wgpu::PowerPreference::from_env() == Some(wgpu::PowerPreference::LowPower);
@@ -57,15 +63,24 @@ pub fn device_descriptor(adapter: &wgpu::Adapter) -> wgpu::DeviceDescriptor<'sta
 }
 
 fn connect(adapter: &wgpu::Adapter, portable: bool) -> Result<(Gpu, Abilities), String> {
-    let descriptor = if portable { wgpu::DeviceDescriptor::default() } else { device_descriptor(adapter) };
-    let (device, queue) = pollster::block_on(adapter.request_device(&descriptor)).map_err(|error| error.to_string())?;
+    let descriptor = if portable {
+        wgpu::DeviceDescriptor::default()
+    } else {
+        device_descriptor(adapter)
+    };
+    let (device, queue) = pollster::block_on(adapter.request_device(&descriptor))
+        .map_err(|error| error.to_string())?;
     let connection = Connection::new(device, queue);
     connection.listen();
     start(adapter, connection)
 }
 
 /// Starts on a user's device, whose callbacks stay the user's.
-pub fn attach(adapter: &wgpu::Adapter, device: &wgpu::Device, queue: &wgpu::Queue) -> Result<(Gpu, Abilities)> {
+pub fn attach(
+    adapter: &wgpu::Adapter,
+    device: &wgpu::Device,
+    queue: &wgpu::Queue,
+) -> Result<(Gpu, Abilities)> {
     let connection = Connection::new(device.clone(), queue.clone());
     connection.check()?;
     if adapter.get_info() != device.adapter_info() || *queue != device.queue() {
@@ -75,8 +90,9 @@ pub fn attach(adapter: &wgpu::Adapter, device: &wgpu::Device, queue: &wgpu::Queu
             fix: "pass the device and the queue from one `request_device` call, with its adapter",
         });
     }
-    start(adapter, connection)
-        .map_err(|problem| Error::NoGpu { cause: format!("{}: {problem}", adapter.get_info().name) })
+    start(adapter, connection).map_err(|problem| Error::NoGpu {
+        cause: format!("{}: {problem}", adapter.get_info().name),
+    })
 }
 
 fn start(adapter: &wgpu::Adapter, connection: Connection) -> Result<(Gpu, Abilities), String> {
@@ -88,7 +104,10 @@ fn start(adapter: &wgpu::Adapter, connection: Connection) -> Result<(Gpu, Abilit
     if adapter.get_info().device_type == DeviceType::Cpu
         && !probe::finishes_long_loops(&mut gpu).map_err(|error| error.to_string())?
     {
-        return Err("this software driver silently cuts long loops short, as lavapipe does before Mesa 26".into());
+        return Err(
+            "this software driver silently cuts long loops short, as lavapipe does before Mesa 26"
+                .into(),
+        );
     }
     Ok((gpu, abilities))
 }

@@ -9,7 +9,10 @@ use wgpu::naga::{self, Barrier, Block, Statement};
 use super::abilities::is_lavapipe;
 
 /// The source for wgpu. Text that doesn't parse is left for wgpu to report.
-pub fn with_mended_barriers<'a>(source: &'a str, info: &wgpu::AdapterInfo) -> wgpu::ShaderSource<'a> {
+pub fn with_mended_barriers<'a>(
+    source: &'a str,
+    info: &wgpu::AdapterInfo,
+) -> wgpu::ShaderSource<'a> {
     if info.backend == wgpu::Backend::Vulkan
         && source.contains("subgroupBarrier()")
         && let Ok(mut module) = naga::front::wgsl::parse_str(source)
@@ -19,7 +22,10 @@ pub fn with_mended_barriers<'a>(source: &'a str, info: &wgpu::AdapterInfo) -> wg
         } else {
             Statement::ControlBarrier(Barrier::SUB_GROUP | Barrier::WORK_GROUP)
         };
-        module.entry_points.iter_mut().for_each(|entry| replace(&mut entry.function.body, &mended));
+        module
+            .entry_points
+            .iter_mut()
+            .for_each(|entry| replace(&mut entry.function.body, &mended));
         return wgpu::ShaderSource::Naga(std::borrow::Cow::Owned(module));
     }
     wgpu::ShaderSource::Wgsl(source.into())
@@ -30,8 +36,16 @@ fn replace(block: &mut Block, mended: &Statement) {
         match statement {
             Statement::ControlBarrier(Barrier::SUB_GROUP) => *statement = mended.clone(),
             Statement::Block(inner) => replace(inner, mended),
-            Statement::If { accept: first, reject: second, .. }
-            | Statement::Loop { body: first, continuing: second, .. } => {
+            Statement::If {
+                accept: first,
+                reject: second,
+                ..
+            }
+            | Statement::Loop {
+                body: first,
+                continuing: second,
+                ..
+            } => {
                 replace(first, mended);
                 replace(second, mended);
             }

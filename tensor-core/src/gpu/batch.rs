@@ -29,7 +29,10 @@ impl Batch {
             encoder: None,
             launches: 0,
             length: FIRST_BATCH,
-            widest_grid: connection.device.limits().max_compute_workgroups_per_dimension,
+            widest_grid: connection
+                .device
+                .limits()
+                .max_compute_workgroups_per_dimension,
             in_flight: VecDeque::new(),
         }
     }
@@ -50,19 +53,35 @@ impl Gpu {
     pub(super) fn encoder(&mut self) -> &mut wgpu::CommandEncoder {
         self.batch.pass = None;
         self.batch.encoder.get_or_insert_with(|| {
-            self.connection.device.create_command_encoder(&wgpu::CommandEncoderDescriptor { label: LABEL })
+            self.connection
+                .device
+                .create_command_encoder(&wgpu::CommandEncoderDescriptor { label: LABEL })
         })
     }
 
-    pub(super) fn begin_pass(&mut self, timestamp_writes: Option<wgpu::ComputePassTimestampWrites<'_>>) {
-        let descriptor = wgpu::ComputePassDescriptor { label: LABEL, timestamp_writes };
+    pub(super) fn begin_pass(
+        &mut self,
+        timestamp_writes: Option<wgpu::ComputePassTimestampWrites<'_>>,
+    ) {
+        let descriptor = wgpu::ComputePassDescriptor {
+            label: LABEL,
+            timestamp_writes,
+        };
         self.binder.start_pass();
-        self.batch.pass = Some(self.encoder().begin_compute_pass(&descriptor).forget_lifetime());
+        self.batch.pass = Some(
+            self.encoder()
+                .begin_compute_pass(&descriptor)
+                .forget_lifetime(),
+        );
     }
 
     /// Makes sure that the batch has room for any launch's words.
     pub(super) fn submit_if_crowded(&mut self) -> Result<()> {
-        if self.binder.words.is_crowded() { self.submit() } else { Ok(()) }
+        if self.binder.words.is_crowded() {
+            self.submit()
+        } else {
+            Ok(())
+        }
     }
 
     /// Queues a launch. An empty tensor has no buffer.
@@ -82,8 +101,16 @@ impl Gpu {
             self.begin_pass(None);
         }
         let batch = &mut self.batch;
-        let Some(pass) = &mut batch.pass else { return Ok(()) };
-        self.binder.bind(&self.connection, pass, pipeline, &words[..words.len().min(pipeline.word_count)], buffers)?;
+        let Some(pass) = &mut batch.pass else {
+            return Ok(());
+        };
+        self.binder.bind(
+            &self.connection,
+            pass,
+            pipeline,
+            &words[..words.len().min(pipeline.word_count)],
+            buffers,
+        )?;
         // A grid too long for one axis is folded into the smallest rectangle that holds it.
         if workgroups <= batch.widest_grid {
             pass.dispatch_workgroups(workgroups, 1, 1);
@@ -102,7 +129,9 @@ impl Gpu {
     /// Hands what has been queued to the driver.
     pub fn submit(&mut self) -> Result<()> {
         let (batch, queue) = (&mut self.batch, &self.connection.queue);
-        let Some(encoder) = batch.encoder.take() else { return self.connection.check() };
+        let Some(encoder) = batch.encoder.take() else {
+            return self.connection.check();
+        };
         batch.launches = 0;
         let submission = self.connection.vital(|| {
             batch.pass = None;

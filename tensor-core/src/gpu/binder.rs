@@ -27,7 +27,11 @@ impl Binder {
         use wgpu::BufferUsages as Usages;
         Ok(Self {
             words: Words::new(connection)?,
-            faults: connection.buffer("faults", (size_of::<FaultReport>() * FAULT_SLOTS) as u64, TENSOR_USAGE)?,
+            faults: connection.buffer(
+                "faults",
+                (size_of::<FaultReport>() * FAULT_SLOTS) as u64,
+                TENSOR_USAGE,
+            )?,
             empties: [
                 connection.buffer("empty", 16, Usages::STORAGE | Usages::COPY_DST)?,
                 connection.buffer("empty", 16, Usages::STORAGE)?,
@@ -63,23 +67,38 @@ impl Binder {
         pipeline: &Pipeline,
         buffers: impl Iterator<Item = Option<&'a Buffer>>,
     ) -> Result<wgpu::BindGroup> {
-        let tensors = buffers.zip(&pipeline.read_only).map(|(buffer, &read_only)| match buffer {
-            Some(Buffer { raw, bound, .. }) => {
-                wgpu::BufferBinding { buffer: raw, offset: 0, size: wgpu::BufferSize::new(*bound) }
-            }
-            None => self.empties[usize::from(read_only)].as_entire_buffer_binding(),
-        });
-        let storage = (1..).zip(tensors.chain(pipeline.can_fault.then(|| self.faults.as_entire_buffer_binding())));
-        let words = (!pipeline.has_immediates).then(|| (0, self.words.binding(pipeline.word_count)));
-        let entry =
-            |(binding, buffer)| wgpu::BindGroupEntry { binding, resource: wgpu::BindingResource::Buffer(buffer) };
+        let tensors = buffers
+            .zip(&pipeline.read_only)
+            .map(|(buffer, &read_only)| match buffer {
+                Some(Buffer { raw, bound, .. }) => wgpu::BufferBinding {
+                    buffer: raw,
+                    offset: 0,
+                    size: wgpu::BufferSize::new(*bound),
+                },
+                None => self.empties[usize::from(read_only)].as_entire_buffer_binding(),
+            });
+        let storage = (1..).zip(
+            tensors.chain(
+                pipeline
+                    .can_fault
+                    .then(|| self.faults.as_entire_buffer_binding()),
+            ),
+        );
+        let words =
+            (!pipeline.has_immediates).then(|| (0, self.words.binding(pipeline.word_count)));
+        let entry = |(binding, buffer)| wgpu::BindGroupEntry {
+            binding,
+            resource: wgpu::BindingResource::Buffer(buffer),
+        };
         let entries: Vec<_> = words.into_iter().chain(storage).map(entry).collect();
         connection.vital(|| {
-            connection.device.create_bind_group(&wgpu::BindGroupDescriptor {
-                label: None,
-                layout: &pipeline.layout,
-                entries: &entries,
-            })
+            connection
+                .device
+                .create_bind_group(&wgpu::BindGroupDescriptor {
+                    label: None,
+                    layout: &pipeline.layout,
+                    entries: &entries,
+                })
         })
     }
 
@@ -123,7 +142,8 @@ impl Binder {
         if self.bind_groups.len() == MOST_BIND_GROUPS {
             self.forget_bind_groups();
         }
-        self.bind_groups.insert(self.bound.as_slice().into(), bind_group);
+        self.bind_groups
+            .insert(self.bound.as_slice().into(), bind_group);
         Ok(())
     }
 }

@@ -30,16 +30,29 @@ impl Submission {
 
 impl Connection {
     pub fn new(device: wgpu::Device, queue: wgpu::Queue) -> Self {
-        Self { core: device.as_core(), device, queue, lost: Arc::default() }
+        Self {
+            core: device.as_core(),
+            device,
+            queue,
+            lost: Arc::default(),
+        }
     }
 
     /// Takes over the device's callbacks, to learn why it was lost.
     pub fn listen(&self) {
         let (on_loss, on_error) = (self.lost.clone(), self.lost.clone());
-        self.device.set_device_lost_callback(move |reason, message| {
-            drop(on_loss.set(if message.is_empty() { format!("{reason:?}") } else { message }))
-        });
-        self.device.on_uncaptured_error(Arc::new(move |error: wgpu::Error| drop(on_error.set(one_line(error)))));
+        self.device
+            .set_device_lost_callback(move |reason, message| {
+                drop(on_loss.set(if message.is_empty() {
+                    format!("{reason:?}")
+                } else {
+                    message
+                }))
+            });
+        self.device
+            .on_uncaptured_error(Arc::new(move |error: wgpu::Error| {
+                drop(on_error.set(one_line(error)))
+            }));
     }
 
     #[inline]
@@ -58,10 +71,17 @@ impl Connection {
 
     /// Runs `work`, and catches the error that wgpu would otherwise panic with.
     pub fn scoped<T>(&self, work: impl FnOnce() -> T) -> Result<T, wgpu::Error> {
-        let filters = [wgpu::ErrorFilter::Internal, wgpu::ErrorFilter::Validation, wgpu::ErrorFilter::OutOfMemory];
+        let filters = [
+            wgpu::ErrorFilter::Internal,
+            wgpu::ErrorFilter::Validation,
+            wgpu::ErrorFilter::OutOfMemory,
+        ];
         let scopes = filters.map(|filter| self.device.push_error_scope(filter));
         let result = work();
-        let errors = scopes.into_iter().rev().map(|scope| pollster::block_on(scope.pop()));
+        let errors = scopes
+            .into_iter()
+            .rev()
+            .map(|scope| pollster::block_on(scope.pop()));
         errors.fold(None, Option::or).map_or(Ok(result), Err)
     }
 
@@ -74,15 +94,33 @@ impl Connection {
 
     /// Waits for one submission, or for all.
     pub fn wait(&self, submission_index: Option<wgpu::SubmissionIndex>) -> Result<()> {
-        let poll = || self.device.poll(wgpu::PollType::Wait { submission_index, timeout: None });
+        let poll = || {
+            self.device.poll(wgpu::PollType::Wait {
+                submission_index,
+                timeout: None,
+            })
+        };
         // wgpu panics if it learns of a lost device while polling.
         let polled = self.vital(|| std::panic::catch_unwind(std::panic::AssertUnwindSafe(poll)))?;
-        polled.map_err(|_| self.lose("the driver failed while waiting"))?.map(drop).map_err(|error| self.lose(error))
+        polled
+            .map_err(|_| self.lose("the driver failed while waiting"))?
+            .map(drop)
+            .map_err(|error| self.lose(error))
     }
 
-    pub fn buffer(&self, label: &str, size: u64, usage: wgpu::BufferUsages) -> Result<wgpu::Buffer> {
+    pub fn buffer(
+        &self,
+        label: &str,
+        size: u64,
+        usage: wgpu::BufferUsages,
+    ) -> Result<wgpu::Buffer> {
         self.check()?;
-        let descriptor = wgpu::BufferDescriptor { label: Some(label), size, usage, mapped_at_creation: false };
+        let descriptor = wgpu::BufferDescriptor {
+            label: Some(label),
+            size,
+            usage,
+            mapped_at_creation: false,
+        };
         let buffer = self.scoped(|| self.device.create_buffer(&descriptor));
         self.check()?;
         buffer.map_err(|_| Error::OutOfMemory { bytes: size })
@@ -91,5 +129,9 @@ impl Connection {
 
 /// wgpu lays its messages out as trees.
 pub fn one_line(cause: impl ToString) -> String {
-    cause.to_string().split_whitespace().collect::<Vec<_>>().join(" ")
+    cause
+        .to_string()
+        .split_whitespace()
+        .collect::<Vec<_>>()
+        .join(" ")
 }

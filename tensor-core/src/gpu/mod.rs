@@ -62,7 +62,10 @@ impl Gpu {
     }
 
     pub fn handles(&self) -> (wgpu::Device, wgpu::Queue) {
-        (self.connection.device.clone(), self.connection.queue.clone())
+        (
+            self.connection.device.clone(),
+            self.connection.queue.clone(),
+        )
     }
 
     pub fn check(&self) -> Result<()> {
@@ -76,7 +79,10 @@ impl Gpu {
             self.encoder();
         }
         self.submit()?;
-        Ok(Submission { connection: self.connection.clone(), index: self.batch.idle() })
+        Ok(Submission {
+            connection: self.connection.clone(),
+            index: self.batch.idle(),
+        })
     }
 
     /// Waits until all queued work is done.

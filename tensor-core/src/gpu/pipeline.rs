@@ -32,7 +32,10 @@ pub struct Compiler {
 
 impl Compiler {
     pub(super) fn new(connection: Connection) -> Self {
-        Self { connection, by_source: Mutex::default() }
+        Self {
+            connection,
+            by_source: Mutex::default(),
+        }
     }
 
     pub fn compile(&self, program: &Program, dialect: Dialect) -> Result<Arc<Pipeline>> {
@@ -44,18 +47,28 @@ impl Compiler {
         log::debug!("compiling `{}`", program.name);
         log::trace!("{}", shader.source);
         self.connection.check()?;
-        let built = self.connection.scoped(|| self.build(program, &shader, dialect));
+        let built = self
+            .connection
+            .scoped(|| self.build(program, &shader, dialect));
         self.connection.check()?;
         let pipeline = Arc::new(
             built
                 .unwrap_or_else(|error| Err(error.to_string()))
-                .map_err(|cause| Error::Driver { kernel: program.name, cause })?,
+                .map_err(|cause| Error::Driver {
+                    kernel: program.name,
+                    cause,
+                })?,
         );
         self.by_source.lock().insert(key, pipeline.clone());
         Ok(pipeline)
     }
 
-    fn build(&self, program: &Program, shader: &Shader, dialect: Dialect) -> Result<Pipeline, String> {
+    fn build(
+        &self,
+        program: &Program,
+        shader: &Shader,
+        dialect: Dialect,
+    ) -> Result<Pipeline, String> {
         let (device, label) = (&self.connection.device, Some(program.name));
         let source = with_mended_barriers(&shader.source, &device.adapter_info());
         let descriptor = wgpu::ShaderModuleDescriptor { label, source };
@@ -68,28 +81,49 @@ impl Compiler {
         // counted unless naga is asked to bound it.
         let module = unsafe { device.create_shader_module_trusted(descriptor, checks) };
         if let Some(error) = pollster::block_on(scope.pop()) {
-            let messages = pollster::block_on(module.get_compilation_info()).messages.into_iter();
+            let messages = pollster::block_on(module.get_compilation_info())
+                .messages
+                .into_iter();
             return Err(messages.fold(error.to_string(), |text, message| text + &message.message));
         }
-        let read_only: Vec<_> =
-            program.memories[..program.tensor_count()].iter().map(|memory| memory.space == Space::Input).collect();
+        let read_only: Vec<_> = program.memories[..program.tensor_count()]
+            .iter()
+            .map(|memory| memory.space == Space::Input)
+            .collect();
         let (word_count, has_immediates) = (program.params.len(), shader.has_immediates);
-        let words = (!has_immediates).then_some((0, wgpu::BufferBindingType::Uniform, uniform_bytes(word_count)));
-        let storage = (1..).zip(read_only.iter().copied().chain(shader.can_fault.then_some(false)));
+        let words = (!has_immediates).then_some((
+            0,
+            wgpu::BufferBindingType::Uniform,
+            uniform_bytes(word_count),
+        ));
+        let storage = (1..).zip(
+            read_only
+                .iter()
+                .copied()
+                .chain(shader.can_fault.then_some(false)),
+        );
         let item_bytes = if dialect.scalar_tensors { 4 } else { 16 };
-        let storage =
-            storage.map(|(binding, read_only)| (binding, wgpu::BufferBindingType::Storage { read_only }, item_bytes));
-        let entries = words.into_iter().chain(storage).map(|(binding, ty, bytes)| wgpu::BindGroupLayoutEntry {
-            binding,
-            visibility: wgpu::ShaderStages::COMPUTE,
-            // A stated size spares wgpu from checking it at every dispatch.
-            ty: wgpu::BindingType::Buffer {
-                ty,
-                has_dynamic_offset: binding == 0,
-                min_binding_size: wgpu::BufferSize::new(bytes),
-            },
-            count: None,
+        let storage = storage.map(|(binding, read_only)| {
+            (
+                binding,
+                wgpu::BufferBindingType::Storage { read_only },
+                item_bytes,
+            )
         });
+        let entries = words
+            .into_iter()
+            .chain(storage)
+            .map(|(binding, ty, bytes)| wgpu::BindGroupLayoutEntry {
+                binding,
+                visibility: wgpu::ShaderStages::COMPUTE,
+                // A stated size spares wgpu from checking it at every dispatch.
+                ty: wgpu::BindingType::Buffer {
+                    ty,
+                    has_dynamic_offset: binding == 0,
+                    min_binding_size: wgpu::BufferSize::new(bytes),
+                },
+                count: None,
+            });
         let layout = device.create_bind_group_layout(&wgpu::BindGroupLayoutDescriptor {
             label,
             entries: &entries.collect::<Vec<_>>(),
@@ -97,7 +131,11 @@ impl Compiler {
         let pipeline_layout = device.create_pipeline_layout(&wgpu::PipelineLayoutDescriptor {
             label,
             bind_group_layouts: &[Some(&layout)],
-            immediate_size: if has_immediates { 4 * word_count as u32 } else { 0 },
+            immediate_size: if has_immediates {
+                4 * word_count as u32
+            } else {
+                0
+            },
         });
         let raw = device.create_compute_pipeline(&wgpu::ComputePipelineDescriptor {
             label,

@@ -14,7 +14,9 @@ const ALWAYS_KEEP: u64 = 64 << 20;
 const SMALLEST: u64 = 256;
 
 /// What a tensor's buffer must allow.
-pub const TENSOR_USAGE: Usages = Usages::STORAGE.union(Usages::COPY_SRC).union(Usages::COPY_DST);
+pub const TENSOR_USAGE: Usages = Usages::STORAGE
+    .union(Usages::COPY_SRC)
+    .union(Usages::COPY_DST);
 /// Any tensor may be lent to a render pass.
 pub const POOLED_USAGE: Usages = TENSOR_USAGE.union(Usages::VERTEX).union(Usages::INDEX);
 
@@ -52,13 +54,22 @@ pub struct Pool {
 impl Pool {
     pub(super) fn new(connection: &Connection) -> Self {
         let largest = largest_buffer(&connection.device.limits());
-        Self { free: FxHashMap::default(), free_bytes: 0, used_bytes: 0, peak_bytes: 0, largest, limit: u64::MAX }
+        Self {
+            free: FxHashMap::default(),
+            free_bytes: 0,
+            used_bytes: 0,
+            peak_bytes: 0,
+            largest,
+            limit: u64::MAX,
+        }
     }
 
     /// Sizes step by an eighth of their power of two, so that similar tensors share buffers.
     fn size_for(&self, bytes: u64) -> u64 {
         let bytes = bytes.max(SMALLEST);
-        bytes.next_multiple_of(1 << (bytes.ilog2() - 3)).min(self.largest)
+        bytes
+            .next_multiple_of(1 << (bytes.ilog2() - 3))
+            .min(self.largest)
     }
 }
 
@@ -72,7 +83,9 @@ impl Gpu {
             buffer
         } else {
             let room = self.pool.limit.checked_sub(self.pool.used_bytes + size);
-            if room.is_none_or(|room| self.pool.free_bytes > ALWAYS_KEEP.max(self.pool.peak_bytes).min(room)) {
+            if room.is_none_or(|room| {
+                self.pool.free_bytes > ALWAYS_KEEP.max(self.pool.peak_bytes).min(room)
+            }) {
                 self.trim()?;
             }
             room.ok_or(Error::OutOfMemory { bytes: size })?;
@@ -89,9 +102,17 @@ impl Gpu {
     }
 
     /// A new buffer. If memory is short, the pool gives up its own.
-    pub(super) fn make_room_for(&mut self, label: &str, size: u64, usage: Usages) -> Result<wgpu::Buffer> {
+    pub(super) fn make_room_for(
+        &mut self,
+        label: &str,
+        size: u64,
+        usage: Usages,
+    ) -> Result<wgpu::Buffer> {
         self.connection.buffer(label, size, usage).or_else(|_| {
-            log::debug!("no room for {size} bytes, so the pool gives back {}", self.pool.free_bytes);
+            log::debug!(
+                "no room for {size} bytes, so the pool gives back {}",
+                self.pool.free_bytes
+            );
             self.trim()?;
             self.connection.buffer(label, size, usage)
         })

@@ -5,7 +5,8 @@ use crate::error::Result;
 
 impl Gpu {
     pub fn clear(&mut self, buffer: &Buffer, bytes: u64) {
-        self.encoder().clear_buffer(&buffer.raw, 0, Some(bytes.next_multiple_of(4)));
+        self.encoder()
+            .clear_buffer(&buffer.raw, 0, Some(bytes.next_multiple_of(4)));
     }
 
     /// Writes `bytes` from `start` on, which is a multiple of 4, and pads their last word with zeros.

@@ -29,7 +29,11 @@ impl Words {
             immediates: Vec::with_capacity(64),
             ring: Vec::with_capacity(RING_BYTES as usize / 4),
             start: 0,
-            alignment: connection.device.limits().min_uniform_buffer_offset_alignment as usize / 4,
+            alignment: connection
+                .device
+                .limits()
+                .min_uniform_buffer_offset_alignment as usize
+                / 4,
             uniforms: connection.buffer("launch words", RING_BYTES, usage)?,
         })
     }

@@ -34,10 +34,21 @@ impl Checkpoint {
     pub fn new(tensors: impl IntoIterator<Item = HostTensor>) -> Result<Self> {
         let (origin, mut entries) = ("checkpoint".to_owned(), BTreeMap::new());
         for tensor in tensors {
-            let (name, data_type, shape) = (tensor.name().to_owned(), Ok(tensor.data_type()), tensor.shape().to_vec());
-            let entry = Entry { data_type, shape, read: Box::new(move || Ok(tensor.clone())) };
+            let (name, data_type, shape) = (
+                tensor.name().to_owned(),
+                Ok(tensor.data_type()),
+                tensor.shape().to_vec(),
+            );
+            let entry = Entry {
+                data_type,
+                shape,
+                read: Box::new(move || Ok(tensor.clone())),
+            };
             if entries.insert(name.clone(), entry).is_some() {
-                return Err(Error::DuplicateName { owner: origin, name });
+                return Err(Error::DuplicateName {
+                    owner: origin,
+                    name,
+                });
             }
         }
         Ok(Self { origin, entries })
@@ -46,10 +57,16 @@ impl Checkpoint {
     /// Adds the tensors of another, as for a model in several files. No two may share a name.
     pub fn merge(mut self, mut other: Self) -> Result<Self> {
         if let Some(name) = other.names().find(|name| self.entries.contains_key(*name)) {
-            return Err(Error::DuplicateName { owner: self.origin, name: name.to_owned() });
+            return Err(Error::DuplicateName {
+                owner: self.origin,
+                name: name.to_owned(),
+            });
         }
         self.entries.append(&mut other.entries);
-        Ok(Self { origin: format!("{} + {}", self.origin, other.origin), ..self })
+        Ok(Self {
+            origin: format!("{} + {}", self.origin, other.origin),
+            ..self
+        })
     }
 
     /// The tensors' names, sorted.
@@ -64,13 +81,20 @@ impl Checkpoint {
 
     /// Reads one tensor.
     pub fn read(&self, name: &str) -> Result<HostTensor> {
-        let missing = || Error::MissingTensor { checkpoint: self.origin.clone(), tensor: name.to_owned() };
+        let missing = || Error::MissingTensor {
+            checkpoint: self.origin.clone(),
+            tensor: name.to_owned(),
+        };
         (self.entries.get(name).ok_or_else(missing)?.read)()
     }
 
     /// Whether a tensor has this name, or a name that goes on from it after a dot.
     pub(super) fn has_any(&self, path: &str) -> bool {
-        let prefix = if path.is_empty() { String::new() } else { format!("{path}.") };
+        let prefix = if path.is_empty() {
+            String::new()
+        } else {
+            format!("{path}.")
+        };
         let next = self.entries.range(prefix.clone()..).next();
         self.entries.contains_key(path) || next.is_some_and(|(name, _)| name.starts_with(&prefix))
     }
@@ -78,6 +102,12 @@ impl Checkpoint {
 
 impl fmt::Debug for Checkpoint {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_map().entries(self.entries.iter().map(|(name, entry)| (name, &entry.shape))).finish()
+        f.debug_map()
+            .entries(
+                self.entries
+                    .iter()
+                    .map(|(name, entry)| (name, &entry.shape)),
+            )
+            .finish()
     }
 }

@@ -23,8 +23,12 @@ impl Number {
     /// The nearest float, unless that changes an integer or makes a finite number infinite.
     fn rounded<F: Copy + Into<f64>>(self, round: fn(f64) -> F) -> Option<F> {
         match self {
-            Self::Float(value) => Some(round(value)).filter(|&near| near.into().is_finite() == value.is_finite()),
-            Self::Int(value) => Some(round(value as f64)).filter(|&near| near.into() as i128 == value),
+            Self::Float(value) => {
+                Some(round(value)).filter(|&near| near.into().is_finite() == value.is_finite())
+            }
+            Self::Int(value) => {
+                Some(round(value as f64)).filter(|&near| near.into() as i128 == value)
+            }
         }
     }
 }

@@ -13,12 +13,26 @@ pub(super) const NPY_MAGIC: &[u8] = b"\x93NUMPY";
 
 pub(super) fn file_error(path: &Path, problem: FileProblem, cause: impl Into<String>) -> Error {
     // A cause may quote the file, which must not break the line or steer a terminal.
-    let cause = cause.into().chars().take(300).map(|c| if c.is_control() { ' ' } else { c }).collect();
-    Error::File { path: path.display().to_string(), problem, cause, fix: problem.fix() }
+    let cause = cause
+        .into()
+        .chars()
+        .take(300)
+        .map(|c| if c.is_control() { ' ' } else { c })
+        .collect();
+    Error::File {
+        path: path.display().to_string(),
+        problem,
+        cause,
+        fix: problem.fix(),
+    }
 }
 
 fn io_error(path: &Path, verb: &str, error: &io::Error) -> Error {
-    file_error(path, FileProblem::Io(error.kind()), format!("can't {verb} it: {error}"))
+    file_error(
+        path,
+        FileProblem::Io(error.kind()),
+        format!("can't {verb} it: {error}"),
+    )
 }
 
 /// A file that is open for reading.
@@ -35,14 +49,26 @@ impl Input {
         let failed = |error| io_error(path, "read", &error);
         if !fs::metadata(path).map_err(failed)?.is_file() {
             let problem = FileProblem::Io(io::ErrorKind::InvalidInput);
-            return Err(file_error(path, problem, "it is a folder, a pipe or a device, not a file"));
+            return Err(file_error(
+                path,
+                problem,
+                "it is a folder, a pipe or a device, not a file",
+            ));
         }
         let file = File::open(path).map_err(failed)?;
         let length = file.metadata().map_err(failed)?.len();
-        let mut input = Self { path: path.into(), file: Mutex::new(file), length, start: Vec::new() };
+        let mut input = Self {
+            path: path.into(),
+            file: Mutex::new(file),
+            length,
+            start: Vec::new(),
+        };
         input.start = input.read(0, length.min(64), "its start")?;
         if input.start.starts_with(b"version https://git-lfs.") {
-            return Err(input.error(FileProblem::LfsPointer, "it is a Git LFS pointer, not the data"));
+            return Err(input.error(
+                FileProblem::LfsPointer,
+                "it is a Git LFS pointer, not the data",
+            ));
         }
         Ok(input)
     }
@@ -51,8 +77,9 @@ impl Input {
     pub fn require(&self, offset: u64, length: u64, what: &str) -> Result<()> {
         let left = self.length.saturating_sub(offset);
         if length > left {
-            let cause =
-                format!("it is truncated, or its header is wrong: {what} takes {length} bytes, with {left} left");
+            let cause = format!(
+                "it is truncated, or its header is wrong: {what} takes {length} bytes, with {left} left"
+            );
             return Err(self.error(FileProblem::Truncated, cause));
         }
         Ok(())
@@ -73,10 +100,18 @@ impl Input {
     /// Allocates only what the file really holds.
     pub fn read(&self, offset: u64, length: u64, what: &str) -> Result<Vec<u8>> {
         self.require(offset, length, what)?;
-        let (mut bytes, mut file) = (reserve(usize::try_from(length).unwrap_or(usize::MAX))?, self.file.lock());
-        let read = file.seek(SeekFrom::Start(offset)).and_then(|_| (&mut *file).take(length).read_to_end(&mut bytes));
+        let (mut bytes, mut file) = (
+            reserve(usize::try_from(length).unwrap_or(usize::MAX))?,
+            self.file.lock(),
+        );
+        let read = file
+            .seek(SeekFrom::Start(offset))
+            .and_then(|_| (&mut *file).take(length).read_to_end(&mut bytes));
         if read.map_err(|error| io_error(&self.path, "read", &error))? as u64 != length {
-            return Err(self.error(FileProblem::Truncated, "it was truncated after it was opened"));
+            return Err(self.error(
+                FileProblem::Truncated,
+                "it was truncated after it was opened",
+            ));
         }
         Ok(bytes)
     }
@@ -97,26 +132,36 @@ impl Input {
             [b'<', ..] => "a web page",
             _ => return self.error(FileProblem::WrongFormat, format!("it is not {expected}")),
         };
-        self.error(FileProblem::WrongFormat, format!("it is {cause}, not {expected}"))
+        self.error(
+            FileProblem::WrongFormat,
+            format!("it is {cause}, not {expected}"),
+        )
     }
 }
 
 /// Writes `parts` beside `path`, and only then puts them in its place.
-pub(super) fn write_atomically<'a>(path: &Path, parts: impl IntoIterator<Item = &'a [u8]>) -> Result<()> {
+pub(super) fn write_atomically<'a>(
+    path: &Path,
+    parts: impl IntoIterator<Item = &'a [u8]>,
+) -> Result<()> {
     replace(path, parts).map_err(|error| io_error(path, "write", &error))
 }
 
 fn replace<'a>(path: &Path, parts: impl IntoIterator<Item = &'a [u8]>) -> io::Result<()> {
     let write = |file: &File| {
         let mut writer = BufWriter::new(file);
-        parts.into_iter().try_for_each(|part| writer.write_all(part))?;
+        parts
+            .into_iter()
+            .try_for_each(|part| writer.write_all(part))?;
         writer.flush()
     };
     let old = fs::metadata(path).ok();
     match &old {
         // A pipe or a device has no old contents to keep, and must not be renamed over.
         Some(old) if !old.is_file() => return write(&File::create(path)?),
-        Some(old) if old.permissions().readonly() => return Err(io::ErrorKind::PermissionDenied.into()),
+        Some(old) if old.permissions().readonly() => {
+            return Err(io::ErrorKind::PermissionDenied.into());
+        }
         _ => {}
     }
     // Through a link, it is the target that gets replaced.

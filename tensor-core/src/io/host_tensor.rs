@@ -33,12 +33,19 @@ pub struct HostTensor {
 /// The size of a tensor's data, unless it overflows. Empty axes count as 1 in that check, so that
 /// no product of extents overflows later.
 pub(super) fn byte_count(data_type: DataType, shape: &[usize]) -> Option<usize> {
-    let bytes = shape.iter().try_fold(data_type.size(), |bytes, &extent| bytes.checked_mul(extent.max(1)))?;
+    let bytes = shape.iter().try_fold(data_type.size(), |bytes, &extent| {
+        bytes.checked_mul(extent.max(1))
+    })?;
     Some(if shape.contains(&0) { 0 } else { bytes })
 }
 
 /// Copies strided elements of `size` bytes into row-major order.
-pub(super) fn gather(source: &[u8], size: usize, shape: &[usize], strides: &[usize]) -> Result<Vec<u8>> {
+pub(super) fn gather(
+    source: &[u8],
+    size: usize,
+    shape: &[usize],
+    strides: &[usize],
+) -> Result<Vec<u8>> {
     let count: usize = shape.iter().product();
     let (mut bytes, mut index, mut place) = (reserve(count * size)?, vec![0; shape.len()], 0);
     for _ in 0..count {
@@ -57,25 +64,54 @@ pub(super) fn gather(source: &[u8], size: usize, shape: &[usize], strides: &[usi
 
 impl HostTensor {
     /// Takes little-endian elements in row-major order.
-    pub fn from_bytes(name: impl Into<String>, data_type: DataType, shape: &[usize], bytes: Vec<u8>) -> Result<Self> {
+    pub fn from_bytes(
+        name: impl Into<String>,
+        data_type: DataType,
+        shape: &[usize],
+        bytes: Vec<u8>,
+    ) -> Result<Self> {
         let (name, shape) = (name.into(), shape.to_vec());
         match byte_count(data_type, &shape) {
             None => Err(Error::TooManyElements { shape }),
-            Some(expected) if expected == bytes.len() => Ok(Self { name, data_type, shape, bytes }),
+            Some(expected) if expected == bytes.len() => Ok(Self {
+                name,
+                data_type,
+                shape,
+                bytes,
+            }),
             Some(expected) if bytes.len().is_multiple_of(data_type.size()) => {
-                let [expected, found] = [expected, bytes.len()].map(|bytes| bytes / data_type.size());
-                Err(Error::DataLength { shape, expected, found })
+                let [expected, found] =
+                    [expected, bytes.len()].map(|bytes| bytes / data_type.size());
+                Err(Error::DataLength {
+                    shape,
+                    expected,
+                    found,
+                })
             }
             Some(expected) => {
-                let [expected, found] = [expected, bytes.len()].map(|bytes| format!("a length of {bytes} bytes"));
-                Err(Error::TensorMismatch { tensor: name, expected, found })
+                let [expected, found] =
+                    [expected, bytes.len()].map(|bytes| format!("a length of {bytes} bytes"));
+                Err(Error::TensorMismatch {
+                    tensor: name,
+                    expected,
+                    found,
+                })
             }
         }
     }
 
     /// Copies elements in row-major order.
-    pub fn from_slice<E: Element>(name: impl Into<String>, shape: &[usize], data: &[E]) -> Result<Self> {
-        Self::from_bytes(name, E::TYPE.into(), shape, bytemuck::cast_slice(data).to_vec())
+    pub fn from_slice<E: Element>(
+        name: impl Into<String>,
+        shape: &[usize],
+        data: &[E],
+    ) -> Result<Self> {
+        Self::from_bytes(
+            name,
+            E::TYPE.into(),
+            shape,
+            bytemuck::cast_slice(data).to_vec(),
+        )
     }
 
     /// Copies a tensor or a view from its device.
@@ -90,13 +126,21 @@ impl HostTensor {
             let from_first = bytes.get(tensor.offset * size..).unwrap_or_default();
             bytes = gather(from_first, size, tensor.shape(), tensor.strides())?;
         }
-        Self::from_bytes(tensor.name(), tensor.element().into(), tensor.shape(), bytes)
+        Self::from_bytes(
+            tensor.name(),
+            tensor.element().into(),
+            tensor.shape(),
+            bytes,
+        )
     }
 
     /// The same tensor under another name.
     #[must_use]
     pub fn with_name(self, name: impl Into<String>) -> Self {
-        Self { name: name.into(), ..self }
+        Self {
+            name: name.into(),
+            ..self
+        }
     }
 
     /// Its name.
@@ -140,7 +184,12 @@ impl HostTensor {
             let number = self.data_type.decode(element);
             if target.encode(number, &mut bytes).is_none() {
                 let (tensor, value, target) = (self.name, number.to_string(), target.name());
-                return Err(Error::Conversion { tensor, index, value, target });
+                return Err(Error::Conversion {
+                    tensor,
+                    index,
+                    value,
+                    target,
+                });
             }
         }
         Self::from_bytes(self.name, target, &self.shape, bytes)
@@ -173,6 +222,10 @@ impl HostTensor {
 
 impl fmt::Debug for HostTensor {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "`{}`: {}, shape {:?}", self.name, self.data_type, self.shape)
+        write!(
+            f,
+            "`{}`: {}, shape {:?}",
+            self.name, self.data_type, self.shape
+        )
     }
 }

@@ -73,7 +73,11 @@ impl<E: Element, S: Shape, R: Role> Load for Tensor<E, S, R> {
 #[diagnostic::do_not_recommend]
 impl<T: Load> Load for Option<T> {
     fn visit(walk: &mut Walk<'_>, path: &str) -> Option<Self> {
-        if walk.has_any(path) { T::visit(walk, path).map(Some) } else { Some(None) }
+        if walk.has_any(path) {
+            T::visit(walk, path).map(Some)
+        } else {
+            Some(None)
+        }
     }
 }
 
@@ -93,6 +97,8 @@ impl<T: Load, const N: usize> Load for [T; N] {
 }
 
 fn repeated<T: Load>(walk: &mut Walk<'_>, path: &str, count: usize) -> Option<Vec<T>> {
-    let items: Vec<_> = (0..count).map(|index| T::visit(walk, &join(path, &index.to_string()))).collect();
+    let items: Vec<_> = (0..count)
+        .map(|index| T::visit(walk, &join(path, &index.to_string())))
+        .collect();
     items.into_iter().collect()
 }

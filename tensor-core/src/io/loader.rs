@@ -58,22 +58,36 @@ impl<'a> Loader<'a> {
 
     fn with_source(device: &Device, source: Source<'a>) -> Self {
         let (device, dims, counts) = (device.clone(), BTreeMap::new(), BTreeMap::new());
-        Self { device, source, prefix: String::new(), converts: false, dims, counts }
+        Self {
+            device,
+            source,
+            prefix: String::new(),
+            converts: false,
+            dims,
+            counts,
+        }
     }
 
     /// Puts `prefix` and a dot before every name.
     pub fn prefix(self, prefix: &str) -> Self {
-        Self { prefix: prefix.trim_end_matches('.').to_owned(), ..self }
+        Self {
+            prefix: prefix.trim_end_matches('.').to_owned(),
+            ..self
+        }
     }
 
     /// Converts tensors of other element types, as [`HostTensor::convert`](super::HostTensor::convert) does.
     pub fn convert(self) -> Self {
-        Self { converts: true, ..self }
+        Self {
+            converts: true,
+            ..self
+        }
     }
 
     /// Requires a named dimension to have this extent, as a model's configuration says.
     pub fn dim<D: Dim>(mut self, dim: D) -> Self {
-        self.dims.extend(D::NAME.map(|name| (name, (dim.extent(), None))));
+        self.dims
+            .extend(D::NAME.map(|name| (name, (dim.extent(), None))));
         self
     }
 
@@ -87,19 +101,37 @@ impl<'a> Loader<'a> {
     /// Checks every field, and then copies the tensors to the device.
     pub fn load<T: Load>(self) -> Result<T> {
         let prefix = self.prefix.clone();
-        let mut walk = Walk { loader: self, reads: false, mismatches: Vec::new(), failure: None };
+        let mut walk = Walk {
+            loader: self,
+            reads: false,
+            mismatches: Vec::new(),
+            failure: None,
+        };
         T::visit(&mut walk, &prefix);
         walk.reads = walk.mismatches.is_empty();
-        let loaded = if walk.reads { T::visit(&mut walk, &prefix) } else { None };
+        let loaded = if walk.reads {
+            T::visit(&mut walk, &prefix)
+        } else {
+            None
+        };
         loaded.ok_or_else(|| {
-            let checkpoint = walk.checkpoint().map_or("generator", |checkpoint| &checkpoint.origin).to_owned();
-            walk.failure.unwrap_or(Error::Checkpoint { checkpoint, mismatches: Mismatches(walk.mismatches) })
+            let checkpoint = walk
+                .checkpoint()
+                .map_or("generator", |checkpoint| &checkpoint.origin)
+                .to_owned();
+            walk.failure.unwrap_or(Error::Checkpoint {
+                checkpoint,
+                mismatches: Mismatches(walk.mismatches),
+            })
         })
     }
 }
 
 impl fmt::Debug for Loader<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("Loader").field("prefix", &self.prefix).field("counts", &self.counts).finish_non_exhaustive()
+        f.debug_struct("Loader")
+            .field("prefix", &self.prefix)
+            .field("counts", &self.counts)
+            .finish_non_exhaustive()
     }
 }

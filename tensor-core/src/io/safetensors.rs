@@ -52,9 +52,19 @@ pub fn read_safetensors(path: impl AsRef<Path>) -> Result<Checkpoint> {
         let (data_type, shape) = (data_type(info.dtype), info.shape.clone());
         let (input, info, key) = (Arc::clone(&input), info.clone(), name.clone());
         let read = Box::new(move || read_tensor(&input, data_start, &name, &info));
-        (key, Entry { data_type, shape, read })
+        (
+            key,
+            Entry {
+                data_type,
+                shape,
+                read,
+            },
+        )
     });
-    Ok(Checkpoint { origin: path.as_ref().display().to_string(), entries: entries.collect() })
+    Ok(Checkpoint {
+        origin: path.as_ref().display().to_string(),
+        entries: entries.collect(),
+    })
 }
 
 /// The header, and where the data starts.
@@ -64,28 +74,49 @@ fn read_header(input: &Input) -> Result<(Metadata, u64)> {
             u64::from_le_bytes(*length)
         }
         None if !input.start.is_empty() => {
-            return Err(input.error(FileProblem::Truncated, format!("it is truncated to {} bytes", input.length)));
+            return Err(input.error(
+                FileProblem::Truncated,
+                format!("it is truncated to {} bytes", input.length),
+            ));
         }
         _ => return Err(input.wrong_format("a safetensors file")),
     };
     input.require(LENGTH_BYTES, length, "the header")?;
     if length > LARGEST_HEADER {
-        let cause = format!("its header claims {length} bytes, and the format allows {LARGEST_HEADER}");
+        let cause =
+            format!("its header claims {length} bytes, and the format allows {LARGEST_HEADER}");
         return Err(input.error(FileProblem::BadHeader, cause));
     }
-    let metadata: Metadata = serde_json::from_slice(&input.read(LENGTH_BYTES, length, "the header")?)
-        .map_err(|error| input.error(FileProblem::BadHeader, format!("its header is malformed: {error}")))?;
+    let metadata: Metadata =
+        serde_json::from_slice(&input.read(LENGTH_BYTES, length, "the header")?).map_err(
+            |error| {
+                input.error(
+                    FileProblem::BadHeader,
+                    format!("its header is malformed: {error}"),
+                )
+            },
+        )?;
     input.require_data(LENGTH_BYTES + length, metadata.data_len() as u64)?;
     Ok((metadata, LENGTH_BYTES + length))
 }
 
 fn is_text(bytes: &[u8]) -> bool {
-    bytes.iter().all(|byte| byte.is_ascii_graphic() || byte.is_ascii_whitespace())
+    bytes
+        .iter()
+        .all(|byte| byte.is_ascii_graphic() || byte.is_ascii_whitespace())
 }
 
-fn read_tensor(input: &Input, data_start: u64, name: &str, info: &TensorInfo) -> Result<HostTensor> {
+fn read_tensor(
+    input: &Input,
+    data_start: u64,
+    name: &str,
+    info: &TensorInfo,
+) -> Result<HostTensor> {
     let data_type = data_type(info.dtype).map_err(|found| {
-        input.error(FileProblem::UnsupportedType, format!("`{name}` holds {found}, which is not supported"))
+        input.error(
+            FileProblem::UnsupportedType,
+            format!("`{name}` holds {found}, which is not supported"),
+        )
     })?;
     let (start, end) = info.data_offsets;
     let bytes = input.read(data_start + start as u64, (end - start) as u64, "the data")?;
@@ -95,12 +126,18 @@ fn read_tensor(input: &Input, data_start: u64, name: &str, info: &TensorInfo) ->
 /// Writes a safetensors file. If that fails, a file already at `path` stays as it was.
 ///
 /// See [`read_safetensors`] for an example.
-pub fn write_safetensors<'a>(path: impl AsRef<Path>, tensors: impl IntoIterator<Item = &'a HostTensor>) -> Result<()> {
+pub fn write_safetensors<'a>(
+    path: impl AsRef<Path>,
+    tensors: impl IntoIterator<Item = &'a HostTensor>,
+) -> Result<()> {
     let (path, mut tensors) = (path.as_ref(), Vec::from_iter(tensors));
     // The format keeps one name for itself.
     let mut names = BTreeSet::from(["__metadata__"]);
     if let Some(tensor) = tensors.iter().find(|tensor| !names.insert(tensor.name())) {
-        return Err(Error::DuplicateName { owner: path.display().to_string(), name: tensor.name().to_owned() });
+        return Err(Error::DuplicateName {
+            owner: path.display().to_string(),
+            name: tensor.name().to_owned(),
+        });
     }
     // With the widest first, every tensor is aligned for readers that map the file.
     tensors.sort_by_key(|tensor| std::cmp::Reverse(tensor.data_type().size()));
@@ -108,16 +145,35 @@ pub fn write_safetensors<'a>(path: impl AsRef<Path>, tensors: impl IntoIterator<
     let infos = tensors.iter().map(|tensor| {
         let data_offsets = (end, end + tensor.as_bytes().len());
         end = data_offsets.1;
-        let info = TensorInfo { dtype: dtype(tensor.data_type()), shape: tensor.shape().to_vec(), data_offsets };
+        let info = TensorInfo {
+            dtype: dtype(tensor.data_type()),
+            shape: tensor.shape().to_vec(),
+            data_offsets,
+        };
         (tensor.name().to_owned(), info)
     });
-    let refused = |cause: String| file_error(path, FileProblem::BadHeader, format!("can't make its header: {cause}"));
-    let metadata = Metadata::new(None, infos.collect()).map_err(|error| refused(error.to_string()))?;
+    let refused = |cause: String| {
+        file_error(
+            path,
+            FileProblem::BadHeader,
+            format!("can't make its header: {cause}"),
+        )
+    };
+    let metadata =
+        Metadata::new(None, infos.collect()).map_err(|error| refused(error.to_string()))?;
     let mut header = serde_json::to_vec(&metadata).map_err(|error| refused(error.to_string()))?;
     header.resize(header.len().next_multiple_of(8), b' ');
     if header.len() as u64 > LARGEST_HEADER {
-        return Err(refused(format!("it takes {} bytes, and the format allows {LARGEST_HEADER}", header.len())));
+        return Err(refused(format!(
+            "it takes {} bytes, and the format allows {LARGEST_HEADER}",
+            header.len()
+        )));
     }
     let length = (header.len() as u64).to_le_bytes();
-    write_atomically(path, [&length[..], &header].into_iter().chain(tensors.iter().map(|tensor| tensor.as_bytes())))
+    write_atomically(
+        path,
+        [&length[..], &header]
+            .into_iter()
+            .chain(tensors.iter().map(|tensor| tensor.as_bytes())),
+    )
 }

@@ -3,8 +3,8 @@
 use rustc_hash::FxHashMap;
 
 use super::{
-    Access, BinaryOp, Block, Label, Memory, MemoryInfo, Op, Program, Site, SiteInfo, SiteKind, Space, Stmt, Type,
-    UnaryOp, Value, ValueInfo, Variable, VariableInfo,
+    Access, BinaryOp, Block, Label, Memory, MemoryInfo, Op, Program, Site, SiteInfo, SiteKind,
+    Space, Stmt, Type, UnaryOp, Value, ValueInfo, Variable, VariableInfo,
 };
 use crate::error::Location;
 
@@ -26,9 +26,18 @@ pub struct Builder {
 impl Builder {
     /// Starts a new body for `program`, keeping its arenas.
     pub fn new(program: Program) -> Self {
-        let leaves = (0..).zip(&program.values).filter(|(_, info)| info.op.is_leaf());
-        let available = leaves.map(|(index, info)| ((info.op, info.ty), Value(index))).collect();
-        Self { program, current: OpenBlock::default(), outer: Vec::new(), available }
+        let leaves = (0..)
+            .zip(&program.values)
+            .filter(|(_, info)| info.op.is_leaf());
+        let available = leaves
+            .map(|(index, info)| ((info.op, info.ty), Value(index)))
+            .collect();
+        Self {
+            program,
+            current: OpenBlock::default(),
+            outer: Vec::new(),
+            available,
+        }
     }
 
     pub fn finish(mut self) -> Program {
@@ -39,11 +48,23 @@ impl Builder {
     /// Appends `stmt`, unless control can't reach it.
     pub fn push(&mut self, mut stmt: Stmt) {
         match &mut stmt {
-            Stmt::Load { results: lanes, access } | Stmt::Store { access, values: lanes } => {
+            Stmt::Load {
+                results: lanes,
+                access,
+            }
+            | Stmt::Store {
+                access,
+                values: lanes,
+            } => {
                 self.disarm_impossible(access, lanes.len());
             }
             Stmt::Atomic { access, .. } => self.disarm_impossible(access, 1),
-            Stmt::Get { variable, index, .. } | Stmt::Set { variable, index, .. } => {
+            Stmt::Get {
+                variable, index, ..
+            }
+            | Stmt::Set {
+                variable, index, ..
+            } => {
                 self.zero_impossible(index, self.program[*variable].len);
             }
             Stmt::FragmentLoad { access, .. } | Stmt::FragmentStore { access, .. } => {
@@ -58,12 +79,19 @@ impl Builder {
     }
 
     fn capacity(&self, memory: Memory) -> u32 {
-        if let Space::Shared { len } = self.program[memory].space { len } else { u32::MAX }
+        if let Space::Shared { len } = self.program[memory].space {
+            len
+        } else {
+            u32::MAX
+        }
     }
 
     /// Shader compilers refuse a constant index that no array could have, even under a guard.
     fn disarm_impossible(&mut self, access: &mut Access, lanes: usize) {
-        let end = self.program.constant(access.index).map(|index| (u64::from(index) + 1) * lanes as u64);
+        let end = self
+            .program
+            .constant(access.index)
+            .map(|index| (u64::from(index) + 1) * lanes as u64);
         if end.is_some_and(|end| end > u64::from(self.capacity(access.memory))) {
             (access.index, access.guard) = (self.u32(0), self.bool(false));
         }
@@ -71,7 +99,11 @@ impl Builder {
 
     /// The same for an access that has no guard, whose index is in range whenever it runs.
     fn zero_impossible(&mut self, index: &mut Value, len: u32) {
-        if self.program.constant(*index).is_some_and(|index| index >= len) {
+        if self
+            .program
+            .constant(*index)
+            .is_some_and(|index| index >= len)
+        {
             *index = self.u32(0);
         }
     }
@@ -119,7 +151,11 @@ impl Builder {
                 self.open();
                 then(self);
                 let then = self.close();
-                self.push(Stmt::If { condition, then, otherwise: Block::new() });
+                self.push(Stmt::If {
+                    condition,
+                    then,
+                    otherwise: Block::new(),
+                });
             }
         }
     }
@@ -162,7 +198,10 @@ impl Builder {
 
     /// The value of `op`, computed here if no earlier value will do.
     pub fn op(&mut self, op: Op, ty: Type) -> Value {
-        if let Some(value) = self.fold(op, ty).or_else(|| self.available.get(&(op, ty)).copied()) {
+        if let Some(value) = self
+            .fold(op, ty)
+            .or_else(|| self.available.get(&(op, ty)).copied())
+        {
             return value;
         }
         let value = self.allocate(op, ty);
@@ -208,7 +247,11 @@ impl Builder {
 
     /// `a op bits`, with the constant in the type that `op` takes.
     pub fn with_constant(&mut self, op: BinaryOp, a: Value, bits: u32) -> Value {
-        let ty = if matches!(op, BinaryOp::Shl | BinaryOp::Shr) { Type::U32 } else { self.ty(a) };
+        let ty = if matches!(op, BinaryOp::Shl | BinaryOp::Shr) {
+            Type::U32
+        } else {
+            self.ty(a)
+        };
         let b = self.constant(ty, bits);
         self.binary(op, a, b)
     }
@@ -235,14 +278,23 @@ impl Builder {
 
     pub fn get(&mut self, variable: Variable, index: Value) -> Value {
         let result = self.fresh(self.program[variable].ty);
-        self.push(Stmt::Get { result, variable, index });
+        self.push(Stmt::Get {
+            result,
+            variable,
+            index,
+        });
         result
     }
 
     /// Reports a fault at `site` unless `ok`.
     pub fn check(&mut self, ok: Value, index: Value, bound: Value, site: Site) {
         if self.program.constant(ok) != Some(1) {
-            self.push(Stmt::Check { ok, index, bound, site });
+            self.push(Stmt::Check {
+                ok,
+                index,
+                bound,
+                site,
+            });
         }
     }
 }

@@ -43,7 +43,12 @@ fn map1<A: Register, R: Register>(out: &mut [u32], a: &[u32], function: impl Fn(
 }
 
 #[inline(always)]
-fn map2<A: Register, R: Register>(out: &mut [u32], a: &[u32], b: &[u32], function: impl Fn(A, A) -> R) {
+fn map2<A: Register, R: Register>(
+    out: &mut [u32],
+    a: &[u32],
+    b: &[u32],
+    function: impl Fn(A, A) -> R,
+) {
     for ((out, &a), &b) in out.iter_mut().zip(a).zip(b) {
         *out = function(A::read(a), A::read(b)).bits();
     }
@@ -55,10 +60,16 @@ pub fn compute<'a>(program: &Program, op: Op, out: &mut [u32], row: impl Fn(Valu
         Op::Const(bits) => out.fill(bits),
         Op::Unary(op, a) => unary(op, program[a].ty, out, row(a)),
         Op::Binary(op, a, b) => binary(op, program[a].ty, out, row(a), row(b)),
-        Op::Select(a, b, c) => map3(out, [row(a), row(b), row(c)], |a, b, c| if a != 0 { b } else { c }),
+        Op::Select(a, b, c) => map3(
+            out,
+            [row(a), row(b), row(c)],
+            |a, b, c| if a != 0 { b } else { c },
+        ),
         // Unfused, as some GPUs are too: a software `fma` would be ten times slower.
         Op::MulAdd(a, b, c) => {
-            map3(out, [row(a), row(b), row(c)], |a, b, c| (f32::read(a) * f32::read(b) + f32::read(c)).bits());
+            map3(out, [row(a), row(b), row(c)], |a, b, c| {
+                (f32::read(a) * f32::read(b) + f32::read(c)).bits()
+            });
         }
         Op::Pack(element, parts) => {
             out.fill(0);
@@ -69,9 +80,13 @@ pub fn compute<'a>(program: &Program, op: Op, out: &mut [u32], row: impl Fn(Valu
             }
         }
         Op::Unpack(element, word, place) => {
-            map1(out, row(word), |word: u32| from_stored(element, word >> (place * 32 / element.per_word())));
+            map1(out, row(word), |word: u32| {
+                from_stored(element, word >> (place * 32 / element.per_word()))
+            });
         }
-        Op::Param(_) | Op::Builtin(_) | Op::Produced => unreachable!("{op:?} is not computed from operands"),
+        Op::Param(_) | Op::Builtin(_) | Op::Produced => {
+            unreachable!("{op:?} is not computed from operands")
+        }
     }
 }
 
@@ -212,8 +227,12 @@ pub fn scalar(program: &Program, op: Op, known: impl Fn(Value) -> Option<u32>) -
     if operands.is_empty() || operands.iter().any(|(_, bits)| bits.is_none()) {
         return None;
     }
-    let row =
-        |value| operands.iter().find(|(operand, _)| *operand == value).map_or(&[][..], |(_, bits)| bits.as_slice());
+    let row = |value| {
+        operands
+            .iter()
+            .find(|(operand, _)| *operand == value)
+            .map_or(&[][..], |(_, bits)| bits.as_slice())
+    };
     let mut out = [0];
     compute(program, op, &mut out, row);
     Some(out[0])

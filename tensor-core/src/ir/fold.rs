@@ -22,7 +22,11 @@ impl Builder {
             Op::Unpack(element, word, place) => match self.program[word].op {
                 Op::Pack(packed, parts) if packed == element => {
                     let part = parts[place as usize];
-                    Some(if element.is_float() { self.unary(UnaryOp::Narrow(element), part) } else { part })
+                    Some(if element.is_float() {
+                        self.unary(UnaryOp::Narrow(element), part)
+                    } else {
+                        part
+                    })
                 }
                 _ => None,
             },
@@ -38,7 +42,11 @@ impl Builder {
             (UnaryOp::Bitcast(ty), Op::Unary(UnaryOp::Bitcast(_), inner)) => {
                 Some(self.unary(UnaryOp::Bitcast(ty), inner))
             }
-            (UnaryOp::Narrow(to), Op::Unary(UnaryOp::Narrow(from), _) | Op::Unpack(from, ..)) if to == from => Some(a),
+            (UnaryOp::Narrow(to), Op::Unary(UnaryOp::Narrow(from), _) | Op::Unpack(from, ..))
+                if to == from =>
+            {
+                Some(a)
+            }
             _ => None,
         }
     }
@@ -69,10 +77,14 @@ impl Builder {
             (Or, _) if constant == ones => return Some(b),
             _ => {}
         }
-        let Op::Binary(inner, x, y) = self.program[a].op else { return None };
+        let Op::Binary(inner, x, y) = self.program[a].op else {
+            return None;
+        };
         let earlier = self.program.constant(y)?;
         match (inner, op) {
-            (Add, Add) | (Mul, Mul) => Some(self.with_constant(op, x, eval::combine(op, ty, earlier, constant))),
+            (Add, Add) | (Mul, Mul) => {
+                Some(self.with_constant(op, x, eval::combine(op, ty, earlier, constant)))
+            }
             // Constants move outwards, where they become the offsets of addresses.
             (Add, Mul) => {
                 let scaled = self.binary(Mul, x, b);
@@ -86,7 +98,11 @@ impl Builder {
         if let Some(bits) = self.program.constant(condition) {
             return Some(if bits == 0 { b } else { a });
         }
-        match (self.ty(a), self.program.constant(a), self.program.constant(b)) {
+        match (
+            self.ty(a),
+            self.program.constant(a),
+            self.program.constant(b),
+        ) {
             _ if a == b => Some(a),
             (Type::Bool, _, Some(0)) => Some(self.and(condition, a)),
             (Type::Bool, Some(1), _) => Some(self.binary(BinaryOp::Or, condition, b)),
@@ -100,9 +116,13 @@ impl Builder {
         if unrounded != parts {
             return Some(self.op(Op::Pack(element, unrounded), Type::U32));
         }
-        let Op::Unpack(_, word, _) = self.program[parts[0]].op else { return None };
+        let Op::Unpack(_, word, _) = self.program[parts[0]].op else {
+            return None;
+        };
         let mut places = (0..element.per_word()).zip(parts);
-        places.all(|(place, part)| self.program[part].op == Op::Unpack(element, word, place)).then_some(word)
+        places
+            .all(|(place, part)| self.program[part].op == Op::Unpack(element, word, place))
+            .then_some(word)
     }
 
     /// What `value` was before it was rounded to `element`, if it was.
@@ -115,11 +135,19 @@ impl Builder {
 
     /// One word of narrow elements.
     pub fn pack(&mut self, element: ElementType, parts: &[Value]) -> Value {
-        self.op(Op::Pack(element, std::array::from_fn(|place| parts[place % parts.len()])), Type::U32)
+        self.op(
+            Op::Pack(
+                element,
+                std::array::from_fn(|place| parts[place % parts.len()]),
+            ),
+            Type::U32,
+        )
     }
 
     /// The narrow elements of one word.
     pub fn unpack(&mut self, element: ElementType, word: Value) -> Vec<Value> {
-        (0..element.per_word()).map(|place| self.op(Op::Unpack(element, word, place), Type::of(element))).collect()
+        (0..element.per_word())
+            .map(|place| self.op(Op::Unpack(element, word, place), Type::of(element)))
+            .collect()
     }
 }

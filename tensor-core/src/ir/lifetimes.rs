@@ -23,7 +23,11 @@ struct Walk<'a> {
 }
 
 pub fn lifetimes(program: &Program) -> Vec<Lifetime> {
-    let mut walk = Walk { program, lifetimes: vec![Lifetime::default(); program.values.len()], position: 0 };
+    let mut walk = Walk {
+        program,
+        lifetimes: vec![Lifetime::default(); program.values.len()],
+        position: 0,
+    };
     walk.block(&program.body, &mut Vec::new());
     walk.lifetimes
 }
@@ -43,8 +47,12 @@ impl Walk<'_> {
                 used.push(value);
             });
             for value in stmt.results() {
-                self.lifetimes[value.index()] =
-                    Lifetime { defined: position, needed_until: position, uses: 0, stays_in_block: true };
+                self.lifetimes[value.index()] = Lifetime {
+                    defined: position,
+                    needed_until: position,
+                    uses: 0,
+                    stays_in_block: true,
+                };
             }
             stmt.blocks().for_each(|inner| self.block(inner, used));
             if let Stmt::Loop { .. } = stmt {

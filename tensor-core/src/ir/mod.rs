@@ -20,7 +20,9 @@ use std::ops::Index;
 pub use builder::Builder;
 pub use op::{BinaryOp, Builtin, Op, UnaryOp};
 pub use optimize::remove_dead_code;
-pub use stmt::{Access, AtomicOp, Block, Count, Format, FragmentAccess, Lanes, Reach, Stmt, SubgroupOp, walk};
+pub use stmt::{
+    Access, AtomicOp, Block, Count, Format, FragmentAccess, Lanes, Reach, Stmt, SubgroupOp, walk,
+};
 
 use crate::element::ElementType;
 use crate::error::{Error, Location, Result};
@@ -137,7 +139,9 @@ impl MemoryInfo {
     /// The bytes of workgroup memory that this takes, with its padding.
     pub fn shared_bytes(&self) -> u64 {
         match self.space {
-            Space::Shared { len } => (u64::from(len) * self.element.size() as u64).next_multiple_of(16),
+            Space::Shared { len } => {
+                (u64::from(len) * self.element.size() as u64).next_multiple_of(16)
+            }
             _ => 0,
         }
     }
@@ -194,7 +198,11 @@ impl Program {
     /// Validates a freshly lowered program and readies it for a device.
     pub fn finish(self, optimize: bool) -> Result<Self> {
         uniformity::check(&self)?;
-        let program = if optimize { optimize::optimize(self) } else { self };
+        let program = if optimize {
+            optimize::optimize(self)
+        } else {
+            self
+        };
         Ok(termination::end_loops_after_faults(program))
     }
 
@@ -221,25 +229,47 @@ impl Program {
 
     /// The number of tensor parameters.
     pub fn tensor_count(&self) -> usize {
-        self.memories.iter().take_while(|memory| !matches!(memory.space, Space::Shared { .. })).count()
+        self.memories
+            .iter()
+            .take_while(|memory| !matches!(memory.space, Space::Shared { .. }))
+            .count()
     }
 
     /// The error for a check that failed.
     pub fn fault(&self, site: Site, index: u32, bound: u32) -> Error {
         let (kernel, location) = (self.name, self[site].location);
         let (name, axis, in_tile) = match self[site].kind {
-            SiteKind::Index { name, axis, in_tile } => (name, axis, in_tile),
+            SiteKind::Index {
+                name,
+                axis,
+                in_tile,
+            } => (name, axis, in_tile),
             SiteKind::Alignment => {
-                let problem = format!("a fragment starts at offset {index}, which is not a multiple of {bound}");
-                return Error::InvalidKernel { kernel, location, problem, fix: "align the offset" };
+                let problem = format!(
+                    "a fragment starts at offset {index}, which is not a multiple of {bound}"
+                );
+                return Error::InvalidKernel {
+                    kernel,
+                    location,
+                    problem,
+                    fix: "align the offset",
+                };
             }
-            SiteKind::Division | SiteKind::Plain => return Error::DivisionByZero { kernel, location },
+            SiteKind::Division | SiteKind::Plain => {
+                return Error::DivisionByZero { kernel, location };
+            }
         };
         let target = match (axis, in_tile) {
             (Some(axis), true) => format!("axis {axis} of this workgroup's tile of `{name}`"),
             (Some(axis), false) => format!("axis {axis} of `{name}`"),
             (None, _) => format!("`{name}`"),
         };
-        Error::OutOfRange { kernel, location, target, index, bound }
+        Error::OutOfRange {
+            kernel,
+            location,
+            target,
+            index,
+            bound,
+        }
     }
 }

@@ -176,20 +176,38 @@ impl Stmt {
         match self {
             Self::Get { index, .. } => visit(index),
             Self::Set { index, value, .. } => [index, value].into_iter().for_each(visit),
-            Self::Load { access, .. } => [&mut access.index, &mut access.guard].into_iter().for_each(visit),
+            Self::Load { access, .. } => [&mut access.index, &mut access.guard]
+                .into_iter()
+                .for_each(visit),
             Self::Store { access, values } => {
-                [&mut access.index, &mut access.guard].into_iter().chain(values).for_each(visit);
+                [&mut access.index, &mut access.guard]
+                    .into_iter()
+                    .chain(values)
+                    .for_each(visit);
             }
-            Self::Atomic { access, operand, expected, .. } => {
-                [&mut access.index, &mut access.guard, operand, expected].into_iter().for_each(visit);
+            Self::Atomic {
+                access,
+                operand,
+                expected,
+                ..
+            } => {
+                [&mut access.index, &mut access.guard, operand, expected]
+                    .into_iter()
+                    .for_each(visit);
             }
             Self::Subgroup { value, lane, .. } => [value, lane].into_iter().for_each(visit),
             Self::FragmentLoad { access, .. } => visit(&mut access.offset),
-            Self::FragmentStore { access, value } => [&mut access.offset, value].into_iter().for_each(visit),
-            Self::Check { ok, index, bound, .. } => [ok, index, bound].into_iter().for_each(visit),
+            Self::FragmentStore { access, value } => {
+                [&mut access.offset, value].into_iter().for_each(visit)
+            }
+            Self::Check {
+                ok, index, bound, ..
+            } => [ok, index, bound].into_iter().for_each(visit),
             Self::Assume(condition) | Self::If { condition, .. } => visit(condition),
             Self::Print { values, .. } => values.iter_mut().for_each(|(value, _)| visit(value)),
-            Self::Loop { count: Some(count), .. } => visit(&mut count.trips),
+            Self::Loop {
+                count: Some(count), ..
+            } => visit(&mut count.trips),
             Self::Let(_)
             | Self::UniformLoad { .. }
             | Self::Barrier { .. }
@@ -222,7 +240,12 @@ impl Stmt {
             | Self::Subgroup { result, .. }
             | Self::FragmentLoad { result, .. }
             | Self::Faulted { result }
-            | Self::Loop { count: Some(Count { counter: result, .. }), .. } => std::slice::from_ref(result),
+            | Self::Loop {
+                count: Some(Count {
+                    counter: result, ..
+                }),
+                ..
+            } => std::slice::from_ref(result),
             Self::Load { results, .. } => results,
             _ => &[],
         }
@@ -230,7 +253,9 @@ impl Stmt {
 
     pub fn blocks(&self) -> impl Iterator<Item = &Block> {
         let blocks = match self {
-            Self::If { then, otherwise, .. } => [Some(then), Some(otherwise)],
+            Self::If {
+                then, otherwise, ..
+            } => [Some(then), Some(otherwise)],
             Self::Loop { body, .. } | Self::Scope { body, .. } => [Some(body), None],
             _ => [None, None],
         };
@@ -239,7 +264,9 @@ impl Stmt {
 
     pub fn blocks_mut(&mut self) -> impl Iterator<Item = &mut Block> {
         let blocks = match self {
-            Self::If { then, otherwise, .. } => [Some(then), Some(otherwise)],
+            Self::If {
+                then, otherwise, ..
+            } => [Some(then), Some(otherwise)],
             Self::Loop { body, .. } | Self::Scope { body, .. } => [Some(body), None],
             _ => [None, None],
         };
@@ -249,12 +276,20 @@ impl Stmt {
     /// Whether control never reaches the statement after this one.
     pub fn diverges(&self) -> bool {
         let ends = |block: &Block| block.last().is_some_and(Self::diverges);
-        let is_left = |label: &Label, body: &Block| any(body, &|stmt| matches!(stmt, Self::Break(to) if to == label));
+        let is_left = |label: &Label, body: &Block| {
+            any(body, &|stmt| matches!(stmt, Self::Break(to) if to == label))
+        };
         match self {
             Self::Break(_) | Self::Continue(_) => true,
-            Self::If { then, otherwise, .. } => ends(then) && ends(otherwise),
+            Self::If {
+                then, otherwise, ..
+            } => ends(then) && ends(otherwise),
             Self::Scope { label, body } => ends(body) && !is_left(label, body),
-            Self::Loop { label, count: None, body } => !is_left(label, body),
+            Self::Loop {
+                label,
+                count: None,
+                body,
+            } => !is_left(label, body),
             _ => false,
         }
     }
@@ -269,5 +304,7 @@ pub fn walk<'a>(block: &'a [Stmt], visit: &mut impl FnMut(&'a Stmt)) {
 }
 
 pub fn any(block: &[Stmt], test: &impl Fn(&Stmt) -> bool) -> bool {
-    block.iter().any(|stmt| test(stmt) || stmt.blocks().any(|inner| any(inner, test)))
+    block
+        .iter()
+        .any(|stmt| test(stmt) || stmt.blocks().any(|inner| any(inner, test)))
 }

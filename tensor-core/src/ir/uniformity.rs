@@ -30,7 +30,10 @@ pub fn check(program: &Program) -> Result<()> {
     let waits = |stmt: &Stmt| {
         matches!(
             stmt,
-            Stmt::Barrier { .. } | Stmt::UniformLoad { .. } | Stmt::FragmentLoad { .. } | Stmt::FragmentStore { .. }
+            Stmt::Barrier { .. }
+                | Stmt::UniformLoad { .. }
+                | Stmt::FragmentLoad { .. }
+                | Stmt::FragmentStore { .. }
         )
     };
     if !program.any(waits) {
@@ -52,7 +55,9 @@ pub fn check(program: &Program) -> Result<()> {
     while std::mem::take(&mut analysis.changed) {
         analysis.block(&program.body, Varies::Never);
     }
-    let Some((site, problem)) = analysis.divergent else { return Ok(()) };
+    let Some((site, problem)) = analysis.divergent else {
+        return Ok(());
+    };
     Err(Error::InvalidKernel {
         kernel: program.name,
         location: program[site].location,
@@ -80,13 +85,21 @@ impl Analysis<'_> {
 
     fn statement(&mut self, stmt: &Stmt, control: Varies) -> Pending {
         let mut operands = Varies::Never;
-        stmt.operands(self.program, |value| operands = operands.max(self.values[value.index()]));
+        stmt.operands(self.program, |value| {
+            operands = operands.max(self.values[value.index()])
+        });
         let here = control.max(operands);
         let result = match stmt {
-            Stmt::If { then, otherwise, .. } => return [self.block(then, here), self.block(otherwise, here)].concat(),
+            Stmt::If {
+                then, otherwise, ..
+            } => return [self.block(then, here), self.block(otherwise, here)].concat(),
             Stmt::Break(label) | Stmt::Continue(label) => {
                 if matches!(stmt, Stmt::Break(_)) {
-                    raise(&mut self.loops[label.0 as usize], control, &mut self.changed);
+                    raise(
+                        &mut self.loops[label.0 as usize],
+                        control,
+                        &mut self.changed,
+                    );
                 }
                 return vec![(*label, control)];
             }
@@ -99,18 +112,30 @@ impl Analysis<'_> {
                 return pending;
             }
             Stmt::Set { variable, .. } => {
-                raise(&mut self.variables[variable.index()], here, &mut self.changed);
+                raise(
+                    &mut self.variables[variable.index()],
+                    here,
+                    &mut self.changed,
+                );
                 here
             }
             Stmt::Get { variable, .. } => operands.max(self.variables[variable.index()]),
-            Stmt::Load { access, .. } if self.program[access.memory].space == Space::Input => operands,
-            Stmt::Subgroup { op: SubgroupOp::Reduce(_) | SubgroupOp::Ballot(_), .. } => {
-                control.max(Varies::BetweenSubgroups)
+            Stmt::Load { access, .. } if self.program[access.memory].space == Space::Input => {
+                operands
             }
-            Stmt::Load { .. } | Stmt::Atomic { .. } | Stmt::Subgroup { .. } | Stmt::Faulted { .. } => {
-                Varies::BetweenInvocations
+            Stmt::Subgroup {
+                op: SubgroupOp::Reduce(_) | SubgroupOp::Ballot(_),
+                ..
+            } => control.max(Varies::BetweenSubgroups),
+            Stmt::Load { .. }
+            | Stmt::Atomic { .. }
+            | Stmt::Subgroup { .. }
+            | Stmt::Faulted { .. } => Varies::BetweenInvocations,
+            Stmt::Barrier {
+                reach: Reach::Workgroup,
+                site,
             }
-            Stmt::Barrier { reach: Reach::Workgroup, site } | Stmt::UniformLoad { site, .. } => {
+            | Stmt::UniformLoad { site, .. } => {
                 self.require(
                     control == Varies::Never,
                     *site,
@@ -118,7 +143,10 @@ impl Analysis<'_> {
                 );
                 Varies::Never
             }
-            Stmt::Barrier { reach: Reach::Subgroup, site } => {
+            Stmt::Barrier {
+                reach: Reach::Subgroup,
+                site,
+            } => {
                 self.require(
                     control <= Varies::BetweenSubgroups,
                     *site,
@@ -133,9 +161,9 @@ impl Analysis<'_> {
             }
             _ => operands,
         };
-        stmt.results()
-            .iter()
-            .for_each(|value: &Value| raise(&mut self.values[value.index()], result, &mut self.changed));
+        stmt.results().iter().for_each(|value: &Value| {
+            raise(&mut self.values[value.index()], result, &mut self.changed)
+        });
         Pending::new()
     }
 

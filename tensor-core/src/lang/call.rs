@@ -9,7 +9,9 @@ use hidden::{Method, No};
 /// The other parameters say which function it is, whether it waits at a barrier, and whether its
 /// result can differ between invocations that pass the same arguments.
 #[must_use = "this function only runs inside a `#[kernel]` or `#[device_fn]`"]
-pub struct Call<T, Callee = Method, Waits = No, Varies = No>(PhantomData<(T, Callee, Waits, Varies)>);
+pub struct Call<T, Callee = Method, Waits = No, Varies = No>(
+    PhantomData<(T, Callee, Waits, Varies)>,
+);
 
 impl<T, Callee, Waits, Varies> Call<T, Callee, Waits, Varies> {
     pub(crate) const NEW: Self = Self(PhantomData);
@@ -86,7 +88,11 @@ pub(crate) mod hidden {
     pub fn body<S: Source, P: Findings>() -> Body {
         let mut findings = Vec::new();
         P::collect(&mut findings);
-        Body { function: S::FUNCTION, findings, constants: S::constants() }
+        Body {
+            function: S::FUNCTION,
+            findings,
+            constants: S::constants(),
+        }
     }
 
     impl<S: Source, P: Findings> Findings for Helper<S, P> {
@@ -109,7 +115,12 @@ pub(crate) mod hidden {
 
     impl<T: DeviceValue, const AXIS: i32, const LEN: usize> Findings for Method<T, AXIS, LEN> {
         fn collect(findings: &mut Vec<Finding>) {
-            findings.push(Finding::Intrinsic(Intrinsic { name: None, form: Some(T::form()), axis: AXIS, len: LEN }));
+            findings.push(Finding::Intrinsic(Intrinsic {
+                name: None,
+                form: Some(T::form()),
+                axis: AXIS,
+                len: LEN,
+            }));
         }
     }
 

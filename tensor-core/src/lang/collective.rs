@@ -3,7 +3,10 @@
 use tensor_core_macros::device_fn;
 
 use super::hardware::most_subgroups;
-use super::{Shared, barrier, lane_id, select, subgroup_count, subgroup_id, subgroup_max, subgroup_min, subgroup_sum};
+use super::{
+    Shared, barrier, lane_id, select, subgroup_count, subgroup_id, subgroup_max, subgroup_min,
+    subgroup_sum,
+};
 use crate::element::Number;
 
 /// The sum of `value` over the workgroup, the same for every invocation. It waits at a barrier.

@@ -114,13 +114,22 @@ impl Fragment<Accumulator> {
     }
 
     /// Adds the matrix product of `a` and `b`.
-    pub fn add_product<Left: Factors<Right>, Right>(&mut self, a: Fragment<Left>, b: Fragment<Right>) -> Call<()> {
+    pub fn add_product<Left: Factors<Right>, Right>(
+        &mut self,
+        a: Fragment<Left>,
+        b: Fragment<Right>,
+    ) -> Call<()> {
         let _ = (a, b);
         Call::NEW
     }
 
     /// Writes the rows from `offset` on, `stride` apart.
-    pub fn store<T: Item<Element = f32>>(self, to: &mut SharedSlice<T>, offset: u32, stride: u32) -> Call<()> {
+    pub fn store<T: Item<Element = f32>>(
+        self,
+        to: &mut SharedSlice<T>,
+        offset: u32,
+        stride: u32,
+    ) -> Call<()> {
         let _ = (to, offset, stride);
         Call::NEW
     }

@@ -35,7 +35,10 @@ pub struct Line<T, const L: usize>(pub(super) [T; L]);
 
 /// A line size that exists. Code that is generic over the size, and launches with it, states the
 /// bound `Lanes<L>: SupportedLine`.
-#[diagnostic::on_unimplemented(message = "`{Self}` is not a supported line size", label = "use 1, 2, 4 or 8")]
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` is not a supported line size",
+    label = "use 1, 2, 4 or 8"
+)]
 pub trait SupportedLine: Member<class::Line, Ok = Pass> {}
 
 macro_rules! supported {

@@ -71,7 +71,8 @@ impl<E, S, R, Marker> Deref for Input<E, S, R, Marker> {
 }
 
 /// The typed indices of axis `AXIS` of shape `S`, whose innermost axis is in lines of `L`.
-type AxisSteps<S, const AXIS: i32, L> = Steps<Idx<<S as HasAxis<AXIS>>::Dim, <S as HasAxis<AXIS>>::Lanes<L>>>;
+type AxisSteps<S, const AXIS: i32, L> =
+    Steps<Idx<<S as HasAxis<AXIS>>::Dim, <S as HasAxis<AXIS>>::Lanes<L>>>;
 
 macro_rules! extent_methods {
     ($lanes:ty) => {
@@ -143,13 +144,19 @@ impl<E: Element, S: Shape> Tensor<E, S> {
     /// past any edge are zero.
     ///
     /// This is one wide load where the tensor is known to be aligned; see `#[strided]`.
-    pub fn line<const L: usize>(&self, index: impl IndexOf<S, Lanes<L>>) -> Call<Line<E, L>, Method<(), -1, L>> {
+    pub fn line<const L: usize>(
+        &self,
+        index: impl IndexOf<S, Lanes<L>>,
+    ) -> Call<Line<E, L>, Method<(), -1, L>> {
         let _ = index;
         Call::NEW
     }
 
     /// As [`line`](Self::line), along any axis, whose index then counts lines.
-    pub fn line_along<const AXIS: i32, const L: usize>(&self, index: S::Plain) -> Call<Line<E, L>, Method<(), AXIS, L>>
+    pub fn line_along<const AXIS: i32, const L: usize>(
+        &self,
+        index: S::Plain,
+    ) -> Call<Line<E, L>, Method<(), AXIS, L>>
     where
         S: HasAxis<AXIS>,
     {

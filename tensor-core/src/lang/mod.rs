@@ -27,10 +27,10 @@ pub(crate) use call::hidden;
 pub use collective::{workgroup_max, workgroup_min, workgroup_sum};
 pub use fragment::{Accumulator, Fragment, FragmentRole, MatrixA, MatrixB};
 pub use hardware::{
-    barrier, lane_id, local_id, select, subgroup_all, subgroup_any, subgroup_ballot, subgroup_barrier, subgroup_count,
-    subgroup_exclusive_sum, subgroup_id, subgroup_inclusive_sum, subgroup_max, subgroup_min, subgroup_product,
-    subgroup_shuffle, subgroup_shuffle_xor, subgroup_size, subgroup_sum, workgroup_all, workgroup_any,
-    workgroup_broadcast, workgroup_size,
+    barrier, lane_id, local_id, select, subgroup_all, subgroup_any, subgroup_ballot,
+    subgroup_barrier, subgroup_count, subgroup_exclusive_sum, subgroup_id, subgroup_inclusive_sum,
+    subgroup_max, subgroup_min, subgroup_product, subgroup_shuffle, subgroup_shuffle_xor,
+    subgroup_size, subgroup_sum, workgroup_all, workgroup_any, workgroup_broadcast, workgroup_size,
 };
 pub use line::{InKernel, Item, Line, SupportedLine};
 pub use memory::{Each, Grid, Input, Scatter, Steps, Tile};

@@ -94,8 +94,14 @@ impl ShapeSpec {
     pub(crate) fn dim(self, axis: usize) -> DimSpec {
         match self {
             Self::Axes(dims) => dims[axis],
-            Self::Generic(name) => DimSpec { name: Some(name), fixed: None },
-            Self::Alias(dims) => DimSpec { name: dims[axis].name, fixed: dims[axis].fixed },
+            Self::Generic(name) => DimSpec {
+                name: Some(name),
+                fixed: None,
+            },
+            Self::Alias(dims) => DimSpec {
+                name: dims[axis].name,
+                fixed: dims[axis].fixed,
+            },
         }
     }
 

@@ -128,5 +128,8 @@ tuples! {
 pub fn constant<T: DeviceValue>(value: &T) -> Constant {
     let mut words = Words::new();
     value.encode(&mut words);
-    Constant { form: T::form(), words }
+    Constant {
+        form: T::form(),
+        words,
+    }
 }

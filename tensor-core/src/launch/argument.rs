@@ -90,7 +90,11 @@ pub struct Codec<T> {
 /// The proof for `T`.
 #[inline]
 pub fn codec<T: DeviceValue>() -> Codec<T> {
-    Codec { form: T::form, erase: |value| value, marker: PhantomData }
+    Codec {
+        form: T::form,
+        erase: |value| value,
+        marker: PhantomData,
+    }
 }
 
 impl<T> Codec<T> {
@@ -126,10 +130,14 @@ impl TensorArg<'_> {
 
     /// The figures that a run of elements along `unit_axis` must divide, to be one aligned access.
     fn alignments(&self, unit_axis: usize) -> impl Iterator<Item = (&'static str, usize)> {
-        let others = (0..self.extents.len()).filter(move |&axis| axis != unit_axis && self.extents[axis] > 1);
-        [("innermost extent", self.extents[unit_axis]), ("offset", self.offset)]
-            .into_iter()
-            .chain(others.map(|axis| ("stride", self.strides[axis])))
+        let others = (0..self.extents.len())
+            .filter(move |&axis| axis != unit_axis && self.extents[axis] > 1);
+        [
+            ("innermost extent", self.extents[unit_axis]),
+            ("offset", self.offset),
+        ]
+        .into_iter()
+        .chain(others.map(|axis| ("stride", self.strides[axis])))
     }
 
     /// Those figures, ORed together: a power of two divides them all if it divides this.
@@ -164,9 +172,15 @@ impl TensorArg<'_> {
             .or(last.filter(|&last| self.extents[last] <= 1));
         let low_bits = unit_axis.map_or(1, |axis| self.alignment_bits(axis));
         // Few classes mean few shaders: 16 bytes of small elements, lines of 4, or neither.
-        let alignment =
-            [8, 4].into_iter().find(|&size| low_bits % size == 0 && size * self.element_size <= 16).unwrap_or(1);
-        LayoutClass { is_contiguous: false, unit_axis, alignment: alignment as u32 }
+        let alignment = [8, 4]
+            .into_iter()
+            .find(|&size| low_bits % size == 0 && size * self.element_size <= 16)
+            .unwrap_or(1);
+        LayoutClass {
+            is_contiguous: false,
+            unit_axis,
+            alignment: alignment as u32,
+        }
     }
 }
 
@@ -203,13 +217,26 @@ impl Arg<'_> {
                 let (layout, rank) = (tensor.layout(spec), tensor.extents.len());
                 if let (Some(line_size @ 2..), Some(last)) = (spec.line_size, rank.checked_sub(1))
                     && tensor.alignment_bits(last) & (line_size - 1) != 0
-                    && let Some((what, found)) = tensor.alignments(last).find(|figure| figure.1 & (line_size - 1) != 0)
+                    && let Some((what, found)) = tensor
+                        .alignments(last)
+                        .find(|figure| figure.1 & (line_size - 1) != 0)
                 {
-                    return Err(Error::LineMisfit { kernel, argument: param.name, what, found, line_size });
+                    return Err(Error::LineMisfit {
+                        kernel,
+                        argument: param.name,
+                        what,
+                        found,
+                        line_size,
+                    });
                 }
                 push_extents(kernel, &tensor.extents, words)?;
                 if !layout.is_contiguous {
-                    words.extend([tensor.offset].iter().chain(tensor.strides.iter()).map(|&figure| figure as u32));
+                    words.extend(
+                        [tensor.offset]
+                            .iter()
+                            .chain(tensor.strides.iter())
+                            .map(|&figure| figure as u32),
+                    );
                 }
                 let unit_axis = layout.unit_axis.map_or(0, |axis| axis as u8 + 1);
                 key.push(u32::from_le_bytes([

@@ -12,7 +12,10 @@ pub struct Message {
 impl Message {
     /// The pieces, with the figures between them.
     pub const fn new(pieces: [&str; 3], figures: [usize; 2]) -> Self {
-        let mut message = Self { bytes: [0; 512], len: 0 };
+        let mut message = Self {
+            bytes: [0; 512],
+            len: 0,
+        };
         message.push(pieces[0].as_bytes());
         message.push_number(figures[0]);
         message.push(pieces[1].as_bytes());

@@ -15,7 +15,8 @@ use smallvec::SmallVec;
 pub use argument::{Arg, PartsOf, ShapeParts, codec, shape_arg, tensor_arg};
 pub(crate) use argument::{ArgKind, Encode, TensorArg};
 pub use describe::{
-    Access, Description, DimDescription, Ownership, ParamDescription, SharedDescription, describe, wgsl,
+    Access, Description, DimDescription, Ownership, ParamDescription, SharedDescription, describe,
+    wgsl,
 };
 pub use message::{Message, Row};
 
@@ -90,12 +91,16 @@ impl Definition {
     /// A cache key leaves fixed extents to the arguments' types. Arguments without types therefore
     /// get specialisations of their own, which assume only the extents that were checked for them.
     pub(crate) const fn for_erased_arguments<K: 'static, Types: 'static>(self) -> Self {
-        Self { id: TypeId::of::<(K, Types)>, ..self }
+        Self {
+            id: TypeId::of::<(K, Types)>,
+            ..self
+        }
     }
 }
 
 /// The definition of an instance.
-pub const fn definition<K: Instance<Types, Names> + 'static, Types: 'static, Names: 'static>() -> Definition {
+pub const fn definition<K: Instance<Types, Names> + 'static, Types: 'static, Names: 'static>()
+-> Definition {
     Definition {
         id: TypeId::of::<(K, Types, Names)>,
         signature: K::SIGNATURE,
@@ -118,28 +123,56 @@ pub fn launch(definition: Definition, args: &[Arg<'_>]) -> Result<()> {
         if let (ArgKind::Tensor(tensor), ParamKind::Tensor(spec)) = (&arg.0, &param.kind) {
             // Until the plan is known, `replaces` says only that an output covers its whole buffer.
             let (storage, writes) = (tensor.storage, spec.writes);
-            let binding = Binding { name: param.name, storage, writes, replaces: writes && tensor.is_whole() };
+            let binding = Binding {
+                name: param.name,
+                storage,
+                writes,
+                replaces: writes && tensor.is_whole(),
+            };
             check_storage(signature.name, &binding, &bindings)?;
             bindings.push(binding);
         }
     }
     // Without a tensor there is no device, and nothing that the kernel could change.
-    let Some(device) = bindings.first().map(|binding| binding.storage.device()) else { return Ok(()) };
+    let Some(device) = bindings.first().map(|binding| binding.storage.device()) else {
+        return Ok(());
+    };
     let plan = device.cached(&key, || Plan::new(device, definition, args))?;
     let workgroups = plan.check(&mut words)?;
-    bindings.iter_mut().zip(&plan.overwrites).for_each(|(binding, overwrites)| binding.replaces &= overwrites);
-    device.dispatch(&plan.executable, &mut words, FAULT_SLOT_WORD, &bindings, workgroups)
+    bindings
+        .iter_mut()
+        .zip(&plan.overwrites)
+        .for_each(|(binding, overwrites)| binding.replaces &= overwrites);
+    device.dispatch(
+        &plan.executable,
+        &mut words,
+        FAULT_SLOT_WORD,
+        &bindings,
+        workgroups,
+    )
 }
 
 /// Checks one tensor against the earlier ones.
 fn check_storage(kernel: &'static str, new: &Binding<'_>, earlier: &[Binding<'_>]) -> Result<()> {
     for old in earlier {
         if old.storage.device() != new.storage.device() {
-            return Err(Error::DeviceMismatch { kernel, first: old.name, argument: new.name });
+            return Err(Error::DeviceMismatch {
+                kernel,
+                first: old.name,
+                argument: new.name,
+            });
         }
         if (new.writes || old.writes) && old.storage.aliases(new.storage) {
-            let (written, other) = if new.writes { (new.name, old.name) } else { (old.name, new.name) };
-            return Err(Error::Aliased { kernel, written, other });
+            let (written, other) = if new.writes {
+                (new.name, old.name)
+            } else {
+                (old.name, new.name)
+            };
+            return Err(Error::Aliased {
+                kernel,
+                written,
+                other,
+            });
         }
     }
     Ok(())

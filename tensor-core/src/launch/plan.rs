@@ -5,7 +5,9 @@ use super::{Definition, ParamType};
 use crate::device::{Device, Executable};
 use crate::error::{Error, Location, Result};
 use crate::ir::{Type, Value, eval};
-use crate::lang::lower::{self, Argument, ExtentPlan, GRID_WORD, HEADER_WORDS, LARGEST_EXTENT, Lowered, Target};
+use crate::lang::lower::{
+    self, Argument, ExtentPlan, GRID_WORD, HEADER_WORDS, LARGEST_EXTENT, Lowered, Target,
+};
 use crate::lang::signature::{ParamKind, Signature};
 use crate::shape::DimInfo;
 
@@ -20,35 +22,80 @@ pub struct Plan {
 impl Plan {
     #[cold]
     pub fn new(device: &Device, definition: Definition, args: &[Arg<'_>]) -> Result<Self> {
-        let params = definition.signature.params.iter().zip((definition.param_types)()).zip(definition.dims);
+        let params = definition
+            .signature
+            .params
+            .iter()
+            .zip((definition.param_types)())
+            .zip(definition.dims);
         let arguments = params.zip(args).map(|(((param, ty), declared), arg)| {
             let fixed = |rank: usize, typed: &[DimInfo]| {
-                (0..rank).map(|axis| typed.get(axis).or(declared.get(axis))?.fixed).collect()
+                (0..rank)
+                    .map(|axis| typed.get(axis).or(declared.get(axis))?.fixed)
+                    .collect()
             };
             match (ty, &arg.0, &param.kind) {
                 (ParamType::Scalar(form), ..) => Argument::Scalar(form),
                 (ParamType::Tensor(element), ArgKind::Tensor(tensor), ParamKind::Tensor(spec)) => {
-                    Argument::Tensor(fixed(tensor.extents.len(), tensor.dims), element, tensor.layout(spec))
+                    Argument::Tensor(
+                        fixed(tensor.extents.len(), tensor.dims),
+                        element,
+                        tensor.layout(spec),
+                    )
                 }
-                (_, ArgKind::Shape(extents, dims), _) => Argument::Shape(fixed(extents.len(), dims)),
+                (_, ArgKind::Shape(extents, dims), _) => {
+                    Argument::Shape(fixed(extents.len(), dims))
+                }
                 _ => Argument::Shape(Vec::new()),
             }
         });
         Self::specialise(device, definition, &arguments.collect::<Vec<_>>())
     }
 
-    pub fn specialise(device: &Device, definition: Definition, arguments: &[Argument]) -> Result<Self> {
-        let (signature, body, abilities) = (definition.signature, (definition.body)(), device.abilities());
-        let location = Location { file: body.function.file, line: body.function.line };
-        let target = Target { subgroup_sizes: abilities.subgroup_sizes, fragment_size: abilities.fragment_size };
-        let Lowered { program, extents, requires, overwrites } = lower::lower(signature, body, arguments, target)?;
+    pub fn specialise(
+        device: &Device,
+        definition: Definition,
+        arguments: &[Argument],
+    ) -> Result<Self> {
+        let (signature, body, abilities) = (
+            definition.signature,
+            (definition.body)(),
+            device.abilities(),
+        );
+        let location = Location {
+            file: body.function.file,
+            line: body.function.line,
+        };
+        let target = Target {
+            subgroup_sizes: abilities.subgroup_sizes,
+            fragment_size: abilities.fragment_size,
+        };
+        let Lowered {
+            program,
+            extents,
+            requires,
+            overwrites,
+        } = lower::lower(signature, body, arguments, target)?;
         let (used, budget) = (program.shared_bytes(), signature.shared_budget);
         if used > budget as u64 {
-            let problem = format!("with its helpers it uses {used} bytes of shared memory, but its budget is {budget}");
+            let problem = format!(
+                "with its helpers it uses {used} bytes of shared memory, but its budget is {budget}"
+            );
             let fix = "shrink the arrays, or raise the budget with `#[kernel(shared_bytes = ..)]`";
-            return Err(Error::InvalidKernel { kernel: signature.name, location, problem, fix });
+            return Err(Error::InvalidKernel {
+                kernel: signature.name,
+                location,
+                problem,
+                fix,
+            });
         }
-        Ok(Self { signature, executable: device.prepare(program)?, extents, requires, overwrites })
+        Ok(Self {
+            signature,
+            executable: device.prepare(program)?,
+            extents,
+            requires,
+            overwrites,
+        })
     }
 
     /// Compares extents, tests the relations, and sizes the grid. Gives the number of workgroups.
@@ -57,7 +104,11 @@ impl Plan {
         let (kernel, dimensions) = (self.signature.name, &self.extents.dimensions);
         for dimension in dimensions {
             let expected = words[dimension.first.word];
-            if let Some(other) = dimension.others.iter().find(|other| words[other.word] != expected) {
+            if let Some(other) = dimension
+                .others
+                .iter()
+                .find(|other| words[other.word] != expected)
+            {
                 return Err(Error::ExtentMismatch {
                     kernel,
                     dimension: dimension.name.unwrap_or("usize"),
@@ -69,16 +120,29 @@ impl Plan {
             }
         }
         let program = &self.executable.program;
-        if let Some((relation, _)) =
-            self.requires.iter().find(|(_, holds)| eval::on_host(program, *holds, words) != Some(1))
+        if let Some((relation, _)) = self
+            .requires
+            .iter()
+            .find(|(_, holds)| eval::on_host(program, *holds, words) != Some(1))
         {
-            return Err(Error::Requirement { kernel, relation, values: self.mentioned_values(relation, words) });
+            return Err(Error::Requirement {
+                kernel,
+                relation,
+                values: self.mentioned_values(relation, words),
+            });
         }
-        let steps =
-            self.extents.grid.iter().map(|&(dimension, step)| words[dimensions[dimension].first.word].div_ceil(step));
+        let steps = self
+            .extents
+            .grid
+            .iter()
+            .map(|&(dimension, step)| words[dimensions[dimension].first.word].div_ceil(step));
         let total = steps.fold(1u64, |total, count| total.saturating_mul(count.into()));
         if total > LARGEST_EXTENT.into() {
-            let limit = if self.extents.is_each { "invocations" } else { "workgroups" };
+            let limit = if self.extents.is_each {
+                "invocations"
+            } else {
+                "workgroups"
+            };
             return Err(Error::OverLimit {
                 subject: format!("`{kernel}`"),
                 limit,
@@ -87,20 +151,28 @@ impl Plan {
             });
         }
         words[GRID_WORD] = total as u32;
-        Ok(if self.extents.is_each { words[GRID_WORD].div_ceil(program.workgroup_size) } else { words[GRID_WORD] })
+        Ok(if self.extents.is_each {
+            words[GRID_WORD].div_ceil(program.workgroup_size)
+        } else {
+            words[GRID_WORD]
+        })
     }
 
     /// The extents and scalars that a relation names, as `N = 5, step = 2`.
     fn mentioned_values(&self, relation: &str, words: &[u32]) -> String {
-        let is_mentioned =
-            |name: &str| relation.split(|c: char| !c.is_alphanumeric() && c != '_').any(|word| word == name);
-        let dimensions = self
-            .extents
-            .dimensions
-            .iter()
-            .filter_map(|dimension| Some((dimension.name?, words[dimension.first.word].to_string())));
+        let is_mentioned = |name: &str| {
+            relation
+                .split(|c: char| !c.is_alphanumeric() && c != '_')
+                .any(|word| word == name)
+        };
+        let dimensions = self.extents.dimensions.iter().filter_map(|dimension| {
+            Some((dimension.name?, words[dimension.first.word].to_string()))
+        });
         let is_scalar = |name: &str| {
-            self.signature.params.iter().any(|param| param.name == name && matches!(param.kind, ParamKind::Scalar(_)))
+            self.signature
+                .params
+                .iter()
+                .any(|param| param.name == name && matches!(param.kind, ParamKind::Scalar(_)))
         };
         let params = self
             .executable
@@ -123,6 +195,10 @@ impl Plan {
             .filter(|value| is_mentioned(value.0))
             .map(|(name, value)| format!("{name} = {value}"))
             .collect();
-        if values.is_empty() { "these const arguments".to_owned() } else { values.join(", ") }
+        if values.is_empty() {
+            "these const arguments".to_owned()
+        } else {
+            values.join(", ")
+        }
     }
 }

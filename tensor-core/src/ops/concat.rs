@@ -26,17 +26,34 @@ pub fn concat<X: AsView, S: Shape>(
     parts: &[X],
     axis: impl AxisOf<X::Shape, Resized = S>,
 ) -> Result<Tensor<X::Element, S, X::Role>> {
-    let invalid = |problem, fix| Error::InvalidArgument { op: "concat", problem, fix };
+    let invalid = |problem, fix| Error::InvalidArgument {
+        op: "concat",
+        problem,
+        fix,
+    };
     let axis = axis.index()?;
-    let first = parts.first().ok_or_else(|| invalid("there are no parts".into(), "pass at least one tensor"))?.view();
+    let first = parts
+        .first()
+        .ok_or_else(|| invalid("there are no parts".into(), "pass at least one tensor"))?
+        .view();
     let mut extents = first.shape.extents().with(axis, 0);
     for (number, part) in parts.iter().map(X::view).enumerate() {
         if part.device() != first.device() {
-            return Err(Error::DeviceMismatch { kernel: "concat", first: "parts[0]", argument: "parts[1..]" });
+            return Err(Error::DeviceMismatch {
+                kernel: "concat",
+                first: "parts[0]",
+                argument: "parts[1..]",
+            });
         }
         if part.shape.extents().without(axis) != extents.without(axis) {
-            let problem = format!("part {number} has shape {:?}, but part 0 has {:?}", part.shape, first.shape);
-            return Err(invalid(problem, "make the parts agree on every axis but the one that is joined"));
+            let problem = format!(
+                "part {number} has shape {:?}, but part 0 has {:?}",
+                part.shape, first.shape
+            );
+            return Err(invalid(
+                problem,
+                "make the parts agree on every axis but the one that is joined",
+            ));
         }
         extents[axis] = extents[axis].saturating_add(part.shape.extents()[axis]);
     }
@@ -46,7 +63,11 @@ pub fn concat<X: AsView, S: Shape>(
     for part in parts.iter().map(X::view) {
         let extents = part.shape.extents();
         let place: View<_, X::Shape, _> = y.view().cut(axis, start, start + extents[axis])?;
-        copy(&Walk::merged(&extents, [&part.strides, &place.strides]), part, place)?;
+        copy(
+            &Walk::merged(&extents, [&part.strides, &place.strides]),
+            part,
+            place,
+        )?;
         start += extents[axis];
     }
     Ok(y)

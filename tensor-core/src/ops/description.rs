@@ -39,15 +39,30 @@ pub struct OperandDescription {
 }
 
 impl OperandDescription {
-    pub(crate) fn of<E: Element>(name: &'static str, layout: &'static str, operand: Operand<'_, E>) -> Self {
-        Self { name, element: E::TYPE, extents: operand.extents.to_vec(), layout }
+    pub(crate) fn of<E: Element>(
+        name: &'static str,
+        layout: &'static str,
+        operand: Operand<'_, E>,
+    ) -> Self {
+        Self {
+            name,
+            element: E::TYPE,
+            extents: operand.extents.to_vec(),
+            layout,
+        }
     }
 }
 
 impl fmt::Display for OpDescription {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         writeln!(f, "{}", self.op)?;
-        for OperandDescription { name, element, extents, layout } in &self.operands {
+        for OperandDescription {
+            name,
+            element,
+            extents,
+            layout,
+        } in &self.operands
+        {
             writeln!(f, "├─ {name}: {element}, {extents:?}, {layout}")?;
         }
         if !self.padding.is_empty() {
@@ -56,7 +71,11 @@ impl fmt::Display for OpDescription {
         if let Some([rows, columns, steps]) = self.tile {
             writeln!(f, "├─ tile: {rows} x {columns} x {steps}")?;
         }
-        write!(f, "├─ activation: {:?}\n└─ specialisation: {}", self.activation, self.specialization)
+        write!(
+            f,
+            "├─ activation: {:?}\n└─ specialisation: {}",
+            self.activation, self.specialization
+        )
     }
 }
 

@@ -31,9 +31,14 @@ impl Table {
         let x = x.view().erase_dims();
         let extents = x.shape.extents();
         let mut corners: Option<Tensor<_, _, _>> = None;
-        for axis in (0..extents.len()).filter(|&axis| x.len() > MOST_ELEMENTS && extents[axis] > 2 * EDGE) {
-            let rest = corners.as_ref().map_or(x, |corners| corners.view().loosened());
-            let ends = [0, extents[axis] - EDGE].map(|start| rest.narrow(DynAxis::new(axis), start, EDGE));
+        for axis in
+            (0..extents.len()).filter(|&axis| x.len() > MOST_ELEMENTS && extents[axis] > 2 * EDGE)
+        {
+            let rest = corners
+                .as_ref()
+                .map_or(x, |corners| corners.view().loosened());
+            let ends =
+                [0, extents[axis] - EDGE].map(|start| rest.narrow(DynAxis::new(axis), start, EDGE));
             let [first, last] = ends;
             corners = Some(concat(&[first?, last?], DynAxis::new(axis))?);
         }
@@ -43,7 +48,11 @@ impl Table {
         };
         let cells = cells(&elements, precision);
         let width = cells.iter().map(String::len).max().unwrap_or(0);
-        Ok(Self { extents, shown, cells: cells.iter().map(|cell| format!("{cell:>width$}")).collect() })
+        Ok(Self {
+            extents,
+            shown,
+            cells: cells.iter().map(|cell| format!("{cell:>width$}")).collect(),
+        })
     }
 
     /// Writes one slice, whose outermost axis is `axis`.
@@ -53,11 +62,23 @@ impl Table {
             return f.write_str(&cells[0]);
         }
         let is_row = axis + 1 == rank;
-        let new_line = format!(",{}{}", "\n".repeat((rank - axis - 1).max(1)), " ".repeat(axis + 1));
-        let per_line = if is_row { (LINE_WIDTH / (cells[0].len() + 2)).max(2 * EDGE) } else { 1 };
+        let new_line = format!(
+            ",{}{}",
+            "\n".repeat((rank - axis - 1).max(1)),
+            " ".repeat(axis + 1)
+        );
+        let per_line = if is_row {
+            (LINE_WIDTH / (cells[0].len() + 2)).max(2 * EDGE)
+        } else {
+            1
+        };
         f.write_char('[')?;
         for (index, slice) in cells.chunks(cells.len() / self.shown[axis]).enumerate() {
-            let separator = if index % per_line == 0 { &new_line } else { ", " };
+            let separator = if index % per_line == 0 {
+                &new_line
+            } else {
+                ", "
+            };
             if index == EDGE && self.shown[axis] < self.extents[axis] {
                 write!(f, "{separator}...")?;
             }
@@ -75,14 +96,30 @@ fn cells<E: Element>(elements: &[E], precision: Option<usize>) -> Vec<String> {
     if !E::TYPE.is_float() {
         return elements.iter().map(E::to_string).collect();
     }
-    let values = || elements.iter().map(|element| f32::from_bits(element.to_register()));
-    let sizes = || values().map(f32::abs).filter(|size| size.is_finite() && *size > 0.0);
+    let values = || {
+        elements
+            .iter()
+            .map(|element| f32::from_bits(element.to_register()))
+    };
+    let sizes = || {
+        values()
+            .map(f32::abs)
+            .filter(|size| size.is_finite() && *size > 0.0)
+    };
     let largest = sizes().fold(0.0, f32::max);
     let is_scientific = largest >= 1e8 || precision.is_none() && largest > 0.0 && largest < 1e-3;
     let is_whole = !is_scientific && sizes().all(|size| size.fract() == 0.0);
-    let digits = precision.unwrap_or(if is_whole { 1 } else { 4 }).min(MOST_DIGITS);
+    let digits = precision
+        .unwrap_or(if is_whole { 1 } else { 4 })
+        .min(MOST_DIGITS);
     values()
-        .map(|value| if is_scientific { format!("{value:.digits$e}") } else { format!("{value:.digits$}") })
+        .map(|value| {
+            if is_scientific {
+                format!("{value:.digits$e}")
+            } else {
+                format!("{value:.digits$}")
+            }
+        })
         .collect()
 }
 

@@ -46,7 +46,14 @@ pub(crate) fn agree(
     if expected == found {
         Ok(())
     } else {
-        Err(Error::ExtentMismatch { kernel, dimension, first, expected, argument, found })
+        Err(Error::ExtentMismatch {
+            kernel,
+            dimension,
+            first,
+            expected,
+            argument,
+            found,
+        })
     }
 }
 
@@ -61,8 +68,16 @@ impl<'a, E: Element> Operand<'a, E> {
 
     /// An operand whose element type the caller has required to be `E`.
     pub fn same(tensor: &'a (impl AsView + super::Holds<E>)) -> Self {
-        let Operand { start, extents, strides } = Operand::of(tensor.view());
-        Self { start: start.retyped(), extents, strides }
+        let Operand {
+            start,
+            extents,
+            strides,
+        } = Operand::of(tensor.view());
+        Self {
+            start: start.retyped(),
+            extents,
+            strides,
+        }
     }
 
     pub fn device(&self) -> &'a Device {
@@ -79,13 +94,23 @@ impl<'a, E: Element> Operand<'a, E> {
         if self.extents == *expected {
             return Ok(());
         }
-        let [expected, found] = [expected, &self.extents].map(|extents| format!("shape {extents:?}"));
-        Err(Error::TensorMismatch { tensor: name.into(), expected, found })
+        let [expected, found] =
+            [expected, &self.extents].map(|extents| format!("shape {extents:?}"));
+        Err(Error::TensorMismatch {
+            tensor: name.into(),
+            expected,
+            found,
+        })
     }
 
     /// The same memory under other extents and strides, which the caller keeps in bounds.
-    pub fn laid_out<S: Shape, const RANK: usize>(self, shape: S, strides: [usize; RANK]) -> View<'a, E, S> {
-        self.start.relaid(shape, self.start.offset, Extents::from(strides))
+    pub fn laid_out<S: Shape, const RANK: usize>(
+        self,
+        shape: S,
+        strides: [usize; RANK],
+    ) -> View<'a, E, S> {
+        self.start
+            .relaid(shape, self.start.offset, Extents::from(strides))
     }
 
     /// A view without elements, which stands in for an absent operand: its lines read as zeros.
@@ -110,31 +135,53 @@ impl<'a, E: Element> Operand<'a, E> {
         if self.extents.contains(&0) {
             return Some((self.extents[axes].iter().product(), 0));
         }
-        axes.rev().filter(|&axis| self.extents[axis] > 1).try_fold((1, 0), |(extent, stride), axis| match extent {
-            1 => Some((self.extents[axis], self.strides[axis])),
-            _ => (self.strides[axis] == extent * stride).then_some((extent * self.extents[axis], stride)),
-        })
+        axes.rev().filter(|&axis| self.extents[axis] > 1).try_fold(
+            (1, 0),
+            |(extent, stride), axis| match extent {
+                1 => Some((self.extents[axis], self.strides[axis])),
+                _ => (self.strides[axis] == extent * stride)
+                    .then_some((extent * self.extents[axis], stride)),
+            },
+        )
     }
 
     /// Three axes, split at `cuts`, if no copy is needed.
     pub fn try_folded(self, [first, second]: [usize; 2]) -> Option<View3<'a, E>> {
-        let (a, b, c) = (self.merged(0..first)?, self.merged(first..second)?, self.merged(second..self.extents.len())?);
+        let (a, b, c) = (
+            self.merged(0..first)?,
+            self.merged(first..second)?,
+            self.merged(second..self.extents.len())?,
+        );
         Some(self.laid_out((a.0, b.0, c.0), [a.1, b.1, c.1]))
     }
 
     /// Three axes, split at `cuts`. If the strides don't allow that, `copy` gets a contiguous copy.
-    pub fn folded<'b>(self, cuts: [usize; 2], copy: &'b mut Option<Tensor<E, (usize,)>>) -> Result<View3<'b, E>>
+    pub fn folded<'b>(
+        self,
+        cuts: [usize; 2],
+        copy: &'b mut Option<Tensor<E, (usize,)>>,
+    ) -> Result<View3<'b, E>>
     where
         'a: 'b,
     {
-        self.try_folded(cuts).map_or_else(|| self.fold_copy(cuts, copy), Ok)
+        self.try_folded(cuts)
+            .map_or_else(|| self.fold_copy(cuts, copy), Ok)
     }
 
     /// Puts a contiguous copy in `copy`, and gives its three axes, split at `cuts`.
-    pub fn fold_copy(self, cuts: [usize; 2], copy: &mut Option<Tensor<E, (usize,)>>) -> Result<View3<'_, E>> {
+    pub fn fold_copy(
+        self,
+        cuts: [usize; 2],
+        copy: &mut Option<Tensor<E, (usize,)>>,
+    ) -> Result<View3<'_, E>> {
         let size = |axes: std::ops::Range<usize>| self.extents[axes].iter().product::<usize>();
-        let (a, b, c) = (size(0..cuts[0]), size(cuts[0]..cuts[1]), size(cuts[1]..self.extents.len()));
-        Ok(Operand::of(Tensor::view(copy.insert(self.copied()?))).laid_out((a, b, c), [b * c, c, 1]))
+        let (a, b, c) = (
+            size(0..cuts[0]),
+            size(cuts[0]..cuts[1]),
+            size(cuts[1]..self.extents.len()),
+        );
+        Ok(Operand::of(Tensor::view(copy.insert(self.copied()?)))
+            .laid_out((a, b, c), [b * c, c, 1]))
     }
 
     /// The elements in row-major order.

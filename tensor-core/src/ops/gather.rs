@@ -28,14 +28,20 @@ fn pick<Out: Shape, Index: Int, T: AsView>(
 ) -> Result<Tensor<T::Element, Out, T::Role>> {
     let (mut table, mut indices) = (table.view(), indices.view().retyped::<Index>());
     let (extents, picks) = (table.shape.extents(), indices.shape.extents());
-    let y = Tensor::unwritten(table.device(), shaped(&extents.spliced(axis..axis + 1, &picks))?)?;
+    let y = Tensor::unwritten(
+        table.device(),
+        shaped(&extents.spliced(axis..axis + 1, &picks))?,
+    )?;
     if y.is_empty() {
         return Ok(y);
     }
 
     let (table_copy, indices_copy);
-    let side = |strides: &Extents, axes: std::ops::Range<usize>| Walk::merged(&extents[axes.clone()], [&strides[axes]]);
-    let sides = |strides: &Extents| [0..axis, axis + 1..extents.len()].map(|axes| side(strides, axes));
+    let side = |strides: &Extents, axes: std::ops::Range<usize>| {
+        Walk::merged(&extents[axes.clone()], [&strides[axes]])
+    };
+    let sides =
+        |strides: &Extents| [0..axis, axis + 1..extents.len()].map(|axes| side(strides, axes));
     let [outer, inner] = sides(&table.strides);
     if outer.rank > 1 || inner.rank > 1 || inner.step() != 1 {
         table_copy = table.contiguous()?;
@@ -48,12 +54,27 @@ fn pick<Out: Shape, Index: Int, T: AsView>(
 
     let [outer, inner] = sides(&table.strides);
     let (outer, inner) = (outer.within(1, "gather")?, inner.within(1, "gather")?);
-    let indices: View<_, (usize,)> = Walk::merged(&picks, [&indices.strides]).within(1, "gather")?.view(0, indices);
-    let strides = Extents::from([table.strides[axis], if outer.row() > 1 { outer.step() } else { 0 }, 1]);
-    let table: View<_, _, Plain, Rows> = table.relaid((extents[axis], outer.row(), inner.row()), table.offset, strides);
+    let indices: View<_, (usize,)> = Walk::merged(&picks, [&indices.strides])
+        .within(1, "gather")?
+        .view(0, indices);
+    let strides = Extents::from([
+        table.strides[axis],
+        if outer.row() > 1 { outer.step() } else { 0 },
+        1,
+    ]);
+    let table: View<_, _, Plain, Rows> = table.relaid(
+        (extents[axis], outer.row(), inner.row()),
+        table.offset,
+        strides,
+    );
     let shape = (outer.row(), indices.len(), inner.row());
-    let out = &mut ViewMut(y.view().relaid::<_, Plain, Contiguous>(shape, 0, shape.extents().row_major_strides()));
-    match line_size::<T::Element, T::Element>(inner.row() | table.offset | strides[0] | strides[1]) {
+    let out = &mut ViewMut(y.view().relaid::<_, Plain, Contiguous>(
+        shape,
+        0,
+        shape.extents().row_major_strides(),
+    ));
+    match line_size::<T::Element, T::Element>(inner.row() | table.offset | strides[0] | strides[1])
+    {
         LineSize::One => gather_lines::<1>::launch(&table, &indices, out),
         LineSize::Two => gather_lines::<2>::launch(&table, &indices, out),
         LineSize::Four => gather_lines::<4>::launch(&table, &indices, out),
@@ -95,7 +116,10 @@ impl<Choices: Dim, Width: Dim, I: Int> Table<I> for (Choices, Width) {
 /// assert_eq!(rows.to_vec()?, [2.0, 2.5, 0.0, 0.5]);
 /// # Ok::<(), tensor_core::Error>(())
 /// ```
-pub fn gather<T, I, Width: Dim, S: Shape>(table: &T, indices: &I) -> Result<Tensor<T::Element, S, T::Role>>
+pub fn gather<T, I, Width: Dim, S: Shape>(
+    table: &T,
+    indices: &I,
+) -> Result<Tensor<T::Element, S, T::Role>>
 where
     T: AsView<Shape: Table<I::Element, Width = Width>>,
     I: AsView<Shape: GainsAxis<-1, Gained<Width> = S>>,
@@ -134,7 +158,11 @@ impl<D: Dim, I: Int> List<I> for (D,) {
 /// assert_eq!(ops::index_select(&x, Axis::<1>, &columns)?.to_vec()?, [3, 1, 6, 4]);
 /// # Ok::<(), tensor_core::Error>(())
 /// ```
-pub fn index_select<X, A, I, D: Dim, S: Shape>(x: &X, axis: A, indices: &I) -> Result<Tensor<X::Element, S, X::Role>>
+pub fn index_select<X, A, I, D: Dim, S: Shape>(
+    x: &X,
+    axis: A,
+    indices: &I,
+) -> Result<Tensor<X::Element, S, X::Role>>
 where
     X: AsView,
     A: AxisOf<X::Shape, With<D> = S>,

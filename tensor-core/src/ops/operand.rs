@@ -27,14 +27,24 @@ pub fn broadcast_shape<A: Shape, B: Shape + Broadcast<A>>(
 ) -> Result<<B as Broadcast<A>>::Output> {
     match broadcast_extents(a, b) {
         Some(extents) => shaped(&extents),
-        None => Err(Error::Broadcast { op, first: format!("{a:?}"), second: format!("{b:?}") }),
+        None => Err(Error::Broadcast {
+            op,
+            first: format!("{a:?}"),
+            second: format!("{b:?}"),
+        }),
     }
 }
 
 /// Reports a kernel's complaint about its devices under the op's name.
 pub fn named(op: &'static str) -> impl Fn(Error) -> Error {
     move |error| match error {
-        Error::DeviceMismatch { first, argument, .. } => Error::DeviceMismatch { kernel: op, first, argument },
+        Error::DeviceMismatch {
+            first, argument, ..
+        } => Error::DeviceMismatch {
+            kernel: op,
+            first,
+            argument,
+        },
         other => other,
     }
 }

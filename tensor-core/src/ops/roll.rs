@@ -27,7 +27,14 @@ fn roll_lines<T, A, B, C, D, E, F, const L: usize>(
     let mut result = x[(a, b, c, d, e, source(first, shifts[5], x.extent::<5>()))].splat::<L>();
     #[unroll]
     for lane in 1..L as u32 {
-        result[lane] = x[(a, b, c, d, e, source(first + lane, shifts[5], x.extent::<5>()))];
+        result[lane] = x[(
+            a,
+            b,
+            c,
+            d,
+            e,
+            source(first + lane, shifts[5], x.extent::<5>()),
+        )];
     }
     y.write(result);
 }
@@ -88,9 +95,15 @@ impl<I: AsIndex, S: Shape> Shifts<&[DynAxis], S> for &[I] {
     fn add_to(self, axes: &[DynAxis], totals: &mut Totals) -> Result<()> {
         if self.len() != axes.len() {
             let problem = format!("there are {} shifts for {} axes", self.len(), axes.len());
-            return Err(Error::InvalidArgument { op: "roll", problem, fix: "give one shift for each axis" });
+            return Err(Error::InvalidArgument {
+                op: "roll",
+                problem,
+                fix: "give one shift for each axis",
+            });
         }
-        self.iter().zip(axes).try_for_each(|(&shift, axis)| totals.add(shift, axis.resolve(S::RANK)?))
+        self.iter()
+            .zip(axes)
+            .try_for_each(|(&shift, axis)| totals.add(shift, axis.resolve(S::RANK)?))
     }
 }
 
@@ -148,7 +161,10 @@ pub fn roll<X: AsView, By: Shifts<Axes, X::Shape>, Axes>(
     axes: Axes,
 ) -> Result<Tensor<X::Element, X::Shape, X::Role>> {
     let x = x.view();
-    let mut totals = Totals { extents: x.shape.extents(), shifts: x.shape.extents() };
+    let mut totals = Totals {
+        extents: x.shape.extents(),
+        shifts: x.shape.extents(),
+    };
     totals.shifts.fill(0);
     shifts.add_to(axes, &mut totals)?;
     let y = Tensor::unwritten(x.device(), x.shape)?;
@@ -168,7 +184,13 @@ pub fn roll<X: AsView, By: Shifts<Axes, X::Shape>, Axes>(
 /// Joins each axis that stays still to the one outside it, whose shift then counts single elements.
 fn merged(totals: &Totals, strides: [&[usize]; 2]) -> (Walk<2>, [u32; MAX_RANK]) {
     let (mut walk, mut shifts) = (Walk::padded(&[], [&[]; 2]), [0; MAX_RANK]);
-    for (axis, &extent) in totals.extents.iter().enumerate().rev().filter(|axis| *axis.1 > 1) {
+    for (axis, &extent) in totals
+        .extents
+        .iter()
+        .enumerate()
+        .rev()
+        .filter(|axis| *axis.1 > 1)
+    {
         let strides = strides.map(|strides| strides[axis]);
         if shifts.get(MAX_RANK - walk.rank) != Some(&0) || !walk.join(extent, strides) {
             walk.prepend(extent, strides);
@@ -188,9 +210,14 @@ fn launch<E: Element, Outer: Dim, Middle: Dim>(
 ) -> Result<()> {
     let outermost = MAX_RANK - walk.rank.max(2);
     shifts.swap(0, outermost);
-    walk.strides.iter_mut().chain([&mut walk.extents]).for_each(|figures| figures.swap(0, outermost));
+    walk.strides
+        .iter_mut()
+        .chain([&mut walk.extents])
+        .for_each(|figures| figures.swap(0, outermost));
     let x: View<_, (usize, Outer, Outer, Middle, Middle, usize)> = walk.view(0, x);
-    let y = &mut ViewMut::<_, (usize, Outer, Outer, Middle, Middle, usize), _, Contiguous>(walk.view(1, y));
+    let y = &mut ViewMut::<_, (usize, Outer, Outer, Middle, Middle, usize), _, Contiguous>(
+        walk.view(1, y),
+    );
     match line_size::<E, E>(walk.row()) {
         LineSize::One => roll_lines::<1>::launch(shifts, &x, y),
         LineSize::Two => roll_lines::<2>::launch(shifts, &x, y),

@@ -23,14 +23,20 @@ impl<const N: usize> Walk<N> {
     const POINT: Self = {
         let mut unit_last = [0; MAX_RANK];
         unit_last[MAX_RANK - 1] = 1;
-        Self { rank: 0, extents: [1; MAX_RANK], strides: [unit_last; N] }
+        Self {
+            rank: 0,
+            extents: [1; MAX_RANK],
+            strides: [unit_last; N],
+        }
     };
 
     /// Keeps every axis.
     #[inline]
     pub fn padded(extents: &[usize], strides: [&[usize]; N]) -> Self {
         let mut walk = Self::POINT;
-        (0..extents.len()).rev().for_each(|axis| walk.prepend(extents[axis], strides.map(|strides| strides[axis])));
+        (0..extents.len())
+            .rev()
+            .for_each(|axis| walk.prepend(extents[axis], strides.map(|strides| strides[axis])));
         walk
     }
 
@@ -57,15 +63,24 @@ impl<const N: usize> Walk<N> {
         self.rank += 1;
         let place = MAX_RANK - self.rank;
         self.extents[place] = extent;
-        self.strides.iter_mut().zip(strides).for_each(|(own, stride)| own[place] = stride);
+        self.strides
+            .iter_mut()
+            .zip(strides)
+            .for_each(|(own, stride)| own[place] = stride);
     }
 
     /// Lengthens the outermost axis to cover another, if that one follows it in every view.
     #[inline]
     pub fn join(&mut self, extent: usize, strides: [usize; N]) -> bool {
         let place = MAX_RANK - self.rank;
-        let Some(inner) = self.extents.get_mut(place) else { return false };
-        let follows = self.strides.iter().zip(strides).all(|(own, stride)| own[place] * *inner == stride);
+        let Some(inner) = self.extents.get_mut(place) else {
+            return false;
+        };
+        let follows = self
+            .strides
+            .iter()
+            .zip(strides)
+            .all(|(own, stride)| own[place] * *inner == stride);
         let joins = follows && extent * *inner <= LARGEST_EXTENT as usize;
         if joins {
             *inner *= extent;
@@ -78,8 +93,16 @@ impl<const N: usize> Walk<N> {
         if self.rank <= rank {
             return Ok(self);
         }
-        let (subject, needed) = (format!("`{op}`"), self.extents.iter().product::<usize>() as u64);
-        Err(Error::OverLimit { subject, limit: "elements along one axis", needed, allowed: LARGEST_EXTENT.into() })
+        let (subject, needed) = (
+            format!("`{op}`"),
+            self.extents.iter().product::<usize>() as u64,
+        );
+        Err(Error::OverLimit {
+            subject,
+            limit: "elements along one axis",
+            needed,
+            allowed: LARGEST_EXTENT.into(),
+        })
     }
 
     /// The extent of the innermost axis.
@@ -104,7 +127,8 @@ impl<const N: usize> Walk<N> {
     ) -> View<'a, E, New, Plain, M> {
         let axes = MAX_RANK - New::RANK..;
         debug_assert!(self.rank <= New::RANK);
-        let shape = New::from_extents(&self.extents[axes.clone()]).expect("only padding is given a fixed extent");
+        let shape = New::from_extents(&self.extents[axes.clone()])
+            .expect("only padding is given a fixed extent");
         let mut strides = shape.extents();
         strides.copy_from_slice(&self.strides[operand][axes]);
         view.relaid(shape, view.offset, strides)

@@ -13,7 +13,10 @@ use crate::error::{Error, Result};
 /// assert_eq!((-7i64).wrapped_index(5)?, 3);
 /// # Ok::<(), tensor_core::Error>(())
 /// ```
-#[diagnostic::on_unimplemented(message = "`{Self}` is not an index or a shift", label = "expected an integer")]
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` is not an index or a shift",
+    label = "expected an integer"
+)]
 pub trait AsIndex: Sealed + Copy {
     /// The value, or `i128::MAX` if it is larger.
     #[doc(hidden)]
@@ -23,8 +26,15 @@ pub trait AsIndex: Sealed + Copy {
     /// outside `-len..len`.
     fn canonical_index(self, len: usize) -> Result<usize> {
         let index = self.saturated();
-        let from_start = if index < 0 { index + len as i128 } else { index };
-        usize::try_from(from_start).ok().filter(|&index| index < len).ok_or(Error::IndexOutOfRange { index, len })
+        let from_start = if index < 0 {
+            index + len as i128
+        } else {
+            index
+        };
+        usize::try_from(from_start)
+            .ok()
+            .filter(|&index| index < len)
+            .ok_or(Error::IndexOutOfRange { index, len })
     }
 
     /// This index modulo `len`, in `0..len`. It fails only if `len` is zero.

@@ -40,7 +40,9 @@ impl DynAxis {
 
     /// The axis, counted from 0, in a tensor of this rank.
     pub fn resolve(self, rank: usize) -> Result<usize> {
-        self.0.canonical_index(rank).map_err(|_| Error::AxisOutOfRange { axis: self.0, rank })
+        self.0
+            .canonical_index(rank)
+            .map_err(|_| Error::AxisOutOfRange { axis: self.0, rank })
     }
 }
 

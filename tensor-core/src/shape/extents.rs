@@ -52,12 +52,15 @@ impl Extents {
     /// The number of elements, checked to fit in `u32`.
     pub(crate) fn element_count(&self) -> Result<usize> {
         // Empty axes count as 1 in the check, so that no stride of an empty tensor overflows.
-        let nonempty =
-            self.iter().try_fold(1u32, |count, &extent| count.checked_mul(u32::try_from(extent.max(1)).ok()?));
+        let nonempty = self.iter().try_fold(1u32, |count, &extent| {
+            count.checked_mul(u32::try_from(extent.max(1)).ok()?)
+        });
         match nonempty {
             Some(_) if self.contains(&0) => Ok(0),
             Some(count) => Ok(count as usize),
-            None => Err(Error::TooManyElements { shape: self.to_vec() }),
+            None => Err(Error::TooManyElements {
+                shape: self.to_vec(),
+            }),
         }
     }
 

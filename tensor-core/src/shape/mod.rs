@@ -71,7 +71,15 @@ impl Declared for Plain {}
     note = "a dimension is a `usize`, a `Fixed::<N>`, or a name from `dims!`, with its extent unless that is fixed: `Batch(8)`"
 )]
 pub trait Shape:
-    Sealed + Broadcast<Self, Output = Self> + Broadcast<(), Output = Self> + Copy + Eq + fmt::Debug + Send + Sync + 'static
+    Sealed
+    + Broadcast<Self, Output = Self>
+    + Broadcast<(), Output = Self>
+    + Copy
+    + Eq
+    + fmt::Debug
+    + Send
+    + Sync
+    + 'static
 {
     /// The number of axes.
     const RANK: usize;
@@ -173,8 +181,13 @@ shapes! {
 /// The shape `New` with these extents. It fails if the rank or a fixed extent differs.
 pub(crate) fn shaped<New: Shape>(extents: &Extents) -> Result<New> {
     New::from_extents(extents).ok_or_else(|| {
-        let dims: Vec<_> =
-            New::DIMS.iter().map(|dim| dim.fixed.map_or_else(|| "_".to_owned(), |extent| extent.to_string())).collect();
+        let dims: Vec<_> = New::DIMS
+            .iter()
+            .map(|dim| {
+                dim.fixed
+                    .map_or_else(|| "_".to_owned(), |extent| extent.to_string())
+            })
+            .collect();
         Error::TensorMismatch {
             tensor: "self".into(),
             expected: format!("shape [{}]", dims.join(", ")),
@@ -185,5 +198,8 @@ pub(crate) fn shaped<New: Shape>(extents: &Extents) -> Result<New> {
 
 /// What `D` says about itself.
 pub const fn dim_info<D: Dim>() -> DimInfo {
-    DimInfo { name: D::NAME, fixed: D::FIXED }
+    DimInfo {
+        name: D::NAME,
+        fixed: D::FIXED,
+    }
 }

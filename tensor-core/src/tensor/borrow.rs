@@ -5,7 +5,9 @@ use std::ops::RangeBounds;
 use super::view_ops::Sliced;
 use super::{Contiguous, Rows, Strided, Tensor, View, ViewMut};
 use crate::error::Result;
-use crate::shape::{AsIndex, Axis, AxisOf, Dim, Fixed, GainsAxis, HasAxes, HasAxis, IsShape, Shape};
+use crate::shape::{
+    AsIndex, Axis, AxisOf, Dim, Fixed, GainsAxis, HasAxes, HasAxis, IsShape, Shape,
+};
 
 /// Rows stay contiguous unless it is their own axis that goes.
 type LayoutAt<S, const AXIS: i32> = <S as HasAxis<AXIS>>::IfLast<Strided, Rows>;
@@ -72,7 +74,10 @@ impl<E, S: Shape, R> Tensor<E, S, R> {
     }
 
     /// A view of one index of an axis, without that axis; see [`View::at`].
-    pub fn at<const AXIS: i32>(&self, index: impl AsIndex) -> Result<View<'_, E, S::Without, R, LayoutAt<S, AXIS>>>
+    pub fn at<const AXIS: i32>(
+        &self,
+        index: impl AsIndex,
+    ) -> Result<View<'_, E, S::Without, R, LayoutAt<S, AXIS>>>
     where
         S: HasAxis<AXIS>,
     {
@@ -111,7 +116,10 @@ impl<E, S: Shape, R> Tensor<E, S, R> {
     }
 
     /// A view that repeats it to fill `shape`; see [`View::broadcast`].
-    pub fn broadcast<New: Shape>(&self, shape: impl IsShape<New>) -> Result<View<'_, E, New, R, Strided>> {
+    pub fn broadcast<New: Shape>(
+        &self,
+        shape: impl IsShape<New>,
+    ) -> Result<View<'_, E, New, R, Strided>> {
         self.whole().broadcast(shape)
     }
 }

@@ -66,5 +66,9 @@ pub struct LayoutClass {
 }
 
 impl LayoutClass {
-    pub const CONTIGUOUS: Self = Self { is_contiguous: true, unit_axis: None, alignment: 1 };
+    pub const CONTIGUOUS: Self = Self {
+        is_contiguous: true,
+        unit_axis: None,
+        alignment: 1,
+    };
 }

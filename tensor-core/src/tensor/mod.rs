@@ -61,7 +61,10 @@ impl<E, S> Tensor<E, S> {
         S: Shape,
     {
         let () = FixedExtents::<S>::FIT;
-        Ok(Self::from_storage(Storage::zeroed(device, byte_count::<E>(shape)?)?, shape))
+        Ok(Self::from_storage(
+            Storage::zeroed(device, byte_count::<E>(shape)?)?,
+            shape,
+        ))
     }
 
     /// Calls `element` with the index along each axis, for every element in row-major order.
@@ -73,7 +76,11 @@ impl<E, S> Tensor<E, S> {
     /// assert_eq!(identity.to_vec()?, [1, 0, 0, 1]);
     /// # Ok::<(), tensor_core::Error>(())
     /// ```
-    pub fn from_fn(device: &Device, shape: S, mut element: impl FnMut(S::Erased) -> E) -> Result<Self>
+    pub fn from_fn(
+        device: &Device,
+        shape: S,
+        mut element: impl FnMut(S::Erased) -> E,
+    ) -> Result<Self>
     where
         E: Element,
         S: Shape,
@@ -118,18 +125,33 @@ impl<E: Element, R> Tensor<E, (), R> {
 }
 
 pub(crate) fn byte_count<E: Element>(shape: impl Shape) -> Result<usize> {
-    Ok(shape.extents().element_count()?.saturating_mul(size_of::<E>()))
+    Ok(shape
+        .extents()
+        .element_count()?
+        .saturating_mul(size_of::<E>()))
 }
 
 fn check_length<E>(shape: impl Shape, data: &[E]) -> Result<()> {
     let (extents, found) = (shape.extents(), data.len());
     let expected = extents.element_count()?;
-    if found == expected { Ok(()) } else { Err(Error::DataLength { shape: extents.to_vec(), expected, found }) }
+    if found == expected {
+        Ok(())
+    } else {
+        Err(Error::DataLength {
+            shape: extents.to_vec(),
+            expected,
+            found,
+        })
+    }
 }
 
 impl<E, S, R> Tensor<E, S, R> {
     pub(crate) fn from_storage(storage: Storage, shape: S) -> Self {
-        Self { storage, shape, marker: PhantomData }
+        Self {
+            storage,
+            shape,
+            marker: PhantomData,
+        }
     }
 
     /// The device that holds it.
@@ -150,14 +172,23 @@ impl<E, S: Shape, R> Tensor<E, S, R> {
     where
         E: Element,
     {
-        Ok(Self::from_storage(Storage::unwritten(device, byte_count::<E>(shape)?)?, shape))
+        Ok(Self::from_storage(
+            Storage::unwritten(device, byte_count::<E>(shape)?)?,
+            shape,
+        ))
     }
 
     /// All of it as a view, with none of the bounds that [`AsView`] needs.
     #[inline]
     fn whole(&self) -> View<'_, E, S, R, Contiguous> {
         let strides = self.shape.extents().row_major_strides();
-        View { storage: &self.storage, shape: self.shape, offset: 0, strides, marker: PhantomData }
+        View {
+            storage: &self.storage,
+            shape: self.shape,
+            offset: 0,
+            strides,
+            marker: PhantomData,
+        }
     }
 
     /// Its dimensions.
@@ -229,7 +260,10 @@ impl<E, S: Shape, R> Tensor<E, S, R> {
     /// # Ok::<(), tensor_core::Error>(())
     /// ```
     pub fn with_dims<New: Shape<Erased = S::Erased>>(self) -> Result<Tensor<E, New, R>> {
-        Ok(Tensor::from_storage(self.storage, shaped(&self.shape.extents())?))
+        Ok(Tensor::from_storage(
+            self.storage,
+            shaped(&self.shape.extents())?,
+        ))
     }
 
     /// The same extents, with `usize` for every dimension.
@@ -240,6 +274,13 @@ impl<E, S: Shape, R> Tensor<E, S, R> {
 
 impl<E: Element, S: Shape, R: Role> fmt::Debug for Tensor<E, S, R> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "Tensor<{}, {:?}, {}> on {}", E::TYPE, self.shape, R::NAME, self.device())
+        write!(
+            f,
+            "Tensor<{}, {:?}, {}> on {}",
+            E::TYPE,
+            self.shape,
+            R::NAME,
+            self.device()
+        )
     }
 }

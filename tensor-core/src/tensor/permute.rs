@@ -111,6 +111,9 @@ fn permuted<Order: Permutation<S>, E, S: Shape, R, L>(
     view: View<'_, E, S, R, L>,
 ) -> View<'_, E, Order::Output, R, Strided> {
     let mut strides = view.strides;
-    strides.iter_mut().zip(Order::SOURCES).for_each(|(stride, &source)| *stride = view.strides[source]);
+    strides
+        .iter_mut()
+        .zip(Order::SOURCES)
+        .for_each(|(stride, &source)| *stride = view.strides[source]);
     view.relaid(Order::apply(&view.shape), view.offset, strides)
 }

@@ -4,26 +4,36 @@ use std::marker::PhantomData;
 
 use super::{Layout, Tensor, View, ViewMut};
 use crate::error::{Error, Result};
-use crate::shape::{Axis, Dim, Extents, HasAxis, HasAxisPair, IsShape, Shape, shaped, sizes_differ};
+use crate::shape::{
+    Axis, Dim, Extents, HasAxis, HasAxisPair, IsShape, Shape, shaped, sizes_differ,
+};
 
 /// Fails the build if `From` and `To` are fixed, and differ in size. Each public method names it for
 /// itself, so that rustc shows the call.
 struct Sizes<From, To>(PhantomData<(From, To)>);
 
 impl<From: Shape, To: Shape> Sizes<From, To> {
-    const AGREE: () =
-        assert!(!sizes_differ(From::DIMS, To::DIMS), "these fixed shapes hold different numbers of elements");
+    const AGREE: () = assert!(
+        !sizes_differ(From::DIMS, To::DIMS),
+        "these fixed shapes hold different numbers of elements"
+    );
 }
 
 fn check_counts(from: &Extents, to: &Extents) -> Result<()> {
     if from.element_count()? == to.element_count()? {
         Ok(())
     } else {
-        Err(Error::Reshape { from: from.to_vec(), to: to.to_vec() })
+        Err(Error::Reshape {
+            from: from.to_vec(),
+            to: to.to_vec(),
+        })
     }
 }
 
-fn split<S, Outer, Inner, const AXIS: i32>(shape: S, (outer, inner): (Outer, Inner)) -> Result<S::Split<Outer, Inner>>
+fn split<S, Outer, Inner, const AXIS: i32>(
+    shape: S,
+    (outer, inner): (Outer, Inner),
+) -> Result<S::Split<Outer, Inner>>
 where
     S: HasAxis<AXIS, Split<Outer, Inner>: Shape>,
     Outer: Dim,
@@ -31,12 +41,19 @@ where
 {
     // Compared alone, since an empty axis elsewhere would make any two shapes agree.
     check_counts(&(shape.dim(),).extents(), &(outer, inner).extents())?;
-    shaped(&shape.extents().spliced(S::INDEX..S::INDEX + 1, &[outer.extent(), inner.extent()]))
+    shaped(
+        &shape
+            .extents()
+            .spliced(S::INDEX..S::INDEX + 1, &[outer.extent(), inner.extent()]),
+    )
 }
 
 fn merged<S: HasAxisPair<AXIS>, D: Dim, const AXIS: i32>(shape: S, dim: D) -> Result<S::Merged<D>> {
     let extents = shape.extents();
-    check_counts(&Extents::from([extents[S::INDEX], extents[S::INDEX + 1]]), &(dim,).extents())?;
+    check_counts(
+        &Extents::from([extents[S::INDEX], extents[S::INDEX + 1]]),
+        &(dim,).extents(),
+    )?;
     shaped(&extents.spliced(S::INDEX..S::INDEX + 2, &[dim.extent()]))
 }
 
@@ -46,7 +63,11 @@ fn restrided(from: &Extents, strides: &Extents, to: &Extents) -> Option<Extents>
     if to.contains(&0) {
         return Some(result);
     }
-    let mut old = from.iter().zip(strides.iter()).rev().filter(|axis| *axis.0 > 1);
+    let mut old = from
+        .iter()
+        .zip(strides.iter())
+        .rev()
+        .filter(|axis| *axis.0 > 1);
     // What is left of the current run of evenly spaced elements, and their spacing.
     let (mut left, mut step) = (1, 1);
     for (slot, &extent) in result.iter_mut().zip(to.iter()).rev() {
@@ -91,19 +112,25 @@ impl<'a, E, S: Shape, R, L: Layout> View<'a, E, S, R, L> {
     fn reshaped<New: Shape>(self, shape: New) -> Result<View<'a, E, New, R, L>> {
         let (from, to) = (self.shape.extents(), shape.extents());
         check_counts(&from, &to)?;
-        let keeps_layout = |strides: &Extents| !L::HAS_ROWS || strides.last().is_none_or(|&stride| stride == 1);
-        let strides = restrided(&from, &self.strides, &to).filter(keeps_layout).ok_or_else(|| Error::NeedsCopy {
-            from: from.to_vec(),
-            strides: self.strides.to_vec(),
-            to: to.to_vec(),
-        })?;
+        let keeps_layout =
+            |strides: &Extents| !L::HAS_ROWS || strides.last().is_none_or(|&stride| stride == 1);
+        let strides = restrided(&from, &self.strides, &to)
+            .filter(keeps_layout)
+            .ok_or_else(|| Error::NeedsCopy {
+                from: from.to_vec(),
+                strides: self.strides.to_vec(),
+                to: to.to_vec(),
+            })?;
         Ok(self.relaid(shape, self.offset, strides))
     }
 }
 
 impl<'a, E, S: Shape, R, L: Layout> ViewMut<'a, E, S, R, L> {
     /// As [`View::reshape`].
-    pub fn reshape<New: Shape>(self, shape: impl IsShape<New>) -> Result<ViewMut<'a, E, New, R, L>> {
+    pub fn reshape<New: Shape>(
+        self,
+        shape: impl IsShape<New>,
+    ) -> Result<ViewMut<'a, E, New, R, L>> {
         let () = Sizes::<S, New>::AGREE;
         self.reshaped(shape.into_shape())
     }

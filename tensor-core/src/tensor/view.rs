@@ -51,14 +51,32 @@ impl<'a, E, S: Shape, R, L> View<'a, E, S, R, L> {
         offset: usize,
         strides: Extents,
     ) -> View<'a, E, NewShape, NewRole, NewLayout> {
-        View { storage: self.storage, shape, offset, strides, marker: PhantomData }
+        View {
+            storage: self.storage,
+            shape,
+            offset,
+            strides,
+            marker: PhantomData,
+        }
     }
 
     /// The same view under another name for its element type.
     #[inline]
     pub(crate) fn retyped<New>(self) -> View<'a, New, S, R, L> {
-        let Self { storage, shape, offset, strides, .. } = self;
-        View { storage, shape, offset, strides, marker: PhantomData }
+        let Self {
+            storage,
+            shape,
+            offset,
+            strides,
+            ..
+        } = self;
+        View {
+            storage,
+            shape,
+            offset,
+            strides,
+            marker: PhantomData,
+        }
     }
 
     /// The number of elements.
@@ -222,8 +240,18 @@ impl<P: DerefMut<Target: AsViewMut>> AsViewMut for P {
 
 impl<E: Element, S: Shape, R: Role, L> fmt::Debug for View<'_, E, S, R, L> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let Self { shape, offset, strides, .. } = self;
-        write!(f, "View<{}, {shape:?}, {}> at {offset} with strides {strides:?}", E::TYPE, R::NAME)
+        let Self {
+            shape,
+            offset,
+            strides,
+            ..
+        } = self;
+        write!(
+            f,
+            "View<{}, {shape:?}, {}> at {offset} with strides {strides:?}",
+            E::TYPE,
+            R::NAME
+        )
     }
 }
 

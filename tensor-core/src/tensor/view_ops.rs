@@ -5,7 +5,8 @@ use std::ops::{Bound, RangeBounds};
 use super::{Layout, Strided, View, ViewMut};
 use crate::error::{Error, Result};
 use crate::shape::{
-    AsIndex, Axis, AxisOf, Dim, Extents, Fixed, GainsAxis, HasAxes, HasAxis, IsShape, Resizable, Role, Shape, shaped,
+    AsIndex, Axis, AxisOf, Dim, Extents, Fixed, GainsAxis, HasAxes, HasAxis, IsShape, Resizable,
+    Role, Shape, shaped,
 };
 
 /// Shape `S` with another extent along `AXIS`.
@@ -14,13 +15,27 @@ pub(super) type Sliced<S, const AXIS: i32> =
 
 impl<'a, E, S: Shape, R, L> View<'a, E, S, R, L> {
     /// Elements `start..end` of an axis, in the shape `New`.
-    pub(crate) fn cut<New: Shape, M>(self, axis: usize, start: usize, end: usize) -> Result<View<'a, E, New, R, M>> {
+    pub(crate) fn cut<New: Shape, M>(
+        self,
+        axis: usize,
+        start: usize,
+        end: usize,
+    ) -> Result<View<'a, E, New, R, M>> {
         let extents = self.shape.extents();
         if start > end || end > extents[axis] {
-            return Err(Error::SliceOutOfRange { axis, start, end, len: extents[axis] });
+            return Err(Error::SliceOutOfRange {
+                axis,
+                start,
+                end,
+                len: extents[axis],
+            });
         }
         let shape = shaped(&extents.with(axis, end - start))?;
-        Ok(self.relaid(shape, self.offset + start * self.strides[axis], self.strides))
+        Ok(self.relaid(
+            shape,
+            self.offset + start * self.strides[axis],
+            self.strides,
+        ))
     }
 
     /// The strides that repeat this view over `extents`, if its axes are their last or of extent 1.
@@ -29,8 +44,16 @@ impl<'a, E, S: Shape, R, L> View<'a, E, S, R, L> {
         let mut strides = *extents;
         let (leading, own) = strides.split_at_mut(extents.len().checked_sub(S::RANK)?);
         leading.fill(0);
-        for ((slot, &extent), &stride) in own.iter_mut().zip(self.shape.extents().iter()).zip(self.strides.iter()) {
-            *slot = if *slot == extent { stride } else { (extent == 1).then_some(0)? };
+        for ((slot, &extent), &stride) in own
+            .iter_mut()
+            .zip(self.shape.extents().iter())
+            .zip(self.strides.iter())
+        {
+            *slot = if *slot == extent {
+                stride
+            } else {
+                (extent == 1).then_some(0)?
+            };
         }
         Some(strides)
     }
@@ -45,14 +68,19 @@ impl<'a, E, S: Shape, R, L> View<'a, E, S, R, L> {
     /// assert_eq!(row.broadcast((3, 2))?.to_vec()?, [1, 2, 1, 2, 1, 2]);
     /// # Ok::<(), tensor_core::Error>(())
     /// ```
-    pub fn broadcast<New: Shape>(self, shape: impl IsShape<New>) -> Result<View<'a, E, New, R, Strided>> {
+    pub fn broadcast<New: Shape>(
+        self,
+        shape: impl IsShape<New>,
+    ) -> Result<View<'a, E, New, R, Strided>> {
         let shape = shape.into_shape();
         shape.extents().element_count()?;
-        let strides = self.strides_over(&shape.extents()).ok_or_else(|| Error::Broadcast {
-            op: "broadcast",
-            first: format!("{:?}", self.shape),
-            second: format!("{shape:?}"),
-        })?;
+        let strides = self
+            .strides_over(&shape.extents())
+            .ok_or_else(|| Error::Broadcast {
+                op: "broadcast",
+                first: format!("{:?}", self.shape),
+                second: format!("{shape:?}"),
+            })?;
         Ok(self.relaid(shape, self.offset, strides))
     }
 
@@ -78,7 +106,11 @@ impl<'a, E, S: Shape, R, L> View<'a, E, S, R, L> {
         let place = S::NEW_INDEX..S::NEW_INDEX;
         let extents = self.shape.extents().spliced(place.clone(), &[dim.extent()]);
         extents.element_count()?;
-        Ok(self.relaid(shaped(&extents)?, self.offset, self.strides.spliced(place, &[0])))
+        Ok(self.relaid(
+            shaped(&extents)?,
+            self.offset,
+            self.strides.spliced(place, &[0]),
+        ))
     }
 }
 
@@ -99,9 +131,15 @@ macro_rules! view_methods {
             }
 
             /// The same extents under other dimensions. It fails if a fixed extent differs.
-            pub fn with_dims<New: Shape<Erased = S::Erased>>(self) -> Result<$name<'a, E, New, R, L>> {
+            pub fn with_dims<New: Shape<Erased = S::Erased>>(
+                self,
+            ) -> Result<$name<'a, E, New, R, L>> {
                 let view = self.plain();
-                Ok($wrap(view.relaid(shaped(&view.shape.extents())?, view.offset, view.strides)))
+                Ok($wrap(view.relaid(
+                    shaped(&view.shape.extents())?,
+                    view.offset,
+                    view.strides,
+                )))
             }
 
             /// The same extents, with `usize` for every dimension.
@@ -111,7 +149,9 @@ macro_rules! view_methods {
             }
 
             /// Swaps two axes.
-            pub fn transpose<const A: i32, const B: i32>(self) -> $name<'a, E, S::Swapped, R, Strided>
+            pub fn transpose<const A: i32, const B: i32>(
+                self,
+            ) -> $name<'a, E, S::Swapped, R, Strided>
             where
                 S: HasAxes<A, B>,
             {
@@ -142,7 +182,9 @@ macro_rules! view_methods {
                 start: usize,
                 dim: D,
             ) -> Result<$name<'a, E, A::With<D>, R, L::Sliced>> {
-                self.plain().cut(axis.index()?, start, start.saturating_add(dim.extent())).map($wrap)
+                self.plain()
+                    .cut(axis.index()?, start, start.saturating_add(dim.extent()))
+                    .map($wrap)
             }
 
             /// The elements at one index of an axis, without that axis. A negative index counts from the end.
@@ -154,8 +196,13 @@ macro_rules! view_methods {
                 S: HasAxis<AXIS>,
             {
                 let view = self.plain();
-                let offset = view.offset + index.canonical_index(view.shape.dim().extent())? * view.strides[S::INDEX];
-                Ok($wrap(view.relaid(view.shape.without(), offset, view.strides.without(S::INDEX))))
+                let offset = view.offset
+                    + index.canonical_index(view.shape.dim().extent())? * view.strides[S::INDEX];
+                Ok($wrap(view.relaid(
+                    view.shape.without(),
+                    offset,
+                    view.strides.without(S::INDEX),
+                )))
             }
 
             /// Adds an axis of extent 1, which ops stretch as they broadcast.

@@ -53,8 +53,12 @@ impl Tuner {
     /// Whether the tuning for `sizes` is over, so that launches no longer wait to be timed.
     pub fn is_settled(&self, sizes: impl AsRef<[usize]>) -> bool {
         let searches = self.searches.lock();
-        let mut matching = searches.iter().filter(|(key, _)| *key.1 == *sizes.as_ref()).peekable();
-        matching.peek().is_some() && matching.all(|(_, search)| matches!(search, Search::Settled(_)))
+        let mut matching = searches
+            .iter()
+            .filter(|(key, _)| *key.1 == *sizes.as_ref())
+            .peekable();
+        matching.peek().is_some()
+            && matching.all(|(_, search)| matches!(search, Search::Settled(_)))
     }
 
     /// Runs one of `count` candidates, exactly once.
@@ -82,7 +86,8 @@ impl Tuner {
                     | Error::Requirement { .. })
             );
             let time = outcome.as_ref().ok().map(|timed| timed.1.total());
-            if time.is_none() && !is_unfit || !self.record(&key, candidate, time) || time.is_some() {
+            if time.is_none() && !is_unfit || !self.record(&key, candidate, time) || time.is_some()
+            {
                 return outcome.map(|timed| timed.0);
             }
         }
@@ -91,15 +96,23 @@ impl Tuner {
     /// The candidate to run, and whether to time it.
     fn next(&self, key: &Key, count: usize) -> (usize, bool) {
         let mut searches = self.searches.lock();
-        let stored = || self.cache.find(key.0, &key.1).filter(|&choice| choice < count);
-        match searches
-            .entry(key.clone())
-            .or_insert_with(|| stored().map_or_else(|| Search::Open(vec![Some(Vec::new()); count]), Search::Settled))
-        {
+        let stored = || {
+            self.cache
+                .find(key.0, &key.1)
+                .filter(|&choice| choice < count)
+        };
+        match searches.entry(key.clone()).or_insert_with(|| {
+            stored().map_or_else(
+                || Search::Open(vec![Some(Vec::new()); count]),
+                Search::Settled,
+            )
+        }) {
             Search::Settled(choice) => (*choice, false),
             Search::Open(times) => {
-                let tried =
-                    times.iter().enumerate().filter_map(|(candidate, times)| Some((times.as_ref()?.len(), candidate)));
+                let tried = times
+                    .iter()
+                    .enumerate()
+                    .filter_map(|(candidate, times)| Some((times.as_ref()?.len(), candidate)));
                 (tried.min().map_or(0, |least| least.1), true)
             }
         }
@@ -108,8 +121,13 @@ impl Tuner {
     /// Notes a candidate's time, or that it can't run. Gives false if none is left that can.
     fn record(&self, key: &Key, candidate: usize, time: Option<Duration>) -> bool {
         let mut searches = self.searches.lock();
-        let Some(Search::Open(times)) = searches.get_mut(key) else { return true };
-        times[candidate] = times[candidate].take().zip(time).map(|(earlier, time)| [earlier, vec![time]].concat());
+        let Some(Search::Open(times)) = searches.get_mut(key) else {
+            return true;
+        };
+        times[candidate] = times[candidate]
+            .take()
+            .zip(time)
+            .map(|(earlier, time)| [earlier, vec![time]].concat());
         if times.iter().flatten().any(|times| times.len() < TRIALS) {
             return true;
         }
@@ -118,8 +136,14 @@ impl Tuner {
             .enumerate()
             .filter_map(|(candidate, times)| Some((*times.as_ref()?.iter().min()?, candidate)))
             .min();
-        let Some((time, choice)) = best else { return searches.remove(key).is_none() };
-        log::info!("candidate {choice} of `{}` is the fastest for {:?}, at {time:?}", key.0, key.1);
+        let Some((time, choice)) = best else {
+            return searches.remove(key).is_none();
+        };
+        log::info!(
+            "candidate {choice} of `{}` is the fastest for {:?}, at {time:?}",
+            key.0,
+            key.1
+        );
         self.cache.store(key.0, &key.1, choice);
         searches.insert(key.clone(), Search::Settled(choice));
         true
@@ -128,7 +152,9 @@ impl Tuner {
 
 impl std::fmt::Debug for Tuner {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        f.debug_struct("Tuner").field("device", &self.device).finish_non_exhaustive()
+        f.debug_struct("Tuner")
+            .field("device", &self.device)
+            .finish_non_exhaustive()
     }
 }
 

@@ -28,36 +28,74 @@ impl Writer<'_> {
             self.text(access.index),
         );
         // Such an index is guarded, but naga overflows when it works out a constant offset.
-        let is_huge = self.program.constant(access.index).is_some_and(|index| index >= 1 << 26);
-        let index = if is_huge { format!("rs_index({index})") } else { index };
+        let is_huge = self
+            .program
+            .constant(access.index)
+            .is_some_and(|index| index >= 1 << 26);
+        let index = if is_huge {
+            format!("rs_index({index})")
+        } else {
+            index
+        };
         match lanes / width {
-            0 => vec![format!("{name}[{} / {}u]", bracketed(&index), width / lanes)],
+            0 => vec![format!(
+                "{name}[{} / {}u]",
+                bracketed(&index),
+                width / lanes
+            )],
             1 => vec![format!("{name}[{index}]")],
-            count => (0..count).map(|item| format!("{name}[{} * {count}u + {item}u]", bracketed(&index))).collect(),
+            count => (0..count)
+                .map(|item| format!("{name}[{} * {count}u + {item}u]", bracketed(&index)))
+                .collect(),
         }
     }
 
     /// Defines `name` as the result of a guarded read, which is zero where the guard is false.
     fn guarded_let(&mut self, access: Access, ty: &str, reads: &[(String, String)]) {
         let is_guarded = self.is_guarded(access);
-        reads.iter().filter(|_| is_guarded).for_each(|(name, _)| self.line(format!("var {name} = {ty}();")));
+        reads
+            .iter()
+            .filter(|_| is_guarded)
+            .for_each(|(name, _)| self.line(format!("var {name} = {ty}();")));
         let keyword = if is_guarded { "" } else { "let " };
         self.under_guard(access, |this| {
-            reads.iter().for_each(|(name, read)| this.line(format!("{keyword}{name} = {read};")))
+            reads
+                .iter()
+                .for_each(|(name, read)| this.line(format!("{keyword}{name} = {read};")))
         });
     }
 
     pub(super) fn load(&mut self, results: &[Value], access: Access) {
-        let (layout, memory) = (self.layouts[access.memory.index()], self.program[access.memory].name);
-        let wanted = self.program[results[0]].name.map_or_else(|| format!("{memory}_item"), str::to_owned);
+        let (layout, memory) = (
+            self.layouts[access.memory.index()],
+            self.program[access.memory].name,
+        );
+        let wanted = self.program[results[0]]
+            .name
+            .map_or_else(|| format!("{memory}_item"), str::to_owned);
         let items = self.items(access, results.len()).into_iter();
         let reads: Vec<_> = items
             .map(|item| {
-                (self.names.unique(&wanted), if layout.is_atomic { format!("atomicLoad(&{item})") } else { item })
+                (
+                    self.names.unique(&wanted),
+                    if layout.is_atomic {
+                        format!("atomicLoad(&{item})")
+                    } else {
+                        item
+                    },
+                )
             })
             .collect();
         let ty = layout.unit_type();
-        self.guarded_let(access, if layout.is_atomic { &ty["atomic<".len()..ty.len() - 1] } else { &ty }, &reads);
+        self.guarded_let(
+            access,
+            if layout.is_atomic {
+                &ty["atomic<".len()..ty.len() - 1]
+            } else {
+                &ty
+            },
+            &reads,
+        );
         let first = (results.len() < layout.width).then(|| self.first_lane(access, results.len()));
         for (lane, &result) in results.iter().enumerate() {
             let name = &reads[lane / layout.width].0;
@@ -66,13 +104,17 @@ impl Writer<'_> {
                 None if layout.width == 1 => name.clone(),
                 None => format!("{name}.{}", LANES[lane % layout.width]),
             };
-            self.texts.insert(result, self.register_text(access.memory, element));
+            self.texts
+                .insert(result, self.register_text(access.memory, element));
         }
     }
 
     /// Names the lane of an item at which a narrower access starts.
     fn first_lane(&mut self, access: Access, lanes: usize) -> String {
-        let (name, index) = (self.names.unique("first_lane"), bracketed(&self.text(access.index)));
+        let (name, index) = (
+            self.names.unique("first_lane"),
+            bracketed(&self.text(access.index)),
+        );
         self.line(format!(
             "let {name} = ({index} % {}u) * {lanes}u;",
             self.layouts[access.memory.index()].width / lanes
@@ -107,15 +149,28 @@ impl Writer<'_> {
         let layout = self.layouts[access.memory.index()];
         self.under_guard(access, |this| {
             if values.len() < layout.width {
-                let (item, first) = (this.items(access, values.len()).remove(0), this.first_lane(access, values.len()));
+                let (item, first) = (
+                    this.items(access, values.len()).remove(0),
+                    this.first_lane(access, values.len()),
+                );
                 for (lane, &value) in values.iter().enumerate() {
-                    this.line(format!("{item}[{first} + {lane}u] = {};", this.stored_text(access.memory, value)));
+                    this.line(format!(
+                        "{item}[{first} + {lane}u] = {};",
+                        this.stored_text(access.memory, value)
+                    ));
                 }
                 return;
             }
-            for (item, lanes) in this.items(access, values.len()).into_iter().zip(values.chunks(layout.width)) {
-                let lanes =
-                    lanes.iter().map(|&lane| this.stored_text(access.memory, lane)).collect::<Vec<_>>().join(", ");
+            for (item, lanes) in this
+                .items(access, values.len())
+                .into_iter()
+                .zip(values.chunks(layout.width))
+            {
+                let lanes = lanes
+                    .iter()
+                    .map(|&lane| this.stored_text(access.memory, lane))
+                    .collect::<Vec<_>>()
+                    .join(", ");
                 this.line(match layout.width {
                     _ if layout.is_atomic => format!("atomicStore(&{item}, {lanes});"),
                     1 => format!("{item} = {lanes};"),
@@ -125,11 +180,28 @@ impl Writer<'_> {
         });
     }
 
-    pub(super) fn atomic(&mut self, result: Value, op: AtomicOp, access: Access, operand: Value, expected: Value) {
-        let (memory, item, name) = (access.memory, self.items(access, 1).remove(0), self.names.unique("earlier"));
+    pub(super) fn atomic(
+        &mut self,
+        result: Value,
+        op: AtomicOp,
+        access: Access,
+        operand: Value,
+        expected: Value,
+    ) {
+        let (memory, item, name) = (
+            access.memory,
+            self.items(access, 1).remove(0),
+            self.names.unique("earlier"),
+        );
         let is_float = self.layouts[memory.index()].is_float_bits();
-        let (new, ty) =
-            (self.stored_text(memory, operand), if self.program[result].ty == Type::I32 { "i32" } else { "u32" });
+        let (new, ty) = (
+            self.stored_text(memory, operand),
+            if self.program[result].ty == Type::I32 {
+                "i32"
+            } else {
+                "u32"
+            },
+        );
         self.line(format!("var {name} = {ty}();"));
         self.under_guard(access, |this| match op {
             AtomicOp::Load => this.line(format!("{name} = atomicLoad(&{item});")),
@@ -137,14 +209,28 @@ impl Writer<'_> {
             // A weak exchange can fail though the values are equal.
             AtomicOp::CompareExchange => {
                 let expected = this.stored_text(memory, expected);
-                this.retry(&item, &name, &expected, &new, &format!(" || {name} != {}", bracketed(&expected)));
+                this.retry(
+                    &item,
+                    &name,
+                    &expected,
+                    &new,
+                    &format!(" || {name} != {}", bracketed(&expected)),
+                );
             }
             AtomicOp::Update(op) if is_float => {
-                let updated = binary(op, Type::F32, &format!("bitcast<f32>({name})"), &this.text(operand));
+                let updated = binary(
+                    op,
+                    Type::F32,
+                    &format!("bitcast<f32>({name})"),
+                    &this.text(operand),
+                );
                 this.line(format!("{name} = atomicLoad(&{item});"));
                 this.retry(&item, &name, &name, &format!("bitcast<u32>({updated})"), "");
             }
-            AtomicOp::Update(op) => this.line(format!("{name} = atomic{}(&{item}, {new});", operation_name(op))),
+            AtomicOp::Update(op) => this.line(format!(
+                "{name} = atomic{}(&{item}, {new});",
+                operation_name(op)
+            )),
         });
         self.texts.insert(result, self.register_text(memory, name));
     }
@@ -152,7 +238,9 @@ impl Writer<'_> {
     fn retry(&mut self, item: &str, earlier: &str, expected: &str, new: &str, or_stop: &str) {
         let attempt = self.names.unique("attempt");
         self.braced("loop", |this| {
-            this.line(format!("let {attempt} = atomicCompareExchangeWeak(&{item}, {expected}, {new});"));
+            this.line(format!(
+                "let {attempt} = atomicCompareExchangeWeak(&{item}, {expected}, {new});"
+            ));
             this.line(format!("{earlier} = {attempt}.old_value;"));
             this.line(format!("if {attempt}.exchanged{or_stop} {{ break; }}"));
         });
@@ -161,8 +249,15 @@ impl Writer<'_> {
     /// The pointer and stride of a fragment, in items of its array.
     pub(super) fn fragment_arguments(&self, access: FragmentAccess, element_bytes: u64) -> String {
         let per_item = self.layouts[access.memory.index()].unit_bytes() / element_bytes;
-        let (name, offset) = (&self.memory_names[access.memory.index()], self.text(access.offset));
-        format!("&{name}[{} / {per_item}u], {}u", bracketed(&offset), u64::from(access.stride) / per_item)
+        let (name, offset) = (
+            &self.memory_names[access.memory.index()],
+            self.text(access.offset),
+        );
+        format!(
+            "&{name}[{} / {per_item}u], {}u",
+            bracketed(&offset),
+            u64::from(access.stride) / per_item
+        )
     }
 }
 

@@ -22,10 +22,15 @@ pub fn builtin(builtin: Builtin) -> (&'static str, &'static str) {
 pub fn bracketed(text: &str) -> String {
     let mut depth = 0;
     let has_operator = text.chars().any(|character| {
-        depth += i32::from(matches!(character, '(' | '[')) - i32::from(matches!(character, ')' | ']'));
+        depth +=
+            i32::from(matches!(character, '(' | '[')) - i32::from(matches!(character, ')' | ']'));
         depth == 0 && character == ' '
     });
-    if has_operator || text.starts_with(['-', '!', '~']) { format!("({text})") } else { text.to_owned() }
+    if has_operator || text.starts_with(['-', '!', '~']) {
+        format!("({text})")
+    } else {
+        text.to_owned()
+    }
 }
 
 impl Writer<'_> {
@@ -53,14 +58,20 @@ impl Writer<'_> {
     }
 
     fn float_division(&self, a: Value, b: Value) -> String {
-        let [dividend, divisor] = [a, b].map(|value| self.program.constant(value).map(f32::from_bits));
+        let [dividend, divisor] =
+            [a, b].map(|value| self.program.constant(value).map(f32::from_bits));
         let (a, b) = (self.text(a), self.text(b));
         match (dividend, divisor) {
             // Drivers take a division by a literal zero to be undefined.
-            (_, Some(zero @ 0.0)) => {
-                binary(BinaryOp::Mul, Type::F32, &a, &self.literal(Type::F32, zero.recip().to_bits()))
+            (_, Some(zero @ 0.0)) => binary(
+                BinaryOp::Mul,
+                Type::F32,
+                &a,
+                &self.literal(Type::F32, zero.recip().to_bits()),
+            ),
+            (_, Some(divisor)) if divisor.abs() <= LARGEST_DIVISOR => {
+                binary(BinaryOp::Div, Type::F32, &a, &b)
             }
-            (_, Some(divisor)) if divisor.abs() <= LARGEST_DIVISOR => binary(BinaryOp::Div, Type::F32, &a, &b),
             (Some(-1.0..=1.0), _) => binary(BinaryOp::Div, Type::F32, &a, &b),
             _ => format!("rs_divide({a}, {b})"),
         }
@@ -70,30 +81,54 @@ impl Writer<'_> {
         let (program, text) = (self.program, |value| self.text(value));
         match program[value].op {
             Op::Unary(op, a) => unary(op, program[a].ty, &text(a)),
-            Op::Binary(BinaryOp::Div, a, b) if program[a].ty == Type::F32 => self.float_division(a, b),
+            Op::Binary(BinaryOp::Div, a, b) if program[a].ty == Type::F32 => {
+                self.float_division(a, b)
+            }
             Op::Binary(op, a, b) => binary(op, program[a].ty, &text(a), &text(b)),
             Op::Select(condition, a, b) => {
-                format!("select({}, {}, {})", text(b), text(a), comparison_safe(&text(condition)))
+                format!(
+                    "select({}, {}, {})",
+                    text(b),
+                    text(a),
+                    comparison_safe(&text(condition))
+                )
             }
             Op::MulAdd(a, b, c) => {
-                let function = if program[value].ty == Type::F32 { "fma" } else { "coopMultiplyAdd" };
+                let function = if program[value].ty == Type::F32 {
+                    "fma"
+                } else {
+                    "coopMultiplyAdd"
+                };
                 format!("{function}({}, {}, {})", text(a), text(b), text(c))
             }
             Op::Pack(element, parts) => {
-                let parts = parts[..element.per_word() as usize].iter().map(|&part| comparison_safe(&text(part)));
+                let parts = parts[..element.per_word() as usize]
+                    .iter()
+                    .map(|&part| comparison_safe(&text(part)));
                 let parts = parts.collect::<Vec<_>>().join(", ");
                 match element {
                     ElementType::F16 => format!("pack2x16float(vec2<f32>({parts}))"),
                     ElementType::BF16 => format!("rs_pack_bf16({parts})"),
-                    _ => format!("rs_pack_bytes(vec4<u32>(vec4<{}>({parts})))", self.type_name(Type::of(element))),
+                    _ => format!(
+                        "rs_pack_bytes(vec4<u32>(vec4<{}>({parts})))",
+                        self.type_name(Type::of(element))
+                    ),
                 }
             }
             Op::Unpack(element, word, place) => match (element, text(word), place * 8) {
                 (ElementType::F16, word, _) => format!("unpack2x16float({word})[{place}]"),
-                (ElementType::BF16, word, 0) => format!("bitcast<f32>({} << 16u)", bracketed(&word)),
-                (ElementType::BF16, word, _) => format!("bitcast<f32>({} & 0xffff0000u)", bracketed(&word)),
-                (ElementType::I8, word, shift) => format!("extractBits(bitcast<i32>({word}), {shift}u, 8u)"),
-                (ElementType::Bool, word, shift) => format!("extractBits({word}, {shift}u, 8u) != 0u"),
+                (ElementType::BF16, word, 0) => {
+                    format!("bitcast<f32>({} << 16u)", bracketed(&word))
+                }
+                (ElementType::BF16, word, _) => {
+                    format!("bitcast<f32>({} & 0xffff0000u)", bracketed(&word))
+                }
+                (ElementType::I8, word, shift) => {
+                    format!("extractBits(bitcast<i32>({word}), {shift}u, 8u)")
+                }
+                (ElementType::Bool, word, shift) => {
+                    format!("extractBits({word}, {shift}u, 8u) != 0u")
+                }
                 (_, word, shift) => format!("extractBits({word}, {shift}u, 8u)"),
             },
             _ => text(value),
@@ -103,7 +138,11 @@ impl Writer<'_> {
 
 /// Among arguments, `a < b, c > d` would read as a template list.
 pub fn comparison_safe(text: &str) -> String {
-    if text.contains(" < ") { bracketed(text) } else { text.to_owned() }
+    if text.contains(" < ") {
+        bracketed(text)
+    } else {
+        text.to_owned()
+    }
 }
 
 fn unary(op: UnaryOp, ty: Type, a: &str) -> String {

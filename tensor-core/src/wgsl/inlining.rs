@@ -14,15 +14,25 @@ pub fn choose(program: &Program) -> Vec<bool> {
     walk(&program.body, &mut |stmt| {
         stmts.push(stmt);
         if let Stmt::Set { variable, .. } = stmt {
-            sets.entry(*variable).or_default().push(stmts.len() as Position);
+            sets.entry(*variable)
+                .or_default()
+                .push(stmts.len() as Position);
         }
     });
-    let (mut inline, mut depths) = (vec![false; program.values.len()], vec![0; program.values.len()]);
+    let (mut inline, mut depths) = (
+        vec![false; program.values.len()],
+        vec![0; program.values.len()],
+    );
     for stmt in stmts.into_iter().rev() {
         match *stmt {
             Stmt::Let(value) => {
-                let (lifetime, info, depth) = (lifetimes[value.index()], &program[value], depths[value.index()]);
-                let is_simple = info.name.is_none() && !matches!(info.ty, Type::Fragment(_)) && depth < DEEPEST;
+                let (lifetime, info, depth) = (
+                    lifetimes[value.index()],
+                    &program[value],
+                    depths[value.index()],
+                );
+                let is_simple =
+                    info.name.is_none() && !matches!(info.ty, Type::Fragment(_)) && depth < DEEPEST;
                 inline[value.index()] = lifetime.uses == 1 && lifetime.stays_in_block && is_simple;
                 stmt.operands(program, |operand| {
                     if inline[value.index()] {
@@ -33,16 +43,23 @@ pub fn choose(program: &Program) -> Vec<bool> {
                 });
             }
             // A variable can stand for its own value until it is next assigned.
-            Stmt::Get { result, variable, .. } if program[variable].len == 1 => {
+            Stmt::Get {
+                result, variable, ..
+            } if program[variable].len == 1 => {
                 let lifetime = lifetimes[result.index()];
                 let overtakes = |&set: &Position| {
                     lifetime.defined < set
-                        && (set < lifetime.needed_until || set == lifetime.needed_until && !lifetime.stays_in_block)
+                        && (set < lifetime.needed_until
+                            || set == lifetime.needed_until && !lifetime.stays_in_block)
                 };
-                inline[result.index()] = !sets.get(&variable).is_some_and(|sets| sets.iter().any(overtakes));
+                inline[result.index()] = !sets
+                    .get(&variable)
+                    .is_some_and(|sets| sets.iter().any(overtakes));
             }
             // A loop's bound is written in its test, which runs on every turn.
-            Stmt::Loop { count: Some(count), .. } => lifetimes[count.trips.index()].stays_in_block = false,
+            Stmt::Loop {
+                count: Some(count), ..
+            } => lifetimes[count.trips.index()].stays_in_block = false,
             _ => {}
         }
     }

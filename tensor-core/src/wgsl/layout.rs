@@ -13,11 +13,25 @@ pub struct Layout {
 }
 
 pub fn choose(program: &Program, dialect: Dialect) -> Vec<Layout> {
-    let mut layouts: Vec<_> =
-        program.memories.iter().map(|memory| Layout { element: memory.element, width: 1, is_atomic: false }).collect();
+    let mut layouts: Vec<_> = program
+        .memories
+        .iter()
+        .map(|memory| Layout {
+            element: memory.element,
+            width: 1,
+            is_atomic: false,
+        })
+        .collect();
     let mut narrowest_store = vec![4; layouts.len()];
     walk(&program.body, &mut |stmt| match stmt {
-        Stmt::Load { access, results: lanes } | Stmt::Store { access, values: lanes } => {
+        Stmt::Load {
+            access,
+            results: lanes,
+        }
+        | Stmt::Store {
+            access,
+            values: lanes,
+        } => {
             let memory = access.memory.index();
             layouts[memory].width = layouts[memory].width.max(lanes.len());
             if matches!(stmt, Stmt::Store { .. }) && !dialect.lane_stores {
@@ -31,7 +45,11 @@ pub fn choose(program: &Program, dialect: Dialect) -> Vec<Layout> {
         narrowest_store[..program.tensor_count()].fill(1);
     }
     for (layout, narrowest) in layouts.iter_mut().zip(narrowest_store) {
-        layout.width = if layout.is_atomic { 1 } else { layout.width.min(narrowest) };
+        layout.width = if layout.is_atomic {
+            1
+        } else {
+            layout.width.min(narrowest)
+        };
     }
     layouts
 }

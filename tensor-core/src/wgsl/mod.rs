@@ -73,8 +73,16 @@ pub fn write(program: &Program, dialect: Dialect) -> Shader {
         program,
         dialect,
         layouts: layout::choose(program, dialect),
-        memory_names: program.memories.iter().map(|memory| names.unique(memory.name)).collect(),
-        param_names: program.params.iter().map(|param| param_names.unique(&param.name)).collect(),
+        memory_names: program
+            .memories
+            .iter()
+            .map(|memory| names.unique(memory.name))
+            .collect(),
+        param_names: program
+            .params
+            .iter()
+            .map(|param| param_names.unique(&param.name))
+            .collect(),
         names,
         variable_names: FxHashMap::default(),
         texts: FxHashMap::default(),
@@ -93,7 +101,12 @@ pub fn write(program: &Program, dialect: Dialect) -> Shader {
     }
     let has_open_loop = program.any(|stmt| matches!(stmt, Stmt::Loop { count: None, .. }));
     let has_immediates = 4 * program.params.len() <= dialect.immediate_bytes as usize;
-    Shader { source: writer.module(can_fault, has_immediates), can_fault, has_immediates, has_open_loop }
+    Shader {
+        source: writer.module(can_fault, has_immediates),
+        can_fault,
+        has_immediates,
+        has_open_loop,
+    }
 }
 
 impl Writer<'_> {
@@ -120,7 +133,10 @@ impl Writer<'_> {
             if let Stmt::Get { variable, .. } | Stmt::Set { variable, .. } = *stmt
                 && !self.variable_names.contains_key(&variable)
             {
-                let (info, name) = (&program[variable], self.names.unique(program[variable].name));
+                let (info, name) = (
+                    &program[variable],
+                    self.names.unique(program[variable].name),
+                );
                 let ty = self.type_name(info.ty);
                 self.line(if info.len == 1 {
                     format!("var {name}: {ty};")
@@ -135,13 +151,19 @@ impl Writer<'_> {
     /// The extensions, bindings and shared arrays.
     fn declarations(&self, can_fault: bool, has_immediates: bool) -> Vec<String> {
         let program = self.program;
-        let mut lines = vec![format!("// Kernel `{}`, written by tensor-core.", program.name)];
+        let mut lines = vec![format!(
+            "// Kernel `{}`, written by tensor-core.",
+            program.name
+        )];
         if program.fragment_size.is_some() || self.layouts.iter().any(Layout::is_f16) {
             lines.push("enable f16;".into());
         }
         if program.fragment_size.is_some() {
             // naga takes any `var` for divergent; the IR has been checked instead.
-            lines.extend(["enable wgpu_cooperative_matrix;".into(), "diagnostic(off, derivative_uniformity);".into()]);
+            lines.extend([
+                "enable wgpu_cooperative_matrix;".into(),
+                "diagnostic(off, derivative_uniformity);".into(),
+            ]);
         }
         lines.push("\nstruct Params {".into());
         lines.extend(
@@ -151,24 +173,41 @@ impl Writer<'_> {
                 .zip(&self.param_names)
                 .map(|(param, name)| format!("    {name}: {},", self.type_name(param.ty))),
         );
-        let params = if has_immediates { "var<immediate>" } else { "@group(0) @binding(0) var<uniform>" };
+        let params = if has_immediates {
+            "var<immediate>"
+        } else {
+            "@group(0) @binding(0) var<uniform>"
+        };
         lines.push(format!("}}\n\n{params} params: Params;"));
-        for (binding, ((memory, name), layout)) in
-            (1..).zip(program.memories.iter().zip(&self.memory_names).zip(&self.layouts))
-        {
+        for (binding, ((memory, name), layout)) in (1..).zip(
+            program
+                .memories
+                .iter()
+                .zip(&self.memory_names)
+                .zip(&self.layouts),
+        ) {
             let unit = layout.unit_type();
             lines.push(match memory.space {
                 // An H100 misreads fragments that lie beside a variable of another size.
                 Space::Shared { .. } => {
-                    format!("var<workgroup> {name}: array<{unit}, {}>;", memory.shared_bytes() / layout.unit_bytes())
+                    format!(
+                        "var<workgroup> {name}: array<{unit}, {}>;",
+                        memory.shared_bytes() / layout.unit_bytes()
+                    )
                 }
-                Space::Input => format!("@group(0) @binding({binding}) var<storage, read> {name}: array<{unit}>;"),
-                _ => format!("@group(0) @binding({binding}) var<storage, read_write> {name}: array<{unit}>;"),
+                Space::Input => format!(
+                    "@group(0) @binding({binding}) var<storage, read> {name}: array<{unit}>;"
+                ),
+                _ => format!(
+                    "@group(0) @binding({binding}) var<storage, read_write> {name}: array<{unit}>;"
+                ),
             });
         }
         if can_fault {
             let binding = program.tensor_count() + 1;
-            lines.push(format!("@group(0) @binding({binding}) var<storage, read_write> faults: array<atomic<u32>>;"));
+            lines.push(format!(
+                "@group(0) @binding({binding}) var<storage, read_write> faults: array<atomic<u32>>;"
+            ));
             lines.push("// This invocation's first fault: the site plus one, the index and the bound.\nvar<private> fault: vec3<u32>;".into());
         }
         lines
@@ -177,9 +216,17 @@ impl Writer<'_> {
     /// Everything around the body.
     fn module(&self, can_fault: bool, has_immediates: bool) -> String {
         let (program, mut lines) = (self.program, self.declarations(can_fault, has_immediates));
-        lines.push(format!("\n@compute @workgroup_size({})\nfn main(", program.workgroup_size));
+        lines.push(format!(
+            "\n@compute @workgroup_size({})\nfn main(",
+            program.workgroup_size
+        ));
         lines.push("    @builtin(workgroup_id) grid_position: vec3<u32>,\n    @builtin(num_workgroups) grid_extent: vec3<u32>,".into());
-        for (info, _) in program.values.iter().zip(lifetimes(program)).filter(|(_, lifetime)| lifetime.uses > 0) {
+        for (info, _) in program
+            .values
+            .iter()
+            .zip(lifetimes(program))
+            .filter(|(_, lifetime)| lifetime.uses > 0)
+        {
             if let Op::Builtin(builtin) = info.op
                 && builtin != Builtin::WorkgroupId
             {
@@ -187,10 +234,19 @@ impl Writer<'_> {
                 lines.push(format!("    @builtin({attribute}) {name}: u32,"));
             }
         }
-        lines.push(") {\n    let workgroup_id = grid_position.y * grid_extent.x + grid_position.x;".into());
-        lines.extend(self.uses_jump_target.then(|| "    var jump_target = 0u;".into()));
+        lines.push(
+            ") {\n    let workgroup_id = grid_position.y * grid_extent.x + grid_position.x;".into(),
+        );
+        lines.extend(
+            self.uses_jump_target
+                .then(|| "    var jump_target = 0u;".into()),
+        );
         lines.push(format!("{}}}", self.body));
-        lines.extend(library::needed_by(&self.body).into_iter().map(|function| format!("\n{function}")));
+        lines.extend(
+            library::needed_by(&self.body)
+                .into_iter()
+                .map(|function| format!("\n{function}")),
+        );
         lines.join("\n") + "\n"
     }
 }

@@ -28,10 +28,21 @@ const TAKEN: &str = "
     subgroup_id subgroup_size jump_target";
 
 /// Covers the library's functions, and the camel-case built-ins.
-const TAKEN_PREFIXES: [&str; 10] =
-    ["rs_", "atomic", "coop", "count", "extract", "inverse", "reverse", "storage", "subgroup", "workgroup"];
+const TAKEN_PREFIXES: [&str; 10] = [
+    "rs_",
+    "atomic",
+    "coop",
+    "count",
+    "extract",
+    "inverse",
+    "reverse",
+    "storage",
+    "subgroup",
+    "workgroup",
+];
 
-static TAKEN_NAMES: LazyLock<FxHashSet<&str>> = LazyLock::new(|| TAKEN.split_whitespace().collect());
+static TAKEN_NAMES: LazyLock<FxHashSet<&str>> =
+    LazyLock::new(|| TAKEN.split_whitespace().collect());
 
 #[derive(Default)]
 pub struct Names {
@@ -42,11 +53,14 @@ pub struct Names {
 
 impl Names {
     pub fn unique(&mut self, wanted: &str) -> String {
-        let mut stem: String =
-            wanted.trim_start_matches('_').chars().map(|c| if c.is_ascii_alphanumeric() { c } else { '_' }).collect();
-        let is_built_in = TAKEN_PREFIXES
-            .iter()
-            .any(|prefix| stem.starts_with(prefix) && (prefix.ends_with('_') || stem.contains(char::is_uppercase)));
+        let mut stem: String = wanted
+            .trim_start_matches('_')
+            .chars()
+            .map(|c| if c.is_ascii_alphanumeric() { c } else { '_' })
+            .collect();
+        let is_built_in = TAKEN_PREFIXES.iter().any(|prefix| {
+            stem.starts_with(prefix) && (prefix.ends_with('_') || stem.contains(char::is_uppercase))
+        });
         if !stem.starts_with(|c: char| c.is_ascii_alphabetic()) || is_built_in {
             stem.insert(0, 'v');
         }

@@ -7,7 +7,8 @@ use super::Writer;
 use super::access::operation_name;
 use super::expression::{bracketed, comparison_safe};
 use crate::ir::{
-    BinaryOp, Block, Count, FragmentRole, Label, Program, Reach, Space, Stmt, SubgroupOp, Type, Value, Variable, walk,
+    BinaryOp, Block, Count, FragmentRole, Label, Program, Reach, Space, Stmt, SubgroupOp, Type,
+    Value, Variable, walk,
 };
 
 /// The dead statements that keep a loop rolled. WGSL has no way to ask for that, and 800 are too few.
@@ -29,13 +30,17 @@ fn touches_shared_output(program: &Program, stmt: &Stmt) -> bool {
 
 pub fn output_accesses(program: &Program, block: &Block) -> usize {
     let mut count = 0;
-    walk(block, &mut |stmt| count += usize::from(touches_shared_output(program, stmt)));
+    walk(block, &mut |stmt| {
+        count += usize::from(touches_shared_output(program, stmt))
+    });
     count
 }
 
 fn loads_fragments(block: &Block) -> bool {
     let mut found = false;
-    walk(block, &mut |stmt| found |= matches!(stmt, Stmt::FragmentLoad { .. }));
+    walk(block, &mut |stmt| {
+        found |= matches!(stmt, Stmt::FragmentLoad { .. })
+    });
     found
 }
 
@@ -69,44 +74,103 @@ impl Writer<'_> {
 
     fn variable(&self, variable: Variable, index: Value) -> String {
         let name = &self.variable_names[&variable];
-        if self.program[variable].len == 1 { name.clone() } else { format!("{name}[{}]", self.text(index)) }
+        if self.program[variable].len == 1 {
+            name.clone()
+        } else {
+            format!("{name}[{}]", self.text(index))
+        }
     }
 
     fn statement(&mut self, stmt: &Stmt) {
         self.output_accesses.0 += usize::from(touches_shared_output(self.program, stmt));
         match *stmt {
             Stmt::Let(value) => self.define(value, self.expression(value)),
-            Stmt::Get { result, variable, index } => self.define(result, self.variable(variable, index)),
-            Stmt::Set { variable, index, value } => {
-                self.line(format!("{} = {};", self.variable(variable, index), self.text(value)))
-            }
-            Stmt::Load { ref results, access } => self.load(results, access),
+            Stmt::Get {
+                result,
+                variable,
+                index,
+            } => self.define(result, self.variable(variable, index)),
+            Stmt::Set {
+                variable,
+                index,
+                value,
+            } => self.line(format!(
+                "{} = {};",
+                self.variable(variable, index),
+                self.text(value)
+            )),
+            Stmt::Load {
+                ref results,
+                access,
+            } => self.load(results, access),
             Stmt::Store { access, ref values } => self.store(access, values),
-            Stmt::Atomic { result, op, access, operand, expected } => {
-                self.atomic(result, op, access, operand, expected)
-            }
+            Stmt::Atomic {
+                result,
+                op,
+                access,
+                operand,
+                expected,
+            } => self.atomic(result, op, access, operand, expected),
             Stmt::UniformLoad { result, memory, .. } => {
                 self.order_outputs();
-                self.define(result, format!("workgroupUniformLoad(&{}[0])", self.memory_names[memory.index()]));
+                self.define(
+                    result,
+                    format!(
+                        "workgroupUniformLoad(&{}[0])",
+                        self.memory_names[memory.index()]
+                    ),
+                );
             }
-            Stmt::Subgroup { result, op, value, lane } => self.define(result, self.exchange(op, value, lane)),
+            Stmt::Subgroup {
+                result,
+                op,
+                value,
+                lane,
+            } => self.define(result, self.exchange(op, value, lane)),
             Stmt::FragmentLoad { result, access } => {
                 let ty = self.program[result].ty;
-                let arguments = self
-                    .fragment_arguments(access, if ty == Type::Fragment(FragmentRole::Accumulator) { 4 } else { 2 });
-                let function = if access.transposed { "coopLoad" } else { "coopLoadT" };
-                self.define(result, format!("{function}<{}>({arguments})", self.type_name(ty)));
+                let arguments = self.fragment_arguments(
+                    access,
+                    if ty == Type::Fragment(FragmentRole::Accumulator) {
+                        4
+                    } else {
+                        2
+                    },
+                );
+                let function = if access.transposed {
+                    "coopLoad"
+                } else {
+                    "coopLoadT"
+                };
+                self.define(
+                    result,
+                    format!("{function}<{}>({arguments})", self.type_name(ty)),
+                );
             }
-            Stmt::FragmentStore { access, value } => {
-                self.line(format!("coopStoreT({}, {});", self.text(value), self.fragment_arguments(access, 4)))
-            }
-            Stmt::Barrier { reach: Reach::Workgroup, .. } => {
+            Stmt::FragmentStore { access, value } => self.line(format!(
+                "coopStoreT({}, {});",
+                self.text(value),
+                self.fragment_arguments(access, 4)
+            )),
+            Stmt::Barrier {
+                reach: Reach::Workgroup,
+                ..
+            } => {
                 self.order_outputs();
                 self.line("workgroupBarrier();");
             }
-            Stmt::Barrier { reach: Reach::Subgroup, .. } => self.line("subgroupBarrier();"),
-            Stmt::Check { ok, index, bound, site } => {
-                let [ok, index, bound] = [ok, index, bound].map(|value| comparison_safe(&self.text(value)));
+            Stmt::Barrier {
+                reach: Reach::Subgroup,
+                ..
+            } => self.line("subgroupBarrier();"),
+            Stmt::Check {
+                ok,
+                index,
+                bound,
+                site,
+            } => {
+                let [ok, index, bound] =
+                    [ok, index, bound].map(|value| comparison_safe(&self.text(value)));
                 self.line(format!(
                     "rs_check({ok}, {}u, {index}, {bound}); // line {}",
                     site.0, self.program[site].location.line
@@ -114,8 +178,16 @@ impl Writer<'_> {
             }
             Stmt::Faulted { result } => self.define(result, "fault.x != 0u".into()),
             Stmt::Assume(_) | Stmt::Print { .. } => {}
-            Stmt::If { condition, ref then, ref otherwise } => self.branch(condition, then, otherwise),
-            Stmt::Loop { label, count, ref body } => self.repeat(label, count, body, true),
+            Stmt::If {
+                condition,
+                ref then,
+                ref otherwise,
+            } => self.branch(condition, then, otherwise),
+            Stmt::Loop {
+                label,
+                count,
+                ref body,
+            } => self.repeat(label, count, body, true),
             Stmt::Scope { label, ref body } => self.repeat(label, None, body, false),
             Stmt::Break(label) => self.jump(label, false),
             Stmt::Continue(label) => self.jump(label, true),
@@ -125,7 +197,12 @@ impl Writer<'_> {
     /// A barrier covers outputs only if they are touched on both sides of it, since that is dear.
     fn order_outputs(&mut self) {
         let (behind, all) = self.output_accesses;
-        if 0 < behind && behind < all || self.enclosing.iter().any(|enclosing| enclosing.repeats_output_access) {
+        if 0 < behind && behind < all
+            || self
+                .enclosing
+                .iter()
+                .any(|enclosing| enclosing.repeats_output_access)
+        {
             self.line("storageBarrier();");
         }
     }
@@ -133,8 +210,12 @@ impl Writer<'_> {
     fn exchange(&self, op: SubgroupOp, value: Value, lane: Value) -> String {
         let text = self.text(value);
         match op {
-            SubgroupOp::Reduce(BinaryOp::Or) if self.program[value].ty == Type::Bool => format!("subgroupAny({text})"),
-            SubgroupOp::Reduce(BinaryOp::And) if self.program[value].ty == Type::Bool => format!("subgroupAll({text})"),
+            SubgroupOp::Reduce(BinaryOp::Or) if self.program[value].ty == Type::Bool => {
+                format!("subgroupAny({text})")
+            }
+            SubgroupOp::Reduce(BinaryOp::And) if self.program[value].ty == Type::Bool => {
+                format!("subgroupAll({text})")
+            }
             SubgroupOp::Reduce(op) => format!("subgroup{}({text})", operation_name(op)),
             SubgroupOp::InclusiveSum => format!("subgroupInclusiveAdd({text})"),
             SubgroupOp::ExclusiveSum => format!("subgroupExclusiveAdd({text})"),
@@ -147,7 +228,9 @@ impl Writer<'_> {
     fn branch(&mut self, condition: Value, then: &Block, otherwise: &Block) {
         let condition = self.text(condition);
         if then.is_empty() {
-            return self.braced(format!("if !{}", bracketed(&condition)), |this| this.block(otherwise));
+            return self.braced(format!("if !{}", bracketed(&condition)), |this| {
+                this.block(otherwise)
+            });
         }
         self.braced(format!("if {condition}"), |this| this.block(then));
         if !otherwise.is_empty() {
@@ -159,9 +242,14 @@ impl Writer<'_> {
         let head = count.map_or_else(
             || "loop".to_owned(),
             |Count { counter, trips }| {
-                let name = self.names.unique(self.program[counter].name.unwrap_or("turn"));
+                let name = self
+                    .names
+                    .unique(self.program[counter].name.unwrap_or("turn"));
                 self.texts.insert(counter, name.clone());
-                format!("for (var {name} = 0u; {name} < {}; {name}++)", bracketed(&self.text(trips)))
+                format!(
+                    "for (var {name} = 0u; {name} < {}; {name}++)",
+                    bracketed(&self.text(trips))
+                )
             },
         );
         self.enclosing.push(Enclosing {
@@ -169,27 +257,47 @@ impl Writer<'_> {
             passing: Vec::new(),
             repeats_output_access: is_loop && output_accesses(self.program, body) > 0,
         });
-        let has_known_trips = count.is_some_and(|count| self.program.constant(count.trips).is_some());
+        let has_known_trips =
+            count.is_some_and(|count| self.program.constant(count.trips).is_some());
         self.braced(head, |this| {
-            if this.dialect.unrolls_fragment_loops && is_loop && !has_known_trips && loads_fragments(body) {
+            if this.dialect.unrolls_fragment_loops
+                && is_loop
+                && !has_known_trips
+                && loads_fragments(body)
+            {
                 this.line("// Dead code, which makes the loop too large for the driver to unroll.");
-                this.line(format!("{{ var x = f32(grid_extent.z); {} }}", "x = sin(x * x);".repeat(BALLAST)));
+                this.line(format!(
+                    "{{ var x = f32(grid_extent.z); {} }}",
+                    "x = sin(x * x);".repeat(BALLAST)
+                ));
             }
             this.block(body);
             if !is_loop && !body.last().is_some_and(Stmt::diverges) {
                 this.line("break;");
             }
         });
-        for (target, is_continue) in self.enclosing.pop().map(|enclosing| enclosing.passing).unwrap_or_default() {
-            self.braced(format!("if jump_target == {}u", jump_code(target, is_continue)), |this| {
-                this.line("jump_target = 0u;");
-                this.jump(target, is_continue);
-            });
+        for (target, is_continue) in self
+            .enclosing
+            .pop()
+            .map(|enclosing| enclosing.passing)
+            .unwrap_or_default()
+        {
+            self.braced(
+                format!("if jump_target == {}u", jump_code(target, is_continue)),
+                |this| {
+                    this.line("jump_target = 0u;");
+                    this.jump(target, is_continue);
+                },
+            );
         }
     }
 
     fn jump(&mut self, label: Label, is_continue: bool) {
-        let Some(innermost) = self.enclosing.last_mut().filter(|innermost| innermost.label != label) else {
+        let Some(innermost) = self
+            .enclosing
+            .last_mut()
+            .filter(|innermost| innermost.label != label)
+        else {
             return self.line(if is_continue { "continue;" } else { "break;" });
         };
         if !innermost.passing.contains(&(label, is_continue)) {

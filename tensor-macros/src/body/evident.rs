@@ -28,33 +28,52 @@ impl Evident {
 
     /// What is evident of a variable that holds this.
     pub fn held(self) -> Self {
-        if self == Self::Literal { Self::Inferred } else { self }
+        if self == Self::Literal {
+            Self::Inferred
+        } else {
+            self
+        }
     }
 }
 
 impl Translator<'_> {
     pub(super) fn evident(&self, expr: &Expr) -> Option<Evident> {
         match bare(expr) {
-            Expr::Lit(syn::ExprLit { lit: literal @ (Lit::Int(_) | Lit::Float(_)), .. }) => {
-                literal.suffix().is_empty().then_some(Evident::Literal)
-            }
+            Expr::Lit(syn::ExprLit {
+                lit: literal @ (Lit::Int(_) | Lit::Float(_)),
+                ..
+            }) => literal.suffix().is_empty().then_some(Evident::Literal),
             Expr::Path(_) => self.variable(expr)?.evident,
-            Expr::Unary(syn::ExprUnary { op: UnOp::Neg(_) | UnOp::Not(_), expr, .. }) => self.evident(expr),
+            Expr::Unary(syn::ExprUnary {
+                op: UnOp::Neg(_) | UnOp::Not(_),
+                expr,
+                ..
+            }) => self.evident(expr),
             Expr::Binary(binary) => self.evident_result(binary),
             Expr::Index(index) => self.tensor(&index.expr)?.1.item,
-            Expr::MethodCall(call) => match (name_of(&call.method).as_str(), self.tensor(&call.receiver)) {
-                ("read" | "get_or", Some((_, tensor))) => tensor.item,
-                ("line" | "line_along", Some(_)) => Some(Evident::Line),
-                (name, _) if names::is_from_std(name) || name == "cast" => {
-                    self.evident(&call.receiver).filter(|receiver| *receiver == Evident::Line)
+            Expr::MethodCall(call) => {
+                match (name_of(&call.method).as_str(), self.tensor(&call.receiver)) {
+                    ("read" | "get_or", Some((_, tensor))) => tensor.item,
+                    ("line" | "line_along", Some(_)) => Some(Evident::Line),
+                    (name, _) if names::is_from_std(name) || name == "cast" => self
+                        .evident(&call.receiver)
+                        .filter(|receiver| *receiver == Evident::Line),
+                    _ => None,
                 }
-                _ => None,
-            },
+            }
             Expr::Call(call) => {
-                let Expr::Path(callee) = bare(&call.func) else { return None };
-                let shared = callee.path.segments.iter().find(|segment| segment.ident == "Shared")?;
+                let Expr::Path(callee) = bare(&call.func) else {
+                    return None;
+                };
+                let shared = callee
+                    .path
+                    .segments
+                    .iter()
+                    .find(|segment| segment.ident == "Shared")?;
                 let item = spell(generic_arguments(&shared.arguments).first()?);
-                ["f32", "i32", "u32"].contains(&item.as_str()).then_some(Evident::Counters)
+                ["f32", "i32", "u32"]
+                    .contains(&item.as_str())
+                    .then_some(Evident::Counters)
             }
             _ => None,
         }

@@ -38,10 +38,19 @@ struct Argument {
 impl Argument {
     /// Whether it does, as an effect.
     fn guards(&self, core: &Core) -> TokenStream {
-        let (core, probe, place) =
-            (core.at(self.span), &self.probe, syn::Index { index: self.place as u32, span: self.span });
+        let (core, probe, place) = (
+            core.at(self.span),
+            &self.probe,
+            syn::Index {
+                index: self.place as u32,
+                span: self.span,
+            },
+        );
         let whole = quote_spanned!(self.span=> #core::each_guard(#probe.guards()).#place);
-        self.field.map_or(whole.clone(), |key| quote_spanned!(self.span=> #core::find_field::<#key, _>(#whole).get()))
+        self.field.map_or(
+            whole.clone(),
+            |key| quote_spanned!(self.span=> #core::find_field::<#key, _>(#whole).get()),
+        )
     }
 }
 
@@ -104,7 +113,11 @@ impl Flow {
     /// The node for a field of the helper's parameter at `place`.
     pub fn field(&mut self, place: usize, name: &str) -> Node {
         let key = key(name);
-        if let Some(known) = self.fields.iter().find(|field| (field.0, field.1) == (place, key)) {
+        if let Some(known) = self
+            .fields
+            .iter()
+            .find(|field| (field.0, field.1) == (place, key))
+        {
             return known.2;
         }
         let node = self.node(Vec::new());
@@ -125,22 +138,44 @@ impl Flow {
     /// Goes back to `control`, less the invocations that jumped away since jump number `since`.
     pub fn rejoin(&mut self, control: Node, since: usize) {
         self.control = control;
-        let gone: Vec<_> = self.jumps[since..].iter().map(|jump| jump.control).collect();
+        let gone: Vec<_> = self.jumps[since..]
+            .iter()
+            .map(|jump| jump.control)
+            .collect();
         if !gone.is_empty() {
             self.narrow(&gone);
         }
     }
 
     pub fn call(&mut self, probe: &Ident, span: Span, is_barrier: bool) {
-        self.calls.push(Call { probe: probe.clone(), span, control: self.control, is_barrier });
+        self.calls.push(Call {
+            probe: probe.clone(),
+            span,
+            control: self.control,
+            is_barrier,
+        });
     }
 
-    pub fn arguments<'a>(&mut self, probe: &Ident, span: Span, values: impl Iterator<Item = &'a Facts>) {
+    pub fn arguments<'a>(
+        &mut self,
+        probe: &Ident,
+        span: Span,
+        values: impl Iterator<Item = &'a Facts>,
+    ) {
         for (place, whole) in values.enumerate().take(GUARDS) {
             let numbers = whole.fields.iter().filter(|field| field.1.is_number);
-            for (field, facts) in numbers.map(|field| (Some(key(&field.0)), &field.1)).chain([(None, whole)]) {
+            for (field, facts) in numbers
+                .map(|field| (Some(key(&field.0)), &field.1))
+                .chain([(None, whole)])
+            {
                 let value = self.node(facts.inputs.clone());
-                self.arguments.push(Argument { probe: probe.clone(), span, place, field, value });
+                self.arguments.push(Argument {
+                    probe: probe.clone(),
+                    span,
+                    place,
+                    field,
+                    value,
+                });
             }
         }
     }
@@ -157,26 +192,49 @@ impl Flow {
     }
 
     fn sources(&self, nodes: Vec<Node>) -> Vec<&Ident> {
-        self.nodes.iter().zip(self.reached(nodes)).filter(|(_, seen)| *seen).flat_map(|(node, _)| &node.1).collect()
+        self.nodes
+            .iter()
+            .zip(self.reached(nodes))
+            .filter(|(_, seen)| *seen)
+            .flat_map(|(node, _)| &node.1)
+            .collect()
     }
 
     fn variation(core: &TokenStream, sources: &[&Ident]) -> TokenStream {
-        balanced_tuple(sources.iter().map(|probe| quote!(#core::varies(#probe))).collect())
+        balanced_tuple(
+            sources
+                .iter()
+                .map(|probe| quote!(#core::varies(#probe)))
+                .collect(),
+        )
     }
 
     /// The effects of a helper whose results depend on `results`.
     pub fn effects(&self, core: &Core, results: Vec<Node>) -> TokenStream {
-        let waits = balanced_tuple(self.calls.iter().map(|Call { probe, .. }| quote!(#core::waits(#probe))).collect());
+        let waits = balanced_tuple(
+            self.calls
+                .iter()
+                .map(|Call { probe, .. }| quote!(#core::waits(#probe)))
+                .collect(),
+        );
         let varies = Self::variation(&core.at(Span::call_site()), &self.sources(results));
         quote!(#waits, #varies)
     }
 
     /// The effects of the calls that `node` guards, if there are any.
     fn guarded_by(&self, core: &Core, node: Node) -> Option<TokenStream> {
-        let calls = self.calls.iter().filter(|call| self.reached(vec![call.control])[node]);
+        let calls = self
+            .calls
+            .iter()
+            .filter(|call| self.reached(vec![call.control])[node]);
         let calls = calls.map(|Call { probe, .. }| quote!(#core::waits(#probe)));
-        let passed_on = self.arguments.iter().filter(|argument| self.reached(vec![argument.value])[node]);
-        let effects: Vec<_> = calls.chain(passed_on.map(|argument| argument.guards(core))).collect();
+        let passed_on = self
+            .arguments
+            .iter()
+            .filter(|argument| self.reached(vec![argument.value])[node]);
+        let effects: Vec<_> = calls
+            .chain(passed_on.map(|argument| argument.guards(core)))
+            .collect();
         (!effects.is_empty()).then(|| balanced_tuple(effects))
     }
 
@@ -184,17 +242,31 @@ impl Flow {
     pub fn guards(&self, core: &Core) -> Vec<Guard> {
         let guards = (0..GUARDS).map(|place| {
             let fields = self.fields.iter().filter(|field| field.0 == place);
-            let fields = fields.filter_map(|&(_, key, node)| Some((key, self.guarded_by(core, node)?)));
-            let number = self.params.get(place).and_then(|param| self.guarded_by(core, (*param)?));
+            let fields =
+                fields.filter_map(|&(_, key, node)| Some((key, self.guarded_by(core, node)?)));
+            let number = self
+                .params
+                .get(place)
+                .and_then(|param| self.guarded_by(core, (*param)?));
             number.map_or_else(|| Guard::Fields(fields.collect()), Guard::Number)
         });
         let is_idle = |guard: &Guard| matches!(guard, Guard::Fields(fields) if fields.is_empty());
-        Some(Vec::from_iter(guards)).filter(|guards| !guards.iter().all(is_idle)).unwrap_or_default()
+        Some(Vec::from_iter(guards))
+            .filter(|guards| !guards.iter().all(is_idle))
+            .unwrap_or_default()
     }
 
     /// Requires `sources` to be uniform if `effect` is that of a barrier.
-    fn require_uniform(core: &TokenStream, span: Span, effect: TokenStream, sources: &[&Ident]) -> TokenStream {
-        let (variation, conditions) = (Self::variation(core, sources), Ident::new("__conditions", span));
+    fn require_uniform(
+        core: &TokenStream,
+        span: Span,
+        effect: TokenStream,
+        sources: &[&Ident],
+    ) -> TokenStream {
+        let (variation, conditions) = (
+            Self::variation(core, sources),
+            Ident::new("__conditions", span),
+        );
         quote_spanned! {span=>
             let #conditions = #variation;
             #effect.guarded_by(#conditions);
@@ -204,29 +276,55 @@ impl Flow {
     pub fn barrier_checks(&self, core: &Core, context: Context) -> TokenStream {
         let guards: Vec<_> = match context {
             Context::EachKernel | Context::TraitMethod => vec![Vec::new(); self.calls.len()],
-            Context::TileKernel | Context::Helper => {
-                self.calls.iter().map(|call| self.sources(vec![call.control])).collect()
-            }
+            Context::TileKernel | Context::Helper => self
+                .calls
+                .iter()
+                .map(|call| self.sources(vec![call.control]))
+                .collect(),
         };
         let mut checks = TokenStream::new();
-        for (number, (Call { probe, span, .. }, sources)) in self.calls.iter().zip(&guards).enumerate() {
+        for (number, (Call { probe, span, .. }, sources)) in
+            self.calls.iter().zip(&guards).enumerate()
+        {
             // Several barriers behind one condition are one mistake, so the first speaks for them.
-            let speaker = self.calls.iter().zip(&guards).position(|(call, guard)| call.is_barrier && guard == sources);
+            let speaker = self
+                .calls
+                .iter()
+                .zip(&guards)
+                .position(|(call, guard)| call.is_barrier && guard == sources);
             if speaker.is_some_and(|speaker| speaker != number) {
                 continue;
             }
             let core = core.at(*span);
             checks.extend(match context {
-                Context::EachKernel => quote_spanned!(*span=> #core::in_each_kernel(#core::waits(#probe));),
-                Context::TraitMethod => quote_spanned!(*span=> #core::in_trait_method(#core::waits(#probe));),
+                Context::EachKernel => {
+                    quote_spanned!(*span=> #core::in_each_kernel(#core::waits(#probe));)
+                }
+                Context::TraitMethod => {
+                    quote_spanned!(*span=> #core::in_trait_method(#core::waits(#probe));)
+                }
                 _ if sources.is_empty() => continue,
-                _ => Self::require_uniform(&core, *span, quote_spanned!(*span=> #core::waits(#probe)), sources),
+                _ => Self::require_uniform(
+                    &core,
+                    *span,
+                    quote_spanned!(*span=> #core::waits(#probe)),
+                    sources,
+                ),
             });
         }
-        for argument in self.arguments.iter().filter(|_| matches!(context, Context::TileKernel | Context::Helper)) {
+        for argument in self
+            .arguments
+            .iter()
+            .filter(|_| matches!(context, Context::TileKernel | Context::Helper))
+        {
             let (span, sources) = (argument.span, self.sources(vec![argument.value]));
             if !sources.is_empty() {
-                checks.extend(Self::require_uniform(&core.at(span), span, argument.guards(core), &sources));
+                checks.extend(Self::require_uniform(
+                    &core.at(span),
+                    span,
+                    argument.guards(core),
+                    &sources,
+                ));
             }
         }
         checks

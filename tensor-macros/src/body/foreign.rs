@@ -21,8 +21,14 @@ const FOREIGN: [(&str, &str); 10] = [
         "blockIdx block_id block_idx get_group_id group_id program_id workgroup_id",
         "a workgroup is known by where its tile starts: `y.origin()`, for a `#[tile(..)]` parameter `y`",
     ),
-    ("blockDim block_dim get_local_size", "use `workgroup_size()`"),
-    ("gridDim grid_dim get_num_groups num_workgroups", "the markers set the grid; a dimension's name is its extent"),
+    (
+        "blockDim block_dim get_local_size",
+        "use `workgroup_size()`",
+    ),
+    (
+        "gridDim grid_dim get_num_groups num_workgroups",
+        "the markers set the grid; a dimension's name is its extent",
+    ),
     (
         "__syncthreads syncthreads sync_threads threadgroup_barrier workgroupBarrier workgroup_barrier",
         "use `barrier()`",
@@ -41,7 +47,10 @@ const FOREIGN: [(&str, &str); 10] = [
 
 /// What to write in place of `name`, if it is another language's.
 pub fn advice(name: &str) -> Option<&'static str> {
-    FOREIGN.iter().find(|group| group.0.split_whitespace().any(|known| known == name)).map(|group| group.1)
+    FOREIGN
+        .iter()
+        .find(|group| group.0.split_whitespace().any(|known| known == name))
+        .map(|group| group.1)
 }
 
 /// The method that C's or a shading language's maths function `name` is here.
@@ -57,7 +66,10 @@ fn method_for(name: &str, arity: usize) -> Option<&str> {
     });
     // Where the names are equal rustc suggests the method itself, unless `std` has a function too.
     let is_needed = |method: &&str| *method != name || name == "max" || name == "min";
-    methods.into_iter().find(|method| names::is_from_std(method)).filter(is_needed)
+    methods
+        .into_iter()
+        .find(|method| names::is_from_std(method))
+        .filter(is_needed)
 }
 
 /// For a call of a well-known name: a callee that is the user's function of that name if there is one,
@@ -65,13 +77,25 @@ fn method_for(name: &str, arity: usize) -> Option<&str> {
 ///
 /// It goes through an import, which rustc calls ambiguous if a helper in a block hides another
 /// function of the same name. So it is kept to the names that need it.
-pub fn callee(core: &Core, name: &Ident, arguments: &PathArguments, arity: usize) -> Option<TokenStream> {
+pub fn callee(
+    core: &Core,
+    name: &Ident,
+    arguments: &PathArguments,
+    arity: usize,
+) -> Option<TokenStream> {
     let text = name_of(name);
     let label = advice(&text).map(str::to_owned).or_else(|| {
         let rest: Vec<_> = ["b", "c"].into_iter().take(arity.checked_sub(1)?).collect();
-        Some(format!("maths is in methods: write `a.{}({})`", method_for(&text, arity)?, rest.join(", ")))
+        Some(format!(
+            "maths is in methods: write `a.{}({})`",
+            method_for(&text, arity)?,
+            rest.join(", ")
+        ))
     })?;
-    let (message, params) = (format!("cannot find function `{text}` in this scope"), vec![quote!(impl Sized); arity]);
+    let (message, params) = (
+        format!("cannot find function `{text}` in this scope"),
+        vec![quote!(impl Sized); arity],
+    );
     let (span, callee) = (name.span(), Ident::new("__callee", name.span()));
     let stand_in = quote_spanned! {span=>
         fn #callee<T>(#(_: #params),*) -> #core::Call<T> where for<'a> #core::Check: InScope<'a> { #core::unreached() }

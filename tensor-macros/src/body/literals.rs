@@ -17,27 +17,49 @@ pub enum Number {
 pub fn number(literal: &Lit, negative: bool) -> syn::Result<(Number, Option<Ident>)> {
     let fail = |message: &str| syn::Error::new_spanned(literal, message);
     let (digits, suffix, is_float) = match literal {
-        Lit::Int(int) => (int.base10_digits(), int.suffix(), int.suffix().starts_with('f')),
+        Lit::Int(int) => (
+            int.base10_digits(),
+            int.suffix(),
+            int.suffix().starts_with('f'),
+        ),
         Lit::Float(float) => (float.base10_digits(), float.suffix(), true),
-        _ => return Err(fail("kernels have no text; only numbers, `bool` and what is built from them")),
+        _ => {
+            return Err(fail(
+                "kernels have no text; only numbers, `bool` and what is built from them",
+            ));
+        }
     };
-    let suffix =
-        (!suffix.is_empty()).then(|| Ident::new(if suffix == "usize" { "u32" } else { suffix }, literal.span()));
+    let suffix = (!suffix.is_empty()).then(|| {
+        Ident::new(
+            if suffix == "usize" { "u32" } else { suffix },
+            literal.span(),
+        )
+    });
     suffix.iter().try_for_each(types::check_name)?;
-    if let Some(suffix) = suffix.as_ref().filter(|suffix| !names::is_suffix(&suffix.to_string())) {
+    if let Some(suffix) = suffix
+        .as_ref()
+        .filter(|suffix| !names::is_suffix(&suffix.to_string()))
+    {
         return Err(fail(&format!(
             "`{suffix}` is not a suffix of a number; leave it out, or use `f32`, `i32` or `u32`"
         )));
     }
     let number = if is_float {
         let value = digits.parse::<f32>().ok().filter(|value| value.is_finite());
-        let value =
-            value.ok_or_else(|| fail("this literal doesn't fit in `f32`; for infinity, write `f32::INFINITY`"))?;
+        let value = value.ok_or_else(|| {
+            fail("this literal doesn't fit in `f32`; for infinity, write `f32::INFINITY`")
+        })?;
         Number::Float(if negative { -value } else { value }.to_bits())
     } else {
-        let value = digits.parse::<i64>().ok().map(|value| if negative { -value } else { value });
-        let value = value.filter(|value| (i64::from(i32::MIN)..=i64::from(u32::MAX)).contains(value));
-        Number::Int(value.ok_or_else(|| fail("this literal doesn't fit in 32 bits, the widest that kernels have"))?)
+        let value = digits
+            .parse::<i64>()
+            .ok()
+            .map(|value| if negative { -value } else { value });
+        let value =
+            value.filter(|value| (i64::from(i32::MIN)..=i64::from(u32::MAX)).contains(value));
+        Number::Int(value.ok_or_else(|| {
+            fail("this literal doesn't fit in 32 bits, the widest that kernels have")
+        })?)
     };
     Ok((number, suffix))
 }
@@ -48,7 +70,11 @@ impl Translator<'_> {
         if let Lit::Bool(value) = literal {
             return match minus {
                 Some(_) => error(literal, "a `bool` can't be negated; use `!`"),
-                None => Out { checked: quote!(#value), tree: quote!(__s::Expr::Bool(#value)), facts: Facts::default() },
+                None => Out {
+                    checked: quote!(#value),
+                    tree: quote!(__s::Expr::Bool(#value)),
+                    facts: Facts::default(),
+                },
             };
         }
         let (number, suffix) = match number(literal, minus.is_some()) {
@@ -69,12 +95,19 @@ impl Translator<'_> {
                 (kind, quote!(0), quote!(__s::Expr::Int(#value, #id)))
             }
         };
-        let (kind, ty) = (Ident::new(kind, span), suffix.map(|ty| quote_spanned!(span=> ::<#ty>)));
+        let (kind, ty) = (
+            Ident::new(kind, span),
+            suffix.map(|ty| quote_spanned!(span=> ::<#ty>)),
+        );
         let mut checked = quote_spanned!(span=> #core::#kind #ty(#probe, #dummy));
         if let (Some(minus), Number::Int(_)) = (minus, number) {
             let core = self.core.at(minus);
             checked = quote_spanned!(minus=> #core::negate(#checked));
         }
-        Out { checked, tree, facts: Facts::default() }
+        Out {
+            checked,
+            tree,
+            facts: Facts::default(),
+        }
     }
 }

@@ -11,11 +11,21 @@ use crate::support::bare;
 impl Translator<'_> {
     pub(super) fn repeat_forever(&mut self, repeat: &syn::ExprLoop) -> Out {
         let (label, keyword) = (&repeat.label, repeat.loop_token);
-        let (Out { checked, tree, facts }, id) = self.labelled(label.as_ref(), true, |this| this.block(&repeat.body));
+        let (
+            Out {
+                checked,
+                tree,
+                facts,
+            },
+            id,
+        ) = self.labelled(label.as_ref(), true, |this| this.block(&repeat.body));
         Out {
             checked: quote!(#label #keyword #checked),
             tree: quote!(__s::Expr::Loop(#id, &#tree)),
-            facts: Facts { is_dynamic: true, ..facts },
+            facts: Facts {
+                is_dynamic: true,
+                ..facts
+            },
         }
     }
 
@@ -33,13 +43,27 @@ impl Translator<'_> {
     }
 
     pub(super) fn iterate(&mut self, repeat: &syn::ExprForLoop) -> Out {
-        let syn::ExprForLoop { label, for_token, in_token, .. } = repeat;
+        let syn::ExprForLoop {
+            label,
+            for_token,
+            in_token,
+            ..
+        } = repeat;
         if let Some((name, _)) = self.tensor(&repeat.expr) {
-            return error(&repeat.expr, format!("loop over a tensor's axis, as in `for i in {name}.axis::<0>()`"));
+            return error(
+                &repeat.expr,
+                format!("loop over a tensor's axis, as in `for i in {name}.axis::<0>()`"),
+            );
         }
-        let unroll = repeat.attrs.iter().any(|attribute| attribute.path().is_ident("unroll"));
+        let unroll = repeat
+            .attrs
+            .iter()
+            .any(|attribute| attribute.path().is_ident("unroll"));
         let over = if unroll
-            && !matches!(bare(&repeat.expr), Expr::Path(_) | Expr::Reference(_) | Expr::Array(_))
+            && !matches!(
+                bare(&repeat.expr),
+                Expr::Path(_) | Expr::Reference(_) | Expr::Array(_)
+            )
             && !is_array_method(&repeat.expr)
         {
             let message = "`#[unroll]` needs bounds that are constant: literals, const parameters, or dimensions that are fixed \
@@ -48,7 +72,13 @@ impl Translator<'_> {
         } else {
             self.expr(&repeat.expr)
         };
-        let (id, source) = (self.label_count, Source::declared(Facts { is_dynamic: !unroll, ..over.facts.clone() }));
+        let (id, source) = (
+            self.label_count,
+            Source::declared(Facts {
+                is_dynamic: !unroll,
+                ..over.facts.clone()
+            }),
+        );
         let (out, _) = self.labelled(label.as_ref(), true, |this| {
             if matches!(bare(&repeat.expr), Expr::Range(_) | Expr::MethodCall(_) | Expr::Path(_)) && !is_array_method(&repeat.expr) {
                 this.flow.narrow(&over.facts.inputs);

@@ -24,16 +24,34 @@ impl Translator<'_> {
         };
         let mut arguments = vec![receiver];
         for (place, argument) in call.args.iter().enumerate() {
-            let out = if takes_numbers || text == "write" { self.operand(argument) } else { self.expr(argument) };
+            let out = if takes_numbers || text == "write" {
+                self.operand(argument)
+            } else {
+                self.expr(argument)
+            };
             arguments.push(self.checked_argument(call, place, out));
         }
         let checked = self.checked_method(call, &text, &arguments[0].checked, &arguments[1..]);
-        let is_on_tensor =
-            self.tensor(&call.receiver).is_some() && (names::is_writing(&text) || names::is_run_time(&text));
+        let is_on_tensor = self.tensor(&call.receiver).is_some()
+            && (names::is_writing(&text) || names::is_run_time(&text));
         let mut changed = self.lent(&call.args);
-        changed.extend(self.root(&call.receiver).filter(|local| local.can_change).map(|_| &*call.receiver));
-        let mut out = self
-            .finish_call(call, Call { name, is_method: true, is_from_std, is_on_tensor, checked, arguments, changed });
+        changed.extend(
+            self.root(&call.receiver)
+                .filter(|local| local.can_change)
+                .map(|_| &*call.receiver),
+        );
+        let mut out = self.finish_call(
+            call,
+            Call {
+                name,
+                is_method: true,
+                is_from_std,
+                is_on_tensor,
+                checked,
+                arguments,
+                changed,
+            },
+        );
         if let ("axis" | "extent", Some(dimension)) = (text.as_str(), self.dimension_of(call)) {
             out.facts.is_dynamic = self.is_run_time(&dimension);
         }
@@ -44,9 +62,15 @@ impl Translator<'_> {
     fn checked_argument(&self, call: &syn::ExprMethodCall, place: usize, out: Out) -> Out {
         let method = name_of(&call.method);
         let is_line = match (self.tensor(&call.receiver), method.as_str(), place) {
-            (Some((_, tensor)), "write", 0) | (Some((_, tensor)), "get_or", 1) => tensor.has_lines(),
+            (Some((_, tensor)), "write", 0) | (Some((_, tensor)), "get_or", 1) => {
+                tensor.has_lines()
+            }
             (Some(_), "write_line", 1) => true,
-            _ if names::is_between_lines(&method) && self.evident(&call.receiver) == Some(Evident::Line) => true,
+            _ if names::is_between_lines(&method)
+                && self.evident(&call.receiver) == Some(Evident::Line) =>
+            {
+                true
+            }
             _ => return out,
         };
         self.item(&call.args[place], out, is_line)
@@ -59,7 +83,13 @@ impl Translator<'_> {
         receiver: &TokenStream,
         rest: &[Out],
     ) -> TokenStream {
-        let syn::ExprMethodCall { dot_token, method: name, turbofish, paren_token, .. } = call;
+        let syn::ExprMethodCall {
+            dot_token,
+            method: name,
+            turbofish,
+            paren_token,
+            ..
+        } = call;
         let (rest, core) = (checked(rest), self.core.at(name.span()));
         let list = |tokens| bracketed(Delimiter::Parenthesis, paren_token.span.join(), tokens);
         let arguments = list(quote!(#(#rest),*));
@@ -79,9 +109,22 @@ impl Translator<'_> {
 
     /// The dimension that `x.axis::<N>()` is about, if the signature names it.
     fn dimension_of(&self, call: &syn::ExprMethodCall) -> Option<Ident> {
-        let dims = self.variable(&call.receiver)?.tensor.as_ref()?.dims.as_ref()?;
+        let dims = self
+            .variable(&call.receiver)?
+            .tensor
+            .as_ref()?
+            .dims
+            .as_ref()?;
         let axis = integer(&const_argument(call.turbofish.as_ref()?.args.first()?)?)?;
-        dims.get(usize::try_from(if axis < 0 { axis + dims.len() as i64 } else { axis }).ok()?)?.clone()
+        dims.get(
+            usize::try_from(if axis < 0 {
+                axis + dims.len() as i64
+            } else {
+                axis
+            })
+            .ok()?,
+        )?
+        .clone()
     }
 
     /// The mistakes in a method call that the macro can explain better than rustc.
@@ -97,12 +140,13 @@ impl Translator<'_> {
         if is_iterator && (names::is_iterating(method) || method == "sum") {
             return Some(error(
                 &call.method,
-                format!("kernels don't support `{method}`; write a `for` loop, over a range if you need the index"),
+                format!(
+                    "kernels don't support `{method}`; write a `for` loop, over a range if you need the index"
+                ),
             ));
         }
         if method == "into" && call.args.is_empty() {
-            let message =
-                "kernels don't support `into`; convert a number with `as`, or make a line of a scalar with `.splat()`";
+            let message = "kernels don't support `into`; convert a number with `as`, or make a line of a scalar with `.splat()`";
             return Some(error(&call.method, message));
         }
         if method != "splat" && self.evident(&call.receiver) == Some(Evident::Literal) {
@@ -115,9 +159,10 @@ impl Translator<'_> {
         if let Some(mistake) = self.misplaced_atomic(call, method) {
             return Some(mistake);
         }
-        if let ("line" | "line_along" | "write_line" | "splat", Some(size)) =
-            (method, call.turbofish.as_ref().and_then(|list| list.args.last()))
-            && let Err(error) = types::check_line_size(size)
+        if let ("line" | "line_along" | "write_line" | "splat", Some(size)) = (
+            method,
+            call.turbofish.as_ref().and_then(|list| list.args.last()),
+        ) && let Err(error) = types::check_line_size(size)
         {
             return Some(failed(&error));
         }
@@ -126,7 +171,9 @@ impl Translator<'_> {
 
     /// The error for `memory[i].fetch_add(..)`, as `std` would have it.
     fn misplaced_atomic(&self, call: &syn::ExprMethodCall, method: &str) -> Option<Out> {
-        let Expr::Index(index) = bare(&call.receiver) else { return None };
+        let Expr::Index(index) = bare(&call.receiver) else {
+            return None;
+        };
         let memory = self
             .variable(&index.expr)
             .filter(|local| local.tensor.is_some() || local.evident == Some(Evident::Counters))?;

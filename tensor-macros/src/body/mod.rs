@@ -34,7 +34,9 @@ pub use evident::Evident;
 pub use scope::{Access, TensorFacts};
 use scope::{Local, Settled, Source};
 
-use crate::support::{Core, bare, bare_type, has_error, line_of, mentions, param_type, spell, type_parts};
+use crate::support::{
+    Core, bare, bare_type, has_error, line_of, mentions, param_type, spell, type_parts,
+};
 pub use flow::Guard;
 use flow::{Flow, Node};
 use out::{Facts, Out, checked, error, failed, trees, unreadable};
@@ -119,12 +121,17 @@ impl<'a> Translator<'a> {
         generics: impl IntoIterator<Item = &'g Generics>,
     ) -> Self {
         let names = |generics: &'g Generics| {
-            generics.type_params().map(|param| &param.ident).chain(generics.const_params().map(|param| &param.ident))
+            generics
+                .type_params()
+                .map(|param| &param.ident)
+                .chain(generics.const_params().map(|param| &param.ident))
         };
         let generics: Vec<_> = generics.into_iter().collect();
         let constants = generics.iter().flat_map(|generics| generics.const_params());
-        let narrow_constants =
-            constants.filter(|param| spell(&param.ty) != "usize").map(|param| param.ident.clone()).collect();
+        let narrow_constants = constants
+            .filter(|param| spell(&param.ty) != "usize")
+            .map(|param| param.ident.clone())
+            .collect();
         Self {
             core,
             narrow_constants,
@@ -150,9 +157,26 @@ impl<'a> Translator<'a> {
     }
 
     /// Declares a kernel's parameter, which `declaration` binds in the checked code.
-    pub fn kernel_parameter(&mut self, pattern: &Pat, tensor: Option<TensorFacts>, declaration: TokenStream) {
-        let facts = Facts { is_dynamic: tensor.is_none(), ..Facts::default() };
-        let tree = self.pattern(pattern, &Source { facts, tensor, can_fail: false }).tree;
+    pub fn kernel_parameter(
+        &mut self,
+        pattern: &Pat,
+        tensor: Option<TensorFacts>,
+        declaration: TokenStream,
+    ) {
+        let facts = Facts {
+            is_dynamic: tensor.is_none(),
+            ..Facts::default()
+        };
+        let tree = self
+            .pattern(
+                pattern,
+                &Source {
+                    facts,
+                    tensor,
+                    can_fail: false,
+                },
+            )
+            .tree;
         self.params.push(tree);
         self.preamble.extend(declaration);
     }
@@ -161,13 +185,15 @@ impl<'a> Translator<'a> {
         let (first, ty) = (self.locals.len(), param_type(input));
         let is_lent = matches!(ty, Type::Reference(reference) if reference.mutability.is_some());
         // The parts of anything bigger might vary apart, so they are followed field by field.
-        let is_one_number = type_parts(ty).is_some_and(|parts| names::is_one_number(&parts.0.to_string()));
+        let is_one_number =
+            type_parts(ty).is_some_and(|parts| names::is_one_number(&parts.0.to_string()));
         let source = Source::declared(Facts {
             may_be_index: mentions(ty, &|name| name == "Idx" || name == "Index"),
             parameter: (!is_one_number && !is_lent).then_some(self.params.len()),
             ..Facts::default()
         });
-        let (FnArg::Receiver(syn::Receiver { attrs, .. }) | FnArg::Typed(syn::PatType { attrs, .. })) = input;
+        let (FnArg::Receiver(syn::Receiver { attrs, .. })
+        | FnArg::Typed(syn::PatType { attrs, .. })) = input;
         if let Err(error) = attrs.iter().try_for_each(screen::reject_cfg) {
             self.preamble.extend(error.into_compile_error());
         }
@@ -175,20 +201,33 @@ impl<'a> Translator<'a> {
             FnArg::Receiver(receiver) => {
                 self.borrows_self = matches!(ty, Type::Reference(_));
                 let name = Ident::new("self", receiver.self_token.span);
-                self.bind(&name, receiver.mutability.is_some() && !self.borrows_self, false, &source)
+                self.bind(
+                    &name,
+                    receiver.mutability.is_some() && !self.borrows_self,
+                    false,
+                    &source,
+                )
             }
             FnArg::Typed(param) => self.pattern(&param.pat, &source).tree,
         };
-        self.flow.params.push(self.locals.get(first).filter(|_| is_one_number).map(|local| local.node));
+        self.flow.params.push(
+            self.locals
+                .get(first)
+                .filter(|_| is_one_number)
+                .map(|local| local.node),
+        );
         self.params.push(tree);
         if let [local] = &mut self.locals[first..]
             && matches!(input, FnArg::Typed(param) if matches!(*param.pat, Pat::Ident(_)))
         {
-            local.settled = matches!(bare_type(ty), Type::Reference(_)).then_some(Settled::Reference);
+            local.settled =
+                matches!(bare_type(ty), Type::Reference(_)).then_some(Settled::Reference);
             local.evident = Evident::of_type(ty);
         }
         let is_memory = mentions(ty, &|name| {
-            ["Shared", "SharedSlice", "Each", "Tile", "Scatter"].iter().any(|memory| name == memory)
+            ["Shared", "SharedSlice", "Each", "Tile", "Scatter"]
+                .iter()
+                .any(|memory| name == memory)
         });
         if is_lent && !is_memory {
             for local in &mut self.locals[first..] {
@@ -200,12 +239,19 @@ impl<'a> Translator<'a> {
 
     /// Adds one condition of `requires(..)`.
     pub fn relation(&mut self, condition: &Expr) {
-        if let Expr::Binary(syn::ExprBinary { left, op: syn::BinOp::And(_), right, .. }) = bare(condition) {
+        if let Expr::Binary(syn::ExprBinary {
+            left,
+            op: syn::BinOp::And(_),
+            right,
+            ..
+        }) = bare(condition)
+        {
             self.relation(left);
             return self.relation(right);
         }
         let (Out { checked, tree, .. }, text) = (self.expr(condition), spell(condition));
-        self.preamble.extend(quote_spanned!(condition.span()=> let _: bool = #checked;));
+        self.preamble
+            .extend(quote_spanned!(condition.span()=> let _: bool = #checked;));
         self.relations.push(quote!((#text, #tree)));
     }
 
@@ -219,8 +265,16 @@ impl<'a> Translator<'a> {
             }
             Err(error) => unreadable(error),
         };
-        let (core, preamble, params, relations) = (self.core, &self.preamble, &self.params, &self.relations);
-        let (Out { checked, tree, facts }, label) = (body, control::function_label());
+        let (core, preamble, params, relations) =
+            (self.core, &self.preamble, &self.params, &self.relations);
+        let (
+            Out {
+                checked,
+                tree,
+                facts,
+            },
+            label,
+        ) = (body, control::function_label());
         let output = output.map_or_else(|| quote!(()), ToTokens::to_token_stream);
         let barrier_checks = self.flow.barrier_checks(core, self.context);
         self.result.checked = quote! {
@@ -231,7 +285,9 @@ impl<'a> Translator<'a> {
             { #barrier_checks }
         };
         self.result.is_broken = is_unreadable || has_error(&self.result.checked);
-        self.result.effects = self.flow.effects(core, [facts.inputs, self.outputs].concat());
+        self.result.effects = self
+            .flow
+            .effects(core, [facts.inputs, self.outputs].concat());
         self.result.guards = self.flow.guards(core);
         let (file, line) = (self.name.span().unwrap().file(), line_of(self.name.span()));
         let (locals, borrows_self) = (self.locals.len() as u32, self.borrows_self);
@@ -249,6 +305,9 @@ impl<'a> Translator<'a> {
         let number = self.result.probes.len() as u32;
         let name = format_ident!("__probe{number}", span = Span::mixed_site());
         self.result.probes.push(name.clone());
-        (Ident::new(&name.to_string(), name.span().located_at(span)), number)
+        (
+            Ident::new(&name.to_string(), name.span().located_at(span)),
+            number,
+        )
     }
 }

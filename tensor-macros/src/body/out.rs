@@ -48,37 +48,60 @@ impl Facts {
 
     /// The facts of a number computed from all of `parts`.
     pub fn computed<'a>(parts: impl IntoIterator<Item = &'a Out>) -> Self {
-        Self { may_be_index: false, ..Self::of(parts) }
+        Self {
+            may_be_index: false,
+            ..Self::of(parts)
+        }
     }
 
     /// The facts of an operator's result.
     pub fn number<'a>(operands: impl IntoIterator<Item = &'a Out>) -> Self {
-        Self { is_number: true, ..Self::computed(operands) }
+        Self {
+            is_number: true,
+            ..Self::computed(operands)
+        }
     }
 
     /// The facts of a tuple or a tuple struct.
     pub fn tuple(parts: &[Out]) -> Self {
-        let fields = parts.iter().enumerate().map(|(place, part)| (place.to_string(), part.facts.clone()));
-        Self { fields: fields.collect(), ..Self::of(parts) }
+        let fields = parts
+            .iter()
+            .enumerate()
+            .map(|(place, part)| (place.to_string(), part.facts.clone()));
+        Self {
+            fields: fields.collect(),
+            ..Self::of(parts)
+        }
     }
 
     /// The same facts, less those about single fields.
     pub fn blurred(&self) -> Self {
-        Self { inputs: self.inputs.clone(), fields: Vec::new(), parameter: None, ..*self }
+        Self {
+            inputs: self.inputs.clone(),
+            fields: Vec::new(),
+            parameter: None,
+            ..*self
+        }
     }
 }
 
 /// A place of the error type, which silences whatever follows from it.
 pub fn failed(error: &syn::Error) -> Out {
     let error = error.to_compile_error();
-    Out { checked: quote!((*{ #error })), ..Out::unit() }
+    Out {
+        checked: quote!((*{ #error })),
+        ..Out::unit()
+    }
 }
 
 /// A body that doesn't parse. rustc has said why, unless the syntax is newer than this macro, so
 /// this fails only a build that gets as far as generating code.
 pub fn unreadable(error: &syn::Error) -> Out {
     let message = format!("kernels don't support this syntax: {error}");
-    Out { checked: quote_spanned!(error.span()=> const { ::core::panic!("{}", #message) }), ..Out::unit() }
+    Out {
+        checked: quote_spanned!(error.span()=> const { ::core::panic!("{}", #message) }),
+        ..Out::unit()
+    }
 }
 
 pub fn error(tokens: impl ToTokens, message: impl Display) -> Out {
@@ -87,13 +110,20 @@ pub fn error(tokens: impl ToTokens, message: impl Display) -> Out {
 
 impl Out {
     pub fn unit() -> Self {
-        Self { checked: quote!(()), tree: quote!(__s::Expr::Tuple(&[])), facts: Facts::default() }
+        Self {
+            checked: quote!(()),
+            tree: quote!(__s::Expr::Tuple(&[])),
+            facts: Facts::default(),
+        }
     }
 
     /// Marks the tree with the line of `span`.
     pub fn on_line(self, span: Span) -> Self {
         let (line, tree) = (line_of(span), &self.tree);
-        Self { tree: quote!(__s::Expr::At(#line, &#tree)), ..self }
+        Self {
+            tree: quote!(__s::Expr::At(#line, &#tree)),
+            ..self
+        }
     }
 }
 

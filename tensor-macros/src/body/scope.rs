@@ -59,15 +59,26 @@ pub(super) struct Source {
 
 impl Source {
     pub fn declared(facts: Facts) -> Self {
-        Self { facts, ..Self::default() }
+        Self {
+            facts,
+            ..Self::default()
+        }
     }
 
     pub fn part(&self, facts: Facts) -> Self {
-        Self { facts, tensor: None, can_fail: self.can_fail }
+        Self {
+            facts,
+            tensor: None,
+            can_fail: self.can_fail,
+        }
     }
 
     pub fn tested(facts: &Facts) -> Self {
-        Self { facts: facts.clone(), can_fail: true, tensor: None }
+        Self {
+            facts: facts.clone(),
+            can_fail: true,
+            tensor: None,
+        }
     }
 }
 
@@ -86,11 +97,28 @@ pub(super) struct Local {
 
 impl Translator<'_> {
     /// Declares a variable, and gives its `syntax::Pattern`.
-    pub(super) fn bind(&mut self, name: &Ident, mutable: bool, by_reference: bool, source: &Source) -> TokenStream {
-        let (local, text, node) =
-            (self.locals.len() as u32, name_of(name), self.flow.node(source.facts.inputs.clone()));
-        let known = if mutable || by_reference { source.facts.blurred() } else { source.facts.clone() };
-        let facts = Facts { inputs: vec![node], is_dynamic: known.is_dynamic || mutable, ..known };
+    pub(super) fn bind(
+        &mut self,
+        name: &Ident,
+        mutable: bool,
+        by_reference: bool,
+        source: &Source,
+    ) -> TokenStream {
+        let (local, text, node) = (
+            self.locals.len() as u32,
+            name_of(name),
+            self.flow.node(source.facts.inputs.clone()),
+        );
+        let known = if mutable || by_reference {
+            source.facts.blurred()
+        } else {
+            source.facts.clone()
+        };
+        let facts = Facts {
+            inputs: vec![node],
+            is_dynamic: known.is_dynamic || mutable,
+            ..known
+        };
         self.visible.push(self.locals.len());
         self.locals.push(Local {
             name: name.clone(),
@@ -114,11 +142,17 @@ impl Translator<'_> {
     }
 
     fn namesakes(&self, name: &Ident) -> Vec<usize> {
-        self.visible.iter().copied().filter(|&local| self.locals[local].name.unraw() == name.unraw()).collect()
+        self.visible
+            .iter()
+            .copied()
+            .filter(|&local| self.locals[local].name.unraw() == name.unraw())
+            .collect()
     }
 
     pub(super) fn local(&self, name: &Ident) -> Option<&Local> {
-        self.namesakes(name).last().map(|&local| &self.locals[local])
+        self.namesakes(name)
+            .last()
+            .map(|&local| &self.locals[local])
     }
 
     /// The variable that an expression consists of.
@@ -141,18 +175,31 @@ impl Translator<'_> {
 
     /// The text of `expr`, if it is a call such as `y.index()` that gives a number for each axis.
     pub(super) fn per_axis_call(&self, expr: &Expr) -> Option<(String, &TensorFacts)> {
-        let Expr::MethodCall(syn::ExprMethodCall { receiver, method, .. }) = bare(expr) else { return None };
-        let local =
-            self.variable(receiver).filter(|_| ["index", "origin", "extents"].iter().any(|name| method == name))?;
+        let Expr::MethodCall(syn::ExprMethodCall {
+            receiver, method, ..
+        }) = bare(expr)
+        else {
+            return None;
+        };
+        let local = self.variable(receiver).filter(|_| {
+            ["index", "origin", "extents"]
+                .iter()
+                .any(|name| method == name)
+        })?;
         Some((format!("{}.{method}()", local.name), local.tensor.as_ref()?))
     }
 
     /// The error for computing with `expr`, if it has a number for each axis.
     pub(super) fn reject_per_axis(&self, expr: &Expr) -> Option<Out> {
-        let call = self.per_axis_call(expr).map(|call| call.0).or_else(|| self.variable(expr)?.per_axis.clone())?;
+        let call = self
+            .per_axis_call(expr)
+            .map(|call| call.0)
+            .or_else(|| self.variable(expr)?.per_axis.clone())?;
         Some(error(
             expr,
-            format!("this is a tuple with a number for each axis; take it apart, as in `let (i,) = {call};`"),
+            format!(
+                "this is a tuple with a number for each axis; take it apart, as in `let (i,) = {call};`"
+            ),
         ))
     }
 
@@ -163,8 +210,15 @@ impl Translator<'_> {
             Expr::Range(_) => Some(Settled::Range),
             Expr::Path(path) => {
                 // Under `macro_rules!` it may be any of its namesakes.
-                let locals = self.namesakes(path.path.get_ident()?).into_iter().map(|local| &self.locals[local]);
-                let each = locals.map(|local| local.settled.or(local.tensor.as_ref().map(|_| Settled::Reference)));
+                let locals = self
+                    .namesakes(path.path.get_ident()?)
+                    .into_iter()
+                    .map(|local| &self.locals[local]);
+                let each = locals.map(|local| {
+                    local
+                        .settled
+                        .or(local.tensor.as_ref().map(|_| Settled::Reference))
+                });
                 each.collect::<Option<Vec<_>>>()?.pop()
             }
             _ => None,
@@ -173,33 +227,58 @@ impl Translator<'_> {
 
     /// Records that `place` may be assigned something computed from `inputs`.
     pub(super) fn taint(&mut self, place: &Expr, inputs: &[Node]) {
-        if let Some(node) = self.root(place).filter(|local| local.tensor.is_none()).map(|local| local.node) {
-            self.flow.depend(node, inputs.iter().copied().chain([self.flow.control]));
+        if let Some(node) = self
+            .root(place)
+            .filter(|local| local.tensor.is_none())
+            .map(|local| local.node)
+        {
+            self.flow
+                .depend(node, inputs.iter().copied().chain([self.flow.control]));
         }
     }
 
     pub(super) fn path(&mut self, path: &ExprPath) -> Out {
-        let names: Vec<_> = path.path.segments.iter().map(|segment| &segment.ident).collect();
+        let names: Vec<_> = path
+            .path
+            .segments
+            .iter()
+            .map(|segment| &segment.ident)
+            .collect();
         match names[..] {
             _ if path.qself.is_some() => {}
             [name] if self.local(name).is_some() => return self.read_local(name),
             [name] | [name, _]
-                if self.dimensions.iter().any(|dimension| dimension.name == *name)
+                if self
+                    .dimensions
+                    .iter()
+                    .any(|dimension| dimension.name == *name)
                     && names.get(1).is_none_or(|item| *item == "EXTENT") =>
             {
                 return self.extent(name);
             }
             [name] if name == "None" => {
-                return error(path, "kernels don't support `Option`; use a `bool` beside the value");
+                return error(
+                    path,
+                    "kernels don't support `Option`; use a `bool` beside the value",
+                );
             }
             [name] if !is_capitalised(name) => {
-                let visible: Vec<_> = self.visible.iter().map(|&local| name_of(&self.locals[local].name)).collect();
+                let visible: Vec<_> = self
+                    .visible
+                    .iter()
+                    .map(|&local| name_of(&self.locals[local].name))
+                    .collect();
                 let hint = match nearest(&name_of(name), visible.iter().map(String::as_str)) {
                     Some(near) => format!("did you mean `{near}`?"),
-                    None => "it sees only its parameters, its variables and `const` items".to_owned(),
+                    None => {
+                        "it sees only its parameters, its variables and `const` items".to_owned()
+                    }
                 };
                 let hint = foreign::advice(&name_of(name)).unwrap_or(&hint);
-                return error(name, format!("cannot find variable `{name}` in `{}`; {hint}", self.name));
+                return error(
+                    name,
+                    format!("cannot find variable `{name}` in `{}`; {hint}", self.name),
+                );
             }
             _ => {}
         }
@@ -208,20 +287,34 @@ impl Translator<'_> {
 
     fn read_local(&mut self, name: &Ident) -> Out {
         let namesakes = self.namesakes(name);
-        let (numbers, names): (Vec<_>, Vec<_>) =
-            namesakes.iter().map(|&local| (local as u32, &self.locals[local].name)).unzip();
+        let (numbers, names): (Vec<_>, Vec<_>) = namesakes
+            .iter()
+            .map(|&local| (local as u32, &self.locals[local].name))
+            .unzip();
         // Under `macro_rules!` two variables can share a spelling, so rustc picks among them.
         let number = match numbers[..] {
             [only] => quote!(#only),
-            _ => quote!({ #[allow(warnings)] const __LOCAL: u32 = { #(let #names = #numbers;)* #name }; __LOCAL }),
+            _ => {
+                quote!({ #[allow(warnings)] const __LOCAL: u32 = { #(let #names = #numbers;)* #name }; __LOCAL })
+            }
         };
-        let facts = self.local(name).map(|local| local.facts.clone()).unwrap_or_default();
-        Out { checked: name.to_token_stream(), tree: quote!(__s::Expr::Local(#number)), facts }
+        let facts = self
+            .local(name)
+            .map(|local| local.facts.clone())
+            .unwrap_or_default();
+        Out {
+            checked: name.to_token_stream(),
+            tree: quote!(__s::Expr::Local(#number)),
+            facts,
+        }
     }
 
     fn extent(&mut self, name: &Ident) -> Out {
         let (core, text) = (self.core.at(name.span()), name_of(name));
-        let facts = Facts { is_dynamic: self.is_run_time(name), ..Facts::default() };
+        let facts = Facts {
+            is_dynamic: self.is_run_time(name),
+            ..Facts::default()
+        };
         Out {
             checked: quote_spanned!(name.span()=> #core::unreached::<u32>()),
             tree: quote!(__s::Expr::Dimension(#text)),
@@ -231,7 +324,12 @@ impl Translator<'_> {
 
     /// Whether a dimension's extent is surely unknown until run time.
     pub(super) fn is_run_time(&mut self, name: &Ident) -> bool {
-        match self.dimensions.iter().find(|dimension| dimension.name == *name).map(|dimension| dimension.is_fixed) {
+        match self
+            .dimensions
+            .iter()
+            .find(|dimension| dimension.name == *name)
+            .map(|dimension| dimension.is_fixed)
+        {
             Some(Some(is_fixed)) => !is_fixed,
             Some(None) => {
                 self.used_dimensions.push(name.clone());
@@ -244,13 +342,19 @@ impl Translator<'_> {
     /// Records a host expression whose value the tree needs, and gives its number.
     pub(super) fn capture(&mut self, value: impl ToTokens) -> u32 {
         let core = self.core.at(value.span());
-        self.result.constants.push(quote_spanned!(value.span()=> #core::constant(&(#value))));
+        self.result
+            .constants
+            .push(quote_spanned!(value.span()=> #core::constant(&(#value))));
         self.result.constants.len() as u32 - 1
     }
 
     pub(super) fn constant(&mut self, value: impl ToTokens) -> Out {
         let (core, number) = (self.core.at(value.span()), self.capture(&value));
         let checked = quote_spanned!(value.span()=> #core::constant_of(#value).get());
-        Out { checked, tree: quote!(__s::Expr::Constant(#number)), facts: Facts::default() }
+        Out {
+            checked,
+            tree: quote!(__s::Expr::Constant(#number)),
+            facts: Facts::default(),
+        }
     }
 }

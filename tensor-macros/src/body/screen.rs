@@ -9,14 +9,21 @@ use syn::visit::{self, Visit};
 use syn::{Attribute, Block, Ident, Item, Stmt, UseTree};
 
 pub fn check(body: &Block) -> syn::Result<()> {
-    let mut checker = Checker { body, result: Ok(()) };
+    let mut checker = Checker {
+        body,
+        result: Ok(()),
+    };
     visit::visit_block(&mut checker, body);
     checker.result
 }
 
 pub fn reject_cfg(attribute: &Attribute) -> syn::Result<()> {
     let message = "kernels support `#[cfg]` only on whole items; inside one, use `if cfg!(..)`, which vanishes too";
-    if attribute.path().is_ident("cfg") { Err(syn::Error::new_spanned(attribute, message)) } else { Ok(()) }
+    if attribute.path().is_ident("cfg") {
+        Err(syn::Error::new_spanned(attribute, message))
+    } else {
+        Ok(())
+    }
 }
 
 struct Checker<'a> {
@@ -30,7 +37,10 @@ impl Checker<'_> {
         match item {
             Item::Const(syn::ItemConst { ident, .. })
             | Item::Enum(syn::ItemEnum { ident, .. })
-            | Item::Fn(syn::ItemFn { sig: syn::Signature { ident, .. }, .. })
+            | Item::Fn(syn::ItemFn {
+                sig: syn::Signature { ident, .. },
+                ..
+            })
             | Item::Mod(syn::ItemMod { ident, .. })
             | Item::Static(syn::ItemStatic { ident, .. })
             | Item::Struct(syn::ItemStruct { ident, .. })
@@ -44,8 +54,12 @@ impl Checker<'_> {
     fn inner_import(&self, tree: &UseTree, block: &Block) -> syn::Result<()> {
         match tree {
             UseTree::Path(path) => self.inner_import(&path.tree, block),
-            UseTree::Group(group) => group.items.iter().try_for_each(|tree| self.inner_import(tree, block)),
-            UseTree::Name(syn::UseName { ident }) | UseTree::Rename(syn::UseRename { rename: ident, .. }) => {
+            UseTree::Group(group) => group
+                .items
+                .iter()
+                .try_for_each(|tree| self.inner_import(tree, block)),
+            UseTree::Name(syn::UseName { ident })
+            | UseTree::Rename(syn::UseRename { rename: ident, .. }) => {
                 self.inner_name(ident, block)
             }
             UseTree::Glob(glob) => Err(syn::Error::new_spanned(
@@ -89,10 +103,13 @@ impl Visit<'_> for Checker<'_> {
 }
 
 fn occurrences(tokens: impl ToTokens, name: &Ident) -> usize {
-    let counts = tokens.into_token_stream().into_iter().map(|token| match token {
-        TokenTree::Ident(ident) => usize::from(ident == *name),
-        TokenTree::Group(group) => occurrences(group.stream(), name),
-        _ => 0,
-    });
+    let counts = tokens
+        .into_token_stream()
+        .into_iter()
+        .map(|token| match token {
+            TokenTree::Ident(ident) => usize::from(ident == *name),
+            TokenTree::Group(group) => occurrences(group.stream(), name),
+            _ => 0,
+        });
     counts.sum()
 }

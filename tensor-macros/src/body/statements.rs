@@ -25,7 +25,11 @@ impl Translator<'_> {
                         continue;
                     }
                 };
-                let Out { checked: code, tree, facts } = out.on_line(first_span(stmt));
+                let Out {
+                    checked: code,
+                    tree,
+                    facts,
+                } = out.on_line(first_span(stmt));
                 checked.extend(quote!(#code #semicolon));
                 trees.push(tree);
                 value = semicolon.is_none().then_some(facts);
@@ -35,35 +39,61 @@ impl Translator<'_> {
             trees.push(Out::unit().tree);
         }
         let checked = bracketed(Delimiter::Brace, block.brace_token.span.join(), checked);
-        Out { checked, tree: quote!(__s::Expr::Block(&[#(#trees),*])), facts: value.unwrap_or_default() }
+        Out {
+            checked,
+            tree: quote!(__s::Expr::Block(&[#(#trees),*])),
+            facts: value.unwrap_or_default(),
+        }
     }
 
     /// An expression statement, with the attributes that may stand before it.
     fn attributed(&mut self, expr: &Expr) -> Out {
         let leading = |input: syn::parse::ParseStream<'_>| {
-            Ok((input.call(Attribute::parse_outer)?, input.parse::<TokenStream>()?).0)
+            Ok((
+                input.call(Attribute::parse_outer)?,
+                input.parse::<TokenStream>()?,
+            )
+                .0)
         };
-        let attributes = syn::parse::Parser::parse2(leading, expr.to_token_stream()).unwrap_or_default();
+        let attributes =
+            syn::parse::Parser::parse2(leading, expr.to_token_stream()).unwrap_or_default();
         match check_attributes(&attributes, matches!(bare(expr), Expr::ForLoop(_))) {
             Ok(()) => {
-                let (out, lints) = (self.expr(expr), attributes.iter().filter(|attribute| is_lint(attribute)));
+                let (out, lints) = (
+                    self.expr(expr),
+                    attributes.iter().filter(|attribute| is_lint(attribute)),
+                );
                 let checked = &out.checked;
-                Out { checked: quote!(#(#lints)* #checked), ..out }
+                Out {
+                    checked: quote!(#(#lints)* #checked),
+                    ..out
+                }
             }
             Err(error) => failed(&error),
         }
     }
 
     fn declaration(&mut self, local: &syn::Local) -> Out {
-        let mut value = local.init.as_ref().map(|init| match (&init.diverge, &local.pat) {
-            (Some((keyword, _)), _) => error(keyword, "kernels don't support `let ... else`; use `match`"),
-            (None, Pat::Type(typed)) if ["u32", "usize"].contains(&spell(&typed.ty).as_str()) => {
-                self.operand(&init.expr)
-            }
-            (None, _) => self.expr(&init.expr),
-        });
-        let per_axis = local.init.as_ref().and_then(|init| self.per_axis_call(&init.expr));
-        if let (Pat::Tuple(names), Some((call, TensorFacts { shape, .. }))) = (&local.pat, &per_axis)
+        let mut value = local
+            .init
+            .as_ref()
+            .map(|init| match (&init.diverge, &local.pat) {
+                (Some((keyword, _)), _) => {
+                    error(keyword, "kernels don't support `let ... else`; use `match`")
+                }
+                (None, Pat::Type(typed))
+                    if ["u32", "usize"].contains(&spell(&typed.ty).as_str()) =>
+                {
+                    self.operand(&init.expr)
+                }
+                (None, _) => self.expr(&init.expr),
+            });
+        let per_axis = local
+            .init
+            .as_ref()
+            .and_then(|init| self.per_axis_call(&init.expr));
+        if let (Pat::Tuple(names), Some((call, TensorFacts { shape, .. }))) =
+            (&local.pat, &per_axis)
             && self.generics.iter().any(|generic| generic == shape)
             && call.ends_with("index()")
         {
@@ -72,28 +102,62 @@ impl Translator<'_> {
             );
             value = Some(error(names, message));
         }
-        let per_axis = per_axis.map(|call| call.0).filter(|_| matches!(local.pat, Pat::Ident(_)));
+        let per_axis = per_axis
+            .map(|call| call.0)
+            .filter(|_| matches!(local.pat, Pat::Ident(_)));
         if let Err(error) = check_attributes(&local.attrs, false) {
             value = Some(failed(&error));
         }
-        let facts = value.as_ref().map_or(Facts { is_dynamic: true, ..Facts::default() }, |value| value.facts.clone());
+        let facts = value.as_ref().map_or(
+            Facts {
+                is_dynamic: true,
+                ..Facts::default()
+            },
+            |value| value.facts.clone(),
+        );
         let (mut pattern, mut annotation) = (&local.pat, None);
-        let mut evident = local.init.as_ref().and_then(|init| self.evident(&init.expr)).map(Evident::held);
+        let mut evident = local
+            .init
+            .as_ref()
+            .and_then(|init| self.evident(&init.expr))
+            .map(Evident::held);
         if let Pat::Type(typed) = pattern {
             evident = Evident::of_type(&typed.ty);
             let (colon, mut ty) = (typed.colon_token, (*typed.ty).clone());
             self.rewrite_type(&mut ty);
             (pattern, annotation) = (&typed.pat, Some(quote!(#colon #ty)));
         }
-        let (first, settled) = (self.locals.len(), local.init.as_ref().and_then(|init| self.settled(&init.expr)));
-        let Out { checked: pattern_checked, tree: pattern_tree, .. } = self.pattern(pattern, &Source::declared(facts));
+        let (first, settled) = (
+            self.locals.len(),
+            local
+                .init
+                .as_ref()
+                .and_then(|init| self.settled(&init.expr)),
+        );
+        let Out {
+            checked: pattern_checked,
+            tree: pattern_tree,
+            ..
+        } = self.pattern(pattern, &Source::declared(facts));
         if let (Some(variable), Pat::Ident(_)) = (self.locals.get_mut(first), pattern) {
             (variable.per_axis, variable.settled, variable.evident) = (per_axis, settled, evident);
         }
-        let (keyword, lints) = (local.let_token, local.attrs.iter().filter(|attribute| is_lint(attribute)));
-        let (initialiser, tree) = value.map(|Out { checked, tree, .. }| (quote!(= #checked), quote!(&#tree))).unzip();
-        let (checked, tree) = (quote!(#(#lints)* #keyword #pattern_checked #annotation #initialiser), optional(tree));
-        Out { checked, tree: quote!(__s::Expr::Let(#pattern_tree, #tree)), facts: Facts::default() }
+        let (keyword, lints) = (
+            local.let_token,
+            local.attrs.iter().filter(|attribute| is_lint(attribute)),
+        );
+        let (initialiser, tree) = value
+            .map(|Out { checked, tree, .. }| (quote!(= #checked), quote!(&#tree)))
+            .unzip();
+        let (checked, tree) = (
+            quote!(#(#lints)* #keyword #pattern_checked #annotation #initialiser),
+            optional(tree),
+        );
+        Out {
+            checked,
+            tree: quote!(__s::Expr::Let(#pattern_tree, #tree)),
+            facts: Facts::default(),
+        }
     }
 }
 
@@ -111,7 +175,9 @@ fn check_attributes(attributes: &[Attribute], is_for_loop: bool) -> syn::Result<
             _ if is_lint(attribute) || name == "doc" || name.starts_with("rustfmt") => continue,
             "unroll" if is_for_loop && matches!(attribute.meta, syn::Meta::Path(_)) => continue,
             "unroll" => "`#[unroll]` takes no arguments, and goes on a `for` loop".to_owned(),
-            _ if nearest(&name, ["unroll"]).is_some() => format!("unknown attribute `{name}`; did you mean `unroll`?"),
+            _ if nearest(&name, ["unroll"]).is_some() => {
+                format!("unknown attribute `{name}`; did you mean `unroll`?")
+            }
             _ => format!("kernels don't support the attribute `{name}`"),
         };
         return Err(syn::Error::new_spanned(attribute, message));

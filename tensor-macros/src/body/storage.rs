@@ -6,9 +6,17 @@ use syn::Ident;
 
 /// `call`, with an error to fall back on if a storage type lacks the method. rustc's own would
 /// suggest importing `num_traits`. Lookup tries `&mut self` last, so any real method wins.
-pub fn with_advice(core: &TokenStream, name: &Ident, arity: usize, call: TokenStream) -> TokenStream {
+pub fn with_advice(
+    core: &TokenStream,
+    name: &Ident,
+    arity: usize,
+    call: TokenStream,
+) -> TokenStream {
     let message = format!("`{{Self}}` is only for storage, and has no `{name}`");
-    let label = format!("convert it first, as in `(x as f32).{name}({})`", if arity > 0 { ".." } else { "" });
+    let label = format!(
+        "convert it first, as in `(x as f32).{name}({})`",
+        if arity > 0 { ".." } else { "" }
+    );
     let params = vec![quote!(impl Sized); arity];
     quote_spanned! {name.span()=>
         ({

@@ -9,9 +9,15 @@ use crate::support::{Core, bare_type, name_of, type_ident, type_parts};
 
 /// All bounds on the type parameter `ident`.
 pub fn bounds<'a>(generics: &'a Generics, ident: &Ident) -> Vec<&'a TypeParamBound> {
-    let inline = generics.type_params().filter(|param| param.ident == *ident).flat_map(|param| &param.bounds);
-    let clauses =
-        generics.where_clause.iter().flat_map(|clause| &clause.predicates).filter_map(|predicate| match predicate {
+    let inline = generics
+        .type_params()
+        .filter(|param| param.ident == *ident)
+        .flat_map(|param| &param.bounds);
+    let clauses = generics
+        .where_clause
+        .iter()
+        .flat_map(|clause| &clause.predicates)
+        .filter_map(|predicate| match predicate {
             WherePredicate::Type(predicate) if type_ident(&predicate.bounded_ty) == Some(ident) => {
                 Some(&predicate.bounds)
             }
@@ -22,9 +28,13 @@ pub fn bounds<'a>(generics: &'a Generics, ident: &Ident) -> Vec<&'a TypeParamBou
 
 /// The names of the traits that bound `ident`.
 pub fn bound_names(generics: &Generics, ident: &Ident) -> Vec<String> {
-    let paths = bounds(generics, ident)
-        .into_iter()
-        .filter_map(|bound| if let TypeParamBound::Trait(bound) = bound { bound.path.segments.last() } else { None });
+    let paths = bounds(generics, ident).into_iter().filter_map(|bound| {
+        if let TypeParamBound::Trait(bound) = bound {
+            bound.path.segments.last()
+        } else {
+            None
+        }
+    });
     paths.map(|segment| name_of(&segment.ident)).collect()
 }
 
@@ -35,32 +45,52 @@ pub fn shape_uses<'a>(shape: &'a Type, uses: &mut Vec<(&'a Ident, Class)>) {
     };
     for dim in &tuple.elems {
         match type_parts(dim) {
-            Some((name, arguments)) if name == "Fixed" => {
-                uses.extend(type_argument(&arguments, 0).and_then(type_ident).map(|ident| (ident, Class::Extent)))
-            }
+            Some((name, arguments)) if name == "Fixed" => uses.extend(
+                type_argument(&arguments, 0)
+                    .and_then(type_ident)
+                    .map(|ident| (ident, Class::Extent)),
+            ),
             _ => uses.extend(type_ident(dim).map(|ident| (ident, Class::Dimension))),
         }
     }
 }
 
 fn type_argument<'a>(arguments: &[&'a GenericArgument], place: usize) -> Option<&'a Type> {
-    if let GenericArgument::Type(ty) = arguments.get(place)? { Some(ty) } else { None }
+    if let GenericArgument::Type(ty) = arguments.get(place)? {
+        Some(ty)
+    } else {
+        None
+    }
 }
 
 /// The names in a tensor's type, and what each stands for.
 pub fn uses(ty: &Type) -> Vec<(&Ident, Class)> {
     let mut uses = Vec::new();
-    let Type::Reference(reference) = bare_type(ty) else { return uses };
+    let Type::Reference(reference) = bare_type(ty) else {
+        return uses;
+    };
     if let Some((name, arguments)) = type_parts(&reference.elem)
-        && ["Tensor", "Each", "Tile", "Scatter"].iter().any(|known| name == known)
+        && ["Tensor", "Each", "Tile", "Scatter"]
+            .iter()
+            .any(|known| name == known)
     {
         let element = type_argument(&arguments, 0).and_then(|item| match type_parts(item) {
             Some((name, line)) if name == "Line" => type_argument(&line, 0),
             _ => Some(item),
         });
-        uses.extend(element.and_then(type_ident).map(|ident| (ident, Class::Element)));
-        type_argument(&arguments, 1).into_iter().for_each(|shape| shape_uses(shape, &mut uses));
-        uses.extend(type_argument(&arguments, 2).and_then(type_ident).map(|ident| (ident, Class::Role)));
+        uses.extend(
+            element
+                .and_then(type_ident)
+                .map(|ident| (ident, Class::Element)),
+        );
+        type_argument(&arguments, 1)
+            .into_iter()
+            .for_each(|shape| shape_uses(shape, &mut uses));
+        uses.extend(
+            type_argument(&arguments, 2)
+                .and_then(type_ident)
+                .map(|ident| (ident, Class::Role)),
+        );
     }
     uses
 }
@@ -68,13 +98,18 @@ pub fn uses(ty: &Type) -> Vec<(&Ident, Class)> {
 pub fn add_bound(core: &Core, generics: &mut Generics, ident: &Ident, class: Class) {
     let names = bound_names(generics, ident);
     let (bound, implied_by): (TokenStream, &[&str]) = match class {
-        Class::Element => (quote!(Element), &["Element", "Number", "Float", "Int", "Item"]),
+        Class::Element => (
+            quote!(Element),
+            &["Element", "Number", "Float", "Int", "Item"],
+        ),
         Class::Dimension => (quote!(Dim), &["Dim", "FixedDim"]),
         Class::Shape => (quote!(Shape), &["Shape", "HasAxis"]),
         Class::Role => (quote!(Role), &["Role"]),
         Class::Explicit | Class::Extent | Class::InScalar => return,
     };
-    if let Some(param) = generics.type_params_mut().find(|param| param.ident == *ident)
+    if let Some(param) = generics
+        .type_params_mut()
+        .find(|param| param.ident == *ident)
         && !names.iter().any(|name| implied_by.contains(&name.as_str()))
     {
         param.bounds.push(parse_quote!(#core::#bound));

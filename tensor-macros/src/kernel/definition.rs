@@ -20,38 +20,67 @@ impl Kernel {
     pub(super) fn translate(&self, body: &syn::Result<Block>) -> Translation {
         let is_tiled = self.params.iter().any(|param| {
             param.error.is_some()
-                || matches!(param.marker.as_ref().map(|marker| &marker.kind), Some(MarkerKind::Tile(_)))
+                || matches!(
+                    param.marker.as_ref().map(|marker| &marker.kind),
+                    Some(MarkerKind::Tile(_))
+                )
         });
-        let context = if is_tiled { Context::TileKernel } else { Context::EachKernel };
-        let mut translator = Translator::new(&self.core, context, &self.name, [&self.generics.full]);
-        let dims = self.params.iter().filter_map(|param| param.shape()?.dims.as_ref()).flatten();
+        let context = if is_tiled {
+            Context::TileKernel
+        } else {
+            Context::EachKernel
+        };
+        let mut translator =
+            Translator::new(&self.core, context, &self.name, [&self.generics.full]);
+        let dims = self
+            .params
+            .iter()
+            .filter_map(|param| param.shape()?.dims.as_ref())
+            .flatten();
         for name in dims.filter_map(type_ident).filter(|name| *name != "usize") {
-            let is_fixed = self
-                .generics
-                .find(name)
-                .map(|_| bound_names(&self.generics.full, name).iter().any(|bound| bound == "FixedDim"));
-            translator.dimensions.push(Dimension { name: name.clone(), is_fixed });
+            let is_fixed = self.generics.find(name).map(|_| {
+                bound_names(&self.generics.full, name)
+                    .iter()
+                    .any(|bound| bound == "FixedDim")
+            });
+            translator.dimensions.push(Dimension {
+                name: name.clone(),
+                is_fixed,
+            });
         }
         for param in &self.params {
             let declaration = self.declaration(param, &translator);
             translator.kernel_parameter(&param.pattern, tensor_facts(param), declaration);
         }
-        self.relations().iter().for_each(|relation| translator.relation(relation));
+        self.relations()
+            .iter()
+            .for_each(|relation| translator.relation(relation));
         translator.finish(body, None)
     }
 
     /// `requires(..)`, and what `MultipleOf` bounds promise about run-time extents.
     pub(super) fn relations(&self) -> Vec<syn::Expr> {
         let mut relations = self.options.requires.clone();
-        for generic in self.generics.list.iter().filter(|generic| generic.class == Class::Dimension) {
+        for generic in self
+            .generics
+            .list
+            .iter()
+            .filter(|generic| generic.class == Class::Dimension)
+        {
             for bound in bounds(&self.generics.full, &generic.ident) {
                 if let TypeParamBound::Trait(bound) = bound
-                    && let Some(last) = bound.path.segments.last().filter(|last| last.ident == "MultipleOf")
+                    && let Some(last) = bound
+                        .path
+                        .segments
+                        .last()
+                        .filter(|last| last.ident == "MultipleOf")
                     && let [size] = generic_arguments(&last.arguments)[..]
                 {
                     // rustc reports an argument that is no expression, in the bound itself.
                     let name = &generic.ident;
-                    relations.extend(syn::parse2(quote_spanned!(bound.span()=> #name % #size == 0)).ok());
+                    relations.extend(
+                        syn::parse2(quote_spanned!(bound.span()=> #name % #size == 0)).ok(),
+                    );
                 }
             }
         }
@@ -79,12 +108,21 @@ impl Kernel {
             }
             Kind::Tensor(tensor) => {
                 let (item, shape) = (&tensor.item, &tensor.shape.ty);
-                let role = tensor.role.as_ref().map_or_else(|| quote!(#core::Plain), ToTokens::to_token_stream);
+                let role = tensor
+                    .role
+                    .as_ref()
+                    .map_or_else(|| quote!(#core::Plain), ToTokens::to_token_stream);
                 match marker {
                     None if tensor.role.is_none() => param.ty.to_token_stream(),
-                    _ if !tensor.writes => quote_spanned!(span=> &#core::Input<#item, #shape, #role, #marked>),
-                    Some(MarkerKind::Each) => quote_spanned!(span=> &mut #core::Each<#item, #shape>),
-                    Some(MarkerKind::Tile(_)) => quote_spanned!(span=> &mut #core::Tile<#item, #shape>),
+                    _ if !tensor.writes => {
+                        quote_spanned!(span=> &#core::Input<#item, #shape, #role, #marked>)
+                    }
+                    Some(MarkerKind::Each) => {
+                        quote_spanned!(span=> &mut #core::Each<#item, #shape>)
+                    }
+                    Some(MarkerKind::Tile(_)) => {
+                        quote_spanned!(span=> &mut #core::Tile<#item, #shape>)
+                    }
                     _ => quote_spanned!(span=> &mut #core::Scatter<#item, #shape>),
                 }
             }
@@ -109,8 +147,10 @@ impl Kernel {
     pub(super) fn instance(&self, translation: &Translation, limits: &Limits) -> TokenStream {
         let (core, generics, self_type) = (&self.core, &self.generics.full, self.self_type());
         let (statements, source) = assemble(core, translation, generics, &Owner::default());
-        let ((declared, _, clauses), [types, names, _]) =
-            (generics.split_for_impl(), self.generics.instance_arguments(core));
+        let ((declared, _, clauses), [types, names, _]) = (
+            generics.split_for_impl(),
+            self.generics.instance_arguments(core),
+        );
         let param_types = self.params.iter().map(|param| match &param.kind {
             Kind::Scalar => {
                 let codec = codec(core, &param.ty);
@@ -123,18 +163,28 @@ impl Kernel {
             Kind::Shape(_) | Kind::Unknown => quote!(#core::ParamType::Shape),
         });
         let fixed = self.params.iter().map(|param| {
-            let dims = param.shape().and_then(|shape| shape.dims.as_ref()).into_iter().flatten();
+            let dims = param
+                .shape()
+                .and_then(|shape| shape.dims.as_ref())
+                .into_iter()
+                .flatten();
             let dims = dims.map(|dim| self.dim_info(dim));
             quote!(&[#(#dims),*])
         });
         let shapes = self.params.iter().map(|param| {
-            let whole = param.shape().filter(|shape| shape.dims.is_none() && !self.generics.only_names(&shape.ty));
+            let whole = param
+                .shape()
+                .filter(|shape| shape.dims.is_none() && !self.generics.only_names(&shape.ty));
             optional(whole.map(|Shape { ty, .. }| {
                 let core = core.at(ty.span());
                 quote_spanned!(ty.span()=> <#ty as #core::Shape>::DIMS)
             }))
         });
-        let has_whole_shapes = self.params.iter().filter_map(Param::shape).any(|shape| shape.dims.is_none());
+        let has_whole_shapes = self
+            .params
+            .iter()
+            .filter_map(Param::shape)
+            .any(|shape| shape.dims.is_none());
         let shapes = has_whole_shapes.then(
             || quote!(const SHAPES: &'static [::core::option::Option<&'static [#core::DimInfo]>] = &[#(#shapes),*];),
         );
@@ -173,16 +223,29 @@ impl Kernel {
 }
 
 fn tensor_facts(param: &Param) -> Option<TensorFacts> {
-    let (shape, marker) =
-        (param.shape().filter(|_| param.error.is_none())?, param.marker.as_ref().map(|marker| marker.kind.name()));
+    let (shape, marker) = (
+        param.shape().filter(|_| param.error.is_none())?,
+        param.marker.as_ref().map(|marker| marker.kind.name()),
+    );
     let access = match (param.tensor().is_some_and(|tensor| tensor.writes), marker) {
         (false, _) if param.tensor().is_none() => Access::Shape,
         (false, _) => Access::Read,
         (true, Some("each")) => Access::Each,
         (true, _) => Access::Write,
     };
-    let dims =
-        shape.dims.as_ref().map(|dims| dims.iter().map(|dim| type_parts(dim).map(|parts| parts.0.clone())).collect());
-    let item = param.tensor().and_then(|tensor| Evident::of_type(&tensor.item));
-    Some(TensorFacts { access, dims, shape: spell_type(&shape.ty), marker, item })
+    let dims = shape.dims.as_ref().map(|dims| {
+        dims.iter()
+            .map(|dim| type_parts(dim).map(|parts| parts.0.clone()))
+            .collect()
+    });
+    let item = param
+        .tensor()
+        .and_then(|tensor| Evident::of_type(&tensor.item));
+    Some(TensorFacts {
+        access,
+        dims,
+        shape: spell_type(&shape.ty),
+        marker,
+        item,
+    })
 }

@@ -49,7 +49,12 @@ fn path_roots(body: &Block) -> Vec<Ident> {
     struct Roots(Vec<Ident>);
     impl syn::visit::Visit<'_> for Roots {
         fn visit_expr_path(&mut self, path: &syn::ExprPath) {
-            let names: Vec<_> = path.path.segments.iter().map(|segment| &segment.ident).collect();
+            let names: Vec<_> = path
+                .path
+                .segments
+                .iter()
+                .map(|segment| &segment.ident)
+                .collect();
             match (&path.qself, &names[..]) {
                 (Some(qualifier), _) => self.0.extend(type_ident(&qualifier.ty).cloned()),
                 (None, [root, item]) if *item != "EXTENT" => self.0.push((*root).clone()),
@@ -65,7 +70,11 @@ fn path_roots(body: &Block) -> Vec<Ident> {
 /// Reports each const parameter that stands in a shape, and makes it the type parameter that it should be.
 pub fn reject_const_dimensions(signature: &mut Signature, errors: &mut Errors) {
     let types = super::param_types(signature);
-    let dimensions: Vec<_> = types.iter().flat_map(uses).filter(|found| found.1 == Class::Dimension).collect();
+    let dimensions: Vec<_> = types
+        .iter()
+        .flat_map(uses)
+        .filter(|found| found.1 == Class::Dimension)
+        .collect();
     for param in &mut signature.generics.params {
         if let GenericParam::Const(syn::ConstParam { ident, .. }) = param.clone()
             && dimensions.iter().any(|found| *found.0 == ident)
@@ -81,8 +90,17 @@ pub fn reject_const_dimensions(signature: &mut Signature, errors: &mut Errors) {
 }
 
 impl KernelGenerics {
-    pub fn new(core: &Core, mut full: Generics, params: &[Param], body: Option<&Block>, errors: &mut Errors) -> Self {
-        let (written, consulted) = (full.params.clone(), body.map(path_roots).unwrap_or_default());
+    pub fn new(
+        core: &Core,
+        mut full: Generics,
+        params: &[Param],
+        body: Option<&Block>,
+        errors: &mut Errors,
+    ) -> Self {
+        let (written, consulted) = (
+            full.params.clone(),
+            body.map(path_roots).unwrap_or_default(),
+        );
         let mut found = Vec::new();
         for param in params {
             match &param.kind {
@@ -90,17 +108,28 @@ impl KernelGenerics {
                 _ => found.extend(uses(&param.ty)),
             }
         }
-        found.iter().for_each(|(ident, class)| add_bound(core, &mut full, ident, *class));
+        found
+            .iter()
+            .for_each(|(ident, class)| add_bound(core, &mut full, ident, *class));
         if let Some(lifetime) = full.lifetimes().next() {
-            errors.add(lifetime, "a kernel needs no lifetime parameters; remove them");
+            errors.add(
+                lifetime,
+                "a kernel needs no lifetime parameters; remove them",
+            );
         }
-        for param in full.const_params_mut().filter(|param| spell(&param.ty) != "usize") {
+        for param in full
+            .const_params_mut()
+            .filter(|param| spell(&param.ty) != "usize")
+        {
             if params
                 .iter()
                 .filter_map(|other| other.tensor()?.line_size.as_ref())
                 .any(|size| param.ident == spell(size))
             {
-                errors.add(&param.ty, format!("`{}` is a line size, so it must be a `usize`", param.ident));
+                errors.add(
+                    &param.ty,
+                    format!("`{}` is a line size, so it must be a `usize`", param.ident),
+                );
                 param.ty = parse_quote!(usize);
             }
         }
@@ -116,14 +145,18 @@ impl KernelGenerics {
                     param.bounds.push(parse_quote!('static));
                     (param.ident.clone(), std::mem::take(&mut param.attrs))
                 }
-                GenericParam::Const(param) => (param.ident.clone(), std::mem::take(&mut param.attrs)),
+                GenericParam::Const(param) => {
+                    (param.ident.clone(), std::mem::take(&mut param.attrs))
+                }
                 GenericParam::Lifetime(_) => continue,
             };
             let mut values = None;
             for attribute in &attributes {
                 if attribute.path().is_ident("values") && matches!(param, GenericParam::Const(_)) {
                     values = errors
-                        .keep(attribute.parse_args_with(Punctuated::<Expr, Token![,]>::parse_separated_nonempty))
+                        .keep(attribute.parse_args_with(
+                            Punctuated::<Expr, Token![,]>::parse_separated_nonempty,
+                        ))
                         .map(Vec::from_iter);
                 } else {
                     errors.add(
@@ -136,17 +169,28 @@ impl KernelGenerics {
                 }
             }
             let is_type = matches!(param, GenericParam::Type(_));
-            let could_hold =
-                |param: &&Param| matches!(param.kind, Kind::Scalar) || is_type && matches!(param.kind, Kind::Unknown);
-            let scalar = params.iter().filter(could_hold).find(|param| mentions(&param.ty, &|name| *name == ident));
+            let could_hold = |param: &&Param| {
+                matches!(param.kind, Kind::Scalar) || is_type && matches!(param.kind, Kind::Unknown)
+            };
+            let scalar = params
+                .iter()
+                .filter(could_hold)
+                .find(|param| mentions(&param.ty, &|name| *name == ident));
             // A broken parameter may have been meant to hold it.
             let is_spare = is_type
-                && params.iter().any(|param| matches!(param.kind, Kind::Unknown))
+                && params
+                    .iter()
+                    .any(|param| matches!(param.kind, Kind::Unknown))
                 && matches!(&written, GenericParam::Type(written) if written.bounds.is_empty());
-            let class = found.iter().find(|found| *found.0 == ident).map(|found| found.1);
+            let class = found
+                .iter()
+                .find(|found| *found.0 == ident)
+                .map(|found| found.1);
             list.push(Generic {
                 param: param.clone(),
-                class: class.or((scalar.is_some() || is_spare).then_some(Class::InScalar)).unwrap_or(Class::Explicit),
+                class: class
+                    .or((scalar.is_some() || is_spare).then_some(Class::InScalar))
+                    .unwrap_or(Class::Explicit),
                 written,
                 is_consulted: consulted.contains(&ident),
                 ident,
@@ -165,11 +209,15 @@ impl KernelGenerics {
     }
 
     pub fn explicit(&self) -> impl Iterator<Item = &Generic> {
-        self.list.iter().filter(|generic| generic.class == Class::Explicit)
+        self.list
+            .iter()
+            .filter(|generic| generic.class == Class::Explicit)
     }
 
     pub fn inferred(&self) -> impl Iterator<Item = &Generic> {
-        self.list.iter().filter(|generic| generic.class != Class::Explicit)
+        self.list
+            .iter()
+            .filter(|generic| generic.class != Class::Explicit)
     }
 
     pub fn explicit_declared(&self) -> Vec<TokenStream> {
@@ -181,17 +229,23 @@ impl KernelGenerics {
     }
 
     pub fn explicit_types(&self) -> Vec<&Ident> {
-        self.explicit().filter(|generic| !generic.is_const()).map(|generic| &generic.ident).collect()
+        self.explicit()
+            .filter(|generic| !generic.is_const())
+            .map(|generic| &generic.ident)
+            .collect()
     }
 
     /// Whether `tokens` can't be evaluated until a launch's arguments are known.
     pub fn needs_arguments(&self, tokens: impl quote::ToTokens) -> bool {
-        mentions(tokens, &|name| self.inferred().any(|generic| generic.ident == *name))
+        mentions(tokens, &|name| {
+            self.inferred().any(|generic| generic.ident == *name)
+        })
     }
 
     /// Whether the shader is the same whatever stands for this generic.
     fn is_only_a_name(&self, generic: &Generic) -> bool {
-        let is_plain = |bound: &String| ["Dim", "MultipleOf", "Shape", "Role"].contains(&bound.as_str());
+        let is_plain =
+            |bound: &String| ["Dim", "MultipleOf", "Shape", "Role"].contains(&bound.as_str());
         matches!(generic.class, Class::Dimension | Class::Shape | Class::Role)
             && !generic.is_consulted
             && bound_names(&self.full, &generic.ident).iter().all(is_plain)
@@ -199,7 +253,10 @@ impl KernelGenerics {
 
     /// Whether `tokens` mention a generic that an instance may leave unnamed.
     pub fn only_names(&self, tokens: impl quote::ToTokens) -> bool {
-        mentions(tokens, &|name| self.find(name).is_some_and(|generic| self.is_only_a_name(generic)))
+        mentions(tokens, &|name| {
+            self.find(name)
+                .is_some_and(|generic| self.is_only_a_name(generic))
+        })
     }
 
     /// The two arguments of `Instance`: the types that a shader depends on, and those that only
@@ -222,7 +279,11 @@ impl KernelGenerics {
             }
         }
         [
-            if let [only] = &types[..] { only.clone() } else { quote!((#(#types,)*)) },
+            if let [only] = &types[..] {
+                only.clone()
+            } else {
+                quote!((#(#types,)*))
+            },
             quote!((#(#names,)*)),
             quote!((#(#unnamed,)*)),
         ]
@@ -251,6 +312,10 @@ impl Generic {
     /// Braces keep a type of the same name from shadowing a constant.
     pub fn argument(&self) -> TokenStream {
         let ident = &self.ident;
-        if self.is_const() { quote!({ #ident }) } else { quote!(#ident) }
+        if self.is_const() {
+            quote!({ #ident })
+        } else {
+            quote!(#ident)
+        }
     }
 }

@@ -12,15 +12,28 @@ fn describe(param: &Param) -> Option<String> {
     match &param.marker.as_ref()?.kind {
         MarkerKind::Scatter => None,
         MarkerKind::Each => {
-            let line_size =
-                param.tensor().and_then(|tensor| tensor.line_size.as_ref()).map(spell).filter(|size| size != "1");
-            let item = line_size.map_or_else(|| "element".to_owned(), |size| format!("line of {size}"));
-            Some(format!("one invocation per {item} of `{}`", spell_type(&shape.ty)))
+            let line_size = param
+                .tensor()
+                .and_then(|tensor| tensor.line_size.as_ref())
+                .map(spell)
+                .filter(|size| size != "1");
+            let item =
+                line_size.map_or_else(|| "element".to_owned(), |size| format!("line of {size}"));
+            Some(format!(
+                "one invocation per {item} of `{}`",
+                spell_type(&shape.ty)
+            ))
         }
         MarkerKind::Tile(sizes) => {
             let axes = shape.dims.iter().flatten().zip(sizes);
             let axes: Vec<_> = axes
-                .filter_map(|(dim, size)| Some(format!("{} of `{}`", spell(size.as_ref()?), spell_type(dim))))
+                .filter_map(|(dim, size)| {
+                    Some(format!(
+                        "{} of `{}`",
+                        spell(size.as_ref()?),
+                        spell_type(dim)
+                    ))
+                })
                 .collect();
             Some(if axes.is_empty() {
                 "one workgroup in all".to_owned()
@@ -33,8 +46,10 @@ fn describe(param: &Param) -> Option<String> {
 
 /// Gives `false` if a marker is missing, and no other mistake explains that.
 pub fn check(kernel: &Ident, params: &[Param], errors: &mut Errors) -> bool {
-    let mut grids =
-        params.iter().filter(|param| param.error.is_none()).filter_map(|param| Some((param, describe(param)?)));
+    let mut grids = params
+        .iter()
+        .filter(|param| param.error.is_none())
+        .filter_map(|param| Some((param, describe(param)?)));
     let Some((first, grid)) = grids.next() else {
         if params.iter().all(|param| param.error.is_none()) {
             let message = format!(
@@ -50,7 +65,10 @@ pub fn check(kernel: &Ident, params: &[Param], errors: &mut Errors) -> bool {
             "`{}` asks for {other}, but `{}` asks for {grid}; a kernel has one grid, so make them agree or use `#[scatter]`",
             param.name, first.name
         );
-        errors.add(param.marker.as_ref().map(|marker| &marker.attribute), message);
+        errors.add(
+            param.marker.as_ref().map(|marker| &marker.attribute),
+            message,
+        );
     }
     true
 }

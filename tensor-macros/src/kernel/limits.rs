@@ -35,7 +35,13 @@ pub struct Rule {
 impl Rule {
     /// The statement that binds `__figure` and `__limit`.
     pub fn bindings(&self) -> TokenStream {
-        let Self { span, figure, limit, items, .. } = self;
+        let Self {
+            span,
+            figure,
+            limit,
+            items,
+            ..
+        } = self;
         quote_spanned!(*span=> let (__figure, __limit): (usize, usize) = ({ #items #figure }, #limit);)
     }
 }
@@ -52,7 +58,14 @@ impl Limits {
     pub fn new(kernel: &Kernel, translation: &Translation) -> Self {
         let mut limits = Self::default();
         for rule in rules(kernel, translation) {
-            let Rule { span, figure, limit, holds, message: [before, between, after], .. } = &rule;
+            let Rule {
+                span,
+                figure,
+                limit,
+                holds,
+                message: [before, between, after],
+                ..
+            } = &rule;
             let (core, bindings) = (kernel.core.at(*span), rule.bindings());
             let assertion = quote_spanned! {*span=> {
                 #bindings
@@ -62,18 +75,27 @@ impl Limits {
             }};
             let generics = kernel.generics.list.iter().enumerate();
             let used: Vec<(usize, &Generic)> = generics
-                .filter(|(_, generic)| mentions(quote!(#figure #limit), &|name| generic.ident == *name))
+                .filter(|(_, generic)| {
+                    mentions(quote!(#figure #limit), &|name| generic.ident == *name)
+                })
                 .collect();
-            let combinations =
-                used.iter().try_fold(1, |count, (_, generic)| generic.values.as_ref()?.len().checked_mul(count));
+            let combinations = used.iter().try_fold(1, |count, (_, generic)| {
+                generic.values.as_ref()?.len().checked_mul(count)
+            });
             if used.is_empty() {
-                limits.at_check.extend(quote_spanned!(*span=> const _: () = #assertion;));
+                limits
+                    .at_check
+                    .extend(quote_spanned!(*span=> const _: () = #assertion;));
                 continue;
             }
             // `wgsl` and launches by name don't go through the launcher's table.
-            limits.at_build.extend(quote_spanned!(*span=> const #assertion;));
+            limits
+                .at_build
+                .extend(quote_spanned!(*span=> const #assertion;));
             if combinations.is_some_and(|count| count <= LARGEST_TABLE) {
-                limits.tables.push((rule, used.iter().map(|used| used.0).collect()));
+                limits
+                    .tables
+                    .push((rule, used.iter().map(|used| used.0).collect()));
             }
         }
         for Generic { ident, values, .. } in &kernel.generics.list {
@@ -90,7 +112,14 @@ impl Limits {
 fn rules(kernel: &Kernel, translation: &Translation) -> Vec<Rule> {
     let (name, mut rules) = (&kernel.name, Vec::new());
     let mut add = |span: Span, (items, figure), limit, holds: fn(Span) -> TokenStream, message| {
-        rules.push(Rule { span, figure, limit, items, holds: holds(span), message })
+        rules.push(Rule {
+            span,
+            figure,
+            limit,
+            items,
+            holds: holds(span),
+            message,
+        })
     };
     if let Some(workgroup) = &kernel.options.workgroup {
         let message = [
@@ -106,8 +135,11 @@ fn rules(kernel: &Kernel, translation: &Translation) -> Vec<Rule> {
             message,
         );
     }
-    let arrays: Vec<_> =
-        translation.shared.iter().filter_map(|array| Some((array.span, array.bytes.as_ref()?))).collect();
+    let arrays: Vec<_> = translation
+        .shared
+        .iter()
+        .filter_map(|array| Some((array.span, array.bytes.as_ref()?)))
+        .collect();
     if let Some((span, _)) = arrays.last() {
         let (items, sizes) = (&translation.items, arrays.iter().map(|array| array.1));
         let message = [
@@ -124,12 +156,17 @@ fn rules(kernel: &Kernel, translation: &Translation) -> Vec<Rule> {
         );
     }
     for param in kernel.params.iter().filter(|param| param.error.is_none()) {
-        let Some(MarkerKind::Tile(sizes)) = param.marker.as_ref().map(|marker| &marker.kind) else { continue };
+        let Some(MarkerKind::Tile(sizes)) = param.marker.as_ref().map(|marker| &marker.kind) else {
+            continue;
+        };
         for (axis, tile) in sizes.iter().enumerate() {
-            let line_size =
-                param.tensor().and_then(|tensor| tensor.line_size.as_ref()).filter(|_| axis + 1 == sizes.len());
-            let Some(tile) =
-                tile.as_ref().filter(|tile| line_size.is_some() || integer(tile).is_none_or(|size| size < 1))
+            let line_size = param
+                .tensor()
+                .and_then(|tensor| tensor.line_size.as_ref())
+                .filter(|_| axis + 1 == sizes.len());
+            let Some(tile) = tile
+                .as_ref()
+                .filter(|tile| line_size.is_some() || integer(tile).is_none_or(|size| size < 1))
             else {
                 continue;
             };
@@ -139,7 +176,13 @@ fn rules(kernel: &Kernel, translation: &Translation) -> Vec<Rule> {
                 String::new(),
             ];
             let holds = |span| quote_spanned!(span=> __figure > 0 && __limit > 0 && __figure % __limit == 0);
-            add(tile.span(), (quote!(), size(tile)), line_size.map_or_else(|| quote!(1), size), holds, message);
+            add(
+                tile.span(),
+                (quote!(), size(tile)),
+                line_size.map_or_else(|| quote!(1), size),
+                holds,
+                message,
+            );
         }
     }
     rules

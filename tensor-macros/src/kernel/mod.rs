@@ -32,11 +32,19 @@ pub struct Kernel {
 }
 
 pub fn expand(attribute: TokenStream, item: TokenStream) -> TokenStream {
-    let Function { attributes, visibility, mut signature, mut body } = match syn::parse2(item.clone()) {
+    let Function {
+        attributes,
+        visibility,
+        mut signature,
+        mut body,
+    } = match syn::parse2(item.clone()) {
         Ok(function) => function,
         Err(_) if syn::parse2::<syn::Item>(item.clone()).is_ok() => {
-            let error =
-                syn::Error::new(Span::call_site(), "`#[kernel]` goes on a function with a body").into_compile_error();
+            let error = syn::Error::new(
+                Span::call_site(),
+                "`#[kernel]` goes on a function with a body",
+            )
+            .into_compile_error();
             return quote!(#error #item);
         }
         Err(error) => {
@@ -48,8 +56,11 @@ pub fn expand(attribute: TokenStream, item: TokenStream) -> TokenStream {
         let message = "a kernel can't take `self`; make it a free function, and pass the struct as a value with `#[derive(DeviceValue)]`";
         return syn::Error::new_spanned(receiver, message).into_compile_error();
     }
-    let header =
-        if attribute.is_empty() { "#[kernel]".to_owned() } else { format!("#[kernel({})]", spell(&attribute)) };
+    let header = if attribute.is_empty() {
+        "#[kernel]".to_owned()
+    } else {
+        format!("#[kernel({})]", spell(&attribute))
+    };
     let doc = signature_doc(&header, &signature);
     let (core, mut errors) = (Core::find(), Errors::default());
     reject_qualifiers(&mut signature, "a kernel", &mut errors);
@@ -71,12 +82,24 @@ pub fn expand(attribute: TokenStream, item: TokenStream) -> TokenStream {
         .enumerate()
         .filter_map(|(place, input)| Param::parse(place, input, &bounded, &mut errors))
         .collect();
-    let generics = KernelGenerics::new(&core, signature.generics, &params, body.as_ref().ok(), &mut errors);
+    let generics = KernelGenerics::new(
+        &core,
+        signature.generics,
+        &params,
+        body.as_ref().ok(),
+        &mut errors,
+    );
     if !grid::check(&signature.ident, &params, &mut errors) {
         // Each use of the missing marker would be another error.
         body = Ok(syn::parse_quote!({}));
     }
-    let kernel = Kernel { core, name: signature.ident, options, generics, params };
+    let kernel = Kernel {
+        core,
+        name: signature.ident,
+        options,
+        generics,
+        params,
+    };
 
     let (lints, attributes): (Vec<_>, Vec<_>) = attributes
         .iter()
@@ -84,10 +107,17 @@ pub fn expand(attribute: TokenStream, item: TokenStream) -> TokenStream {
         .partition(|attribute| is_lint(attribute));
     let translation = kernel.translate(&body);
     let limits = limits::Limits::new(&kernel, &translation);
-    let (instance, data, launcher) =
-        (kernel.instance(&translation, &limits), kernel.signature_data(&translation), kernel.launcher(&limits, &doc));
-    let (name, declared, phantoms, quiet) =
-        (&kernel.name, kernel.generics.explicit_declared(), kernel.generics.explicit_types(), quiet());
+    let (instance, data, launcher) = (
+        kernel.instance(&translation, &limits),
+        kernel.signature_data(&translation),
+        kernel.launcher(&limits, &doc),
+    );
+    let (name, declared, phantoms, quiet) = (
+        &kernel.name,
+        kernel.generics.explicit_declared(),
+        kernel.generics.explicit_types(),
+        quiet(),
+    );
     let stand_in = kernel.stand_in();
     let unchecked = (!errors.is_empty() || translation.is_broken).then(|| quote!(#[allow(unused)]));
     quote! {
@@ -123,8 +153,17 @@ fn param_types(signature: &Signature) -> Vec<Type> {
 impl Kernel {
     /// A function of the kernel's name, which can't be called and says why.
     fn stand_in(&self) -> TokenStream {
-        let (name, declared, core) = (&self.name, self.generics.explicit_declared(), self.core.at(self.name.span()));
-        let (self_type, params) = (self.self_type(), self.params.iter().map(|_| quote!(_: impl ::core::marker::Sized)));
+        let (name, declared, core) = (
+            &self.name,
+            self.generics.explicit_declared(),
+            self.core.at(self.name.span()),
+        );
+        let (self_type, params) = (
+            self.self_type(),
+            self.params
+                .iter()
+                .map(|_| quote!(_: impl ::core::marker::Sized)),
+        );
         // Without the lifetime, rustc would reject the bound here instead of at a call.
         quote_spanned! {name.span()=>
             fn #name<#(#declared),*>(#(#params),*) -> ::core::result::Result<(), #core::Error>

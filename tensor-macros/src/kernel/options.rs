@@ -29,14 +29,20 @@ impl Options {
         for option in errors.keep(parsed).into_iter().flatten() {
             let name = spell(option.path());
             match (name.as_str(), &option) {
-                ("workgroup", Meta::NameValue(pair)) if matches!(pair.value, Expr::Tuple(_) | Expr::Array(_)) => {
+                ("workgroup", Meta::NameValue(pair))
+                    if matches!(pair.value, Expr::Tuple(_) | Expr::Array(_)) =>
+                {
                     errors.add(
                         &pair.value,
                         "a workgroup has one dimension; give its size, and split `local_id()` with `/` and `%`",
                     );
                 }
                 ("workgroup" | "shared_bytes", Meta::NameValue(pair)) => {
-                    let slot = if name == "workgroup" { &mut options.workgroup } else { &mut options.shared_bytes };
+                    let slot = if name == "workgroup" {
+                        &mut options.workgroup
+                    } else {
+                        &mut options.shared_bytes
+                    };
                     if slot.replace(pair.value.clone()).is_some() {
                         errors.add(pair, format!("`{name}` is given twice"));
                     }
@@ -44,19 +50,30 @@ impl Options {
                 ("requires", Meta::List(list)) => {
                     options.requires.extend(
                         errors
-                            .keep(list.parse_args_with(Punctuated::<Expr, Token![,]>::parse_terminated))
+                            .keep(
+                                list.parse_args_with(
+                                    Punctuated::<Expr, Token![,]>::parse_terminated,
+                                ),
+                            )
                             .into_iter()
                             .flatten(),
                     );
                 }
-                ("requires", _) => errors.add(&option, "write this option as `requires(condition, ..)`"),
-                ("workgroup" | "shared_bytes", _) => errors.add(&option, format!("write this option as `{name} = 64`")),
+                ("requires", _) => {
+                    errors.add(&option, "write this option as `requires(condition, ..)`")
+                }
+                ("workgroup" | "shared_bytes", _) => {
+                    errors.add(&option, format!("write this option as `{name} = 64`"))
+                }
                 _ => {
                     let hint = nearest(&name, NAMES).map_or_else(
                         || "the options are `workgroup`, `shared_bytes` and `requires`".to_owned(),
                         |near| format!("did you mean `{near}`?"),
                     );
-                    errors.add(option.path(), format!("unknown kernel option `{name}`; {hint}"));
+                    errors.add(
+                        option.path(),
+                        format!("unknown kernel option `{name}`; {hint}"),
+                    );
                 }
             }
         }

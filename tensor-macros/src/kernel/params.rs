@@ -9,7 +9,9 @@ use super::bounds::bound_names;
 use super::tensor_type::{Shape, Tensor, is_number, parse_shape, parse_tensor};
 use crate::body::types::check_name;
 use crate::errors::{Errors, nearest};
-use crate::support::{bare, bare_type, is_lint, name_of, spell, spell_type, type_ident, type_parts};
+use crate::support::{
+    bare, bare_type, is_lint, name_of, spell, spell_type, type_ident, type_parts,
+};
 
 const MARKERS: [&str; 4] = ["each", "tile", "scatter", "strided"];
 
@@ -57,13 +59,28 @@ impl MarkerKind {
 }
 
 impl Param {
-    pub fn parse(place: usize, input: &FnArg, generics: &Generics, errors: &mut Errors) -> Option<Self> {
-        let FnArg::Typed(typed) = input else { return None };
+    pub fn parse(
+        place: usize,
+        input: &FnArg,
+        generics: &Generics,
+        errors: &mut Errors,
+    ) -> Option<Self> {
+        let FnArg::Typed(typed) = input else {
+            return None;
+        };
         let (ident, name) = match &*typed.pat {
             Pat::Ident(named) => (named.ident.clone(), name_of(&named.ident)),
-            other => (format_ident!("argument_{place}", span = Span::mixed_site()), spell(other)),
+            other => (
+                format_ident!("argument_{place}", span = Span::mixed_site()),
+                spell(other),
+            ),
         };
-        let lints = typed.attrs.iter().filter(|attribute| is_lint(attribute)).cloned().collect();
+        let lints = typed
+            .attrs
+            .iter()
+            .filter(|attribute| is_lint(attribute))
+            .cloned()
+            .collect();
         let mut param = Self {
             pattern: (*typed.pat).clone(),
             ident,
@@ -83,9 +100,18 @@ impl Param {
             match (parse_marker(attribute), &param.marker) {
                 (Ok(_), Some(first)) => errors.add(
                     attribute,
-                    format!("`{}` already has the marker `#[{}]`; keep one", param.name, first.kind.name()),
+                    format!(
+                        "`{}` already has the marker `#[{}]`; keep one",
+                        param.name,
+                        first.kind.name()
+                    ),
                 ),
-                (Ok(kind), None) => param.marker = Some(Marker { attribute: attribute.clone(), kind }),
+                (Ok(kind), None) => {
+                    param.marker = Some(Marker {
+                        attribute: attribute.clone(),
+                        kind,
+                    })
+                }
                 (Err(error), _) => param.error = Some(error),
             }
         }
@@ -114,43 +140,61 @@ impl Param {
     }
 
     pub fn tensor(&self) -> Option<&Tensor> {
-        if let Kind::Tensor(tensor) = &self.kind { Some(tensor) } else { None }
+        if let Kind::Tensor(tensor) = &self.kind {
+            Some(tensor)
+        } else {
+            None
+        }
     }
 
     fn classify(&self, generics: &Generics) -> syn::Result<Kind> {
         let fail = |message: String| Err(syn::Error::new_spanned(&self.ty, message));
         let name = &self.name;
         match bare_type(&self.ty) {
-            Type::Reference(reference) => match (type_parts(&reference.elem), bare_type(&reference.elem)) {
-                (Some((ident, arguments)), _) if ident == "Tensor" => {
-                    parse_tensor(&reference.elem, &arguments, reference.mutability.is_some())
-                        .map(|tensor| Kind::Tensor(tensor.into()))
+            Type::Reference(reference) => {
+                match (type_parts(&reference.elem), bare_type(&reference.elem)) {
+                    (Some((ident, arguments)), _) if ident == "Tensor" => {
+                        parse_tensor(&reference.elem, &arguments, reference.mutability.is_some())
+                            .map(|tensor| Kind::Tensor(tensor.into()))
+                    }
+                    (Some((ident, _)), _) if ident == "View" || ident == "ViewMut" => fail(
+                        format!("declare `{name}` as a `Tensor`; a launch accepts views for it"),
+                    ),
+                    (_, Type::Slice(_)) => fail(format!(
+                        "a slice can't reach a device; take `{name}` as `&Tensor<E, (N,)>`"
+                    )),
+                    _ => fail(format!(
+                        "this reference can't reach a device; take `{name}` as `&Tensor<E, S>`, spelt out, or pass a small value without `&`"
+                    )),
                 }
-                (Some((ident, _)), _) if ident == "View" || ident == "ViewMut" => {
-                    fail(format!("declare `{name}` as a `Tensor`; a launch accepts views for it"))
-                }
-                (_, Type::Slice(_)) => {
-                    fail(format!("a slice can't reach a device; take `{name}` as `&Tensor<E, (N,)>`"))
-                }
-                _ => fail(format!(
-                    "this reference can't reach a device; take `{name}` as `&Tensor<E, S>`, spelt out, or pass a small value without `&`"
-                )),
-            },
-            Type::ImplTrait(_) => fail("a kernel can't take `impl Trait`; name the type parameter".to_owned()),
+            }
+            Type::ImplTrait(_) => {
+                fail("a kernel can't take `impl Trait`; name the type parameter".to_owned())
+            }
             ty if type_parts(ty).is_some_and(|parts| parts.0 == "Tensor") => fail(format!(
                 "a kernel borrows its tensors; take `{name}` as `&{}`, or as `&mut` to write it",
                 spell_type(ty)
             )),
-            Type::Tuple(tuple) if tuple.elems.iter().any(|part| is_dimension_parameter(part, generics)) => {
+            Type::Tuple(tuple)
+                if tuple
+                    .elems
+                    .iter()
+                    .any(|part| is_dimension_parameter(part, generics)) =>
+            {
                 parse_shape(&self.ty).map(|shape| Kind::Shape(shape.into()))
             }
-            ty if self.marker.is_some() && type_ident(ty).is_none_or(|ident| !is_number(ident) && ident != "usize") => {
+            ty if self.marker.is_some()
+                && type_ident(ty).is_none_or(|ident| !is_number(ident) && ident != "usize") =>
+            {
                 parse_shape(&self.ty).map(|shape| Kind::Shape(shape.into()))
             }
-            ty if is_dimension_parameter(ty, generics) => {
-                fail(format!("a dimension is passed as a shape; take `{name}` as `({},)`", spell(ty)))
-            }
-            ty => type_parts(ty).map_or(Ok(()), |parts| check_name(parts.0)).map(|()| Kind::Scalar),
+            ty if is_dimension_parameter(ty, generics) => fail(format!(
+                "a dimension is passed as a shape; take `{name}` as `({},)`",
+                spell(ty)
+            )),
+            ty => type_parts(ty)
+                .map_or(Ok(()), |parts| check_name(parts.0))
+                .map(|()| Kind::Scalar),
         }
     }
 
@@ -175,7 +219,13 @@ impl Param {
             (MarkerKind::Tile(_), Some(Shape { dims: None, .. })) => {
                 format!("a tile needs the shape of `{name}` written as a tuple, such as `(M, N)`")
             }
-            (MarkerKind::Tile(sizes), Some(Shape { dims: Some(dims), ty })) if sizes.len() != dims.len() => format!(
+            (
+                MarkerKind::Tile(sizes),
+                Some(Shape {
+                    dims: Some(dims),
+                    ty,
+                }),
+            ) if sizes.len() != dims.len() => format!(
                 "this tile has rank {}, but `{name}` has shape `{}`, of rank {}; give a size, or `..`, for each axis",
                 sizes.len(),
                 spell_type(ty),
@@ -189,10 +239,14 @@ impl Param {
 
 /// Whether `ty` is a type parameter that can only be a dimension.
 fn is_dimension_parameter(ty: &Type, generics: &Generics) -> bool {
-    let param = type_ident(ty).and_then(|ident| generics.type_params().find(|param| param.ident == *ident));
+    let param =
+        type_ident(ty).and_then(|ident| generics.type_params().find(|param| param.ident == *ident));
     param.is_some_and(|param| {
         let bounds = bound_names(generics, &param.ident);
-        bounds.is_empty() || bounds.iter().any(|bound| ["Dim", "FixedDim", "MultipleOf"].contains(&bound.as_str()))
+        bounds.is_empty()
+            || bounds
+                .iter()
+                .any(|bound| ["Dim", "FixedDim", "MultipleOf"].contains(&bound.as_str()))
     })
 }
 
@@ -202,12 +256,28 @@ fn parse_marker(attribute: &Attribute) -> syn::Result<MarkerKind> {
         ("each", syn::Meta::Path(_)) => return Ok(MarkerKind::Each),
         ("scatter", syn::Meta::Path(_)) => return Ok(MarkerKind::Scatter),
         ("tile", syn::Meta::List(list)) => {
-            let sizes = list.parse_args_with(Punctuated::<Expr, Token![,]>::parse_terminated)?.into_iter();
-            let is_whole =
-                |size: &Expr| matches!(bare(size), Expr::Range(syn::ExprRange { start: None, end: None, .. }));
-            return Ok(MarkerKind::Tile(sizes.map(|size| (!is_whole(&size)).then_some(size)).collect()));
+            let sizes = list
+                .parse_args_with(Punctuated::<Expr, Token![,]>::parse_terminated)?
+                .into_iter();
+            let is_whole = |size: &Expr| {
+                matches!(
+                    bare(size),
+                    Expr::Range(syn::ExprRange {
+                        start: None,
+                        end: None,
+                        ..
+                    })
+                )
+            };
+            return Ok(MarkerKind::Tile(
+                sizes
+                    .map(|size| (!is_whole(&size)).then_some(size))
+                    .collect(),
+            ));
         }
-        ("tile", _) => "`#[tile]` needs a size, or `..`, for each axis, as in `#[tile(1, ..)]`".to_owned(),
+        ("tile", _) => {
+            "`#[tile]` needs a size, or `..`, for each axis, as in `#[tile(1, ..)]`".to_owned()
+        }
         ("each" | "scatter", _) => format!("`#[{name}]` takes no arguments"),
         _ => match nearest(&name, MARKERS) {
             Some(near) => format!("unknown marker `{name}`; did you mean `{near}`?"),

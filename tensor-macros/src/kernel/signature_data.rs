@@ -22,30 +22,54 @@ pub fn size(expr: &Expr) -> TokenStream {
 
 impl Kernel {
     pub(super) fn workgroup_size(&self) -> TokenStream {
-        self.options.workgroup.as_ref().map_or_else(|| quote!(#DEFAULT_WORKGROUP_SIZE), size)
+        self.options
+            .workgroup
+            .as_ref()
+            .map_or_else(|| quote!(#DEFAULT_WORKGROUP_SIZE), size)
     }
 
     pub(super) fn shared_budget(&self) -> TokenStream {
-        self.options.shared_bytes.as_ref().map_or_else(|| quote!(#DEFAULT_SHARED_BYTES), size)
+        self.options
+            .shared_bytes
+            .as_ref()
+            .map_or_else(|| quote!(#DEFAULT_SHARED_BYTES), size)
     }
 
     pub(super) fn signature_data(&self, translation: &Translation) -> TokenStream {
-        let (core, name, self_type, declared) =
-            (&self.core, name_of(&self.name), self.self_type(), self.generics.explicit_declared());
-        let (workgroup_size, shared_budget, features) =
-            (self.workgroup_size(), self.shared_budget(), &translation.features);
+        let (core, name, self_type, declared) = (
+            &self.core,
+            name_of(&self.name),
+            self.self_type(),
+            self.generics.explicit_declared(),
+        );
+        let (workgroup_size, shared_budget, features) = (
+            self.workgroup_size(),
+            self.shared_budget(),
+            &translation.features,
+        );
         let shared = translation.shared.iter().map(|array| {
             let is_known = |bytes: &&TokenStream| {
-                !mentions(bytes, &|name| self.generics.find(name).is_some_and(|generic| !generic.is_const()))
-                    && !self.generics.needs_arguments(bytes)
+                !mentions(bytes, &|name| {
+                    self.generics
+                        .find(name)
+                        .is_some_and(|generic| !generic.is_const())
+                }) && !self.generics.needs_arguments(bytes)
             };
             let (text, bytes) = (&array.text, optional(array.bytes.as_ref().filter(is_known)));
             quote!((#text, #bytes))
         });
         let constants = self.generics.explicit().filter_map(|generic| {
-            let GenericParam::Const(syn::ConstParam { ident, ty, .. }) = &generic.param else { return None };
-            let (name, value) =
-                (name_of(ident), if spell(ty) == "bool" { quote!(Bool(#ident)) } else { quote!(Int(#ident as i128)) });
+            let GenericParam::Const(syn::ConstParam { ident, ty, .. }) = &generic.param else {
+                return None;
+            };
+            let (name, value) = (
+                name_of(ident),
+                if spell(ty) == "bool" {
+                    quote!(Bool(#ident))
+                } else {
+                    quote!(Int(#ident as i128))
+                },
+            );
             Some(quote!((#name, __d::ConstValue::#value)))
         });
         let requires = self.relations().into_iter().map(spell);
@@ -53,7 +77,11 @@ impl Kernel {
         let [_, _, unnamed] = self.generics.instance_arguments(core);
         let items = &translation.items;
         // Constants declared in the body may size its shared arrays.
-        let items = if translation.shared.is_empty() { &[][..] } else { items };
+        let items = if translation.shared.is_empty() {
+            &[][..]
+        } else {
+            items
+        };
         quote! {
             #[diagnostic::do_not_recommend]
             impl<#(#declared),*> #core::Kernel for #self_type {
@@ -82,7 +110,9 @@ impl Kernel {
             Some(MarkerKind::Each) => quote!(__d::Marker::Each),
             Some(MarkerKind::Scatter) => quote!(__d::Marker::Scatter),
             Some(MarkerKind::Tile(sizes)) => {
-                let sizes = sizes.iter().map(|written| optional(written.as_ref().map(size)));
+                let sizes = sizes
+                    .iter()
+                    .map(|written| optional(written.as_ref().map(size)));
                 quote!(__d::Marker::Tile(&[#(#sizes),*]))
             }
         };
@@ -92,14 +122,23 @@ impl Kernel {
                 quote!(Shape(#shape, #marker))
             }
             Kind::Tensor(tensor) => {
-                let (core, writes, strided, shape) =
-                    (&self.core, tensor.writes, tensor.strided, self.shape_data(&tensor.shape));
+                let (core, writes, strided, shape) = (
+                    &self.core,
+                    tensor.writes,
+                    tensor.strided,
+                    self.shape_data(&tensor.shape),
+                );
                 let element = self.type_data(&tensor.element, self.element_type(&tensor.element));
-                let role = tensor
-                    .role
-                    .as_ref()
-                    .map(|role| self.type_data(role, quote_spanned!(role.span()=> <#role as #core::Role>::NAME)));
-                let (role, line_size) = (optional(role), optional(tensor.line_size.as_ref().map(size)));
+                let role = tensor.role.as_ref().map(|role| {
+                    self.type_data(
+                        role,
+                        quote_spanned!(role.span()=> <#role as #core::Role>::NAME),
+                    )
+                });
+                let (role, line_size) = (
+                    optional(role),
+                    optional(tensor.line_size.as_ref().map(size)),
+                );
                 quote!(Tensor(__d::TensorSpec {
                     element: #element, line_size: #line_size, shape: #shape, role: #role, writes: #writes, strided: #strided, marker: #marker,
                 }))
@@ -119,11 +158,19 @@ impl Kernel {
 
     fn type_data(&self, ty: &Type, known: TokenStream) -> TokenStream {
         let text = spell_type(ty);
-        if self.is_generic(ty) { quote!(__d::TypeSpec::Generic(#text)) } else { quote!(__d::TypeSpec::Known(#known)) }
+        if self.is_generic(ty) {
+            quote!(__d::TypeSpec::Generic(#text))
+        } else {
+            quote!(__d::TypeSpec::Known(#known))
+        }
     }
 
     fn shape_data(&self, shape: &Shape) -> TokenStream {
-        let (core, ty, text) = (self.core.at(shape.ty.span()), &shape.ty, spell_type(&shape.ty));
+        let (core, ty, text) = (
+            self.core.at(shape.ty.span()),
+            &shape.ty,
+            spell_type(&shape.ty),
+        );
         let Some(dims) = &shape.dims else {
             return if self.is_generic(ty) {
                 quote!(__d::ShapeSpec::Generic(#text))
@@ -132,12 +179,16 @@ impl Kernel {
             };
         };
         let dims = dims.iter().map(|dim| {
-            let name = optional(
-                type_ident(dim)
-                    .map_or_else(|| Some(spell_type(dim)), |ident| (ident != "usize").then(|| name_of(ident))),
-            );
+            let name = optional(type_ident(dim).map_or_else(
+                || Some(spell_type(dim)),
+                |ident| (ident != "usize").then(|| name_of(ident)),
+            ));
             let info = self.dim_info(dim);
-            let fixed = if self.is_generic(dim) { optional(None::<usize>) } else { quote!(#info.fixed) };
+            let fixed = if self.is_generic(dim) {
+                optional(None::<usize>)
+            } else {
+                quote!(#info.fixed)
+            };
             quote!(__d::DimSpec { name: #name, fixed: #fixed })
         });
         quote!(__d::ShapeSpec::Axes(&[#(#dims),*]))

@@ -33,11 +33,20 @@ pub fn is_number(ident: &Ident) -> bool {
 
 pub fn parse_shape(ty: &Type) -> syn::Result<Shape> {
     let dims: Option<Vec<Type>> = match (ty, bare_type(ty)) {
-        (_, Type::Tuple(tuple)) => Some(tuple.elems.iter().map(|dim| bare_type(dim).clone()).collect()),
+        (_, Type::Tuple(tuple)) => Some(
+            tuple
+                .elems
+                .iter()
+                .map(|dim| bare_type(dim).clone())
+                .collect(),
+        ),
         (Type::Paren(paren), _) => {
             return Err(syn::Error::new_spanned(
                 ty,
-                format!("a shape of rank 1 needs a comma: `({},)`", spell_type(&paren.elem)),
+                format!(
+                    "a shape of rank 1 needs a comma: `({},)`",
+                    spell_type(&paren.elem)
+                ),
             ));
         }
         (_, Type::Path(path)) if !path.path.is_ident("usize") => None,
@@ -51,12 +60,16 @@ pub fn parse_shape(ty: &Type) -> syn::Result<Shape> {
     if let Some(dims) = dims.as_ref().filter(|dims| dims.len() > 6) {
         return Err(syn::Error::new_spanned(
             ty,
-            format!("this shape has rank {}, but the most is 6; merge some axes", dims.len()),
+            format!(
+                "this shape has rank {}, but the most is 6; merge some axes",
+                dims.len()
+            ),
         ));
     }
     for dim in dims.iter().flatten() {
         if let Some((name, arguments)) = type_parts(dim)
-            && (is_number(name) || name == "Fixed" && arguments.first().is_some_and(|extent| spell(extent) == "0"))
+            && (is_number(name)
+                || name == "Fixed" && arguments.first().is_some_and(|extent| spell(extent) == "0"))
         {
             let message = if name == "Fixed" {
                 "a fixed extent can't be zero; an empty tensor needs a run-time dimension"
@@ -66,15 +79,23 @@ pub fn parse_shape(ty: &Type) -> syn::Result<Shape> {
             return Err(syn::Error::new_spanned(dim, message));
         }
     }
-    Ok(Shape { ty: ty.clone(), dims })
+    Ok(Shape {
+        ty: ty.clone(),
+        dims,
+    })
 }
 
-pub fn parse_tensor(ty: &Type, arguments: &[&GenericArgument], writes: bool) -> syn::Result<Tensor> {
+pub fn parse_tensor(
+    ty: &Type,
+    arguments: &[&GenericArgument],
+    writes: bool,
+) -> syn::Result<Tensor> {
     let as_type = |argument: &GenericArgument| match argument {
         GenericArgument::Type(ty) => Ok(ty.clone()),
-        other => {
-            Err(syn::Error::new_spanned(other, "expected a type; a shape is a tuple such as `(M, N)` or `(Fixed<4>,)`"))
-        }
+        other => Err(syn::Error::new_spanned(
+            other,
+            "expected a type; a shape is a tuple such as `(M, N)` or `(Fixed<4>,)`",
+        )),
     };
     let (item, shape, role) = match *arguments {
         [item, shape] => (as_type(item)?, as_type(shape)?, None),
@@ -88,7 +109,8 @@ pub fn parse_tensor(ty: &Type, arguments: &[&GenericArgument], writes: bool) -> 
     };
     let (element, line_size) = match type_parts(&item) {
         Some((name, line)) if name == "Line" => match line[..] {
-            [element, size] => check_line_size(size).and_then(|()| Ok((as_type(element)?, const_argument(size))))?,
+            [element, size] => check_line_size(size)
+                .and_then(|()| Ok((as_type(element)?, const_argument(size))))?,
             _ => {
                 return Err(syn::Error::new(
                     item.span(),
@@ -98,7 +120,9 @@ pub fn parse_tensor(ty: &Type, arguments: &[&GenericArgument], writes: bool) -> 
         },
         _ => (item.clone(), None),
     };
-    if let Some(name) = type_ident(&element).filter(|name| check_name(name).is_err() || *name == "usize") {
+    if let Some(name) =
+        type_ident(&element).filter(|name| check_name(name).is_err() || *name == "usize")
+    {
         return Err(syn::Error::new_spanned(
             name,
             format!("devices can't store `{name}`; use f32, f16, bf16, i32, u32, i8, u8 or bool"),
@@ -106,7 +130,19 @@ pub fn parse_tensor(ty: &Type, arguments: &[&GenericArgument], writes: bool) -> 
     }
     let shape = parse_shape(&shape)?;
     if line_size.is_some() && shape.dims.as_ref().is_some_and(Vec::is_empty) {
-        return Err(syn::Error::new_spanned(&item, "a tensor of rank 0 has no axis to cut into lines"));
+        return Err(syn::Error::new_spanned(
+            &item,
+            "a tensor of rank 0 has no axis to cut into lines",
+        ));
     }
-    Ok(Tensor { ty: ty.clone(), item, element, line_size, shape, role, writes, strided: false })
+    Ok(Tensor {
+        ty: ty.clone(),
+        item,
+        element,
+        line_size,
+        shape,
+        role,
+        writes,
+        strided: false,
+    })
 }

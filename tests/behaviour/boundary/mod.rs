@@ -11,12 +11,15 @@ use tensor_core::io::{FileProblem, HostTensor};
 use tensor_core::{Error, Result};
 use tests::Random;
 
-const LFS_POINTER: &[u8] = b"version https://git-lfs.github.com/spec/v1\noid sha256:00\nsize 90868376\n";
+const LFS_POINTER: &[u8] =
+    b"version https://git-lfs.github.com/spec/v1\noid sha256:00\nsize 90868376\n";
 
 /// Why a file was refused. The message must be one line.
 #[track_caller]
 fn problem<T: std::fmt::Debug>(result: Result<T>) -> FileProblem {
-    let Err(error @ Error::File { problem, .. }) = &result else { panic!("{result:?}") };
+    let Err(error @ Error::File { problem, .. }) = &result else {
+        panic!("{result:?}")
+    };
     assert_eq!(error.to_string().lines().count(), 1, "{error}");
     *problem
 }
@@ -24,7 +27,11 @@ fn problem<T: std::fmt::Debug>(result: Result<T>) -> FileProblem {
 /// Damages `whole`, a file with one tensor of 8 bytes, in many ways.
 fn assert_damage_is_harmless(whole: &[u8], read: impl Fn(&[u8]) -> Result<HostTensor>) {
     for length in 0..whole.len() {
-        assert_eq!(problem(read(&whole[..length])), FileProblem::Truncated, "at {length} bytes");
+        assert_eq!(
+            problem(read(&whole[..length])),
+            FileProblem::Truncated,
+            "at {length} bytes"
+        );
     }
     let mut random = Random::new(3);
     for _ in 0..500 {

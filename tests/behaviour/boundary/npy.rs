@@ -11,7 +11,14 @@ use super::{LFS_POINTER, assert_damage_is_harmless, problem};
 
 fn file(version: u8, header: &str, data: &[u8]) -> Vec<u8> {
     let length = (header.len() as u32).to_le_bytes();
-    [b"\x93NUMPY", &[version, 0][..], &length[..if version == 1 { 2 } else { 4 }], header.as_bytes(), data].concat()
+    [
+        b"\x93NUMPY",
+        &[version, 0][..],
+        &length[..if version == 1 { 2 } else { 4 }],
+        header.as_bytes(),
+        data,
+    ]
+    .concat()
 }
 
 fn header(descr: &str, fortran_order: &str, shape: &str) -> String {
@@ -34,11 +41,22 @@ fn fortran_order_loads_row_major() {
     on_every_device(|device| {
         let columns = [1, 4, 2, 5, 3, 6].map(i32::to_be_bytes).concat();
         let x = read(&file(1, &header("'>i4'", "True", "(2, 3)"), &columns))?;
-        assert_eq!(x.to_tensor::<i32, (Fixed<2>, Fixed<3>)>(device)?.to_vec()?, [1, 2, 3, 4, 5, 6]);
+        assert_eq!(
+            x.to_tensor::<i32, (Fixed<2>, Fixed<3>)>(device)?.to_vec()?,
+            [1, 2, 3, 4, 5, 6]
+        );
         Ok(())
     });
-    let x = read(&file(1, &header("'|u1'", "True", "(2, 3, 4)"), &Vec::from_iter(0..24))).unwrap();
-    assert_eq!(x.as_bytes(), Vec::from_iter((0..24).map(|flat| flat / 12 + flat / 4 % 3 * 2 + flat % 4 * 6)));
+    let x = read(&file(
+        1,
+        &header("'|u1'", "True", "(2, 3, 4)"),
+        &Vec::from_iter(0..24),
+    ))
+    .unwrap();
+    assert_eq!(
+        x.as_bytes(),
+        Vec::from_iter((0..24).map(|flat| flat / 12 + flat / 4 % 3 * 2 + flat % 4 * 6))
+    );
 }
 
 #[test]
@@ -50,7 +68,11 @@ fn every_version_padding_and_spelling_loads() -> Result<()> {
         file(2, &(usual.clone() + &" ".repeat(70_000)), &data),
         file(3, &(usual.clone() + " "), &data),
         file(1, &header("'>f8'", "False", "(2L,)"), &data),
-        file(1, r#"{"shape":(2,),"fortran_order":True,"descr":">f8"}"#, &data),
+        file(
+            1,
+            r#"{"shape":(2,),"fortran_order":True,"descr":">f8"}"#,
+            &data,
+        ),
     ];
     for bytes in files {
         let x = read(&bytes)?;
@@ -63,9 +85,18 @@ fn every_version_padding_and_spelling_loads() -> Result<()> {
 #[test]
 fn rank_zero_and_empty_arrays_load() -> Result<()> {
     let scalar = read(&plain("'<f2'", "()", &[0x00, 0x3c]))?;
-    assert_eq!(scalar.to_tensor::<f16, ()>(&Device::cpu())?.to_vec()?, [f16::ONE]);
-    assert_eq!(read(&file(1, &header("'<f4'", "True", "(3, 0)"), &[]))?.shape(), [3, 0]);
-    assert_eq!(read(&plain("'|b1'", "(2,)", &[0, 2]))?.to_vec::<bool>()?, [false, true]);
+    assert_eq!(
+        scalar.to_tensor::<f16, ()>(&Device::cpu())?.to_vec()?,
+        [f16::ONE]
+    );
+    assert_eq!(
+        read(&file(1, &header("'<f4'", "True", "(3, 0)"), &[]))?.shape(),
+        [3, 0]
+    );
+    assert_eq!(
+        read(&plain("'|b1'", "(2,)", &[0, 2]))?.to_vec::<bool>()?,
+        [false, true]
+    );
     Ok(())
 }
 
@@ -76,7 +107,10 @@ fn hostile_files_name_their_cause() {
         (LFS_POINTER.to_vec(), LfsPointer),
         (b"PK\x03\x04 a zip archive".to_vec(), WrongFormat),
         (plain("'|O'", "(2,)", b"\x80\x04pickle"), ObjectArray),
-        (plain("[('a', '<i4'), ('b', '|O')]", "(1,)", &[]), ObjectArray),
+        (
+            plain("[('a', '<i4'), ('b', '|O')]", "(1,)", &[]),
+            ObjectArray,
+        ),
         (plain("[('a', '<i4')]", "(1,)", &[0; 4]), UnsupportedType),
         (plain("'<c8'", "(1,)", &[0; 8]), UnsupportedType),
         (plain("'<U3'", "(1,)", &[0; 12]), UnsupportedType),
@@ -84,8 +118,14 @@ fn hostile_files_name_their_cause() {
         (plain("'<f4'", "(1000000000000,)", &[0; 4]), Truncated),
         (b"\x93NUMPY\x02\x00\xff\xff\xff\xff{}".to_vec(), Truncated),
         (plain("'<f4'", "(4294967296, 4294967296)", &[]), BadHeader),
-        (plain("'<f4'", "(0, 4294967296, 4294967296)", &[]), BadHeader),
-        (plain("'<f4'", "(0xffffffffff, 0xffffffffff)", &[]), BadHeader),
+        (
+            plain("'<f4'", "(0, 4294967296, 4294967296)", &[]),
+            BadHeader,
+        ),
+        (
+            plain("'<f4'", "(0xffffffffff, 0xffffffffff)", &[]),
+            BadHeader,
+        ),
         (plain("'<f4'", "(1-4294967296, 2)", &[]), BadHeader),
         (plain("'<f4'", "(-1,)", &[]), BadHeader),
         (plain("'<f4'", "(1,)", &[0; 8]), BadHeader),
@@ -106,13 +146,24 @@ fn headers_are_read_as_python_reads_them() -> Result<()> {
     ];
     for text in headers {
         let x = read(&file(1, text, &[1, 0, 2, 1]))?;
-        assert_eq!((x.shape(), x.data_type()), (&[1, 2][..], DataType::I16), "{text}");
+        assert_eq!(
+            (x.shape(), x.data_type()),
+            (&[1, 2][..], DataType::I16),
+            "{text}"
+        );
         assert_eq!(x.convert(DataType::I32)?.to_vec::<i32>()?, [1, 258]);
     }
     for descr in ["'=u4'", "'|u4'", "'u4'"] {
-        assert_eq!(read(&plain(descr, "()", &258u32.to_ne_bytes()))?.to_vec::<u32>()?, [258], "{descr}");
+        assert_eq!(
+            read(&plain(descr, "()", &258u32.to_ne_bytes()))?.to_vec::<u32>()?,
+            [258],
+            "{descr}"
+        );
     }
-    assert_eq!(read(&plain("'|u1'", &format!("({})", "1, ".repeat(64)), &[7]))?.shape(), [1; 64]);
+    assert_eq!(
+        read(&plain("'|u1'", &format!("({})", "1, ".repeat(64)), &[7]))?.shape(),
+        [1; 64]
+    );
     Ok(())
 }
 
@@ -120,15 +171,33 @@ fn headers_are_read_as_python_reads_them() -> Result<()> {
 fn a_malformed_header_says_what_is_wrong() {
     let shaped = |shape: &str| header("'<f4'", "False", shape);
     let cases = [
-        ("['descr']".to_owned(), "expected `{`, but found `['descr']`"),
-        ("{descr: '<f4'}".to_owned(), "expected a string, but found `descr: '<f4'}`"),
+        (
+            "['descr']".to_owned(),
+            "expected `{`, but found `['descr']`",
+        ),
+        (
+            "{descr: '<f4'}".to_owned(),
+            "expected a string, but found `descr: '<f4'}`",
+        ),
         ("{'descr' '<f4'}".to_owned(), "expected `:`"),
         ("{'descr': '<f4\"}".to_owned(), "expected a string"),
         ("{'descr': '<f4' 'shape': ()}".to_owned(), "expected `}`"),
-        ("{'descr': '<f4', ".to_owned(), "expected a string, but it ends"),
-        ("{'descr': '<f4', 'shape': ()}".to_owned(), "it has no `fortran_order`"),
-        ("{'fortran_order': False, 'shape': ()}".to_owned(), "it has no `descr`"),
-        ("{'descr': '<f4', 'fortran_order': False}".to_owned(), "it has no `shape`"),
+        (
+            "{'descr': '<f4', ".to_owned(),
+            "expected a string, but it ends",
+        ),
+        (
+            "{'descr': '<f4', 'shape': ()}".to_owned(),
+            "it has no `fortran_order`",
+        ),
+        (
+            "{'fortran_order': False, 'shape': ()}".to_owned(),
+            "it has no `descr`",
+        ),
+        (
+            "{'descr': '<f4', 'fortran_order': False}".to_owned(),
+            "it has no `shape`",
+        ),
         (header("4", "False", "()"), "expected a string"),
         (header("'<f4'", "0", "()"), "expected `True` or `False`"),
         (header("'<f4'", "Falsey", "()"), "expected `}`"),
@@ -139,9 +208,15 @@ fn a_malformed_header_says_what_is_wrong() {
         (shaped("(,)"), "expected an extent"),
         (shaped("(1 1)"), "expected `)`"),
         (shaped("(1.0,)"), "expected `)`"),
-        (shaped(&"(一".repeat(20)), "expected an extent, but found `一(一"),
+        (
+            shaped(&"(一".repeat(20)),
+            "expected an extent, but found `一(一",
+        ),
         (shaped("(18446744073709551616,)"), "an extent is too large"),
-        (shaped(&format!("({})", "1, ".repeat(65))), "it has over 64 axes"),
+        (
+            shaped(&format!("({})", "1, ".repeat(65))),
+            "it has over 64 axes",
+        ),
     ];
     for (text, cause) in cases {
         let error = read(&file(3, &text, &[0; 4])).unwrap_err();
@@ -164,13 +239,19 @@ fn written_files_are_aligned_and_read_back() -> Result<()> {
         for (shape, values) in [(&[][..], &[1u8][..]), (&[3], &[1, 0, 1]), (&[2, 0], &[])] {
             let x = HostTensor::from_slice("x", shape, values)?.convert(data_type)?;
             write_npy(&path, &x)?;
-            assert_eq!((fs::read(&path).unwrap().len() - x.as_bytes().len()) % 64, 0);
+            assert_eq!(
+                (fs::read(&path).unwrap().len() - x.as_bytes().len()) % 64,
+                0
+            );
             assert_eq!(read_npy(&path)?, x);
         }
     }
     let old = fs::read(&path).unwrap();
     assert_eq!(
-        problem(write_npy(&path, &HostTensor::from_slice("x", &[], &[bf16::ONE])?)),
+        problem(write_npy(
+            &path,
+            &HostTensor::from_slice("x", &[], &[bf16::ONE])?
+        )),
         FileProblem::UnsupportedType
     );
     assert_eq!(fs::read(&path).unwrap(), old);

@@ -181,7 +181,10 @@ like_rust! { constants:
 }
 
 #[kernel]
-fn reduce<Op: Combine, const L: usize, M, N>(x: &Tensor<Line<f32, L>, (M, N)>, #[each] y: &mut Tensor<f32, (M,)>) {
+fn reduce<Op: Combine, const L: usize, M, N>(
+    x: &Tensor<Line<f32, L>, (M, N)>,
+    #[each] y: &mut Tensor<f32, (M,)>,
+) {
     let (m,) = y.index();
     let mut total = Op::IDENTITY;
     for n in x.axis::<1>() {
@@ -193,7 +196,11 @@ fn reduce<Op: Combine, const L: usize, M, N>(x: &Tensor<Line<f32, L>, (M, N)>, #
 #[test]
 fn one_kernel_serves_two_operations_from_another_crate() {
     on_every_device(|device| {
-        let x = Tensor::from_slice(device, (2, 4), &[1.0, 5.0, -2.0, 3.0, -4.0, -1.0, -8.0, -2.0])?;
+        let x = Tensor::from_slice(
+            device,
+            (2, 4),
+            &[1.0, 5.0, -2.0, 3.0, -4.0, -1.0, -8.0, -2.0],
+        )?;
         let mut y = Tensor::zeros(device, (2,))?;
         reduce::<Total, 4>::launch(&x, &mut y)?;
         assert_eq!(y.to_vec()?, [7.0, -15.0]);
@@ -219,7 +226,12 @@ struct Lookup<F> {
 #[kernel]
 fn look_up<F: Float, N>(lookup: Lookup<F>, #[each] y: &mut Tensor<F, (N,)>) {
     let (i,) = y.index();
-    let place = i as i32 + if lookup.shift.1 { lookup.shift.0 as i32 } else { 0 };
+    let place = i as i32
+        + if lookup.shift.1 {
+            lookup.shift.0 as i32
+        } else {
+            0
+        };
     y.write(match lookup.edge {
         Edge::Wrap => lookup.table[place.rem_euclid(3)],
         Edge::Clamp => lookup.table[place.clamp(0, 2)],
@@ -231,9 +243,23 @@ fn a_struct_is_a_scalar_argument() {
     let table = [1.5, 2.5, 3.5].map(f16::from_f32);
     on_every_device(|device| {
         let mut y = Tensor::zeros(device, (5,))?;
-        look_up::launch(Lookup { table, edge: Edge::Wrap, shift: (-1, true) }, &mut y)?;
+        look_up::launch(
+            Lookup {
+                table,
+                edge: Edge::Wrap,
+                shift: (-1, true),
+            },
+            &mut y,
+        )?;
         assert_eq!(y.to_vec()?, [2, 0, 1, 2, 0].map(|place| table[place]));
-        look_up::launch(Lookup { table, edge: Edge::Clamp, shift: (-1, false) }, &mut y)?;
+        look_up::launch(
+            Lookup {
+                table,
+                edge: Edge::Clamp,
+                shift: (-1, false),
+            },
+            &mut y,
+        )?;
         assert_eq!(y.to_vec()?, [0, 1, 2, 2, 2].map(|place| table[place]));
         Ok(())
     });
@@ -241,7 +267,11 @@ fn a_struct_is_a_scalar_argument() {
 
 #[kernel]
 fn maybe_root<const ROOT: bool>(#[each] x: &mut Tensor<f32, (usize,)>) {
-    x.write(if ROOT { x.read().sqrt() } else { x.read() + 1.0 });
+    x.write(if ROOT {
+        x.read().sqrt()
+    } else {
+        x.read() + 1.0
+    });
 }
 
 #[test]

@@ -76,7 +76,10 @@ fn bit_operations_tickets_and_compare_exchange() {
         let mut y = Tensor::from_slice(device, (Fixed::<5>,), &[0, u32::MAX, 0, 0, 1])?;
         bits::launch(&mut tickets, &mut y)?;
         let squares = (0..300).fold(0, |all, i| all ^ (i * i));
-        assert_eq!(y.to_vec()?, [0xf_ffff, !0xf_ffff, squares, 300, 3u32.wrapping_pow(300)]);
+        assert_eq!(
+            y.to_vec()?,
+            [0xf_ffff, !0xf_ffff, squares, 300, 3u32.wrapping_pow(300)]
+        );
         let mut tickets = tickets.to_vec()?;
         tickets.sort_unstable();
         assert!(tickets.into_iter().eq(0..300));
@@ -103,7 +106,10 @@ fn swaps_lose_no_value() {
 }
 
 #[kernel]
-fn total<T: Number + Atomic, N>(#[each] x: &Tensor<T, (N,)>, #[scatter] sum: &mut Tensor<T, (Fixed<1>,)>) {
+fn total<T: Number + Atomic, N>(
+    #[each] x: &Tensor<T, (N,)>,
+    #[scatter] sum: &mut Tensor<T, (Fixed<1>,)>,
+) {
     sum.fetch_add(0, x.read());
 }
 
@@ -116,7 +122,10 @@ fn total_of<T: Number + Atomic>(device: &Device, items: &[T]) -> tensor_core::Re
 #[test]
 fn a_kernel_and_its_caller_can_be_generic_over_atomics() {
     on_every_device(|device| {
-        assert_eq!((total_of(device, &[0.5, 2.0])?, total_of(device, &[3, -7])?), (vec![2.5], vec![-4]));
+        assert_eq!(
+            (total_of(device, &[0.5, 2.0])?, total_of(device, &[3, -7])?),
+            (vec![2.5], vec![-4])
+        );
         Ok(())
     });
 }

@@ -44,10 +44,24 @@ fn bits(x: f32) -> u32 {
 
 /// Values on both sides of each type's limits and rounding ties.
 fn awkward() -> impl Iterator<Item = f32> {
-    let small =
-        [0.0, 2.9e-8, 3e-8, 8.95e-8, 6.1e-5, 0.9, 1.5, 127.9, 128.5, 129.0, 255.5, 257.0, 259.0, 2049.0, 2051.0];
-    let large = [65_519.0, 65_520.0, 2_147_483_520.0, 2_147_483_648.0, 4_294_967_040.0, 4_294_967_296.0, f32::MAX];
-    small.into_iter().chain(large).chain([f32::INFINITY, f32::NAN]).flat_map(|x| [x, -x])
+    let small = [
+        0.0, 2.9e-8, 3e-8, 8.95e-8, 6.1e-5, 0.9, 1.5, 127.9, 128.5, 129.0, 255.5, 257.0, 259.0,
+        2049.0, 2051.0,
+    ];
+    let large = [
+        65_519.0,
+        65_520.0,
+        2_147_483_520.0,
+        2_147_483_648.0,
+        4_294_967_040.0,
+        4_294_967_296.0,
+        f32::MAX,
+    ];
+    small
+        .into_iter()
+        .chain(large)
+        .chain([f32::INFINITY, f32::NAN])
+        .flat_map(|x| [x, -x])
 }
 
 casts! {

@@ -193,7 +193,13 @@ mod unrolled {
 
     #[test]
     fn an_unrolled_loop_still_breaks_and_continues() {
-        let sum = |limit| (0..8).rev().take_while(|&i| i != limit).filter(|i| i % 3 != 0).sum();
+        let sum = |limit| {
+            (0..8)
+                .rev()
+                .take_while(|&i| i != limit)
+                .filter(|i| i % 3 != 0)
+                .sum()
+        };
         tests::on_every_device(|device| {
             let mut x = super::super::vector(device, &Vec::from_iter(-1..9))?;
             sums::launch(&mut x)?;

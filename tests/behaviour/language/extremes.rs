@@ -60,7 +60,10 @@ fn deep_nesting_is_right_or_refused() {
     fn sums<const TURNS: usize>(device: &Device) -> Result<(), Error> {
         let mut x = vector(device, &Vec::from_iter(0..200))?;
         sum_below::<TURNS>::launch(&mut x)?;
-        assert_eq!(x.to_vec()?, Vec::from_iter((0..200).map(|key| (0..key.min(TURNS as u32)).sum::<u32>())));
+        assert_eq!(
+            x.to_vec()?,
+            Vec::from_iter((0..200).map(|key| (0..key.min(TURNS as u32)).sum::<u32>()))
+        );
         Ok(())
     }
     let is_too_deep = |error: &Error| matches!(error, Error::OverLimit { limit, .. } if limit.starts_with("nested"));
@@ -130,8 +133,19 @@ fn an_index_into_an_empty_array_is_a_fault() {
     on_every_device(|device| {
         let mut x = vector(device, &[0])?;
         pick_weight::<0>::launch(&mut x)?;
-        let Err(Error::OutOfRange { location, index: 0, bound: 0, .. }) = x.to_vec() else { panic!("no fault") };
-        assert_eq!(location.line, marked_line(include_str!("extremes.rs"), "nothing to pick"));
+        let Err(Error::OutOfRange {
+            location,
+            index: 0,
+            bound: 0,
+            ..
+        }) = x.to_vec()
+        else {
+            panic!("no fault")
+        };
+        assert_eq!(
+            location.line,
+            marked_line(include_str!("extremes.rs"), "nothing to pick")
+        );
         Ok(())
     });
 }
@@ -145,7 +159,9 @@ fn huge_grid<N>(#[each] x: &mut Tensor<u32, (N,)>) {
 #[test]
 fn a_huge_nested_array_is_an_error_before_it_is_built() -> Result<(), Error> {
     let mut x = vector(&Device::cpu(), &[0])?;
-    let Err(Error::InvalidKernel { problem, .. }) = huge_grid::launch(&mut x) else { panic!("no error") };
+    let Err(Error::InvalidKernel { problem, .. }) = huge_grid::launch(&mut x) else {
+        panic!("no error")
+    };
     assert_eq!(problem, "an array of 3600000000 items is too long");
     Ok(())
 }
@@ -183,7 +199,12 @@ fn cap<const COUNT: usize, N>(limits: [u32; COUNT], #[each] x: &mut Tensor<u32, 
 #[test]
 fn a_relation_on_an_empty_array_is_an_error() -> Result<(), Error> {
     let mut x = vector(&Device::cpu(), &[7])?;
-    let Err(Error::InvalidKernel { problem, .. }) = cap::launch([], &mut x) else { panic!("no error") };
-    assert_eq!(problem, "`limits[0] > 0` can't be checked before the launch");
+    let Err(Error::InvalidKernel { problem, .. }) = cap::launch([], &mut x) else {
+        panic!("no error")
+    };
+    assert_eq!(
+        problem,
+        "`limits[0] > 0` can't be checked before the launch"
+    );
     Ok(())
 }

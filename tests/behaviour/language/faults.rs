@@ -9,8 +9,20 @@ use super::{marked_line, vector};
 /// Checks that `result` is an index fault at `mark`, and gives its target, index and bound.
 #[track_caller]
 fn out_of_range<T: std::fmt::Debug>(result: Result<T>, mark: &str) -> (String, u32, u32) {
-    let Err(Error::OutOfRange { location, target, index, bound, .. }) = result else { panic!("{mark}: {result:?}") };
-    assert_eq!((location.file, location.line), (file!(), marked_line(include_str!("faults.rs"), mark)));
+    let Err(Error::OutOfRange {
+        location,
+        target,
+        index,
+        bound,
+        ..
+    }) = result
+    else {
+        panic!("{mark}: {result:?}")
+    };
+    assert_eq!(
+        (location.file, location.line),
+        (file!(), marked_line(include_str!("faults.rs"), mark))
+    );
     (target, index, bound)
 }
 
@@ -27,7 +39,12 @@ fn an_off_by_one_names_the_kernel_the_line_and_the_index() {
     on_every_device(|device| {
         let mut y = Tensor::zeros(device, (300,))?;
         differences::launch(&vector(device, &[1.0; 300])?, &mut y)?;
-        assert!(y.to_vec().unwrap_err().to_string().starts_with("`differences` at "));
+        assert!(
+            y.to_vec()
+                .unwrap_err()
+                .to_string()
+                .starts_with("`differences` at ")
+        );
         let (target, index, bound) = out_of_range(y.to_vec(), "off by one");
         assert!(target.contains("`x`"), "{target}");
         assert_eq!((index, bound), (300, 300));
@@ -134,12 +151,24 @@ fn divide<N>(which: u32, divisor: i32, #[each] x: &mut Tensor<i32, (N,)>) {
 #[test]
 fn a_division_that_rust_would_panic_on_is_a_fault() {
     on_every_device(|device| {
-        let cases =
-            [(0, 0, "quotient"), (0, -1, "quotient"), (1, 0, "remainder"), (1, -1, "remainder"), (2, 0, "method")];
+        let cases = [
+            (0, 0, "quotient"),
+            (0, -1, "quotient"),
+            (1, 0, "remainder"),
+            (1, -1, "remainder"),
+            (2, 0, "method"),
+        ];
         for (which, divisor, mark) in cases.into_iter().chain([(3, 0, "step")]) {
             let mut x = vector(device, &[5, i32::MIN])?;
             divide::launch(which, divisor, &mut x)?;
-            let Err(Error::DivisionByZero { kernel: "divide", location, .. }) = x.to_vec() else { panic!("{mark}") };
+            let Err(Error::DivisionByZero {
+                kernel: "divide",
+                location,
+                ..
+            }) = x.to_vec()
+            else {
+                panic!("{mark}")
+            };
             assert_eq!(location.line, marked_line(include_str!("faults.rs"), mark));
         }
         Ok(())
@@ -163,7 +192,11 @@ fn find_five<N>(x: &Tensor<u32, (N,)>, #[each] y: &mut Tensor<u32, (N,)>) {
 fn find_five_together<N>(x: &Tensor<u32, (N,)>, #[tile(..)] y: &mut Tensor<u32, (N,)>) {
     let mut turn = 0u32;
     loop {
-        let item = if local_id() == 37 { x[turn.min(1000)] } else { 0 }; // search together
+        let item = if local_id() == 37 {
+            x[turn.min(1000)]
+        } else {
+            0
+        }; // search together
         if workgroup_any(item == 5) {
             break;
         }

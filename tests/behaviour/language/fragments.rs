@@ -23,7 +23,10 @@ fn doubled_product(
     barrier();
     if subgroup_id() == 0 {
         let mut sum = Fragment::<Accumulator>::zeroed();
-        sum.add_product(Fragment::<MatrixA>::load(&left, 0, 16), Fragment::<MatrixB>::load_transposed(&right, 0, 16));
+        sum.add_product(
+            Fragment::<MatrixA>::load(&left, 0, 16),
+            Fragment::<MatrixB>::load_transposed(&right, 0, 16),
+        );
         for turn in 0..doublings {
             if subgroup_any(lane_id() == turn) {
                 sum.store(&mut scratch, 0, 16);
@@ -48,18 +51,38 @@ fn square(device: &Device, element: impl Fn(usize) -> f32) -> Result<Square<f16>
 
 #[test]
 fn a_product_survives_trips_through_shared_memory_in_one_subgroup() {
-    let (left, right) = (|place| (place % 7) as f32 - 3.0, |place| (place % 11) as f32 - 4.0);
-    let product = |at: usize| (0..16).map(|step| left(at / 16 * 16 + step) * right(at % 16 * 16 + step)).sum::<f32>();
+    let (left, right) = (
+        |place| (place % 7) as f32 - 3.0,
+        |place| (place % 11) as f32 - 4.0,
+    );
+    let product = |at: usize| {
+        (0..16)
+            .map(|step| left(at / 16 * 16 + step) * right(at % 16 * 16 + step))
+            .sum::<f32>()
+    };
     on_every_device(|device| {
-        let (a, b, mut c) = (square(device, left)?, square(device, right)?, Tensor::zeros(device, (Fixed,))?);
+        let (a, b, mut c) = (
+            square(device, left)?,
+            square(device, right)?,
+            Tensor::zeros(device, (Fixed,))?,
+        );
         for doublings in [0, 3] {
             let launched = doubled_product::launch(&a, &b, doublings, &mut c);
             if !device.capabilities().matrix_fragments {
-                assert!(matches!(launched, Err(Error::MissingFeature { feature: "matrix fragments", .. })));
+                assert!(matches!(
+                    launched,
+                    Err(Error::MissingFeature {
+                        feature: "matrix fragments",
+                        ..
+                    })
+                ));
                 continue;
             }
             launched?;
-            assert_eq!(c.to_vec()?, Vec::from_iter((0..256).map(|at| product(at) * (1 << doublings) as f32)));
+            assert_eq!(
+                c.to_vec()?,
+                Vec::from_iter((0..256).map(|at| product(at) * (1 << doublings) as f32))
+            );
         }
         Ok(())
     });
@@ -133,9 +156,17 @@ fn fragments_and_atomics_on_one_array_are_refused_with_the_line() {
     on_every_device(|device| {
         if device.capabilities().matrix_fragments {
             let launched = count_onto_a_fragment::launch(&mut Tensor::zeros(device, (Fixed,))?);
-            let Err(Error::InvalidKernel { location, problem, .. }) = launched else { panic!("{launched:?}") };
+            let Err(Error::InvalidKernel {
+                location, problem, ..
+            }) = launched
+            else {
+                panic!("{launched:?}")
+            };
             assert_eq!(problem, "`counts` is used by both fragments and atomics");
-            assert_eq!(location.line, marked_line(include_str!("fragments.rs"), "beside atomics"));
+            assert_eq!(
+                location.line,
+                marked_line(include_str!("fragments.rs"), "beside atomics")
+            );
         }
         Ok(())
     });

@@ -40,8 +40,37 @@ macro_rules! table {
     (@last $form:expr, $plain:expr) => { $plain };
 }
 
-const SIGNED: [i32; 14] = [0, 1, -1, 2, -2, 7, -7, 31, 32, 33, 768, -65_537, i32::MAX, i32::MIN];
-const UNSIGNED: [u32; 13] = [0, 1, 2, 3, 7, 31, 32, 33, 768, 65_537, 1 << 31, u32::MAX - 1, u32::MAX];
+const SIGNED: [i32; 14] = [
+    0,
+    1,
+    -1,
+    2,
+    -2,
+    7,
+    -7,
+    31,
+    32,
+    33,
+    768,
+    -65_537,
+    i32::MAX,
+    i32::MIN,
+];
+const UNSIGNED: [u32; 13] = [
+    0,
+    1,
+    2,
+    3,
+    7,
+    31,
+    32,
+    33,
+    768,
+    65_537,
+    1 << 31,
+    u32::MAX - 1,
+    u32::MAX,
+];
 
 table! { signed_operators(a, b: i32 in SIGNED) {
     a + b => a.wrapping_add(b), a - b => a.wrapping_sub(b), a * b => a.wrapping_mul(b), -a => a.wrapping_neg(),

@@ -6,10 +6,17 @@ use tests::on_every_device;
 use super::vector;
 
 #[kernel]
-fn lane_wise<F: Float, N, const L: usize>(x: &Tensor<Line<F, L>, (N,)>, #[each] y: &mut Tensor<Line<F, L>, (N,)>) {
+fn lane_wise<F: Float, N, const L: usize>(
+    x: &Tensor<Line<F, L>, (N,)>,
+    #[each] y: &mut Tensor<Line<F, L>, (N,)>,
+) {
     let (i,) = y.index();
     let line = x[i];
-    let mut result = select(line.lanes_lt(0.0), -line * 2.0, line.max(3.0) + line.sum().splat());
+    let mut result = select(
+        line.lanes_lt(0.0),
+        -line * 2.0,
+        line.max(3.0) + line.sum().splat(),
+    );
     result[i % L] += line.dot(line);
     result[0] -= line.max_lane() - line.min_lane();
     if line.lanes_gt(4.0).any() && !line.lanes_ge(0.0).all() {
@@ -25,14 +32,26 @@ where
     let data: Vec<f32> = (0..40).map(|i| (i * 7 % 11 - 4) as f32).collect();
     let mut expected = Vec::new();
     for (i, line) in data.chunks(L).enumerate() {
-        let (low, high) = line.iter().fold((f32::MAX, f32::MIN), |(low, high), &x| (low.min(x), high.max(x)));
+        let (low, high) = line.iter().fold((f32::MAX, f32::MIN), |(low, high), &x| {
+            (low.min(x), high.max(x))
+        });
         let sum: f32 = line.iter().sum();
-        let mut result: Vec<f32> = line.iter().map(|&x| if x < 0.0 { -x * 2.0 } else { x.max(3.0) + sum }).collect();
+        let mut result: Vec<f32> = line
+            .iter()
+            .map(|&x| if x < 0.0 { -x * 2.0 } else { x.max(3.0) + sum })
+            .collect();
         result[i % L] += line.iter().map(|x| x * x).sum::<f32>();
         result[0] -= high - low;
-        expected.extend(result.iter().map(|x| F::from_f32(x + f32::from(high > 4.0 && low < 0.0))));
+        expected.extend(
+            result
+                .iter()
+                .map(|x| F::from_f32(x + f32::from(high > 4.0 && low < 0.0))),
+        );
     }
-    let x = vector(device, &data.iter().map(|&x| F::from_f32(x)).collect::<Vec<_>>())?;
+    let x = vector(
+        device,
+        &data.iter().map(|&x| F::from_f32(x)).collect::<Vec<_>>(),
+    )?;
     let mut y = Tensor::zeros(device, x.shape())?;
     lane_wise::<L>::launch(&x, &mut y)?;
     assert_eq!(y.to_vec()?, expected, "in lines of {L}");
@@ -65,8 +84,12 @@ fn lines_and_generic_floats_have_sin_cos() {
         let mut x = vector(device, &angles.map(|angle| F::from_f32(angle as f32)))?;
         waves::launch(&mut x)?;
         for (found, angle) in x.to_vec()?.into_iter().zip(angles) {
-            let expected = angle.sin() - angle.cos() * 2.0 + angles[0].sin() * 4.0 - angles[0].cos();
-            assert!((f64::from(found.to_f32()) - expected).abs() < tolerance, "at {angle}");
+            let expected =
+                angle.sin() - angle.cos() * 2.0 + angles[0].sin() * 4.0 - angles[0].cos();
+            assert!(
+                (f64::from(found.to_f32()) - expected).abs() < tolerance,
+                "at {angle}"
+            );
         }
         Ok(())
     }
@@ -91,7 +114,9 @@ fn lines_convert_to_arrays_and_to_other_elements() {
         scramble::launch(&vector(device, &data)?, &mut y)?;
         assert_eq!(
             y.to_vec()?,
-            data.chunks(4).flat_map(|line| [0, 1, 2, 3].map(|i| lane(line, i))).collect::<Vec<_>>()
+            data.chunks(4)
+                .flat_map(|line| [0, 1, 2, 3].map(|i| lane(line, i)))
+                .collect::<Vec<_>>()
         );
         Ok(())
     });
@@ -107,9 +132,17 @@ fn add_line_sums<F: Float, M, N>(x: &Tensor<F, (M, N)>, #[tile(1, 16)] y: &mut T
 fn check_ragged<F: Float>(device: &Device, columns: usize) -> tensor_core::Result<()> {
     let data: Vec<f32> = (0..3 * columns).map(|i| i as f32).collect();
     let lines = data.chunks(columns).flat_map(|row| row.chunks(4));
-    let expected: Vec<F> =
-        lines.flat_map(|line| line.iter().map(|x| F::from_f32(x + line.iter().sum::<f32>()))).collect();
-    let x = Tensor::from_slice(device, (3, columns), &data.iter().map(|&x| F::from_f32(x)).collect::<Vec<_>>())?;
+    let expected: Vec<F> = lines
+        .flat_map(|line| {
+            line.iter()
+                .map(|x| F::from_f32(x + line.iter().sum::<f32>()))
+        })
+        .collect();
+    let x = Tensor::from_slice(
+        device,
+        (3, columns),
+        &data.iter().map(|&x| F::from_f32(x)).collect::<Vec<_>>(),
+    )?;
     let mut y = Tensor::zeros(device, x.shape())?;
     add_line_sums::launch(&x, &mut y)?;
     assert_eq!(y.to_vec()?, expected, "with {columns} columns");
@@ -119,12 +152,17 @@ fn check_ragged<F: Float>(device: &Device, columns: usize) -> tensor_core::Resul
 #[test]
 fn lines_of_a_scalar_tensor_stop_at_its_ragged_edge() {
     on_every_device(|device| {
-        [1, 7, 16, 21].into_iter().try_for_each(|n| check_ragged::<f32>(device, n).and(check_ragged::<f16>(device, n)))
+        [1, 7, 16, 21]
+            .into_iter()
+            .try_for_each(|n| check_ragged::<f32>(device, n).and(check_ragged::<f16>(device, n)))
     });
 }
 
 #[kernel(workgroup = 2)]
-fn through_shared<N>(x: &Tensor<Line<f16, 4>, (N,)>, #[tile(8)] y: &mut Tensor<Line<f16, 4>, (N,)>) {
+fn through_shared<N>(
+    x: &Tensor<Line<f16, 4>, (N,)>,
+    #[tile(8)] y: &mut Tensor<Line<f16, 4>, (N,)>,
+) {
     let mut lines = Shared::<Line<f16, 4>, 2>::new();
     let me = local_id();
     lines[me] = x[me];
@@ -138,7 +176,10 @@ fn through_shared<N>(x: &Tensor<Line<f16, 4>, (N,)>, #[tile(8)] y: &mut Tensor<L
 fn one_lane_of_a_shared_line_can_be_written() {
     on_every_device(|device| {
         let mut y = Tensor::zeros(device, (8,))?;
-        through_shared::launch(&vector(device, &[0u8, 1, 2, 3, 4, 5, 6, 7].map(f16::from))?, &mut y)?;
+        through_shared::launch(
+            &vector(device, &[0u8, 1, 2, 3, 4, 5, 6, 7].map(f16::from))?,
+            &mut y,
+        )?;
         assert_eq!(y.to_vec()?, [4u8, 5, 6, 7, 7, 6, 2, 3].map(f16::from));
         Ok(())
     });
@@ -165,7 +206,10 @@ fn a_line_size_from_a_constant_is_checked_at_the_launch() -> tensor_core::Result
     ];
     for (outcome, size) in outcomes {
         let error = outcome.unwrap_err().to_string();
-        assert!(error.contains(&format!("line size {size} is not supported")), "{error}");
+        assert!(
+            error.contains(&format!("line size {size} is not supported")),
+            "{error}"
+        );
     }
     make_line::<1, 4>::launch(y)?;
     assert_eq!(y.to_vec()?, [4.0]);

@@ -66,14 +66,35 @@ functions! { |a, b|
 
 /// Special values paired with each other, then random ones at every scale.
 fn inputs() -> (Vec<f32>, Vec<f32>) {
-    let special = [0.0, 1.0, 0.5, 2.0, 3.0, 1.5, 45.0, 88.5, 89.2, 1e-37, 1e-10, 1e10, 3e38, f32::INFINITY, f32::NAN];
+    let special = [
+        0.0,
+        1.0,
+        0.5,
+        2.0,
+        3.0,
+        1.5,
+        45.0,
+        88.5,
+        89.2,
+        1e-37,
+        1e-10,
+        1e10,
+        3e38,
+        f32::INFINITY,
+        f32::NAN,
+    ];
     let (mut left, mut right) = pairs(&special.iter().flat_map(|&x| [x, -x]).collect::<Vec<_>>());
     let mut random = Random::new(4);
     for side in [&mut left, &mut right] {
         for scale in [1.0, 2.0, 10.0, 90.0, 1e5] {
             side.extend(random.floats(1000).iter().map(|x| x * scale));
         }
-        side.extend(random.floats(2000).iter().map(|x| (x * 85.0).exp() * random.pick(&[1.0, -1.0])));
+        side.extend(
+            random
+                .floats(2000)
+                .iter()
+                .map(|x| (x * 85.0).exp() * random.pick(&[1.0, -1.0])),
+        );
     }
     (left, right)
 }
@@ -81,8 +102,15 @@ fn inputs() -> (Vec<f32>, Vec<f32>) {
 /// The error in units of the last place. A GPU may flush a subnormal result to zero.
 fn error_in_ulps(found: f32, exact: f64) -> f64 {
     let rounded = exact as f32;
-    if found == rounded || found.is_nan() && exact.is_nan() || found.abs().max(rounded.abs()) <= f32::MIN_POSITIVE {
-        return if found.is_nan() == exact.is_nan() { 0.0 } else { f64::INFINITY };
+    if found == rounded
+        || found.is_nan() && exact.is_nan()
+        || found.abs().max(rounded.abs()) <= f32::MIN_POSITIVE
+    {
+        return if found.is_nan() == exact.is_nan() {
+            0.0
+        } else {
+            f64::INFINITY
+        };
     }
     if !found.is_finite() || !rounded.is_finite() {
         return f64::INFINITY;
@@ -103,7 +131,9 @@ fn every_function_is_as_accurate_as_documented() {
                 let error = error_in_ulps(found, exact);
                 worst = worst.max(error);
                 if error > function.ulps + function.growth * exact.abs().ln().abs().min(100.0) {
-                    misses.push(format!("{device}: `{name}` with a = {a:e}, b = {b:e} is {found:e}, not {exact:e}"));
+                    misses.push(format!(
+                        "{device}: `{name}` with a = {a:e}, b = {b:e} is {found:e}, not {exact:e}"
+                    ));
                 }
             }
             println!("  {name}: at most {worst:.1} ulp");
@@ -133,14 +163,33 @@ fn approximate<N>(x: &Tensor<f32, (N,)>, #[each] y: &mut Tensor<f32, (N, Fixed<7
 
 #[test]
 fn fast_functions_are_close_inside_their_domains() {
-    let inputs: Vec<f32> = Random::new(5).floats(500).iter().map(|x| x * std::f32::consts::PI).collect();
+    let inputs: Vec<f32> = Random::new(5)
+        .floats(500)
+        .iter()
+        .map(|x| x * std::f32::consts::PI)
+        .collect();
     on_every_device(|device| {
         let mut y = Tensor::zeros(device, (inputs.len(), Fixed::<7>))?;
         approximate::launch(&vector(device, &inputs)?, &mut y)?;
-        for (x, found) in inputs.iter().map(|&x| f64::from(x)).zip(y.to_vec()?.chunks(7)) {
-            let exact = [x.sin(), x.cos(), (x + 4.0).ln(), (x + 4.0).powf(0.3), x.min(1.0), x.max(1.0), x * x + 2.0];
+        for (x, found) in inputs
+            .iter()
+            .map(|&x| f64::from(x))
+            .zip(y.to_vec()?.chunks(7))
+        {
+            let exact = [
+                x.sin(),
+                x.cos(),
+                (x + 4.0).ln(),
+                (x + 4.0).powf(0.3),
+                x.min(1.0),
+                x.max(1.0),
+                x * x + 2.0,
+            ];
             assert!(
-                found.iter().zip(exact).all(|(&found, exact)| (f64::from(found) - exact).abs() < 5e-4),
+                found
+                    .iter()
+                    .zip(exact)
+                    .all(|(&found, exact)| (f64::from(found) - exact).abs() < 5e-4),
                 "{x}: {found:?}"
             );
         }

@@ -68,12 +68,19 @@ fn vector<E: Element>(device: &Device, data: &[E]) -> Result<Tensor<E, (usize,)>
 
 /// The number of the one line of `source` that ends with the comment `mark`.
 fn marked_line(source: &str, mark: &str) -> u32 {
-    let mut marked = (1..).zip(source.lines()).filter(|(_, line)| line.ends_with(&format!("// {mark}")));
-    let (Some((number, _)), None) = (marked.next(), marked.next()) else { panic!("`{mark}` must mark one line") };
+    let mut marked = (1..)
+        .zip(source.lines())
+        .filter(|(_, line)| line.ends_with(&format!("// {mark}")));
+    let (Some((number, _)), None) = (marked.next(), marked.next()) else {
+        panic!("`{mark}` must mark one line")
+    };
     number
 }
 
 /// Every pair of `values`, as a list of left sides and a list of right sides.
 fn pairs<T: Copy>(values: &[T]) -> (Vec<T>, Vec<T>) {
-    values.iter().flat_map(|&a| values.iter().map(move |&b| (a, b))).unzip()
+    values
+        .iter()
+        .flat_map(|&a| values.iter().map(move |&b| (a, b)))
+        .unzip()
 }

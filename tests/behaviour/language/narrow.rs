@@ -34,11 +34,17 @@ fn check<E: Element>(make: impl Fn(usize) -> E) {
     on_every_device(|device| {
         let (x, mut y) = (vector(device, &data)?, vector(device, &old)?);
         copy_most::launch(&x, &mut y)?;
-        assert_eq!(y.to_vec()?, Vec::from_iter((0..LEN).map(|i| if i % 5 == 0 { old[i] } else { data[i] })));
+        assert_eq!(
+            y.to_vec()?,
+            Vec::from_iter((0..LEN).map(|i| if i % 5 == 0 { old[i] } else { data[i] }))
+        );
         reverse::launch(&x, &mut y)?;
         assert_eq!(y.to_vec()?, Vec::from_iter(data.iter().rev().copied()));
         rotate_tiles::launch(&mut y)?;
-        assert_eq!(y.to_vec()?, Vec::from_iter((0..LEN).map(|i| data[LEN - 1 - (i / 7 * 7 + (i + 1) % 7)])));
+        assert_eq!(
+            y.to_vec()?,
+            Vec::from_iter((0..LEN).map(|i| data[LEN - 1 - (i / 7 * 7 + (i + 1) % 7)]))
+        );
         Ok(())
     });
 }

@@ -12,10 +12,21 @@ fn line(mark: &str) -> u32 {
 /// Checks the lines of a race, and gives its two accesses.
 #[track_caller]
 fn race(result: Result<Vec<u32>>, name: &str, marks: [&str; 2]) -> [RacingAccess; 2] {
-    let Err(Error::Race { target, first, second, .. }) = result else { panic!("no race: {result:?}") };
+    let Err(Error::Race {
+        target,
+        first,
+        second,
+        ..
+    }) = result
+    else {
+        panic!("no race: {result:?}")
+    };
     assert!(target.ends_with(&format!("`{name}`")), "{target}");
     assert_eq!([first.location.line, second.location.line], marks.map(line));
-    assert_ne!((first.workgroup, first.invocation), (second.workgroup, second.invocation));
+    assert_ne!(
+        (first.workgroup, first.invocation),
+        (second.workgroup, second.invocation)
+    );
     [first, second]
 }
 
@@ -45,7 +56,14 @@ fn a_missing_barrier_is_reported_with_both_lines() -> Result<()> {
     };
     assert!(run(0)?.into_iter().eq((0..64).chain(0..64)));
     let [write, read] = race(run(1), "block", ["fill", "mirror"]);
-    assert_eq!((write.writes, read.writes, write.invocation + read.invocation), (true, false, 63));
+    assert_eq!(
+        (
+            write.writes,
+            read.writes,
+            write.invocation + read.invocation
+        ),
+        (true, false, 63)
+    );
     let [read, write] = race(run(2), "block", ["mirror", "fill"]);
     assert_eq!((write.writes, read.writes), (true, false));
     Ok(())
@@ -69,11 +87,22 @@ fn a_race_on_a_scatter_tensor_is_found_within_and_across_workgroups() -> Result<
         count::launch(how, &vector(&device, data)?, &mut bins)?;
         bins.to_vec()
     };
-    assert_eq!((run(0, &[1, 1, 3, 1])?, run(2, &[3, 1, 0])?), (vec![0, 3, 0, 1], vec![1, 1, 0, 1]));
+    assert_eq!(
+        (run(0, &[1, 1, 3, 1])?, run(2, &[3, 1, 0])?),
+        (vec![0, 3, 0, 1], vec![1, 1, 0, 1])
+    );
     let [first, second] = race(run(2, &[1, 1]), "bins", ["plain", "plain"]);
     assert_eq!((first.workgroup, second.workgroup), (0, 0));
     let [first, second] = race(run(2, &[0, 1, 2, 3, 1]), "bins", ["plain", "plain"]);
-    assert_eq!([first.workgroup, first.invocation, second.workgroup, second.invocation], [0, 1, 2, 0]);
+    assert_eq!(
+        [
+            first.workgroup,
+            first.invocation,
+            second.workgroup,
+            second.invocation
+        ],
+        [0, 1, 2, 0]
+    );
     race(run(1, &[1, 0, 1]), "bins", ["atomic", "plain"]);
     Ok(())
 }
@@ -87,7 +116,10 @@ fn crowd<N>(#[tile(8)] y: &mut Tensor<u32, (N,)>) {
 fn two_writers_in_a_tile_are_a_race() -> Result<()> {
     let mut y = Tensor::zeros(&Device::cpu(), (8,))?;
     crowd::launch(&mut y)?;
-    assert_eq!(race(y.to_vec(), "y", ["crowd", "crowd"]).map(|access| access.invocation), [0, 1]);
+    assert_eq!(
+        race(y.to_vec(), "y", ["crowd", "crowd"]).map(|access| access.invocation),
+        [0, 1]
+    );
     Ok(())
 }
 
@@ -127,8 +159,16 @@ fn another_workgroups_writes_do_not_hide_an_unwritten_read() -> Result<()> {
     let device = Device::cpu();
     let mut y = Tensor::zeros(&device, (7,))?;
     ragged_fill::launch(&vector(&device, &[1; 7])?, &mut y)?;
-    let Err(Error::UnwrittenRead { location, target, .. }) = y.to_vec() else { panic!("nothing was reported") };
-    assert_eq!((location.line, target.as_str()), (line("stale"), "element 3 of `block`"));
+    let Err(Error::UnwrittenRead {
+        location, target, ..
+    }) = y.to_vec()
+    else {
+        panic!("nothing was reported")
+    };
+    assert_eq!(
+        (location.line, target.as_str()),
+        (line("stale"), "element 3 of `block`")
+    );
     Ok(())
 }
 
@@ -136,7 +176,10 @@ fn another_workgroups_writes_do_not_hide_an_unwritten_read() -> Result<()> {
 fn chatty<N>(#[each] x: &mut Tensor<f32, (N,)>) {
     let ((i,), value) = (x.index(), x.read());
     if i > 0 {
-        println!("item {i} is {value}, {{{:?}}}", (-1, [value > 1.0], Line::<f32, 2>::splat(value)));
+        println!(
+            "item {i} is {value}, {{{:?}}}",
+            (-1, [value > 1.0], Line::<f32, 2>::splat(value))
+        );
         println!("|{value:.3}|{i:3}|{:6.2?}|", (value / 3.0, -7));
     }
     x.write(value + 1.0);
@@ -155,7 +198,10 @@ fn printing_changes_no_result() {
 #[test]
 fn the_cpu_device_prints_in_order() {
     let mut command = std::process::Command::new(std::env::current_exe().unwrap());
-    let output = command.args(["printing_changes_no_result", "--nocapture"]).env("TENSOR_CORE_DEVICE", "cpu").output();
+    let output = command
+        .args(["printing_changes_no_result", "--nocapture"])
+        .env("TENSOR_CORE_DEVICE", "cpu")
+        .output();
     let printed = String::from_utf8(output.unwrap().stdout).unwrap();
     let expected = "\nitem 1 is 1.0, {(-1, [false], [1.0, 1.0])}\nitem 2 is 2.5, {(-1, [true], [2.5, 2.5])}\n\
                     |1.000|  1|(  0.33,     -7)|\n|2.500|  2|(  0.83,     -7)|\n";

@@ -56,8 +56,10 @@ fn add_tile_sums<N, const A: usize, const B: usize>(#[tile(2 * A * B)] y: &mut T
 #[test]
 fn sizes_are_computed_from_const_parameters() {
     let data = Vec::from_iter(0..29u32);
-    let expected: Vec<u32> =
-        data.chunks(12).flat_map(|tile| tile.iter().map(|x| x + tile.iter().sum::<u32>())).collect();
+    let expected: Vec<u32> = data
+        .chunks(12)
+        .flat_map(|tile| tile.iter().map(|x| x + tile.iter().sum::<u32>()))
+        .collect();
     on_every_device(|device| {
         let mut y = vector(device, &data)?;
         add_tile_sums::<2, 3>::launch(&mut y)?;
@@ -89,11 +91,20 @@ fn relations_are_checked_at_launch_and_remove_checks() -> Result<()> {
     assert!(!tensor_core::wgsl::<spread, _>()?.contains("rs_check"));
     assert!(tensor_core::wgsl::<spread_unproven, _>()?.contains("rs_check"));
     on_every_device(|device| {
-        let (x, mut y) = (vector(device, &[1.0, 2.0, 3.0])?, Tensor::zeros(device, (2,))?);
+        let (x, mut y) = (
+            vector(device, &[1.0, 2.0, 3.0])?,
+            Tensor::zeros(device, (2,))?,
+        );
         shifted::launch(1, &x, &mut y)?;
         assert_eq!(y.to_vec()?, [2.0, 3.0]);
-        assert!(matches!(shifted::launch(2, &x, &mut y), Err(Error::Requirement { .. })));
-        assert!(matches!(shifted::launch(u32::MAX, &x, &mut y), Err(Error::Requirement { .. })));
+        assert!(matches!(
+            shifted::launch(2, &x, &mut y),
+            Err(Error::Requirement { .. })
+        ));
+        assert!(matches!(
+            shifted::launch(u32::MAX, &x, &mut y),
+            Err(Error::Requirement { .. })
+        ));
         Ok(())
     });
     Ok(())
@@ -127,7 +138,11 @@ fn rotate(ring: &mut SharedSlice<u32>) {
 }
 
 #[kernel(workgroup = 16)]
-fn rotations<M>(turns: u32, extra: &Tensor<u32, (M,)>, #[tile(1, ..)] y: &mut Tensor<u32, (M, Fixed<16>)>) {
+fn rotations<M>(
+    turns: u32,
+    extra: &Tensor<u32, (M,)>,
+    #[tile(1, ..)] y: &mut Tensor<u32, (M, Fixed<16>)>,
+) {
     let (mut ring, (row, _)) = (Shared::<u32, 16>::new(), y.origin());
     ring[local_id()] = local_id();
     barrier();
@@ -145,7 +160,10 @@ fn uniform_values_may_guard_a_barrier() {
     on_every_device(|device| {
         let mut y = Tensor::zeros(device, (2, Fixed::<16>))?;
         rotations::launch(1, &vector(device, &[0, 4])?, &mut y)?;
-        assert_eq!(y.to_vec()?, Vec::from_iter((5..21).chain(10..26).map(|i| i % 16)));
+        assert_eq!(
+            y.to_vec()?,
+            Vec::from_iter((5..21).chain(10..26).map(|i| i % 16))
+        );
         Ok(())
     });
 }
@@ -157,11 +175,17 @@ struct Best {
 }
 
 #[kernel(workgroup = 4)]
-fn transpose_best(#[tile(2, 2)] _grid: (Fixed<2>, Fixed<2>), #[scatter] y: &mut Tensor<f32, (Fixed<4>,)>) {
+fn transpose_best(
+    #[tile(2, 2)] _grid: (Fixed<2>, Fixed<2>),
+    #[scatter] y: &mut Tensor<f32, (Fixed<4>,)>,
+) {
     let mut square = Shared::<[Best; 2], 2>::zeroed();
     let (row, column) = (local_id() / 2, local_id() % 2);
     if local_id() != 3 {
-        square[row][column] = Best { value: 0.5, place: local_id() };
+        square[row][column] = Best {
+            value: 0.5,
+            place: local_id(),
+        };
     }
     barrier();
     let Best { value, place } = square[column][row];
@@ -200,7 +224,11 @@ fn add_to<S: Shape>(y: &mut Each<u32, S>, amount: u32) {
 
 #[kernel]
 fn read_digits<M, N>(x: &Tensor<u32, (M, N)>, #[each] y: &mut Tensor<u32, (M,)>) {
-    let mut cursor = Cursor { x, row: y.index().0 as u32, column: 0 };
+    let mut cursor = Cursor {
+        x,
+        row: y.index().0 as u32,
+        column: 0,
+    };
     for scale in [100, 10, 1] {
         add_to(y, scale * cursor.take_next());
     }

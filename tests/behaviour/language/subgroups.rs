@@ -40,7 +40,8 @@ fn exchange<N>(x: &Tensor<i32, (N,)>, #[tile(128, ..)] y: &mut Tensor<i32, (N, F
         subgroup_shuffle_xor(Line::from_array([0.0, value as f32]), 5)[1] as i32,
         subgroup_any(value > 45) as i32,
         subgroup_all(value < 45) as i32,
-        (ballot[0] ^ ballot[1].rotate_left(1) ^ ballot[2].rotate_left(2) ^ ballot[3].rotate_left(3)) as i32,
+        (ballot[0] ^ ballot[1].rotate_left(1) ^ ballot[2].rotate_left(2) ^ ballot[3].rotate_left(3))
+            as i32,
         among_even,
     ];
     for which in 0..RESULTS {
@@ -51,14 +52,17 @@ fn exchange<N>(x: &Tensor<i32, (N,)>, #[tile(128, ..)] y: &mut Tensor<i32, (N, F
 fn expected(group: &[i32], id: usize, lane: usize) -> [i32; RESULTS] {
     let (size, is_even) = (group.len(), |value: &&i32| *value % 2 == 0);
     let voters = (0..size).filter(|&voter| group[voter] > 0);
-    let among_even = group.iter().filter(is_even).sum::<i32>() + group[..lane].iter().filter(is_even).count() as i32;
+    let among_even = group.iter().filter(is_even).sum::<i32>()
+        + group[..lane].iter().filter(is_even).count() as i32;
     [
         size as i32,
         128 / size as i32,
         (id % (128 / size)) as i32,
         lane as i32,
         group.iter().sum(),
-        group.iter().fold(1, |product, value| product.wrapping_mul(value | 1)),
+        group
+            .iter()
+            .fold(1, |product, value| product.wrapping_mul(value | 1)),
         *group.iter().min().unwrap(),
         *group.iter().max().unwrap(),
         group[..=lane].iter().sum(),
@@ -67,8 +71,14 @@ fn expected(group: &[i32], id: usize, lane: usize) -> [i32; RESULTS] {
         group[(lane ^ 5) % size],
         group.iter().any(|&value| value > 45).into(),
         group.iter().all(|&value| value < 45).into(),
-        voters.fold(0, |bits, voter| bits ^ 1i32.rotate_left((voter + voter / 32) as u32)),
-        if is_even(&&group[lane]) { among_even } else { 0 },
+        voters.fold(0, |bits, voter| {
+            bits ^ 1i32.rotate_left((voter + voter / 32) as u32)
+        }),
+        if is_even(&&group[lane]) {
+            among_even
+        } else {
+            0
+        },
     ]
 }
 
@@ -81,9 +91,19 @@ fn subgroup_operations_are_right_at_any_size() {
         exchange::launch(&vector(device, &data)?, &mut y)?;
         let found = y.to_vec()?;
         let size = found[0] as usize;
-        assert!(device.capabilities().subgroup_sizes.unwrap_or(1..=1).contains(&(size as u32)));
+        assert!(
+            device
+                .capabilities()
+                .subgroup_sizes
+                .unwrap_or(1..=1)
+                .contains(&(size as u32))
+        );
         for (i, found) in found.chunks(RESULTS).enumerate() {
-            assert_eq!(found, expected(&data[i / size * size..][..size], i / size, i % size), "in invocation {i}");
+            assert_eq!(
+                found,
+                expected(&data[i / size * size..][..size], i / size, i % size),
+                "in invocation {i}"
+            );
         }
         Ok(())
     });
@@ -91,7 +111,10 @@ fn subgroup_operations_are_right_at_any_size() {
 
 /// No subgroup size but 1, 2 and 4 divides this workgroup.
 #[kernel(workgroup = 100)]
-fn summarise<M>(x: &Tensor<f32, (M, Fixed<100>)>, #[tile(1, ..)] y: &mut Tensor<f32, (M, Fixed<7>)>) {
+fn summarise<M>(
+    x: &Tensor<f32, (M, Fixed<100>)>,
+    #[tile(1, ..)] y: &mut Tensor<f32, (M, Fixed<7>)>,
+) {
     let value = x[(y.origin().0, local_id())];
     let mut sums = 0.0;
     for turn in 0..3 {
@@ -117,10 +140,19 @@ fn workgroup_collectives_give_one_result_at_any_size() {
     data[199] = f32::NAN;
     at_every_size(|device| {
         let mut y = Tensor::zeros(device, (2, Fixed::<7>))?;
-        summarise::launch(&Tensor::from_slice(device, (2, Fixed::<100>), &data)?, &mut y)?;
+        summarise::launch(
+            &Tensor::from_slice(device, (2, Fixed::<100>), &data)?,
+            &mut y,
+        )?;
         let found = y.to_vec()?;
-        assert_eq!(found[..7], [3.0 * -5050.0, -1.0, -100.0, 0.0, 1.0, -100.0, 100.0]);
-        assert_eq!(found[7..], [3.0 * 4851.0 + 3.0, 98.0, 0.0, 1.0, 0.0, 0.0, 100.0]);
+        assert_eq!(
+            found[..7],
+            [3.0 * -5050.0, -1.0, -100.0, 0.0, 1.0, -100.0, 100.0]
+        );
+        assert_eq!(
+            found[7..],
+            [3.0 * 4851.0 + 3.0, 98.0, 0.0, 1.0, 0.0, 0.0, 100.0]
+        );
         Ok(())
     });
 }

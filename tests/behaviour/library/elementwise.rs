@@ -9,7 +9,20 @@ use super::array::{ARRANGEMENTS, Arrangement, Array, SHAPES, assert_near, indice
 dims!(Batch, Seq, Hidden = 4);
 roles!(Logits);
 
-const SPECIAL: [f32; 12] = [0.0, -0.0, 0.5, -0.5, 1.5, 2.5, -3.25, 1e-3, 45.0, -45.0, f32::INFINITY, f32::NAN];
+const SPECIAL: [f32; 12] = [
+    0.0,
+    -0.0,
+    0.5,
+    -0.5,
+    1.5,
+    2.5,
+    -3.25,
+    1e-3,
+    45.0,
+    -45.0,
+    f32::INFINITY,
+    f32::NAN,
+];
 
 fn line<E: Element>(device: &Device, data: &[E]) -> Result<Tensor<E, (usize,)>> {
     Tensor::from_slice(device, (data.len(),), data)
@@ -22,13 +35,24 @@ fn operands_broadcast_in_any_layout() {
         for extents in SHAPES.into_iter().chain(SHAPES) {
             // Along each axis, one operand may have a single element.
             let short = [(); 3].map(|()| random.below(4));
-            let [a, b] = [0, 1].map(|side| [0, 1, 2].map(|axis| if short[axis] == side { 1 } else { extents[axis] }));
+            let [a, b] = [0, 1].map(|side| {
+                [0, 1, 2].map(|axis| {
+                    if short[axis] == side {
+                        1
+                    } else {
+                        extents[axis]
+                    }
+                })
+            });
             let [a, b] = [a, b].map(|extents| Array::random(&mut random, extents));
             let mut x = a.upload(device, random.pick(&ARRANGEMENTS))?;
             let mut y = b.upload(device, random.pick(&ARRANGEMENTS))?;
             let difference = ops::sub(&x.view(), &y.view())?;
             assert_eq!(difference.shape().extents(), extents);
-            assert_eq!(difference.to_vec()?, Vec::from_iter(indices(extents).map(|at| a.at(at) - b.at(at))));
+            assert_eq!(
+                difference.to_vec()?,
+                Vec::from_iter(indices(extents).map(|at| a.at(at) - b.at(at)))
+            );
         }
         Ok(())
     });
@@ -41,9 +65,16 @@ fn unary_ops_and_select_take_any_layout() {
         for (extents, arrangement) in SHAPES.into_iter().zip(ARRANGEMENTS.into_iter().cycle()) {
             let a = Array::random(&mut random, extents).map(f16::from_f32);
             let mask = Array::random(&mut random, [extents[0], 1, extents[2]]).map(|x| x > 0.0);
-            let (mut x, mut condition) = (a.upload(device, arrangement)?, mask.upload(device, Arrangement::Whole)?);
+            let (mut x, mut condition) = (
+                a.upload(device, arrangement)?,
+                mask.upload(device, Arrangement::Whole)?,
+            );
             assert_eq!(ops::neg(&x.view())?.to_vec()?, a.map(|x| -x).data);
-            let chosen = ops::select(&condition.view(), &x.view(), &Tensor::scalar(device, f16::MAX)?)?;
+            let chosen = ops::select(
+                &condition.view(),
+                &x.view(),
+                &Tensor::scalar(device, f16::MAX)?,
+            )?;
             let expected = indices(extents).map(|at| if mask.at(at) { a.at(at) } else { f16::MAX });
             assert_eq!(chosen.to_vec()?, Vec::from_iter(expected));
         }
@@ -54,11 +85,17 @@ fn unary_ops_and_select_take_any_layout() {
 #[test]
 fn six_axes_that_cannot_merge_work() {
     on_every_device(|device| {
-        let a =
-            Tensor::from_fn(device, (2, 1, 3, 1, 2, 1), |(a, _, c, _, e, _)| (a * 100_000 + c * 1000 + e * 10) as u32)?;
-        let b = Tensor::from_fn(device, (3, 1, 2, 1, 4), |(b, _, d, _, f)| (b * 10_000 + d * 100 + f) as u32)?;
-        let digits =
-            indices([2, 3, 3, 2, 2, 4]).map(|index| index.iter().fold(0, |number, &digit| number * 10 + digit as u32));
+        let a = Tensor::from_fn(device, (2, 1, 3, 1, 2, 1), |(a, _, c, _, e, _)| {
+            (a * 100_000 + c * 1000 + e * 10) as u32
+        })?;
+        let b = Tensor::from_fn(device, (3, 1, 2, 1, 4), |(b, _, d, _, f)| {
+            (b * 10_000 + d * 100 + f) as u32
+        })?;
+        let digits = indices([2, 3, 3, 2, 2, 4]).map(|index| {
+            index
+                .iter()
+                .fold(0, |number, &digit| number * 10 + digit as u32)
+        });
         assert_eq!(ops::add(&a, &b)?.to_vec()?, Vec::from_iter(digits));
         Ok(())
     });
@@ -71,9 +108,12 @@ fn results_keep_names_and_unary_ones_keep_roles() -> Result<()> {
     }
     let device = Device::cpu();
     let x = Tensor::<f32, _>::ones(&device, (Batch(2), Seq(3), Hidden))?;
-    let sum: Tensor<f32, (Batch, Seq, Hidden)> = ops::add(&Tensor::full(&device, (Hidden,), 0.5)?, &twice(&x)?)?;
-    let centred: Tensor<f32, (Batch, Seq, Hidden)> = ops::sub(&x, &ops::mean(&sum, Axis::<1>)?.insert_axis::<1>())?;
-    let logits: Tensor<f16, (Batch, Seq, Hidden), Logits> = ops::abs(&centred.with_role(Logits))?.cast()?;
+    let sum: Tensor<f32, (Batch, Seq, Hidden)> =
+        ops::add(&Tensor::full(&device, (Hidden,), 0.5)?, &twice(&x)?)?;
+    let centred: Tensor<f32, (Batch, Seq, Hidden)> =
+        ops::sub(&x, &ops::mean(&sum, Axis::<1>)?.insert_axis::<1>())?;
+    let logits: Tensor<f16, (Batch, Seq, Hidden), Logits> =
+        ops::abs(&centred.with_role(Logits))?.cast()?;
     assert_eq!(logits.to_vec()?, [f16::from_f32(1.5); 24]);
     Ok(())
 }
@@ -83,20 +123,32 @@ fn only_unnamed_axes_stretch() -> Result<()> {
     let device = Device::cpu();
     let named = |extent| Tensor::<f32, _>::zeros(&device, (Batch(extent),));
     let error = ops::add(&named(3)?, &named(1)?).unwrap_err();
-    assert!(error.to_string().starts_with("`add`: shapes (Batch(3),) and (Batch(1),) don't broadcast"), "{error}");
-    assert_eq!(ops::add(&named(3)?.erase_dims(), &named(1)?.erase_dims())?.shape(), (3,));
+    assert!(
+        error
+            .to_string()
+            .starts_with("`add`: shapes (Batch(3),) and (Batch(1),) don't broadcast"),
+        "{error}"
+    );
+    assert_eq!(
+        ops::add(&named(3)?.erase_dims(), &named(1)?.erase_dims())?.shape(),
+        (3,)
+    );
     assert!(matches!(
         ops::mul(&named(3)?.erase_dims(), &named(2)?.erase_dims()),
         Err(Error::Broadcast { op: "mul", .. })
     ));
     let elsewhere = Tensor::zeros(&Device::cpu(), (Batch(3),))?;
-    assert!(matches!(ops::sub(&named(3)?, &elsewhere), Err(Error::DeviceMismatch { kernel: "sub", .. })));
+    assert!(matches!(
+        ops::sub(&named(3)?, &elsewhere),
+        Err(Error::DeviceMismatch { kernel: "sub", .. })
+    ));
     Ok(())
 }
 
 #[test]
 fn float_operators_agree_with_f64() {
-    let pairs = Vec::from_iter(indices([12, 12]).map(|index| index.map(|place| f64::from(SPECIAL[place]))));
+    let pairs =
+        Vec::from_iter(indices([12, 12]).map(|index| index.map(|place| f64::from(SPECIAL[place]))));
     on_every_device(|device| {
         let b = line(device, &SPECIAL)?;
         let a = b.insert_axis::<1>();
@@ -130,8 +182,16 @@ fn float_operators_agree_with_f64() {
 /// The normal distribution function, by Simpson's rule.
 fn normal_below(x: f64) -> f64 {
     let step = x.clamp(-10.0, 10.0) / 2000.0;
-    let weight = |n: i32| if n % 2000 == 0 { 1.0 } else { f64::from(2 + n % 2 * 2) };
-    let area: f64 = (0..=2000).map(|n| weight(n) * (-(f64::from(n) * step).powi(2) / 2.0).exp()).sum();
+    let weight = |n: i32| {
+        if n % 2000 == 0 {
+            1.0
+        } else {
+            f64::from(2 + n % 2 * 2)
+        }
+    };
+    let area: f64 = (0..=2000)
+        .map(|n| weight(n) * (-(f64::from(n) * step).powi(2) / 2.0).exp())
+        .sum();
     0.5 + area * step / 3.0 / std::f64::consts::TAU.sqrt()
 }
 
@@ -190,12 +250,21 @@ fn functions_of_floats_agree_with_f64() {
 #[test]
 fn integers_wrap_and_truncate() {
     on_every_device(|device| {
-        let (a, b) = (line(device, &[i32::MAX, -7, 7, i32::MIN])?, line(device, &[1, 2, -2, 3])?);
+        let (a, b) = (
+            line(device, &[i32::MAX, -7, 7, i32::MIN])?,
+            line(device, &[1, 2, -2, 3])?,
+        );
         assert_eq!(ops::add(&a, &b)?.to_vec()?, [i32::MIN, -5, 5, i32::MIN + 3]);
-        assert_eq!(ops::div(&a, &b)?.to_vec()?, [i32::MAX, -3, -3, i32::MIN / 3]);
+        assert_eq!(
+            ops::div(&a, &b)?.to_vec()?,
+            [i32::MAX, -3, -3, i32::MIN / 3]
+        );
         assert_eq!(ops::rem(&a, &b)?.to_vec()?, [0, -1, 1, -2]);
         assert_eq!(ops::neg(&a)?.to_vec()?, [-i32::MAX, 7, -7, i32::MIN]);
-        assert!(matches!(ops::div(&a, &line(device, &[1, 0, 1, 1])?)?.to_vec(), Err(Error::DivisionByZero { .. })));
+        assert!(matches!(
+            ops::div(&a, &line(device, &[1, 0, 1, 1])?)?.to_vec(),
+            Err(Error::DivisionByZero { .. })
+        ));
         Ok(())
     });
 }
@@ -205,8 +274,14 @@ fn masks_combine() {
     on_every_device(|device| {
         let a = ops::is_nan(&line(device, &[1.0, f32::NAN])?)?;
         assert_eq!(ops::not(&a)?.to_vec()?, [true, false]);
-        assert_eq!(ops::and(&a.insert_axis::<1>(), &a)?.to_vec()?, [false, false, false, true]);
-        assert_eq!(ops::or(&a.insert_axis::<1>(), &a)?.to_vec()?, [false, true, true, true]);
+        assert_eq!(
+            ops::and(&a.insert_axis::<1>(), &a)?.to_vec()?,
+            [false, false, false, true]
+        );
+        assert_eq!(
+            ops::or(&a.insert_axis::<1>(), &a)?.to_vec()?,
+            [false, true, true, true]
+        );
         Ok(())
     });
 }
@@ -219,9 +294,20 @@ fn casts_convert_as_rust_does() {
         assert_eq!(x.cast::<i32>()?.to_vec()?, data.map(|x| x as i32));
         assert_eq!(x.cast::<u8>()?.to_vec()?, data.map(|x| x as u8));
         assert_eq!(x.cast::<bool>()?.to_vec()?, data.map(|x| x != 0.0));
-        assert_near(&x.cast::<f16>()?.to_vec()?, data.map(|x| f16::from_f32(x).to_f64()), 0.0);
-        assert_near(&x.cast::<bf16>()?.cast::<f32>()?.to_vec()?, data.map(|x| bf16::from_f32(x).to_f64()), 0.0);
-        assert_eq!(line(device, &[-1, 256, 200, 5])?.cast::<i8>()?.to_vec()?, [-1, 0, -56, 5]);
+        assert_near(
+            &x.cast::<f16>()?.to_vec()?,
+            data.map(|x| f16::from_f32(x).to_f64()),
+            0.0,
+        );
+        assert_near(
+            &x.cast::<bf16>()?.cast::<f32>()?.to_vec()?,
+            data.map(|x| bf16::from_f32(x).to_f64()),
+            0.0,
+        );
+        assert_eq!(
+            line(device, &[-1, 256, 200, 5])?.cast::<i8>()?.to_vec()?,
+            [-1, 0, -56, 5]
+        );
         Ok(())
     });
 }

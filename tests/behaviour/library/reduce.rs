@@ -4,11 +4,17 @@ use tensor_core::prelude::*;
 use tensor_core::{Error, Result};
 use tests::{Random, on_every_device};
 
-use super::array::{ARRANGEMENTS, Arrangement, Array, Index, SHAPES, Shape3, assert_near, indices, with};
+use super::array::{
+    ARRANGEMENTS, Arrangement, Array, Index, SHAPES, Shape3, assert_near, indices, with,
+};
 
 /// The rows along `axis`, in the order of the results.
 fn rows<E: Element>(array: &Array<E>, axis: usize) -> Vec<Vec<E>> {
-    let row = |start: Index| (0..array.extents[axis]).map(|place| array.at(with(start, axis, place))).collect();
+    let row = |start: Index| {
+        (0..array.extents[axis])
+            .map(|place| array.at(with(start, axis, place)))
+            .collect()
+    };
     indices(with(array.extents, axis, 1)).map(row).collect()
 }
 
@@ -26,12 +32,23 @@ fn check_integers(
 ) -> Result<()> {
     let spread = extents[axis].max(4) as f32 / 4.0;
     let array = Array::random(random, extents).map(|x| ((x - 2.0) * spread) as i32);
-    let (mut x, rows, axis) = (array.upload(device, arrangement)?, rows(&array, axis), DynAxis::new(axis));
-    let sums = rows.iter().map(|row| row.iter().fold(0i32, |sum, &x| sum.wrapping_add(x)));
+    let (mut x, rows, axis) = (
+        array.upload(device, arrangement)?,
+        rows(&array, axis),
+        DynAxis::new(axis),
+    );
+    let sums = rows
+        .iter()
+        .map(|row| row.iter().fold(0i32, |sum, &x| sum.wrapping_add(x)));
     assert_eq!(ops::sum(&x.view(), axis)?.to_vec()?, Vec::from_iter(sums));
     if extents[axis.resolve(3)?] > 0 {
-        let places = rows.iter().map(|row| first_place_of(row, *row.iter().max().unwrap()));
-        assert_eq!(ops::argmax(&x.view(), axis)?.to_vec()?, Vec::from_iter(places));
+        let places = rows
+            .iter()
+            .map(|row| first_place_of(row, *row.iter().max().unwrap()));
+        assert_eq!(
+            ops::argmax(&x.view(), axis)?.to_vec()?,
+            Vec::from_iter(places)
+        );
     }
     Ok(())
 }
@@ -40,8 +57,13 @@ fn check_integers(
 fn any_axis_of_any_layout_reduces() {
     on_every_device(|device| {
         let mut random = Random::new(3);
-        for (extents, arrangement) in SHAPES.into_iter().flat_map(|extents| ARRANGEMENTS.map(|each| (extents, each))) {
-            (0..3).try_for_each(|axis| check_integers(device, &mut random, extents, axis, arrangement))?;
+        for (extents, arrangement) in SHAPES
+            .into_iter()
+            .flat_map(|extents| ARRANGEMENTS.map(|each| (extents, each)))
+        {
+            (0..3).try_for_each(|axis| {
+                check_integers(device, &mut random, extents, axis, arrangement)
+            })?;
         }
         Ok(())
     });
@@ -49,13 +71,22 @@ fn any_axis_of_any_layout_reduces() {
 
 #[test]
 fn rows_and_columns_of_any_length_reduce() {
-    let rows = [[1, 70, 256], [1, 9, 257], [1, 3, 2048], [1, 2, 2049], [1, 2, 40_003]].map(|extents| (extents, 2));
+    let rows = [
+        [1, 70, 256],
+        [1, 9, 257],
+        [1, 3, 2048],
+        [1, 2, 2049],
+        [1, 2, 40_003],
+    ]
+    .map(|extents| (extents, 2));
     let columns = [[2, 700, 19], [1, 5000, 3]].map(|extents| (extents, 1));
     on_every_device(|device| {
         let mut random = Random::new(4);
         rows.into_iter()
             .chain(columns)
-            .try_for_each(|(extents, axis)| check_integers(device, &mut random, extents, axis, Arrangement::Whole))
+            .try_for_each(|(extents, axis)| {
+                check_integers(device, &mut random, extents, axis, Arrangement::Whole)
+            })
     });
 }
 
@@ -68,12 +99,20 @@ fn floats_agree_with_f64() {
             let array = Array::random(&mut random, extents).map(|x| x + 2.0);
             let x = Tensor::from_slice(device, Shape3::from(extents), &array.data)?;
             let (rows, axis) = (rows(&array, axis), DynAxis::new(axis));
-            let means = rows.iter().map(|row| row.iter().copied().map(f64::from).sum::<f64>() / row.len() as f64);
+            let means = rows
+                .iter()
+                .map(|row| row.iter().copied().map(f64::from).sum::<f64>() / row.len() as f64);
             assert_near(&ops::mean(&x, axis)?.to_vec()?, means, 3e-7);
-            let least = Vec::from_iter(rows.iter().map(|row| row.iter().copied().fold(f32::INFINITY, f32::min)));
+            let least = Vec::from_iter(
+                rows.iter()
+                    .map(|row| row.iter().copied().fold(f32::INFINITY, f32::min)),
+            );
             assert_eq!(ops::min(&x, axis)?.to_vec()?, least);
             assert_eq!(ops::neg(&ops::max(&ops::neg(&x)?, axis)?)?.to_vec()?, least);
-            let places = rows.iter().zip(least).map(|(row, least)| first_place_of(row, least));
+            let places = rows
+                .iter()
+                .zip(least)
+                .map(|(row, least)| first_place_of(row, least));
             assert_eq!(ops::argmin(&x, axis)?.to_vec()?, Vec::from_iter(places));
         }
         Ok(())
@@ -83,11 +122,20 @@ fn floats_agree_with_f64() {
 #[test]
 fn views_with_many_strided_axes_reduce() {
     on_every_device(|device| {
-        let x = Tensor::from_fn(device, (2, 3, 2, 4), |(a, b, c, d)| (a * 1000 + b * 100 + c * 10 + d) as i32)?;
-        let expected = indices([4, 2, 2]).map(|[d, c, a]| (3 * (a * 1000 + c * 10 + d) + 300) as i32);
-        assert_eq!(ops::sum(&x.permute::<3, 2, 1, 0>(), Axis::<2>)?.to_vec()?, Vec::from_iter(expected));
+        let x = Tensor::from_fn(device, (2, 3, 2, 4), |(a, b, c, d)| {
+            (a * 1000 + b * 100 + c * 10 + d) as i32
+        })?;
+        let expected =
+            indices([4, 2, 2]).map(|[d, c, a]| (3 * (a * 1000 + c * 10 + d) + 300) as i32);
+        assert_eq!(
+            ops::sum(&x.permute::<3, 2, 1, 0>(), Axis::<2>)?.to_vec()?,
+            Vec::from_iter(expected)
+        );
         let row = Tensor::from_slice(device, (2,), &[1, 2])?;
-        assert_eq!(ops::sum(&row.broadcast((5, 2))?, Axis::<0>)?.to_vec()?, [5, 10]);
+        assert_eq!(
+            ops::sum(&row.broadcast((5, 2))?, Axis::<0>)?.to_vec()?,
+            [5, 10]
+        );
         Ok(())
     });
 }
@@ -96,8 +144,17 @@ fn views_with_many_strided_axes_reduce() {
 fn nan_wins_and_infinities_are_kept() {
     on_every_device(|device| {
         let x = Tensor::from_slice(device, (3,), &[1.0, f32::NAN, 3.0])?;
-        assert!(ops::max(&x, Axis::<0>)?.to_scalar()?.is_nan() && ops::min(&x, Axis::<0>)?.to_scalar()?.is_nan());
-        assert_eq!((ops::argmax(&x, Axis::<0>)?.to_scalar()?, ops::argmin(&x, Axis::<0>)?.to_scalar()?), (1, 1));
+        assert!(
+            ops::max(&x, Axis::<0>)?.to_scalar()?.is_nan()
+                && ops::min(&x, Axis::<0>)?.to_scalar()?.is_nan()
+        );
+        assert_eq!(
+            (
+                ops::argmax(&x, Axis::<0>)?.to_scalar()?,
+                ops::argmin(&x, Axis::<0>)?.to_scalar()?
+            ),
+            (1, 1)
+        );
         let x = Tensor::full(device, (2,), f32::NEG_INFINITY)?;
         assert_eq!(ops::max(&x, Axis::<0>)?.to_scalar()?, f32::NEG_INFINITY);
         assert_eq!(ops::argmax(&x, Axis::<0>)?.to_scalar()?, 0);
@@ -108,8 +165,16 @@ fn nan_wins_and_infinities_are_kept() {
 #[test]
 fn halves_accumulate_in_f32() {
     on_every_device(|device| {
-        assert_eq!(ops::sum(&Tensor::<f16, _>::ones(device, (4096,))?, Axis::<0>)?.to_scalar()?.to_f32(), 4096.0);
-        assert_eq!(ops::mean(&Tensor::<f16, _>::ones(device, (65_520,))?, Axis::<0>)?.to_scalar()?, f16::ONE);
+        assert_eq!(
+            ops::sum(&Tensor::<f16, _>::ones(device, (4096,))?, Axis::<0>)?
+                .to_scalar()?
+                .to_f32(),
+            4096.0
+        );
+        assert_eq!(
+            ops::mean(&Tensor::<f16, _>::ones(device, (65_520,))?, Axis::<0>)?.to_scalar()?,
+            f16::ONE
+        );
         Ok(())
     });
 }
@@ -120,8 +185,14 @@ fn an_empty_axis_has_a_sum_but_no_extreme() {
         let x = Tensor::<f32, _>::zeros(device, (2, 0))?;
         assert_eq!(ops::sum(&x, Axis::<1>)?.to_vec()?, [0.0; 2]);
         assert_near(&ops::mean(&x, Axis::<1>)?.to_vec()?, [f64::NAN; 2], 0.0);
-        assert!(matches!(ops::max(&x, Axis::<1>), Err(Error::InvalidArgument { op: "max", .. })));
-        assert!(matches!(ops::argmin(&x, Axis::<1>), Err(Error::InvalidArgument { op: "argmin", .. })));
+        assert!(matches!(
+            ops::max(&x, Axis::<1>),
+            Err(Error::InvalidArgument { op: "max", .. })
+        ));
+        assert!(matches!(
+            ops::argmin(&x, Axis::<1>),
+            Err(Error::InvalidArgument { op: "argmin", .. })
+        ));
         assert_eq!(ops::max(&x, Axis::<0>)?.shape(), (0,));
         Ok(())
     });

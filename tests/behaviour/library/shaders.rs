@@ -14,7 +14,9 @@ fn appending_to_a_cache_compiles_one_shader() -> Result<()> {
     take_compiled_shaders();
     for (start, count) in [(0, 4), (4, 1), (5, 1), (6, 3)] {
         let keys = Tensor::zeros(&device, (Batch(2), Seq(count), Head))?;
-        cache.narrow_mut(Axis::<1>, start, Seq(count))?.copy_from(&keys)?;
+        cache
+            .narrow_mut(Axis::<1>, start, Seq(count))?
+            .copy_from(&keys)?;
     }
     assert_eq!(take_compiled_shaders().len(), 1);
     Ok(())
@@ -32,16 +34,29 @@ fn shapes_of_any_rank_and_name_share_a_shader() -> Result<()> {
     double(&device, (Batch(3), Seq(5), Head))?;
     double(&device, (2, 1, 7, 2))?;
     let shaders = take_compiled_shaders();
-    assert!(matches!(&shaders[..], [only] if only.contains("array<vec4<f32>>")), "{shaders:?}");
+    assert!(
+        matches!(&shaders[..], [only] if only.contains("array<vec4<f32>>")),
+        "{shaders:?}"
+    );
     Ok(())
 }
 
 #[test]
 fn only_a_gather_checks_its_indices() -> Result<()> {
     let Some(device) = gpu() else { return Ok(()) };
-    let checked = || Vec::from_iter(take_compiled_shaders().into_iter().filter(|shader| shader.contains("rs_check")));
+    let checked = || {
+        Vec::from_iter(
+            take_compiled_shaders()
+                .into_iter()
+                .filter(|shader| shader.contains("rs_check")),
+        )
+    };
     let x = Tensor::<f32, _>::ones(&device, (2, 3, 64, 64))?;
-    ops::select(&ops::lt(&x, &x.at::<0>(0)?)?, &ops::relu(&x)?, &x.transpose::<2, 3>().contiguous()?)?;
+    ops::select(
+        &ops::lt(&x, &x.at::<0>(0)?)?,
+        &ops::relu(&x)?,
+        &x.transpose::<2, 3>().contiguous()?,
+    )?;
     ops::roll(&x, [1; 4], [0, 1, 2, 3].map(DynAxis::new))?;
     ops::sum(&x, Axis::<2>)?;
     ops::argmax(&x.view().reshape((x.len(),))?, Axis::<0>)?;

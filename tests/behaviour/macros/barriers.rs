@@ -78,13 +78,20 @@ fn a_field_that_agrees_guards_a_barrier_beside_one_that_varies() {
 
     #[device_fn]
     fn run_pair(ring: &mut SharedSlice<u32>, (steps, value): (u32, u32)) -> u32 {
-        Turn { value: value + 10, steps: steps * 2 }.run(ring)
+        Turn {
+            value: value + 10,
+            steps: steps * 2,
+        }
+        .run(ring)
     }
 
     #[kernel(workgroup = 8)]
     fn turn<N>(steps: u32, #[tile(8)] y: &mut Tensor<u32, (N,)>) {
         let mut ring = Shared::<u32, 8>::new();
-        let first = Turn { value: local_id(), steps: steps + 1 };
+        let first = Turn {
+            value: local_id(),
+            steps: steps + 1,
+        };
         if first.steps > 0 {
             barrier();
         }
@@ -111,13 +118,19 @@ fn a_guard_that_hides_in_a_chosen_tuple_fails_at_the_first_launch() -> tensor_co
 
     #[kernel(workgroup = 8)]
     fn split<N, const VARIES: bool>(#[tile(8)] y: &mut Tensor<u32, (N,)>) {
-        wait_if(if VARIES { (local_id() < 4, true) } else { (true, local_id() < 4) });
+        wait_if(if VARIES {
+            (local_id() < 4, true)
+        } else {
+            (true, local_id() < 4)
+        });
         y[local_id()] = 1;
     }
 
     let mut y = Tensor::zeros(&Device::cpu(), (8,))?;
     split::<false>::launch(&mut y)?;
-    let error = split::<true>::launch(&mut y).expect_err("half of the workgroup would wait").to_string();
+    let error = split::<true>::launch(&mut y)
+        .expect_err("half of the workgroup would wait")
+        .to_string();
     assert!(error.contains("barrier"), "{error}");
     Ok(())
 }

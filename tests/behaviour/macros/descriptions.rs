@@ -14,7 +14,8 @@ fn total<F: Float, M, const L: usize, const BLOCK: usize>(
 ) {
     let mut partials = Shared::<f32, BLOCK>::new();
     let (first_row,) = totals.origin();
-    partials[local_id()] = subgroup_sum(scores.get_or((first_row + local_id(), 0), 0.0).sum() as f32);
+    partials[local_id()] =
+        subgroup_sum(scores.get_or((first_row + local_id(), 0), 0.0).sum() as f32);
     barrier();
     totals[local_id()] = gain * partials[0];
 }
@@ -45,19 +46,41 @@ kernel total
 #[test]
 fn programs_can_inspect_a_description() {
     let description = describe::<total<2, 64>>();
-    let [gain, scores, totals] = &description.params[..] else { panic!("{description}") };
-    assert_eq!((gain.access, scores.access, totals.access), (Access::Scalar, Access::Read, Access::Write));
-    assert_eq!((scores.element, scores.role, scores.line_size), (Some("F"), Some("Scores"), Some(2)));
-    let dims: Vec<_> = scores.dims.iter().flatten().map(|dim| (dim.name, dim.fixed)).collect();
+    let [gain, scores, totals] = &description.params[..] else {
+        panic!("{description}")
+    };
+    assert_eq!(
+        (gain.access, scores.access, totals.access),
+        (Access::Scalar, Access::Read, Access::Write)
+    );
+    assert_eq!(
+        (scores.element, scores.role, scores.line_size),
+        (Some("F"), Some("Scores"), Some(2))
+    );
+    let dims: Vec<_> = scores
+        .dims
+        .iter()
+        .flatten()
+        .map(|dim| (dim.name, dim.fixed))
+        .collect();
     assert_eq!(dims, [("M", None), ("Head", Some(64))]);
     assert_eq!(totals.ownership, Some(Ownership::Tile(vec![Some(64)])));
-    assert_eq!((description.workgroup_size, description.shared[0].bytes), (64, Some(256)));
+    assert_eq!(
+        (description.workgroup_size, description.shared[0].bytes),
+        (64, Some(256))
+    );
 }
 
 #[test]
 fn a_generic_shape_has_a_name_and_no_dimensions() {
     let description = describe::<count>();
-    assert_eq!((description.params[0].shape.as_deref(), &description.params[0].dims), (Some("S"), &None));
+    assert_eq!(
+        (
+            description.params[0].shape.as_deref(),
+            &description.params[0].dims
+        ),
+        (Some("S"), &None)
+    );
     assert_eq!(description.params[1].ownership, Some(Ownership::Scatter));
     assert_eq!(description.grid, "one invocation per element of `values`");
 }
@@ -68,6 +91,9 @@ fn the_shader_keeps_the_users_names_and_follows_the_element_type() -> Result<()>
     for name in ["gain", "scores", "totals", "partials"] {
         assert!(single.contains(name), "no `{name}` in:\n{single}");
     }
-    assert!(half.contains("f16") && !single.contains("f16"), "{single}\n{half}");
+    assert!(
+        half.contains("f16") && !single.contains("f16"),
+        "{single}\n{half}"
+    );
     Ok(())
 }

@@ -10,7 +10,11 @@ dims!(Batch, Seq, Pair = 2);
 roles!(Hidden);
 
 #[kernel]
-fn add_scaled<F: Float, M, N, R>(factor: F, x: &Tensor<F, (M, N)>, #[each] y: &mut Tensor<F, (M, N), R>) {
+fn add_scaled<F: Float, M, N, R>(
+    factor: F,
+    x: &Tensor<F, (M, N)>,
+    #[each] y: &mut Tensor<F, (M, N), R>,
+) {
     y.write(y.read() + factor * x[y.index()]);
 }
 
@@ -39,7 +43,10 @@ fn ones<F: Float, S: Shape>(device: &Device, shape: S) -> Result<Tensor<F, S>> {
 #[test]
 fn a_layer_is_generic_over_elements_dimensions_and_roles() -> Result<()> {
     let device = Device::cpu();
-    assert_eq!(layer(&ones::<f32, _>(&device, (Batch(1), Seq(2)))?.with_role(Hidden))?.to_vec()?, [6.0; 2]);
+    assert_eq!(
+        layer(&ones::<f32, _>(&device, (Batch(1), Seq(2)))?.with_role(Hidden))?.to_vec()?,
+        [6.0; 2]
+    );
     let mut halves = layer(&ones::<f16, _>(&device, (1, Pair))?)?;
     lined(&mut halves)?;
     assert_eq!(halves.to_vec()?, [f16::from_f32(24.0); 2]);
@@ -55,7 +62,10 @@ fn tensors_pass_from_fields_pointers_and_references() -> Result<()> {
 
     let device = Device::cpu();
     let one = || ones::<f32, _>(&device, (1, 2));
-    let mut model = Model { weight: Arc::new(one()?), state: Box::new(one()?) };
+    let mut model = Model {
+        weight: Arc::new(one()?),
+        state: Box::new(one()?),
+    };
     add_scaled::launch(1.0, &model.weight, &mut model.state)?;
     add_scaled::launch(2.0, &&Rc::new(one()?), &mut &mut model.state)?;
     let borrowed = &mut one()?;
@@ -73,7 +83,11 @@ fn one_call_changes_dimensions_or_a_role() -> Result<()> {
     let device = Device::cpu();
     let named = ones::<f32, _>(&device, (Batch(1), Seq(2)))?;
     let mut fixed = ones::<f32, _>(&device, (Fixed::<1>, Pair))?.with_role(Hidden);
-    add_scaled::launch(1.0, &named.view().with_dims::<(Fixed<1>, Pair)>()?, &mut fixed)?;
+    add_scaled::launch(
+        1.0,
+        &named.view().with_dims::<(Fixed<1>, Pair)>()?,
+        &mut fixed,
+    )?;
     let mut anonymous = fixed.erase_dims();
     add_scaled::launch(2.0, &named.erase_dims(), &mut anonymous)?;
     assert_eq!(anonymous.with_role(Plain).to_vec()?, [4.0; 2]);
@@ -84,7 +98,11 @@ fn one_call_changes_dimensions_or_a_role() -> Result<()> {
 fn a_launch_infers_its_outputs_type() -> Result<()> {
     let device = Device::cpu();
     let mut y = Tensor::zeros(&device, (1, 2))?;
-    add_scaled::launch(f16::from_f32(2.0), &ones::<f16, _>(&device, (1, 2))?, &mut y)?;
+    add_scaled::launch(
+        f16::from_f32(2.0),
+        &ones::<f16, _>(&device, (1, 2))?,
+        &mut y,
+    )?;
     assert_eq!(y.to_vec()?, [f16::from_f32(2.0); 2]);
     Ok(())
 }

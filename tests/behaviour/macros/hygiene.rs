@@ -159,7 +159,8 @@ fn lengths_can_be_constants_of_any_integer_type() -> Result<()> {
 
     #[kernel(workgroup = 1)]
     fn lengths(#[tile(..)] y: &mut Tensor<f32, (usize,)>) {
-        let (shared, local): (_, [f32; KEYS]) = (Shared::<f32, { KEYS / 4 }>::zeroed(), [0.0; KEYS]);
+        let (shared, local): (_, [f32; KEYS]) =
+            (Shared::<f32, { KEYS / 4 }>::zeroed(), [0.0; KEYS]);
         (y[0], y[1]) = (shared.len() as f32, local.len() as f32);
     }
 

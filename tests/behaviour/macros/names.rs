@@ -94,7 +94,10 @@ fn lengths_may_be_u32_constants_and_parameters() {
 #[test]
 fn a_literal_is_splat_to_the_line_that_it_meets() {
     #[kernel]
-    fn shift<F: Float, N>(#[each] x: &mut Tensor<Line<F, 2>, (N,)>, #[each] y: &mut Tensor<Line<u32, 2>, (N,)>) {
+    fn shift<F: Float, N>(
+        #[each] x: &mut Tensor<Line<F, 2>, (N,)>,
+        #[each] y: &mut Tensor<Line<u32, 2>, (N,)>,
+    ) {
         let half = 1.0 / 2.0;
         x.write((x.read() * half.splat()).max((-1.0).splat()));
         y.write(7.splat());
@@ -102,7 +105,10 @@ fn a_literal_is_splat_to_the_line_that_it_meets() {
     }
 
     on_every_device(|device| {
-        let (mut x, mut y) = (Tensor::from_slice(device, (2,), &[-8.0f32, 6.0])?, Tensor::zeros(device, (2,))?);
+        let (mut x, mut y) = (
+            Tensor::from_slice(device, (2,), &[-8.0f32, 6.0])?,
+            Tensor::zeros(device, (2,))?,
+        );
         shift::launch(&mut x, &mut y)?;
         assert_eq!((x.to_vec()?, y.to_vec()?), (vec![-1.0, 3.0], vec![23, 23]));
         Ok(())
@@ -145,7 +151,11 @@ fn methods_may_have_the_names_that_get_advice() {
 
     on_every_device(|device| {
         let mut y = Tensor::zeros(device, (1,))?;
-        own::launch(&Tensor::zeros(device, (1,))?, &Tensor::from_slice(device, (1,), &[9u8])?, &mut y)?;
+        own::launch(
+            &Tensor::zeros(device, (1,))?,
+            &Tensor::from_slice(device, (1,), &[9u8])?,
+            &mut y,
+        )?;
         assert_eq!(y.to_vec()?, [129]);
         Ok(())
     });

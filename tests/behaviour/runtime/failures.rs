@@ -10,7 +10,10 @@ use tests::{Foreign, on_every_device};
 use super::{increment, pick};
 
 fn assert_every_call_tells_of_the_loss(device: &Device, lose: impl FnOnce()) -> Result<()> {
-    let (x, mut y) = (Tensor::from_slice(device, (2,), &[1, 2])?, Tensor::zeros(device, (2,))?);
+    let (x, mut y) = (
+        Tensor::from_slice(device, (2,), &[1, 2])?,
+        Tensor::zeros(device, (2,))?,
+    );
     let (mut empty, other_empty) = (Tensor::zeros(device, (0,))?, Tensor::zeros(device, (0,))?);
     increment::launch(&x, &mut y)?;
     lose();
@@ -33,56 +36,101 @@ fn assert_every_call_tells_of_the_loss(device: &Device, lose: impl FnOnce()) -> 
         device.profile(|| Ok(())).map(drop),
     ];
     for (place, outcome) in outcomes.into_iter().enumerate() {
-        assert!(matches!(outcome, Err(Error::DeviceLost { .. })), "call {place} gave {outcome:?}");
+        assert!(
+            matches!(outcome, Err(Error::DeviceLost { .. })),
+            "call {place} gave {outcome:?}"
+        );
     }
     Ok(())
 }
 
 #[test]
 fn after_a_loss_every_call_says_so() -> Result<()> {
-    let Some(device) = tests::gpu() else { return Ok(()) };
+    let Some(device) = tests::gpu() else {
+        return Ok(());
+    };
     let (raw, _) = interop::handles(&device)?;
     assert_every_call_tells_of_the_loss(&device, || raw.destroy())
 }
 
 #[test]
 fn the_loss_of_a_users_device_reaches_both_of_us() -> Result<()> {
-    let Some(Foreign { adapter, raw, queue, .. }) = Foreign::open() else { return Ok(()) };
+    let Some(Foreign {
+        adapter,
+        raw,
+        queue,
+        ..
+    }) = Foreign::open()
+    else {
+        return Ok(());
+    };
     let was_told = Arc::new(AtomicBool::new(false));
     let tell = was_told.clone();
     raw.set_device_lost_callback(move |_, _| tell.store(true, Relaxed));
-    assert_every_call_tells_of_the_loss(&interop::device(&adapter, &raw, &queue)?, || raw.destroy())?;
-    raw.poll(interop::wgpu::PollType::wait_indefinitely()).unwrap();
+    assert_every_call_tells_of_the_loss(&interop::device(&adapter, &raw, &queue)?, || {
+        raw.destroy()
+    })?;
+    raw.poll(interop::wgpu::PollType::wait_indefinitely())
+        .unwrap();
     assert!(was_told.load(Relaxed));
     Ok(())
 }
 
 #[test]
 fn a_failed_submission_is_never_read_as_a_result() -> Result<()> {
-    let Some(foreign) = Foreign::open() else { return Ok(()) };
+    let Some(foreign) = Foreign::open() else {
+        return Ok(());
+    };
     let buffer = foreign.buffer(&[0; 16]);
-    let (x, mut y) = (interop::wrap(&foreign.device, (4,), &buffer)?, Tensor::zeros(&foreign.device, (4,))?);
+    let (x, mut y) = (
+        interop::wrap(&foreign.device, (4,), &buffer)?,
+        Tensor::zeros(&foreign.device, (4,))?,
+    );
     increment::launch(&x, &mut y)?;
     buffer.destroy();
     for _ in 0..2 {
         let error = y.to_vec().unwrap_err();
-        assert!(matches!(&error, Error::DeviceLost { cause, .. } if cause.contains("destroyed")), "{error}");
+        assert!(
+            matches!(&error, Error::DeviceLost { cause, .. } if cause.contains("destroyed")),
+            "{error}"
+        );
     }
     Ok(())
 }
 
 #[test]
 fn a_tensor_over_the_limit_is_refused_before_anything_is_allocated() -> Result<()> {
-    let Some(device) = tests::open_gpu(Device::builder().portable(true)) else { return Ok(()) };
+    let Some(device) = tests::open_gpu(Device::builder().portable(true)) else {
+        return Ok(());
+    };
     let error = Tensor::<u8, _>::zeros(&device, ((128 << 20) + 1,)).unwrap_err();
-    assert!(matches!(error, Error::OverLimit { needed: 134_217_729, allowed: 134_217_728, .. }), "{error}");
-    assert!(matches!(device.memory_usage(), MemoryUsage { in_use: 0, pooled: 0, .. }));
+    assert!(
+        matches!(
+            error,
+            Error::OverLimit {
+                needed: 134_217_729,
+                allowed: 134_217_728,
+                ..
+            }
+        ),
+        "{error}"
+    );
+    assert!(matches!(
+        device.memory_usage(),
+        MemoryUsage {
+            in_use: 0,
+            pooled: 0,
+            ..
+        }
+    ));
     Ok(())
 }
 
 #[test]
 fn a_transfer_of_several_chunks_arrives_whole() -> Result<()> {
-    let Some(device) = tests::shared_gpu() else { return Ok(()) };
+    let Some(device) = tests::shared_gpu() else {
+        return Ok(());
+    };
     // A period that divides no chunk shows one that lands in the wrong place.
     let mut bytes = Vec::from_iter(0..251u8).repeat(280_000);
     bytes.truncate(70_000_003);
@@ -94,12 +142,19 @@ fn a_transfer_of_several_chunks_arrives_whole() -> Result<()> {
 fn faults_are_told_apart_after_more_launches_than_there_are_slots() {
     on_every_device(|device| {
         let x = Tensor::from_slice(device, (2,), &[5, 6])?;
-        let [mut early, mut fine, mut late] = [(); 3].map(|()| Tensor::zeros(device, (1,)).unwrap());
+        let [mut early, mut fine, mut late] =
+            [(); 3].map(|()| Tensor::zeros(device, (1,)).unwrap());
         pick::launch(&x, 7, &mut early)?;
         (0..9000).try_for_each(|_| pick::launch(&x, 1, &mut fine))?;
         pick::launch(&x, 8, &mut late)?;
-        assert!(matches!(early.to_vec(), Err(Error::OutOfRange { index: 7, .. })));
-        assert!(matches!(late.to_vec(), Err(Error::OutOfRange { index: 8, .. })));
+        assert!(matches!(
+            early.to_vec(),
+            Err(Error::OutOfRange { index: 7, .. })
+        ));
+        assert!(matches!(
+            late.to_vec(),
+            Err(Error::OutOfRange { index: 8, .. })
+        ));
         assert_eq!(fine.to_vec()?, [6]);
         Ok(())
     });
@@ -107,17 +162,24 @@ fn faults_are_told_apart_after_more_launches_than_there_are_slots() {
 
 /// Fills the device with tensors of `bytes`, and then with larger ones.
 fn assert_survives_running_out(device: &Device, bytes: usize) -> Result<()> {
-    let (x, mut y) = (Tensor::from_slice(device, (2,), &[1, 2])?, Tensor::zeros(device, (2,))?);
+    let (x, mut y) = (
+        Tensor::from_slice(device, (2,), &[1, 2])?,
+        Tensor::zeros(device, (2,))?,
+    );
     increment::launch(&x, &mut y)?;
     let mut hoard = Vec::new();
     let mut gather = |count, bytes| {
         hoard.clear();
-        let outcome =
-            (0..count).try_for_each(|_| Tensor::<u8, _>::zeros(device, (bytes,)).map(|more| hoard.push(more)));
+        let outcome = (0..count).try_for_each(|_| {
+            Tensor::<u8, _>::zeros(device, (bytes,)).map(|more| hoard.push(more))
+        });
         (outcome, hoard.len())
     };
     let (outcome, count) = gather(1000, bytes);
-    assert!(matches!(outcome, Err(Error::OutOfMemory { bytes: wanted, .. }) if wanted == bytes as u64), "{outcome:?}");
+    assert!(
+        matches!(outcome, Err(Error::OutOfMemory { bytes: wanted, .. }) if wanted == bytes as u64),
+        "{outcome:?}"
+    );
     assert_eq!(y.to_vec()?, [2, 3]);
 
     // All of the memory passes to the pool, in buffers of the wrong size.
@@ -130,7 +192,9 @@ fn assert_survives_running_out(device: &Device, bytes: usize) -> Result<()> {
 
 #[test]
 fn reaching_the_memory_limit_is_one_error_and_the_device_keeps_working() -> Result<()> {
-    let Some(device) = tests::open_gpu(Device::builder().memory_limit(10 << 20)) else { return Ok(()) };
+    let Some(device) = tests::open_gpu(Device::builder().memory_limit(10 << 20)) else {
+        return Ok(());
+    };
     assert_survives_running_out(&device, 1 << 20)
 }
 
@@ -139,16 +203,27 @@ fn reaching_the_memory_limit_is_one_error_and_the_device_keeps_working() -> Resu
 #[test]
 fn so_is_running_out_of_a_real_gpus_memory() {
     use interop::wgpu;
-    let kind = tests::shared_gpu().map(|device| interop::handles(device).unwrap().0.adapter_info().device_type);
+    let kind = tests::shared_gpu().map(|device| {
+        interop::handles(device)
+            .unwrap()
+            .0
+            .adapter_info()
+            .device_type
+    });
     if kind != Some(wgpu::DeviceType::DiscreteGpu) {
         return tests::note("there is no discrete GPU, so only `memory_limit` runs out of memory");
     }
-    tests::in_own_process("runtime::failures::so_is_running_out_of_a_real_gpus_memory", ":", || {
-        let mut instance = wgpu::InstanceDescriptor::new_without_display_handle();
-        instance.memory_budget_thresholds.for_resource_creation = Some(5);
-        let Foreign { device, .. } = Foreign::open_with(Some(&wgpu::Instance::new(instance)), |_| {}).unwrap();
-        Ok(assert_survives_running_out(&device, 16 << 20)?)
-    });
+    tests::in_own_process(
+        "runtime::failures::so_is_running_out_of_a_real_gpus_memory",
+        ":",
+        || {
+            let mut instance = wgpu::InstanceDescriptor::new_without_display_handle();
+            instance.memory_budget_thresholds.for_resource_creation = Some(5);
+            let Foreign { device, .. } =
+                Foreign::open_with(Some(&wgpu::Instance::new(instance)), |_| {}).unwrap();
+            Ok(assert_survives_running_out(&device, 16 << 20)?)
+        },
+    );
 }
 
 #[cfg(target_os = "linux")]
@@ -156,15 +231,24 @@ fn so_is_running_out_of_a_real_gpus_memory() {
 fn a_driver_that_cuts_loops_short_is_passed_over() {
     const DRIVER: &str = "TENSOR_CORE_TEST_SHORT_LOOP_DRIVER";
     if std::env::var_os(DRIVER).is_none() {
-        return tests::note(&format!("{DRIVER} names no old lavapipe, so the loop probe is left out"));
+        return tests::note(&format!(
+            "{DRIVER} names no old lavapipe, so the loop probe is left out"
+        ));
     }
     let setup = format!("export VK_DRIVER_FILES=\"${DRIVER}\"; unset TENSOR_CORE_DEVICE");
-    tests::in_own_process("runtime::failures::a_driver_that_cuts_loops_short_is_passed_over", &setup, || {
-        let error = Device::gpu().unwrap_err();
-        assert!(matches!(&error, Error::NoGpu { cause, .. } if cause.contains("cuts long loops short")), "{error}");
-        assert!(Device::auto()?.is_cpu());
-        Ok(())
-    });
+    tests::in_own_process(
+        "runtime::failures::a_driver_that_cuts_loops_short_is_passed_over",
+        &setup,
+        || {
+            let error = Device::gpu().unwrap_err();
+            assert!(
+                matches!(&error, Error::NoGpu { cause, .. } if cause.contains("cuts long loops short")),
+                "{error}"
+            );
+            assert!(Device::auto()?.is_cpu());
+            Ok(())
+        },
+    );
 }
 
 #[cfg(target_os = "linux")]
@@ -172,12 +256,19 @@ fn a_driver_that_cuts_loops_short_is_passed_over() {
 fn without_a_driver_auto_falls_back_unless_a_gpu_is_demanded() {
     let name = "runtime::failures::without_a_driver_auto_falls_back_unless_a_gpu_is_demanded";
     for choice in ["auto", "gpu"] {
-        tests::in_own_process(name, &format!("export VK_DRIVER_FILES=/dev/null TENSOR_CORE_DEVICE={choice}"), || {
-            match (std::env::var("TENSOR_CORE_DEVICE")?.as_str(), Device::auto()) {
-                ("auto", device) => assert!(device?.is_cpu()),
-                (_, device) => assert!(matches!(device, Err(Error::NoGpu { .. }))),
-            }
-            Ok(())
-        });
+        tests::in_own_process(
+            name,
+            &format!("export VK_DRIVER_FILES=/dev/null TENSOR_CORE_DEVICE={choice}"),
+            || {
+                match (
+                    std::env::var("TENSOR_CORE_DEVICE")?.as_str(),
+                    Device::auto(),
+                ) {
+                    ("auto", device) => assert!(device?.is_cpu()),
+                    (_, device) => assert!(matches!(device, Err(Error::NoGpu { .. }))),
+                }
+                Ok(())
+            },
+        );
     }
 }

@@ -65,7 +65,11 @@ fn queued_launches_see_the_data_of_their_time() {
         let (mut total, mut next) = (Tensor::zeros(device, (2,))?, Tensor::zeros(device, (2,))?);
         for step in 1..=600 {
             // Each upload lands in the buffer that the last launch has yet to read.
-            sum::<2>::launch(&total, &Tensor::from_slice(device, (2,), &[step as f32, 1.0])?, &mut next)?;
+            sum::<2>::launch(
+                &total,
+                &Tensor::from_slice(device, (2,), &[step as f32, 1.0])?,
+                &mut next,
+            )?;
             std::mem::swap(&mut total, &mut next);
         }
         assert_eq!(total.to_vec()?, [180_300.0, 600.0]);
@@ -76,7 +80,10 @@ fn queued_launches_see_the_data_of_their_time() {
 #[test]
 fn one_tensor_can_be_two_inputs_at_any_rank() {
     on_every_device(|device| {
-        let (x, mut y) = (Tensor::from_slice(device, (), &[2.0])?, Tensor::zeros(device, ())?);
+        let (x, mut y) = (
+            Tensor::from_slice(device, (), &[2.0])?,
+            Tensor::zeros(device, ())?,
+        );
         sum::<1>::launch(&x, &x, &mut y)?;
         assert_eq!(y.to_vec()?, [4.0]);
         let x = Tensor::from_slice(device, (1, 2, 1, 1, 1, 2), &[1.0, 2.0, 3.0, 4.0])?;
@@ -90,7 +97,10 @@ fn one_tensor_can_be_two_inputs_at_any_rank() {
 #[test]
 fn empty_tensors_launch_nothing() {
     on_every_device(|device| {
-        let (x, mut y) = (Tensor::zeros(device, (3, 0))?, Tensor::zeros(device, (3, 0))?);
+        let (x, mut y) = (
+            Tensor::zeros(device, (3, 0))?,
+            Tensor::zeros(device, (3, 0))?,
+        );
         sum::<4>::launch(&x, &x, &mut y)?;
         assert_eq!(y.to_vec()?, [0.0; 0]);
         Ok(())
@@ -99,7 +109,10 @@ fn empty_tensors_launch_nothing() {
 
 #[test]
 fn odd_sizes_of_small_elements_survive_a_round_trip() {
-    let (halves, bytes) = ([1.5, -2.0, 65504.0].map(f16::from_f32), Vec::from_iter(100..125u8));
+    let (halves, bytes) = (
+        [1.5, -2.0, 65504.0].map(f16::from_f32),
+        Vec::from_iter(100..125u8),
+    );
     on_every_device(|device| {
         assert_eq!(Tensor::from_slice(device, (3,), &halves)?.to_vec()?, halves);
         assert_eq!(Tensor::from_slice(device, (5, 5), &bytes)?.to_vec()?, bytes);
@@ -110,7 +123,10 @@ fn odd_sizes_of_small_elements_survive_a_round_trip() {
 #[test]
 fn a_declared_relation_is_checked() {
     on_every_device(|device| {
-        let (x, mut sums) = (Tensor::from_slice(device, (70,), &[1; 70])?, Tensor::zeros(device, (3,))?);
+        let (x, mut sums) = (
+            Tensor::from_slice(device, (70,), &[1; 70])?,
+            Tensor::zeros(device, (3,))?,
+        );
         block_sums::launch(&x, &mut sums)?;
         assert_eq!(sums.to_vec()?, [32, 32, 6]);
         let error = block_sums::launch(&x, &mut Tensor::zeros(device, (2,))?).unwrap_err();
@@ -129,17 +145,58 @@ fn mistakes_in_extents_are_errors() {
     on_every_device(|device| {
         let zeros = |extent: usize| Tensor::<f32, _>::zeros(device, (extent,));
         let result = sum::<1>::launch(&zeros(4)?, &zeros(5)?, &mut zeros(4)?);
-        assert!(matches!(result, Err(Error::ExtentMismatch { first: "a", expected: 4, argument: "b", found: 5, .. })));
+        assert!(matches!(
+            result,
+            Err(Error::ExtentMismatch {
+                first: "a",
+                expected: 4,
+                argument: "b",
+                found: 5,
+                ..
+            })
+        ));
         let result = sum::<4>::launch(&zeros(6)?, &zeros(6)?, &mut zeros(6)?);
-        assert!(matches!(result, Err(Error::LineMisfit { argument: "a", found: 6, line_size: 4, .. })));
-        let result = sum::<1>::launch(&zeros(4)?, &Tensor::zeros(&Device::cpu(), (4,))?, &mut zeros(4)?);
-        assert!(matches!(result, Err(Error::DeviceMismatch { first: "a", argument: "b", .. })));
+        assert!(matches!(
+            result,
+            Err(Error::LineMisfit {
+                argument: "a",
+                found: 6,
+                line_size: 4,
+                ..
+            })
+        ));
+        let result = sum::<1>::launch(
+            &zeros(4)?,
+            &Tensor::zeros(&Device::cpu(), (4,))?,
+            &mut zeros(4)?,
+        );
+        assert!(matches!(
+            result,
+            Err(Error::DeviceMismatch {
+                first: "a",
+                argument: "b",
+                ..
+            })
+        ));
         assert!(matches!(
             Tensor::from_slice(device, (2, 3), &[0u32; 5]),
-            Err(Error::DataLength { expected: 6, found: 5, .. })
+            Err(Error::DataLength {
+                expected: 6,
+                found: 5,
+                ..
+            })
         ));
-        assert!(matches!(Tensor::<u8, _>::zeros(device, (usize::MAX, 2)), Err(Error::TooManyElements { .. })));
-        assert!(matches!(zeros(1_250_000_000), Err(Error::OverLimit { needed: 5_000_000_000, .. })));
+        assert!(matches!(
+            Tensor::<u8, _>::zeros(device, (usize::MAX, 2)),
+            Err(Error::TooManyElements { .. })
+        ));
+        assert!(matches!(
+            zeros(1_250_000_000),
+            Err(Error::OverLimit {
+                needed: 5_000_000_000,
+                ..
+            })
+        ));
         Ok(())
     });
 }
@@ -159,7 +216,10 @@ fn only_a_tile_that_is_wholly_written_replaces_its_output() {
         drop(Tensor::from_slice(device, (15,), &[9u32; 15])?);
         let mut y = Tensor::zeros(device, (5, 3))?;
         fill_rows::<3>::launch(2, &mut y)?;
-        assert_eq!(y.to_vec()?, [[3; 3], [3; 3], [3; 3], [0; 3], [3; 3]].as_flattened());
+        assert_eq!(
+            y.to_vec()?,
+            [[3; 3], [3; 3], [3; 3], [0; 3], [3; 3]].as_flattened()
+        );
         fill_rows::<4>::launch(0, &mut y)?;
         fill_rows::<3>::launch(2, &mut y)?;
         assert!(matches!(y.to_vec(), Err(Error::DivisionByZero { .. })));

@@ -28,8 +28,14 @@ fn a_task_opens_a_device_and_reads_results_and_faults() -> Result<()> {
         let mut y = Tensor::zeros(&device, (1,))?;
         pick::launch(&Tensor::zeros(&device, (4,))?, 4, &mut y)?;
         device.sync_async().await?;
-        assert!(matches!(y.to_vec_async().await, Err(Error::OutOfRange { index: 4, .. })));
-        assert!(matches!(device.check_async().await, Err(Error::OutOfRange { index: 4, .. })));
+        assert!(matches!(
+            y.to_vec_async().await,
+            Err(Error::OutOfRange { index: 4, .. })
+        ));
+        assert!(matches!(
+            device.check_async().await,
+            Err(Error::OutOfRange { index: 4, .. })
+        ));
         Ok(())
     })
 }
@@ -43,7 +49,9 @@ fn a_read_that_is_dropped_halfway_loses_nothing() {
             pick::launch(&x, turn % 2, &mut right)?;
             pick::launch(&x, 2 + turn, &mut wrong)?;
             drop(pin!(right.to_vec_async()).poll(&mut Context::from_waker(Waker::noop())));
-            assert!(matches!(wrong.to_vec(), Err(Error::OutOfRange { index, .. }) if index == 2 + turn));
+            assert!(
+                matches!(wrong.to_vec(), Err(Error::OutOfRange { index, .. }) if index == 2 + turn)
+            );
             assert_eq!(right.to_vec()?, [5 + turn % 2]);
         }
         Ok(())
@@ -53,18 +61,28 @@ fn a_read_that_is_dropped_halfway_loses_nothing() {
 #[test]
 fn a_read_that_a_faulty_launch_overtakes_gives_the_fault() {
     on_every_device(|device| {
-        let (x, buffer) = (Tensor::from_slice(device, (1,), &[5])?, Buffer::zeros(device, 4)?);
+        let (x, buffer) = (
+            Tensor::from_slice(device, (1,), &[5])?,
+            Buffer::zeros(device, 4)?,
+        );
         let parts = RawParts::new(ElementType::U32, &[1]);
-        let mut y =
-            TensorRef::from_raw_parts_mut("y", &buffer, parts)?.typed_mut::<u32, (usize,), Plain, Contiguous>()?;
+        let mut y = TensorRef::from_raw_parts_mut("y", &buffer, parts)?
+            .typed_mut::<u32, (usize,), Plain, Contiguous>()?;
         for _ in 0..20 {
             pick::launch(&x, 0, &mut y)?;
             let mut read = pin!(buffer.to_bytes_async());
             let started = read.as_mut().poll(&mut Context::from_waker(Waker::noop()));
             pick::launch(&x, 1, &mut y)?;
-            match if let Poll::Ready(found) = started { found } else { pollster::block_on(read) } {
+            match if let Poll::Ready(found) = started {
+                found
+            } else {
+                pollster::block_on(read)
+            } {
                 Ok(bytes) => assert_eq!(bytes, 5u32.to_le_bytes()),
-                Err(error) => assert!(matches!(error, Error::OutOfRange { index: 1, .. }), "{error}"),
+                Err(error) => assert!(
+                    matches!(error, Error::OutOfRange { index: 1, .. }),
+                    "{error}"
+                ),
             }
         }
         Ok(())

@@ -38,23 +38,40 @@ fn coordinates(at: usize, [_, height, width]: [usize; 3]) -> [usize; 3] {
 impl Case {
     /// The result with its channels first, from an input and a filter with theirs first.
     fn expected(&self, input: &[f64], filter: &[f64]) -> Vec<f64> {
-        let Case { batch, channels: (ins, outs), groups, size, taps, stride, padding, dilation } = *self;
-        let result = [0, 1, 2]
-            .map(|axis| (size[axis] + 2 * padding[axis] - dilation[axis] * (taps[axis] - 1) - 1) / stride[axis] + 1);
-        let [pixels, volume, tap_count] = [result, size, taps].map(|extents| extents.iter().product::<usize>());
+        let Case {
+            batch,
+            channels: (ins, outs),
+            groups,
+            size,
+            taps,
+            stride,
+            padding,
+            dilation,
+        } = *self;
+        let result = [0, 1, 2].map(|axis| {
+            (size[axis] + 2 * padding[axis] - dilation[axis] * (taps[axis] - 1) - 1) / stride[axis]
+                + 1
+        });
+        let [pixels, volume, tap_count] =
+            [result, size, taps].map(|extents| extents.iter().product::<usize>());
         let sum = |at: usize| {
-            let (image, out, pixel, mut sum) =
-                (at / pixels / outs, at / pixels % outs, coordinates(at % pixels, result), 0.0);
+            let (image, out, pixel, mut sum) = (
+                at / pixels / outs,
+                at / pixels % outs,
+                coordinates(at % pixels, result),
+                0.0,
+            );
             for (number, tap) in (0..tap_count).map(|number| (number, coordinates(number, taps))) {
                 let place = (0..3).try_fold(0, |place, axis| {
-                    let along = (pixel[axis] * stride[axis] + tap[axis] * dilation[axis]).checked_sub(padding[axis])?;
+                    let along = (pixel[axis] * stride[axis] + tap[axis] * dilation[axis])
+                        .checked_sub(padding[axis])?;
                     (along < size[axis]).then_some(place * size[axis] + along)
                 });
                 let Some(place) = place else { continue };
                 for channel in 0..ins / groups {
                     let source = image * ins + out / (outs / groups) * (ins / groups) + channel;
-                    sum +=
-                        input[source * volume + place] * filter[(out * (ins / groups) + channel) * tap_count + number];
+                    sum += input[source * volume + place]
+                        * filter[(out * (ins / groups) + channel) * tap_count + number];
                 }
             }
             sum
@@ -64,11 +81,23 @@ impl Case {
 
     /// Checks it, and gives the rows of the kernel's tile.
     fn check<F: Float>(&self, device: &Device) -> Result<Option<usize>> {
-        let Case { batch, channels: (ins, outs), groups, size: [d, h, w], taps: [z, y, x], .. } = *self;
-        let ((input, inputs), (filter, weights)) =
-            (random::<F, _>(device, (batch, ins, d, h, w), 1)?, random(device, (outs, ins / groups, z, y, x), 2)?);
+        let Case {
+            batch,
+            channels: (ins, outs),
+            groups,
+            size: [d, h, w],
+            taps: [z, y, x],
+            ..
+        } = *self;
+        let ((input, inputs), (filter, weights)) = (
+            random::<F, _>(device, (batch, ins, d, h, w), 1)?,
+            random(device, (outs, ins / groups, z, y, x), 2)?,
+        );
         let conv = Conv::grouped(&input, &filter, (ChannelsFirst, ChannelsFirst), groups);
-        let conv = conv.stride(self.stride).padding(self.padding).dilation(self.dilation);
+        let conv = conv
+            .stride(self.stride)
+            .padding(self.padding)
+            .dilation(self.dilation);
         assert_matches(&conv.run()?, &self.expected(&inputs, &weights));
         Ok(conv.describe()?.tile.map(|tile| tile[0]))
     }
@@ -76,19 +105,38 @@ impl Case {
 
 #[test]
 fn strides_padding_dilation_and_groups_are_right() {
-    let deep =
-        Case { size: [5, 6, 7], taps: [2, 3, 2], stride: [2, 1, 3], padding: [1, 2, 0], dilation: [1, 2, 3], ..PLAIN };
+    let deep = Case {
+        size: [5, 6, 7],
+        taps: [2, 3, 2],
+        stride: [2, 1, 3],
+        padding: [1, 2, 0],
+        dilation: [1, 2, 3],
+        ..PLAIN
+    };
     let cases = [
         PLAIN,
         deep,
         Case { groups: 2, ..deep },
-        Case { channels: (6, 12), groups: 6, ..deep },
-        Case { taps: [1; 3], padding: [0; 3], ..PLAIN },
+        Case {
+            channels: (6, 12),
+            groups: 6,
+            ..deep
+        },
+        Case {
+            taps: [1; 3],
+            padding: [0; 3],
+            ..PLAIN
+        },
         Case { batch: 0, ..PLAIN },
-        Case { channels: (0, 20), ..PLAIN },
+        Case {
+            channels: (0, 20),
+            ..PLAIN
+        },
     ];
     on_every_device(|device| {
-        cases.iter().try_for_each(|case| case.check::<f32>(device).map(drop))?;
+        cases
+            .iter()
+            .try_for_each(|case| case.check::<f32>(device).map(drop))?;
         PLAIN.check::<f16>(device).map(drop)
     });
 }
@@ -96,10 +144,23 @@ fn strides_padding_dilation_and_groups_are_right() {
 #[test]
 fn large_tiles_are_right_at_ragged_edges() {
     on_every_device(|device| {
-        assert_eq!(Case { channels: (3, 70), ..PLAIN }.check::<f32>(device)?, Some(64));
-        let rows =
-            Case { batch: 48, channels: (9, 132), size: [1, 11, 12], taps: [1, 1, 3], padding: [0, 0, 1], ..PLAIN }
-                .check::<f32>(device)?;
+        assert_eq!(
+            Case {
+                channels: (3, 70),
+                ..PLAIN
+            }
+            .check::<f32>(device)?,
+            Some(64)
+        );
+        let rows = Case {
+            batch: 48,
+            channels: (9, 132),
+            size: [1, 11, 12],
+            taps: [1, 1, 3],
+            padding: [0, 0, 1],
+            ..PLAIN
+        }
+        .check::<f32>(device)?;
         assert_eq!(rows, Some(128));
         Ok(())
     });
@@ -108,20 +169,37 @@ fn large_tiles_are_right_at_ragged_edges() {
 #[test]
 fn channels_can_come_last_with_everything_fused() {
     on_every_device(|device| {
-        let ((input, inputs), (filter, weights)) =
-            (random::<f32, _>(device, (2, 12, 7, 9), 1)?, random(device, (20, 12, 3, 3), 2)?);
-        let ((bias, biases), (addend, addends)) = (random(device, (20,), 3)?, random(device, (2, 7, 9, 20), 4)?);
+        let ((input, inputs), (filter, weights)) = (
+            random::<f32, _>(device, (2, 12, 7, 9), 1)?,
+            random(device, (20, 12, 3, 3), 2)?,
+        );
+        let ((bias, biases), (addend, addends)) =
+            (random(device, (20,), 3)?, random(device, (2, 7, 9, 20), 4)?);
         let sums = PLAIN.expected(&inputs, &weights);
-        let fused =
-            |at: usize| (sums[(at / 1260 * 20 + at % 20) * 63 + at / 20 % 63] + biases[at % 20] + addends[at]).max(0.0);
+        let fused = |at: usize| {
+            (sums[(at / 1260 * 20 + at % 20) * 63 + at / 20 % 63] + biases[at % 20] + addends[at])
+                .max(0.0)
+        };
         let expected: Vec<f64> = (0..sums.len()).map(fused).collect();
-        let [input, filter_last] =
-            [&input, &filter].map(|x| x.view().transpose::<1, 2>().transpose::<2, 3>().contiguous());
+        let [input, filter_last] = [&input, &filter].map(|x| {
+            x.view()
+                .transpose::<1, 2>()
+                .transpose::<2, 3>()
+                .contiguous()
+        });
         let (input, filter_last) = (input?, filter_last?);
         let mixed = Conv::with_layouts(&input, &filter, (ChannelsLast, ChannelsFirst));
-        for conv in [mixed, Conv::with_layouts(&input, &filter_last, (ChannelsLast, ChannelsLast))] {
+        for conv in [
+            mixed,
+            Conv::with_layouts(&input, &filter_last, (ChannelsLast, ChannelsLast)),
+        ] {
             assert_matches(
-                &conv.padding([1, 1]).bias(&bias).add(&addend).activation(Activation::Relu).run()?,
+                &conv
+                    .padding([1, 1])
+                    .bias(&bias)
+                    .add(&addend)
+                    .activation(Activation::Relu)
+                    .run()?,
                 &expected,
             );
         }
@@ -132,27 +210,45 @@ fn channels_can_come_last_with_everything_fused() {
 #[test]
 fn impossible_geometry_is_an_error() -> Result<()> {
     let device = Device::cpu();
-    let (input, filter) = (Tensor::<f32, _>::zeros(&device, (1, 4, 2))?, Tensor::zeros(&device, (8, 4, 3))?);
+    let (input, filter) = (
+        Tensor::<f32, _>::zeros(&device, (1, 4, 2))?,
+        Tensor::zeros(&device, (8, 4, 3))?,
+    );
     let problem = |result: Result<_>| match result {
         Err(Error::InvalidArgument { problem, .. }) => problem,
         other => panic!("{other:?}"),
     };
     assert!(problem(Conv::new(&input, &filter).run()).starts_with("the filter's 3 taps span 3"));
-    assert_eq!(problem(Conv::new(&input, &filter).padding([1]).stride([0]).run()), "the stride is [0]");
+    assert_eq!(
+        problem(Conv::new(&input, &filter).padding([1]).stride([0]).run()),
+        "the stride is [0]"
+    );
     assert_eq!(
         problem(Conv::grouped(&input, &filter, (ChannelsFirst, ChannelsFirst), 3).run()),
         "4 input and 8 output channels don't make 3 groups"
     );
     let result = Conv::grouped(&input, &filter, (ChannelsFirst, ChannelsFirst), 2).run();
-    assert!(matches!(result, Err(Error::ExtentMismatch { expected: 2, found: 4, .. })));
+    assert!(matches!(
+        result,
+        Err(Error::ExtentMismatch {
+            expected: 2,
+            found: 4,
+            ..
+        })
+    ));
     Ok(())
 }
 
 #[test]
 fn a_convolution_describes_itself() -> Result<()> {
     let device = Device::cpu();
-    let (input, filter) = (Tensor::<f16, _>::zeros(&device, (1, 5, 5, 16))?, Tensor::zeros(&device, (8, 16, 1, 1))?);
-    let description = Conv::with_layouts(&input, &filter, (ChannelsLast, ChannelsFirst)).padding([0, 2]).describe()?;
+    let (input, filter) = (
+        Tensor::<f16, _>::zeros(&device, (1, 5, 5, 16))?,
+        Tensor::zeros(&device, (8, 16, 1, 1))?,
+    );
+    let description = Conv::with_layouts(&input, &filter, (ChannelsLast, ChannelsFirst))
+        .padding([0, 2])
+        .describe()?;
     let expected = "convolution\n├─ input: f16, [1, 5, 5, 16], channels last\n├─ filter: f16, [8, 16, 1, 1], channels first\n\
                     ├─ padding: [0, 2]\n├─ tile: 32 x 32 x 16\n├─ activation: Identity\n└─ specialisation: 1 x 1";
     assert_eq!(description.to_string(), expected);

@@ -13,26 +13,47 @@ fn product(
     a: impl Fn(usize, usize) -> f64,
     b: impl Fn(usize, usize) -> f64,
 ) -> Vec<f64> {
-    (0..m * n).map(|at| (0..k).map(|step| a(at / n, step) * b(step, at % n)).sum()).collect()
+    (0..m * n)
+        .map(|at| (0..k).map(|step| a(at / n, step) * b(step, at % n)).sum())
+        .collect()
 }
 
 /// Checks one shape with plain operands and with transposed ones, and gives the kernel's tile.
-fn check<F: Float>(device: &Device, (m, k, n): (usize, usize, usize)) -> Result<(&'static str, [usize; 3])> {
-    let ((a, left), (b, right)) = (random::<F, _>(device, (m, k), 1)?, random::<F, _>(device, (k, n), 2)?);
-    assert_matches(&ops::matmul(&a, &b)?, &product((m, k, n), |i, s| left[i * k + s], |s, j| right[s * n + j]));
+fn check<F: Float>(
+    device: &Device,
+    (m, k, n): (usize, usize, usize),
+) -> Result<(&'static str, [usize; 3])> {
+    let ((a, left), (b, right)) = (
+        random::<F, _>(device, (m, k), 1)?,
+        random::<F, _>(device, (k, n), 2)?,
+    );
+    assert_matches(
+        &ops::matmul(&a, &b)?,
+        &product((m, k, n), |i, s| left[i * k + s], |s, j| right[s * n + j]),
+    );
     let description = Matmul::new(&a, &b).describe()?;
     let (a, b) = (a.reshape((k, m))?, b.reshape((n, k))?);
     let result = ops::matmul(&a.view().transpose::<0, 1>(), &b.view().transpose::<0, 1>())?;
-    assert_matches(&result, &product((m, k, n), |i, s| left[s * m + i], |s, j| right[j * k + s]));
+    assert_matches(
+        &result,
+        &product((m, k, n), |i, s| left[s * m + i], |s, j| right[j * k + s]),
+    );
     Ok((description.specialization, description.tile.unwrap()))
 }
 
 #[test]
 fn small_and_skinny_products_are_right() {
     on_every_device(|device| {
-        for shape in
-            [(1, 1, 1), (1, 300, 36), (7, 261, 19), (16, 64, 32), (33, 17, 65), (40, 72, 48), (4, 0, 4), (0, 3, 5)]
-        {
+        for shape in [
+            (1, 1, 1),
+            (1, 300, 36),
+            (7, 261, 19),
+            (16, 64, 32),
+            (33, 17, 65),
+            (40, 72, 48),
+            (4, 0, 4),
+            (0, 3, 5),
+        ] {
             check::<f32>(device, shape)?;
         }
         Ok(())
@@ -44,7 +65,10 @@ fn large_tiles_are_right_at_ragged_edges() {
     on_every_device(|device| {
         assert_eq!(check::<f32>(device, (705, 19, 707))?.1[0], 64);
         let tile = check::<f32>(device, (1668, 20, 1796))?.1;
-        assert_eq!(tile[0] == 128, device.capabilities().max_shared_bytes >= 32 << 10);
+        assert_eq!(
+            tile[0] == 128,
+            device.capabilities().max_shared_bytes >= 32 << 10
+        );
         Ok(())
     });
 }
@@ -54,7 +78,10 @@ fn halves_use_tensor_cores_where_there_are_any() {
     on_every_device(|device| {
         check::<f16>(device, (3, 70, 9))?;
         for shape in [(72, 104, 88), (65, 37, 67), (40, 200, 24)] {
-            assert_eq!(check::<f16>(device, shape)?.0 == "tensor cores", device.capabilities().matrix_fragments);
+            assert_eq!(
+                check::<f16>(device, shape)?.0 == "tensor cores",
+                device.capabilities().matrix_fragments
+            );
         }
         Ok(())
     });
@@ -93,20 +120,29 @@ fn products_of_random_shapes_are_right() {
 #[test]
 fn batches_multiply_pairwise_even_if_their_axes_do_not_merge() {
     on_every_device(|device| {
-        let ((a, left), (b, right)) = (random::<f32, _>(device, (2, 5, 3, 4), 1)?, random(device, (2, 3, 4, 6), 2)?);
+        let ((a, left), (b, right)) = (
+            random::<f32, _>(device, (2, 5, 3, 4), 1)?,
+            random(device, (2, 3, 4, 6), 2)?,
+        );
         let pair = |batch: usize| {
             let row = |i: usize, s: usize| left[batch / 3 * 60 + i * 12 + batch % 3 * 4 + s];
             product((5, 4, 6), row, |s, j| right[batch * 24 + s * 6 + j])
         };
-        assert_matches(&ops::matmul(&a.view().transpose::<1, 2>(), &b)?, &(0..6).flat_map(pair).collect::<Vec<_>>());
+        assert_matches(
+            &ops::matmul(&a.view().transpose::<1, 2>(), &b)?,
+            &(0..6).flat_map(pair).collect::<Vec<_>>(),
+        );
         Ok(())
     });
 }
 
 /// The normal distribution function, by Simpson's rule.
 fn normal_cdf(x: f64) -> f64 {
-    let density = |step: f64| (-0.5 * (x * step / 200.0).powi(2)).exp() / std::f64::consts::TAU.sqrt();
-    let panels = (0..200).map(f64::from).map(|step| density(step) + 4.0 * density(step + 0.5) + density(step + 1.0));
+    let density =
+        |step: f64| (-0.5 * (x * step / 200.0).powi(2)).exp() / std::f64::consts::TAU.sqrt();
+    let panels = (0..200)
+        .map(f64::from)
+        .map(|step| density(step) + 4.0 * density(step + 0.5) + density(step + 1.0));
     0.5 + panels.sum::<f64>() * x / 1200.0
 }
 
@@ -117,17 +153,32 @@ fn check_fused<F: Float>(
     reference: fn(f64) -> f64,
 ) -> Result<()> {
     dims!(Batch, Tokens, In = 64, Out = 24);
-    let ((x, inputs), (weight, weights)) =
-        (random::<F, _>(device, (Batch(2), Tokens(tokens), In), 1)?, random(device, (Out, In), 2)?);
-    let ((bias, biases), (addend, addends)) =
-        (random(device, (Out,), 3)?, random(device, (Batch(2), Tokens(tokens), Out), 4)?);
+    let ((x, inputs), (weight, weights)) = (
+        random::<F, _>(device, (Batch(2), Tokens(tokens), In), 1)?,
+        random(device, (Out, In), 2)?,
+    );
+    let ((bias, biases), (addend, addends)) = (
+        random(device, (Out,), 3)?,
+        random(device, (Batch(2), Tokens(tokens), Out), 4)?,
+    );
     let weight = weight.with_role(Query);
-    let result: Tensor<F, (Batch, Tokens, Out), Query> =
-        Matmul::linear(&x, &weight).bias(&bias).add(&addend).activation(activation).run()?;
-    let sums = product((2 * tokens, 64, 24), |i, s| inputs[i * 64 + s], |s, j| weights[j * 64 + s]);
+    let result: Tensor<F, (Batch, Tokens, Out), Query> = Matmul::linear(&x, &weight)
+        .bias(&bias)
+        .add(&addend)
+        .activation(activation)
+        .run()?;
+    let sums = product(
+        (2 * tokens, 64, 24),
+        |i, s| inputs[i * 64 + s],
+        |s, j| weights[j * 64 + s],
+    );
     assert_matches(
         &result,
-        &sums.iter().enumerate().map(|(at, sum)| reference(sum + biases[at % 24] + addends[at])).collect::<Vec<_>>(),
+        &sums
+            .iter()
+            .enumerate()
+            .map(|(at, sum)| reference(sum + biases[at % 24] + addends[at]))
+            .collect::<Vec<_>>(),
     );
     Ok(())
 }
@@ -144,13 +195,32 @@ fn a_projection_fuses_its_bias_addend_and_activation() {
 #[test]
 fn extents_that_disagree_are_named() -> Result<()> {
     let device = Device::cpu();
-    let (a, bias) = (Tensor::<f32, _>::zeros(&device, (2, 3))?, Tensor::zeros(&device, (5,))?);
-    assert!(matches!(ops::matmul(&a, &a), Err(Error::ExtentMismatch { dimension: "K", expected: 3, found: 2, .. })));
+    let (a, bias) = (
+        Tensor::<f32, _>::zeros(&device, (2, 3))?,
+        Tensor::zeros(&device, (5,))?,
+    );
+    assert!(matches!(
+        ops::matmul(&a, &a),
+        Err(Error::ExtentMismatch {
+            dimension: "K",
+            expected: 3,
+            found: 2,
+            ..
+        })
+    ));
     assert!(matches!(
         ops::linear(&a, &a, &bias),
-        Err(Error::ExtentMismatch { argument: "bias", expected: 2, found: 5, .. })
+        Err(Error::ExtentMismatch {
+            argument: "bias",
+            expected: 2,
+            found: 5,
+            ..
+        })
     ));
-    assert!(matches!(Matmul::linear(&a, &a).add(&a).run(), Err(Error::TensorMismatch { .. })));
+    assert!(matches!(
+        Matmul::linear(&a, &a).add(&a).run(),
+        Err(Error::TensorMismatch { .. })
+    ));
     Ok(())
 }
 

@@ -12,10 +12,20 @@ use tensor_core::prelude::*;
 use tests::Random;
 
 /// A tensor of random values in `-1..1`, and exactly those values.
-fn random<F: Float, S: Shape>(device: &Device, shape: S, seed: u64) -> Result<(Tensor<F, S>, Vec<f64>)> {
-    let values: Vec<F> =
-        Random::new(seed).floats(shape.extents().iter().product()).into_iter().map(F::from_f32).collect();
-    Ok((Tensor::from_slice(device, shape, &values)?, widened(&values)))
+fn random<F: Float, S: Shape>(
+    device: &Device,
+    shape: S,
+    seed: u64,
+) -> Result<(Tensor<F, S>, Vec<f64>)> {
+    let values: Vec<F> = Random::new(seed)
+        .floats(shape.extents().iter().product())
+        .into_iter()
+        .map(F::from_f32)
+        .collect();
+    Ok((
+        Tensor::from_slice(device, shape, &values)?,
+        widened(&values),
+    ))
 }
 
 fn widened<F: Float>(values: &[F]) -> Vec<f64> {

@@ -30,7 +30,11 @@ impl<'a> Header<'a> {
                 "shape" => shape.replace(text.shape()?).is_some(),
                 _ => return Err(malformed(&format!("it has the unknown key `{key}`"))),
             };
-            if is_repeated { Err(malformed(&format!("it has `{key}` twice"))) } else { Ok(()) }
+            if is_repeated {
+                Err(malformed(&format!("it has `{key}` twice")))
+            } else {
+                Ok(())
+            }
         })?;
         if !text.0.trim_ascii().is_empty() {
             return Err(text.expected("nothing after the dictionary"));
@@ -45,7 +49,10 @@ impl<'a> Header<'a> {
 }
 
 fn malformed(cause: &str) -> Refusal {
-    (FileProblem::BadHeader, format!("its header is malformed: {cause}"))
+    (
+        FileProblem::BadHeader,
+        format!("its header is malformed: {cause}"),
+    )
 }
 
 /// The text that is left to read.
@@ -54,11 +61,19 @@ struct Cursor<'a>(&'a str);
 impl<'a> Cursor<'a> {
     /// Passes over `token`, if it comes next.
     fn take(&mut self, token: &str) -> bool {
-        self.0.trim_ascii_start().strip_prefix(token).map(|rest| self.0 = rest).is_some()
+        self.0
+            .trim_ascii_start()
+            .strip_prefix(token)
+            .map(|rest| self.0 = rest)
+            .is_some()
     }
 
     fn expect(&mut self, token: &str) -> Result<()> {
-        if self.take(token) { Ok(()) } else { Err(self.expected(&format!("`{token}`"))) }
+        if self.take(token) {
+            Ok(())
+        } else {
+            Err(self.expected(&format!("`{token}`")))
+        }
     }
 
     fn expected(&self, what: &str) -> Refusal {
@@ -69,7 +84,11 @@ impl<'a> Cursor<'a> {
     }
 
     /// Reads items with commas between them. The last may have one too.
-    fn items_until(&mut self, closer: &str, mut item: impl FnMut(&mut Self) -> Result<()>) -> Result<()> {
+    fn items_until(
+        &mut self,
+        closer: &str,
+        mut item: impl FnMut(&mut Self) -> Result<()>,
+    ) -> Result<()> {
         while !self.take(closer) {
             item(self)?;
             if !self.take(",") {
@@ -82,15 +101,21 @@ impl<'a> Cursor<'a> {
     /// No key and no type of numbers has an escape in it.
     fn string(&mut self) -> Result<&'a str> {
         let text = self.0.trim_ascii_start();
-        let quoted = ['\'', '"'].into_iter().find_map(|quote| text.strip_prefix(quote)?.split_once(quote));
+        let quoted = ['\'', '"']
+            .into_iter()
+            .find_map(|quote| text.strip_prefix(quote)?.split_once(quote));
         let (string, rest) = quoted.ok_or_else(|| self.expected("a string"))?;
         self.0 = rest;
         Ok(string)
     }
 
     fn boolean(&mut self) -> Result<bool> {
-        let found = [("True", true), ("False", false)].into_iter().find(|(word, _)| self.take(word));
-        found.map(|(_, value)| value).ok_or_else(|| self.expected("`True` or `False`"))
+        let found = [("True", true), ("False", false)]
+            .into_iter()
+            .find(|(word, _)| self.take(word));
+        found
+            .map(|(_, value)| value)
+            .ok_or_else(|| self.expected("`True` or `False`"))
     }
 
     /// A list describes records, which can nest without end. None is supported, so none is parsed.
@@ -98,9 +123,15 @@ impl<'a> Cursor<'a> {
         if !self.take("[") {
             self.string()
         } else if self.0.contains("|O") {
-            Err((FileProblem::ObjectArray, "its records hold pickled Python objects".into()))
+            Err((
+                FileProblem::ObjectArray,
+                "its records hold pickled Python objects".into(),
+            ))
         } else {
-            Err((FileProblem::UnsupportedType, "it holds records, not numbers".into()))
+            Err((
+                FileProblem::UnsupportedType,
+                "it holds records, not numbers".into(),
+            ))
         }
     }
 
@@ -126,6 +157,8 @@ impl<'a> Cursor<'a> {
         }
         // Python 2 wrote long integers as `3L`.
         self.0 = rest.strip_prefix('L').unwrap_or(rest);
-        digits.parse().map_err(|_| malformed("an extent is too large"))
+        digits
+            .parse()
+            .map_err(|_| malformed("an extent is too large"))
     }
 }

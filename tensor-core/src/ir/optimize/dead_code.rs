@@ -27,9 +27,14 @@ pub fn remove_dead_code(program: &mut Program) {
 impl Liveness<'_> {
     fn is_live(&self, stmt: &Stmt) -> bool {
         match stmt {
-            Stmt::Let(_) | Stmt::Get { .. } | Stmt::Load { .. } | Stmt::Subgroup { .. } | Stmt::FragmentLoad { .. } => {
-                stmt.results().iter().any(|value| self.values[value.index()])
-            }
+            Stmt::Let(_)
+            | Stmt::Get { .. }
+            | Stmt::Load { .. }
+            | Stmt::Subgroup { .. }
+            | Stmt::FragmentLoad { .. } => stmt
+                .results()
+                .iter()
+                .any(|value| self.values[value.index()]),
             Stmt::Set { variable, .. } => self.variables[variable.index()],
             Stmt::Assume(_) => false,
             Stmt::If { .. } | Stmt::Scope { .. } | Stmt::Loop { count: Some(_), .. } => {
@@ -48,12 +53,17 @@ impl Liveness<'_> {
             if let Stmt::Get { variable, .. } = stmt {
                 self.changed |= !std::mem::replace(&mut self.variables[variable.index()], true);
             }
-            stmt.operands(self.program, |value: Value| self.values[value.index()] = true);
+            stmt.operands(self.program, |value: Value| {
+                self.values[value.index()] = true
+            });
         }
     }
 
     fn sweep(&self, block: &mut Block) {
         block.retain(|stmt| self.is_live(stmt));
-        block.iter_mut().flat_map(Stmt::blocks_mut).for_each(|inner| self.sweep(inner));
+        block
+            .iter_mut()
+            .flat_map(Stmt::blocks_mut)
+            .for_each(|inner| self.sweep(inner));
     }
 }

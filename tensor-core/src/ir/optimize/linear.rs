@@ -21,11 +21,17 @@ pub struct Linear {
 
 impl Linear {
     pub fn constant(constant: i128) -> Self {
-        Self { terms: SmallVec::new(), constant }
+        Self {
+            terms: SmallVec::new(),
+            constant,
+        }
     }
 
     pub fn atom(atom: Atom) -> Self {
-        Self { terms: smallvec::smallvec![(atom, 1)], constant: 0 }
+        Self {
+            terms: smallvec::smallvec![(atom, 1)],
+            constant: 0,
+        }
     }
 
     pub fn as_constant(&self) -> Option<i128> {
@@ -55,11 +61,17 @@ impl Linear {
     }
 
     pub fn offset(&self, constant: i128) -> Self {
-        Self { terms: self.terms.clone(), constant: self.constant + constant }
+        Self {
+            terms: self.terms.clone(),
+            constant: self.constant + constant,
+        }
     }
 
     pub fn is_small(&self) -> bool {
-        self.terms.iter().all(|term| term.1.abs() < LARGEST_COEFFICIENT) && self.constant.abs() < 1 << 80
+        self.terms
+            .iter()
+            .all(|term| term.1.abs() < LARGEST_COEFFICIENT)
+            && self.constant.abs() < 1 << 80
     }
 
     /// The strongest form of `self >= 0` over the integers.
@@ -70,7 +82,10 @@ impl Linear {
             }
             a
         };
-        let divisor = self.terms.iter().fold(0, |divisor, term| gcd(divisor, term.1.abs()));
+        let divisor = self
+            .terms
+            .iter()
+            .fold(0, |divisor, term| gcd(divisor, term.1.abs()));
         if divisor > 1 {
             self.terms.iter_mut().for_each(|term| term.1 /= divisor);
             self.constant = self.constant.div_euclid(divisor);
@@ -124,10 +139,20 @@ impl Facts {
 
     /// The least and greatest value that the atoms' own bounds allow.
     pub fn interval(&self, linear: &Linear) -> (i128, i128) {
-        linear.terms.iter().fold((linear.constant, linear.constant), |(low, high), &(atom, coefficient)| {
-            let (a, b) = (self.bounds[atom].0 * coefficient, self.bounds[atom].1 * coefficient);
-            if coefficient > 0 { (low + a, high + b) } else { (low + b, high + a) }
-        })
+        linear.terms.iter().fold(
+            (linear.constant, linear.constant),
+            |(low, high), &(atom, coefficient)| {
+                let (a, b) = (
+                    self.bounds[atom].0 * coefficient,
+                    self.bounds[atom].1 * coefficient,
+                );
+                if coefficient > 0 {
+                    (low + a, high + b)
+                } else {
+                    (low + b, high + a)
+                }
+            },
+        )
     }
 
     /// Records `fact >= 0`.
@@ -143,11 +168,17 @@ impl Facts {
             let room = slack / coefficient.abs();
             if room < high - low {
                 self.log.push(Change::Bounds(atom, (low, high)));
-                self.bounds[atom] = if coefficient > 0 { (high - room, high) } else { (low, low + room) };
+                self.bounds[atom] = if coefficient > 0 {
+                    (high - room, high)
+                } else {
+                    (low, low + room)
+                };
             }
         }
         if fact.terms.len() > 1 {
-            fact.terms.iter().for_each(|term| self.mentions[term.0].push(self.facts.len()));
+            fact.terms
+                .iter()
+                .for_each(|term| self.mentions[term.0].push(self.facts.len()));
             self.facts.push(fact);
             self.log.push(Change::Fact);
         }
@@ -166,11 +197,16 @@ impl Facts {
         if self.interval(&claim).1 < 0 {
             return true;
         }
-        let Some(&(atom, coefficient)) = claim.terms.last() else { return false };
+        let Some(&(atom, coefficient)) = claim.terms.last() else {
+            return false;
+        };
         for &index in self.mentions[atom].iter().rev() {
             let fact = &self.facts[index];
-            let opposite =
-                fact.terms.iter().find(|term| term.0 == atom).map_or(0, |term| -term.1 * coefficient.signum());
+            let opposite = fact
+                .terms
+                .iter()
+                .find(|term| term.0 == atom)
+                .map_or(0, |term| -term.1 * coefficient.signum());
             if opposite <= 0 || used.contains(&index) || used.len() == DEPTH || *steps == 0 {
                 continue;
             }

@@ -51,7 +51,9 @@ impl Ranges {
 
     pub fn rewind(&mut self, (facts, log): (usize, usize)) {
         self.facts.rewind(facts);
-        self.log.drain(log..).for_each(|key| drop(self.known.remove(&key)));
+        self.log
+            .drain(log..)
+            .for_each(|key| drop(self.known.remove(&key)));
     }
 
     fn remember(&mut self, key: Key, form: Linear) -> Linear {
@@ -119,9 +121,14 @@ impl Ranges {
             (BinaryOp::Le, true) => self.facts.assume(gap),
             (BinaryOp::Lt, false) => self.facts.assume(reverse),
             (BinaryOp::Le, false) => self.facts.assume(reverse.offset(-1)),
-            (_, true) => [gap, reverse].into_iter().for_each(|fact| self.facts.assume(fact)),
+            (_, true) => [gap, reverse]
+                .into_iter()
+                .for_each(|fact| self.facts.assume(fact)),
             (_, false) => {
-                if let Some(side) = [gap, reverse].into_iter().find(|side| self.facts.proves(side)) {
+                if let Some(side) = [gap, reverse]
+                    .into_iter()
+                    .find(|side| self.facts.proves(side))
+                {
                     self.facts.assume(side.offset(-1));
                 }
             }
@@ -130,7 +137,9 @@ impl Ranges {
 
     /// The truth of `condition`, if that very value has been assumed.
     pub fn assumed(&self, condition: Value) -> Option<bool> {
-        [true, false].into_iter().find(|&truth| self.known.contains_key(&Key::Truth(condition, truth)))
+        [true, false]
+            .into_iter()
+            .find(|&truth| self.known.contains_key(&Key::Truth(condition, truth)))
     }
 
     /// The truth of `condition`, if the facts settle it.
@@ -139,13 +148,18 @@ impl Ranges {
             return Some(truth);
         }
         match program[condition].op {
-            Op::Binary(op @ (BinaryOp::Lt | BinaryOp::Le | BinaryOp::Eq), a, b) if is_integer(program, a) => {
-                let gap = self.gap(program, a, b).offset(-i128::from(op == BinaryOp::Lt));
+            Op::Binary(op @ (BinaryOp::Lt | BinaryOp::Le | BinaryOp::Eq), a, b)
+                if is_integer(program, a) =>
+            {
+                let gap = self
+                    .gap(program, a, b)
+                    .offset(-i128::from(op == BinaryOp::Lt));
                 let holds = |goal: &Linear| self.facts.proves(goal);
                 let is_equality = op == BinaryOp::Eq;
                 if holds(&gap) && (!is_equality || holds(&gap.times(-1))) {
                     Some(true)
-                } else if holds(&gap.times(-1).offset(-1)) || is_equality && holds(&gap.offset(-1)) {
+                } else if holds(&gap.times(-1).offset(-1)) || is_equality && holds(&gap.offset(-1))
+                {
                     Some(false)
                 } else {
                     None
@@ -158,19 +172,31 @@ impl Ranges {
     fn form(&mut self, program: &Program, value: Value) -> Linear {
         let ty = program[value].ty;
         if let Some(bits) = program.constant(value) {
-            return Linear::constant(if ty == Type::I32 { bits.cast_signed().into() } else { bits.into() });
+            return Linear::constant(if ty == Type::I32 {
+                bits.cast_signed().into()
+            } else {
+                bits.into()
+            });
         }
         if let Some(form) = self.known.get(&Key::Value(value)) {
             return form.clone();
         }
         let (low, high) = limits(ty);
         self.depth += 1;
-        let exact = if self.depth < TRACE_DEPTH { self.exact_form(program, value) } else { None };
+        let exact = if self.depth < TRACE_DEPTH {
+            self.exact_form(program, value)
+        } else {
+            None
+        };
         self.depth -= 1;
         let fits = |form: &Linear| {
-            form.is_small() && self.facts.proves(&form.offset(-low)) && self.facts.proves(&form.times(-1).offset(high))
+            form.is_small()
+                && self.facts.proves(&form.offset(-low))
+                && self.facts.proves(&form.times(-1).offset(high))
         };
-        let form = exact.filter(fits).unwrap_or_else(|| self.facts.atom(low, high));
+        let form = exact
+            .filter(fits)
+            .unwrap_or_else(|| self.facts.atom(low, high));
         self.remember(Key::Value(value), form)
     }
 
@@ -178,21 +204,28 @@ impl Ranges {
     fn exact_form(&mut self, program: &Program, value: Value) -> Option<Linear> {
         let mut below = |bound: u32| Some(self.facts.atom(0, i128::from(bound) - 1));
         match program[value].op {
-            Op::Param(index) if program[value].ty == Type::U32 => {
-                Some(self.facts.atom(0, program.params[index as usize].max.into()))
-            }
+            Op::Param(index) if program[value].ty == Type::U32 => Some(
+                self.facts
+                    .atom(0, program.params[index as usize].max.into()),
+            ),
             Op::Builtin(Builtin::LocalId) => below(program.workgroup_size),
-            Op::Builtin(Builtin::LaneId { below: bound } | Builtin::SubgroupId { below: bound }) => below(bound),
+            Op::Builtin(
+                Builtin::LaneId { below: bound } | Builtin::SubgroupId { below: bound },
+            ) => below(bound),
             Op::Builtin(Builtin::SubgroupSize) => Some(self.facts.atom(1, 128)),
             Op::Unary(UnaryOp::Cast(_), a) if program[a].ty == Type::Bool => below(2),
             Op::Unary(UnaryOp::Cast(_) | UnaryOp::Bitcast(_), a) if is_integer(program, a) => {
                 Some(self.form(program, a))
             }
             Op::Unary(UnaryOp::Neg, a) => Some(self.form(program, a).times(-1)),
-            Op::Unary(UnaryOp::CountOnes | UnaryOp::LeadingZeros | UnaryOp::TrailingZeros, _) => below(33),
+            Op::Unary(UnaryOp::CountOnes | UnaryOp::LeadingZeros | UnaryOp::TrailingZeros, _) => {
+                below(33)
+            }
             Op::Unpack(ElementType::U8, ..) => below(256),
             Op::Select(_, a, b) => {
-                let [a, b] = [a, b].map(|arm| self.form(program, arm)).map(|form| self.facts.interval(&form));
+                let [a, b] = [a, b]
+                    .map(|arm| self.form(program, arm))
+                    .map(|form| self.facts.interval(&form));
                 Some(self.facts.atom(a.0.min(b.0), a.1.max(b.1)))
             }
             Op::Binary(op, a, b) => self.binary_form(program, op, a, b),
@@ -206,16 +239,26 @@ impl Ranges {
         (low.clamp(least, greatest), high.clamp(least, greatest))
     }
 
-    fn binary_form(&mut self, program: &Program, op: BinaryOp, left: Value, right: Value) -> Option<Linear> {
+    fn binary_form(
+        &mut self,
+        program: &Program,
+        op: BinaryOp,
+        left: Value,
+        right: Value,
+    ) -> Option<Linear> {
         use BinaryOp::*;
         let (a, b) = (self.form(program, left), self.form(program, right));
-        let ((a_low, a_high), (b_low, b_high)) =
-            (self.interval(&a, program[left].ty), self.interval(&b, program[right].ty));
+        let ((a_low, a_high), (b_low, b_high)) = (
+            self.interval(&a, program[left].ty),
+            self.interval(&b, program[right].ty),
+        );
         let natural = a_low >= 0 && b_low >= 0;
         // A new atom in `low..=high` that exceeds none of `ceilings`.
         let capped = |facts: &mut Facts, low, high, ceilings: &[&Linear]| {
             let atom = facts.atom(low, high);
-            ceilings.iter().for_each(|ceiling| facts.assume(ceiling.minus(&atom)));
+            ceilings
+                .iter()
+                .for_each(|ceiling| facts.assume(ceiling.minus(&atom)));
             atom
         };
         Some(match (op, b.as_constant()) {
@@ -237,32 +280,57 @@ impl Ranges {
             (Rem, _) if natural => capped(&mut self.facts, 0, a_high, &[&a, &b.offset(-1)]),
             (And, _) if natural => capped(&mut self.facts, 0, a_high.min(b_high), &[&a, &b]),
             (And, _) if b_low >= 0 => capped(&mut self.facts, 0, b_high, &[&b]),
-            (Or | Xor, _) if natural => {
-                self.facts.atom(0, ((a_high.max(b_high) + 1) as u128).next_power_of_two() as i128 - 1)
-            }
-            (Min, _) => capped(&mut self.facts, a_low.min(b_low), a_high.min(b_high), &[&a, &b]),
-            (Max, _) => {
-                capped(&mut self.facts, -a_high.max(b_high), -a_low.max(b_low), &[&a.times(-1), &b.times(-1)]).times(-1)
-            }
+            (Or | Xor, _) if natural => self.facts.atom(
+                0,
+                ((a_high.max(b_high) + 1) as u128).next_power_of_two() as i128 - 1,
+            ),
+            (Min, _) => capped(
+                &mut self.facts,
+                a_low.min(b_low),
+                a_high.min(b_high),
+                &[&a, &b],
+            ),
+            (Max, _) => capped(
+                &mut self.facts,
+                -a_high.max(b_high),
+                -a_low.max(b_low),
+                &[&a.times(-1), &b.times(-1)],
+            )
+            .times(-1),
             _ => return None,
         })
     }
 
     /// `(dividend + bias) / divisor`, for a dividend that is not negative.
     fn quotient(&mut self, value: Value, dividend: &Linear, divisor: i128, bias: i128) -> Linear {
-        let (key, dividend) = (Key::Quotient { value, divisor, bias }, dividend.offset(bias));
+        let (key, dividend) = (
+            Key::Quotient {
+                value,
+                divisor,
+                bias,
+            },
+            dividend.offset(bias),
+        );
         if let Some(form) = self.known.get(&key) {
             return form.clone();
         }
         // Whole multiples of the divisor divide exactly; only the rest needs an atom.
         let mut whole = Linear::constant(dividend.constant.div_euclid(divisor));
-        whole
-            .terms
-            .extend(dividend.terms.iter().filter(|term| term.1 % divisor == 0).map(|term| (term.0, term.1 / divisor)));
+        whole.terms.extend(
+            dividend
+                .terms
+                .iter()
+                .filter(|term| term.1 % divisor == 0)
+                .map(|term| (term.0, term.1 / divisor)),
+        );
         let rest = dividend.plus(&whole, -divisor);
         let (low, high) = self.facts.interval(&rest);
         let (low, high) = (low.div_euclid(divisor), high.div_euclid(divisor));
-        let part = if low == high { Linear::constant(low) } else { self.facts.atom(low, high) };
+        let part = if low == high {
+            Linear::constant(low)
+        } else {
+            self.facts.atom(low, high)
+        };
         let remainder = rest.plus(&part, -divisor);
         self.facts.assume(remainder.times(-1).offset(divisor - 1));
         self.facts.assume(remainder);

@@ -69,7 +69,11 @@ impl Simplifier {
     /// What stands for `old` here. A condition may have been settled since it was computed.
     fn replacement(&mut self, old: Value) -> Value {
         let new = self.replacements[old.index()];
-        let truth = if self.builder.ty(new) == Type::Bool { self.ranges.assumed(new) } else { None };
+        let truth = if self.builder.ty(new) == Type::Bool {
+            self.ranges.assumed(new)
+        } else {
+            None
+        };
         truth.map_or(new, |truth| self.builder.bool(truth))
     }
 
@@ -86,18 +90,23 @@ impl Simplifier {
         let is_scalar = |variable: Variable| self.builder.program[variable].len == 1;
         match stmt {
             Stmt::Let(old) => self.replacements[old.index()] = self.value(old),
-            Stmt::Get { result, variable, .. } if is_scalar(variable) => {
+            Stmt::Get {
+                result, variable, ..
+            } if is_scalar(variable) => {
                 if let Some(&known) = self.contents.get(&variable) {
                     self.replacements[result.index()] = known;
                     return;
                 }
                 self.contents.insert(variable, result);
                 if let Some(&ceiling) = self.ceilings.get(&variable) {
-                    self.ranges.assume_at_most(&self.builder.program, result, ceiling);
+                    self.ranges
+                        .assume_at_most(&self.builder.program, result, ceiling);
                 }
                 self.builder.push(stmt);
             }
-            Stmt::Set { variable, value, .. } if is_scalar(variable) => {
+            Stmt::Set {
+                variable, value, ..
+            } if is_scalar(variable) => {
                 if self.contents.insert(variable, value) != Some(value) {
                     self.builder.push(stmt);
                 }
@@ -106,11 +115,20 @@ impl Simplifier {
                 self.ranges.assume(&self.builder.program, fact, true);
                 self.builder.push(stmt);
             }
-            Stmt::Check { ok, index, bound, site } => {
+            Stmt::Check {
+                ok,
+                index,
+                bound,
+                site,
+            } => {
                 let ok = self.decide(ok);
                 self.builder.check(ok, index, bound, site);
             }
-            Stmt::If { condition, then, otherwise } => self.branch(condition, then, otherwise),
+            Stmt::If {
+                condition,
+                then,
+                otherwise,
+            } => self.branch(condition, then, otherwise),
             Stmt::Loop { label, count, body } => self.repeat(label, count, body),
             Stmt::Scope { label, body } => self.scope(label, body),
             _ => self.builder.push(stmt),
@@ -125,7 +143,9 @@ impl Simplifier {
             Op::Binary(BinaryOp::Div, a, b) if info.ty == Type::U32 => self.quotient(a, b),
             Op::Binary(extreme @ (BinaryOp::Min | BinaryOp::Max), a, b) if info.ty != Type::F32 => {
                 let mut orders = [(a, b), (b, a)].into_iter();
-                match orders.find(|&(low, high)| self.ranges.is_ordered(&self.builder.program, low, high)) {
+                match orders
+                    .find(|&(low, high)| self.ranges.is_ordered(&self.builder.program, low, high))
+                {
                     Some((low, _)) if extreme == BinaryOp::Min => low,
                     Some((_, high)) => high,
                     None => self.builder.op(op, info.ty),
@@ -134,18 +154,25 @@ impl Simplifier {
             _ => self.builder.op(op, info.ty),
         };
         self.builder.name(new, info.name);
-        if info.ty == Type::Bool { self.decide(new) } else { new }
+        if info.ty == Type::Bool {
+            self.decide(new)
+        } else {
+            new
+        }
     }
 
     /// Cancels `(x * c) / c`, which converts between elements and lines.
     fn quotient(&mut self, a: Value, b: Value) -> Value {
         let program = &self.builder.program;
-        if let (Op::Binary(BinaryOp::Mul, x, factor), Some(divisor @ 1..)) = (program[a].op, program.constant(b))
+        if let (Op::Binary(BinaryOp::Mul, x, factor), Some(divisor @ 1..)) =
+            (program[a].op, program.constant(b))
             && let Some(factor @ 1..) = program.constant(factor)
             && factor.is_multiple_of(divisor)
             && self.ranges.is_at_most(program, x, u32::MAX / factor)
         {
-            return self.builder.with_constant(BinaryOp::Mul, x, factor / divisor);
+            return self
+                .builder
+                .with_constant(BinaryOp::Mul, x, factor / divisor);
         }
         self.builder.binary(BinaryOp::Div, a, b)
     }
@@ -155,8 +182,12 @@ impl Simplifier {
         if let Some(bits) = self.builder.program.constant(condition) {
             return self.statements(if bits == 0 { otherwise } else { then });
         }
-        let then = self.nested(then, |ranges, program| ranges.assume(program, condition, true));
-        let otherwise = self.nested(otherwise, |ranges, program| ranges.assume(program, condition, false));
+        let then = self.nested(then, |ranges, program| {
+            ranges.assume(program, condition, true)
+        });
+        let otherwise = self.nested(otherwise, |ranges, program| {
+            ranges.assume(program, condition, false)
+        });
         if self.flatten(condition, &then, &otherwise) {
             return;
         }
@@ -167,7 +198,11 @@ impl Simplifier {
                 self.forget_assigned(arm);
             }
         }
-        self.builder.push(Stmt::If { condition, then, otherwise });
+        self.builder.push(Stmt::If {
+            condition,
+            then,
+            otherwise,
+        });
     }
 
     /// Replaces short arms that only compute and assign with selects.
@@ -176,25 +211,35 @@ impl Simplifier {
         let is_cheap = |stmt: &Stmt| match *stmt {
             // A division may have lost its guard to this very condition.
             Stmt::Let(value) => {
-                !matches!(program[value].op, Op::Binary(BinaryOp::Div | BinaryOp::DivCeil | BinaryOp::Rem, ..))
-                    && !matches!(program[value].ty, Type::Fragment(_))
+                !matches!(
+                    program[value].op,
+                    Op::Binary(BinaryOp::Div | BinaryOp::DivCeil | BinaryOp::Rem, ..)
+                ) && !matches!(program[value].ty, Type::Fragment(_))
             }
             Stmt::Set { variable, .. } => {
                 program[variable].len == 1 && !matches!(program[variable].ty, Type::Fragment(_))
             }
             _ => false,
         };
-        if then.len() + otherwise.len() > FLATTEN_LIMIT || !then.iter().chain(otherwise).all(is_cheap) {
+        if then.len() + otherwise.len() > FLATTEN_LIMIT
+            || !then.iter().chain(otherwise).all(is_cheap)
+        {
             return false;
         }
         let mut outcomes: Vec<(Variable, [Option<Value>; 2])> = Vec::new();
         for (side, arm) in [then, otherwise].into_iter().enumerate() {
             for stmt in arm {
-                let Stmt::Set { variable, value, .. } = *stmt else {
+                let Stmt::Set {
+                    variable, value, ..
+                } = *stmt
+                else {
                     self.builder.push(stmt.clone());
                     continue;
                 };
-                let place = outcomes.iter().position(|(known, _)| *known == variable).unwrap_or(outcomes.len());
+                let place = outcomes
+                    .iter()
+                    .position(|(known, _)| *known == variable)
+                    .unwrap_or(outcomes.len());
                 if place == outcomes.len() {
                     outcomes.push((variable, [None; 2]));
                 }
@@ -205,12 +250,19 @@ impl Simplifier {
         for (variable, sides) in outcomes {
             let [a, b] = sides.map(|side| {
                 side.unwrap_or_else(|| {
-                    *self.contents.entry(variable).or_insert_with(|| self.builder.get(variable, index))
+                    *self
+                        .contents
+                        .entry(variable)
+                        .or_insert_with(|| self.builder.get(variable, index))
                 })
             });
             let value = self.builder.select(condition, a, b);
             self.contents.insert(variable, value);
-            self.builder.push(Stmt::Set { variable, index, value });
+            self.builder.push(Stmt::Set {
+                variable,
+                index,
+                value,
+            });
         }
         true
     }

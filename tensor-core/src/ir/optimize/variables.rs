@@ -8,8 +8,15 @@ use crate::ir::{BinaryOp, Block, Op, Program, Stmt, Type, Value, Variable, Varia
 pub fn split_arrays(program: &mut Program) {
     let mut whole = vec![false; program.variables.len()];
     walk(&program.body, &mut |stmt| {
-        if let Stmt::Get { variable, index, .. } | Stmt::Set { variable, index, .. } = stmt {
-            whole[variable.index()] |= program[*variable].len == 1 || program.constant(*index).is_none();
+        if let Stmt::Get {
+            variable, index, ..
+        }
+        | Stmt::Set {
+            variable, index, ..
+        } = stmt
+        {
+            whole[variable.index()] |=
+                program[*variable].len == 1 || program.constant(*index).is_none();
         }
     });
     let mut body = std::mem::take(&mut program.body);
@@ -24,12 +31,21 @@ fn rename(
     parts: &mut FxHashMap<(Variable, Value), Variable>,
 ) {
     for stmt in block {
-        stmt.blocks_mut().for_each(|inner| rename(program, inner, whole, parts));
-        if let Stmt::Get { variable, index, .. } | Stmt::Set { variable, index, .. } = stmt
+        stmt.blocks_mut()
+            .for_each(|inner| rename(program, inner, whole, parts));
+        if let Stmt::Get {
+            variable, index, ..
+        }
+        | Stmt::Set {
+            variable, index, ..
+        } = stmt
             && !whole[variable.index()]
         {
             *variable = *parts.entry((*variable, *index)).or_insert_with(|| {
-                program.variables.push(VariableInfo { len: 1, ..program[*variable] });
+                program.variables.push(VariableInfo {
+                    len: 1,
+                    ..program[*variable]
+                });
                 Variable(program.variables.len() as u32 - 1)
             });
         }
@@ -42,11 +58,19 @@ pub fn ceilings(program: &Program) -> FxHashMap<Variable, u32> {
     let mut read_from = FxHashMap::default();
     let mut ceilings: FxHashMap<Variable, Option<u32>> = FxHashMap::default();
     walk(&program.body, &mut |stmt| match *stmt {
-        Stmt::Get { result, variable, .. } => drop(read_from.insert(result, variable)),
-        Stmt::Set { variable, value, .. } if program[variable].ty == Type::U32 => {
+        Stmt::Get {
+            result, variable, ..
+        } => drop(read_from.insert(result, variable)),
+        Stmt::Set {
+            variable, value, ..
+        } if program[variable].ty == Type::U32 => {
             let bound = match program[value].op {
                 Op::Const(bits) => Some(bits),
-                Op::Binary(BinaryOp::Div | BinaryOp::Shr, old, _) if read_from.get(&old) == Some(&variable) => Some(0),
+                Op::Binary(BinaryOp::Div | BinaryOp::Shr, old, _)
+                    if read_from.get(&old) == Some(&variable) =>
+                {
+                    Some(0)
+                }
                 _ => None,
             };
             let ceiling = ceilings.entry(variable).or_insert(Some(0));
@@ -54,7 +78,10 @@ pub fn ceilings(program: &Program) -> FxHashMap<Variable, u32> {
         }
         _ => {}
     });
-    ceilings.into_iter().filter_map(|(variable, ceiling)| Some((variable, ceiling?))).collect()
+    ceilings
+        .into_iter()
+        .filter_map(|(variable, ceiling)| Some((variable, ceiling?)))
+        .collect()
 }
 
 /// The variables that `block` assigns.

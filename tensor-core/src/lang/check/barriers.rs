@@ -46,11 +46,30 @@ impl Barrier {
 type Eight<A, B, C, D, E, F, G, H> = PhantomData<(A, B, C, D, E, F, G, H)>;
 
 /// The effect of what each argument of a call guards.
-type EachGuard<A, B, C, D, E, F, G, H> =
-    (Effect<A>, Effect<B>, Effect<C>, Effect<D>, Effect<E>, Effect<F>, Effect<G>, Effect<H>);
+type EachGuard<A, B, C, D, E, F, G, H> = (
+    Effect<A>,
+    Effect<B>,
+    Effect<C>,
+    Effect<D>,
+    Effect<E>,
+    Effect<F>,
+    Effect<G>,
+    Effect<H>,
+);
 
-pub fn each_guard<A, B, C, D, E, F, G, H>(_: Eight<A, B, C, D, E, F, G, H>) -> EachGuard<A, B, C, D, E, F, G, H> {
-    (effect(), effect(), effect(), effect(), effect(), effect(), effect(), effect())
+pub fn each_guard<A, B, C, D, E, F, G, H>(
+    _: Eight<A, B, C, D, E, F, G, H>,
+) -> EachGuard<A, B, C, D, E, F, G, H> {
+    (
+        effect(),
+        effect(),
+        effect(),
+        effect(),
+        effect(),
+        effect(),
+        effect(),
+        effect(),
+    )
 }
 
 fn effect<E>() -> Effect<E> {
@@ -67,7 +86,10 @@ impl<F: Findings, Guards> Findings for Guarded<F, Guards> {
     }
 }
 
-pub fn guarded<T, F, W, V, Guards>(_: Call<T, F, W, V>, _: Guards) -> Call<T, Guarded<F, Guards>, W, V> {
+pub fn guarded<T, F, W, V, Guards>(
+    _: Call<T, F, W, V>,
+    _: Guards,
+) -> Call<T, Guarded<F, Guards>, W, V> {
     Call::NEW
 }
 

@@ -53,7 +53,10 @@ results! {
 }
 
 // Results are type parameters, since a projection that fails in a signature is a second error.
-pub fn call<R: RunsOnDevice<Output = T, Finding = F, Waits = W, Varies = V>, T, F, W, V>(_: R, _: Probe<F, W, V>) -> T {
+pub fn call<R: RunsOnDevice<Output = T, Finding = F, Waits = W, Varies = V>, T, F, W, V>(
+    _: R,
+    _: Probe<F, W, V>,
+) -> T {
     unreached()
 }
 
@@ -78,7 +81,12 @@ pub trait OnlyInKernels: Findings {}
 impl<T: Findings> OnlyInKernels for T {}
 
 /// What a `#[device_fn]` returns: its source and findings, and the effects of its body.
-pub fn helper<T, S, P, W, V>(_source: S, _probes: P, _waits: W, _varies: V) -> Call<T, Helper<S, P>, W, V> {
+pub fn helper<T, S, P, W, V>(
+    _source: S,
+    _probes: P,
+    _waits: W,
+    _varies: V,
+) -> Call<T, Helper<S, P>, W, V> {
     Call::NEW
 }
 

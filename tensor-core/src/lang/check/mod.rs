@@ -1,7 +1,10 @@
 //! What a rewritten body calls so that rustc can check it. None of this ever runs: the body sits
 //! behind `if false`, and leaves what inference found in the types of its [`Probe`]s.
 
-#![allow(missing_docs, reason = "hidden; each trait's message says what it is for")]
+#![allow(
+    missing_docs,
+    reason = "hidden; each trait's message says what it is for"
+)]
 
 mod barriers;
 mod calls;

@@ -76,12 +76,18 @@ impl<D, L> CastsFrom for Idx<D, L> {}
 /// `Mute` is an opaque type, which keeps rustc from suggesting these traits as bounds.
 pub struct Operands<Left, Right, Mute>(PhantomData<(Left, Right, Mute)>);
 
-pub fn operands<Left, Right>(_: Left, _: Right) -> Operands<Left, Right, impl Sized + use<Left, Right>> {
+pub fn operands<Left, Right>(
+    _: Left,
+    _: Right,
+) -> Operands<Left, Right, impl Sized + use<Left, Right>> {
     Operands::<_, _, ()>(PhantomData)
 }
 
 /// The right side comes first, as Rust evaluates it.
-pub fn assigning<Left, Right>(_: Right, _: &mut Left) -> Operands<Left, Right, impl Sized + use<Left, Right>> {
+pub fn assigning<Left, Right>(
+    _: Right,
+    _: &mut Left,
+) -> Operands<Left, Right, impl Sized + use<Left, Right>> {
     Operands::<_, _, ()>(PhantomData)
 }
 
@@ -143,7 +149,10 @@ impl<Left, Right, Mute> Operands<Left, Right, Mute> {
 }
 
 /// What a value of type `T` can be shifted by.
-#[diagnostic::on_unimplemented(message = "`{T}` can't be shifted by `{Self}`", label = "expected i32 or u32")]
+#[diagnostic::on_unimplemented(
+    message = "`{T}` can't be shifted by `{Self}`",
+    label = "expected i32 or u32"
+)]
 pub trait ShiftCount<T> {}
 
 #[diagnostic::do_not_recommend]

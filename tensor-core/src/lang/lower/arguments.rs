@@ -79,12 +79,27 @@ impl ExtentPlan {
                 Argument::Shape(fixed) => (fixed, LayoutClass::CONTIGUOUS),
                 Argument::Tensor(fixed, _, layout) => (fixed, *layout),
             };
-            let Some((shape, marker)) = param.extent_spec() else { continue };
-            let line_size =
-                if let ParamKind::Tensor(tensor) = &param.kind { tensor.line_size.unwrap_or(1) as u32 } else { 1 };
-            let step = |axis: usize| if axis + 1 == fixed.len() { line_size } else { 1 };
+            let Some((shape, marker)) = param.extent_spec() else {
+                continue;
+            };
+            let line_size = if let ParamKind::Tensor(tensor) = &param.kind {
+                tensor.line_size.unwrap_or(1) as u32
+            } else {
+                1
+            };
+            let step = |axis: usize| {
+                if axis + 1 == fixed.len() {
+                    line_size
+                } else {
+                    1
+                }
+            };
             // Only the first marker's axes make the grid; later markers' must equal them.
-            let mut grid_axes = plan.grid.clone().into_iter().map(|(dimension, _)| dimension);
+            let mut grid_axes = plan
+                .grid
+                .clone()
+                .into_iter()
+                .map(|(dimension, _)| dimension);
             let mut dimensions = Vec::new();
             for (axis, fixed) in fixed.iter().enumerate() {
                 let grid_step = match marker {
@@ -93,33 +108,70 @@ impl ExtentPlan {
                     Marker::None | Marker::Scatter => None,
                 };
                 let tied = grid_step.and_then(|_| grid_axes.next());
-                let number = plan.dimension(shape, axis, tied, ExtentWord { word: word + axis, argument: param.name });
+                let number = plan.dimension(
+                    shape,
+                    axis,
+                    tied,
+                    ExtentWord {
+                        word: word + axis,
+                        argument: param.name,
+                    },
+                );
                 let dimension = &mut plan.dimensions[number];
                 dimension.fixed = dimension.fixed.or(*fixed);
-                let aligned = if layout.unit_axis == Some(axis) { layout.alignment } else { 1 };
+                let aligned = if layout.unit_axis == Some(axis) {
+                    layout.alignment
+                } else {
+                    1
+                };
                 dimension.multiple = dimension.multiple.max(step(axis)).max(aligned);
-                plan.grid.extend(grid_step.filter(|_| !has_grid).map(|size| (number, size)));
+                plan.grid
+                    .extend(grid_step.filter(|_| !has_grid).map(|size| (number, size)));
                 dimensions.push(number);
             }
             has_grid |= matches!(marker, Marker::Each | Marker::Tile(_));
             plan.is_each |= matches!(marker, Marker::Each);
             plan.params.push((word, dimensions));
-            word += if layout.is_contiguous { fixed.len() } else { 2 * fixed.len() + 1 };
+            word += if layout.is_contiguous {
+                fixed.len()
+            } else {
+                2 * fixed.len() + 1
+            };
         }
         plan
     }
 
     /// The dimension of one axis: an earlier one of the same name or place in the grid, or a new one.
-    fn dimension(&mut self, shape: ShapeSpec, axis: usize, tied: Option<usize>, extent: ExtentWord) -> usize {
+    fn dimension(
+        &mut self,
+        shape: ShapeSpec,
+        axis: usize,
+        tied: Option<usize>,
+        extent: ExtentWord,
+    ) -> usize {
         let name = shape.dim(axis).name;
-        let part = if matches!(shape, ShapeSpec::Generic(_)) { axis } else { 0 };
-        let named =
-            name.and_then(|_| self.dimensions.iter().position(|known| (known.name, known.part) == (name, part)));
+        let part = if matches!(shape, ShapeSpec::Generic(_)) {
+            axis
+        } else {
+            0
+        };
+        let named = name.and_then(|_| {
+            self.dimensions
+                .iter()
+                .position(|known| (known.name, known.part) == (name, part))
+        });
         if let Some(number) = named.or(tied) {
             self.dimensions[number].others.push(extent);
             return number;
         }
-        self.dimensions.push(Dimension { name, part, first: extent, others: Vec::new(), fixed: None, multiple: 1 });
+        self.dimensions.push(Dimension {
+            name,
+            part,
+            first: extent,
+            others: Vec::new(),
+            fixed: None,
+            multiple: 1,
+        });
         self.dimensions.len() - 1
     }
 }

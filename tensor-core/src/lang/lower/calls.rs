@@ -10,11 +10,20 @@ use crate::lang::syntax::{Expr, ProbeId};
 const DEEPEST_CALL: u32 = 32;
 
 impl Lowering {
-    pub fn call(&mut self, probe: ProbeId, name: &'static str, method: bool, args: &[Expr]) -> Flow {
+    pub fn call(
+        &mut self,
+        probe: ProbeId,
+        name: &'static str,
+        method: bool,
+        args: &[Expr],
+    ) -> Flow {
         let intrinsic = match self.frame.body.findings[probe as usize].clone() {
             Finding::Helper(body) => return self.inline(body(), name, method, args),
             Finding::Intrinsic(intrinsic) => intrinsic,
-            Finding::Type(form) => Intrinsic { form: Some(form), ..Intrinsic::default() },
+            Finding::Type(form) => Intrinsic {
+                form: Some(form),
+                ..Intrinsic::default()
+            },
         };
         // These work on the receiver where it is; the others take its value.
         let in_place = matches!(name, "len" | "iter" | "iter_mut" | "add_product");
@@ -27,13 +36,17 @@ impl Lowering {
 
     /// Evaluates arguments, borrowing or dereferencing a receiver as the method needs.
     fn arguments(&mut self, method: bool, borrows_self: bool, args: &[Expr]) -> Flow<Vec<Val>> {
-        let (true, [receiver, rest @ ..]) = (method, args) else { return self.exprs(args) };
+        let (true, [receiver, rest @ ..]) = (method, args) else {
+            return self.exprs(args);
+        };
         let place = self.place(receiver)?;
         let first = match self.follow(place) {
             (Place::Value(val), false) if borrows_self && !is_place(receiver) => {
                 Val::Ref(Box::new(Place::Slot(self.spill(&val, "temporary")?)))
             }
-            (Place::Slot(slot), _) if is_shared_array(&slot.cell) => Val::Ref(Box::new(Place::Slot(slot))),
+            (Place::Slot(slot), _) if is_shared_array(&slot.cell) => {
+                Val::Ref(Box::new(Place::Slot(slot)))
+            }
             (place, _) if borrows_self => Val::Ref(Box::new(place)),
             (place, _) => self.read(&place)?,
         };
@@ -49,7 +62,10 @@ impl Lowering {
             args[0] = self.read(&place)?;
         }
         if self.depth == DEEPEST_CALL {
-            return self.fail(format!("`{name}` calls itself, through other helpers"), "write the recursion as a loop");
+            return self.fail(
+                format!("`{name}` calls itself, through other helpers"),
+                "write the recursion as a loop",
+            );
         }
         let caller = std::mem::replace(&mut self.frame, Frame::new(body));
         self.depth += 1;
@@ -61,7 +77,10 @@ impl Lowering {
 
     pub fn bind_parameters(&mut self, args: Vec<Val>) -> Flow<()> {
         let params = self.frame.body.function.params;
-        params.iter().zip(args).try_for_each(|(param, arg)| self.bind(param, Place::Value(arg), false).map(drop))
+        params
+            .iter()
+            .zip(args)
+            .try_for_each(|(param, arg)| self.bind(param, Place::Value(arg), false).map(drop))
     }
 
     pub fn run_body(&mut self) -> Flow {

@@ -22,7 +22,15 @@ pub struct Exit {
 
 impl Exit {
     pub fn new(id: LabelId, is_continue: bool, jump: Stmt) -> Self {
-        Self { id, is_continue, jump, depth: None, result: Place::deferred("result"), taken: false, direct: None }
+        Self {
+            id,
+            is_continue,
+            jump,
+            depth: None,
+            result: Place::deferred("result"),
+            taken: false,
+            direct: None,
+        }
     }
 }
 
@@ -48,11 +56,19 @@ impl Lowering {
         otherwise: impl FnOnce(&mut Self) -> Flow,
     ) -> Flow {
         if let Some(bits) = self.ir.program.constant(condition) {
-            return if bits == 0 { otherwise(self) } else { then(self) };
+            return if bits == 0 {
+                otherwise(self)
+            } else {
+                then(self)
+            };
         }
         let result = Place::deferred("chosen");
         let (then, otherwise) = (self.arm(&result, then)?, self.arm(&result, otherwise)?);
-        self.ir.push(Stmt::If { condition, then, otherwise });
+        self.ir.push(Stmt::If {
+            condition,
+            then,
+            otherwise,
+        });
         self.read(&result)
     }
 
@@ -71,7 +87,11 @@ impl Lowering {
 
     /// `left && right` or `left || right`, as one value that range analysis can take apart.
     fn continue_with(&mut self, op: BinaryOp, left: Value, right: &Expr) -> Flow<Value> {
-        let needs_right = if op == BinaryOp::And { left } else { self.ir.not(left) };
+        let needs_right = if op == BinaryOp::And {
+            left
+        } else {
+            self.ir.not(left)
+        };
         match self.ir.program.constant(needs_right) {
             Some(0) => return Ok(left),
             Some(_) => return self.condition(right),
@@ -87,10 +107,24 @@ impl Lowering {
             }
             _ => {
                 let (variable, index) = (self.ir.variable("right", Type::Bool, 1), self.ir.u32(0));
-                value.into_iter().for_each(|value| self.ir.push(Stmt::Set { variable, index, value }));
+                value.into_iter().for_each(|value| {
+                    self.ir.push(Stmt::Set {
+                        variable,
+                        index,
+                        value,
+                    })
+                });
                 let then = self.ir.close();
-                let otherwise = vec![Stmt::Set { variable, index, value: self.ir.bool(false) }];
-                self.ir.push(Stmt::If { condition: needs_right, then, otherwise });
+                let otherwise = vec![Stmt::Set {
+                    variable,
+                    index,
+                    value: self.ir.bool(false),
+                }];
+                self.ir.push(Stmt::If {
+                    condition: needs_right,
+                    then,
+                    otherwise,
+                });
                 self.ir.get(variable, index)
             }
         };
@@ -98,7 +132,9 @@ impl Lowering {
     }
 
     pub fn arms(&mut self, subject: &Place, arms: &[Arm]) -> Flow {
-        let [arm, rest @ ..] = arms else { return self.unsupported("a `match` without arms") };
+        let [arm, rest @ ..] = arms else {
+            return self.unsupported("a `match` without arms");
+        };
         if rest.is_empty() {
             // rustc has checked that the arms cover everything.
             self.bind(&arm.pattern, subject.clone(), false)?;
@@ -106,11 +142,19 @@ impl Lowering {
         }
         let chosen = self.chooses(subject, arm)?;
         if rest.len() < MOST_NESTED_ARMS || self.ir.program.constant(chosen).is_some() {
-            return self.branch(chosen, |this| this.expr(&arm.body), |this| this.arms(subject, rest));
+            return self.branch(
+                chosen,
+                |this| this.expr(&arm.body),
+                |this| this.arms(subject, rest),
+            );
         }
         let ((group, later), result) = (arms.split_at(MOST_NESTED_ARMS), Place::deferred("chosen"));
         let has_run = self.try_arms(subject, chosen, group, &result)?;
-        self.branch(self.scalar(&has_run)?.value, |this| this.read(&result), |this| this.arms(subject, later))
+        self.branch(
+            self.scalar(&has_run)?.value,
+            |this| this.read(&result),
+            |this| this.arms(subject, later),
+        )
     }
 
     /// Runs the first arm if `chosen`, or else any other that matches, and gives whether one ran.
@@ -121,7 +165,9 @@ impl Lowering {
             Ok(Val::bool(this.ir.bool(true)))
         };
         self.branch(chosen, run, |this| {
-            let Some(next) = arms.get(1) else { return Ok(Val::bool(this.ir.bool(false))) };
+            let Some(next) = arms.get(1) else {
+                return Ok(Val::bool(this.ir.bool(false)));
+            };
             let chosen = this.chooses(subject, next)?;
             this.try_arms(subject, chosen, &arms[1..], result)
         })
@@ -134,12 +180,22 @@ impl Lowering {
     }
 
     /// A block that a jump to `id` leaves.
-    pub fn scope(&mut self, id: LabelId, is_continue: bool, body: impl FnOnce(&mut Self) -> Flow) -> Flow {
+    pub fn scope(
+        &mut self,
+        id: LabelId,
+        is_continue: bool,
+        body: impl FnOnce(&mut Self) -> Flow,
+    ) -> Flow {
         let label = self.ir.label();
         self.ir.open();
-        self.frame.exits.push(Exit { depth: Some(self.ir.depth()), ..Exit::new(id, is_continue, Stmt::Break(label)) });
+        self.frame.exits.push(Exit {
+            depth: Some(self.ir.depth()),
+            ..Exit::new(id, is_continue, Stmt::Break(label))
+        });
         let fallen_through = landed(body(self))?;
-        let Some(exit) = self.frame.exits.pop() else { return Err(Stop::Jumped) };
+        let Some(exit) = self.frame.exits.pop() else {
+            return Err(Stop::Jumped);
+        };
         let last = fallen_through.or(exit.direct);
         if !exit.taken {
             self.ir.close_inline();
@@ -155,8 +211,12 @@ impl Lowering {
 
     pub fn jump(&mut self, id: LabelId, is_continue: bool, val: Val) -> Flow {
         let depth = self.ir.depth();
-        let Some(exit) =
-            self.frame.exits.iter_mut().rev().find(|exit| (exit.id, exit.is_continue) == (id, is_continue))
+        let Some(exit) = self
+            .frame
+            .exits
+            .iter_mut()
+            .rev()
+            .find(|exit| (exit.id, exit.is_continue) == (id, is_continue))
         else {
             return self.unsupported("this jump");
         };

@@ -23,14 +23,20 @@ impl Lowering {
     pub fn expr(&mut self, expr: &Expr) -> Flow {
         match expr {
             Expr::At(line, inner) => self.at(*line, |this| this.expr(inner)),
-            Expr::Float(bits, probe) => self.literal(*probe, |this, element| this.float_constant(*bits, element)),
-            Expr::Int(value, probe) => self.literal(*probe, |this, element| this.int_constant(*value, element)),
+            Expr::Float(bits, probe) => {
+                self.literal(*probe, |this, element| this.float_constant(*bits, element))
+            }
+            Expr::Int(value, probe) => {
+                self.literal(*probe, |this, element| this.int_constant(*value, element))
+            }
             Expr::Bool(value) => Ok(Val::bool(self.ir.bool(*value))),
             Expr::Constant(index) => Ok(self.constant(*index)),
-            Expr::Dimension(name) => match self.dimensions.iter().find(|(known, _)| known == name) {
-                Some(&(_, extent)) => Ok(Val::u32(extent)),
-                None => self.unsupported("this dimension as a value"),
-            },
+            Expr::Dimension(name) => {
+                match self.dimensions.iter().find(|(known, _)| known == name) {
+                    Some(&(_, extent)) => Ok(Val::u32(extent)),
+                    None => self.unsupported("this dimension as a value"),
+                }
+            }
             Expr::Local(_) | Expr::Deref(_) | Expr::Field(..) | Expr::Index(..) => {
                 let place = self.place(expr)?;
                 self.read(&place)
@@ -53,13 +59,26 @@ impl Lowering {
             Expr::Array(items) => self.exprs(items).map(Val::Array),
             Expr::Repeat(item, len) => self.repeat(item, len),
             Expr::Struct(fields, rest) => self.record(fields, *rest),
-            Expr::Range { start, end, inclusive } => self.range(start, end, *inclusive),
-            Expr::Call { probe, name, method, args } => self.call(*probe, name, *method, args),
+            Expr::Range {
+                start,
+                end,
+                inclusive,
+            } => self.range(start, end, *inclusive),
+            Expr::Call {
+                probe,
+                name,
+                method,
+                args,
+            } => self.call(*probe, name, *method, args),
             Expr::Let(pattern, value) => self.declare(pattern, *value).map(|()| Val::UNIT),
             Expr::Block(parts) => parts.iter().try_fold(Val::UNIT, |_, part| self.expr(part)),
             Expr::If(condition, then, otherwise) => {
                 let condition = self.condition(condition)?;
-                self.branch(condition, |this| this.expr(then), |this| this.expr(otherwise))
+                self.branch(
+                    condition,
+                    |this| this.expr(then),
+                    |this| this.expr(otherwise),
+                )
             }
             Expr::Match(subject, arms) => {
                 let subject = self.place(subject)?;
@@ -67,7 +86,13 @@ impl Lowering {
             }
             Expr::Labelled(label, body) => self.scope(*label, false, |this| this.expr(body)),
             Expr::Loop(label, body) => self.repeat_forever(*label, body),
-            Expr::For { label, pattern, over, body, unroll } => self.iterate(*label, pattern, over, body, *unroll),
+            Expr::For {
+                label,
+                pattern,
+                over,
+                body,
+                unroll,
+            } => self.iterate(*label, pattern, over, body, *unroll),
             Expr::Break(label, value) => {
                 let val = self.expr(value)?;
                 self.jump(*label, false, val)
@@ -89,7 +114,11 @@ impl Lowering {
     }
 
     fn literal(&mut self, probe: ProbeId, make: impl Fn(&mut Self, ElementType) -> Scalar) -> Flow {
-        Ok(self.assemble(&self.found_type(probe)?, &mut |this, element| make(this, element).value))
+        Ok(
+            self.assemble(&self.found_type(probe)?, &mut |this, element| {
+                make(this, element).value
+            }),
+        )
     }
 
     pub fn float_constant(&mut self, bits: u32, element: ElementType) -> Scalar {
@@ -98,7 +127,10 @@ impl Lowering {
     }
 
     pub fn int_constant(&mut self, value: i64, element: ElementType) -> Scalar {
-        Scalar { value: self.ir.constant(Type::of(element), value as u32), element }
+        Scalar {
+            value: self.ir.constant(Type::of(element), value as u32),
+            element,
+        }
     }
 
     /// `&place`. A temporary gets variables, in case the borrow is mutable.
@@ -140,7 +172,10 @@ impl Lowering {
     /// Assigns to a place, or to a tuple or array of places. `_` is the empty tuple here.
     fn assign_parts(&mut self, target: &Expr, val: &Val) -> Flow<()> {
         if let Expr::Tuple(targets) | Expr::Array(targets) = target {
-            return targets.iter().zip(val.parts()).try_for_each(|(target, part)| self.assign_parts(target, part));
+            return targets
+                .iter()
+                .zip(val.parts())
+                .try_for_each(|(target, part)| self.assign_parts(target, part));
         }
         let place = self.place(target)?;
         self.write(&place, val)
@@ -151,16 +186,26 @@ impl Lowering {
         let len = self.known(self.scalar(&len)?.value, "this array's length")?;
         match u64::from(len) * item.items().max(1) {
             ..=LONGEST_REPEAT => Ok(Val::Array(vec![item; len as usize])),
-            items => self.fail(format!("an array of {items} items is too long"), "keep large data in a tensor"),
+            items => self.fail(
+                format!("an array of {items} items is too long"),
+                "keep large data in a tensor",
+            ),
         }
     }
 
     fn record(&mut self, fields: &[(&'static str, Expr)], rest: Option<&Expr>) -> Flow {
-        let mut given = fields.iter().map(|(name, field)| Ok((*name, self.expr(field)?))).collect::<Flow<Vec<_>>>()?;
+        let mut given = fields
+            .iter()
+            .map(|(name, field)| Ok((*name, self.expr(field)?)))
+            .collect::<Flow<Vec<_>>>()?;
         if let Some(rest) = rest
             && let Val::Struct(others) = self.expr(rest)?
         {
-            given.extend(others.into_iter().filter(|other| fields.iter().all(|field| field.0 != other.0)));
+            given.extend(
+                others
+                    .into_iter()
+                    .filter(|other| fields.iter().all(|field| field.0 != other.0)),
+            );
         }
         Ok(Val::record(given))
     }
@@ -169,6 +214,9 @@ impl Lowering {
 pub fn is_place(expr: &Expr) -> bool {
     match expr {
         Expr::At(_, inner) => is_place(inner),
-        _ => matches!(expr, Expr::Local(_) | Expr::Deref(_) | Expr::Field(..) | Expr::Index(..)),
+        _ => matches!(
+            expr,
+            Expr::Local(_) | Expr::Deref(_) | Expr::Field(..) | Expr::Index(..)
+        ),
     }
 }

@@ -2,7 +2,9 @@
 
 use super::{Flow, Lowering, Place, Stop, Val};
 use crate::error::Error;
-use crate::ir::{BinaryOp, Block, FragmentAccess, FragmentRole, Op, SiteKind, Space, Stmt, Type, Value, walk};
+use crate::ir::{
+    BinaryOp, Block, FragmentAccess, FragmentRole, Op, SiteKind, Space, Stmt, Type, Value, walk,
+};
 
 const SIDE: u32 = 16;
 
@@ -11,7 +13,10 @@ impl Lowering {
     fn fragment_size(&mut self) -> Flow<u32> {
         let kernel = self.ir.program.name;
         let Some(size) = self.target.fragment_size else {
-            return Err(Stop::Failed(Box::new(Error::MissingFeature { kernel, feature: "matrix fragments" })));
+            return Err(Stop::Failed(Box::new(Error::MissingFeature {
+                kernel,
+                feature: "matrix fragments",
+            })));
         };
         let subgroup_size = self.target.subgroup_sizes.1;
         if !self.ir.program.workgroup_size.is_multiple_of(subgroup_size) {
@@ -27,7 +32,10 @@ impl Lowering {
     pub fn zero_fragment(&mut self) -> Flow {
         let parts = (SIDE / self.fragment_size()?).pow(2);
         let role = FragmentRole::Accumulator;
-        Ok(Val::Fragment(role, vec![self.ir.constant(Type::Fragment(role), 0); parts as usize]))
+        Ok(Val::Fragment(
+            role,
+            vec![self.ir.constant(Type::Fragment(role), 0); parts as usize],
+        ))
     }
 
     /// Where each of the hardware's fragments lies. One that doesn't fit moves to offset 0.
@@ -42,7 +50,9 @@ impl Lowering {
         let Place::Slot(slot) = self.follow(Place::Value(memory.clone())).0 else {
             return self.unsupported("a fragment in this");
         };
-        let [(memory, _)] = slot.cell.memories()[..] else { return self.unsupported("a fragment in this") };
+        let [(memory, _)] = slot.cell.memories()[..] else {
+            return self.unsupported("a fragment in this");
+        };
         let Space::Shared { len } = self.ir.program[memory].space else {
             return self.unsupported("a fragment in this");
         };
@@ -57,18 +67,31 @@ impl Lowering {
         }
         let (offset, bound) = (self.scalar(offset)?.value, self.ir.u32(len - span + 1));
         let fits = self.ir.binary(BinaryOp::Lt, offset, bound);
-        let site = self.site(SiteKind::Index { name: slot.name, axis: None, in_tile: false });
+        let site = self.site(SiteKind::Index {
+            name: slot.name,
+            axis: None,
+            in_tile: false,
+        });
         self.ir.check(fits, offset, bound, site);
         let excess = self.ir.with_constant(BinaryOp::Rem, offset, alignment);
-        let (aligned, step) = (self.ir.with_constant(BinaryOp::Eq, excess, 0), self.ir.u32(alignment));
+        let (aligned, step) = (
+            self.ir.with_constant(BinaryOp::Eq, excess, 0),
+            self.ir.u32(alignment),
+        );
         let misaligned = self.site(SiteKind::Alignment);
         self.ir.check(aligned, offset, step, misaligned);
         let ok = self.ir.and(fits, aligned);
         let offset = self.ir.or_zero(ok, offset);
         let corners = (0..SIDE).step_by(size as usize);
-        let corners = corners.clone().flat_map(|row| corners.clone().map(move |column| (row, column)));
+        let corners = corners
+            .clone()
+            .flat_map(|row| corners.clone().map(move |column| (row, column)));
         let accesses = corners.map(|(row, column)| {
-            let shift = if transposed { column * stride + row } else { row * stride + column };
+            let shift = if transposed {
+                column * stride + row
+            } else {
+                row * stride + column
+            };
             FragmentAccess {
                 memory,
                 offset: self.ir.with_constant(BinaryOp::Add, offset, shift),
@@ -80,18 +103,38 @@ impl Lowering {
         Ok(accesses.collect())
     }
 
-    pub fn load_fragment(&mut self, role: i32, memory: &Val, offset: &Val, stride: &Val, transposed: bool) -> Flow {
+    pub fn load_fragment(
+        &mut self,
+        role: i32,
+        memory: &Val,
+        offset: &Val,
+        stride: &Val,
+        transposed: bool,
+    ) -> Flow {
         let role = [FragmentRole::A, FragmentRole::B, FragmentRole::Accumulator][role as usize];
-        let parts = self.fragment_accesses(memory, offset, stride, transposed)?.into_iter().map(|access| {
-            let result = self.ir.fresh(Type::Fragment(role));
-            self.ir.push(Stmt::FragmentLoad { result, access });
-            result
-        });
+        let parts = self
+            .fragment_accesses(memory, offset, stride, transposed)?
+            .into_iter()
+            .map(|access| {
+                let result = self.ir.fresh(Type::Fragment(role));
+                self.ir.push(Stmt::FragmentLoad { result, access });
+                result
+            });
         Ok(Val::Fragment(role, parts.collect()))
     }
 
-    pub fn store_fragment(&mut self, parts: &[Value], memory: &Val, offset: &Val, stride: &Val) -> Flow {
-        for (access, &value) in self.fragment_accesses(memory, offset, stride, false)?.into_iter().zip(parts) {
+    pub fn store_fragment(
+        &mut self,
+        parts: &[Value],
+        memory: &Val,
+        offset: &Val,
+        stride: &Val,
+    ) -> Flow {
+        for (access, &value) in self
+            .fragment_accesses(memory, offset, stride, false)?
+            .into_iter()
+            .zip(parts)
+        {
             self.ir.push(Stmt::FragmentStore { access, value });
         }
         Ok(Val::UNIT)
@@ -102,25 +145,41 @@ impl Lowering {
         let (mut atomic, mut accesses) = (Vec::new(), Vec::new());
         walk(body, &mut |stmt| match *stmt {
             Stmt::Atomic { access, .. } => atomic.push(access.memory),
-            Stmt::FragmentLoad { access, .. } | Stmt::FragmentStore { access, .. } => accesses.push(access),
+            Stmt::FragmentLoad { access, .. } | Stmt::FragmentStore { access, .. } => {
+                accesses.push(access)
+            }
             _ => {}
         });
-        let Some(access) = accesses.iter().find(|access| atomic.contains(&access.memory)) else { return Ok(()) };
+        let Some(access) = accesses
+            .iter()
+            .find(|access| atomic.contains(&access.memory))
+        else {
+            return Ok(());
+        };
         let program = &self.ir.program;
         Err(Stop::Failed(Box::new(Error::InvalidKernel {
             kernel: program.name,
             location: program[access.site].location,
-            problem: format!("`{}` is used by both fragments and atomics", program[access.memory].name),
+            problem: format!(
+                "`{}` is used by both fragments and atomics",
+                program[access.memory].name
+            ),
             fix: "give each its own shared array, and copy between them",
         })))
     }
 
     pub fn add_product(&mut self, sum: &Place, a: &[Value], b: &[Value]) -> Flow {
-        let Val::Fragment(role, mut parts) = self.read(sum)? else { return self.unsupported("this product") };
+        let Val::Fragment(role, mut parts) = self.read(sum)? else {
+            return self.unsupported("this product");
+        };
         let side = parts.len().isqrt();
         for (place, part) in parts.iter_mut().enumerate() {
             for k in 0..side {
-                let op = Op::MulAdd(a[place / side * side + k], b[k * side + place % side], *part);
+                let op = Op::MulAdd(
+                    a[place / side * side + k],
+                    b[k * side + place % side],
+                    *part,
+                );
                 *part = self.ir.op(op, Type::Fragment(role));
             }
         }

@@ -4,8 +4,8 @@ use super::val::Scalar;
 use super::{Flow, Lowering, Val};
 use crate::element::ElementType;
 use crate::ir::{
-    Access, AtomicOp, BinaryOp, Builtin, Memory, MemoryInfo, Op, Reach, SiteKind, Space, Stmt, SubgroupOp, Type,
-    UnaryOp, Value,
+    Access, AtomicOp, BinaryOp, Builtin, Memory, MemoryInfo, Op, Reach, SiteKind, Space, Stmt,
+    SubgroupOp, Type, UnaryOp, Value,
 };
 
 impl Lowering {
@@ -36,9 +36,13 @@ impl Lowering {
                 let (invocations, size) = (self.ir.u32(workgroup_size), self.subgroup_size());
                 self.ir.binary(BinaryOp::DivCeil, invocations, size)
             }
-            "lane_id" if self.has_subgroups() => self.builtin(Builtin::LaneId { below: self.target.subgroup_sizes.1 }),
+            "lane_id" if self.has_subgroups() => self.builtin(Builtin::LaneId {
+                below: self.target.subgroup_sizes.1,
+            }),
             "lane_id" => self.ir.u32(0),
-            "subgroup_id" if self.has_subgroups() => self.builtin(Builtin::SubgroupId { below: most_subgroups }),
+            "subgroup_id" if self.has_subgroups() => self.builtin(Builtin::SubgroupId {
+                below: most_subgroups,
+            }),
             "subgroup_id" => self.builtin(Builtin::LocalId),
             _ => return self.collective(name, args),
         };
@@ -51,7 +55,10 @@ impl Lowering {
             "subgroup_barrier" if self.has_subgroups() => Ok(self.barrier(Reach::Subgroup)),
             "subgroup_barrier" => Ok(Val::UNIT),
             "select" => self.lane_by_lane(args, |this, lanes| {
-                Ok(lanes[1].with(this.ir.select(lanes[0].value, lanes[1].value, lanes[2].value)))
+                Ok(lanes[1].with(
+                    this.ir
+                        .select(lanes[0].value, lanes[1].value, lanes[2].value),
+                ))
             }),
             "workgroup_any" => Ok(Val::bool(self.any(self.scalar(&args[0])?.value))),
             "workgroup_all" => {
@@ -64,13 +71,17 @@ impl Lowering {
                 let word = self.word_of(scalar.value);
                 let memory = self.mailbox(word);
                 let word = self.uniform_load(memory);
-                Ok(Val::Scalar(scalar.with(self.value_of(word, Type::of(scalar.element)))))
+                Ok(Val::Scalar(
+                    scalar.with(self.value_of(word, Type::of(scalar.element))),
+                ))
             }
             "subgroup_ballot" => {
                 let vote = self.scalar(&args[0])?.value;
                 let words = (0..4).map(|word| match word * 32 < self.target.subgroup_sizes.1 {
                     false => self.ir.u32(0),
-                    true if self.has_subgroups() => self.exchange(SubgroupOp::Ballot(word), vote, vote),
+                    true if self.has_subgroups() => {
+                        self.exchange(SubgroupOp::Ballot(word), vote, vote)
+                    }
                     true => self.word_of(vote),
                 });
                 Ok(Val::Array(words.map(Val::u32).collect()))
@@ -87,7 +98,14 @@ impl Lowering {
 
     fn word_of(&mut self, value: Value) -> Value {
         let is_bool = self.ir.ty(value) == Type::Bool;
-        self.ir.unary(if is_bool { UnaryOp::Cast(Type::U32) } else { UnaryOp::Bitcast(Type::U32) }, value)
+        self.ir.unary(
+            if is_bool {
+                UnaryOp::Cast(Type::U32)
+            } else {
+                UnaryOp::Bitcast(Type::U32)
+            },
+            value,
+        )
     }
 
     fn value_of(&mut self, word: Value, ty: Type) -> Value {
@@ -100,17 +118,32 @@ impl Lowering {
 
     /// A new word of shared memory, which the first invocation sets to `word`.
     fn mailbox(&mut self, word: Value) -> Memory {
-        let memory =
-            self.ir.memory(MemoryInfo { name: "mailbox", element: ElementType::U32, space: Space::Shared { len: 1 } });
+        let memory = self.ir.memory(MemoryInfo {
+            name: "mailbox",
+            element: ElementType::U32,
+            space: Space::Shared { len: 1 },
+        });
         let (me, index) = (self.builtin(Builtin::LocalId), self.ir.u32(0));
         let is_first = self.ir.binary(BinaryOp::Eq, me, index);
-        self.store(memory, index, is_first, &[Scalar { value: word, element: ElementType::U32 }]);
+        self.store(
+            memory,
+            index,
+            is_first,
+            &[Scalar {
+                value: word,
+                element: ElementType::U32,
+            }],
+        );
         memory
     }
 
     fn uniform_load(&mut self, memory: Memory) -> Value {
         let (result, site) = (self.ir.fresh(Type::U32), self.site(SiteKind::Plain));
-        self.ir.push(Stmt::UniformLoad { result, memory, site });
+        self.ir.push(Stmt::UniformLoad {
+            result,
+            memory,
+            site,
+        });
         result
     }
 
@@ -118,20 +151,44 @@ impl Lowering {
         let (zero, one) = (self.ir.u32(0), self.ir.u32(1));
         let memory = self.mailbox(zero);
         self.barrier(Reach::Workgroup);
-        let access = Access { memory, index: zero, guard: vote, site: self.site(SiteKind::Plain) };
+        let access = Access {
+            memory,
+            index: zero,
+            guard: vote,
+            site: self.site(SiteKind::Plain),
+        };
         let result = self.ir.fresh(Type::U32);
-        self.ir.push(Stmt::Atomic { result, op: AtomicOp::Swap, access, operand: one, expected: one });
+        self.ir.push(Stmt::Atomic {
+            result,
+            op: AtomicOp::Swap,
+            access,
+            operand: one,
+            expected: one,
+        });
         let word = self.uniform_load(memory);
         self.value_of(word, Type::Bool)
     }
 
     fn exchange(&mut self, op: SubgroupOp, value: Value, lane: Value) -> Value {
-        let ty = if matches!(op, SubgroupOp::Ballot(_)) { Type::U32 } else { self.ir.ty(value) };
+        let ty = if matches!(op, SubgroupOp::Ballot(_)) {
+            Type::U32
+        } else {
+            self.ir.ty(value)
+        };
         if !self.has_subgroups() {
-            return if op == SubgroupOp::ExclusiveSum { self.ir.constant(ty, 0) } else { value };
+            return if op == SubgroupOp::ExclusiveSum {
+                self.ir.constant(ty, 0)
+            } else {
+                value
+            };
         }
         let result = self.ir.fresh(ty);
-        self.ir.push(Stmt::Subgroup { result, op, value, lane });
+        self.ir.push(Stmt::Subgroup {
+            result,
+            op,
+            value,
+            lane,
+        });
         result
     }
 
@@ -152,7 +209,8 @@ impl Lowering {
                     (BinaryOp::FastMin, f32::INFINITY)
                 };
                 if ty == Type::F32 {
-                    let (is_nan, identity) = (self.ir.unary(UnaryOp::IsNan, value), self.ir.f32(identity));
+                    let (is_nan, identity) =
+                        (self.ir.unary(UnaryOp::IsNan, value), self.ir.f32(identity));
                     value = self.ir.select(is_nan, identity, value);
                 }
                 SubgroupOp::Reduce(op)
@@ -161,7 +219,11 @@ impl Lowering {
                 let size = self.subgroup_size();
                 let last = self.ir.with_constant(BinaryOp::Sub, size, 1);
                 let (word, lane) = (self.word_of(value), self.ir.and(args[1].value, last));
-                let op = if name == "subgroup_shuffle" { SubgroupOp::Shuffle } else { SubgroupOp::ShuffleXor };
+                let op = if name == "subgroup_shuffle" {
+                    SubgroupOp::Shuffle
+                } else {
+                    SubgroupOp::ShuffleXor
+                };
                 let word = self.exchange(op, word, lane);
                 return Ok(scalar.with(self.value_of(word, ty)));
             }

@@ -32,11 +32,20 @@ impl Lowering {
     }
 
     pub fn steps(&mut self, start: Scalar, end: Value, inclusive: bool) -> Val {
-        let is_from_zero = start.element == ElementType::U32 && self.ir.program.constant(start.value) == Some(0);
-        let reached = if is_from_zero { end } else { self.ir.binary(BinaryOp::Max, end, start.value) };
+        let is_from_zero =
+            start.element == ElementType::U32 && self.ir.program.constant(start.value) == Some(0);
+        let reached = if is_from_zero {
+            end
+        } else {
+            self.ir.binary(BinaryOp::Max, end, start.value)
+        };
         let span = self.ir.binary(BinaryOp::Sub, reached, start.value);
         let mut trips = self.ir.unary(UnaryOp::Cast(Type::U32), span);
-        let last = if inclusive { trips } else { self.ir.with_constant(BinaryOp::Sub, trips, 1) };
+        let last = if inclusive {
+            trips
+        } else {
+            self.ir.with_constant(BinaryOp::Sub, trips, 1)
+        };
         if inclusive {
             // A loop of 2^32 turns would wrap to none; it loses its last turn instead.
             let has_end = self.ir.binary(BinaryOp::Le, start.value, end);
@@ -57,13 +66,19 @@ impl Lowering {
     }
 
     pub fn reversed(&mut self, steps: &Steps) -> Val {
-        Val::Steps(Steps { first: self.nth(steps, steps.last), descends: !steps.descends, ..steps.clone() })
+        Val::Steps(Steps {
+            first: self.nth(steps, steps.last),
+            descends: !steps.descends,
+            ..steps.clone()
+        })
     }
 
     pub fn stepped(&mut self, steps: &Steps, by: Value) -> Val {
         let by = self.checked_divisor(steps.trips, by);
-        let (last, step) =
-            (self.ir.binary(BinaryOp::Div, steps.last, by), self.ir.binary(BinaryOp::Mul, steps.step, by));
+        let (last, step) = (
+            self.ir.binary(BinaryOp::Div, steps.last, by),
+            self.ir.binary(BinaryOp::Mul, steps.step, by),
+        );
         let trips = if steps.inclusive {
             let bounded = self.ir.with_constant(BinaryOp::Min, last, u32::MAX - 1);
             let extra = self.ir.with_constant(BinaryOp::Min, steps.trips, 1);
@@ -71,14 +86,25 @@ impl Lowering {
         } else {
             self.ir.binary(BinaryOp::DivCeil, steps.trips, by)
         };
-        Val::Steps(Steps { trips, last, step, ..steps.clone() })
+        Val::Steps(Steps {
+            trips,
+            last,
+            step,
+            ..steps.clone()
+        })
     }
 
     fn nth(&mut self, steps: &Steps, n: Value) -> Scalar {
         let distance = self.ir.binary(BinaryOp::Mul, n, steps.step);
-        let distance = self.ir.unary(UnaryOp::Cast(Type::of(steps.first.element)), distance);
+        let distance = self
+            .ir
+            .unary(UnaryOp::Cast(Type::of(steps.first.element)), distance);
         steps.first.with(self.ir.binary(
-            if steps.descends { BinaryOp::Sub } else { BinaryOp::Add },
+            if steps.descends {
+                BinaryOp::Sub
+            } else {
+                BinaryOp::Add
+            },
             steps.first.value,
             distance,
         ))
@@ -89,9 +115,17 @@ impl Lowering {
         self.read(&exit.result)
     }
 
-    fn run_loop(&mut self, id: LabelId, count: Option<Count>, body: impl FnOnce(&mut Self) -> Flow) -> Flow<Exit> {
+    fn run_loop(
+        &mut self,
+        id: LabelId,
+        count: Option<Count>,
+        body: impl FnOnce(&mut Self) -> Flow,
+    ) -> Flow<Exit> {
         let label = self.ir.label();
-        self.frame.exits.extend([Exit::new(id, false, Stmt::Break(label)), Exit::new(id, true, Stmt::Continue(label))]);
+        self.frame.exits.extend([
+            Exit::new(id, false, Stmt::Break(label)),
+            Exit::new(id, true, Stmt::Continue(label)),
+        ]);
         self.ir.open();
         landed(body(self))?;
         let body = self.ir.close();
@@ -100,7 +134,14 @@ impl Lowering {
         self.frame.exits.pop().ok_or(Stop::Jumped)
     }
 
-    pub fn iterate(&mut self, id: LabelId, pattern: &Pattern, over: &Expr, body: &Expr, unroll: bool) -> Flow {
+    pub fn iterate(
+        &mut self,
+        id: LabelId,
+        pattern: &Pattern,
+        over: &Expr,
+        body: &Expr,
+        unroll: bool,
+    ) -> Flow {
         let over = self.expr(over)?;
         let (source, by_reference) = self.follow(Place::Value(over));
         let trips = match (&source, self.length(&source)) {
@@ -123,12 +164,17 @@ impl Lowering {
         };
         if !unroll {
             let counter = self.ir.fresh(Type::U32);
-            self.run_loop(id, Some(Count { counter, trips }), |this| turn(this, counter))?;
+            self.run_loop(id, Some(Count { counter, trips }), |this| {
+                turn(this, counter)
+            })?;
             return Ok(Val::UNIT);
         }
         let trips = self.known(trips, "the length of this `#[unroll]` loop")?;
         if trips > LONGEST_UNROLL {
-            return self.fail(format!("this loop is too long to unroll, at {trips} turns"), "remove `#[unroll]`");
+            return self.fail(
+                format!("this loop is too long to unroll, at {trips} turns"),
+                "remove `#[unroll]`",
+            );
         }
         self.scope(id, false, |this| {
             for n in 0..trips {
@@ -143,8 +189,15 @@ impl Lowering {
     fn step_value(&mut self, steps: &Steps, n: Value) -> Val {
         let item = self.nth(steps, n);
         let from_start = self.ir.binary(BinaryOp::Le, steps.start, item.value);
-        let before_end =
-            self.ir.binary(if steps.inclusive { BinaryOp::Le } else { BinaryOp::Lt }, item.value, steps.end);
+        let before_end = self.ir.binary(
+            if steps.inclusive {
+                BinaryOp::Le
+            } else {
+                BinaryOp::Lt
+            },
+            item.value,
+            steps.end,
+        );
         self.assume(from_start);
         self.assume(before_end);
         Val::Scalar(item)

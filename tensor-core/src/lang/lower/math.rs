@@ -77,11 +77,17 @@ fn operator(name: &str) -> Option<Operator> {
 }
 
 pub fn truth(value: Value) -> Scalar {
-    Scalar { value, element: ElementType::Bool }
+    Scalar {
+        value,
+        element: ElementType::Bool,
+    }
 }
 
 pub fn unsigned(value: Value) -> Scalar {
-    Scalar { value, element: ElementType::U32 }
+    Scalar {
+        value,
+        element: ElementType::U32,
+    }
 }
 
 impl Lowering {
@@ -89,14 +95,26 @@ impl Lowering {
     pub fn math(&mut self, name: &str, args: &[Scalar]) -> Flow<Scalar> {
         let x = args[0];
         let value = match (args, unary_op(name), binary_op(name), operator(name)) {
-            ([_, y], _, Some(op @ (BinaryOp::Min | BinaryOp::Max)), _) if x.element == ElementType::Bool => {
-                Some(self.ir.binary(if op == BinaryOp::Min { BinaryOp::And } else { BinaryOp::Or }, x.value, y.value))
+            ([_, y], _, Some(op @ (BinaryOp::Min | BinaryOp::Max)), _)
+                if x.element == ElementType::Bool =>
+            {
+                Some(self.ir.binary(
+                    if op == BinaryOp::Min {
+                        BinaryOp::And
+                    } else {
+                        BinaryOp::Or
+                    },
+                    x.value,
+                    y.value,
+                ))
             }
             _ if x.element == ElementType::Bool && operator(name).is_none() => None,
             ([_], Some(op), ..) => Some(self.ir.unary(op, x.value)),
             ([_, y], _, Some(op), _) => Some(self.ir.binary(op, x.value, y.value)),
             ([_, y], _, _, Some(operator)) => return Ok(self.operator(operator, x, *y)),
-            ([_, low, high], ..) if name == "clamp" => Some(self.clamp(x.value, low.value, high.value)),
+            ([_, low, high], ..) if name == "clamp" => {
+                Some(self.clamp(x.value, low.value, high.value))
+            }
             _ if x.element.is_float() => return self.float_math(name, args),
             _ => return self.int_math(name, args),
         };
@@ -147,8 +165,14 @@ impl Lowering {
             ("is_nan", []) => return Ok(truth(self.ir.unary(UnaryOp::IsNan, x))),
             ("to_bits", []) => return Ok(unsigned(self.bits(x, u32::MAX))),
             ("recip", []) => self.ir.binary(BinaryOp::Div, one, x),
-            ("to_degrees", []) => self.ir.with_constant(BinaryOp::Mul, x, 1f32.to_degrees().to_bits()),
-            ("to_radians", []) => self.ir.with_constant(BinaryOp::Mul, x, 1f32.to_radians().to_bits()),
+            ("to_degrees", []) => {
+                self.ir
+                    .with_constant(BinaryOp::Mul, x, 1f32.to_degrees().to_bits())
+            }
+            ("to_radians", []) => {
+                self.ir
+                    .with_constant(BinaryOp::Mul, x, 1f32.to_radians().to_bits())
+            }
             ("fract", []) => {
                 let whole = self.ir.unary(UnaryOp::Trunc, x);
                 self.ir.binary(BinaryOp::Sub, x, whole)
@@ -158,7 +182,9 @@ impl Lowering {
                 self.ir.select(is_nan, x, unit)
             }
             ("copysign", [sign]) => self.copysign(x, sign.value),
-            ("mul_add", [factor, addend]) => self.ir.op(Op::MulAdd(x, factor.value, addend.value), Type::F32),
+            ("mul_add", [factor, addend]) => self
+                .ir
+                .op(Op::MulAdd(x, factor.value, addend.value), Type::F32),
             ("log", [base]) => {
                 let [x, base] = [x, base.value].map(|value| self.ir.unary(UnaryOp::Ln, value));
                 self.ir.binary(BinaryOp::Div, x, base)
@@ -187,14 +213,20 @@ impl Lowering {
         let (mut square, mut product, mut rest) = (x, None, exponent.unsigned_abs());
         while rest > 0 {
             if rest % 2 == 1 {
-                product = Some(product.map_or(square, |product| self.ir.binary(BinaryOp::Mul, product, square)));
+                product = Some(product.map_or(square, |product| {
+                    self.ir.binary(BinaryOp::Mul, product, square)
+                }));
             }
             square = self.ir.binary(BinaryOp::Mul, square, square);
             rest /= 2;
         }
         let one = self.ir.f32(1.0);
         let product = product.unwrap_or(one);
-        if exponent < 0 { self.ir.binary(BinaryOp::Div, one, product) } else { product }
+        if exponent < 0 {
+            self.ir.binary(BinaryOp::Div, one, product)
+        } else {
+            product
+        }
     }
 
     pub fn rem_euclid(&mut self, x: Scalar, divisor: Scalar) -> Value {

@@ -77,13 +77,21 @@ struct Lowering {
 
 impl Frame {
     fn new(body: Body) -> Self {
-        Self { locals: vec![None; body.function.locals as usize], exits: Vec::new(), line: body.function.line, body }
+        Self {
+            locals: vec![None; body.function.locals as usize],
+            exits: Vec::new(),
+            line: body.function.line,
+            body,
+        }
     }
 }
 
 impl Lowering {
     fn location(&self) -> Location {
-        Location { file: self.frame.body.function.file, line: self.frame.line }
+        Location {
+            file: self.frame.body.function.file,
+            line: self.frame.line,
+        }
     }
 
     fn site(&mut self, kind: SiteKind) -> Site {
@@ -92,12 +100,20 @@ impl Lowering {
 
     fn fail<T>(&self, problem: impl Into<String>, fix: &'static str) -> Flow<T> {
         let (kernel, location) = (self.ir.program.name, self.location());
-        Err(Stop::Failed(Box::new(Error::InvalidKernel { kernel, location, problem: problem.into(), fix })))
+        Err(Stop::Failed(Box::new(Error::InvalidKernel {
+            kernel,
+            location,
+            problem: problem.into(),
+            fix,
+        })))
     }
 
     /// For a value that is not of the kind that its use needs.
     fn unsupported<T>(&self, what: &str) -> Flow<T> {
-        self.fail(format!("kernels don't support {what}"), "see docs/language.md for what they do support")
+        self.fail(
+            format!("kernels don't support {what}"),
+            "see docs/language.md for what they do support",
+        )
     }
 
     /// The value of something that must be known while compiling.

@@ -15,7 +15,9 @@ impl Lowering {
             (None, Pattern::Bind { local, name, .. }) => {
                 self.frame.locals[*local as usize] = Some(Place::deferred(name))
             }
-            (None, Pattern::Parts(parts)) => parts.iter().try_for_each(|part| self.declare(&part.1, None))?,
+            (None, Pattern::Parts(parts)) => parts
+                .iter()
+                .try_for_each(|part| self.declare(&part.1, None))?,
             (None, _) => {}
         }
         Ok(())
@@ -27,12 +29,25 @@ impl Lowering {
         let mut outcome = self.ir.bool(!matches!(pattern, Pattern::Either(_)));
         match pattern {
             Pattern::Any => {}
-            &Pattern::Bind { local, name, mutable, by_reference } => {
-                let val = if borrowed || by_reference { Val::Ref(Box::new(subject)) } else { self.read(&subject)? };
+            &Pattern::Bind {
+                local,
+                name,
+                mutable,
+                by_reference,
+            } => {
+                let val = if borrowed || by_reference {
+                    Val::Ref(Box::new(subject))
+                } else {
+                    self.read(&subject)?
+                };
                 self.frame.locals[local as usize] = Some(self.variable(val, name, mutable)?);
             }
             Pattern::All(patterns) | Pattern::Either(patterns) => {
-                let op = if matches!(pattern, Pattern::All(_)) { BinaryOp::And } else { BinaryOp::Or };
+                let op = if matches!(pattern, Pattern::All(_)) {
+                    BinaryOp::And
+                } else {
+                    BinaryOp::Or
+                };
                 for inner in *patterns {
                     let matches = self.bind(inner, subject.clone(), borrowed)?;
                     outcome = self.ir.binary(op, outcome, matches);
@@ -58,7 +73,9 @@ impl Lowering {
                     Bound::Float(bits) => self.float_constant(bits, subject.element),
                     Bound::Constant(index) => match self.constant(index) {
                         Val::Scalar(scalar) => scalar,
-                        _ => return self.unsupported("matching on a constant that is not a number"),
+                        _ => {
+                            return self.unsupported("matching on a constant that is not a number");
+                        }
                     },
                 };
                 outcome = self.compare(*operator, subject.value, bound.value);
@@ -70,7 +87,12 @@ impl Lowering {
     /// The home of a Rust variable. An immutable one needs none, unless it may be indexed.
     fn variable(&mut self, mut val: Val, name: &'static str, mutable: bool) -> Flow<Place> {
         if let Val::Ref(target) = &mut val
-            && let Place::Slot(slot @ Slot { name: UNNAMED_SHARED, .. }) = &mut **target
+            && let Place::Slot(
+                slot @ Slot {
+                    name: UNNAMED_SHARED,
+                    ..
+                },
+            ) = &mut **target
         {
             slot.name = name;
             slot.cell
@@ -79,9 +101,15 @@ impl Lowering {
                 .for_each(|(memory, _)| self.ir.program.memories[memory.index()].name = name);
         }
         let holds_values = |val: &Val| {
-            val.lanes().is_some_and(|lanes| lanes.iter().any(|lane| self.ir.program.constant(lane.value).is_none()))
+            val.lanes().is_some_and(|lanes| {
+                lanes
+                    .iter()
+                    .any(|lane| self.ir.program.constant(lane.value).is_none())
+            })
         };
-        if mutable || val.contains(&|part| matches!(part, Val::Array(_)) && part.contains(&holds_values)) {
+        if mutable
+            || val.contains(&|part| matches!(part, Val::Array(_)) && part.contains(&holds_values))
+        {
             return self.spill(&val, name).map(Place::Slot);
         }
         for lane in val.lanes().unwrap_or_default() {

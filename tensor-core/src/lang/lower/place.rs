@@ -60,9 +60,10 @@ impl Lowering {
                     followed = true;
                     *target
                 }
-                Place::Deferred(slot, _) if slot.get().is_some() => {
-                    slot.get().cloned().map_or(Place::Value(Val::UNIT), Place::Slot)
-                }
+                Place::Deferred(slot, _) if slot.get().is_some() => slot
+                    .get()
+                    .cloned()
+                    .map_or(Place::Value(Val::UNIT), Place::Slot),
                 Place::Slot(slot) => match &*slot.cell {
                     Cell::Fixed(val) => Place::Value(val.clone()),
                     _ => return (Place::Slot(slot), followed),
@@ -133,13 +134,21 @@ impl Lowering {
     pub fn member(&mut self, base: Place, member: Member) -> Flow<Place> {
         let found = match self.follow(base).0 {
             Place::Value(val) => {
-                let names = if let Val::Struct(fields) = &val { fields.as_slice() } else { &[] };
+                let names = if let Val::Struct(fields) = &val {
+                    fields.as_slice()
+                } else {
+                    &[]
+                };
                 let parts = val.parts();
                 position(member, names.iter().map(|field| field.0), parts.len())
                     .map(|place| Place::Value(parts[place].clone()))
             }
             Place::Slot(slot) => {
-                let names = if let Cell::Struct(fields) = &*slot.cell { fields.as_slice() } else { &[] };
+                let names = if let Cell::Struct(fields) = &*slot.cell {
+                    fields.as_slice()
+                } else {
+                    &[]
+                };
                 let mut parts = self.inner_slots(&slot);
                 position(member, names.iter().map(|field| field.0), parts.len())
                     .map(|place| Place::Slot(parts.swap_remove(place)))
@@ -155,10 +164,16 @@ impl Lowering {
             Place::Value(Val::Array(items)) => Some(items.len() as u32),
             Place::Value(Val::Line(lanes)) => Some(lanes.len() as u32),
             Place::Slot(slot) => match &*slot.cell {
-                Cell::Array(_, len) | Cell::Memory { lanes: Some(len), .. } => Some(*len),
-                Cell::Variables { element, is_line: true, packed, variables } => {
-                    Some(variables.len() as u32 * if *packed { element.per_word() } else { 1 })
-                }
+                Cell::Array(_, len)
+                | Cell::Memory {
+                    lanes: Some(len), ..
+                } => Some(*len),
+                Cell::Variables {
+                    element,
+                    is_line: true,
+                    packed,
+                    variables,
+                } => Some(variables.len() as u32 * if *packed { element.per_word() } else { 1 }),
                 _ => None,
             },
             _ => None,
@@ -171,7 +186,9 @@ impl Lowering {
             Val::Tuple(only) if only.len() == 1 => &only[0],
             _ => index,
         };
-        Ok(self.ir.unary(UnaryOp::Cast(Type::U32), self.scalar(index)?.value))
+        Ok(self
+            .ir
+            .unary(UnaryOp::Cast(Type::U32), self.scalar(index)?.value))
     }
 
     pub fn index(&mut self, base: Place, index: &Val) -> Flow<Place> {
@@ -179,12 +196,22 @@ impl Lowering {
         if let Place::Value(Val::Indexed(tensor)) = base {
             return self.tensor_item(tensor, index, true).map(Place::Slot);
         }
-        let Some(len) = self.length(&base) else { return self.unsupported("indexing this") };
+        let Some(len) = self.length(&base) else {
+            return self.unsupported("indexing this");
+        };
         let index = self.plain_index(index)?;
-        let name = if let Place::Slot(slot) = &base { slot.name } else { "table" };
+        let name = if let Place::Slot(slot) = &base {
+            slot.name
+        } else {
+            "table"
+        };
         let bound = self.ir.u32(len);
         let ok = self.ir.binary(BinaryOp::Lt, index, bound);
-        let site = self.site(SiteKind::Index { name, axis: None, in_tile: false });
+        let site = self.site(SiteKind::Index {
+            name,
+            axis: None,
+            in_tile: false,
+        });
         self.ir.check(ok, index, bound, site);
         if len == 0 {
             // No item shows what structure to go on with, and whoever gets here has faulted.
@@ -199,7 +226,10 @@ impl Lowering {
             (line, _) => return Ok(Place::Lane(Box::new(line), index, ok)),
         };
         let cell = match &*slot.cell {
-            Cell::Memory { memory, .. } => Rc::new(Cell::Memory { memory: *memory, lanes: None }),
+            Cell::Memory { memory, .. } => Rc::new(Cell::Memory {
+                memory: *memory,
+                lanes: None,
+            }),
             Cell::Array(item, _) => item.clone(),
             _ => return self.unsupported("indexing this"),
         };
@@ -214,7 +244,9 @@ impl Lowering {
     /// Puts an array where it can be indexed at run time; a constant one is filled only once.
     fn table(&mut self, array: &Val) -> Flow<Slot> {
         let varies = |val: &Val| match val.lanes() {
-            Some(lanes) => lanes.iter().any(|lane| self.ir.program.constant(lane.value).is_none()),
+            Some(lanes) => lanes
+                .iter()
+                .any(|lane| self.ir.program.constant(lane.value).is_none()),
             None => matches!(val, Val::Fragment(..)),
         };
         if array.contains(&varies) {

@@ -13,7 +13,10 @@ impl Lowering {
             values.extend(scalars.into_iter().map(|scalar| (scalar, format)));
             append(&mut texts, piece);
         }
-        self.ir.push(Stmt::Print { pieces: texts, values });
+        self.ir.push(Stmt::Print {
+            pieces: texts,
+            values,
+        });
         Ok(Val::UNIT)
     }
 }
@@ -31,10 +34,25 @@ fn spell(val: &Val, texts: &mut Vec<String>, values: &mut Vec<Value>) {
             values.push(scalar.value);
             return texts.push(String::new());
         }
-        Val::Line(lanes) => ("[", "]", lanes.iter().map(|lane| ("", Val::Scalar(*lane))).collect()),
+        Val::Line(lanes) => (
+            "[",
+            "]",
+            lanes.iter().map(|lane| ("", Val::Scalar(*lane))).collect(),
+        ),
         Val::Struct(fields) => ("{ ", " }", fields.clone()),
-        Val::Array(items) => ("[", "]", items.iter().map(|item| ("", item.clone())).collect()),
-        _ => ("(", ")", val.parts().into_iter().map(|part| ("", part.clone())).collect()),
+        Val::Array(items) => (
+            "[",
+            "]",
+            items.iter().map(|item| ("", item.clone())).collect(),
+        ),
+        _ => (
+            "(",
+            ")",
+            val.parts()
+                .into_iter()
+                .map(|part| ("", part.clone()))
+                .collect(),
+        ),
     };
     append(texts, open);
     for (place, (name, part)) in parts.iter().enumerate() {

@@ -72,15 +72,31 @@ impl Lowering {
 
     /// Resolves indices that count runs of `width` along axis `along`. Leaving a tile is always a
     /// fault; leaving the tensor is one if `strict`, and if no tile explains it.
-    fn locate(&mut self, tensor: &Indexed, indices: &[Value], (along, width): (usize, u32), strict: bool) -> Located {
-        let mut located = Located { indices: Vec::new(), guard: self.ir.bool(true) };
+    fn locate(
+        &mut self,
+        tensor: &Indexed,
+        indices: &[Value],
+        (along, width): (usize, u32),
+        strict: bool,
+    ) -> Located {
+        let mut located = Located {
+            indices: Vec::new(),
+            guard: self.ir.bool(true),
+        };
         for (number, (axis, &index)) in tensor.axes.iter().zip(indices).enumerate() {
             let step = Indexed::step(number, along, width);
             let (mut absolute, extent) = (index, self.divided(axis.extent, step));
-            let kind = SiteKind::Index { name: tensor.name, axis: Some(number), in_tile: axis.tile.is_some() };
+            let kind = SiteKind::Index {
+                name: tensor.name,
+                axis: Some(number),
+                in_tile: axis.tile.is_some(),
+            };
             if let Some(tile) = axis.tile {
                 let bound = self.ir.u32(tile / step);
-                let (inside, site) = (self.ir.binary(BinaryOp::Lt, index, bound), self.site(kind.clone()));
+                let (inside, site) = (
+                    self.ir.binary(BinaryOp::Lt, index, bound),
+                    self.site(kind.clone()),
+                );
                 self.ir.check(inside, index, bound, site);
                 located.guard = self.ir.and(located.guard, inside);
                 let origin = self.divided(axis.position, step);
@@ -98,8 +114,17 @@ impl Lowering {
     }
 
     /// The place in memory, in runs of `width`, which lie along the unit axis.
-    fn address(&mut self, tensor: &Indexed, indices: &[Value], (along, width): (usize, u32)) -> Value {
-        if let Some(Position { indices: own, counts: extents, flat }) = tensor.grid.as_deref()
+    fn address(
+        &mut self,
+        tensor: &Indexed,
+        indices: &[Value],
+        (along, width): (usize, u32),
+    ) -> Value {
+        if let Some(Position {
+            indices: own,
+            counts: extents,
+            flat,
+        }) = tensor.grid.as_deref()
             && own == indices
         {
             let mut axes = tensor.axes.iter().zip(extents).enumerate();
@@ -111,7 +136,11 @@ impl Lowering {
         }
         let mut address = self.divided(tensor.offset, width);
         for (number, (axis, &index)) in tensor.axes.iter().zip(indices).enumerate() {
-            let stride = if number == along && width > 1 { axis.stride } else { self.divided(axis.stride, width) };
+            let stride = if number == along && width > 1 {
+                axis.stride
+            } else {
+                self.divided(axis.stride, width)
+            };
             let distance = self.ir.binary(BinaryOp::Mul, index, stride);
             address = self.ir.binary(BinaryOp::Add, address, distance);
         }
@@ -119,7 +148,9 @@ impl Lowering {
     }
 
     fn memory_of(&self, tensor: &Indexed) -> Flow<Memory> {
-        tensor.memory.map_or_else(|| self.unsupported("indexing a shape"), Ok)
+        tensor
+            .memory
+            .map_or_else(|| self.unsupported("indexing a shape"), Ok)
     }
 
     /// The item at `index`.
@@ -129,17 +160,37 @@ impl Lowering {
         let located = self.locate(&tensor, &indices, run, strict);
         let slot = self.item_at(&tensor, &located)?;
         let axes = tensor.axes.iter().zip(indices).enumerate();
-        let place = axes.map(|(number, (axis, index))| Some((index, axis.tile? / Indexed::step(number, run.0, run.1))));
+        let place = axes.map(|(number, (axis, index))| {
+            Some((index, axis.tile? / Indexed::step(number, run.0, run.1)))
+        });
         if let (Some(place), Some(memory)) = (place.collect(), tensor.memory) {
-            self.tile_items.push(TileItem { memory, index: slot.index, guard: slot.guard, lanes: run.1, place });
+            self.tile_items.push(TileItem {
+                memory,
+                index: slot.index,
+                guard: slot.guard,
+                lanes: run.1,
+                place,
+            });
         }
         Ok(slot)
     }
 
     fn item_at(&mut self, tensor: &Indexed, located: &Located) -> Flow<Slot> {
-        let cell = Rc::new(Cell::Memory { memory: self.memory_of(tensor)?, lanes: tensor.line_size });
-        let index = self.address(tensor, &located.indices, (tensor.last(), tensor.line_size.unwrap_or(1)));
-        Ok(Slot { cell, index, guard: located.guard, name: tensor.name })
+        let cell = Rc::new(Cell::Memory {
+            memory: self.memory_of(tensor)?,
+            lanes: tensor.line_size,
+        });
+        let index = self.address(
+            tensor,
+            &located.indices,
+            (tensor.last(), tensor.line_size.unwrap_or(1)),
+        );
+        Ok(Slot {
+            cell,
+            index,
+            guard: located.guard,
+            name: tensor.name,
+        })
     }
 
     /// The accesses that make up a line of a scalar tensor: the widest that its layout allows.
@@ -156,38 +207,64 @@ impl Lowering {
                 "use 1, 2, 4 or 8, on a tensor with at least one axis",
             );
         }
-        let mut width = if tensor.unit_axis == Some(along) { tensor.alignment.min(lanes) } else { 1 };
+        let mut width = if tensor.unit_axis == Some(along) {
+            tensor.alignment.min(lanes)
+        } else {
+            1
+        };
         if let Some(tile) = tensor.axes[along].tile {
             width = width.min(1 << tile.trailing_zeros());
         }
         let mut indices = self.indices(index)?;
         let (line, count) = (indices[along], lanes / width);
         // An index so large that scaling it would wrap must stay out of range.
-        let bounded = if count > 1 { self.ir.with_constant(BinaryOp::Min, line, u32::MAX / count - 1) } else { line };
+        let bounded = if count > 1 {
+            self.ir
+                .with_constant(BinaryOp::Min, line, u32::MAX / count - 1)
+        } else {
+            line
+        };
         let pieces = (0..count).map(|piece| {
             let piece = self.ir.u32(piece);
             indices[along] = self.ir.scaled_add(bounded, count, piece);
             let located = self.locate(tensor, &indices, (along, width), false);
-            (self.address(tensor, &located.indices, (along, width)), located.guard)
+            (
+                self.address(tensor, &located.indices, (along, width)),
+                located.guard,
+            )
         });
         Ok((pieces.collect(), width))
     }
 
     pub fn element_count(&mut self, tensor: usize) -> Val {
         let one = self.ir.u32(1);
-        Val::u32(
-            self.indexed[tensor].axes.iter().fold(one, |count, axis| self.ir.binary(BinaryOp::Mul, count, axis.extent)),
-        )
+        Val::u32(self.indexed[tensor].axes.iter().fold(one, |count, axis| {
+            self.ir.binary(BinaryOp::Mul, count, axis.extent)
+        }))
     }
 
-    pub fn tensor_method(&mut self, number: usize, name: &str, intrinsic: &Intrinsic, args: &[Val]) -> Flow {
+    pub fn tensor_method(
+        &mut self,
+        number: usize,
+        name: &str,
+        intrinsic: &Intrinsic,
+        args: &[Val],
+    ) -> Flow {
         let tensor = self.indexed[number].clone();
         let axis = tensor.axis(intrinsic.axis);
-        let own =
-            Located { indices: tensor.axes.iter().map(|axis| axis.position).collect(), guard: self.ir.bool(true) };
+        let own = Located {
+            indices: tensor.axes.iter().map(|axis| axis.position).collect(),
+            guard: self.ir.bool(true),
+        };
         Ok(match (name, args) {
             ("extent", []) => Val::u32(tensor.axes[axis].extent),
-            ("extents", []) => Val::Tuple(tensor.axes.iter().map(|axis| Val::u32(axis.extent)).collect()),
+            ("extents", []) => Val::Tuple(
+                tensor
+                    .axes
+                    .iter()
+                    .map(|axis| Val::u32(axis.extent))
+                    .collect(),
+            ),
             ("index" | "origin", []) => Val::Tuple(own.indices.into_iter().map(Val::u32).collect()),
             ("has_unit_stride", []) => Val::bool(self.ir.bool(tensor.unit_axis == Some(axis))),
             ("axis", []) => {
@@ -221,17 +298,27 @@ impl Lowering {
                 })?
             }
             ("line" | "line_along", [index]) => {
-                let (memory, (pieces, width)) =
-                    (self.memory_of(&tensor)?, self.line_pieces(&tensor, index, axis, intrinsic.len as u32)?);
+                let (memory, (pieces, width)) = (
+                    self.memory_of(&tensor)?,
+                    self.line_pieces(&tensor, index, axis, intrinsic.len as u32)?,
+                );
                 Val::Line(
-                    pieces.into_iter().flat_map(|(index, guard)| self.load(memory, index, guard, width)).collect(),
+                    pieces
+                        .into_iter()
+                        .flat_map(|(index, guard)| self.load(memory, index, guard, width))
+                        .collect(),
                 )
             }
             ("write_line", [index, Val::Line(lanes)]) => {
-                let (memory, (pieces, width)) =
-                    (self.memory_of(&tensor)?, self.line_pieces(&tensor, index, axis, lanes.len() as u32)?);
+                let (memory, (pieces, width)) = (
+                    self.memory_of(&tensor)?,
+                    self.line_pieces(&tensor, index, axis, lanes.len() as u32)?,
+                );
                 let runs = lanes.chunks(width as usize);
-                pieces.into_iter().zip(runs).for_each(|((index, guard), run)| self.store(memory, index, guard, run));
+                pieces
+                    .into_iter()
+                    .zip(runs)
+                    .for_each(|((index, guard), run)| self.store(memory, index, guard, run));
                 Val::UNIT
             }
             _ => return self.unsupported(&format!("`{name}` on a tensor")),

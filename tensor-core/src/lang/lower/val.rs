@@ -41,16 +41,26 @@ impl Val {
     pub const UNIT: Self = Self::Tuple(Vec::new());
 
     pub fn u32(value: Value) -> Self {
-        Self::Scalar(Scalar { value, element: ElementType::U32 })
+        Self::Scalar(Scalar {
+            value,
+            element: ElementType::U32,
+        })
     }
 
     pub fn bool(value: Value) -> Self {
-        Self::Scalar(Scalar { value, element: ElementType::Bool })
+        Self::Scalar(Scalar {
+            value,
+            element: ElementType::Bool,
+        })
     }
 
     /// A line of `lanes`, or their only one as a scalar.
     pub fn item(lanes: Vec<Scalar>, is_line: bool) -> Self {
-        if is_line { Self::Line(lanes) } else { Self::Scalar(lanes[0]) }
+        if is_line {
+            Self::Line(lanes)
+        } else {
+            Self::Scalar(lanes[0])
+        }
     }
 
     pub fn record(mut fields: Vec<(&'static str, Val)>) -> Self {
@@ -79,7 +89,11 @@ impl Val {
     /// The length of the longest array in this, with nested arrays laid out flat; 1 if there is none.
     pub fn items(&self) -> u64 {
         let inner = self.parts().into_iter().map(Self::items);
-        if let Self::Array(_) = self { inner.sum() } else { inner.max().unwrap_or(1) }
+        if let Self::Array(_) = self {
+            inner.sum()
+        } else {
+            inner.max().unwrap_or(1)
+        }
     }
 
     /// Whether this, or anything inside it, satisfies `test`.
@@ -89,7 +103,11 @@ impl Val {
 }
 
 /// The place of `member` among `count` parts that have `names`, if they are a struct's.
-pub fn position(member: Member, mut names: impl Iterator<Item = &'static str>, count: usize) -> Option<usize> {
+pub fn position(
+    member: Member,
+    mut names: impl Iterator<Item = &'static str>,
+    count: usize,
+) -> Option<usize> {
     match member {
         Member::Named(name) => names.position(|field| field == name),
         Member::At(place) => (place < count).then_some(place),
@@ -106,21 +124,43 @@ impl Lowering {
     }
 
     pub fn lanes<'a>(&self, val: &'a Val) -> Flow<&'a [Scalar]> {
-        val.lanes().map_or_else(|| self.unsupported("this where a number or a line is needed"), Ok)
+        val.lanes().map_or_else(
+            || self.unsupported("this where a number or a line is needed"),
+            Ok,
+        )
     }
 
     /// Builds a value of `form`, taking each scalar from `next`.
-    pub fn assemble(&mut self, form: &Form, next: &mut impl FnMut(&mut Self, ElementType) -> Value) -> Val {
+    pub fn assemble(
+        &mut self,
+        form: &Form,
+        next: &mut impl FnMut(&mut Self, ElementType) -> Value,
+    ) -> Val {
         match form {
-            Form::Scalar(element) => Val::Scalar(Scalar { value: next(self, *element), element: *element }),
-            Form::Line(element, lanes) => {
-                Val::Line((0..*lanes).map(|_| Scalar { value: next(self, *element), element: *element }).collect())
+            Form::Scalar(element) => Val::Scalar(Scalar {
+                value: next(self, *element),
+                element: *element,
+            }),
+            Form::Line(element, lanes) => Val::Line(
+                (0..*lanes)
+                    .map(|_| Scalar {
+                        value: next(self, *element),
+                        element: *element,
+                    })
+                    .collect(),
+            ),
+            Form::Tuple(parts) => {
+                Val::Tuple(parts.iter().map(|part| self.assemble(part, next)).collect())
             }
-            Form::Tuple(parts) => Val::Tuple(parts.iter().map(|part| self.assemble(part, next)).collect()),
-            Form::Array(item, len) => Val::Array((0..*len).map(|_| self.assemble(item, next)).collect()),
-            Form::Struct(fields) => {
-                Val::record(fields.iter().map(|(name, field)| (*name, self.assemble(field, next))).collect())
+            Form::Array(item, len) => {
+                Val::Array((0..*len).map(|_| self.assemble(item, next)).collect())
             }
+            Form::Struct(fields) => Val::record(
+                fields
+                    .iter()
+                    .map(|(name, field)| (*name, self.assemble(field, next)))
+                    .collect(),
+            ),
         }
     }
 
@@ -128,23 +168,35 @@ impl Lowering {
     pub fn check_line_size(&self, lanes: usize) -> Flow<()> {
         match lanes {
             1 | 2 | 4 | 8 => Ok(()),
-            _ => self.fail(format!("line size {lanes} is not supported"), "use 1, 2, 4 or 8"),
+            _ => self.fail(
+                format!("line size {lanes} is not supported"),
+                "use 1, 2, 4 or 8",
+            ),
         }
     }
 
     pub fn check_form(&self, form: &Form) -> Flow<()> {
-        if let Form::Line(_, lanes) = form { self.check_line_size(*lanes) } else { Ok(()) }
+        if let Form::Line(_, lanes) = form {
+            self.check_line_size(*lanes)
+        } else {
+            Ok(())
+        }
     }
 
     pub fn zeros(&mut self, form: &Form) -> Val {
-        self.assemble(form, &mut |this, element| this.ir.constant(Type::of(element), 0))
+        self.assemble(form, &mut |this, element| {
+            this.ir.constant(Type::of(element), 0)
+        })
     }
 
     /// One of the current function's constants.
     pub fn constant(&mut self, index: u32) -> Val {
         let constant = &self.frame.body.constants[index as usize];
         let (form, mut words) = (constant.form.clone(), constant.words.clone().into_iter());
-        self.assemble(&form, &mut |this, element| this.ir.constant(Type::of(element), words.next().unwrap_or(0)))
+        self.assemble(&form, &mut |this, element| {
+            this.ir
+                .constant(Type::of(element), words.next().unwrap_or(0))
+        })
     }
 
     /// Applies `function` to each lane of the operands. Scalars among lines serve every lane.
@@ -153,13 +205,22 @@ impl Lowering {
         operands: &[Val],
         mut function: impl FnMut(&mut Self, &[Scalar]) -> Flow<Scalar>,
     ) -> Flow {
-        let rows = operands.iter().map(|operand| self.lanes(operand)).collect::<Flow<Vec<_>>>()?;
+        let rows = operands
+            .iter()
+            .map(|operand| self.lanes(operand))
+            .collect::<Flow<Vec<_>>>()?;
         let width = rows.iter().map(|row| row.len()).max().unwrap_or(1);
         let mut lanes = Vec::with_capacity(width);
         for lane in 0..width {
-            let column: smallvec::SmallVec<[Scalar; 3]> = rows.iter().map(|row| row[lane % row.len()]).collect();
+            let column: smallvec::SmallVec<[Scalar; 3]> =
+                rows.iter().map(|row| row[lane % row.len()]).collect();
             lanes.push(function(self, &column)?);
         }
-        Ok(Val::item(lanes, operands.iter().any(|operand| matches!(operand, Val::Line(_)))))
+        Ok(Val::item(
+            lanes,
+            operands
+                .iter()
+                .any(|operand| matches!(operand, Val::Line(_))),
+        ))
     }
 }

@@ -2,7 +2,9 @@
 
 use std::fmt;
 
-use super::{Access, Description, DimDescription, Ownership, ParamDescription, SharedDescription, join};
+use super::{
+    Access, Description, DimDescription, Ownership, ParamDescription, SharedDescription, join,
+};
 
 impl fmt::Display for DimDescription {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
@@ -21,7 +23,11 @@ impl fmt::Display for Ownership {
             Self::Tile(sizes) => write!(
                 f,
                 "#[tile({})]",
-                join(sizes.iter().map(|size| size.map_or("..".to_owned(), |size| size.to_string())))
+                join(
+                    sizes
+                        .iter()
+                        .map(|size| size.map_or("..".to_owned(), |size| size.to_string()))
+                )
             ),
         }
     }
@@ -51,37 +57,82 @@ impl fmt::Display for ParamDescription {
 impl fmt::Display for Description {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let size = |array: &SharedDescription| {
-            array.bytes.map_or("its size depends on the arguments".to_owned(), |bytes| format!("{bytes} bytes"))
+            array
+                .bytes
+                .map_or("its size depends on the arguments".to_owned(), |bytes| {
+                    format!("{bytes} bytes")
+                })
         };
-        let or_none = |text: String| if text.is_empty() { "none".to_owned() } else { text };
+        let or_none = |text: String| {
+            if text.is_empty() {
+                "none".to_owned()
+            } else {
+                text
+            }
+        };
         let shared = if self.shared.is_empty() {
             "none of its own".to_owned()
         } else {
             format!("at most {} bytes", self.shared_budget)
         };
         let branches = [
-            ("arguments".to_owned(), self.params.iter().map(ToString::to_string).collect()),
+            (
+                "arguments".to_owned(),
+                self.params.iter().map(ToString::to_string).collect(),
+            ),
             (
                 format!(
                     "constants: {}",
-                    or_none(join(self.constants.iter().map(|(name, value)| format!("{name} = {value}"))))
+                    or_none(join(
+                        self.constants
+                            .iter()
+                            .map(|(name, value)| format!("{name} = {value}"))
+                    ))
                 ),
                 Vec::new(),
             ),
-            (format!("requires: {}", or_none(join(&self.requires))), Vec::new()),
-            (format!("workgroup: {} invocations", self.workgroup_size), Vec::new()),
+            (
+                format!("requires: {}", or_none(join(&self.requires))),
+                Vec::new(),
+            ),
+            (
+                format!("workgroup: {} invocations", self.workgroup_size),
+                Vec::new(),
+            ),
             (format!("grid: {}", self.grid), Vec::new()),
             (
                 format!("shared memory: {shared}"),
-                self.shared.iter().map(|array| format!("{}: {}", array.ty, size(array))).collect(),
+                self.shared
+                    .iter()
+                    .map(|array| format!("{}: {}", array.ty, size(array)))
+                    .collect(),
             ),
-            (format!("device features: {}", or_none(join(&self.features))), Vec::new()),
+            (
+                format!("device features: {}", or_none(join(&self.features))),
+                Vec::new(),
+            ),
         ];
         write!(f, "kernel {}", self.name)?;
         for (place, (branch, leaves)) in branches.iter().enumerate() {
-            write!(f, "\n{} {branch}", if place + 1 == branches.len() { "└─" } else { "├─" })?;
+            write!(
+                f,
+                "\n{} {branch}",
+                if place + 1 == branches.len() {
+                    "└─"
+                } else {
+                    "├─"
+                }
+            )?;
             for (place, leaf) in leaves.iter().enumerate() {
-                write!(f, "\n│  {} {leaf}", if place + 1 == leaves.len() { "└─" } else { "├─" })?;
+                write!(
+                    f,
+                    "\n│  {} {leaf}",
+                    if place + 1 == leaves.len() {
+                        "└─"
+                    } else {
+                        "├─"
+                    }
+                )?;
             }
         }
         Ok(())

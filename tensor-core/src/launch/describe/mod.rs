@@ -130,10 +130,18 @@ pub fn describe<K: Kernel>() -> Description {
         name: signature.name,
         grid: params.iter().find_map(describe_grid).unwrap_or_default(),
         params,
-        constants: signature.constants.iter().map(|&(name, value)| (name, constant(value))).collect(),
+        constants: signature
+            .constants
+            .iter()
+            .map(|&(name, value)| (name, constant(value)))
+            .collect(),
         requires: signature.requires.to_vec(),
         workgroup_size: signature.workgroup_size,
-        shared: signature.shared.iter().map(|&(ty, bytes)| SharedDescription { ty, bytes }).collect(),
+        shared: signature
+            .shared
+            .iter()
+            .map(|&(ty, bytes)| SharedDescription { ty, bytes })
+            .collect(),
         shared_budget: signature.shared_budget,
         features: signature.features.to_vec(),
     }
@@ -158,26 +166,46 @@ pub fn describe<K: Kernel>() -> Description {
 /// ```
 pub fn wgsl<K: Instance<Types>, Types>() -> Result<String> {
     let definition = K::DEFINITION;
-    let arguments = definition.signature.params.iter().zip(K::param_types()).zip(K::DIMS).map(|((param, ty), dims)| {
-        let shape = param.extent_spec().map_or(ShapeSpec::Axes(&[]), |spec| spec.0);
-        let fixed = (0..shape.rank().unwrap_or(1))
-            .map(|axis| dims.get(axis).map_or(shape.dim(axis).fixed, |dim| dim.fixed))
-            .collect();
-        match ty {
-            ParamType::Scalar(form) => Argument::Scalar(form),
-            ParamType::Shape => Argument::Shape(fixed),
-            ParamType::Tensor(element) => Argument::Tensor(fixed, element, LayoutClass::CONTIGUOUS),
-        }
-    });
+    let arguments = definition
+        .signature
+        .params
+        .iter()
+        .zip(K::param_types())
+        .zip(K::DIMS)
+        .map(|((param, ty), dims)| {
+            let shape = param
+                .extent_spec()
+                .map_or(ShapeSpec::Axes(&[]), |spec| spec.0);
+            let fixed = (0..shape.rank().unwrap_or(1))
+                .map(|axis| {
+                    dims.get(axis)
+                        .map_or(shape.dim(axis).fixed, |dim| dim.fixed)
+                })
+                .collect();
+            match ty {
+                ParamType::Scalar(form) => Argument::Scalar(form),
+                ParamType::Shape => Argument::Shape(fixed),
+                ParamType::Tensor(element) => {
+                    Argument::Tensor(fixed, element, LayoutClass::CONTIGUOUS)
+                }
+            }
+        });
     let device = Device::cpu();
-    Ok(device.wgsl(&Plan::specialise(&device, definition, &arguments.collect::<Vec<_>>())?.executable))
+    Ok(device
+        .wgsl(&Plan::specialise(&device, definition, &arguments.collect::<Vec<_>>())?.executable))
 }
 
 fn describe_param(param: &Param) -> ParamDescription {
     let (shape, marker) = param.extent_spec().unzip();
     let dims = shape.and_then(|shape| {
         let dims = (0..shape.rank()?).map(|axis| shape.dim(axis));
-        Some(dims.map(|dim| DimDescription { name: dim.name.unwrap_or("usize"), fixed: dim.fixed }).collect::<Vec<_>>())
+        Some(
+            dims.map(|dim| DimDescription {
+                name: dim.name.unwrap_or("usize"),
+                fixed: dim.fixed,
+            })
+            .collect::<Vec<_>>(),
+        )
     });
     let shape = match (shape, dims.as_deref()) {
         (Some(ShapeSpec::Generic(name)), _) => Some(name.to_owned()),
@@ -203,15 +231,25 @@ fn describe_param(param: &Param) -> ParamDescription {
     };
     match &param.kind {
         ParamKind::Shape(..) => plain,
-        ParamKind::Scalar(ty) => ParamDescription { access: Access::Scalar, element: Some(ty), ..plain },
+        ParamKind::Scalar(ty) => ParamDescription {
+            access: Access::Scalar,
+            element: Some(ty),
+            ..plain
+        },
         ParamKind::Tensor(tensor) => ParamDescription {
-            access: if tensor.writes { Access::Write } else { Access::Read },
+            access: if tensor.writes {
+                Access::Write
+            } else {
+                Access::Read
+            },
             element: Some(match tensor.element {
                 TypeSpec::Known(element) => element.name(),
                 TypeSpec::Generic(name) => name,
             }),
             line_size: tensor.line_size,
-            role: tensor.role.map(|(TypeSpec::Known(name) | TypeSpec::Generic(name))| name),
+            role: tensor
+                .role
+                .map(|(TypeSpec::Known(name) | TypeSpec::Generic(name))| name),
             strided: tensor.strided,
             ..plain
         },
@@ -221,18 +259,28 @@ fn describe_param(param: &Param) -> ParamDescription {
 fn describe_grid(param: &ParamDescription) -> Option<String> {
     let name = param.name;
     match (param.ownership.as_ref()?, param.line_size) {
-        (Ownership::Each, Some(size @ 2..)) => Some(format!("one invocation per line of {size} of `{name}`")),
+        (Ownership::Each, Some(size @ 2..)) => {
+            Some(format!("one invocation per line of {size} of `{name}`"))
+        }
         (Ownership::Each, _) => Some(format!("one invocation per element of `{name}`")),
         (Ownership::Tile(sizes), _) => {
             let axes = param.dims.iter().flatten().zip(sizes);
             let counts: Vec<_> = axes
                 .filter_map(|(dim, size)| {
-                    Some(if (*size)? == 1 { dim.name.to_owned() } else { format!("ceil({} / {})", dim.name, (*size)?) })
+                    Some(if (*size)? == 1 {
+                        dim.name.to_owned()
+                    } else {
+                        format!("ceil({} / {})", dim.name, (*size)?)
+                    })
                 })
                 .collect();
             Some(format!(
                 "one workgroup per tile of `{name}`: {} in all",
-                if counts.is_empty() { "1".to_owned() } else { counts.join(" x ") }
+                if counts.is_empty() {
+                    "1".to_owned()
+                } else {
+                    counts.join(" x ")
+                }
             ))
         }
         (Ownership::Scatter, _) => None,
@@ -240,5 +288,9 @@ fn describe_grid(param: &ParamDescription) -> Option<String> {
 }
 
 fn join(parts: impl IntoIterator<Item = impl ToString>) -> String {
-    parts.into_iter().map(|part| part.to_string()).collect::<Vec<_>>().join(", ")
+    parts
+        .into_iter()
+        .map(|part| part.to_string())
+        .collect::<Vec<_>>()
+        .join(", ")
 }

@@ -42,7 +42,10 @@ impl<Q, K> AttentionRoles<Q, K, Pass> for Check {
 }
 
 #[diagnostic::do_not_recommend]
-impl<B: Dim, Q: Dim, K: Dim, H: Dim, D: Dim> AttentionShapes<(B, Q, H, D), (B, K, H, D), (B, K, H, D)> for Check {}
+impl<B: Dim, Q: Dim, K: Dim, H: Dim, D: Dim>
+    AttentionShapes<(B, Q, H, D), (B, K, H, D), (B, K, H, D)> for Check
+{
+}
 
 #[diagnostic::do_not_recommend]
 impl<B: Dim, K: Dim, H: Dim, D: Dim> MaskShape<(B, K, H, D)> for (B, K) {}

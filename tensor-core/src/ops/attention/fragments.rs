@@ -1,7 +1,9 @@
 //! f16 attention on tensor cores. Each subgroup takes its own blocks of 16 queries through the keys.
 
 use super::Options;
-use super::softmax::{KEYS, Narrow, PITCH, Softmax, block_row, narrow_fragment, own_rows, scratch, spill, store_pair};
+use super::softmax::{
+    KEYS, Narrow, PITCH, Softmax, block_row, narrow_fragment, own_rows, scratch, spill, store_pair,
+};
 use crate::lang::{Accumulator, Fragment, MatrixA, MatrixB};
 use crate::prelude::*;
 
@@ -41,8 +43,11 @@ pub(super) fn fragment_attention<
     #[unroll]
     for place in 1..blocks * columns {
         let (block, column) = (place / columns, place % columns);
-        queries[block][column] =
-            stage_queries(q, (batch, head, first_query + first_row + 16 * block, column), &mut narrow);
+        queries[block][column] = stage_queries(
+            q,
+            (batch, head, first_query + first_row + 16 * block, column),
+            &mut narrow,
+        );
     }
     let mut sums = [[Fragment::<Accumulator>::zeroed(); columns]; blocks];
     let mut softmaxes = [Softmax::new(); blocks];
@@ -50,7 +55,9 @@ pub(super) fn fragment_attention<
     let mut v_octets = fetch::<HEAD, _, _, _, _, _>(v, (batch, head, 0));
     let mut are_real = own_real_keys(options, mask, (batch, 0), Keys);
 
-    for first_key in (0..options.visible_keys(first_query + QUERIES - 1, (Queries, Keys))).step_by(KEYS) {
+    for first_key in
+        (0..options.visible_keys(first_query + QUERIES - 1, (Queries, Keys))).step_by(KEYS)
+    {
         barrier();
         stage::<HEAD, _>(&k_octets, &mut keys);
         stage::<HEAD, _>(&v_octets, &mut values);
@@ -64,7 +71,11 @@ pub(super) fn fragment_attention<
         #[unroll]
         for place in 0..2 * columns {
             let (column, half) = (place / 2, place % 2);
-            let factor = Fragment::<MatrixB>::load_transposed(&keys, 16 * (8 * half * pitch + column), 8 * pitch);
+            let factor = Fragment::<MatrixB>::load_transposed(
+                &keys,
+                16 * (8 * half * pitch + column),
+                8 * pitch,
+            );
             #[unroll]
             for block in 0..blocks {
                 scores[block][half].add_product(queries[block][column], factor);
@@ -78,18 +89,26 @@ pub(super) fn fragment_attention<
             #[unroll]
             for own in 0..own_rows() {
                 let query = first_query + first_row + 16 * block + block_row(own);
-                let visible = options.visible_keys(query, (Queries, Keys)).saturating_sub(first_key);
+                let visible = options
+                    .visible_keys(query, (Queries, Keys))
+                    .saturating_sub(first_key);
                 shown[own] &= select(visible < KEYS, (1 << visible) - 1, u32::MAX);
             }
             store_pair(scores[block], &mut wide);
-            softmaxes[block].weigh((options.binary_scale(), &shown), &mut sums[block], &mut wide, &mut narrow);
+            softmaxes[block].weigh(
+                (options.binary_scale(), &shown),
+                &mut sums[block],
+                &mut wide,
+                &mut narrow,
+            );
             weights[block] = [narrow_fragment(&narrow, 0), narrow_fragment(&narrow, 16)];
         }
 
         #[unroll]
         for place in 0..2 * columns {
             let (half, column) = (place / columns, place % columns);
-            let factor = Fragment::<MatrixB>::load(&values, 16 * (8 * half * pitch + column), 8 * pitch);
+            let factor =
+                Fragment::<MatrixB>::load(&values, 16 * (8 * half * pitch + column), 8 * pitch);
             #[unroll]
             for block in 0..blocks {
                 sums[block][column].add_product(weights[block][half], factor);
@@ -102,11 +121,21 @@ pub(super) fn fragment_attention<
         let factors = softmaxes[block].factors();
         #[unroll]
         for column in (0..columns).step_by(2) {
-            spill([sums[block][column], sums[block][column + 1]], &factors, &mut wide);
+            spill(
+                [sums[block][column], sums[block][column + 1]],
+                &factors,
+                &mut wide,
+            );
             for octet in (lane_id()..64).step_by(subgroup_size()) {
                 let (row, place) = (octet / 4, octet % 4);
-                let result = joined(wide[scratch(row, 2 * place)], wide[scratch(row, 2 * place + 1)]);
-                out.write_line((0, 0, first_row + 16 * block + row, 2 * column + place), result.cast::<F>());
+                let result = joined(
+                    wide[scratch(row, 2 * place)],
+                    wide[scratch(row, 2 * place + 1)],
+                );
+                out.write_line(
+                    (0, 0, first_row + 16 * block + row, 2 * column + place),
+                    result.cast::<F>(),
+                );
             }
         }
     }
@@ -121,7 +150,9 @@ fn stage_queries<F: Float, B, H, P, D>(
 ) -> Fragment<MatrixA> {
     for place in (lane_id()..64).step_by(subgroup_size()) {
         let (row, quad) = (place / 4, place % 4);
-        narrow[scratch(row, quad)] = q.line::<4>((batch, head, first + row, 4 * column + quad)).cast::<f16>();
+        narrow[scratch(row, quad)] = q
+            .line::<4>((batch, head, first + row, 4 * column + quad))
+            .cast::<f16>();
     }
     subgroup_barrier();
     let fragment = narrow_fragment(narrow, 0);
@@ -140,7 +171,11 @@ fn own_real_keys<E: Element, B, K>(
     let mut are_real = [false; KEYS / subgroup_size()];
     #[unroll]
     for part in 0..are_real.len() {
-        are_real[part] = options.is_real(mask, (batch, first + part * subgroup_size() + lane_id()), keys);
+        are_real[part] = options.is_real(
+            mask,
+            (batch, first + part * subgroup_size() + lane_id()),
+            keys,
+        );
     }
     are_real
 }
@@ -172,7 +207,10 @@ fn fetch<const HEAD: usize, F: Float, B, H, P, D>(
 }
 
 #[device_fn]
-fn stage<const HEAD: usize, F: Float>(octets: &[Line<F, 8>], staged: &mut SharedSlice<Line<f16, 8>>) {
+fn stage<const HEAD: usize, F: Float>(
+    octets: &[Line<F, 8>],
+    staged: &mut SharedSlice<Line<f16, 8>>,
+) {
     #[unroll]
     for turn in 0..octets.len() {
         let row = local_id() / (HEAD / 8) + turn * (workgroup_size() / (HEAD / 8));
@@ -182,5 +220,7 @@ fn stage<const HEAD: usize, F: Float>(octets: &[Line<F, 8>], staged: &mut Shared
 
 #[device_fn]
 fn joined(low: Line<f32, 4>, high: Line<f32, 4>) -> Line<f32, 8> {
-    Line::from_array([low[0], low[1], low[2], low[3], high[0], high[1], high[2], high[3]])
+    Line::from_array([
+        low[0], low[1], low[2], low[3], high[0], high[1], high[2], high[3],
+    ])
 }

@@ -30,7 +30,10 @@ pub(super) struct Softmax {
 #[device_fn]
 impl Softmax {
     pub fn new() -> Self {
-        Self { maxima: [f32::MIN; MOST_ROWS], totals: [0.0; MOST_ROWS] }
+        Self {
+            maxima: [f32::MIN; MOST_ROWS],
+            totals: [0.0; MOST_ROWS],
+        }
     }
 
     /// Turns the scores in `wide` into weights in `narrow`. `shown` has a bit for each key that a row
@@ -45,17 +48,26 @@ impl Softmax {
         let (mut gains, mut has_jumped) = ([0.0; own_rows()], false);
         #[unroll]
         for own in 0..own_rows() {
-            gains[own] = write_weights(&exponents(wide, (own, shown[own]), scale, self.maxima[own]), own, narrow);
+            gains[own] = write_weights(
+                &exponents(wide, (own, shown[own]), scale, self.maxima[own]),
+                own,
+                narrow,
+            );
             has_jumped |= gains[own] > HEADROOM;
         }
         if subgroup_any(has_jumped) {
             let mut shrinks = [1.0; own_rows()];
             #[unroll]
             for own in 0..own_rows() {
-                let highest = highest(&exponents(wide, (own, shown[own]), scale, 0.0)).fast_max(self.maxima[own]);
+                let highest = highest(&exponents(wide, (own, shown[own]), scale, 0.0))
+                    .fast_max(self.maxima[own]);
                 (shrinks[own], self.maxima[own]) = ((self.maxima[own] - highest).exp2(), highest);
                 self.totals[own] *= shrinks[own];
-                gains[own] = write_weights(&exponents(wide, (own, shown[own]), scale, highest), own, narrow);
+                gains[own] = write_weights(
+                    &exponents(wide, (own, shown[own]), scale, highest),
+                    own,
+                    narrow,
+                );
             }
             #[unroll]
             for column in (0..sums.len()).step_by(2) {
@@ -76,7 +88,11 @@ impl Softmax {
         let mut factors = [0.0; own_rows()];
         #[unroll]
         for own in 0..own_rows() {
-            let total = if is_row_shared() { self.totals[own] + partner(self.totals[own]) } else { self.totals[own] };
+            let total = if is_row_shared() {
+                self.totals[own] + partner(self.totals[own])
+            } else {
+                self.totals[own]
+            };
             factors[own] = select(total == 0.0, 0.0, total.recip());
         }
         factors
@@ -162,17 +178,27 @@ fn quad(place: u32) -> u32 {
 
 /// This invocation's scores in one row, scaled and lowered. A hidden key gets negative infinity.
 #[device_fn]
-fn exponents(wide: &Wide, (own, shown): (u32, u32), scale: f32, maximum: f32) -> [Line<f32, 4>; own_quads()] {
+fn exponents(
+    wide: &Wide,
+    (own, shown): (u32, u32),
+    scale: f32,
+    maximum: f32,
+) -> [Line<f32, 4>; own_quads()] {
     let mut exponents = [Line::splat(0.0); own_quads()];
     #[unroll]
     for place in 0..own_quads() {
-        exponents[place] = wide[scratch(block_row(own), quad(place))].mul_add(scale.splat(), (-maximum).splat());
+        exponents[place] =
+            wide[scratch(block_row(own), quad(place))].mul_add(scale.splat(), (-maximum).splat());
     }
     if shown != u32::MAX {
         #[unroll]
         for place in 0..own_quads() {
             let bits = (shown >> (4 * quad(place))).splat() & Line::from_array([1, 2, 4, 8]);
-            exponents[place] = select(bits.lanes_ne(0u32.splat()), exponents[place], f32::NEG_INFINITY.splat());
+            exponents[place] = select(
+                bits.lanes_ne(0u32.splat()),
+                exponents[place],
+                f32::NEG_INFINITY.splat(),
+            );
         }
     }
     exponents
@@ -199,6 +225,12 @@ fn highest(scores: &[Line<f32, 4>]) -> f32 {
     for place in 1..scores.len() {
         lanes = lanes.fast_max(scores[place]);
     }
-    let own = lanes[0].fast_max(lanes[1]).fast_max(lanes[2].fast_max(lanes[3]));
-    if is_row_shared() { own.fast_max(partner(own)) } else { own }
+    let own = lanes[0]
+        .fast_max(lanes[1])
+        .fast_max(lanes[2].fast_max(lanes[3]));
+    if is_row_shared() {
+        own.fast_max(partner(own))
+    } else {
+        own
+    }
 }

@@ -40,7 +40,9 @@ pub(super) fn tiled_attention<
     let queries = (first_query + 4 * row_quad).splat() + Line::from_array([0, 1, 2, 3]);
     let (mut maxima, mut totals) = (f32::MIN.splat::<4>(), Line::<f32, 4>::splat(0.0));
 
-    for first_key in (0..options.visible_keys(first_query + QUERIES - 1, (Queries, Keys))).step_by(WIDTH) {
+    for first_key in
+        (0..options.visible_keys(first_query + QUERIES - 1, (Queries, Keys))).step_by(WIDTH)
+    {
         let mut scores = Patch::<QUERIES, WIDTH, 1, 1>::new();
         for step in (0..Head).step_by(DEPTH) {
             let q_quads = fetch(q, (batch, head, first_query, step), (QUERIES, DEPTH));
@@ -60,8 +62,11 @@ pub(super) fn tiled_attention<
             #[unroll]
             for row in 0..4 {
                 let score = scores.sums[0][row][0][column] * options.binary_scale() + bias;
-                columns[column][row] =
-                    select(key < options.visible_keys(queries[row], (Queries, Keys)), score, f32::NEG_INFINITY);
+                columns[column][row] = select(
+                    key < options.visible_keys(queries[row], (Queries, Keys)),
+                    score,
+                    f32::NEG_INFINITY,
+                );
             }
             highest = highest.fast_max(columns[column]);
         }
@@ -82,8 +87,16 @@ pub(super) fn tiled_attention<
                 sums[part].sums[0][row][0] *= shrink[row].splat();
             }
             for turn in 0..WIDTH / DEPTH {
-                let v_quads =
-                    fetch(v, (batch, head, first_key + turn * DEPTH, first_column + part * WIDTH), (DEPTH, WIDTH));
+                let v_quads = fetch(
+                    v,
+                    (
+                        batch,
+                        head,
+                        first_key + turn * DEPTH,
+                        first_column + part * WIDTH,
+                    ),
+                    (DEPTH, WIDTH),
+                );
                 barrier();
                 stage(&v_quads, true, (WIDTH, DEPTH), &mut right);
                 barrier();
@@ -98,7 +111,10 @@ pub(super) fn tiled_attention<
         let (part, row) = (place / 4, place % 4);
         let scale = select(totals[row] == 0.0, 0.0, totals[row].recip());
         let result = sums[part].sums[0][row][0] * scale.splat();
-        out.write_line((0, 0, 4 * row_quad + row, part * WIDTH / 4 + column_quad), result.cast::<F>());
+        out.write_line(
+            (0, 0, 4 * row_quad + row, part * WIDTH / 4 + column_quad),
+            result.cast::<F>(),
+        );
     }
 }
 
@@ -113,7 +129,12 @@ fn fetch<F: Float, B, H, P, D>(
     #[unroll]
     for turn in 0..quads.len() {
         let quad = turn * workgroup_size() + local_id();
-        quads[turn] = x.line::<4>((batch, head, position + quad / (columns / 4), column / 4 + quad % (columns / 4)));
+        quads[turn] = x.line::<4>((
+            batch,
+            head,
+            position + quad / (columns / 4),
+            column / 4 + quad % (columns / 4),
+        ));
     }
     quads
 }
@@ -133,7 +154,11 @@ fn across_row<const QUERIES: usize, const WIDTH: usize>(
     #[unroll]
     for other in 1..WIDTH / 4 {
         let next = scratch[other * pitch(QUERIES) + row_quad];
-        total = if maximum { total.fast_max(next) } else { total + next };
+        total = if maximum {
+            total.fast_max(next)
+        } else {
+            total + next
+        };
     }
     total
 }

@@ -22,7 +22,11 @@ impl Geometry {
     /// Where the filter's first tap falls, for one pixel.
     fn corner(&self, pixel: u32) -> [u32; 3] {
         let (height, width) = (self.result[1].max(1), self.result[2].max(1));
-        let mut corner = [pixel / width / height, pixel / width % height, pixel % width];
+        let mut corner = [
+            pixel / width / height,
+            pixel / width % height,
+            pixel % width,
+        ];
         #[unroll]
         for axis in 0..3 {
             corner[axis] = corner[axis] * self.stride[axis] - self.padding[axis];
@@ -32,7 +36,11 @@ impl Geometry {
 
     fn coordinates(&self, corner: [u32; 3], tap: [u32; 3]) -> (u32, u32, u32) {
         let [z, y, x] = self.dilation;
-        (corner[0] + tap[0] * z, corner[1] + tap[1] * y, corner[2] + tap[2] * x)
+        (
+            corner[0] + tap[0] * z,
+            corner[1] + tap[1] * y,
+            corner[2] + tap[2] * x,
+        )
     }
 
     /// Steps to the next tap without a division, and says whether it came round to the first.
@@ -94,18 +102,47 @@ pub(super) fn tiled_conv<
 
     let mut patch = Patch::<HEIGHT, WIDTH, ROWS, COLUMNS>::new();
     let (mut tap, mut tap_number, mut channel) = ([0; 3], 0, 0);
-    fetch(filter, (group * geometry.tap_count(), top, 0), (HEIGHT, DEPTH), &mut filter_quads);
-    gather(input, (batch, group, first_quad), geometry.coordinates(corner, tap), teams, &mut input_quads);
+    fetch(
+        filter,
+        (group * geometry.tap_count(), top, 0),
+        (HEIGHT, DEPTH),
+        &mut filter_quads,
+    );
+    gather(
+        input,
+        (batch, group, first_quad),
+        geometry.coordinates(corner, tap),
+        teams,
+        &mut input_quads,
+    );
     for _ in 0..In.div_ceil(DEPTH) * geometry.tap_count() {
-        stage(&filter_quads, filter.has_unit_stride::<1>(), (HEIGHT, DEPTH), &mut filter_panel);
+        stage(
+            &filter_quads,
+            filter.has_unit_stride::<1>(),
+            (HEIGHT, DEPTH),
+            &mut filter_panel,
+        );
         #[unroll]
         for place in 0..input_quads.len() {
-            stage_steps(input_quads[place], (pixel, first_quad + place * teams), WIDTH, &mut input_panel);
+            stage_steps(
+                input_quads[place],
+                (pixel, first_quad + place * teams),
+                WIDTH,
+                &mut input_panel,
+            );
         }
         barrier();
-        (tap_number, channel) =
-            if geometry.advance(&mut tap) { (0, channel + DEPTH) } else { (tap_number + 1, channel) };
-        fetch(filter, (group * geometry.tap_count() + tap_number, top, channel), (HEIGHT, DEPTH), &mut filter_quads);
+        (tap_number, channel) = if geometry.advance(&mut tap) {
+            (0, channel + DEPTH)
+        } else {
+            (tap_number + 1, channel)
+        };
+        fetch(
+            filter,
+            (group * geometry.tap_count() + tap_number, top, channel),
+            (HEIGHT, DEPTH),
+            &mut filter_quads,
+        );
         gather(
             input,
             (batch, group, channel / 4 + first_quad),
@@ -124,9 +161,14 @@ pub(super) fn tiled_conv<
         #[unroll]
         for column in 0..COLUMNS {
             let quad = patch.column_quad(column);
-            let extra = addend.line::<4>((batch, group, top + row, left / 4 + quad)).cast::<f32>();
+            let extra = addend
+                .line::<4>((batch, group, top + row, left / 4 + quad))
+                .cast::<f32>();
             let sums = patch.sums[place / 4][place % 4][column] + shift.splat() + extra;
-            result.write_line((0, 0, row, quad), activate::<ACTIVATION, 4>(sums).cast::<F>());
+            result.write_line(
+                (0, 0, row, quad),
+                activate::<ACTIVATION, 4>(sums).cast::<F>(),
+            );
         }
     }
 }

@@ -60,7 +60,11 @@ fn channels_first<F: Float>(mut operand: Operand<'_, F>, channels_last: bool) ->
 }
 
 fn invalid<T>(problem: String, fix: &'static str) -> Result<T> {
-    Err(Error::InvalidArgument { op: "convolution", problem, fix })
+    Err(Error::InvalidArgument {
+        op: "convolution",
+        problem,
+        fix,
+    })
 }
 
 impl<'a, F: Float, S: Shape, Out: Dim, const RANK: usize> Conv<'a, F, S, Out, RANK> {
@@ -69,33 +73,63 @@ impl<'a, F: Float, S: Shape, Out: Dim, const RANK: usize> Conv<'a, F, S, Out, RA
     where
         X: AsView<Element = F>,
         W: AsView + Holds<F>,
-        (ChannelsFirst, ChannelsFirst): ConvShapes<X::Shape, W::Shape, Parts = (S, Out, [usize; RANK])>,
+        (ChannelsFirst, ChannelsFirst):
+            ConvShapes<X::Shape, W::Shape, Parts = (S, Out, [usize; RANK])>,
     {
-        Self::of(Operand::of(input.view()), Operand::<F>::same(filter), [false; 2], 1)
+        Self::of(
+            Operand::of(input.view()),
+            Operand::<F>::same(filter),
+            [false; 2],
+            1,
+        )
     }
 
     /// As [`new`](Self::new), where `layouts` says where the input and the filter have their channels.
-    pub fn with_layouts<X, W, Layouts: ConvLayouts>(input: &'a X, filter: &'a W, _layouts: Layouts) -> Self
+    pub fn with_layouts<X, W, Layouts: ConvLayouts>(
+        input: &'a X,
+        filter: &'a W,
+        _layouts: Layouts,
+    ) -> Self
     where
         X: AsView<Element = F>,
         W: AsView + Holds<F>,
         Layouts::Checked: ConvShapes<X::Shape, W::Shape, Parts = (S, Out, [usize; RANK])>,
     {
-        Self::of(Operand::of(input.view()), Operand::<F>::same(filter), Layouts::CHANNELS_LAST, 1)
+        Self::of(
+            Operand::of(input.view()),
+            Operand::<F>::same(filter),
+            Layouts::CHANNELS_LAST,
+            1,
+        )
     }
 
     /// As [`with_layouts`](Self::with_layouts), in `groups` of channels. The filter has only one
     /// group's input channels, so that dimension is compared at run time.
-    pub fn grouped<X, W, Layouts: ConvLayouts>(input: &'a X, filter: &'a W, _layouts: Layouts, groups: usize) -> Self
+    pub fn grouped<X, W, Layouts: ConvLayouts>(
+        input: &'a X,
+        filter: &'a W,
+        _layouts: Layouts,
+        groups: usize,
+    ) -> Self
     where
         X: AsView<Element = F>,
         W: AsView + Holds<F>,
         Layouts::Checked: GroupedConvShapes<X::Shape, W::Shape, Parts = (S, Out, [usize; RANK])>,
     {
-        Self::of(Operand::of(input.view()), Operand::<F>::same(filter), Layouts::CHANNELS_LAST, groups)
+        Self::of(
+            Operand::of(input.view()),
+            Operand::<F>::same(filter),
+            Layouts::CHANNELS_LAST,
+            groups,
+        )
     }
 
-    fn of(input: Operand<'a, F>, filter: Operand<'a, F>, channels_last: [bool; 2], groups: usize) -> Self {
+    fn of(
+        input: Operand<'a, F>,
+        filter: Operand<'a, F>,
+        channels_last: [bool; 2],
+        groups: usize,
+    ) -> Self {
         Self {
             input: channels_first(input, channels_last[0]),
             filter: channels_first(filter, channels_last[1]),
@@ -131,16 +165,25 @@ impl<'a, F: Float, S: Shape, Out: Dim, const RANK: usize> Conv<'a, F, S, Out, RA
     where
         (Out,): AcceptsShape<T::Shape>,
     {
-        Self { bias: Some(Operand::<F>::same(bias)), ..self }
+        Self {
+            bias: Some(Operand::<F>::same(bias)),
+            ..self
+        }
     }
 
     /// Adds a tensor of the result's shape, such as a residual.
-    #[expect(clippy::should_implement_trait, reason = "it sets an option, and computes nothing")]
+    #[expect(
+        clippy::should_implement_trait,
+        reason = "it sets an option, and computes nothing"
+    )]
     pub fn add<T: AsView + Holds<F>>(self, addend: &'a T) -> Self
     where
         S: AcceptsShape<T::Shape>,
     {
-        Self { addend: Some(Operand::<F>::same(addend)), ..self }
+        Self {
+            addend: Some(Operand::<F>::same(addend)),
+            ..self
+        }
     }
 
     /// Applies `activation` last.
@@ -152,30 +195,54 @@ impl<'a, F: Float, S: Shape, Out: Dim, const RANK: usize> Conv<'a, F, S, Out, RA
     pub fn run(self) -> Result<Tensor<F, S>> {
         let (problem, extents) = self.problem()?;
         let mut result = Tensor::unwritten(self.input.device(), shaped(&extents)?)?;
-        problem.launch(channels_first(Operand::of(Tensor::view_mut(&mut result).0), self.channels_last[0]))?;
+        problem.launch(channels_first(
+            Operand::of(Tensor::view_mut(&mut result).0),
+            self.channels_last[0],
+        ))?;
         Ok(result)
     }
 
     /// The layouts and padding, and the kernel and tiles that [`run`](Self::run) would choose.
     pub fn describe(&self) -> Result<OpDescription> {
-        Ok(self.problem()?.0.describe(self.channels_last, &self.padding))
+        Ok(self
+            .problem()?
+            .0
+            .describe(self.channels_last, &self.padding))
     }
 
     /// Checks the run-time extents, and gives those of the result.
     fn problem(&self) -> Result<(Problem<'a, F>, Extents)> {
         let (input, filter, groups) = (self.input.extents, self.filter.extents, self.groups);
         if groups == 0 || !input[1].is_multiple_of(groups) || !filter[0].is_multiple_of(groups) {
-            let problem = format!("{} input and {} output channels don't make {groups} groups", input[1], filter[0]);
+            let problem = format!(
+                "{} input and {} output channels don't make {groups} groups",
+                input[1], filter[0]
+            );
             return invalid(problem, "use a number of groups that divides both");
         }
-        agree("convolution", "input channels per group", ("input", input[1] / groups), ("filter", filter[1]))?;
+        agree(
+            "convolution",
+            "input channels per group",
+            ("input", input[1] / groups),
+            ("filter", filter[1]),
+        )?;
         if let Some(bias) = self.bias {
-            agree("convolution", Out::NAME.unwrap_or("Out"), ("filter", filter[0]), ("bias", bias.extents[0]))?;
+            agree(
+                "convolution",
+                Out::NAME.unwrap_or("Out"),
+                ("filter", filter[0]),
+                ("bias", bias.extents[0]),
+            )?;
         }
-        for (name, values, least) in
-            [("stride", self.stride, 1), ("dilation", self.dilation, 1), ("padding", self.padding, 0)]
-        {
-            if values.iter().any(|value| !(least..=LARGEST_STEP).contains(value)) {
+        for (name, values, least) in [
+            ("stride", self.stride, 1),
+            ("dilation", self.dilation, 1),
+            ("padding", self.padding, 0),
+        ] {
+            if values
+                .iter()
+                .any(|value| !(least..=LARGEST_STEP).contains(value))
+            {
                 return invalid(
                     format!("the {name} is {values:?}"),
                     "keep strides and dilations above 0, and all figures within 2^24",
@@ -186,19 +253,27 @@ impl<'a, F: Float, S: Shape, Out: Dim, const RANK: usize> Conv<'a, F, S, Out, RA
         result[1] = filter[0];
         for axis in 0..RANK {
             let (padded, taps) = (input[axis + 2] + 2 * self.padding[axis], filter[axis + 2]);
-            let reach = taps.saturating_sub(1).saturating_mul(self.dilation[axis]).saturating_add(1);
+            let reach = taps
+                .saturating_sub(1)
+                .saturating_mul(self.dilation[axis])
+                .saturating_add(1);
             if taps == 0 || reach > padded {
                 let problem = format!(
                     "the filter's {taps} taps span {reach} along spatial axis {axis}, where the padded input has {padded}"
                 );
-                return invalid(problem, "use a filter that is not empty and that fits, or more padding");
+                return invalid(
+                    problem,
+                    "use a filter that is not empty and that fits, or more padding",
+                );
             }
             result[axis + 2] = (padded - reach) / self.stride[axis] + 1;
         }
         result.element_count()?;
         let problem = Problem::new(self, &result[2..]);
         result[1..].rotate_left(self.channels_last[0].into());
-        self.addend.iter().try_for_each(|addend| addend.check_shape("addend", &result))?;
+        self.addend
+            .iter()
+            .try_for_each(|addend| addend.check_shape("addend", &result))?;
         Ok((problem, result))
     }
 }

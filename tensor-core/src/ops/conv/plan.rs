@@ -39,8 +39,12 @@ fn spatial(figures: &[usize], filler: usize) -> [usize; 3] {
 }
 
 impl<'a, F: Float> Problem<'a, F> {
-    pub fn new<S, Out, const RANK: usize>(conv: &Conv<'a, F, S, Out, RANK>, result: &[usize]) -> Self {
-        let words = |figures: &[usize], filler| spatial(figures, filler).map(|figure| figure as u32);
+    pub fn new<S, Out, const RANK: usize>(
+        conv: &Conv<'a, F, S, Out, RANK>,
+        result: &[usize],
+    ) -> Self {
+        let words =
+            |figures: &[usize], filler| spatial(figures, filler).map(|figure| figure as u32);
         let geometry = Geometry {
             stride: words(&conv.stride, 1),
             padding: words(&conv.padding, 0),
@@ -48,7 +52,9 @@ impl<'a, F: Float> Problem<'a, F> {
             taps: words(&conv.filter.extents[2..], 1),
             result: words(result, 1),
         };
-        let addend = conv.addend.map(|addend| channels_first(addend, conv.channels_last[0]));
+        let addend = conv
+            .addend
+            .map(|addend| channels_first(addend, conv.channels_last[0]));
         Self {
             input: conv.input,
             filter: conv.filter,
@@ -61,35 +67,62 @@ impl<'a, F: Float> Problem<'a, F> {
     }
 
     fn choose(&self) -> Choice {
-        let (outs, pixels) =
-            (self.filter.extents[0] / self.groups, self.geometry.result.iter().product::<u32>() as usize);
-        let tiles = |side: usize| self.input.extents[0] * self.groups * outs.div_ceil(side) * pixels.div_ceil(side);
+        let (outs, pixels) = (
+            self.filter.extents[0] / self.groups,
+            self.geometry.result.iter().product::<u32>() as usize,
+        );
+        let tiles = |side: usize| {
+            self.input.extents[0] * self.groups * outs.div_ceil(side) * pixels.div_ceil(side)
+        };
         match outs {
             ..8 => Choice::Direct,
             _ if outs.min(pixels) > 64 && tiles(128) >= 3 * BUSY / 2 => Choice::Large,
             // With few channels, the smallest tile's depth would be mostly zeros.
-            _ if outs.min(pixels) > 32 && (tiles(64) >= BUSY || self.filter.extents[1] <= 8) => Choice::Medium,
+            _ if outs.min(pixels) > 32 && (tiles(64) >= BUSY || self.filter.extents[1] <= 8) => {
+                Choice::Medium
+            }
             _ => Choice::Small,
         }
     }
 
     /// Splits channel axis `axis` into groups, and gives every operand three spatial axes.
     fn grouped(&self, operand: Operand<'a, F>, axis: usize) -> View6<'a, F> {
-        let (extents, strides, per_group) = (operand.extents, operand.strides, operand.extents[axis] / self.groups);
-        let (mut outer, mut outer_strides) =
-            ([extents[0], extents[1], extents[1]], [strides[0], strides[1], strides[1]]);
+        let (extents, strides, per_group) = (
+            operand.extents,
+            operand.strides,
+            operand.extents[axis] / self.groups,
+        );
+        let (mut outer, mut outer_strides) = (
+            [extents[0], extents[1], extents[1]],
+            [strides[0], strides[1], strides[1]],
+        );
         outer[axis..axis + 2].copy_from_slice(&[self.groups, per_group]);
         outer_strides[axis..axis + 2].copy_from_slice(&[per_group * strides[axis], strides[axis]]);
-        let (([a, b, c], [d, e, f]), [z, y, x]) = ((outer, spatial(&extents[2..], 1)), spatial(&strides[2..], 0));
-        operand.laid_out((a, b, c, d, e, f), [outer_strides[0], outer_strides[1], outer_strides[2], z, y, x])
+        let (([a, b, c], [d, e, f]), [z, y, x]) = (
+            (outer, spatial(&extents[2..], 1)),
+            spatial(&strides[2..], 0),
+        );
+        operand.laid_out(
+            (a, b, c, d, e, f),
+            [
+                outer_strides[0],
+                outer_strides[1],
+                outer_strides[2],
+                z,
+                y,
+                x,
+            ],
+        )
     }
 
     /// `(Batch, Groups, Out, Pixels)`, from `(Batch, Channels, Pixels)`.
     fn by_pixel<'b>(&self, view: View3<'b, F>) -> View4<'b, F> {
         let ((batch, channels, pixels), strides) = (view.shape(), view.strides());
         let outs = channels / self.groups;
-        Operand::of(view)
-            .laid_out((batch, self.groups, outs, pixels), [strides[0], outs * strides[1], strides[1], strides[2]])
+        Operand::of(view).laid_out(
+            (batch, self.groups, outs, pixels),
+            [strides[0], outs * strides[1], strides[1], strides[2]],
+        )
     }
 
     /// The filter as a matrix `(Out, In)` for each group and tap. Unless its channels are
@@ -110,12 +143,25 @@ impl<'a, F: Float> Problem<'a, F> {
 
     pub fn launch(&self, result: Operand<'_, F>) -> Result<()> {
         let (mut copy, mut addend_copy, mut unused) = (None, None, None);
-        let (input, geometry, outs) =
-            (&self.grouped(self.input, 1), self.geometry, self.filter.extents[0] / self.groups);
+        let (input, geometry, outs) = (
+            &self.grouped(self.input, 1),
+            self.geometry,
+            self.filter.extents[0] / self.groups,
+        );
         let result = &mut ViewMut(self.by_pixel(result.folded([1, 2], &mut unused)?));
-        let addend = self.addend.map(|addend| addend.folded([1, 2], &mut addend_copy)).transpose()?;
-        let addend = &addend.map_or(self.input.nothing::<_, 4>((0, 0, 0, 0)), |addend| self.by_pixel(addend));
-        let bias = self.bias.map(|bias| bias.laid_out((self.groups, outs), [outs * bias.strides[0], bias.strides[0]]));
+        let addend = self
+            .addend
+            .map(|addend| addend.folded([1, 2], &mut addend_copy))
+            .transpose()?;
+        let addend = &addend.map_or(self.input.nothing::<_, 4>((0, 0, 0, 0)), |addend| {
+            self.by_pixel(addend)
+        });
+        let bias = self.bias.map(|bias| {
+            bias.laid_out(
+                (self.groups, outs),
+                [outs * bias.strides[0], bias.strides[0]],
+            )
+        });
         let bias = &bias.unwrap_or(self.input.nothing::<_, 2>((0, 0)));
         with_activation!(self.activation, A => match self.choose() {
             Choice::Direct => direct_conv::<A>::launch(input, &self.grouped(self.filter, 0), bias, addend, geometry, result),
@@ -140,12 +186,28 @@ impl<'a, F: Float> Problem<'a, F> {
         };
         let image = |name, mut operand: Operand<'_, F>, is_last| {
             operand.extents[1..].rotate_left(usize::from(is_last));
-            OperandDescription::of(name, if is_last { "channels last" } else { "channels first" }, operand)
+            OperandDescription::of(
+                name,
+                if is_last {
+                    "channels last"
+                } else {
+                    "channels first"
+                },
+                operand,
+            )
         };
-        let mut operands =
-            vec![image("input", self.input, channels_last[0]), image("filter", self.filter, channels_last[1])];
-        operands.extend(self.bias.map(|bias| OperandDescription::of("bias", "per channel", bias)));
-        operands.extend(self.addend.map(|addend| image("addend", addend, channels_last[0])));
+        let mut operands = vec![
+            image("input", self.input, channels_last[0]),
+            image("filter", self.filter, channels_last[1]),
+        ];
+        operands.extend(
+            self.bias
+                .map(|bias| OperandDescription::of("bias", "per channel", bias)),
+        );
+        operands.extend(
+            self.addend
+                .map(|addend| image("addend", addend, channels_last[0])),
+        );
         OpDescription {
             op: "convolution",
             operands,

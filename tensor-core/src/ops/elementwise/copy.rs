@@ -43,13 +43,20 @@ fn copy_from<Y: AsViewMut, X: AsView>(y: &mut Y, x: &X) -> Result<()> {
     let (y, x) = (y.view_mut().0, x.view().retyped());
     let extents = y.shape.extents();
     let fits = broadcast_extents(y.shape, x.shape).is_some_and(|both| both == extents);
-    let strides = x.strides_over(&extents).filter(|_| fits).ok_or_else(|| Error::Broadcast {
-        op: "copy_from",
-        first: format!("{:?}", y.shape),
-        second: format!("{:?}", x.shape),
-    })?;
+    let strides = x
+        .strides_over(&extents)
+        .filter(|_| fits)
+        .ok_or_else(|| Error::Broadcast {
+            op: "copy_from",
+            first: format!("{:?}", y.shape),
+            second: format!("{:?}", x.shape),
+        })?;
     // Which axes of a slice merge depends on its extents. Left apart, every append to a cache runs one shader.
-    let walk = if Y::Layout::IS_CONTIGUOUS { Walk::merged } else { Walk::padded }(&extents, [&strides, &y.strides]);
+    let walk = if Y::Layout::IS_CONTIGUOUS {
+        Walk::merged
+    } else {
+        Walk::padded
+    }(&extents, [&strides, &y.strides]);
     copy(&walk, x, y).map_err(named("copy_from"))
 }
 

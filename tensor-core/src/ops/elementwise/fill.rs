@@ -27,7 +27,11 @@ fn fill<E: Element>(value: E, walk: &Walk<1>, y: View<'_, E, ()>) -> Result<()> 
 impl<E: Element, S: Shape, R: Role, L: Layout> ViewMut<'_, E, S, R, L> {
     /// Sets every element to `value`.
     pub fn fill(&mut self, value: E) -> Result<()> {
-        fill(value, &Walk::merged(&self.shape().extents(), [&self.0.strides]), start(self.0))
+        fill(
+            value,
+            &Walk::merged(&self.shape().extents(), [&self.0.strides]),
+            start(self.0),
+        )
     }
 }
 

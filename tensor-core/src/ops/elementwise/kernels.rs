@@ -52,7 +52,8 @@ pub fn map_transposed<E, Out, Batch, M, N, Op: Unary<E, Out> + DeviceValue>(
     let mut rows = [Line::<u32, BLOCK>::splat(0).cast::<Out>(); BLOCK];
     #[unroll]
     for column in 0..side {
-        let line = x.line_along::<1, BLOCK>((batch, top / side + down, left + across * side + column));
+        let line =
+            x.line_along::<1, BLOCK>((batch, top / side + down, left + across * side + column));
         #[unroll]
         for row in 0..side {
             rows[row][column] = op.apply(line[row]);
@@ -87,5 +88,9 @@ pub fn choose<E, S, const L: usize>(
     #[each] y: &mut Tensor<Line<E, L>, S>,
 ) {
     let at = y.index();
-    y.write(select(condition.line::<L>(at), then.line::<L>(at), otherwise.line::<L>(at)));
+    y.write(select(
+        condition.line::<L>(at),
+        then.line::<L>(at),
+        otherwise.line::<L>(at),
+    ));
 }

@@ -71,20 +71,42 @@ where
 /// assert_eq!(ops::select(&ops::lt(&x, &zero)?, &zero, &x)?.to_vec()?, [0, 5, 0]);
 /// # Ok::<(), tensor_core::Error>(())
 /// ```
-pub fn select<C, A, B, S: Shape>(condition: &C, then: &A, otherwise: &B) -> Result<Tensor<A::Element, S>>
+pub fn select<C, A, B, S: Shape>(
+    condition: &C,
+    then: &A,
+    otherwise: &B,
+) -> Result<Tensor<A::Element, S>>
 where
     C: AsView<Element: Mask>,
     A: AsView,
-    B: AsView<Shape: Broadcast<A::Shape, Output: Broadcast<C::Shape, Output = S>>> + Holds<A::Element>,
+    B: AsView<Shape: Broadcast<A::Shape, Output: Broadcast<C::Shape, Output = S>>>
+        + Holds<A::Element>,
 {
-    let (condition, then, otherwise) = (condition.view().retyped(), then.view(), otherwise.view().retyped());
+    let (condition, then, otherwise) = (
+        condition.view().retyped(),
+        then.view(),
+        otherwise.view().retyped(),
+    );
     let values = broadcast_shape("select", then.shape, otherwise.shape)?;
-    let y = Tensor::unwritten(then.device(), broadcast_shape("select", condition.shape, values)?)?;
+    let y = Tensor::unwritten(
+        then.device(),
+        broadcast_shape("select", condition.shape, values)?,
+    )?;
     let (extents, out) = (y.shape().extents(), y.view());
     let walk = Walk::merged(
         &extents,
-        [&stretched(condition, &extents), &stretched(then, &extents), &stretched(otherwise, &extents), &out.strides],
+        [
+            &stretched(condition, &extents),
+            &stretched(then, &extents),
+            &stretched(otherwise, &extents),
+            &out.strides,
+        ],
     );
-    launch_choose(&walk, start(condition), [start(then), start(otherwise), start(out)]).map_err(named("select"))?;
+    launch_choose(
+        &walk,
+        start(condition),
+        [start(then), start(otherwise), start(out)],
+    )
+    .map_err(named("select"))?;
     Ok(y)
 }

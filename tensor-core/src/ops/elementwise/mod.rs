@@ -49,9 +49,16 @@ use specialised;
 
 /// The widest lines that the last view of a walk can be written in, if its rows are contiguous.
 fn writable_lines<E, const N: usize>(walk: &Walk<N>, offset: usize) -> Option<LineSize> {
-    let [outer @ .., 1] = walk.strides[N - 1] else { return None };
-    let strides = outer.into_iter().zip(walk.extents).filter(|axis| axis.1 > 1);
-    Some(line_size::<E, E>(strides.fold(walk.row() | offset, |bits, axis| bits | axis.0)))
+    let [outer @ .., 1] = walk.strides[N - 1] else {
+        return None;
+    };
+    let strides = outer
+        .into_iter()
+        .zip(walk.extents)
+        .filter(|axis| axis.1 > 1);
+    Some(line_size::<E, E>(
+        strides.fold(walk.row() | offset, |bits, axis| bits | axis.0),
+    ))
 }
 
 /// The widest line that divides `figure`, and that holds at most 16 bytes of `A` or of `B`.
@@ -63,7 +70,8 @@ pub(super) fn line_size<A, B>(figure: usize) -> LineSize {
 /// The strides that repeat `view` over extents that it is known to broadcast to.
 #[inline]
 fn stretched<E, S: Shape, R, L>(view: View<'_, E, S, R, L>, extents: &Extents) -> Extents {
-    view.strides_over(extents).expect("the result's shape is the operands' broadcast")
+    view.strides_over(extents)
+        .expect("the result's shape is the operands' broadcast")
 }
 
 /// Launches `op` over a walk of `x` and `y`, in lines that `y` is known to allow.
@@ -76,7 +84,8 @@ fn launch_map<E: Element, Out: Element, Op: Unary<E, Out> + DeviceValue + 'stati
     if let (..=3, [.., rows, columns], [.., 1, (2..)]) = (walk.rank, walk.extents, walk.strides[0])
         && rows.min(columns) >= kernels::TILE / 4
     {
-        let (x, y): (View<_, (usize, usize, usize)>, View<_, _>) = (walk.view(0, x), walk.view(1, y));
+        let (x, y): (View<_, (usize, usize, usize)>, View<_, _>) =
+            (walk.view(0, x), walk.view(1, y));
         return kernels::map_transposed::launch(op, &x, &mut ViewMut(y));
     }
     specialised!(walk, lines, |S, L| {
@@ -98,7 +107,12 @@ fn map<X: AsView, Out: Element>(
     let x = x.view();
     let y = Tensor::unwritten(x.device(), x.shape)?;
     let walk = Walk::merged(&x.shape.extents(), [&x.strides, &y.view().strides]);
-    launch_map(op, (&walk, line_size::<X::Element, Out>(walk.row())), start(x), start(y.view()))?;
+    launch_map(
+        op,
+        (&walk, line_size::<X::Element, Out>(walk.row())),
+        start(x),
+        start(y.view()),
+    )?;
     Ok(y)
 }
 
@@ -119,7 +133,12 @@ type Broadcasted<A, B> = <<B as AsView>::Shape as Broadcast<<A as AsView>::Shape
 
 /// The caller sees to it that `a` and `b` hold one element type.
 #[inline]
-fn combine<Op: Binary<A::Element, Out> + 'static, Out: Element, A: AsView, B: AsView<Shape: Broadcast<A::Shape>>>(
+fn combine<
+    Op: Binary<A::Element, Out> + 'static,
+    Out: Element,
+    A: AsView,
+    B: AsView<Shape: Broadcast<A::Shape>>,
+>(
     name: &'static str,
     a: &A,
     b: &B,
@@ -127,7 +146,14 @@ fn combine<Op: Binary<A::Element, Out> + 'static, Out: Element, A: AsView, B: As
     let (a, b) = (a.view(), b.view().retyped());
     let y = Tensor::unwritten(a.device(), broadcast_shape(name, a.shape, b.shape)?)?;
     let (extents, out) = (y.shape().extents(), y.view());
-    let walk = Walk::merged(&extents, [&stretched(a, &extents), &stretched(b, &extents), &out.strides]);
+    let walk = Walk::merged(
+        &extents,
+        [
+            &stretched(a, &extents),
+            &stretched(b, &extents),
+            &out.strides,
+        ],
+    );
     launch_combine::<Op, _, _>(&walk, [start(a), start(b)], start(out)).map_err(named(name))?;
     Ok(y)
 }
@@ -139,7 +165,8 @@ fn launch_choose<E: Element>(
 ) -> Result<()> {
     specialised!(walk, line_size::<E, E>(walk.row()), |S, L| {
         let condition: View<_, S> = walk.view(0, condition);
-        let (then, otherwise): (View<_, S>, View<_, S>) = (walk.view(1, then), walk.view(2, otherwise));
+        let (then, otherwise): (View<_, S>, View<_, S>) =
+            (walk.view(1, then), walk.view(2, otherwise));
         let y: View<_, S, _, Rows> = walk.view(3, y);
         kernels::choose::<L>::launch(&condition, &then, &otherwise, &mut ViewMut(y))
     })

@@ -90,8 +90,11 @@ pub(super) fn fragment_matmul<
             let row = first_row + place / columns * 16 + octet / 2;
             let column = first_column / 8 + place % columns * 2 + octet % 2;
             let shift = bias.line::<8>(left / 8 + column).cast::<f32>();
-            let extra = addend.line::<8>((batch, top + row, left / 8 + column)).cast::<f32>();
-            let result = activate::<ACTIVATION, 8>(scratch[32 * subgroup_id() + octet] + shift + extra);
+            let extra = addend
+                .line::<8>((batch, top + row, left / 8 + column))
+                .cast::<f32>();
+            let result =
+                activate::<ACTIVATION, 8>(scratch[32 * subgroup_id() + octet] + shift + extra);
             c.write_line((0, row, column), result.cast::<F>());
         }
         subgroup_barrier();

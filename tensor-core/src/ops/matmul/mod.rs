@@ -59,7 +59,11 @@ impl<'a, F: Float, S: Shape> Matmul<'a, F, S> {
         B: AsView + Holds<F>,
     {
         let shape = a.view().shape().product(b.view().shape());
-        Self::of(Operand::of(a.view()), Operand::<F>::same(b).swapped(B::Shape::RANK - 2, B::Shape::RANK - 1), shape)
+        Self::of(
+            Operand::of(a.view()),
+            Operand::<F>::same(b).swapped(B::Shape::RANK - 2, B::Shape::RANK - 1),
+            shape,
+        )
     }
 }
 
@@ -71,11 +75,23 @@ impl<'a, F: Float, S: Shape, R: Role> Matmul<'a, F, S, R> {
         X: AsView<Element = F, Shape: LinearShapes<W::Shape, Product = S>>,
         W: AsView<Role = R> + Holds<F>,
     {
-        Self::of(Operand::of(x.view()), Operand::<F>::same(weight), x.view().shape().projected(weight.view().shape()))
+        Self::of(
+            Operand::of(x.view()),
+            Operand::<F>::same(weight),
+            x.view().shape().projected(weight.view().shape()),
+        )
     }
 
     fn of(a: Operand<'a, F>, b: Operand<'a, F>, shape: S) -> Self {
-        Self { a, b, bias: None, addend: None, activation: Activation::Identity, shape, role: R::default() }
+        Self {
+            a,
+            b,
+            bias: None,
+            addend: None,
+            activation: Activation::Identity,
+            shape,
+            role: R::default(),
+        }
     }
 
     /// Adds `bias` to every row.
@@ -83,16 +99,25 @@ impl<'a, F: Float, S: Shape, R: Role> Matmul<'a, F, S, R> {
     where
         (S::Last,): AcceptsShape<T::Shape>,
     {
-        Self { bias: Some(Operand::<F>::same(bias)), ..self }
+        Self {
+            bias: Some(Operand::<F>::same(bias)),
+            ..self
+        }
     }
 
     /// Adds a tensor of the result's shape, such as a residual.
-    #[expect(clippy::should_implement_trait, reason = "it sets an option, and computes nothing")]
+    #[expect(
+        clippy::should_implement_trait,
+        reason = "it sets an option, and computes nothing"
+    )]
     pub fn add<T: AsView + Holds<F>>(self, addend: &'a T) -> Self
     where
         S: AcceptsShape<T::Shape>,
     {
-        Self { addend: Some(Operand::<F>::same(addend)), ..self }
+        Self {
+            addend: Some(Operand::<F>::same(addend)),
+            ..self
+        }
     }
 
     /// Applies `activation` last.
@@ -124,21 +149,41 @@ impl<'a, F: Float, S: Shape, R: Role> Matmul<'a, F, S, R> {
     {
         let (a, b, result) = (self.a, self.b, self.shape.extents());
         let (rank, is_batched) = (result.len(), b.extents.len() > 2);
-        agree("matmul", "K", ("a", a.extents[rank - 1]), ("b", b.extents[b.extents.len() - 1]))?;
+        agree(
+            "matmul",
+            "K",
+            ("a", a.extents[rank - 1]),
+            ("b", b.extents[b.extents.len() - 1]),
+        )?;
         for axis in (0..rank.saturating_sub(2)).filter(|_| is_batched) {
-            agree("matmul", S::DIMS[axis].name.unwrap_or("batch"), ("a", a.extents[axis]), ("b", b.extents[axis]))?;
+            agree(
+                "matmul",
+                S::DIMS[axis].name.unwrap_or("batch"),
+                ("a", a.extents[axis]),
+                ("b", b.extents[axis]),
+            )?;
         }
         if let Some(bias) = self.bias {
-            agree("matmul", "N", ("b", result[rank - 1]), ("bias", bias.extents[0]))?;
+            agree(
+                "matmul",
+                "N",
+                ("b", result[rank - 1]),
+                ("bias", bias.extents[0]),
+            )?;
         }
-        self.addend.iter().try_for_each(|addend| addend.check_shape("addend", &result))?;
+        self.addend
+            .iter()
+            .try_for_each(|addend| addend.check_shape("addend", &result))?;
         // One right operand serves every row, so without a batch all leading axes are rows.
         let cuts = [if is_batched { rank - 2 } else { 0 }, rank - 1];
         Ok(Problem {
             a: a.folded(cuts, a_copy)?,
             b: b.folded([b.extents.len() - 2, b.extents.len() - 1], b_copy)?,
             bias: self.bias.map(|bias| bias.as_vector()),
-            addend: self.addend.map(|addend| addend.folded(cuts, addend_copy)).transpose()?,
+            addend: self
+                .addend
+                .map(|addend| addend.folded(cuts, addend_copy))
+                .transpose()?,
             activation: self.activation,
         })
     }

@@ -18,8 +18,16 @@ pub(super) struct Panel {
 #[device_fn]
 impl Panel {
     pub fn new(width: u32, depth: u32, along_width: bool) -> Self {
-        let (rows, length) = if along_width { (depth, width) } else { (width, depth) };
-        Self { along_width, rows, row_octets: length / 8 }
+        let (rows, length) = if along_width {
+            (depth, width)
+        } else {
+            (width, depth)
+        };
+        Self {
+            along_width,
+            rows,
+            row_octets: length / 8,
+        }
     }
 
     pub fn octets(self) -> u32 {
@@ -28,7 +36,10 @@ impl Panel {
 
     /// The row, and the octet within it, that this invocation moves on `turn`.
     fn place(self, turn: u32) -> (u32, u32) {
-        (local_id() / self.row_octets + turn * (workgroup_size() / self.row_octets), local_id() % self.row_octets)
+        (
+            local_id() / self.row_octets + turn * (workgroup_size() / self.row_octets),
+            local_id() % self.row_octets,
+        )
     }
 
     pub fn fetch<F: Float, B, W, K>(
@@ -78,7 +89,11 @@ impl Panel {
         rows_are_steps: bool,
     ) -> Fragment<Role> {
         let stride = 8 * (self.row_octets + 1);
-        let offset = if self.along_width { step * stride + first } else { first * stride + step };
+        let offset = if self.along_width {
+            step * stride + first
+        } else {
+            first * stride + step
+        };
         if self.along_width == rows_are_steps {
             Fragment::load(staged, offset, stride)
         } else {

@@ -43,18 +43,28 @@ enum Choice {
 
 impl<F: Float> Problem<'_, F> {
     fn choose(&self) -> Choice {
-        let ((batch, m, k), (_, n, _), device) = (self.a.shape(), self.b.shape(), self.a.device().capabilities());
+        let ((batch, m, k), (_, n, _), device) = (
+            self.a.shape(),
+            self.b.shape(),
+            self.a.device().capabilities(),
+        );
         let tiles = |side: usize| batch * m.div_ceil(side) * n.div_ceil(side);
         let is_ample = device.max_shared_bytes >= AMPLE_SHARED_BYTES;
         let subgroup_size = device.subgroup_sizes.map_or(1, |sizes| *sizes.start());
-        let has_fragments = F::TYPE == ElementType::F16 && device.matrix_fragments && subgroup_size >= 8 && is_ample;
-        let has_all_tiles = has_fragments && subgroup_size == 32 && device.max_shared_bytes >= LAVISH_SHARED_BYTES;
+        let has_fragments = F::TYPE == ElementType::F16
+            && device.matrix_fragments
+            && subgroup_size >= 8
+            && is_ample;
+        let has_all_tiles =
+            has_fragments && subgroup_size == 32 && device.max_shared_bytes >= LAVISH_SHARED_BYTES;
         match m {
             1 => Choice::OneRow,
             5..=16 if has_all_tiles && k >= 256 && n >= 1024 => Choice::FewRowsOfFragments,
             ..=16 if k >= 64 => Choice::FewRows,
             _ if tiles(32) < BUSY / 4 && k >= 1024 => Choice::FewRows,
-            65.. if has_all_tiles && n.div_ceil(128) >= 4 && tiles(128) >= 3 * BUSY / 2 => Choice::LargeFragments,
+            65.. if has_all_tiles && n.div_ceil(128) >= 4 && tiles(128) >= 3 * BUSY / 2 => {
+                Choice::LargeFragments
+            }
             65.. if has_all_tiles && n > 64 && tiles(128) >= BUSY => Choice::MediumFragments,
             _ if has_all_tiles => Choice::SmallFragments,
             _ if has_fragments => Choice::PlainFragments,
@@ -65,8 +75,13 @@ impl<F: Float> Problem<'_, F> {
     }
 
     pub fn launch(&self, result: Operand<'_, F>) -> Result<()> {
-        let ((batch, m, _), (_, n, _), spare) = (self.a.shape(), self.b.shape(), Operand::of(self.a));
-        let (a, b, c) = (&self.a, &self.b, &mut ViewMut(result.laid_out((batch, m, n), [m * n, n, 1])));
+        let ((batch, m, _), (_, n, _), spare) =
+            (self.a.shape(), self.b.shape(), Operand::of(self.a));
+        let (a, b, c) = (
+            &self.a,
+            &self.b,
+            &mut ViewMut(result.laid_out((batch, m, n), [m * n, n, 1])),
+        );
         let bias = &self.bias.unwrap_or(spare.nothing::<_, 1>((0,)));
         let addend = &self.addend.unwrap_or(spare.nothing::<_, 3>((0, 0, 0)));
         with_activation!(self.activation, A => match self.choose() {
@@ -104,9 +119,15 @@ impl<F: Float> Problem<'_, F> {
             };
             OperandDescription::of(name, layout, operand)
         };
-        let mut operands = vec![matrix("a", Operand::of(self.a)), matrix("b", Operand::of(self.b).swapped(1, 2))];
+        let mut operands = vec![
+            matrix("a", Operand::of(self.a)),
+            matrix("b", Operand::of(self.b).swapped(1, 2)),
+        ];
         operands.extend(self.bias.map(|bias| matrix("bias", Operand::of(bias))));
-        operands.extend(self.addend.map(|addend| matrix("addend", Operand::of(addend))));
+        operands.extend(
+            self.addend
+                .map(|addend| matrix("addend", Operand::of(addend))),
+        );
         OpDescription {
             op: "matmul",
             operands,

@@ -55,7 +55,8 @@ pub(super) fn skinny_matmul<F: Float, B, M, K, N, const HEIGHT: usize, const ACT
         for part in 0..PARTS {
             sum += partial_sums[(part * HEIGHT + row) * QUADS + column / 4][column % 4];
         }
-        sum += bias.get_or(left + column, 0.0) as f32 + addend.get_or((batch, top + row, left + column), 0.0) as f32;
+        sum += bias.get_or(left + column, 0.0) as f32
+            + addend.get_or((batch, top + row, left + column), 0.0) as f32;
         c[(0, row, column)] = activate::<ACTIVATION, 1>(sum.splat())[0] as F;
     }
 }
@@ -70,7 +71,9 @@ fn four_steps<F: Float, B, N, K>(
     #[unroll]
     for line in 0..4 {
         if b.has_unit_stride::<1>() {
-            steps[line] = b.line_along::<1, 4>((batch, quad, 4 * step_quad + line)).cast::<f32>();
+            steps[line] = b
+                .line_along::<1, 4>((batch, quad, 4 * step_quad + line))
+                .cast::<f32>();
         } else {
             let column = b.line::<4>((batch, 4 * quad + line, step_quad));
             #[unroll]

@@ -37,11 +37,31 @@ pub(super) fn tiled_matmul<
 
     let mut patch = Patch::<HEIGHT, WIDTH, ROWS, COLUMNS>::new();
     for turn in 0..K.div_ceil(DEPTH) {
-        stage(&a_quads, a.has_unit_stride::<1>(), (HEIGHT, DEPTH), &mut a_panel);
-        stage(&b_quads, b.has_unit_stride::<1>(), (WIDTH, DEPTH), &mut b_panel);
+        stage(
+            &a_quads,
+            a.has_unit_stride::<1>(),
+            (HEIGHT, DEPTH),
+            &mut a_panel,
+        );
+        stage(
+            &b_quads,
+            b.has_unit_stride::<1>(),
+            (WIDTH, DEPTH),
+            &mut b_panel,
+        );
         barrier();
-        fetch(a, (batch, top, (turn + 1) * DEPTH), (HEIGHT, DEPTH), &mut a_quads);
-        fetch(b, (batch, left, (turn + 1) * DEPTH), (WIDTH, DEPTH), &mut b_quads);
+        fetch(
+            a,
+            (batch, top, (turn + 1) * DEPTH),
+            (HEIGHT, DEPTH),
+            &mut a_quads,
+        );
+        fetch(
+            b,
+            (batch, left, (turn + 1) * DEPTH),
+            (WIDTH, DEPTH),
+            &mut b_quads,
+        );
         patch.accumulate((&a_panel, 0), &b_panel, DEPTH);
         barrier();
     }
@@ -53,8 +73,11 @@ pub(super) fn tiled_matmul<
         #[unroll]
         for place in 0..4 * ROWS {
             let row = 4 * patch.row_quad(place / 4) + place % 4;
-            let extra = addend.line::<4>((batch, top + row, left / 4 + quad)).cast::<f32>();
-            let result = activate::<ACTIVATION, 4>(patch.sums[place / 4][place % 4][column] + shift + extra);
+            let extra = addend
+                .line::<4>((batch, top + row, left / 4 + quad))
+                .cast::<f32>();
+            let result =
+                activate::<ACTIVATION, 4>(patch.sums[place / 4][place % 4][column] + shift + extra);
             c.write_line((0, row, quad), result.cast::<F>());
         }
     }

@@ -30,9 +30,17 @@ pub(crate) fn fetch<F: Float, B, W, K>(
     for turn in 0..quads.len() {
         let quad = turn * workgroup_size() + local_id();
         quads[turn] = if x.has_unit_stride::<1>() {
-            x.line_along::<1, 4>((batch, first / 4 + quad % (width / 4), step + quad / (width / 4)))
+            x.line_along::<1, 4>((
+                batch,
+                first / 4 + quad % (width / 4),
+                step + quad / (width / 4),
+            ))
         } else {
-            x.line::<4>((batch, first + quad / (depth / 4), step / 4 + quad % (depth / 4)))
+            x.line::<4>((
+                batch,
+                first + quad / (depth / 4),
+                step / 4 + quad % (depth / 4),
+            ))
         };
     }
 }
@@ -51,9 +59,15 @@ pub(crate) fn stage<F: Float>(
         if quad >= width * depth / 4 {
             // A small panel has fewer quads than there are invocations.
         } else if along_width {
-            panel[quad / (width / 4) * pitch(width) + quad % (width / 4)] = quads[turn].cast::<f32>();
+            panel[quad / (width / 4) * pitch(width) + quad % (width / 4)] =
+                quads[turn].cast::<f32>();
         } else {
-            stage_steps(quads[turn], (quad / (depth / 4), quad % (depth / 4)), width, panel);
+            stage_steps(
+                quads[turn],
+                (quad / (depth / 4), quad % (depth / 4)),
+                width,
+                panel,
+            );
         }
     }
 }
@@ -75,7 +89,12 @@ pub(crate) fn stage_steps<F: Float>(
 /// The results that one invocation sums: `ROWS` by `COLUMNS` blocks of 4 x 4, spread over a
 /// tile of `HEIGHT` by `WIDTH`.
 #[derive(Clone, Copy)]
-pub(crate) struct Patch<const HEIGHT: usize, const WIDTH: usize, const ROWS: usize, const COLUMNS: usize> {
+pub(crate) struct Patch<
+    const HEIGHT: usize,
+    const WIDTH: usize,
+    const ROWS: usize,
+    const COLUMNS: usize,
+> {
     /// The first block's place, in quads.
     row: u32,
     column: u32,
@@ -88,10 +107,15 @@ impl<const HEIGHT: usize, const WIDTH: usize, const ROWS: usize, const COLUMNS: 
 {
     /// Every 32 invocations take 4 x 8 blocks, so that each of their reads is one broadcast.
     pub fn new() -> Self {
-        let (group, member, groups_across) = (local_id() / 32, local_id() % 32, WIDTH / (32 * COLUMNS));
+        let (group, member, groups_across) =
+            (local_id() / 32, local_id() % 32, WIDTH / (32 * COLUMNS));
         let row = group / groups_across * 4 + member / 8;
         let column = group % groups_across * 8 + member % 8;
-        Self { row, column, sums: [[[Line::splat(0.0); COLUMNS]; 4]; ROWS] }
+        Self {
+            row,
+            column,
+            sums: [[[Line::splat(0.0); COLUMNS]; 4]; ROWS],
+        }
     }
 
     /// The quad of the tile's rows that block row `block` covers.

@@ -16,7 +16,10 @@ impl Window {
     /// The start and end of the part of window number `place` that lies in the input.
     fn span(self, place: u32, extent: u32) -> (u32, u32) {
         let start = place * self.stride;
-        (start.saturating_sub(self.padding), (start + self.size - self.padding).min(extent))
+        (
+            start.saturating_sub(self.padding),
+            (start + self.size - self.padding).min(extent),
+        )
     }
 }
 
@@ -36,7 +39,10 @@ pub fn pool<Op: Reduction<f32>, F: Float, Batch, First, D, H, W, OutD, OutH, Out
     for d in front..back {
         for h in top..bottom {
             for w in left..right {
-                state = Op::merge(state, Op::of(x[(batch, first, d, h, w, last)] as f32, 0, true));
+                state = Op::merge(
+                    state,
+                    Op::of(x[(batch, first, d, h, w, last)] as f32, 0, true),
+                );
             }
         }
     }

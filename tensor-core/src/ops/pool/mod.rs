@@ -79,7 +79,10 @@ impl<'a, X, S, const RANK: usize> Pool<'a, X, S, RANK> {
         X: AsView<Element: Float>,
         L: PoolShape<X::Shape, RANK, Output = S>,
     {
-        Self { is_max: true, ..Self::average_with_layout(input, window, layout) }
+        Self {
+            is_max: true,
+            ..Self::average_with_layout(input, window, layout)
+        }
     }
 
     /// As [`average`](Self::average), where `layout` says where the channels are.
@@ -89,7 +92,16 @@ impl<'a, X, S, const RANK: usize> Pool<'a, X, S, RANK> {
         L: PoolShape<X::Shape, RANK, Output = S>,
     {
         let (channels_last, stride, padding) = (L::CHANNELS_LAST, window, [0; RANK]);
-        Self { input, is_max: false, channels_last, counts_padding: true, window, stride, padding, marker: PhantomData }
+        Self {
+            input,
+            is_max: false,
+            channels_last,
+            counts_padding: true,
+            window,
+            stride,
+            padding,
+            marker: PhantomData,
+        }
     }
 
     /// The step from one window to the next. The default is the window's size.
@@ -104,7 +116,10 @@ impl<'a, X, S, const RANK: usize> Pool<'a, X, S, RANK> {
 
     /// Leaves the padding out of an average's count, as `count_include_pad=False` does.
     pub fn exclude_padding(self) -> Self {
-        Self { counts_padding: false, ..self }
+        Self {
+            counts_padding: false,
+            ..self
+        }
     }
 
     /// The window along one axis of this extent, and how many places it takes.
@@ -118,13 +133,21 @@ impl<'a, X, S, const RANK: usize> Pool<'a, X, S, RANK> {
         } else if extent == 0 || size > padded || padded > LARGEST_EXTENT as usize {
             "use a window that fits the padded axis, which must have from 1 to 2147483647 elements"
         } else {
-            let window = Window { size: size as u32, stride: stride.min(padded) as u32, padding: padding as u32 };
+            let window = Window {
+                size: size as u32,
+                stride: stride.min(padded) as u32,
+                padding: padding as u32,
+            };
             return Ok((window, (padded - size) / stride + 1));
         };
         let problem = format!(
             "spatial axis {axis}, of extent {extent}, can't take a window of {size} with stride {stride} and padding {padding}"
         );
-        Err(Error::InvalidArgument { op: "Pool", problem, fix })
+        Err(Error::InvalidArgument {
+            op: "Pool",
+            problem,
+            fix,
+        })
     }
 }
 
@@ -134,7 +157,11 @@ impl<F: Float, X: AsView<Element = F>, S: Shape, const RANK: usize> Pool<'_, X, 
         let x = self.input.view();
         let first_spatial = if self.channels_last { 1 } else { 2 };
         let mut extents = x.shape.extents();
-        let mut windows = [Window { size: 1, stride: 1, padding: 0 }; 3];
+        let mut windows = [Window {
+            size: 1,
+            stride: 1,
+            padding: 0,
+        }; 3];
         for axis in 0..RANK {
             let extent = &mut extents[first_spatial + axis];
             (windows[3 - RANK + axis], *extent) = self.window(axis, *extent)?;

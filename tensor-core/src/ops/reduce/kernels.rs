@@ -101,7 +101,10 @@ fn merge_round<Op: Reduction<W>, W: Number>(
         if is_leader {
             #[unroll]
             for other in 1..count {
-                state = Op::merge(state, states[(local_id() + other * spacing) % WORKGROUP as u32]);
+                state = Op::merge(
+                    state,
+                    states[(local_id() + other * spacing) % WORKGROUP as u32],
+                );
             }
         }
     }

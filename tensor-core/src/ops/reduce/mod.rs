@@ -51,7 +51,11 @@ fn nonempty<'a, E>(op: &'static str, x: RowsOf<'a, E>) -> Result<RowsOf<'a, E>> 
         return Ok(x);
     }
     let problem = "the axis has no elements to choose from".to_owned();
-    Err(Error::InvalidArgument { op, problem, fix: "reduce an axis whose extent is at least 1" })
+    Err(Error::InvalidArgument {
+        op,
+        problem,
+        fix: "reduce an axis whose extent is at least 1",
+    })
 }
 
 /// The sum along an axis, which the result lacks. `f16` accumulates in `f32`, and integers wrap.
@@ -78,7 +82,16 @@ pub fn mean<X: AsView<Element: Float>, S>(
     axis: impl AxisOf<X::Shape, Without = S>,
 ) -> Result<Tensor<X::Element, S>> {
     // A GPU's 0 / 0 need not be NaN.
-    along(x, axis, |rows| values::<Sum<true>, _>(if rows.shape.2 == 0 { f32::NAN } else { rows.shape.2 as f32 }, rows))
+    along(x, axis, |rows| {
+        values::<Sum<true>, _>(
+            if rows.shape.2 == 0 {
+                f32::NAN
+            } else {
+                rows.shape.2 as f32
+            },
+            rows,
+        )
+    })
 }
 
 /// The largest element along an axis, or NaN if there is one. An empty axis is an error.
@@ -86,7 +99,9 @@ pub fn max<X: AsView<Element: Number>, S>(
     x: &X,
     axis: impl AxisOf<X::Shape, Without = S>,
 ) -> Result<Tensor<X::Element, S>> {
-    along(x, axis, |rows| values::<Extreme<true>, _>(1.0, nonempty("max", rows)?))
+    along(x, axis, |rows| {
+        values::<Extreme<true>, _>(1.0, nonempty("max", rows)?)
+    })
 }
 
 /// The smallest element along an axis, or NaN if there is one. An empty axis is an error.
@@ -94,7 +109,9 @@ pub fn min<X: AsView<Element: Number>, S>(
     x: &X,
     axis: impl AxisOf<X::Shape, Without = S>,
 ) -> Result<Tensor<X::Element, S>> {
-    along(x, axis, |rows| values::<Extreme<false>, _>(1.0, nonempty("min", rows)?))
+    along(x, axis, |rows| {
+        values::<Extreme<false>, _>(1.0, nonempty("min", rows)?)
+    })
 }
 
 /// The first index along an axis that holds its [`max`]. An empty axis is an error.
@@ -110,7 +127,9 @@ pub fn argmax<X: AsView<Element: Number>, S>(
     x: &X,
     axis: impl AxisOf<X::Shape, Without = S>,
 ) -> Result<Tensor<u32, S>> {
-    along(x, axis, |rows| plan::places::<PlaceOfExtreme<true>, X::Element, _>(nonempty("argmax", rows)?))
+    along(x, axis, |rows| {
+        plan::places::<PlaceOfExtreme<true>, X::Element, _>(nonempty("argmax", rows)?)
+    })
 }
 
 /// The first index along an axis that holds its [`min`]. An empty axis is an error.
@@ -118,5 +137,7 @@ pub fn argmin<X: AsView<Element: Number>, S>(
     x: &X,
     axis: impl AxisOf<X::Shape, Without = S>,
 ) -> Result<Tensor<u32, S>> {
-    along(x, axis, |rows| plan::places::<PlaceOfExtreme<false>, X::Element, _>(nonempty("argmin", rows)?))
+    along(x, axis, |rows| {
+        plan::places::<PlaceOfExtreme<false>, X::Element, _>(nonempty("argmin", rows)?)
+    })
 }

@@ -37,13 +37,25 @@ impl Plan {
         };
         let (rows, all_steps) = (outer * inner, len.div_ceil(team * STEP));
         let wanted = WORKGROUPS_WANTED / rows.div_ceil(WORKGROUP / team).max(1);
-        let steps = all_steps.div_ceil(wanted.max(1)).max(FEWEST_STEPS).min(all_steps);
-        Self { team, rows, parts: all_steps.div_ceil(steps.max(1)).max(1), steps }
+        let steps = all_steps
+            .div_ceil(wanted.max(1))
+            .max(FEWEST_STEPS)
+            .min(all_steps);
+        Self {
+            team,
+            rows,
+            parts: all_steps.div_ceil(steps.max(1)).max(1),
+            steps,
+        }
     }
 
     /// The same teams, each with a whole row.
     fn uncut(self) -> Self {
-        Self { parts: 1, steps: self.steps * self.parts, ..self }
+        Self {
+            parts: 1,
+            steps: self.steps * self.parts,
+            ..self
+        }
     }
 
     /// The result of each part of each row.
@@ -75,8 +87,14 @@ pub fn values<Op: Reduction<W> + 'static, W: Number, E: Number, Out: Number>(
         return plan.run::<Op, W, E, Out>(divisor, x);
     }
     let parts = plan.run::<Op, W, E, W>(1.0, x)?;
-    let parts: RowsOf<'_, W> = parts.view().relaid((1, plan.rows, plan.parts), 0, Extents::from([0, plan.parts, 1]));
-    Plan::new(parts).uncut().run::<Op, W, W, Out>(divisor, parts)
+    let parts: RowsOf<'_, W> = parts.view().relaid(
+        (1, plan.rows, plan.parts),
+        0,
+        Extents::from([0, plan.parts, 1]),
+    );
+    Plan::new(parts)
+        .uncut()
+        .run::<Op, W, W, Out>(divisor, parts)
 }
 
 /// Reduces each row to a place in it.

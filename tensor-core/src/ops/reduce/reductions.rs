@@ -38,7 +38,11 @@ impl<W: Number, const IS_MEAN: bool> Reduction<W> for Sum<IS_MEAN> {
     }
 
     fn finish(total: W, divisor: f32) -> W {
-        if IS_MEAN { total / W::from_f32(divisor) } else { total }
+        if IS_MEAN {
+            total / W::from_f32(divisor)
+        } else {
+            total
+        }
     }
 }
 

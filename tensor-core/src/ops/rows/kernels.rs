@@ -31,21 +31,30 @@ pub(super) fn normalise_rows<
     let mut quads = [Line::splat(0.0); QUADS];
     #[unroll]
     for turn in 0..QUADS {
-        quads[turn] = x.line::<QUAD>((outer, top + row, left / QUAD + member + turn * TEAM)).cast::<f32>();
+        quads[turn] = x
+            .line::<QUAD>((outer, top + row, left / QUAD + member + turn * TEAM))
+            .cast::<f32>();
     }
     let summary = if CHUNKED {
         merge::<SOFTMAX, _, _, _, _>(summaries, (outer, top), N)
     } else {
         summarise::<SOFTMAX>(&quads, TEAM, N)
     };
-    let scale = if SOFTMAX { summary.spread.recip() } else { (summary.spread / N as f32 + epsilon).rsqrt() };
+    let scale = if SOFTMAX {
+        summary.spread.recip()
+    } else {
+        (summary.spread / N as f32 + epsilon).rsqrt()
+    };
     #[unroll]
     for turn in 0..QUADS {
         let (quad, distance) = (member + turn * TEAM, quads[turn] - summary.centre.splat());
         let result = if SOFTMAX {
             distance.exp() * scale.splat()
         } else {
-            let (gain, bias) = (gain.line::<QUAD>(left / QUAD + quad), bias.line::<QUAD>(left / QUAD + quad));
+            let (gain, bias) = (
+                gain.line::<QUAD>(left / QUAD + quad),
+                bias.line::<QUAD>(left / QUAD + quad),
+            );
             distance * scale.splat() * gain.cast::<f32>() + bias.cast::<f32>()
         };
         y.write_line((0, row, quad), result.cast::<F>());
@@ -63,10 +72,15 @@ pub(super) fn summarise_chunks<F: Float, O, R, N, C, const SOFTMAX: bool>(
     let mut quads = [Line::splat(0.0); CHUNK / QUAD / WORKGROUP];
     #[unroll]
     for turn in 0..quads.len() {
-        quads[turn] = x.line::<QUAD>((outer, row, left / QUAD + local_id() + turn * WORKGROUP)).cast::<f32>();
+        quads[turn] = x
+            .line::<QUAD>((outer, row, left / QUAD + local_id() + turn * WORKGROUP))
+            .cast::<f32>();
     }
     let summary = summarise::<SOFTMAX>(&quads, WORKGROUP, CHUNK.min(N - left));
     if local_id() == 0 {
-        summaries.write_line((0, 0, 0), Line::from_array([summary.centre, summary.spread]));
+        summaries.write_line(
+            (0, 0, 0),
+            Line::from_array([summary.centre, summary.spread]),
+        );
     }
 }

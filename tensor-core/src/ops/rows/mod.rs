@@ -20,14 +20,23 @@ use statistics::CHUNK;
 /// assert_eq!(ops::softmax(&x, Axis::<-1>)?.to_vec()?, [0.5, 0.5, 1.0, 0.0]);
 /// # Ok::<(), tensor_core::Error>(())
 /// ```
-pub fn softmax<X>(x: &X, axis: impl AxisOf<X::Shape>) -> Result<Tensor<X::Element, X::Shape, X::Role>>
+pub fn softmax<X>(
+    x: &X,
+    axis: impl AxisOf<X::Shape>,
+) -> Result<Tensor<X::Element, X::Shape, X::Role>>
 where
     X: AsView<Element: Float>,
 {
     let (x, axis) = (x.view(), axis.index()?);
     let mut result = Tensor::unwritten(x.device(), x.shape())?;
     let nothing = Operand::of(x).nothing::<_, 1>((0,));
-    normalise::<true, _>(Operand::of(x), axis, [nothing, nothing], 0.0, Operand::of(Tensor::view_mut(&mut result).0))?;
+    normalise::<true, _>(
+        Operand::of(x),
+        axis,
+        [nothing, nothing],
+        0.0,
+        Operand::of(Tensor::view_mut(&mut result).0),
+    )?;
     Ok(result)
 }
 
@@ -54,19 +63,32 @@ where
     (S::Last,): AcceptsShape<G::Shape> + AcceptsShape<B::Shape>,
 {
     let (x, gain, bias) = (x.view(), Operand::<F>::same(gain), Operand::<F>::same(bias));
-    let (width, name) = (("x", x.shape().extents()[S::INDEX]), S::Last::NAME.unwrap_or("N"));
+    let (width, name) = (
+        ("x", x.shape().extents()[S::INDEX]),
+        S::Last::NAME.unwrap_or("N"),
+    );
     agree("layer_norm", name, width, ("gain", gain.extents[0]))?;
     agree("layer_norm", name, width, ("bias", bias.extents[0]))?;
     let mut result = Tensor::unwritten(x.device(), x.shape())?;
     let output = Operand::of(Tensor::view_mut(&mut result).0);
-    normalise::<false, _>(Operand::of(x), S::INDEX, [gain.as_vector(), bias.as_vector()], epsilon, output)?;
+    normalise::<false, _>(
+        Operand::of(x),
+        S::INDEX,
+        [gain.as_vector(), bias.as_vector()],
+        epsilon,
+        output,
+    )?;
     Ok(result)
 }
 
 /// Puts the normalised axis last, and the rows that lie closest together before it.
 fn as_rows<F: Float>(view: View3<'_, F>) -> View3<'_, F> {
     let view = view.transpose::<1, 2>();
-    if view.shape().1 == 1 { view.transpose::<0, 1>() } else { view }
+    if view.shape().1 == 1 {
+        view.transpose::<0, 1>()
+    } else {
+        view
+    }
 }
 
 fn normalise<const SOFTMAX: bool, F: Float>(
@@ -77,7 +99,10 @@ fn normalise<const SOFTMAX: bool, F: Float>(
     result: Operand<'_, F>,
 ) -> Result<()> {
     let (cuts, mut copy, mut unused) = ([axis, axis + 1], None, None);
-    let (x, y) = (&as_rows(x.folded(cuts, &mut copy)?), &mut ViewMut(as_rows(result.folded(cuts, &mut unused)?)));
+    let (x, y) = (
+        &as_rows(x.folded(cuts, &mut copy)?),
+        &mut ViewMut(as_rows(result.folded(cuts, &mut unused)?)),
+    );
     let (outer, rows, width) = x.shape();
     // A team of invocations holds a row in its registers, a few quads each.
     macro_rules! in_teams {
@@ -96,7 +121,8 @@ fn normalise<const SOFTMAX: bool, F: Float>(
         4097..=8192 => in_teams!(256 x 8),
         8193..=16384 => in_teams!(256 x 16),
         _ => {
-            let mut summaries = Tensor::<f32, _>::unwritten(x.device(), (outer, rows, 2 * width.div_ceil(CHUNK)))?;
+            let mut summaries =
+                Tensor::<f32, _>::unwritten(x.device(), (outer, rows, 2 * width.div_ceil(CHUNK)))?;
             summarise_chunks::<SOFTMAX>::launch(x, &mut summaries)?;
             normalise_rows::<SOFTMAX, 256, 4, true>::launch(x, &gain, &bias, epsilon, &summaries, y)
         }

@@ -49,24 +49,44 @@ fn combine(a: f32, b: f32, maximum: bool) -> f32 {
 
 /// This invocation's quad number `turn`, with `filler` in the lanes past `count`.
 #[device_fn]
-fn within(quad: Line<f32, QUAD>, (team, turn): (u32, u32), count: u32, filler: f32) -> Line<f32, QUAD> {
-    let places = Line::from_array([0, 1, 2, 3]) + (QUAD * (local_id() % team + turn * team)).splat();
+fn within(
+    quad: Line<f32, QUAD>,
+    (team, turn): (u32, u32),
+    count: u32,
+    filler: f32,
+) -> Line<f32, QUAD> {
+    let places =
+        Line::from_array([0, 1, 2, 3]) + (QUAD * (local_id() % team + turn * team)).splat();
     select(places.lanes_lt(count.splat()), quad, filler.splat())
 }
 
 /// Summarises the first `count` elements of a team's quads.
 #[device_fn]
-pub(super) fn summarise<const SOFTMAX: bool>(quads: &[Line<f32, QUAD>], team: u32, count: u32) -> Summary {
+pub(super) fn summarise<const SOFTMAX: bool>(
+    quads: &[Line<f32, QUAD>],
+    team: u32,
+    count: u32,
+) -> Summary {
     // A finite maximum keeps a chunk of negative infinities from making NaN of its neighbours.
     let identity: f32 = if SOFTMAX { f32::MIN } else { 0.0 };
     let mut partial = identity.splat::<QUAD>();
     #[unroll]
     for turn in 0..quads.len() {
         let quad = within(quads[turn], (team, turn), count, identity);
-        partial = if SOFTMAX { partial.fast_max(quad) } else { partial + quad };
+        partial = if SOFTMAX {
+            partial.fast_max(quad)
+        } else {
+            partial + quad
+        };
     }
     let centre = if SOFTMAX {
-        across_team(partial[0].fast_max(partial[1]).fast_max(partial[2].fast_max(partial[3])), team, true)
+        across_team(
+            partial[0]
+                .fast_max(partial[1])
+                .fast_max(partial[2].fast_max(partial[3])),
+            team,
+            true,
+        )
     } else {
         across_team(partial.sum(), team, false) / count as f32
     };
@@ -74,9 +94,21 @@ pub(super) fn summarise<const SOFTMAX: bool>(quads: &[Line<f32, QUAD>], team: u3
     #[unroll]
     for turn in 0..quads.len() {
         let distance = quads[turn] - centre.splat();
-        partial += within(if SOFTMAX { distance.exp() } else { distance * distance }, (team, turn), count, 0.0);
+        partial += within(
+            if SOFTMAX {
+                distance.exp()
+            } else {
+                distance * distance
+            },
+            (team, turn),
+            count,
+            0.0,
+        );
     }
-    Summary { centre, spread: across_team(partial.sum(), team, false) }
+    Summary {
+        centre,
+        spread: across_team(partial.sum(), team, false),
+    }
 }
 
 /// The summary of one chunk of a row of `width` elements, and how many of those are in the chunk.
@@ -87,7 +119,13 @@ fn chunk_summary<P: Float, O, R, C>(
     width: u32,
 ) -> (Summary, u32) {
     let part = summaries.line::<2>((outer, row, chunk)).cast::<f32>();
-    (Summary { centre: part[0], spread: part[1] }, CHUNK.min(width - chunk * CHUNK))
+    (
+        Summary {
+            centre: part[0],
+            spread: part[1],
+        },
+        CHUNK.min(width - chunk * CHUNK),
+    )
 }
 
 /// Merges the summaries of one row's chunks, which lie in pairs along the last axis.
@@ -100,15 +138,25 @@ pub(super) fn merge<const SOFTMAX: bool, P: Float, O, R, C>(
     let mut centre: f32 = if SOFTMAX { f32::MIN } else { 0.0 };
     for chunk in (local_id()..width.div_ceil(CHUNK)).step_by(workgroup_size()) {
         let (part, count) = chunk_summary(summaries, (outer, row, chunk), width);
-        centre =
-            if SOFTMAX { centre.fast_max(part.centre) } else { centre + part.centre * (count as f32 / width as f32) };
+        centre = if SOFTMAX {
+            centre.fast_max(part.centre)
+        } else {
+            centre + part.centre * (count as f32 / width as f32)
+        };
     }
     let centre = across_team(centre, workgroup_size(), SOFTMAX);
     let mut spread = 0.0;
     for chunk in (local_id()..width.div_ceil(CHUNK)).step_by(workgroup_size()) {
         let (part, count) = chunk_summary(summaries, (outer, row, chunk), width);
         let distance = part.centre - centre;
-        spread += if SOFTMAX { part.spread * distance.exp() } else { part.spread + count as f32 * distance * distance };
+        spread += if SOFTMAX {
+            part.spread * distance.exp()
+        } else {
+            part.spread + count as f32 * distance * distance
+        };
     }
-    Summary { centre, spread: across_team(spread, workgroup_size(), false) }
+    Summary {
+        centre,
+        spread: across_team(spread, workgroup_size(), false),
+    }
 }

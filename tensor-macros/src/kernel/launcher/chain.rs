@@ -20,7 +20,11 @@ pub struct Message {
 
 impl Message {
     pub fn new(headline: String, label: impl Into<String>) -> Self {
-        Self { headline, label: label.into(), notes: Vec::new() }
+        Self {
+            headline,
+            label: label.into(),
+            notes: Vec::new(),
+        }
     }
 
     pub fn with_note(mut self, note: impl Into<String>) -> Self {
@@ -44,7 +48,10 @@ pub struct Subject {
 
 impl Subject {
     pub fn at(&self, span: Span) -> Self {
-        Self { span, ..self.clone() }
+        Self {
+            span,
+            ..self.clone()
+        }
     }
 }
 
@@ -107,8 +114,11 @@ impl<'a> Chain<'a> {
         members: TokenStream,
         message: Message,
     ) -> Check {
-        let stem: String =
-            subject.name.chars().filter(|character| character.is_ascii_alphanumeric() || *character == '_').collect();
+        let stem: String = subject
+            .name
+            .chars()
+            .filter(|character| character.is_ascii_alphanumeric() || *character == '_')
+            .collect();
         // rustc would mention a namesake from another kernel.
         let mut name = format!("{}_{stem}_{what}", &self.module.to_string()[2..]);
         while self.names.contains(&name) {
@@ -116,7 +126,11 @@ impl<'a> Chain<'a> {
         }
         let (module, ident) = (&self.module, Ident::new(&name, Span::call_site()));
         self.names.push(name);
-        let Message { headline, label, notes } = message;
+        let Message {
+            headline,
+            label,
+            notes,
+        } = message;
         self.traits.extend(quote! {
             #[diagnostic::on_unimplemented(message = #headline, label = #label #(, note = #notes)*)]
             pub trait #ident<#params, __Gate> { #members }
@@ -125,13 +139,25 @@ impl<'a> Chain<'a> {
     }
 
     /// Makes `check<arguments>` pass. `rest` is the impl's `where` clause and body.
-    pub fn accept(&mut self, check: &Check, params: TokenStream, arguments: TokenStream, rest: TokenStream) {
+    pub fn accept(
+        &mut self,
+        check: &Check,
+        params: TokenStream,
+        arguments: TokenStream,
+        rest: TokenStream,
+    ) {
         self.implement(check, params, arguments, quote!(Pass), rest);
     }
 
     /// Adds an impl that never applies. rustc takes a lone impl on trust: it would infer from it, and
     /// open the gate without looking at its bounds.
-    pub fn decoy(&mut self, check: &Check, params: TokenStream, arguments: TokenStream, rest: TokenStream) {
+    pub fn decoy(
+        &mut self,
+        check: &Check,
+        params: TokenStream,
+        arguments: TokenStream,
+        rest: TokenStream,
+    ) {
         self.implement(check, params, arguments, quote!(Never), rest);
     }
 
@@ -162,7 +188,8 @@ impl<'a> Chain<'a> {
         let (core, ty) = (self.core.at(subject.span), &subject.ty);
         let gate = std::mem::replace(&mut self.gate, next.clone());
         let bound = respan(quote!(#check<#arguments, #next, #bindings>), subject.span);
-        self.predicates.push(quote_spanned!(subject.span=> #ty: #core::After<#gate, It: #bound>));
+        self.predicates
+            .push(quote_spanned!(subject.span=> #ty: #core::After<#gate, It: #bound>));
         quote!(<<#ty as #core::After<#gate>>::It as #check<#arguments, #next>>)
     }
 
@@ -175,10 +202,26 @@ impl<'a> Chain<'a> {
         message: Message,
     ) {
         let core = self.core;
-        let check = self.declare(subject, what, quote!(Found, Expected, Context), quote!(), message);
+        let check = self.declare(
+            subject,
+            what,
+            quote!(Found, Expected, Context),
+            quote!(),
+            message,
+        );
         self.accept(&check, quote!(__T, __C), quote!(__T, __T, __C), quote!({}));
-        self.decoy(&check, quote!(__C), quote!(#core::Never, #core::Pass, __C), quote!({}));
-        self.require(subject, &check, quote!(#found, #expected, #context), quote!());
+        self.decoy(
+            &check,
+            quote!(__C),
+            quote!(#core::Never, #core::Pass, __C),
+            quote!({}),
+        );
+        self.require(
+            subject,
+            &check,
+            quote!(#found, #expected, #context),
+            quote!(),
+        );
     }
 
     /// Requires that `found` implements `bound`.
@@ -193,7 +236,12 @@ impl<'a> Chain<'a> {
         let core = self.core;
         let check = self.declare(subject, what, quote!(Found), quote!(), message);
         self.accept(&check, quote!(__T: #bound), quote!(__T), quote!({}));
-        self.decoy(&check, quote!(__T: #core::Impossible), quote!(__T), quote!({}));
+        self.decoy(
+            &check,
+            quote!(__T: #core::Impossible),
+            quote!(__T),
+            quote!({}),
+        );
         self.require(subject, &check, found.clone(), quote!());
     }
 
@@ -201,7 +249,8 @@ impl<'a> Chain<'a> {
     pub fn finally(&mut self, bound: TokenStream, span: Span) -> TokenStream {
         let (core, gate) = (self.core.at(span), &self.gate);
         let bound = respan(bound, span);
-        self.predicates.push(quote_spanned!(span=> Self: #core::After<#gate, Same: #bound>));
+        self.predicates
+            .push(quote_spanned!(span=> Self: #core::After<#gate, Same: #bound>));
         quote!(<Self as #core::After<#gate>>::Same)
     }
 }

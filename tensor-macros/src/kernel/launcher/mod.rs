@@ -49,23 +49,51 @@ impl Kernel {
     /// function `_::<impl kernel>::launch`.
     pub(super) fn launcher(&self, limits: &Limits, doc: &TokenStream) -> TokenStream {
         let core = &self.core;
-        let mut launcher =
-            Launcher { kernel: self, chain: Chain::new(core, &self.name), settled: Vec::new(), assertions: Vec::new() };
+        let mut launcher = Launcher {
+            kernel: self,
+            chain: Chain::new(core, &self.name),
+            settled: Vec::new(),
+            assertions: Vec::new(),
+        };
         let passed = launcher.check_all(limits);
-        let is_whole = self.params.iter().all(|param| !matches!(param.kind, Kind::Unknown));
-        let body = if is_whole { launcher.body(&passed) } else { quote!(#core::unreached()) };
-        let inferred = self.generics.inferred().filter(|generic| is_whole || launcher.is_settled(generic));
-        let inferred =
-            inferred.map(
-                |generic| if self.keeps_bounds(generic) { generic.param.to_token_stream() } else { generic.declared() },
-            );
-        let Chain { module, traits, impls, generics, predicates, .. } = &launcher.chain;
-        let (idents, types) = (self.params.iter().map(|param| &param.ident), passed.iter().map(|passed| &passed.ty));
+        let is_whole = self
+            .params
+            .iter()
+            .all(|param| !matches!(param.kind, Kind::Unknown));
+        let body = if is_whole {
+            launcher.body(&passed)
+        } else {
+            quote!(#core::unreached())
+        };
+        let inferred = self
+            .generics
+            .inferred()
+            .filter(|generic| is_whole || launcher.is_settled(generic));
+        let inferred = inferred.map(|generic| {
+            if self.keeps_bounds(generic) {
+                generic.param.to_token_stream()
+            } else {
+                generic.declared()
+            }
+        });
+        let Chain {
+            module,
+            traits,
+            impls,
+            generics,
+            predicates,
+            ..
+        } = &launcher.chain;
+        let (idents, types) = (
+            self.params.iter().map(|param| &param.ident),
+            passed.iter().map(|passed| &passed.ty),
+        );
         let header = quote_spanned! {self.name.span()=>
             pub fn launch<#(#inferred,)* #(#generics,)*>(#(#idents: #types),*) -> ::core::result::Result<(), #core::Error>
             where #(#predicates,)*
         };
-        let (declared, self_type, quiet) = (self.generics.explicit_declared(), self.self_type(), quiet());
+        let (declared, self_type, quiet) =
+            (self.generics.explicit_declared(), self.self_type(), quiet());
         let documented = self.documented_launcher();
         quote! {
             #[doc(hidden)] #quiet
@@ -91,8 +119,14 @@ impl Kernel {
 
     /// What rustdoc shows in place of the chain of checks: the user's own parameters.
     fn documented_launcher(&self) -> TokenStream {
-        let (core, generics) = (&self.core, self.generics.inferred().map(|generic| &generic.written));
-        let params = self.params.iter().map(|Param { ident, ty, .. }| quote!(#ident: #ty));
+        let (core, generics) = (
+            &self.core,
+            self.generics.inferred().map(|generic| &generic.written),
+        );
+        let params = self
+            .params
+            .iter()
+            .map(|Param { ident, ty, .. }| quote!(#ident: #ty));
         quote! {
             /// Checks the arguments against the kernel's signature, and queues it on their device.
             ///
@@ -108,22 +142,41 @@ impl Kernel {
 
     /// Whether a scalar argument's type needs this generic's bounds. Otherwise checks stand in for them.
     fn keeps_bounds(&self, generic: &Generic) -> bool {
-        let mut scalars = self.params.iter().filter(|param| matches!(param.kind, Kind::Scalar));
+        let mut scalars = self
+            .params
+            .iter()
+            .filter(|param| matches!(param.kind, Kind::Scalar));
         generic.class == Class::InScalar
-            || scalars
-                .any(|param| type_ident(&param.ty).is_none() && mentions(&param.ty, &|name| *name == generic.ident))
+            || scalars.any(|param| {
+                type_ident(&param.ty).is_none()
+                    && mentions(&param.ty, &|name| *name == generic.ident)
+            })
     }
 }
 
 impl Launcher<'_> {
     /// Adds every check, those that explain most first.
     fn check_all(&mut self, limits: &Limits) -> Vec<Passed> {
-        let Kernel { core, params, generics, .. } = self.kernel;
-        let mut passed =
-            vec![Passed { ty: quote!(impl ::core::marker::Sized), value: quote!(#core::unreached()) }; params.len()];
+        let Kernel {
+            core,
+            params,
+            generics,
+            ..
+        } = self.kernel;
+        let mut passed = vec![
+            Passed {
+                ty: quote!(impl ::core::marker::Sized),
+                value: quote!(#core::unreached())
+            };
+            params.len()
+        ];
         self.constants(limits);
         let mut arguments = Vec::new();
-        for (param, passed) in params.iter().zip(&mut passed).filter(|(param, _)| param.shape().is_some()) {
+        for (param, passed) in params
+            .iter()
+            .zip(&mut passed)
+            .filter(|(param, _)| param.shape().is_some())
+        {
             arguments.push(self.take_apart(param, passed));
         }
         // A swap explains every other mismatch.
@@ -132,16 +185,28 @@ impl Launcher<'_> {
             self.shape(argument);
             self.element(argument);
         }
-        generics.list.iter().for_each(|generic| self.element_class(generic));
+        generics
+            .list
+            .iter()
+            .for_each(|generic| self.element_class(generic));
         arguments.iter().for_each(|argument| self.lines(argument));
-        for (param, passed) in params.iter().zip(&mut passed).filter(|(param, _)| matches!(param.kind, Kind::Scalar)) {
+        for (param, passed) in params
+            .iter()
+            .zip(&mut passed)
+            .filter(|(param, _)| matches!(param.kind, Kind::Scalar))
+        {
             *passed = self.scalar(param);
         }
         passed
     }
 
     fn body(&mut self, passed: &[Passed]) -> TokenStream {
-        let Kernel { core, name, generics, .. } = self.kernel;
+        let Kernel {
+            core,
+            name,
+            generics,
+            ..
+        } = self.kernel;
         let [types, names, _] = generics.instance_arguments(core);
         let bound = quote!(#core::Instance<#types, #names>);
         let instance = self.chain.finally(bound.clone(), name.span());
@@ -154,15 +219,23 @@ impl Launcher<'_> {
 
     /// The argument that settled the generic `name`.
     fn settler(&self, name: &str) -> Option<&Subject> {
-        self.settled.iter().find(|settled| settled.0 == name).map(|settled| &settled.1)
+        self.settled
+            .iter()
+            .find(|settled| settled.0 == name)
+            .map(|settled| &settled.1)
     }
 
     /// Whether the arguments that were understood determine this generic.
     fn is_settled(&self, generic: &Generic) -> bool {
-        generic.class == Class::Extent || generic.class != Class::InScalar && self.settler(&generic.name()).is_some()
+        generic.class == Class::Extent
+            || generic.class != Class::InScalar && self.settler(&generic.name()).is_some()
     }
 
     fn title(&self, name: &str) -> String {
-        format!("argument `{}` of `{}`", chain::verbatim(name), self.kernel.name)
+        format!(
+            "argument `{}` of `{}`",
+            chain::verbatim(name),
+            self.kernel.name
+        )
     }
 }

@@ -13,26 +13,51 @@ use crate::support::{ends, spell_type};
 impl<'a> Launcher<'a> {
     /// The first check on a tensor or shape. It names the parts that the later checks are about.
     pub(super) fn take_apart(&mut self, param: &'a Param, passed: &mut Passed) -> Argument<'a> {
-        let (core, ident, ty, title) = (&self.kernel.core, &param.ident, self.chain.fresh(), self.title(&param.name));
-        let subject = Subject { ty: ty.clone(), span: ident.span(), name: param.name.clone() };
+        let (core, ident, ty, title) = (
+            &self.kernel.core,
+            &param.ident,
+            self.chain.fresh(),
+            self.title(&param.name),
+        );
+        let subject = Subject {
+            ty: ty.clone(),
+            span: ident.span(),
+            name: param.name.clone(),
+        };
         let writes = param.tensor().map(|tensor| tensor.writes);
         let (bound, borrow, headline, label) = match writes {
-            Some(false) => (quote!(AsView), quote!(&), "is an input, and can't be", "expected a `Tensor` or a `View`"),
+            Some(false) => (
+                quote!(AsView),
+                quote!(&),
+                "is an input, and can't be",
+                "expected a `Tensor` or a `View`",
+            ),
             Some(true) => (
                 quote!(AsViewMut),
                 quote!(&mut),
                 "is an output, and can't be",
                 "expected a `Tensor` or a `ViewMut`; a `View`, such as a broadcast, is read-only",
             ),
-            None => (quote!(Shape), quote!(), "is a shape, and can't be", "expected a tuple of dimensions"),
+            None => (
+                quote!(Shape),
+                quote!(),
+                "is a shape, and can't be",
+                "expected a tuple of dimensions",
+            ),
         };
         let mut message = Message::new(format!("{title} {headline} `{{Found}}`"), label);
         // rustc suggests borrowing a scalar that stands in a tensor's place, which leads here.
-        if self.kernel.params.iter().any(|other| matches!(other.kind, Kind::Scalar)) {
+        if self
+            .kernel
+            .params
+            .iter()
+            .any(|other| matches!(other.kind, Kind::Scalar))
+        {
             message = message.with_note("is it swapped with a scalar argument?");
         }
         if writes.is_some() {
-            message = message.with_note("a `Result` needs `?`, and host data needs `Tensor::from_slice`");
+            message =
+                message.with_note("a `Result` needs `?`, and host data needs `Tensor::from_slice`");
         }
         let message = message.with_note(
             "generic code must bound its element types with `Element`, dimensions with `Dim` and roles with `Role`",
@@ -41,14 +66,18 @@ impl<'a> Launcher<'a> {
             Some(_) => (quote!(PartsOf), quote!(tensor_arg), quote!(#ident)),
             None => (quote!(ShapeParts), quote!(shape_arg), quote!(&#ident)),
         };
-        let members = quote!(type Parts; fn pass(_: &Found) -> #core::Arg<'_> { #core::unreached() });
-        let check = self.chain.declare(&subject, "kind", quote!(Found), members, message);
+        let members =
+            quote!(type Parts; fn pass(_: &Found) -> #core::Arg<'_> { #core::unreached() });
+        let check = self
+            .chain
+            .declare(&subject, "kind", quote!(Found), members, message);
         let members = quote!({
             type Parts = #core::#parts<__T>;
             #[inline]
             fn pass(__argument: &__T) -> #core::Arg<'_> { #core::#pass(__argument) }
         });
-        self.chain.accept(&check, quote!(__T: #core::#bound), quote!(__T), members);
+        self.chain
+            .accept(&check, quote!(__T: #core::#bound), quote!(__T), members);
         self.chain.decoy(
             &check,
             quote!(__T: #core::Impossible),
@@ -68,8 +97,20 @@ impl<'a> Launcher<'a> {
         // `&` or `mut`. It then shows this parameter as the user wrote it.
         let (first, last) = ends(&param.ty);
         let (borrow, ty) = (respan(borrow, first), respan(ty, last));
-        *passed = Passed { ty: quote!(#borrow #ty), value: quote!(#path::pass(#value)) };
-        Argument { param, subject, title, element, shape, role, layout, innermost }
+        *passed = Passed {
+            ty: quote!(#borrow #ty),
+            value: quote!(#path::pass(#value)),
+        };
+        Argument {
+            param,
+            subject,
+            title,
+            element,
+            shape,
+            role,
+            layout,
+            innermost,
+        }
     }
 
     /// A scalar has its written type, unless that is the element type of a tensor.
@@ -78,7 +119,10 @@ impl<'a> Launcher<'a> {
         let is_element = self.kernel.generics.class_of(written) == Some(Class::Element);
         let Some(other) = self.settler(&spell_type(written)).filter(|_| is_element) else {
             let codec = codec(core, written);
-            return Passed { ty: written.to_token_stream(), value: quote!(#codec.arg(&#ident)) };
+            return Passed {
+                ty: written.to_token_stream(),
+                value: quote!(#codec.arg(&#ident)),
+            };
         };
         let (title, other) = (self.title(&param.name), verbatim(&other.name));
         let message = Message::new(
@@ -86,14 +130,34 @@ impl<'a> Launcher<'a> {
             "`{Expected}::from_f32(..)` makes a float, and `as` an integer",
         );
         let (span, ty) = (written.span(), self.chain.fresh());
-        let subject = Subject { ty: ty.clone(), span, name: param.name.clone() };
+        let subject = Subject {
+            ty: ty.clone(),
+            span,
+            name: param.name.clone(),
+        };
         let members = quote!(fn pass(_: &Found) -> #core::Arg<'_> { #core::unreached() });
-        let check = self.chain.declare(&subject, "type", quote!(Found, Expected), members, message);
-        let pass =
-            quote!({ #[inline] fn pass(__argument: &__T) -> #core::Arg<'_> { #core::codec::<__T>().arg(__argument) } });
-        self.chain.accept(&check, quote!(__T: #core::DeviceValue), quote!(__T, __T), pass);
-        self.chain.decoy(&check, quote!(), quote!(#core::Never, #core::Pass), quote!({}));
-        let path = self.chain.require(&subject, &check, quote!(#ty, #written), quote!());
-        Passed { ty: respan(ty, span), value: quote!(#path::pass(&#ident)) }
+        let check = self
+            .chain
+            .declare(&subject, "type", quote!(Found, Expected), members, message);
+        let pass = quote!({ #[inline] fn pass(__argument: &__T) -> #core::Arg<'_> { #core::codec::<__T>().arg(__argument) } });
+        self.chain.accept(
+            &check,
+            quote!(__T: #core::DeviceValue),
+            quote!(__T, __T),
+            pass,
+        );
+        self.chain.decoy(
+            &check,
+            quote!(),
+            quote!(#core::Never, #core::Pass),
+            quote!({}),
+        );
+        let path = self
+            .chain
+            .require(&subject, &check, quote!(#ty, #written), quote!());
+        Passed {
+            ty: respan(ty, span),
+            value: quote!(#path::pass(&#ident)),
+        }
     }
 }

@@ -23,13 +23,17 @@ impl Launcher<'_> {
     /// Names a part of an argument's type. A generic that nothing has settled yet names it itself,
     /// which saves a check that couldn't fail.
     pub(super) fn part(&mut self, subject: &Subject, written: Option<&Type>) -> TokenStream {
-        let generic = written.and_then(type_ident).and_then(|name| Some((name, self.kernel.generics.find(name)?)));
+        let generic = written
+            .and_then(type_ident)
+            .and_then(|name| Some((name, self.kernel.generics.find(name)?)));
         let is_free = |generic: &Generic| {
             generic.class != Class::Explicit
                 && !self.kernel.keeps_bounds(generic)
                 && self.settler(&generic.name()).is_none()
         };
-        let Some((name, generic)) = generic.filter(|(_, generic)| is_free(generic)) else { return self.chain.fresh() };
+        let Some((name, generic)) = generic.filter(|(_, generic)| is_free(generic)) else {
+            return self.chain.fresh();
+        };
         self.settled.push((generic.name(), subject.at(name.span())));
         name.to_token_stream()
     }
@@ -48,8 +52,8 @@ impl Launcher<'_> {
             return;
         }
         let generics = &self.kernel.generics;
-        let is_generic =
-            type_ident(written).is_some_and(|name| generics.find(name).is_some()) || generics.needs_arguments(written);
+        let is_generic = type_ident(written).is_some_and(|name| generics.find(name).is_some())
+            || generics.needs_arguments(written);
         let (name, subject) = (spell_type(written), argument.subject.at(written.span()));
         let earlier = self.settler(&name).map(|other| verbatim(&other.name));
         self.chain.same(
@@ -64,7 +68,9 @@ impl Launcher<'_> {
     }
 
     pub(super) fn role(&mut self, argument: &Argument<'_>) {
-        let (Some(tensor), title) = (argument.param.tensor(), &argument.title) else { return };
+        let (Some(tensor), title) = (argument.param.tensor(), &argument.title) else {
+            return;
+        };
         match &tensor.role {
             Some(role) => self.agree(argument, "role", &argument.role, role, |earlier| match earlier {
                 Some(other) => Message::new(
@@ -94,26 +100,44 @@ impl Launcher<'_> {
     }
 
     pub(super) fn shape(&mut self, argument: &Argument<'_>) {
-        let (Some(Shape { ty, dims }), title) = (argument.param.shape(), &argument.title) else { return };
+        let (Some(Shape { ty, dims }), title) = (argument.param.shape(), &argument.title) else {
+            return;
+        };
         let Some(dims) = dims else {
             return self.agree(argument, "shape", &argument.shape, ty, |earlier| {
-                let source = earlier.map(|other| format!(", as `{other}` has")).unwrap_or_default();
-                let headline = format!("{title} must have shape `{{Expected}}`{source}, but has `{{Found}}`");
+                let source = earlier
+                    .map(|other| format!(", as `{other}` has"))
+                    .unwrap_or_default();
+                let headline =
+                    format!("{title} must have shape `{{Expected}}`{source}, but has `{{Found}}`");
                 Message::new(headline, "`with_dims` renames dimensions")
             });
         };
-        let (written, found): (_, Vec<_>) =
-            (verbatim(&spell_type(ty)), dims.iter().map(|dim| self.part(&argument.subject, Some(dim))).collect());
+        let (written, found): (_, Vec<_>) = (
+            verbatim(&spell_type(ty)),
+            dims.iter()
+                .map(|dim| self.part(&argument.subject, Some(dim)))
+                .collect(),
+        );
         let message = Message::new(
-            format!("{title} must have rank {}, but has shape `{{Found}}`", dims.len()),
+            format!(
+                "{title} must have rank {}, but has shape `{{Found}}`",
+                dims.len()
+            ),
             format!("expected a shape like `{written}`; `reshape` changes the rank"),
         );
         let shapes = [&argument.shape, &quote!((#(#found,)*)), &quote!(())];
-        self.chain.same(&argument.subject.at(ty.span()), "rank", shapes, message);
-        let suspect = if dims.len() > 1 { "transposed, or swapped" } else { "swapped" };
+        self.chain
+            .same(&argument.subject.at(ty.span()), "rank", shapes, message);
+        let suspect = if dims.len() > 1 {
+            "transposed, or swapped"
+        } else {
+            "swapped"
+        };
         for (axis, (dim, found)) in dims.iter().zip(&found).enumerate() {
             self.agree(argument, "dimension", found, dim, |earlier| {
-                let source = earlier.map(|other| format!(", as `{}` is in `{other}`", verbatim(&spell_type(dim))));
+                let source = earlier
+                    .map(|other| format!(", as `{}` is in `{other}`", verbatim(&spell_type(dim))));
                 Message::new(
                     format!(
                         "axis {axis} of {title} must be `{{Expected}}`{}, but is `{{Found}}`",
@@ -121,47 +145,97 @@ impl Launcher<'_> {
                     ),
                     format!("this has shape `{{Context}}`, and the kernel takes `{written}`"),
                 )
-                .with_note(format!("is it {suspect} with another argument? `with_dims` renames dimensions"))
+                .with_note(format!(
+                    "is it {suspect} with another argument? `with_dims` renames dimensions"
+                ))
             });
         }
     }
 
     pub(super) fn element(&mut self, argument: &Argument<'_>) {
-        let (Some(tensor), title) = (argument.param.tensor(), &argument.title) else { return };
-        self.agree(argument, "element", &argument.element, &tensor.element, |earlier| {
-            let source = earlier.map(|other| format!(", as `{other}` does")).unwrap_or_default();
-            let headline = format!("{title} must hold `{{Expected}}`{source}, but holds `{{Found}}`");
-            Message::new(headline, "convert it with `.cast::<{Expected}>()?`")
-        });
+        let (Some(tensor), title) = (argument.param.tensor(), &argument.title) else {
+            return;
+        };
+        self.agree(
+            argument,
+            "element",
+            &argument.element,
+            &tensor.element,
+            |earlier| {
+                let source = earlier
+                    .map(|other| format!(", as `{other}` does"))
+                    .unwrap_or_default();
+                let headline =
+                    format!("{title} must hold `{{Expected}}`{source}, but holds `{{Found}}`");
+                Message::new(headline, "convert it with `.cast::<{Expected}>()?`")
+            },
+        );
     }
 
     pub(super) fn element_class(&mut self, generic: &Generic) {
-        let Some(subject) = self.settler(&generic.name()).filter(|_| generic.class == Class::Element).cloned() else {
-            return;
-        };
-        let bounds = bound_names(&self.kernel.generics.full, &generic.ident);
-        let Some((class, plural, members)) =
-            ELEMENT_CLASSES.iter().find(|class| bounds.iter().any(|bound| bound == class.0))
+        let Some(subject) = self
+            .settler(&generic.name())
+            .filter(|_| generic.class == Class::Element)
+            .cloned()
         else {
             return;
         };
-        let headline = format!("{} must hold {plural}, but holds `{{Found}}`", self.title(&subject.name));
-        let message = Message::new(headline, format!("expected {members}"))
-            .with_note(format!("convert a tensor with `cast`; a type parameter needs the bound `{class}`"));
+        let bounds = bound_names(&self.kernel.generics.full, &generic.ident);
+        let Some((class, plural, members)) = ELEMENT_CLASSES
+            .iter()
+            .find(|class| bounds.iter().any(|bound| bound == class.0))
+        else {
+            return;
+        };
+        let headline = format!(
+            "{} must hold {plural}, but holds `{{Found}}`",
+            self.title(&subject.name)
+        );
+        let message = Message::new(headline, format!("expected {members}")).with_note(format!(
+            "convert a tensor with `cast`; a type parameter needs the bound `{class}`"
+        ));
         let (core, class) = (&self.kernel.core, format_ident!("{class}"));
-        self.chain.bounded(&subject, "class", &generic.argument(), quote!(#core::#class), message);
+        self.chain.bounded(
+            &subject,
+            "class",
+            &generic.argument(),
+            quote!(#core::#class),
+            message,
+        );
     }
 
     pub(super) fn lines(&mut self, argument: &Argument<'_>) {
-        let Some(Tensor { line_size: Some(size), item, shape, .. }) = argument.param.tensor() else { return };
-        let (core, title, subject) = (&self.kernel.core, &argument.title, argument.subject.at(item.span()));
+        let Some(Tensor {
+            line_size: Some(size),
+            item,
+            shape,
+            ..
+        }) = argument.param.tensor()
+        else {
+            return;
+        };
+        let (core, title, subject) = (
+            &self.kernel.core,
+            &argument.title,
+            argument.subject.at(item.span()),
+        );
         let message = Message::new(
             format!("{title} is taken in lines, so its rows must be contiguous"),
             "this view is strided; copy it with `.contiguous()?`",
         );
-        self.chain.bounded(&subject, "layout", &argument.layout, quote!(#core::HasRows), message);
+        self.chain.bounded(
+            &subject,
+            "layout",
+            &argument.layout,
+            quote!(#core::HasRows),
+            message,
+        );
 
-        let last = shape.dims.as_ref().and_then(|dims| dims.last()).unwrap_or(&shape.ty);
+        let last = shape
+            .dims
+            .as_ref()
+            .and_then(|dims| dims.last())
+            .unwrap_or(&shape.ty);
         let key = format!("{} in {}", spell_type(last), spell(size));
         if integer(size) == Some(1) || self.settler(&key).is_some() {
             return;
@@ -174,7 +248,13 @@ impl Launcher<'_> {
             "use a line size that divides it; generic code needs the bound `{Found}: MultipleOf<{SIZE}>`",
         );
         let members = quote! { const FITS: () = (); };
-        let check = self.chain.declare(&subject, "lines", quote!(Found, const SIZE: usize), members, message);
+        let check = self.chain.declare(
+            &subject,
+            "lines",
+            quote!(Found, const SIZE: usize),
+            members,
+            message,
+        );
         let pieces = [
             format!("{title} has an innermost extent of "),
             ", which is not a multiple of its line size, ".to_owned(),
@@ -200,9 +280,16 @@ impl Launcher<'_> {
             quote!(__T, __L),
             fits,
         );
-        self.chain.decoy(&check, quote!(__T: #core::Impossible, const __L: usize), quote!(__T, __L), quote!({}));
+        self.chain.decoy(
+            &check,
+            quote!(__T: #core::Impossible, const __L: usize),
+            quote!(__T, __L),
+            quote!({}),
+        );
         let innermost = &argument.innermost;
-        let path = self.chain.require(&subject, &check, quote!(#innermost, { #size }), quote!());
+        let path = self
+            .chain
+            .require(&subject, &check, quote!(#innermost, { #size }), quote!());
         self.assertions.push(quote!(#path::FITS));
     }
 }
