@@ -32,10 +32,10 @@ pub mod wgpu {
     pub use ::wgpu::*;
 }
 
+use crate::backend::wgpu::{self as gpu, Gpu};
 use crate::device::{Device, Storage, no_wgpu};
 use crate::element::Element;
 use crate::error::Result;
-use crate::gpu::{self, Gpu};
 use crate::shape::Shape;
 use crate::tensor::{Tensor, byte_count};
 

@@ -36,24 +36,23 @@
 // Lets the library's own kernels use the paths that the macros write for everyone.
 extern crate self as tensor_core;
 
+mod backend;
 mod background;
-mod cpu;
 mod device;
 pub mod dynamic;
 mod element;
 mod error;
 mod gate;
-mod gpu;
 pub mod interop;
 pub mod io;
 mod ir;
 pub mod lang;
 mod launch;
 pub mod ops;
+mod passes;
 mod shape;
 mod tensor;
 mod tune;
-mod wgsl;
 
 #[doc(hidden)]
 #[path = "private.rs"]

@@ -6,7 +6,7 @@ use crate::paths::{Mention, mentions};
 use crate::{files_under, read};
 
 const SOURCE: &str = "tensor-core/src";
-const MAY_NAME_WGPU: [&str; 2] = ["gpu", "interop"];
+const MAY_NAME_WGPU: [&str; 3] = ["backend", "device", "interop"];
 /// The files that only pass names on, and their modules.
 const FACADES: [(&str, &str); 2] = [("lib.rs", "crate"), ("private.rs", "crate::__private")];
 

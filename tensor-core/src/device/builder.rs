@@ -1,11 +1,11 @@
 //! Chooses and opens a device.
 
 use super::Device;
+use crate::backend::wgpu::Abilities;
+use crate::backend::wgpu::wgsl::Dialect;
+use crate::backend::{interpreter as cpu, wgpu as gpu};
 use crate::background::Waiting;
 use crate::error::{Error, Result};
-use crate::gpu::Abilities;
-use crate::wgsl::Dialect;
-use crate::{cpu, gpu};
 
 const CHOICE: &str = "TENSOR_CORE_DEVICE";
 

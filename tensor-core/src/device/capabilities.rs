@@ -2,7 +2,7 @@
 
 use std::ops::RangeInclusive;
 
-use crate::gpu::Abilities;
+use crate::backend::wgpu::Abilities;
 
 /// The optional features and the limits of a [`Device`](super::Device).
 ///

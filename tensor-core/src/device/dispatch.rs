@@ -5,9 +5,11 @@ use std::sync::{Arc, OnceLock};
 
 use super::ledger::{Event, Verdict};
 use super::{Device, State, Storage};
+use crate::backend::wgpu::wgsl;
+use crate::backend::{interpreter as cpu, wgpu as gpu};
 use crate::error::{Error, Result};
-use crate::ir::{Program, nesting};
-use crate::{cpu, gpu, wgsl};
+use crate::ir::Program;
+use crate::passes::{self, nesting};
 
 /// A program that fits a device. Each backend's form of it is made at its first real launch.
 pub struct Executable {
@@ -31,7 +33,7 @@ pub struct Binding<'a> {
 impl Device {
     /// Optimises a program and checks it against this device's limits.
     pub(crate) fn prepare(&self, program: Program) -> Result<Executable> {
-        let (program, abilities) = (program.finish(self.0.optimize)?, self.abilities());
+        let (program, abilities) = (passes::run(program, self.0.optimize)?, self.abilities());
         let can_fault = program.can_fault();
         let buffers = if can_fault {
             "storage buffers, one of them for faults"

@@ -9,8 +9,8 @@ use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 
+use crate::backend::wgpu::{FAULT_SLOTS, FaultReport};
 use crate::error::Error;
-use crate::gpu::{FAULT_SLOTS, FaultReport};
 use crate::ir::{Program, Site};
 
 const LONGEST_LOG: usize = 1 << 17;

@@ -4,8 +4,8 @@ use parking_lot::MutexGuard;
 
 use super::ledger::StorageId;
 use super::{Device, State};
+use crate::backend::wgpu::{Buffer, Gpu};
 use crate::error::Result;
-use crate::gpu::{Buffer, Gpu};
 
 /// The result of [`Device::memory_usage`], in bytes.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

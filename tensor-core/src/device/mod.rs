@@ -23,8 +23,8 @@ pub use memory::MemoryUsage;
 pub use profile::{KernelTime, Profile};
 pub(crate) use storage::{Storage, no_wgpu};
 
+use crate::backend::wgpu::{Abilities, Compiler, Gpu};
 use crate::error::Result;
-use crate::gpu::{Abilities, Compiler, Gpu};
 use ledger::Ledger;
 
 /// Tells one specialisation of a kernel from all others.

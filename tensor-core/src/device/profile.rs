@@ -5,8 +5,8 @@ use std::thread::ThreadId;
 use std::time::{Duration, Instant};
 
 use super::{Device, State};
+use crate::backend::wgpu::{Gpu, TIMED_LAUNCHES};
 use crate::error::Result;
-use crate::gpu::{Gpu, TIMED_LAUNCHES};
 
 /// The result of [`Device::profile`]. It prints as a table.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]

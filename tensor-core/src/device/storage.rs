@@ -6,11 +6,11 @@ use parking_lot::MutexGuard;
 
 use super::ledger::StorageId;
 use super::{Device, State};
+use crate::backend::wgpu::{Gpu, SharedBuffer};
+use crate::backend::{interpreter as cpu, wgpu as gpu};
 use crate::background::Waiting;
 use crate::element::Element;
 use crate::error::{Error, Result, reserve};
-use crate::gpu::{Gpu, SharedBuffer};
-use crate::{cpu, gpu};
 
 enum Buffer {
     /// An empty tensor never reaches the driver.

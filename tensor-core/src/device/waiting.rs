@@ -2,9 +2,9 @@
 
 use super::ledger::OpenSlots;
 use super::{Device, State};
+use crate::backend::wgpu::{Download, FaultReport, Gpu};
 use crate::background::Waiting;
 use crate::error::Result;
-use crate::gpu::{Download, FaultReport, Gpu};
 
 impl Device {
     /// Starts the queued launches without waiting for them. They are otherwise sent in batches, or

@@ -7,25 +7,20 @@
 mod builder;
 pub mod eval;
 mod fold;
-pub mod lifetimes;
-pub mod nesting;
 mod op;
-mod optimize;
 mod stmt;
-mod termination;
-mod uniformity;
 
 use std::ops::Index;
 
 pub use builder::Builder;
 pub use op::{BinaryOp, Builtin, Op, UnaryOp};
-pub use optimize::remove_dead_code;
 pub use stmt::{
-    Access, AtomicOp, Block, Count, Format, FragmentAccess, Lanes, Reach, Stmt, SubgroupOp, walk,
+    Access, AtomicOp, Block, Count, Format, FragmentAccess, Lanes, Reach, Stmt, SubgroupOp, any,
+    walk,
 };
 
 use crate::element::ElementType;
-use crate::error::{Error, Location, Result};
+use crate::error::{Error, Location};
 
 macro_rules! handles {
     ($($(#[$doc:meta])* $name:ident $(in $arena:ident: $info:ty)?;)*) => {$(
@@ -195,17 +190,6 @@ pub struct Program {
 }
 
 impl Program {
-    /// Validates a freshly lowered program and readies it for a device.
-    pub fn finish(self, optimize: bool) -> Result<Self> {
-        uniformity::check(&self)?;
-        let program = if optimize {
-            optimize::optimize(self)
-        } else {
-            self
-        };
-        Ok(termination::end_loops_after_faults(program))
-    }
-
     pub fn constant(&self, value: Value) -> Option<u32> {
         match self[value].op {
             Op::Const(bits) => Some(bits),

@@ -1,6 +1,6 @@
 //! Measures how deeply a program's control flow nests, since shader compilers have limits.
 
-use super::{Block, Label, Stmt};
+use crate::ir::{Block, Label, Stmt};
 
 /// The most blocks that are open at once. If `exits_nest`, whatever follows a conditional jump
 /// counts as that jump's `else`, which is how some drivers compile it.

@@ -1,12 +1,12 @@
 //! Catches software drivers that give wrong results without a word.
 
 use super::Gpu;
+use crate::backend::wgpu::wgsl::Dialect;
 use crate::element::ElementType;
 use crate::error::{Location, Result};
 use crate::ir::{
     Access, Builder, Count, MemoryInfo, Op, Param, Program, SiteKind, Space, Stmt, Type,
 };
-use crate::wgsl::Dialect;
 
 /// Old lavapipe stops every loop after 65,535 turns.
 const TURNS: u32 = 100_000;

@@ -6,9 +6,9 @@
 use super::Dialect;
 use crate::element::ElementType;
 use crate::ir::{
-    Access, AtomicOp, BinaryOp, Block, Builder, Lanes, Op, Program, Space, Stmt, Type, Value,
-    remove_dead_code, walk,
+    Access, AtomicOp, BinaryOp, Block, Builder, Lanes, Op, Program, Space, Stmt, Type, Value, walk,
 };
+use crate::passes::remove_dead_code;
 
 struct Rewriter {
     builder: Builder,

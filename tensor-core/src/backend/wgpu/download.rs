@@ -7,9 +7,9 @@ use futures_channel::oneshot;
 use parking_lot::Mutex;
 
 use super::{Buffer, Gpu, Submission};
+use crate::backend::wgpu::wgsl::FAULT_WORDS;
 use crate::background::Waiting;
 use crate::error::Result;
-use crate::wgsl::FAULT_WORDS;
 
 /// What one launch wrote in its slot of the fault buffer.
 pub type FaultReport = [u32; FAULT_WORDS];

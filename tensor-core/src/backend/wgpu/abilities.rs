@@ -2,7 +2,7 @@
 
 use wgpu::{Backend, CooperativeScalarType, Features};
 
-use crate::wgsl::Dialect;
+use crate::backend::wgpu::wgsl::Dialect;
 
 const FOR_FRAGMENTS: Features = Features::SHADER_F16
     .union(Features::SUBGROUP)

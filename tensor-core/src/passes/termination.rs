@@ -1,12 +1,12 @@
 //! Ends open-ended loops after a fault, since the zero that a failed read gives could keep
 //! `while x[i] != 5` going for ever.
 
-use super::stmt::{any, walk};
-use super::{
+use crate::element::ElementType;
+use crate::ir::{
     Access, AtomicOp, BinaryOp, Block, Builder, Label, Memory, MemoryInfo, Program, Reach, Site,
     Space, Stmt, Type,
 };
-use crate::element::ElementType;
+use crate::ir::{any, walk};
 
 struct Pass {
     builder: Builder,

@@ -5,7 +5,7 @@ use rustc_hash::FxHashMap;
 
 use super::ranges::Ranges;
 use super::variables;
-use crate::ir::stmt::any;
+use crate::ir::any;
 use crate::ir::{BinaryOp, Block, Builder, Count, Label, Op, Program, Stmt, Type, Value, Variable};
 
 /// The longest pair of arms that is worth running unconditionally.

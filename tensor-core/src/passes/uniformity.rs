@@ -2,8 +2,8 @@
 //!
 //! The macro finds most such barriers at compile time. This pass sees through every helper.
 
-use super::{Block, Builtin, Label, Op, Program, Reach, Site, Space, Stmt, SubgroupOp, Value};
 use crate::error::{Error, Result};
+use crate::ir::{Block, Builtin, Label, Op, Program, Reach, Site, Space, Stmt, SubgroupOp, Value};
 
 /// The widest set of invocations that agree on a value, or that run a statement together.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]

@@ -2,8 +2,8 @@
 
 use rustc_hash::FxHashMap;
 
-use crate::ir::lifetimes::{Position, lifetimes};
 use crate::ir::{Program, Stmt, Type, Variable, walk};
+use crate::passes::lifetimes::{Position, lifetimes};
 
 /// Deeper expressions are hard to read, and some compilers limit nesting.
 const DEEPEST: u32 = 5;

@@ -13,6 +13,7 @@ mod probe;
 mod sharing;
 mod timer;
 mod upload;
+pub mod wgsl;
 mod words;
 
 pub use abilities::Abilities;

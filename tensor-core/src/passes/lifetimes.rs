@@ -1,6 +1,6 @@
 //! Numbers a program's statements, and finds how long each value is needed.
 
-use super::{Block, Program, Stmt, Value};
+use crate::ir::{Block, Program, Stmt, Value};
 
 /// Statements are numbered from 1, outer ones before those inside them.
 pub type Position = u32;

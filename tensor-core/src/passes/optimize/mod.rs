@@ -8,7 +8,7 @@ mod variables;
 
 pub use dead_code::remove_dead_code;
 
-use super::Program;
+use crate::ir::Program;
 
 pub fn optimize(mut program: Program) -> Program {
     // The first round makes indices constant and removes checks. That frees arrays to be split

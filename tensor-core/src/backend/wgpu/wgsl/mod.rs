@@ -13,8 +13,8 @@ use std::fmt::Write;
 
 use rustc_hash::FxHashMap;
 
-use crate::ir::lifetimes::lifetimes;
 use crate::ir::{Builtin, FragmentRole, Op, Program, Space, Stmt, Type, Value, Variable, walk};
+use crate::passes::lifetimes::lifetimes;
 use layout::Layout;
 use names::Names;
 

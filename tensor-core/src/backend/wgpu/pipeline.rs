@@ -8,9 +8,9 @@ use rustc_hash::FxHashMap;
 use super::Connection;
 use super::barriers::with_mended_barriers;
 use super::words::uniform_bytes;
+use crate::backend::wgpu::wgsl::{self, Dialect, Shader};
 use crate::error::{Error, Result};
 use crate::ir::{Program, Space};
-use crate::wgsl::{self, Dialect, Shader};
 
 pub struct Pipeline {
     pub(super) id: u64,

@@ -1,7 +1,7 @@
 //! Gives each value a row of registers, reusing rows so that a workgroup stays in the cache.
 
-use crate::ir::lifetimes::lifetimes;
 use crate::ir::{Program, Type, Value, walk};
+use crate::passes::lifetimes::lifetimes;
 
 pub struct Registers {
     /// The row of each value.

@@ -1,0 +1,4 @@
+//! What runs a program.
+
+pub mod interpreter;
+pub mod wgpu;
