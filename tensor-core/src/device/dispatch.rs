@@ -7,7 +7,7 @@ use super::ledger::{Event, Verdict};
 use super::{Device, State, Storage};
 use crate::backend::wgpu::wgsl;
 use crate::backend::{interpreter as cpu, wgpu as gpu};
-use crate::error::{Error, Result};
+use crate::error::{Error, OpCall, Result};
 use crate::ir::Program;
 use crate::passes::{self, nesting};
 
@@ -166,7 +166,9 @@ impl Device {
                         subgroup_size: self.abilities().subgroup_sizes.1,
                     };
                     launch.run().map_or_else(
-                        |error| Verdict::Faulted(Box::new(error)),
+                        |error| {
+                            Verdict::Faulted(Box::new(OpCall::reword(OpCall::current(), error)))
+                        },
                         |()| Verdict::Clean,
                     )
                 },

@@ -10,7 +10,7 @@ use std::sync::Arc;
 use rustc_hash::FxHashMap;
 
 use crate::backend::wgpu::{FAULT_SLOTS, FaultReport};
-use crate::error::Error;
+use crate::error::{Error, OpCall};
 use crate::ir::{Program, Site};
 
 const LONGEST_LOG: usize = 1 << 17;
@@ -44,8 +44,8 @@ pub struct OpenSlots {
 #[derive(Default)]
 pub struct Ledger {
     log: VecDeque<Event>,
-    /// The program behind each slot of the fault buffer that is in use.
-    slots: Vec<Arc<Program>>,
+    /// The program behind each slot of the fault buffer that is in use, and the op that ran it.
+    slots: Vec<(Arc<Program>, Option<OpCall>)>,
     /// How many of those have had their reports read.
     settled: usize,
     /// How often the slots have been freed.
@@ -74,7 +74,7 @@ impl Ledger {
     }
 
     pub fn open_slot(&mut self, program: &Arc<Program>) -> usize {
-        self.slots.push(program.clone());
+        self.slots.push((program.clone(), OpCall::current()));
         self.slots.len() - 1
     }
 
@@ -108,8 +108,13 @@ impl Ledger {
                         Verdict::Pending(slot) => {
                             let [faulted, site, index, bound] = reports[slot - open.range.start];
                             self.is_stained |= faulted != 0;
-                            (faulted != 0)
-                                .then(|| Arc::new(self.slots[slot].fault(Site(site), index, bound)))
+                            let (program, call) = &self.slots[slot];
+                            (faulted != 0).then(|| {
+                                Arc::new(OpCall::reword(
+                                    *call,
+                                    program.fault(Site(site), index, bound),
+                                ))
+                            })
                         }
                     };
                     self.unreported = self.unreported.take().or_else(|| poison.clone());

@@ -1,11 +1,13 @@
 //! Everything that can go wrong at run time.
 
+mod faults;
 mod places;
 mod problems;
 mod variants;
 
 use std::fmt;
 
+pub(crate) use faults::{FaultingOp, OpCall};
 pub use places::{Location, RacingAccess};
 pub use problems::{FileProblem, Mismatch, Mismatches, RawProblem};
 pub use variants::Error;

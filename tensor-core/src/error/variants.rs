@@ -119,29 +119,35 @@ errors! {
     } => "{subject} needs {needed} {limit}, but the limit is {allowed}",
     fix: "split the work into smaller parts";
 
-    /// A kernel indexed outside a tensor, a tile or an array.
+    /// A kernel or an op indexed outside a tensor, a tile or an array.
     OutOfRange {
-        /// The kernel.
+        /// The kernel or op.
         kernel: &'static str,
-        /// The access.
+        /// The access, or the call of the op.
         location: Location,
         /// What was indexed, such as ``axis 1 of `x` ``.
         target: String,
         /// The index. A negative one shows as its two's complement.
         index: u32,
+        /// The index as it was given: negative if an op was passed a negative one.
+        given: i64,
         /// The number of valid indices.
         bound: u32,
-    } => "`{kernel}` at {location}: index {index} is out of range for {target}, of length {bound}",
-    fix: "keep the index below the length, or read past the edge with `get_or`";
+        /// How to mend it.
+        fix: &'static str,
+    } => "`{kernel}` at {location}: index {given} is out of range for {target}, of length {bound}",
+    fix: "{fix}";
 
-    /// A kernel divided an integer by zero, or `i32::MIN` by -1, or stepped a range by zero.
+    /// A kernel or an op divided an integer by zero, or `i32::MIN` by -1, or stepped a range by zero.
     DivisionByZero {
-        /// The kernel.
+        /// The kernel or op.
         kernel: &'static str,
-        /// The division.
+        /// The division, or the call of the op.
         location: Location,
+        /// How to mend it.
+        fix: &'static str,
     } => "`{kernel}` at {location}: integer division by zero, or of `i32::MIN` by -1",
-    fix: "test the divisor, or the step, first";
+    fix: "{fix}";
 
     /// Two invocations touched one element, and at least one wrote it. Only the CPU device finds this.
     Race {

@@ -240,7 +240,7 @@ impl Program {
                 };
             }
             SiteKind::Division | SiteKind::Plain => {
-                return Error::DivisionByZero { kernel, location };
+                return Error::division_by_zero(kernel, location);
             }
         };
         let target = match (axis, in_tile) {
@@ -248,12 +248,6 @@ impl Program {
             (Some(axis), false) => format!("axis {axis} of `{name}`"),
             (None, _) => format!("`{name}`"),
         };
-        Error::OutOfRange {
-            kernel,
-            location,
-            target,
-            index,
-            bound,
-        }
+        Error::out_of_range(kernel, location, target, index, bound)
     }
 }

@@ -3,13 +3,27 @@
 use super::elementwise::line_size;
 use super::operand::named;
 use super::walk::Walk;
-use crate::element::LineSize;
-use crate::error::Result;
+use crate::element::{ElementType, LineSize};
+use crate::error::{FaultingOp, OpCall, Result};
 use crate::prelude::*;
 use crate::shape::{AxisOf, Extents, GainsAxis, shaped};
 use crate::tensor::{Contiguous, Rows};
 
-/// The picked axis comes first in `table`, so that a fault names axis 0.
+const KEEP_IN_RANGE: &str = "keep every index at least 0 and below the length, as `ops::clamp` can; \
+    a negative one doesn't count from the end";
+
+const GATHER: FaultingOp = FaultingOp {
+    name: "gather",
+    operand: "table",
+    fix: KEEP_IN_RANGE,
+};
+
+const INDEX_SELECT: FaultingOp = FaultingOp {
+    name: "index_select",
+    operand: "x",
+    fix: KEEP_IN_RANGE,
+};
+
 #[kernel]
 fn gather_lines<E, I: Int, Choices, Outer, Picks, Inner, const L: usize>(
     table: &Tensor<Line<E, L>, (Choices, Outer, Inner)>,
@@ -22,12 +36,16 @@ fn gather_lines<E, I: Int, Choices, Outer, Picks, Inner, const L: usize>(
 
 /// Replaces `axis` of `table` with the axes of `indices`.
 fn pick<Out: Shape, Index: Int, T: AsView>(
+    call: OpCall,
     table: &T,
     axis: usize,
     indices: &impl AsView,
 ) -> Result<Tensor<T::Element, Out, T::Role>> {
-    let (mut table, mut indices) = (table.view(), indices.view().retyped::<Index>());
-    let (extents, picks) = (table.shape.extents(), indices.shape.extents());
+    let name = call.op.name;
+    let mut table = table.view();
+    let mut indices = indices.view().retyped::<Index>();
+    let extents = table.shape.extents();
+    let picks = indices.shape.extents();
     let y = Tensor::unwritten(
         table.device(),
         shaped(&extents.spliced(axis..axis + 1, &picks))?,
@@ -53,9 +71,10 @@ fn pick<Out: Shape, Index: Int, T: AsView>(
     }
 
     let [outer, inner] = sides(&table.strides);
-    let (outer, inner) = (outer.within(1, "gather")?, inner.within(1, "gather")?);
+    let outer = outer.within(1, name)?;
+    let inner = inner.within(1, name)?;
     let indices: View<_, (usize,)> = Walk::merged(&picks, [&indices.strides])
-        .within(1, "gather")?
+        .within(1, name)?
         .view(0, indices);
     let strides = Extents::from([
         table.strides[axis],
@@ -73,6 +92,7 @@ fn pick<Out: Shape, Index: Int, T: AsView>(
         0,
         shape.extents().row_major_strides(),
     ));
+    let _call = call.indexing(axis, Index::TYPE == ElementType::I32).enter();
     match line_size::<T::Element, T::Element>(inner.row() | table.offset | strides[0] | strides[1])
     {
         LineSize::One => gather_lines::<1>::launch(&table, &indices, out),
@@ -80,7 +100,7 @@ fn pick<Out: Shape, Index: Int, T: AsView>(
         LineSize::Four => gather_lines::<4>::launch(&table, &indices, out),
         LineSize::Eight => gather_lines::<8>::launch(&table, &indices, out),
     }
-    .map_err(named("gather"))?;
+    .map_err(named(name))?;
     Ok(y)
 }
 
@@ -116,6 +136,7 @@ impl<Choices: Dim, Width: Dim, I: Int> Table<I> for (Choices, Width) {
 /// assert_eq!(rows.to_vec()?, [2.0, 2.5, 0.0, 0.5]);
 /// # Ok::<(), tensor_core::Error>(())
 /// ```
+#[track_caller]
 pub fn gather<T, I, Width: Dim, S: Shape>(
     table: &T,
     indices: &I,
@@ -124,7 +145,7 @@ where
     T: AsView<Shape: Table<I::Element, Width = Width>>,
     I: AsView<Shape: GainsAxis<-1, Gained<Width> = S>>,
 {
-    pick::<_, <T::Shape as Table<I::Element>>::Index, _>(table, 0, indices)
+    pick::<_, <T::Shape as Table<I::Element>>::Index, _>(OpCall::new(&GATHER), table, 0, indices)
 }
 
 /// A shape of rank 1, with elements of an integer type.
@@ -158,6 +179,7 @@ impl<D: Dim, I: Int> List<I> for (D,) {
 /// assert_eq!(ops::index_select(&x, Axis::<1>, &columns)?.to_vec()?, [3, 1, 6, 4]);
 /// # Ok::<(), tensor_core::Error>(())
 /// ```
+#[track_caller]
 pub fn index_select<X, A, I, D: Dim, S: Shape>(
     x: &X,
     axis: A,
@@ -169,5 +191,10 @@ where
     I: AsView,
     I::Shape: List<I::Element, Dim = D>,
 {
-    pick::<_, <I::Shape as List<I::Element>>::Index, _>(x, axis.index()?, indices)
+    pick::<_, <I::Shape as List<I::Element>>::Index, _>(
+        OpCall::new(&INDEX_SELECT),
+        x,
+        axis.index()?,
+        indices,
+    )
 }

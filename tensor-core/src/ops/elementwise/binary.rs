@@ -2,14 +2,18 @@
 
 use super::combine;
 use super::kernels::Binary;
-use crate::error::Result;
+use crate::error::{FaultingOp, OpCall, Result};
 use crate::ops::Holds;
 use crate::prelude::*;
 use crate::shape::Broadcast;
 
 /// Declares each op's public function, and the type that its kernel is specialised on.
 macro_rules! binary_ops {
-    ($($(#[$doc:meta])* $name:ident, $op:ident<$element:ident: $class:ident> -> $out:ty = |$a:ident, $b:ident| $body:expr;)*) => {$(
+    ($(
+        $(#[$doc:meta])*
+        $(@faults($fix:expr))?
+        $name:ident, $op:ident<$element:ident: $class:ident> -> $out:ty = |$a:ident, $b:ident| $body:expr;
+    )*) => {$(
         struct $op;
 
         #[device_fn]
@@ -27,10 +31,14 @@ macro_rules! binary_ops {
             A: AsView<Element = $element>,
             B: AsView<Shape: Broadcast<A::Shape, Output = S>> + Holds<$element>,
         {
+            $(let _call = OpCall::new(&FaultingOp { name: stringify!($name), operand: "a", fix: $fix }).enter();)?
             combine::<$op, $out, A, B>(stringify!($name), a, b)
         }
     )*};
 }
+
+const REPLACE_DIVISORS: &str =
+    "replace those elements of `b` first, as `ops::select` can, or cast both to floats";
 
 // rustc quotes these lines to a caller who passes a number, and so the comments at their ends.
 binary_ops! {
@@ -52,8 +60,12 @@ binary_ops! {
     /// `a * b`. Integers wrap.
     mul, Mul<E: Number> -> E = |a, b| a * b; // For a number, use `mul_scalar`.
     /// `a / b`. Integers round towards zero, and dividing one by zero is an error when the result is read.
+    #[track_caller]
+    @faults(REPLACE_DIVISORS)
     div, Div<E: Number> -> E = |a, b| a / b; // For a number, use `div_scalar`.
     /// `a % b`, which has the sign of `a`, as `torch.fmod` does.
+    #[track_caller]
+    @faults(REPLACE_DIVISORS)
     rem, Rem<E: Number> -> E = |a, b| a % b;
     /// `a` to the power `b`.
     pow, Pow<F: Float> -> F = |a, b| a.powf(b); // For a number, use `pow_scalar`.

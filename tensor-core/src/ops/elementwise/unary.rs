@@ -3,7 +3,7 @@
 use super::binary::{larger, smaller};
 use super::kernels::Unary;
 use super::map;
-use crate::error::Result;
+use crate::error::{FaultingOp, OpCall, Result};
 use crate::ops::activation;
 use crate::prelude::*;
 
@@ -11,6 +11,7 @@ use crate::prelude::*;
 macro_rules! unary_ops {
     ($(
         $(#[$doc:meta])*
+        $(@faults($fix:expr))?
         $name:ident, $op:ident<$element:ident: $class:ident> -> $out:ty = |$x:ident $(, $scalar:ident)*| $body:expr;
     )*) => {$(
         unary_ops!(@op $op, $element: $class, $out, $x [$($scalar)*] $body);
@@ -19,6 +20,7 @@ macro_rules! unary_ops {
         pub fn $name<$element: $class, S, R>(
             x: &impl AsView<Element = $element, Shape = S, Role = R> $(, $scalar: $element)*
         ) -> Result<Tensor<$out, S, R>> {
+            $(let _call = OpCall::new(&FaultingOp { name: stringify!($name), operand: "x", fix: $fix }).enter();)?
             map($op { $($scalar),* }, x)
         }
     )*};
@@ -63,6 +65,8 @@ unary_ops! {
     /// ```
     mul_scalar, MulScalar<E: Number> -> E = |x, factor| x * factor;
     /// `x / divisor`; see [`div`](super::div).
+    #[track_caller]
+    @faults("pass another `divisor`, or cast `x` to floats")
     div_scalar, DivScalar<E: Number> -> E = |x, divisor| x / divisor;
     /// `x` to the power `exponent`.
     pow_scalar, PowScalar<F: Float> -> F = |x, exponent| x.powf(exponent);
