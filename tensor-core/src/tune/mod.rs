@@ -1,6 +1,7 @@
 //! Finds the fastest const arguments for a kernel, and remembers them for each adapter.
 
 mod cache;
+mod search;
 
 use std::collections::HashMap;
 use std::path::PathBuf;
@@ -11,28 +12,28 @@ use parking_lot::Mutex;
 use crate::device::Device;
 use crate::error::{Error, Result};
 use cache::Cache;
-
-/// How often each candidate is timed. Its best time counts.
-const TRIALS: usize = 3;
+use search::Search;
 
 /// Chooses among a kernel's const arguments by timing them; see [`tune!`](crate::tune).
 ///
 /// Choices are kept on disk, in a file for each adapter and name. The folder is
 /// `TENSOR_CORE_CACHE`, or else `tensor-core` in the user's cache folder. A file that is stale,
-/// damaged or unwritable only costs another round of tuning.
+/// damaged or unwritable only costs another round of tuning. Threads and processes may share one.
 pub struct Tuner {
     device: Device,
     cache: Cache,
-    searches: Mutex<HashMap<Key, Search>>,
+    /// By their sizes, and then by the candidates as they were written.
+    searches: Mutex<HashMap<Sizes, HashMap<&'static str, Search>>>,
 }
 
-/// The candidates as they were written, and the sizes that the choice is for.
-type Key = (&'static str, smallvec::SmallVec<[usize; 6]>);
+type Sizes = smallvec::SmallVec<[usize; 6]>;
 
-enum Search {
-    /// Each candidate's times so far, or `None` if it can't run.
-    Open(Vec<Option<Vec<Duration>>>),
-    Settled(usize),
+/// What one search is about.
+#[derive(Clone, Copy)]
+struct Question<'a> {
+    candidates: &'static str,
+    count: usize,
+    sizes: &'a [usize],
 }
 
 impl Tuner {
@@ -52,13 +53,10 @@ impl Tuner {
 
     /// Whether the tuning for `sizes` is over, so that launches no longer wait to be timed.
     pub fn is_settled(&self, sizes: impl AsRef<[usize]>) -> bool {
-        let searches = self.searches.lock();
-        let mut matching = searches
-            .iter()
-            .filter(|(key, _)| *key.1 == *sizes.as_ref())
-            .peekable();
-        matching.peek().is_some()
-            && matching.all(|(_, search)| matches!(search, Search::Settled(_)))
+        self.searches
+            .lock()
+            .get(sizes.as_ref())
+            .is_some_and(|searches| searches.values().all(Search::is_settled))
     }
 
     /// Runs one of `count` candidates, exactly once.
@@ -70,84 +68,82 @@ impl Tuner {
         sizes: &[usize],
         mut launch: impl FnMut(usize) -> Result<T>,
     ) -> Result<T> {
-        let key: Key = (candidates, sizes.into());
-        loop {
-            let (candidate, is_trial) = self.next(&key, count);
-            if !is_trial {
-                return launch(candidate);
+        let question = Question {
+            candidates,
+            count,
+            sizes,
+        };
+        let mut unfit = Vec::new();
+        let mut refusal = None;
+        while let Some(turn) = self.with_search(question, |search| search.next(&unfit)) {
+            let outcome = if turn.is_timed {
+                let timed = self.device.profile(|| launch(turn.candidate));
+                timed.map(|(result, profile)| (result, Some(profile.total())))
+            } else {
+                launch(turn.candidate).map(|result| (result, None))
+            };
+            match outcome {
+                Ok((result, time)) => {
+                    if time.is_some() || !unfit.is_empty() {
+                        self.record(question, turn.candidate, time, &unfit);
+                    }
+                    return Ok(result);
+                }
+                Err(error) if is_refusal(&error) => {
+                    unfit.push(turn.candidate);
+                    // The refusal of the choice says more than those of its stand-ins.
+                    if turn.is_timed || refusal.is_none() {
+                        refusal = Some(error);
+                    }
+                }
+                Err(error) => return Err(error),
             }
-            let outcome = self.device.profile(|| launch(candidate));
-            // These are found before anything is queued, so another candidate can take its place.
-            let is_unfit = matches!(
-                outcome,
-                Err(Error::OverLimit { .. }
-                    | Error::MissingFeature { .. }
-                    | Error::LineMisfit { .. }
-                    | Error::Requirement { .. })
+        }
+        refusal.map_or_else(|| launch(0), Err)
+    }
+
+    fn with_search<T>(&self, question: Question<'_>, work: impl FnOnce(&mut Search) -> T) -> T {
+        let mut searches = self.searches.lock();
+        let search = searches
+            .entry(question.sizes.into())
+            .or_default()
+            .entry(question.candidates)
+            .or_insert_with(|| {
+                let stored = self.cache.find(question.candidates, question.sizes);
+                Search::new(question.count, stored)
+            });
+        work(search)
+    }
+
+    fn record(
+        &self,
+        question: Question<'_>,
+        candidate: usize,
+        time: Option<Duration>,
+        unfit: &[usize],
+    ) {
+        let Question {
+            candidates, sizes, ..
+        } = question;
+        let settled = self.with_search(question, |search| search.record(candidate, time, unfit));
+        if let Some((choice, time)) = settled {
+            log::info!(
+                "candidate {choice} of `{candidates}` is the fastest for {sizes:?}, at {time:?}"
             );
-            let time = outcome.as_ref().ok().map(|timed| timed.1.total());
-            if time.is_none() && !is_unfit || !self.record(&key, candidate, time) || time.is_some()
-            {
-                return outcome.map(|timed| timed.0);
-            }
+            self.cache.store(candidates, sizes, choice);
         }
     }
+}
 
-    /// The candidate to run, and whether to time it.
-    fn next(&self, key: &Key, count: usize) -> (usize, bool) {
-        let mut searches = self.searches.lock();
-        let stored = || {
-            self.cache
-                .find(key.0, &key.1)
-                .filter(|&choice| choice < count)
-        };
-        match searches.entry(key.clone()).or_insert_with(|| {
-            stored().map_or_else(
-                || Search::Open(vec![Some(Vec::new()); count]),
-                Search::Settled,
-            )
-        }) {
-            Search::Settled(choice) => (*choice, false),
-            Search::Open(times) => {
-                let tried = times
-                    .iter()
-                    .enumerate()
-                    .filter_map(|(candidate, times)| Some((times.as_ref()?.len(), candidate)));
-                (tried.min().map_or(0, |least| least.1), true)
-            }
-        }
-    }
-
-    /// Notes a candidate's time, or that it can't run. Gives false if none is left that can.
-    fn record(&self, key: &Key, candidate: usize, time: Option<Duration>) -> bool {
-        let mut searches = self.searches.lock();
-        let Some(Search::Open(times)) = searches.get_mut(key) else {
-            return true;
-        };
-        times[candidate] = times[candidate]
-            .take()
-            .zip(time)
-            .map(|(earlier, time)| [earlier, vec![time]].concat());
-        if times.iter().flatten().any(|times| times.len() < TRIALS) {
-            return true;
-        }
-        let best = times
-            .iter()
-            .enumerate()
-            .filter_map(|(candidate, times)| Some((*times.as_ref()?.iter().min()?, candidate)))
-            .min();
-        let Some((time, choice)) = best else {
-            return searches.remove(key).is_none();
-        };
-        log::info!(
-            "candidate {choice} of `{}` is the fastest for {:?}, at {time:?}",
-            key.0,
-            key.1
-        );
-        self.cache.store(key.0, &key.1, choice);
-        searches.insert(key.clone(), Search::Settled(choice));
-        true
-    }
+/// These are found before anything is queued, so another candidate can take the launch.
+fn is_refusal(error: &Error) -> bool {
+    matches!(
+        error,
+        Error::OverLimit { .. }
+            | Error::MissingFeature { .. }
+            | Error::LineMisfit { .. }
+            | Error::Requirement { .. }
+    )
 }
 
 impl std::fmt::Debug for Tuner {
@@ -162,7 +158,8 @@ impl std::fmt::Debug for Tuner {
 ///
 /// Each use launches exactly once, so a kernel that works in place is safe. Until the [`Tuner`] has
 /// timed every combination three times for these sizes, it tries them in turn and waits for each.
-/// A combination that doesn't fit the device or the arguments is passed over.
+/// A combination that doesn't fit the device or the arguments is passed over, even if it is the one
+/// that was chosen for these sizes: a view may start where its lines can't.
 ///
 /// ```
 /// use tensor_core::prelude::*;

@@ -5,6 +5,7 @@ mod interop;
 mod launches;
 mod tasks;
 mod threads;
+mod tuning;
 
 use tensor_core::prelude::*;
 
