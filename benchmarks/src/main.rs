@@ -2,6 +2,7 @@
 
 mod cases;
 mod data;
+mod growth;
 mod host_cost;
 mod measure;
 mod soak;
@@ -14,7 +15,8 @@ const USAGE: &str = "usage: benchmarks [--json] [CASE...]
 
 A case is a name, or a name and its sizes, as in matmul_f32:512x512x512.
 Without any, the standard cases run. `host_cost` compares a launch with raw wgpu,
-and `soak` watches memory over a million launches.";
+`soak` watches memory over a million launches, and `growth` times the host's work
+for 2,000 and 20,000 tensors.";
 
 fn main() -> ExitCode {
     let (flags, mut names): (Vec<_>, Vec<_>) = std::env::args()
@@ -49,6 +51,10 @@ fn run(names: &[String], json: bool) -> Result<(), Box<dyn std::error::Error>> {
         device.trim_memory()?;
         if name == "soak" {
             soak::report(&device)?;
+            continue;
+        }
+        if name == "growth" {
+            growth::report(&device)?;
             continue;
         }
         if name == "host_cost" {

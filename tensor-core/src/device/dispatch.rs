@@ -177,7 +177,7 @@ impl Device {
         bindings
             .iter()
             .for_each(|binding| binding.storage.owes_zeros.store(false, Relaxed));
-        let State { ledger, gpu, .. } = state;
+        let State { ledger, .. } = state;
         if matches!(verdict, Verdict::Clean) && ledger.is_quiet() {
             return Ok(());
         }
@@ -186,9 +186,8 @@ impl Device {
             storage, replaces, ..
         } in bindings
         {
-            let is_replaced = *replaces && storage.is_whole(gpu.as_ref());
-            ledger.record(if is_replaced {
-                Event::Discard(storage.id)
+            ledger.record(if *replaces {
+                Event::Discard(storage.span())
             } else {
                 Event::Read(storage.id)
             });
@@ -196,7 +195,7 @@ impl Device {
         bindings
             .iter()
             .filter(|binding| binding.writes)
-            .for_each(|binding| ledger.record(Event::Write(binding.storage.id)));
+            .for_each(|binding| ledger.record(Event::Write(binding.storage.span())));
         Ok(())
     }
 }

@@ -18,6 +18,42 @@ const LONGEST_LOG: usize = 1 << 17;
 /// Identifies a tensor's storage, for all time.
 pub type StorageId = u64;
 
+/// The first `bytes` of a storage. Only tensors over shared memory have less than all of it.
+#[derive(Clone, Copy)]
+pub struct Span {
+    pub id: StorageId,
+    pub bytes: usize,
+}
+
+/// A fault, and how many bytes of a storage it has reached.
+struct Poison {
+    fault: Arc<Error>,
+    bytes: usize,
+}
+
+#[derive(Default)]
+struct Poisoned(FxHashMap<StorageId, Poison>);
+
+impl Poisoned {
+    fn fault(&self, id: StorageId) -> Option<&Arc<Error>> {
+        self.0.get(&id).map(|poison| &poison.fault)
+    }
+
+    fn write(&mut self, Span { id, bytes }: Span, fault: Option<&Arc<Error>>) {
+        if let Some(fault) = fault.cloned() {
+            let bytes = self.0.get(&id).map_or(bytes, |old| old.bytes.max(bytes));
+            self.0.insert(id, Poison { fault, bytes });
+        }
+    }
+
+    /// A poison ends only when all that it has reached is gone.
+    fn discard(&mut self, Span { id, bytes }: Span) {
+        if self.0.get(&id).is_some_and(|poison| poison.bytes <= bytes) {
+            self.0.remove(&id);
+        }
+    }
+}
+
 /// Whether a launch faulted.
 pub enum Verdict {
     Clean,
@@ -30,9 +66,9 @@ pub enum Event {
     /// A launch. Its reads and then its writes follow.
     Launch(Verdict),
     Read(StorageId),
-    Write(StorageId),
+    Write(Span),
     /// The contents are gone: replaced, or dropped.
-    Discard(StorageId),
+    Discard(Span),
 }
 
 /// The slots whose reports were not in, at one moment.
@@ -52,14 +88,14 @@ pub struct Ledger {
     round: u64,
     /// Whether one of them holds a fault.
     is_stained: bool,
-    poisoned: FxHashMap<StorageId, Arc<Error>>,
+    poisoned: Poisoned,
     unreported: Option<Arc<Error>>,
 }
 
 impl Ledger {
     /// Whether nothing is poisoned or could be, so that clean launches need no logging.
     pub fn is_quiet(&self) -> bool {
-        self.log.is_empty() && self.poisoned.is_empty()
+        self.log.is_empty() && self.poisoned.0.is_empty()
     }
 
     pub fn is_full(&self) -> bool {
@@ -82,12 +118,18 @@ impl Ledger {
         self.log.push_back(event);
     }
 
-    pub fn discard(&mut self, id: StorageId) {
+    pub fn discard(&mut self, span: Span) {
         if self.log.is_empty() {
-            self.poisoned.remove(&id);
+            self.poisoned.discard(span);
         } else {
-            self.record(Event::Discard(id));
+            self.record(Event::Discard(span));
         }
+    }
+
+    /// For a storage that no tensor can have again.
+    pub fn forget(&mut self, id: StorageId) {
+        let bytes = usize::MAX;
+        self.discard(Span { id, bytes });
     }
 
     /// Replays the log as far as the reports of `open` reach. Other threads may have launched, or
@@ -120,11 +162,9 @@ impl Ledger {
                     self.unreported = self.unreported.take().or_else(|| poison.clone());
                 }
                 // The earlier fault is the cause, if this launch has one too.
-                Event::Read(id) => poison = self.poisoned.get(&id).cloned().or(poison),
-                Event::Write(id) => self
-                    .poisoned
-                    .extend(poison.clone().map(|poison| (id, poison))),
-                Event::Discard(id) => drop(self.poisoned.remove(&id)),
+                Event::Read(id) => poison = self.poisoned.fault(id).cloned().or(poison),
+                Event::Write(span) => self.poisoned.write(span, poison.as_ref()),
+                Event::Discard(span) => self.poisoned.discard(span),
             }
         }
         self.settled = self.settled.max(open.range.end);
@@ -142,12 +182,15 @@ impl Ledger {
 
     /// Whether a tensor has changed since the last `settle`, in a way that may bring poison or end it.
     pub fn is_unsettled(&self, id: StorageId) -> bool {
-        self.log.iter().any(|event| matches!(event, Event::Write(changed) | Event::Discard(changed) if *changed == id))
+        self.log.iter().any(|event| match event {
+            Event::Write(changed) | Event::Discard(changed) => changed.id == id,
+            Event::Launch(_) | Event::Read(_) => false,
+        })
     }
 
     /// The fault that reached a tensor, as of the last `settle`.
     pub fn poison(&self, id: StorageId) -> Option<Error> {
-        self.poisoned.get(&id).map(|error| Error::clone(error))
+        self.poisoned.fault(id).map(|error| Error::clone(error))
     }
 
     pub fn take_unreported(&mut self) -> Option<Error> {

@@ -3,6 +3,7 @@
 use parking_lot::MutexGuard;
 
 use super::ledger::StorageId;
+use super::sharing::Witness;
 use super::{Device, State};
 use crate::backend::wgpu::{Buffer, Gpu};
 use crate::error::Result;
@@ -34,10 +35,10 @@ impl Device {
 
     /// Gives the buffers that are kept for reuse back to the driver.
     pub fn trim_memory(&self) -> Result<()> {
-        self.lock_and_release()
-            .gpu
-            .as_mut()
-            .map_or(Ok(()), Gpu::trim)
+        let mut state = self.lock_and_release();
+        state.gpu.as_mut().map_or(Ok(()), Gpu::trim)?;
+        state.sweep();
+        Ok(())
     }
 
     /// It never waits for the lock: wgpu runs a user's callbacks inside our calls, and they may drop tensors.
@@ -61,13 +62,27 @@ impl Device {
 
 impl State {
     fn release(&mut self, id: StorageId, buffer: Option<Buffer>) {
-        let is_last = self
-            .gpu
-            .as_mut()
-            .zip(buffer)
-            .is_none_or(|(gpu, buffer)| gpu.release(buffer));
-        if is_last {
-            self.ledger.discard(id);
+        // The user may still have shared memory, and wrap it again.
+        if !buffer.as_ref().is_some_and(Buffer::is_shared) {
+            self.ledger.forget(id);
+        }
+        if let Some((gpu, buffer)) = self.gpu.as_mut().zip(buffer) {
+            gpu.release(buffer);
+        }
+    }
+
+    /// The id that shared memory goes by, which is `fresh` if it has none yet.
+    pub(super) fn share(&mut self, witness: Witness, fresh: StorageId) -> StorageId {
+        if self.shared.is_due() {
+            self.sweep();
+        }
+        self.shared.join(witness, fresh)
+    }
+
+    /// Forgets the shared memory that is gone, and its poison.
+    fn sweep(&mut self) {
+        for id in self.shared.sweep() {
+            self.ledger.forget(id);
         }
     }
 }

@@ -6,6 +6,7 @@ mod dispatch;
 mod ledger;
 mod memory;
 mod profile;
+mod sharing;
 mod storage;
 mod waiting;
 
@@ -58,6 +59,7 @@ struct Inner {
 struct State {
     gpu: Option<Gpu>,
     ledger: Ledger,
+    shared: sharing::Registry,
     profiler: profile::Profiler,
 }
 
@@ -116,6 +118,7 @@ impl Device {
             state: Mutex::new(State {
                 gpu,
                 ledger: Ledger::default(),
+                shared: Default::default(),
                 profiler: Default::default(),
             }),
             dropped: Mutex::default(),

@@ -4,7 +4,7 @@ use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
 
 use parking_lot::MutexGuard;
 
-use super::ledger::StorageId;
+use super::ledger::{Span, StorageId};
 use super::{Device, State};
 use crate::backend::wgpu::{Gpu, SharedBuffer};
 use crate::backend::{interpreter as cpu, wgpu as gpu};
@@ -38,7 +38,7 @@ impl Storage {
 
     /// Memory that may hold anything, for a caller that writes all of it.
     pub(crate) fn unwritten(device: &Device, bytes: usize) -> Result<Self> {
-        Self::new(device, bytes, |gpu, id| match gpu {
+        Self::new(device, bytes, |state, id| match &mut state.gpu {
             Some(gpu) => Ok((Buffer::Gpu(gpu.allocate(bytes as u64)?), id)),
             None => Ok((Buffer::Cpu(cpu::Buffer::new(bytes)?), id)),
         })
@@ -46,11 +46,11 @@ impl Storage {
 
     /// The first `bytes` of a user's buffer.
     pub(crate) fn wrap(device: &Device, raw: &SharedBuffer, bytes: usize) -> Result<Self> {
-        Self::new(device, bytes, |gpu, id| {
-            let (buffer, id) =
-                gpu.ok_or_else(|| no_wgpu("interop::wrap"))?
-                    .wrap(raw, bytes as u64, id)?;
-            Ok((Buffer::Gpu(buffer), id))
+        Self::new(device, bytes, |state, id| {
+            let gpu = state.gpu.as_mut().ok_or_else(|| no_wgpu("interop::wrap"))?;
+            let buffer = gpu.wrap(raw, bytes as u64)?;
+            let witness = gpu.witness(raw);
+            Ok((Buffer::Gpu(buffer), state.share(witness, id)))
         })
     }
 
@@ -58,7 +58,7 @@ impl Storage {
     fn new(
         device: &Device,
         bytes: usize,
-        obtain: impl FnOnce(Option<&mut Gpu>, StorageId) -> Result<(Buffer, StorageId)>,
+        obtain: impl FnOnce(&mut State, StorageId) -> Result<(Buffer, StorageId)>,
     ) -> Result<Self> {
         static NEXT_ID: AtomicU64 = AtomicU64::new(0);
         let (needed, allowed) = (bytes as u64, device.abilities().buffer_bytes);
@@ -72,9 +72,10 @@ impl Storage {
             });
         }
         let id = NEXT_ID.fetch_add(1, Relaxed);
-        let (buffer, id) = match device.lock_and_release().gpu.as_mut() {
+        let state = &mut *device.lock_and_release();
+        let (buffer, id) = match &state.gpu {
             Some(gpu) if bytes == 0 => gpu.check().map(|()| (Buffer::Empty, id))?,
-            gpu => obtain(gpu, id)?,
+            _ => obtain(state, id)?,
         };
         Ok(Self {
             device: device.clone(),
@@ -114,15 +115,10 @@ impl Storage {
         self.id == other.id
     }
 
-    /// Whether it covers all that goes by its id, so that replacing it ends a poison.
-    pub(super) fn is_whole(&self, gpu: Option<&Gpu>) -> bool {
-        gpu.zip(self.gpu_buffer())
-            .is_none_or(|(gpu, buffer)| !gpu.is_shared_past(buffer, self.bytes as u64))
-    }
-
-    fn note_replaced(&self, state: &mut State) {
-        if self.is_whole(state.gpu.as_ref()) {
-            state.ledger.discard(self.id);
+    pub(super) fn span(&self) -> Span {
+        Span {
+            id: self.id,
+            bytes: self.bytes,
         }
     }
 
@@ -135,7 +131,7 @@ impl Storage {
             (_, gpu) => gpu.iter().try_for_each(Gpu::check)?,
         }
         *self.owes_zeros.get_mut() = false;
-        self.note_replaced(&mut state);
+        state.ledger.discard(self.span());
         Ok(())
     }
 
@@ -143,14 +139,9 @@ impl Storage {
     pub(crate) fn clear(&mut self) {
         *self.owes_zeros.get_mut() = true;
         let state = &mut *self.device.0.state.lock();
-        self.note_replaced(state);
+        state.ledger.discard(self.span());
         // Others may look at a shared buffer at any time.
-        if state
-            .gpu
-            .as_ref()
-            .zip(self.gpu_buffer())
-            .is_some_and(|(gpu, buffer)| gpu.is_shared(buffer))
-        {
+        if self.gpu_buffer().is_some_and(gpu::Buffer::is_shared) {
             self.pay_zeros(state);
         }
     }
@@ -203,11 +194,13 @@ impl Storage {
     pub(crate) fn lend(&self) -> Result<SharedBuffer> {
         pollster::block_on(self.device.settle(Waiting::Here))?;
         let mut state = self.lock_to_read()?;
-        state
-            .gpu
-            .as_mut()
-            .ok_or_else(|| no_wgpu("interop::lend"))?
-            .lend(self.gpu_buffer(), self.bytes, self.id)
+        let gpu = state.gpu.as_mut().ok_or_else(|| no_wgpu("interop::lend"))?;
+        let raw = gpu.lend(self.gpu_buffer(), self.bytes)?;
+        if self.bytes > 0 {
+            let witness = gpu.witness(&raw);
+            state.share(witness, self.id);
+        }
+        Ok(raw)
     }
 
     #[inline]

@@ -3,6 +3,7 @@
 mod failures;
 mod interop;
 mod launches;
+mod lent_poison;
 mod tasks;
 mod threads;
 mod tuning;

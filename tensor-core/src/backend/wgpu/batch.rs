@@ -2,6 +2,7 @@
 
 use std::collections::VecDeque;
 
+use super::connection::SubmissionIndex;
 use super::{Buffer, Connection, Gpu, Pipeline};
 use crate::error::Result;
 
@@ -19,7 +20,7 @@ pub struct Batch {
     launches: usize,
     length: usize,
     widest_grid: u32,
-    in_flight: VecDeque<wgpu::SubmissionIndex>,
+    in_flight: VecDeque<SubmissionIndex>,
 }
 
 impl Batch {
@@ -38,7 +39,7 @@ impl Batch {
     }
 
     /// Starts afresh, since the host is about to wait for the submission that this gives.
-    pub(super) fn idle(&mut self) -> Option<wgpu::SubmissionIndex> {
+    pub(super) fn idle(&mut self) -> Option<SubmissionIndex> {
         self.length = FIRST_BATCH;
         self.in_flight.drain(..).next_back()
     }
@@ -136,7 +137,7 @@ impl Gpu {
         let submission = self.connection.vital(|| {
             batch.pass = None;
             self.binder.words.upload(queue);
-            queue.submit([encoder.finish()])
+            self.connection.submit(encoder)
         })?;
         // Only launches wait, so transfers alone must not lengthen the list.
         if batch.in_flight.len() > MOST_IN_FLIGHT {

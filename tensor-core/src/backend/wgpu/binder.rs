@@ -1,7 +1,6 @@
-//! Gives a compute pass each launch's pipeline, words and buffers, and keeps bind groups for reuse.
+//! Gives a compute pass each launch's pipeline, words and buffers.
 
-use rustc_hash::FxHashMap;
-
+use super::bind_groups::BindGroups;
 use super::pool::TENSOR_USAGE;
 use super::words::Words;
 use super::{Buffer, Connection, FaultReport, Pipeline};
@@ -10,8 +9,6 @@ use crate::error::Result;
 /// How many launches can report a fault before the reports must be read.
 pub const FAULT_SLOTS: usize = 8192;
 
-const MOST_BIND_GROUPS: usize = 4096;
-
 pub struct Binder {
     pub words: Words,
     pub faults: wgpu::Buffer,
@@ -19,7 +16,7 @@ pub struct Binder {
     empties: [wgpu::Buffer; 2],
     /// What the pass has bound: a pipeline's id, then its buffers'.
     bound: Vec<u64>,
-    bind_groups: FxHashMap<Box<[u64]>, wgpu::BindGroup>,
+    pub bind_groups: BindGroups,
 }
 
 impl Binder {
@@ -37,7 +34,7 @@ impl Binder {
                 connection.buffer("empty", 16, Usages::STORAGE)?,
             ],
             bound: Vec::new(),
-            bind_groups: FxHashMap::default(),
+            bind_groups: BindGroups::default(),
         })
     }
 
@@ -45,15 +42,6 @@ impl Binder {
     pub fn start_pass(&mut self) {
         self.bound.clear();
         self.words.forget_immediates();
-    }
-
-    /// A cached bind group keeps its buffers alive.
-    pub fn forget_bind_groups(&mut self) {
-        self.bind_groups.clear();
-    }
-
-    pub fn forget_buffer(&mut self, id: u64) {
-        self.bind_groups.retain(|key, _| !key.contains(&id));
     }
 
     /// A buffer whose contents nothing depends on.
@@ -133,17 +121,13 @@ impl Binder {
         if !has_new_buffers && !has_moved {
             return Ok(());
         }
-        if let Some(bind_group) = self.bind_groups.get(self.bound.as_slice()) {
+        if let Some(bind_group) = self.bind_groups.get(&self.bound) {
             pass.set_bind_group(0, bind_group, offset.as_slice());
             return Ok(());
         }
         let bind_group = self.bind_group(connection, pipeline, buffers)?;
         pass.set_bind_group(0, &bind_group, offset.as_slice());
-        if self.bind_groups.len() == MOST_BIND_GROUPS {
-            self.forget_bind_groups();
-        }
-        self.bind_groups
-            .insert(self.bound.as_slice().into(), bind_group);
+        self.bind_groups.insert(&self.bound, bind_group);
         Ok(())
     }
 }

@@ -9,16 +9,26 @@ use crate::error::{Error, Result};
 pub struct Connection {
     pub device: wgpu::Device,
     pub queue: wgpu::Queue,
-    /// Tells of a loss without the device's one callback, which may be the user's.
-    core: Option<Arc<wgpu::wgc::device::Device>>,
+    core: Option<Core>,
     lost: Arc<OnceLock<String>>,
 }
+
+/// What lies under wgpu, except in a browser. It tells of a loss without the device's one callback,
+/// which may be the user's, and it gives an error where `wgpu::Device::poll` would panic.
+#[derive(Clone)]
+struct Core {
+    device: Arc<wgpu::wgc::device::Device>,
+    queue: Arc<wgpu::wgc::device::queue::Queue>,
+}
+
+/// Names one submission.
+pub type SubmissionIndex = wgpu::wgc::SubmissionIndex;
 
 /// Submitted work. Waiting for it needs no lock, so other threads go on launching.
 pub struct Submission {
     pub(super) connection: Connection,
     /// `None` stands for all work so far.
-    pub(super) index: Option<wgpu::SubmissionIndex>,
+    pub(super) index: Option<SubmissionIndex>,
 }
 
 impl Submission {
@@ -30,8 +40,9 @@ impl Submission {
 
 impl Connection {
     pub fn new(device: wgpu::Device, queue: wgpu::Queue) -> Self {
+        let core = device.as_core().zip(queue.as_core());
         Self {
-            core: device.as_core(),
+            core: core.map(|(device, queue)| Core { device, queue }),
             device,
             queue,
             lost: Arc::default(),
@@ -57,7 +68,8 @@ impl Connection {
 
     #[inline]
     pub fn check(&self) -> Result<()> {
-        if self.lost.get().is_none() && self.core.as_ref().is_none_or(|core| core.is_valid()) {
+        if self.lost.get().is_none() && self.core.as_ref().is_none_or(|core| core.device.is_valid())
+        {
             return Ok(());
         }
         Err(self.lose("it was destroyed, or its driver failed"))
@@ -92,15 +104,32 @@ impl Connection {
         self.check().map(|()| result)
     }
 
+    /// Errors go to the error scopes, as from `wgpu::Queue::submit`.
+    pub fn submit(&self, encoder: wgpu::CommandEncoder) -> Option<SubmissionIndex> {
+        let commands = encoder.finish();
+        if let Some((core, commands)) = self.core.as_ref().zip(commands.as_core()) {
+            return core.queue.submit(&[commands]);
+        }
+        self.queue.submit([commands]);
+        None
+    }
+
     /// Waits for one submission, or for all.
-    pub fn wait(&self, submission_index: Option<wgpu::SubmissionIndex>) -> Result<()> {
-        let poll = || {
-            self.device.poll(wgpu::PollType::Wait {
-                submission_index,
-                timeout: None,
-            })
+    pub fn wait(&self, submission_index: Option<SubmissionIndex>) -> Result<()> {
+        let poll = || match &self.core {
+            Some(core) => {
+                let until = wgpu::wgt::PollType::Wait {
+                    submission_index,
+                    timeout: None,
+                };
+                core.device.poll(until).map_err(one_line)
+            }
+            None => {
+                let until = wgpu::PollType::wait_indefinitely();
+                self.device.poll(until).map_err(one_line)
+            }
         };
-        // wgpu panics if it learns of a lost device while polling.
+        // Polling also runs the user's callbacks, and wgpu's assertions about the driver.
         let polled = self.vital(|| std::panic::catch_unwind(std::panic::AssertUnwindSafe(poll)))?;
         polled
             .map_err(|_| self.lose("the driver failed while waiting"))?
@@ -121,7 +150,16 @@ impl Connection {
             usage,
             mapped_at_creation: false,
         };
-        let buffer = self.scoped(|| self.device.create_buffer(&descriptor));
+        // A device handle lists the buffers that it made, to unmap them if it is destroyed, and wgpu
+        // walks that list whenever one is dropped. So a buffer that can't be mapped gets a handle of
+        // its own.
+        let handle = match &self.core {
+            Some(core) if !usage.contains(wgpu::BufferUsages::MAP_READ) => {
+                &wgpu::Device::from_core(core.device.clone())
+            }
+            _ => &self.device,
+        };
+        let buffer = self.scoped(|| handle.create_buffer(&descriptor));
         self.check()?;
         buffer.map_err(|_| Error::OutOfMemory { bytes: size })
     }

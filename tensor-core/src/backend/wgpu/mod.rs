@@ -4,6 +4,7 @@ mod abilities;
 mod adapter;
 mod barriers;
 mod batch;
+mod bind_groups;
 mod binder;
 mod connection;
 mod download;
@@ -37,7 +38,7 @@ pub struct Gpu {
     pool: pool::Pool,
     batch: batch::Batch,
     binder: binder::Binder,
-    shared: sharing::Registry,
+    stand_ins: sharing::StandIns,
     spare_staging: download::Spare,
     /// The uploads that wgpu still holds copies of.
     staged_bytes: usize,
@@ -51,7 +52,7 @@ impl Gpu {
             batch: batch::Batch::new(&connection),
             binder: binder::Binder::new(&connection)?,
             connection,
-            shared: Default::default(),
+            stand_ins: Default::default(),
             spare_staging: Default::default(),
             staged_bytes: 0,
             timer: None,

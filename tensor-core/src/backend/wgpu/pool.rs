@@ -1,6 +1,6 @@
 //! Reuses whole buffers. wgpu tracks use per buffer, so tensors can't share one.
 
-use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
 
 use rustc_hash::FxHashMap;
 use wgpu::BufferUsages as Usages;
@@ -32,9 +32,15 @@ pub struct Buffer {
     pub(super) bound: u64,
     /// Whether the pool made it, and counts it as in use.
     pub(super) is_counted: bool,
+    /// Whether a user's own code has it too. Changed only under the lock.
+    pub(super) is_shared: AtomicBool,
 }
 
 impl Buffer {
+    pub fn is_shared(&self) -> bool {
+        self.is_shared.load(Relaxed)
+    }
+
     /// Whether it ends inside a vector of 16 bytes, as only a user's buffer can.
     pub fn is_ragged(&self) -> bool {
         !self.bound.is_multiple_of(16)
@@ -94,6 +100,7 @@ impl Gpu {
                 id: next_id(),
                 bound: size,
                 is_counted: true,
+                is_shared: AtomicBool::new(false),
             }
         };
         self.pool.used_bytes += size;
@@ -118,19 +125,18 @@ impl Gpu {
         })
     }
 
-    /// Takes a buffer back, and tells whether no other tensor has it. Queued work may still use it,
-    /// but so is any later use queued behind that.
-    pub fn release(&mut self, buffer: Buffer) -> bool {
+    /// Takes a buffer back. Queued work may still use it, but any later use is queued behind that.
+    pub fn release(&mut self, buffer: Buffer) {
         if buffer.is_counted {
             self.pool.used_bytes -= buffer.bound;
         }
-        if let Some(holders) = self.shared.leave(&buffer) {
-            self.binder.forget_buffer(buffer.id);
-            return holders == 0;
+        if buffer.is_shared() {
+            self.stand_ins.leave(&buffer.raw);
+            self.binder.bind_groups.forget_buffer(buffer.id);
+            return;
         }
         self.pool.free_bytes += buffer.bound;
         self.pool.free.entry(buffer.bound).or_default().push(buffer);
-        true
     }
 
     /// Gives the unused buffers back to the driver.
@@ -138,7 +144,7 @@ impl Gpu {
         self.pool.free.clear();
         self.pool.free_bytes = 0;
         *self.spare_staging.lock() = None;
-        self.binder.forget_bind_groups();
+        self.binder.bind_groups.clear();
         self.wait()
     }
 

@@ -1,5 +1,9 @@
 //! Buffers that a user's own wgpu code has too. They never enter the pool.
 
+use std::any::Any;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+use std::sync::{Arc, Weak};
+
 use rustc_hash::FxHashMap;
 
 use super::connection::one_line;
@@ -9,60 +13,47 @@ use crate::error::{Error, RawProblem, Result};
 
 pub type SharedBuffer = wgpu::Buffer;
 
+/// Witnesses for buffers that wgpu-core doesn't stand behind. Nothing tells when the user drops one
+/// of those, so its witness lasts as long as its tensors: there is a copy for each.
 #[derive(Default)]
-pub struct Registry(FxHashMap<SharedBuffer, Holders>);
+pub struct StandIns(FxHashMap<SharedBuffer, Vec<Arc<()>>>);
 
-/// The tensors over one buffer.
-struct Holders {
-    /// What they all go by, so that a launch sees them as one piece of memory.
-    storage_id: u64,
-    /// The size of each in bytes, by the id of its [`Buffer`].
-    sizes: FxHashMap<u64, u64>,
+impl StandIns {
+    fn join(&mut self, raw: &SharedBuffer) {
+        if core_of(raw).is_none() {
+            let copies = self.0.entry(raw.clone()).or_default();
+            copies.push(copies.first().cloned().unwrap_or_default());
+        }
+    }
+
+    pub fn leave(&mut self, raw: &SharedBuffer) {
+        if let Some(copies) = self.0.get_mut(raw)
+            && copies.pop().is_some()
+            && copies.is_empty()
+        {
+            self.0.remove(raw);
+        }
+    }
 }
 
-impl Registry {
-    /// Gives the storage id of the buffer's first holder.
-    fn join(&mut self, buffer: &Buffer, bytes: u64, storage_id: u64) -> u64 {
-        let holders = self.0.entry(buffer.raw.clone()).or_insert(Holders {
-            storage_id,
-            sizes: FxHashMap::default(),
-        });
-        holders.sizes.insert(buffer.id, bytes);
-        holders.storage_id
-    }
-
-    /// Gives the number of holders that are left, if the buffer is shared.
-    pub fn leave(&mut self, buffer: &Buffer) -> Option<usize> {
-        let holders = &mut self.0.get_mut(&buffer.raw)?.sizes;
-        holders.remove(&buffer.id);
-        let left = holders.len();
-        if left == 0 {
-            self.0.remove(&buffer.raw);
-        }
-        Some(left)
-    }
+fn core_of(raw: &SharedBuffer) -> Option<Arc<wgpu::wgc::resource::Buffer>> {
+    // SAFETY: only the handle's address and its count of owners are used, never the buffer's state.
+    unsafe { raw.as_core() }
 }
 
 impl Gpu {
-    pub fn is_shared(&self, buffer: &Buffer) -> bool {
-        self.shared.0.contains_key(&buffer.raw)
+    /// Lives as long as a buffer that has been wrapped or lent.
+    pub fn witness(&self, raw: &SharedBuffer) -> Weak<dyn Any + Send + Sync> {
+        if let Some(core) = core_of(raw) {
+            return Arc::<wgpu::wgc::resource::Buffer>::downgrade(&core);
+        }
+        let stand_in = self.stand_ins.0.get(raw).and_then(|copies| copies.first());
+        let witness: Weak<()> = stand_in.map(Arc::downgrade).unwrap_or_default();
+        witness
     }
 
-    /// Whether some tensor has more than the first `bytes` of a buffer.
-    pub fn is_shared_past(&self, buffer: &Buffer, bytes: u64) -> bool {
-        self.shared
-            .0
-            .get(&buffer.raw)
-            .is_some_and(|holders| holders.sizes.values().any(|&size| size > bytes))
-    }
-
-    /// The first `bytes` of a user's buffer, and the storage id that they go by.
-    pub fn wrap(
-        &mut self,
-        raw: &SharedBuffer,
-        bytes: u64,
-        storage_id: u64,
-    ) -> Result<(Buffer, u64)> {
+    /// The first `bytes` of a user's buffer.
+    pub fn wrap(&mut self, raw: &SharedBuffer, bytes: u64) -> Result<Buffer> {
         let refuse = |problem, fix| Error::InvalidArgument {
             op: "interop::wrap",
             problem,
@@ -100,7 +91,7 @@ impl Gpu {
                 .device
                 .create_command_encoder(&Default::default());
             encoder.copy_buffer_to_buffer(raw, 0, self.binder.scratch(), 0, 4);
-            connection.queue.submit([encoder.finish()])
+            connection.submit(encoder)
         });
         connection.check()?;
         tried.map_err(|error| {
@@ -110,29 +101,25 @@ impl Gpu {
             )
         })?;
         let bound = bytes.next_multiple_of(16).min(available / 4 * 4);
-        let buffer = Buffer {
+        self.stand_ins.join(raw);
+        Ok(Buffer {
             raw: raw.clone(),
             id: next_id(),
             bound,
             is_counted: false,
-        };
-        let storage_id = self.shared.join(&buffer, bytes, storage_id);
-        Ok((buffer, storage_id))
+            is_shared: AtomicBool::new(true),
+        })
     }
 
     /// Hands out the buffer of a tensor of `bytes`, with all launches submitted.
-    pub fn lend(
-        &mut self,
-        buffer: Option<&Buffer>,
-        bytes: usize,
-        storage_id: u64,
-    ) -> Result<SharedBuffer> {
+    pub fn lend(&mut self, buffer: Option<&Buffer>, bytes: usize) -> Result<SharedBuffer> {
         let Some(buffer) = buffer else {
             return self.make_room_for("empty", 16, POOLED_USAGE);
         };
-        if !self.is_shared(buffer) {
+        if !buffer.is_shared() {
             self.wipe_from(buffer, bytes)?;
-            self.shared.join(buffer, bytes as u64, storage_id);
+            self.stand_ins.join(&buffer.raw);
+            buffer.is_shared.store(true, Relaxed);
         }
         self.submit()?;
         Ok(buffer.raw.clone())
