@@ -1,11 +1,28 @@
 //! The table of errors: each one's fields, message and fix.
 
-use std::fmt;
+use super::{FileProblem, Location, Mismatches, RacingAccess, RawProblem, Source};
 
-use super::{FileProblem, Location, Mismatches, RacingAccess, RawProblem, errors};
-
-errors! {
+/// A mistake or failure that only run time can know about.
+///
+/// Every message names the cause and ends with `Fix: ...`. `Debug` prints the message too,
+/// so that it shows when `main` returns the error. Where the operating system or a parser refused
+/// a file, [`source`](std::error::Error::source) gives its own error.
+///
+/// ```
+/// use tensor_core::{Error, prelude::*};
+///
+/// let result = Tensor::from_slice(&Device::cpu(), (2, 3), &[0.0f32; 5]);
+/// assert!(matches!(result, Err(Error::DataLength { expected: 6, found: 5, .. })));
+/// ```
+#[derive(Clone, PartialEq, thiserror::Error)]
+#[non_exhaustive]
+pub enum Error {
     /// The data given for a tensor is not as long as its shape.
+    #[error(
+        "shape {shape:?} holds {expected} elements, but the data has {found}. \
+         Fix: pass one value for each element, in row-major order"
+    )]
+    #[non_exhaustive]
     DataLength {
         /// The tensor's extents.
         shape: Vec<usize>,
@@ -13,10 +30,15 @@ errors! {
         expected: usize,
         /// The data's length.
         found: usize,
-    } => "shape {shape:?} holds {expected} elements, but the data has {found}",
-    fix: "pass one value for each element, in row-major order";
+    },
 
     /// Two arguments disagree about a dimension that the signature names once.
+    #[error(
+        "`{kernel}`: dimension `{dimension}` is {expected} in `{first}` but {found} in \
+         `{argument}`. \
+         Fix: pass tensors that agree on `{dimension}`"
+    )]
+    #[non_exhaustive]
     ExtentMismatch {
         /// The kernel or op.
         kernel: &'static str,
@@ -30,10 +52,14 @@ errors! {
         argument: &'static str,
         /// The extent in `argument`.
         found: usize,
-    } => "`{kernel}`: dimension `{dimension}` is {expected} in `{first}` but {found} in `{argument}`",
-    fix: "pass tensors that agree on `{dimension}`";
+    },
 
     /// A relation from `requires(..)` doesn't hold.
+    #[error(
+        "`{kernel}` requires `{relation}`, but was launched with {values}. \
+         Fix: pass arguments for which the relation holds"
+    )]
+    #[non_exhaustive]
     Requirement {
         /// The kernel.
         kernel: &'static str,
@@ -41,10 +67,14 @@ errors! {
         relation: &'static str,
         /// The extents and scalars of this launch.
         values: String,
-    } => "`{kernel}` requires `{relation}`, but was launched with {values}",
-    fix: "pass arguments for which the relation holds";
+    },
 
     /// A tensor can't be cut into whole, aligned lines.
+    #[error(
+        "`{kernel}` takes `{argument}` in lines of {line_size}, but its {what} is {found}. \
+         Fix: use a line size that divides {found}, such as 1"
+    )]
+    #[non_exhaustive]
     LineMisfit {
         /// The kernel.
         kernel: &'static str,
@@ -56,26 +86,32 @@ errors! {
         found: usize,
         /// The line size.
         line_size: usize,
-    } => "`{kernel}` takes `{argument}` in lines of {line_size}, but its {what} is {found}",
-    fix: "use a line size that divides {found}, such as 1";
+    },
 
     /// A line size chosen at run time is not supported.
+    #[error("line size {requested} is not supported. Fix: use one of {supported:?}")]
+    #[non_exhaustive]
     LineSize {
         /// The size asked for.
         requested: usize,
         /// The sizes that exist.
         supported: &'static [usize],
-    } => "line size {requested} is not supported",
-    fix: "use one of {supported:?}";
+    },
 
-    /// A shape has more elements than fit in `u32`.
+    /// A shape has more elements than fit in `u32`, or would have without its empty axes.
+    #[error("shape {shape:?} {}. Fix: split the tensor", excess(.shape))]
+    #[non_exhaustive]
     TooManyElements {
         /// The extents.
         shape: Vec<usize>,
-    } => "shape {shape:?} has more than 4294967295 elements",
-    fix: "split the tensor";
+    },
 
     /// The arguments of one launch live on different devices.
+    #[error(
+        "`{kernel}`: `{first}` and `{argument}` are on different devices. \
+         Fix: make all tensors on one `Device`, or copy one over with `to_device`"
+    )]
+    #[non_exhaustive]
     DeviceMismatch {
         /// The kernel.
         kernel: &'static str,
@@ -83,10 +119,14 @@ errors! {
         first: &'static str,
         /// The argument that lives elsewhere.
         argument: &'static str,
-    } => "`{kernel}`: `{first}` and `{argument}` are on different devices",
-    fix: "make all tensors on one `Device`, or copy one over with `to_device`";
+    },
 
     /// One buffer is behind two arguments, and the kernel writes one of them.
+    #[error(
+        "`{kernel}` writes `{written}`, which shares its buffer with `{other}`. \
+         Fix: give the output a buffer of its own"
+    )]
+    #[non_exhaustive]
     Aliased {
         /// The kernel.
         kernel: &'static str,
@@ -94,19 +134,27 @@ errors! {
         written: &'static str,
         /// The other argument.
         other: &'static str,
-    } => "`{kernel}` writes `{written}`, which shares its buffer with `{other}`",
-    fix: "give the output a buffer of its own";
+    },
 
     /// The device lacks a feature that a kernel uses.
+    #[error(
+        "`{kernel}` uses {feature}, which this device lacks. \
+         Fix: ask `Device::capabilities` first and fall back to another kernel"
+    )]
+    #[non_exhaustive]
     MissingFeature {
         /// The kernel.
         kernel: &'static str,
         /// The feature.
         feature: &'static str,
-    } => "`{kernel}` uses {feature}, which this device lacks",
-    fix: "ask `Device::capabilities` first and fall back to another kernel";
+    },
 
     /// A tensor or kernel is over one of the device's limits.
+    #[error(
+        "{subject} needs {needed} {limit}, but the limit is {allowed}. \
+         Fix: split the work into smaller parts"
+    )]
+    #[non_exhaustive]
     OverLimit {
         /// The tensor or kernel.
         subject: String,
@@ -116,10 +164,14 @@ errors! {
         needed: u64,
         /// How many the device allows.
         allowed: u64,
-    } => "{subject} needs {needed} {limit}, but the limit is {allowed}",
-    fix: "split the work into smaller parts";
+    },
 
     /// A kernel or an op indexed outside a tensor, a tile or an array.
+    #[error(
+        "`{kernel}` at {location}: index {given} is out of range for {target}, of length {bound}. \
+         Fix: {fix}"
+    )]
+    #[non_exhaustive]
     OutOfRange {
         /// The kernel or op.
         kernel: &'static str,
@@ -135,10 +187,13 @@ errors! {
         bound: u32,
         /// How to mend it.
         fix: &'static str,
-    } => "`{kernel}` at {location}: index {given} is out of range for {target}, of length {bound}",
-    fix: "{fix}";
+    },
 
     /// A kernel or an op divided an integer by zero, or `i32::MIN` by -1, or stepped a range by zero.
+    #[error(
+        "`{kernel}` at {location}: integer division by zero, or of `i32::MIN` by -1. Fix: {fix}"
+    )]
+    #[non_exhaustive]
     DivisionByZero {
         /// The kernel or op.
         kernel: &'static str,
@@ -146,10 +201,14 @@ errors! {
         location: Location,
         /// How to mend it.
         fix: &'static str,
-    } => "`{kernel}` at {location}: integer division by zero, or of `i32::MIN` by -1",
-    fix: "{fix}";
+    },
 
     /// Two invocations touched one element, and at least one wrote it. Only the CPU device finds this.
+    #[error(
+        "`{kernel}` has a data race on {target}: {first}, and {second}. \
+         Fix: put a `barrier()` between the two, give each element one writer, or use an atomic"
+    )]
+    #[non_exhaustive]
     Race {
         /// The kernel.
         kernel: &'static str,
@@ -159,10 +218,14 @@ errors! {
         first: RacingAccess,
         /// The later access.
         second: RacingAccess,
-    } => "`{kernel}` has a data race on {target}: {first}, and {second}",
-    fix: "put a `barrier()` between the two, give each element one writer, or use an atomic";
+    },
 
     /// A kernel read shared memory that nothing had written. Only the CPU device finds this.
+    #[error(
+        "`{kernel}` at {location} reads {target} before anything wrote it. \
+         Fix: write it first and wait at a `barrier()`, or start from `Shared::zeroed()`"
+    )]
+    #[non_exhaustive]
     UnwrittenRead {
         /// The kernel.
         kernel: &'static str,
@@ -170,10 +233,11 @@ errors! {
         location: Location,
         /// The shared array, and the element's place in it.
         target: String,
-    } => "`{kernel}` at {location} reads {target} before anything wrote it",
-    fix: "write it first and wait at a `barrier()`, or start from `Shared::zeroed()`";
+    },
 
     /// A kernel breaks a rule that can only be checked once its helpers and constants are known.
+    #[error("`{kernel}` at {location}: {problem}. Fix: {fix}")]
+    #[non_exhaustive]
     InvalidKernel {
         /// The kernel.
         kernel: &'static str,
@@ -183,10 +247,11 @@ errors! {
         problem: String,
         /// How to mend it.
         fix: &'static str,
-    } => "`{kernel}` at {location}: {problem}",
-    fix: "{fix}";
+    },
 
     /// A tensor known only at run time has the wrong element type, rank or shape.
+    #[error("`{tensor}` has {found}, but {expected} is needed. Fix: pass a tensor with {expected}")]
+    #[non_exhaustive]
     TensorMismatch {
         /// The tensor's name.
         tensor: String,
@@ -194,28 +259,37 @@ errors! {
         expected: String,
         /// What it has.
         found: String,
-    } => "`{tensor}` has {found}, but {expected} is needed",
-    fix: "pass a tensor with {expected}";
+    },
 
     /// An axis chosen at run time doesn't exist.
+    #[error("axis {axis} is out of range for rank {rank}. Fix: use an axis in -{rank}..{rank}")]
+    #[non_exhaustive]
     AxisOutOfRange {
         /// The axis.
         axis: i128,
         /// The tensor's rank.
         rank: usize,
-    } => "axis {axis} is out of range for rank {rank}",
-    fix: "use an axis in -{rank}..{rank}";
+    },
 
     /// An index given on the host is outside its axis.
+    #[error(
+        "index {index} is out of range for an axis of length {len}. \
+         Fix: use an index in -{len}..{len}"
+    )]
+    #[non_exhaustive]
     IndexOutOfRange {
         /// The index. A `u128` too large for this type shows as `i128::MAX`.
         index: i128,
         /// The length of the axis.
         len: usize,
-    } => "index {index} is out of range for an axis of length {len}",
-    fix: "use an index in -{len}..{len}";
+    },
 
     /// A slice runs backwards, or past the end of its axis.
+    #[error(
+        "the slice {start}..{end} doesn't fit axis {axis}, of length {len}. \
+         Fix: keep `start <= end <= {len}`"
+    )]
+    #[non_exhaustive]
     SliceOutOfRange {
         /// The axis, counted from 0.
         axis: usize,
@@ -225,10 +299,14 @@ errors! {
         end: usize,
         /// The length of the axis.
         len: usize,
-    } => "the slice {start}..{end} doesn't fit axis {axis}, of length {len}",
-    fix: "keep `start <= end <= {len}`";
+    },
 
     /// Two shapes don't broadcast.
+    #[error(
+        "`{op}`: shapes {first} and {second} don't broadcast. \
+         Fix: make their last axes agree; only an unnamed axis of extent 1 stretches"
+    )]
+    #[non_exhaustive]
     Broadcast {
         /// The op.
         op: &'static str,
@@ -236,19 +314,27 @@ errors! {
         first: String,
         /// The second shape.
         second: String,
-    } => "`{op}`: shapes {first} and {second} don't broadcast",
-    fix: "make their last axes agree; only an unnamed axis of extent 1 stretches";
+    },
 
     /// A reshape, split or merge would change the number of elements.
+    #[error(
+        "shape {from:?} can't become {to:?}, which holds another number of elements. \
+         Fix: choose extents with the same product"
+    )]
+    #[non_exhaustive]
     Reshape {
         /// The extents before.
         from: Vec<usize>,
         /// The extents asked for.
         to: Vec<usize>,
-    } => "shape {from:?} can't become {to:?}, which holds another number of elements",
-    fix: "choose extents with the same product";
+    },
 
     /// No strides give a view the shape asked for.
+    #[error(
+        "a view of shape {from:?} with strides {strides:?} can't be seen as {to:?}. \
+         Fix: copy it first with `.contiguous()?`"
+    )]
+    #[non_exhaustive]
     NeedsCopy {
         /// The view's extents.
         from: Vec<usize>,
@@ -256,10 +342,11 @@ errors! {
         strides: Vec<usize>,
         /// The extents asked for.
         to: Vec<usize>,
-    } => "a view of shape {from:?} with strides {strides:?} can't be seen as {to:?}",
-    fix: "copy it first with `.contiguous()?`";
+    },
 
     /// An op was given arguments that have no result, such as an empty axis for `max`.
+    #[error("`{op}`: {problem}. Fix: {fix}")]
+    #[non_exhaustive]
     InvalidArgument {
         /// The op.
         op: &'static str,
@@ -267,10 +354,15 @@ errors! {
         problem: String,
         /// How to mend it.
         fix: &'static str,
-    } => "`{op}`: {problem}",
-    fix: "{fix}";
+    },
 
     /// An argument given by name breaks a rule that a typed launch leaves to the compiler.
+    #[error(
+        "argument `{argument}` of `{kernel}` has the wrong {what}: expected {expected}, found \
+         {found}. \
+         Fix: {fix}"
+    )]
+    #[non_exhaustive]
     ArgumentMismatch {
         /// The kernel.
         kernel: &'static str,
@@ -285,19 +377,21 @@ errors! {
         found: Box<str>,
         /// How to mend it.
         fix: &'static str,
-    } => "argument `{argument}` of `{kernel}` has the wrong {what}: expected {expected}, found {found}",
-    fix: "{fix}";
+    },
 
     /// A launch by names leaves a parameter out.
+    #[error("`{kernel}` was given no argument `{argument}`. Fix: pass one of that name")]
+    #[non_exhaustive]
     MissingArgument {
         /// The kernel.
         kernel: &'static str,
         /// The parameter.
         argument: &'static str,
-    } => "`{kernel}` was given no argument `{argument}`",
-    fix: "pass one of that name";
+    },
 
     /// A launch by names has an argument for no parameter.
+    #[error("`{kernel}` has no parameter `{argument}`. Fix: use one of {known:?}")]
+    #[non_exhaustive]
     UnknownArgument {
         /// The kernel.
         kernel: &'static str,
@@ -305,19 +399,21 @@ errors! {
         argument: String,
         /// The kernel's parameters.
         known: Vec<&'static str>,
-    } => "`{kernel}` has no parameter `{argument}`",
-    fix: "use one of {known:?}";
+    },
 
     /// Two arguments of a launch, or two tensors of a checkpoint, have one name.
+    #[error("`{owner}` was given the name `{name}` twice. Fix: give each a name of its own")]
+    #[non_exhaustive]
     DuplicateName {
         /// The kernel or the checkpoint.
         owner: String,
         /// The name.
         name: String,
-    } => "`{owner}` was given the name `{name}` twice",
-    fix: "give each a name of its own";
+    },
 
     /// An offset, a shape and strides don't make a tensor in their buffer.
+    #[error("`{tensor}` {problem}. Fix: {fix}")]
+    #[non_exhaustive]
     RawParts {
         /// The tensor's name.
         tensor: String,
@@ -325,10 +421,11 @@ errors! {
         problem: RawProblem,
         /// How to mend it.
         fix: &'static str,
-    } => "`{tensor}` {problem}",
-    fix: "{fix}";
+    },
 
     /// A file can't be read or written.
+    #[error("`{path}`: {cause}. Fix: {fix}")]
+    #[non_exhaustive]
     File {
         /// The file.
         path: String,
@@ -338,28 +435,43 @@ errors! {
         cause: String,
         /// How to mend it.
         fix: &'static str,
-    } => "`{path}`: {cause}",
-    fix: "{fix}";
+        #[doc(hidden)]
+        source: Option<Source>,
+    },
 
     /// A checkpoint has no tensor of a name.
+    #[error(
+        "`{checkpoint}` has no tensor `{tensor}`. \
+         Fix: use one of the names from `Checkpoint::names`"
+    )]
+    #[non_exhaustive]
     MissingTensor {
         /// The checkpoint.
         checkpoint: String,
         /// The name.
         tensor: String,
-    } => "`{checkpoint}` has no tensor `{tensor}`",
-    fix: "use one of the names from `Checkpoint::names`";
+    },
 
     /// A checkpoint doesn't fit the struct that it should fill.
+    #[error(
+        "`{checkpoint}` doesn't fit:{mismatches}. \
+         Fix: check that it is the right file; `Loader::prefix` changes names, and \
+         `Loader::convert` element types"
+    )]
+    #[non_exhaustive]
     Checkpoint {
         /// The checkpoint.
         checkpoint: String,
         /// All that doesn't fit.
         mismatches: Mismatches,
-    } => "`{checkpoint}` doesn't fit:{mismatches}",
-    fix: "check that it is the right file; `Loader::prefix` changes names, and `Loader::convert` element types";
+    },
 
     /// A host tensor has another element type than the one asked for.
+    #[error(
+        "`{tensor}` holds {found}, but {expected} is needed. \
+         Fix: convert it first, with `HostTensor::convert`"
+    )]
+    #[non_exhaustive]
     NotConverted {
         /// The tensor's name.
         tensor: String,
@@ -367,10 +479,14 @@ errors! {
         expected: &'static str,
         /// The type that it has.
         found: &'static str,
-    } => "`{tensor}` holds {found}, but {expected} is needed",
-    fix: "convert it first, with `HostTensor::convert`";
+    },
 
     /// An element doesn't fit the type that it is converted to.
+    #[error(
+        "element {index} of `{tensor}` is {value}, which doesn't fit in {target}. \
+         Fix: convert to a type that holds it, or rescale the data"
+    )]
+    #[non_exhaustive]
     Conversion {
         /// The tensor's name.
         tensor: String,
@@ -380,17 +496,22 @@ errors! {
         value: String,
         /// The type.
         target: &'static str,
-    } => "element {index} of `{tensor}` is {value}, which doesn't fit in {target}",
-    fix: "convert to a type that holds it, or rescale the data";
+    },
 
     /// No GPU could be opened.
+    #[error(
+        "no usable GPU: {cause}. \
+         Fix: install a Vulkan, Metal or DirectX 12 driver, or use `Device::cpu()`"
+    )]
+    #[non_exhaustive]
     NoGpu {
         /// Why not.
         cause: String,
-    } => "no usable GPU: {cause}",
-    fix: "install a Vulkan, Metal or DirectX 12 driver, or use `Device::cpu()`";
+    },
 
     /// An environment variable has a value that means nothing.
+    #[error("{variable} is set to `{found}`. Fix: unset it, or set it to {expected}")]
+    #[non_exhaustive]
     Environment {
         /// The variable.
         variable: &'static str,
@@ -398,29 +519,49 @@ errors! {
         found: String,
         /// The values that it may have.
         expected: &'static str,
-    } => "{variable} is set to `{found}`",
-    fix: "unset it, or set it to {expected}";
+    },
 
     /// The device has no room for an allocation. It stays usable.
+    #[error(
+        "the device has no room for {bytes} more bytes. \
+         Fix: drop tensors that you are done with, or work on smaller ones"
+    )]
+    #[non_exhaustive]
     OutOfMemory {
         /// The size of the allocation.
         bytes: u64,
-    } => "the device has no room for {bytes} more bytes",
-    fix: "drop tensors that you are done with, or work on smaller ones";
+    },
 
     /// The device is gone, and every tensor on it.
+    #[error("the device was lost: {cause}. Fix: open a new `Device` and upload the data again")]
+    #[non_exhaustive]
     DeviceLost {
         /// What the driver said.
         cause: String,
-    } => "the device was lost: {cause}",
-    fix: "open a new `Device` and upload the data again";
+    },
 
     /// The driver refused a kernel.
+    #[error(
+        "the driver refused `{kernel}`: {cause}. \
+         Fix: report this as a bug in tensor-core; `Device::cpu()` runs the kernel meanwhile"
+    )]
+    #[non_exhaustive]
     Driver {
         /// The kernel.
         kernel: &'static str,
         /// What the driver said.
         cause: String,
-    } => "the driver refused `{kernel}`: {cause}",
-    fix: "report this as a bug in tensor-core; `Device::cpu()` runs the kernel meanwhile";
+    },
+}
+
+/// What is too large about `shape`.
+fn excess(shape: &[usize]) -> String {
+    let largest = u32::MAX;
+    if !shape.contains(&0) {
+        return format!("has more than {largest} elements");
+    }
+    match shape.iter().find(|&&extent| u32::try_from(extent).is_err()) {
+        Some(extent) => format!("has an extent of {extent}, and the largest is {largest}"),
+        None => format!("is empty, but its other extents multiply to over the limit of {largest}"),
+    }
 }

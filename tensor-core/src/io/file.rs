@@ -24,6 +24,7 @@ pub(super) fn file_error(path: &Path, problem: FileProblem, cause: impl Into<Str
         problem,
         cause,
         fix: problem.fix(),
+        source: None,
     }
 }
 
