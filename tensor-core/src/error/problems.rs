@@ -120,6 +120,10 @@ pub enum FileProblem {
     ObjectArray,
     /// Its element type, such as a complex number, is not supported.
     UnsupportedType,
+    /// Its data doesn't decompress, or doesn't match its checksum.
+    Damaged,
+    /// It is the index of a sharded checkpoint, and is malformed or disagrees with its shards.
+    BadIndex,
 }
 
 impl FileProblem {
@@ -132,7 +136,8 @@ impl FileProblem {
             Self::Io(_) => "check the path, its permissions and the disk",
             Self::WrongFormat => "check the path, or convert the file",
             Self::LfsPointer => "run `git lfs pull`, or download the file itself",
-            Self::Truncated | Self::BadHeader => "download or write the file again",
+            Self::Truncated | Self::BadHeader | Self::Damaged => "download or write the file again",
+            Self::BadIndex => "download the index and its shards again, all from one revision",
             Self::ObjectArray | Self::UnsupportedType => {
                 "convert the data to plain numbers, such as f32"
             }

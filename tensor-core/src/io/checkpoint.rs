@@ -20,6 +20,7 @@ pub struct Checkpoint {
     /// What messages call it.
     pub(super) origin: String,
     pub(super) entries: BTreeMap<String, Entry>,
+    pub(super) metadata: BTreeMap<String, String>,
 }
 
 pub(super) struct Entry {
@@ -32,29 +33,34 @@ pub(super) struct Entry {
 impl Checkpoint {
     /// Gathers tensors that are already in memory. No two may share a name.
     pub fn new(tensors: impl IntoIterator<Item = HostTensor>) -> Result<Self> {
-        let (origin, mut entries) = ("checkpoint".to_owned(), BTreeMap::new());
+        let mut checkpoint = Self::empty("checkpoint".to_owned());
         for tensor in tensors {
-            let (name, data_type, shape) = (
-                tensor.name().to_owned(),
-                Ok(tensor.data_type()),
-                tensor.shape().to_vec(),
-            );
+            let name = tensor.name().to_owned();
             let entry = Entry {
-                data_type,
-                shape,
+                data_type: Ok(tensor.data_type()),
+                shape: tensor.shape().to_vec(),
                 read: Box::new(move || Ok(tensor.clone())),
             };
-            if entries.insert(name.clone(), entry).is_some() {
+            if checkpoint.entries.insert(name.clone(), entry).is_some() {
                 return Err(Error::DuplicateName {
-                    owner: origin,
+                    owner: checkpoint.origin,
                     name,
                 });
             }
         }
-        Ok(Self { origin, entries })
+        Ok(checkpoint)
+    }
+
+    pub(super) fn empty(origin: String) -> Self {
+        Self {
+            origin,
+            entries: BTreeMap::new(),
+            metadata: BTreeMap::new(),
+        }
     }
 
     /// Adds the tensors of another, as for a model in several files. No two may share a name.
+    /// Its metadata is added too, but for keys that this one has.
     pub fn merge(mut self, mut other: Self) -> Result<Self> {
         if let Some(name) = other.names().find(|name| self.entries.contains_key(*name)) {
             return Err(Error::DuplicateName {
@@ -63,10 +69,18 @@ impl Checkpoint {
             });
         }
         self.entries.append(&mut other.entries);
+        other.metadata.append(&mut self.metadata);
         Ok(Self {
             origin: format!("{} + {}", self.origin, other.origin),
-            ..self
+            entries: self.entries,
+            metadata: other.metadata,
         })
+    }
+
+    /// The text that a safetensors file keeps under `__metadata__`. Of several shards, it is that
+    /// of them all, and the first to have a key gives its value.
+    pub fn metadata(&self) -> &BTreeMap<String, String> {
+        &self.metadata
     }
 
     /// The tensors' names, sorted.

@@ -1,51 +1,13 @@
-//! The element types of files, and conversions between them.
+//! The element types of files.
 
 use std::fmt;
 
-use crate::element::{ElementType, bf16, f16};
-
-/// One element of any type, held without loss.
-#[derive(Clone, Copy)]
-pub(super) enum Number {
-    Float(f64),
-    Int(i128),
-}
-
-impl Number {
-    fn whole(self) -> Option<i128> {
-        match self {
-            // A float too large for the cast saturates, and then fits no type either.
-            Self::Float(value) => (value.fract() == 0.0).then_some(value as i128),
-            Self::Int(value) => Some(value),
-        }
-    }
-
-    /// The nearest float, unless that changes an integer or makes a finite number infinite.
-    fn rounded<F: Copy + Into<f64>>(self, round: fn(f64) -> F) -> Option<F> {
-        match self {
-            Self::Float(value) => {
-                Some(round(value)).filter(|&near| near.into().is_finite() == value.is_finite())
-            }
-            Self::Int(value) => {
-                Some(round(value as f64)).filter(|&near| near.into() as i128 == value)
-            }
-        }
-    }
-}
-
-impl fmt::Display for Number {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self {
-            Self::Float(value) => write!(f, "{value:?}"),
-            Self::Int(value) => write!(f, "{value}"),
-        }
-    }
-}
+use crate::element::ElementType;
 
 macro_rules! data_types {
-    (floats: $($float:ident $float_ty:ident $round:expr),*; ints: $($int:ident $int_ty:ident),*;) => {
-        /// The element type of a [`HostTensor`](super::HostTensor): an [`ElementType`], or a wider
-        /// type that must be converted before a device can hold it.
+    ($($variant:ident $name:literal $size:literal $note:literal,)*) => {
+        /// The element type of a [`HostTensor`](super::HostTensor): an [`ElementType`], or a type
+        /// that must be converted before a device can hold it.
         ///
         /// ```
         /// use tensor_core::{ElementType, io::DataType};
@@ -56,56 +18,60 @@ macro_rules! data_types {
         #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
         #[non_exhaustive]
         pub enum DataType {
-            $(#[doc = concat!("`", stringify!($float_ty), "`.")] $float,)*
-            $(#[doc = concat!("`", stringify!($int_ty), "`.")] $int,)*
-            /// `bool`, stored as a byte.
-            Bool,
+            $(#[doc = concat!("`", $name, "`", $note, ".")] $variant,)*
         }
 
         impl DataType {
             /// The size of one element, in bytes.
             pub const fn size(self) -> usize {
                 match self {
-                    $(Self::$float => size_of::<$float_ty>(),)*
-                    $(Self::$int => size_of::<$int_ty>(),)*
-                    Self::Bool => 1,
+                    $(Self::$variant => $size,)*
                 }
             }
 
-            /// The type's name in Rust.
+            /// The type's name, as in Rust where Rust has it.
             pub const fn name(self) -> &'static str {
                 match self {
-                    $(Self::$float => stringify!($float_ty),)*
-                    $(Self::$int => stringify!($int_ty),)*
-                    Self::Bool => "bool",
+                    $(Self::$variant => $name,)*
                 }
-            }
-
-            /// Reads one element from exactly its own bytes.
-            pub(super) fn decode(self, bytes: &[u8]) -> Number {
-                match self {
-                    $(Self::$float => Number::Float($float_ty::from_le_bytes(bytemuck::pod_read_unaligned(bytes)).into()),)*
-                    $(Self::$int => Number::Int($int_ty::from_le_bytes(bytemuck::pod_read_unaligned(bytes)).into()),)*
-                    Self::Bool => Number::Int((bytes[0] != 0).into()),
-                }
-            }
-
-            /// Appends `number` as this type, or gives `None` if it doesn't fit.
-            pub(super) fn encode(self, number: Number, bytes: &mut Vec<u8>) -> Option<()> {
-                match self {
-                    $(Self::$float => bytes.extend(number.rounded::<$float_ty>($round)?.to_le_bytes()),)*
-                    $(Self::$int => bytes.extend($int_ty::try_from(number.whole()?).ok()?.to_le_bytes()),)*
-                    Self::Bool => bytes.push(number.whole().filter(|value| matches!(value, 0 | 1))? as u8),
-                }
-                Some(())
             }
         }
     };
 }
 
 data_types! {
-    floats: F64 f64 |value| value, F32 f32 |value| value as f32, F16 f16 f16::from_f64, BF16 bf16 bf16::from_f64;
-    ints: I64 i64, I32 i32, I16 i16, I8 i8, U64 u64, U32 u32, U16 u16, U8 u8;
+    F64 "f64" 8 "",
+    F32 "f32" 4 "",
+    F16 "f16" 2 "",
+    BF16 "bf16" 2 "",
+    I64 "i64" 8 "",
+    I32 "i32" 4 "",
+    I16 "i16" 2 "",
+    I8 "i8" 1 "",
+    U64 "u64" 8 "",
+    U32 "u32" 4 "",
+    U16 "u16" 2 "",
+    U8 "u8" 1 "",
+    Bool "bool" 1 ", stored as a byte",
+    F8E4M3 "f8_e4m3" 1 ", PyTorch's `float8_e4m3fn`: up to 448, with no infinities",
+    F8E5M2 "f8_e5m2" 1 ": up to 57344",
+    F8E4M3Fnuz "f8_e4m3fnuz" 1 ": up to 240, with no infinities and no negative zero",
+    F8E5M2Fnuz "f8_e5m2fnuz" 1 ": up to 57344, with no infinities and no negative zero",
+    F8E8M0 "f8_e8m0" 1 ", a scale: a power of two from 2^-127 to 2^127, or NaN",
+}
+
+impl DataType {
+    /// Whether a [`Loader`](super::Loader) converts this to `element` unasked. It does where a field
+    /// could not have had the file's own type, and a float stays a float.
+    pub(super) fn loads_as(self, element: ElementType) -> bool {
+        self == element.into()
+            || self.element().is_none() && self.is_float() == Self::from(element).is_float()
+    }
+
+    fn is_float(self) -> bool {
+        use DataType::*;
+        !matches!(self, I64 | I32 | I16 | I8 | U64 | U32 | U16 | U8 | Bool)
+    }
 }
 
 macro_rules! shared_with_devices {

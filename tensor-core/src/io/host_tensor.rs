@@ -3,6 +3,7 @@
 use std::fmt;
 
 use super::DataType;
+use super::number::Number;
 use crate::device::Device;
 use crate::dynamic::TensorRef;
 use crate::element::Element;
@@ -173,16 +174,17 @@ impl HostTensor {
         self.bytes.is_empty()
     }
 
-    /// Converts every element. Floats round to the nearest float of the new type; any other change
-    /// of a value, such as an integer that doesn't fit or a float that overflows, is an error.
+    /// Converts every element. Floats round once, to the nearest float of the new type with ties to
+    /// even; any other change of a value, such as an integer that doesn't fit or a float that
+    /// overflows, is an error.
     pub fn convert(self, target: DataType) -> Result<Self> {
         if target == self.data_type {
             return Ok(self);
         }
         let mut bytes = reserve(self.len().saturating_mul(target.size()))?;
         for (index, element) in self.bytes.chunks_exact(self.data_type.size()).enumerate() {
-            let number = self.data_type.decode(element);
-            if target.encode(number, &mut bytes).is_none() {
+            let number = Number::decode(self.data_type, element);
+            if number.encode(target, &mut bytes).is_none() {
                 let (tensor, value, target) = (self.name, number.to_string(), target.name());
                 return Err(Error::Conversion {
                     tensor,

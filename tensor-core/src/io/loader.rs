@@ -13,7 +13,8 @@ use crate::shape::Dim;
 ///
 /// Every name, element type and shape is checked before any data is read, and one error reports
 /// all that don't fit. A named dimension must have one extent in all fields. Tensors that no field
-/// asks for are left alone.
+/// asks for are left alone. A type that no device stores, such as f64, i64 or an 8-bit float, fills
+/// a field of its own kind, float or not; other types need [`convert`](Self::convert).
 ///
 /// ```
 /// use tensor_core::io::{Checkpoint, HostTensor, Loader};
@@ -76,7 +77,7 @@ impl<'a> Loader<'a> {
         }
     }
 
-    /// Converts tensors of other element types, as [`HostTensor::convert`](super::HostTensor::convert) does.
+    /// Converts between any element types, as [`HostTensor::convert`](super::HostTensor::convert) does.
     pub fn convert(self) -> Self {
         Self {
             converts: true,

@@ -27,15 +27,21 @@
 
 mod checkpoint;
 mod data_type;
-#[cfg(any(feature = "npy", feature = "safetensors"))]
-mod file;
 mod host_tensor;
+#[cfg(any(feature = "npy", feature = "safetensors"))]
+mod input;
 mod load;
 mod loader;
 #[cfg(feature = "npy")]
 mod npy;
+mod number;
+#[cfg(any(feature = "npy", feature = "safetensors"))]
+mod output;
+#[cfg(any(feature = "npy", feature = "safetensors"))]
+mod refusal;
 #[cfg(feature = "safetensors")]
 mod safetensors;
+mod small_float;
 mod walk;
 
 pub use checkpoint::Checkpoint;
@@ -45,9 +51,9 @@ pub use load::Load;
 pub(crate) use load::hidden;
 pub use loader::Loader;
 #[cfg(feature = "npy")]
-pub use npy::{read_npy, write_npy};
+pub use npy::{read_npy, read_npz, write_npy};
 #[cfg(feature = "safetensors")]
-pub use safetensors::{read_safetensors, write_safetensors};
+pub use safetensors::{read_safetensors, write_safetensors, write_safetensors_with_metadata};
 /// Lets a [`Loader`] fill a struct of tensors. [The trait](trait@Load) lists the field types and the
 /// `#[load(..)]` attributes.
 pub use tensor_core_macros::Load;

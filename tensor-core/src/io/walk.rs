@@ -136,7 +136,7 @@ impl<'a> Walk<'a> {
         let type_fits = entry
             .data_type
             .as_ref()
-            .is_ok_and(|&found| self.loader.converts || found == element.into());
+            .is_ok_and(|&found| self.loader.converts || found.loads_as(element));
         if !(shape_fits && type_fits) {
             let data_type = entry
                 .data_type

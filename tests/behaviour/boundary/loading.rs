@@ -160,6 +160,28 @@ fn element_types_convert_only_on_request() -> Result<()> {
 }
 
 #[test]
+fn wide_integers_load_unasked_where_they_fit() -> Result<()> {
+    let ids = HostTensor::from_slice("ids", &[2], &[7, 300])?;
+    let file = Checkpoint::new([ids.convert(tensor_core::io::DataType::I64)?])?;
+    let loader = || Loader::new(&Device::cpu(), &file).prefix("ids");
+    assert_eq!(
+        loader().load::<Tensor<u32, (usize,)>>()?.to_vec()?,
+        [7, 300]
+    );
+    let error = loader().load::<Tensor<u8, (usize,)>>().unwrap_err();
+    assert!(
+        error
+            .to_string()
+            .starts_with("element 1 of `ids` is 300, which doesn't fit in u8")
+    );
+    assert_eq!(
+        mismatches(loader().load::<Tensor<f32, (usize,)>>()),
+        ["`ids` is i64 [2], but f32 [_] is needed"]
+    );
+    Ok(())
+}
+
+#[test]
 fn a_generator_makes_weights_of_the_given_extents() -> Result<()> {
     let device = Device::cpu();
     let loader = || {

@@ -4,8 +4,12 @@ mod conversions;
 mod dynamic_launch;
 mod loading;
 mod npy;
+mod npz;
 mod raw_parts;
+mod rounding;
 mod safetensors;
+mod shards;
+mod writing;
 
 use tensor_core::io::{FileProblem, HostTensor};
 use tensor_core::{Error, Result};

@@ -9,7 +9,7 @@ use tests::on_every_device;
 
 use super::{LFS_POINTER, assert_damage_is_harmless, problem};
 
-fn file(version: u8, header: &str, data: &[u8]) -> Vec<u8> {
+pub fn file(version: u8, header: &str, data: &[u8]) -> Vec<u8> {
     let length = (header.len() as u32).to_le_bytes();
     [
         b"\x93NUMPY",
@@ -21,11 +21,11 @@ fn file(version: u8, header: &str, data: &[u8]) -> Vec<u8> {
     .concat()
 }
 
-fn header(descr: &str, fortran_order: &str, shape: &str) -> String {
+pub fn header(descr: &str, fortran_order: &str, shape: &str) -> String {
     format!("{{'descr': {descr}, 'fortran_order': {fortran_order}, 'shape': {shape}, }}\n")
 }
 
-fn plain(descr: &str, shape: &str, data: &[u8]) -> Vec<u8> {
+pub fn plain(descr: &str, shape: &str, data: &[u8]) -> Vec<u8> {
     file(1, &header(descr, "False", shape), data)
 }
 
@@ -98,6 +98,47 @@ fn rank_zero_and_empty_arrays_load() -> Result<()> {
         [false, true]
     );
     Ok(())
+}
+
+#[test]
+fn the_first_of_several_arrays_loads() -> Result<()> {
+    let first = plain("'|u1'", "(2,)", &[1, 2]);
+    let empty = plain("'<f4'", "(0,)", &[]);
+    assert_eq!(
+        read(&[&first[..], &empty, &first].concat())?.as_bytes(),
+        [1, 2]
+    );
+    assert_eq!(read(&[&empty[..], &first].concat())?.shape(), [0]);
+    assert_eq!(
+        read(&[&first[..], &first[..20]].concat())?.as_bytes(),
+        [1, 2]
+    );
+    Ok(())
+}
+
+#[test]
+fn an_empty_array_with_a_huge_extent_is_refused_for_that_extent() {
+    on_every_device(|device| {
+        let cases = [
+            (
+                "(0, 5000000000)",
+                "has an extent of 5000000000, and the largest is 4294967295",
+            ),
+            (
+                "(0, 70000, 70000)",
+                "is empty, but its other extents multiply to over",
+            ),
+        ];
+        for (shape, words) in cases {
+            let x = read(&plain("'<f4'", shape, &[]))?.convert(DataType::F16)?;
+            let error = match x.shape().len() {
+                2 => x.to_tensor::<f16, (usize, usize)>(device).err(),
+                _ => x.to_tensor::<f16, (usize, usize, usize)>(device).err(),
+            };
+            assert!(format!("{error:?}").contains(words), "{error:?}");
+        }
+        Ok(())
+    });
 }
 
 #[test]

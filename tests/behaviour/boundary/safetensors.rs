@@ -64,11 +64,12 @@ fn floats_load_from_any_alignment() {
 
 #[test]
 fn metadata_and_unsupported_neighbours_do_no_harm() -> Result<()> {
-    let header = r#"{"__metadata__":{"format":"pt"},"x":{"dtype":"I64","shape":[1],"data_offsets":[1,9]},
-        "small":{"dtype":"F8_E4M3","shape":[1],"data_offsets":[0,1]}}"#;
+    let header = r#"{"__metadata__":{"format":"pt"},"x":{"dtype":"I64","shape":[1],"data_offsets":[8,16]},
+        "complex":{"dtype":"C64","shape":[1],"data_offsets":[0,8]}}"#;
     with(
-        &file(header, &[&[0][..], &(-5i64).to_le_bytes()].concat()),
+        &file(header, &[&[0; 8][..], &(-5i64).to_le_bytes()].concat()),
         |checkpoint| {
+            assert_eq!(checkpoint.metadata()["format"], "pt");
             let loader = || Loader::new(&Device::cpu(), &checkpoint).convert();
             assert_eq!(
                 loader()
@@ -78,16 +79,64 @@ fn metadata_and_unsupported_neighbours_do_no_harm() -> Result<()> {
                 [-5]
             );
             assert!(matches!(
-                loader().prefix("small").load::<Tensor<f32, (usize,)>>(),
+                loader().prefix("complex").load::<Tensor<f32, (usize,)>>(),
                 Err(Error::Checkpoint { .. })
             ));
             assert_eq!(
-                problem(checkpoint.read("small")),
+                problem(checkpoint.read("complex")),
                 FileProblem::UnsupportedType
             );
             Ok(())
         },
     )
+}
+
+#[test]
+fn floats_that_no_device_stores_load_as_f32() {
+    let cases: [(&str, &[u8], [f32; 2]); 7] = [
+        (
+            "F64",
+            &[0.1f64, -2.0].map(f64::to_le_bytes).concat(),
+            [0.1, -2.0],
+        ),
+        ("F8_E4M3", &[0x7e, 0x81], [448.0, -1.0 / 512.0]),
+        ("F8_E5M2", &[0x7b, 0xfc], [57344.0, f32::NEG_INFINITY]),
+        ("F8_E4M3FNUZ", &[0x7f, 0xc0], [240.0, -1.0]),
+        ("F8_E5M2FNUZ", &[0x7f, 0xc0], [57344.0, -1.0]),
+        ("F8_E8M0", &[127, 130], [1.0, 8.0]),
+        ("F4", &[0xf1], [0.5, -6.0]),
+    ];
+    on_every_device(|device| {
+        for (dtype, data, expected) in cases {
+            let bytes = file(&one(dtype, "[2]", data.len() as u64), data);
+            let x: Tensor<f32, (usize,)> = with(&bytes, |checkpoint| {
+                Loader::new(device, &checkpoint).prefix("x").load()
+            })?;
+            assert_eq!(x.to_vec()?, expected, "{dtype}");
+        }
+        Ok(())
+    });
+}
+
+#[test]
+fn an_error_keeps_its_source() {
+    use std::error::Error as _;
+
+    let folder = tempfile::tempdir().unwrap();
+    let absent = || read_safetensors(folder.path().join("absent")).unwrap_err();
+    let error = absent();
+    let source = error.source().and_then(|source| source.downcast_ref());
+    assert_eq!(
+        source.map(std::io::Error::kind),
+        Some(std::io::ErrorKind::NotFound)
+    );
+    assert_eq!(
+        std::panic::catch_unwind(|| error.clone()).ok(),
+        Some(absent())
+    );
+    let malformed = read(&file("{,}", &[])).unwrap_err();
+    assert!(malformed.source().unwrap().to_string().contains("column 2"));
+    assert!(read(LFS_POINTER).unwrap_err().source().is_none());
 }
 
 #[test]
@@ -107,6 +156,10 @@ fn hostile_files_name_their_cause() {
         (file(&one("F32", "[1000000000000]", 4), &[0; 4]), BadHeader),
         (
             file(&one("F32", "[4294967296,4294967296]", 0), &[]),
+            BadHeader,
+        ),
+        (
+            file(&one("F32", "[0,4294967296,4294967296]", 0), &[]),
             BadHeader,
         ),
         (file(&one("F32", "[-1]", 4), &[0; 4]), BadHeader),

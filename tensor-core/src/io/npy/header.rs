@@ -1,25 +1,24 @@
 //! The text of a `.npy` header: a Python dictionary of a type, an order and a shape.
 
-use crate::io::FileProblem;
-
 /// NumPy's own limit.
 pub(super) const LARGEST_RANK: usize = 64;
 
-/// What is wrong with a header, and the cause in words.
-type Refusal = (FileProblem, String);
-type Result<T> = std::result::Result<T, Refusal>;
+/// The error says what is wrong with the header.
+type Result<T> = std::result::Result<T, String>;
 
-pub(super) struct Header<'a> {
+pub(super) struct Header {
     /// NumPy's spelling of the element type, such as `<f4`.
-    pub descr: &'a str,
+    pub descr: String,
     pub is_fortran_order: bool,
     pub shape: Vec<usize>,
 }
 
-impl<'a> Header<'a> {
-    pub fn parse(text: &'a str) -> Result<Self> {
+impl Header {
+    pub fn parse(text: &str) -> Result<Self> {
         let mut text = Cursor(text);
-        let (mut descr, mut is_fortran_order, mut shape) = (None, None, None);
+        let mut descr = None;
+        let mut is_fortran_order = None;
+        let mut shape = None;
         text.expect("{")?;
         text.items_until("}", |text| {
             let key = text.string()?;
@@ -41,18 +40,15 @@ impl<'a> Header<'a> {
         }
         let missing = |key| malformed(&format!("it has no `{key}`"));
         Ok(Self {
-            descr: descr.ok_or_else(|| missing("descr"))?,
+            descr: descr.ok_or_else(|| missing("descr"))?.to_owned(),
             is_fortran_order: is_fortran_order.ok_or_else(|| missing("fortran_order"))?,
             shape: shape.ok_or_else(|| missing("shape"))?,
         })
     }
 }
 
-fn malformed(cause: &str) -> Refusal {
-    (
-        FileProblem::BadHeader,
-        format!("its header is malformed: {cause}"),
-    )
+fn malformed(cause: &str) -> String {
+    format!("its header is malformed: {cause}")
 }
 
 /// The text that is left to read.
@@ -76,7 +72,7 @@ impl<'a> Cursor<'a> {
         }
     }
 
-    fn expected(&self, what: &str) -> Refusal {
+    fn expected(&self, what: &str) -> String {
         malformed(&match self.0.trim_ascii() {
             "" => format!("expected {what}, but it ends"),
             rest => format!("expected {what}, but found `{rest:.16}`"),
@@ -118,21 +114,31 @@ impl<'a> Cursor<'a> {
             .ok_or_else(|| self.expected("`True` or `False`"))
     }
 
-    /// A list describes records, which can nest without end. None is supported, so none is parsed.
+    /// A string, or the text of a list, which describes records. Those can nest without end and are
+    /// not supported, so only the list's end is looked for.
     fn descr(&mut self) -> Result<&'a str> {
-        if !self.take("[") {
-            self.string()
-        } else if self.0.contains("|O") {
-            Err((
-                FileProblem::ObjectArray,
-                "its records hold pickled Python objects".into(),
-            ))
-        } else {
-            Err((
-                FileProblem::UnsupportedType,
-                "it holds records, not numbers".into(),
-            ))
+        let text = self.0.trim_ascii_start();
+        if !text.starts_with('[') {
+            return self.string();
         }
+        let mut depth = 0usize;
+        let mut quote = None;
+        let mut characters = text.char_indices();
+        while let Some((place, character)) = characters.next() {
+            match (quote, character) {
+                (Some(_), '\\') => _ = characters.next(),
+                (Some(open), _) if open == character => quote = None,
+                (None, '\'' | '"') => quote = Some(character),
+                (None, '[') => depth += 1,
+                (None, ']') if depth > 1 => depth -= 1,
+                (None, ']') => {
+                    self.0 = &text[place + 1..];
+                    return Ok(&text[..=place]);
+                }
+                _ => {}
+            }
+        }
+        Err(malformed("a list of fields has no end"))
     }
 
     fn shape(&mut self) -> Result<Vec<usize>> {
