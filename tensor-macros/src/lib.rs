@@ -10,6 +10,7 @@ mod derive_load;
 mod derive_value;
 mod device_fn;
 mod errors;
+mod intrinsics;
 mod item;
 mod kernel;
 mod source;
@@ -60,4 +61,24 @@ pub fn role(input: TokenStream) -> TokenStream {
     syn::parse(input)
         .map_or_else(syn::Error::into_compile_error, declare::role)
         .into()
+}
+
+#[doc(hidden)]
+#[proc_macro]
+pub fn with_functions(input: TokenStream) -> TokenStream {
+    intrinsics::export::functions(input.into())
+        .unwrap_or_else(syn::Error::into_compile_error)
+        .into()
+}
+
+#[doc(hidden)]
+#[proc_macro]
+pub fn with_operations(callback: TokenStream) -> TokenStream {
+    intrinsics::export::operations(callback.into()).into()
+}
+
+#[doc(hidden)]
+#[proc_macro]
+pub fn with_effects(callback: TokenStream) -> TokenStream {
+    intrinsics::export::effects(callback.into()).into()
 }

@@ -7,13 +7,14 @@ use crate::gate::{Member, Pass, class};
 
 /// Declares methods that compute in `f32` and round to `Self`.
 macro_rules! through_f32 {
-    ($($(#[$doc:meta])* $name:ident($($argument:ident),*) = $function:expr;)*) => {$(
+    ($($(#[$doc:meta])* $variant:ident $name:ident($($argument:ident)?) = $host:expr;)*) => {$(
         $(#[$doc])*
-        fn $name(self $(, $argument: Self)*) -> Self {
-            Self::from_f32($function(self.to_f32() $(, $argument.to_f32())*))
+        fn $name(self $(, $argument: Self)?) -> Self {
+            Self::from_f32($host(self.to_f32() $(, $argument.to_f32())?))
         }
     )*};
 }
+pub(super) use through_f32;
 
 /// `f32` or `f16`. Methods with a namesake on `f32` mean the same.
 ///
@@ -36,83 +37,11 @@ pub trait Float: Number + Member<class::Float, Ok = Pass> + Neg<Output = Self> {
     /// The distance from 1 to the next larger value.
     const EPSILON: Self;
 
-    through_f32! {
-        /// The largest integer not above this.
-        floor() = f32::floor;
-        /// The smallest integer not below this.
-        ceil() = f32::ceil;
-        /// The nearest integer; halves round away from zero.
-        round() = f32::round;
-        /// The nearest integer; halves round to the even one.
-        round_ties_even() = f32::round_ties_even;
-        /// The integer part.
-        trunc() = f32::trunc;
-        /// `self - self.trunc()`.
-        fract() = f32::fract;
-        /// 1 with this value's sign, or NaN.
-        signum() = f32::signum;
-        /// This magnitude with the sign of `sign`.
-        copysign(sign) = f32::copysign;
-        /// `1 / self`.
-        recip() = f32::recip;
-        /// `self * factor + addend`.
-        mul_add(factor, addend) = f32::mul_add;
-        /// The square root.
-        sqrt() = f32::sqrt;
-        /// `1 / self.sqrt()`.
-        rsqrt() = |x: f32| x.sqrt().recip();
-        /// The cube root.
-        cbrt() = f32::cbrt;
-        /// The length of the vector `(self, other)`.
-        hypot(other) = f32::hypot;
-        /// e to this power.
-        exp() = f32::exp;
-        /// 2 to this power.
-        exp2() = f32::exp2;
-        /// `self.exp() - 1`, accurate near zero.
-        exp_m1() = f32::exp_m1;
-        /// The natural logarithm.
-        ln() = f32::ln;
-        /// `(1 + self).ln()`, accurate near zero.
-        ln_1p() = f32::ln_1p;
-        /// The logarithm to base 2.
-        log2() = f32::log2;
-        /// The logarithm to base 10.
-        log10() = f32::log10;
-        /// This to the power `exponent`.
-        powf(exponent) = f32::powf;
-        /// The sine.
-        sin() = f32::sin;
-        /// The cosine.
-        cos() = f32::cos;
-        /// The tangent.
-        tan() = f32::tan;
-        /// The arcsine.
-        asin() = f32::asin;
-        /// The arccosine.
-        acos() = f32::acos;
-        /// The arctangent.
-        atan() = f32::atan;
-        /// The angle of the point `(x, self)`.
-        atan2(x) = f32::atan2;
-        /// The hyperbolic sine.
-        sinh() = f32::sinh;
-        /// The hyperbolic cosine.
-        cosh() = f32::cosh;
-        /// The hyperbolic tangent.
-        tanh() = f32::tanh;
-        /// The GPU's own sine, good for angles between -π and π.
-        fast_sin() = f32::sin;
-        /// The GPU's own cosine, good for angles between -π and π.
-        fast_cos() = f32::cos;
-        /// The GPU's own logarithm, for positive values.
-        fast_ln() = f32::ln;
-        /// The GPU's own power, for positive bases.
-        fast_powf(exponent) = f32::powf;
-        /// The GPU's own maximum; unspecified if either value is NaN.
-        fast_max(other) = f32::max;
-        /// The GPU's own minimum; unspecified if either value is NaN.
-        fast_min(other) = f32::min;
+    tensor_core_macros::with_functions!(through_f32, host, Float);
+
+    /// `self * factor + addend`.
+    fn mul_add(self, factor: Self, addend: Self) -> Self {
+        Self::from_f32(self.to_f32().mul_add(factor.to_f32(), addend.to_f32()))
     }
 
     /// This to an integer power.

@@ -2,6 +2,7 @@
 
 mod float;
 mod int;
+pub mod maths;
 mod number;
 
 use std::fmt;

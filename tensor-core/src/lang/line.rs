@@ -127,6 +127,12 @@ macro_rules! lane_by_lane {
     };
 }
 
+macro_rules! float_functions {
+    ($($(#[$doc:meta])* $variant:ident $name:ident($($argument:ident)?) = $host:expr;)*) => {
+        lane_by_lane! { $($name($($argument)?))* }
+    };
+}
+
 impl<T: Element, const L: usize> Line<T, L> {
     /// A line with `value` in every lane.
     pub fn splat(value: T) -> Call<Self, Method<Self>> {
@@ -190,12 +196,9 @@ impl<T: Number, const L: usize> Line<T, L> {
 }
 
 impl<T: Float, const L: usize> Line<T, L> {
-    lane_by_lane! {
-        floor() ceil() round() round_ties_even() trunc() fract() signum() copysign(sign) recip()
-        mul_add(factor, addend) sqrt() rsqrt() cbrt() hypot(other) exp() exp2() exp_m1() ln() ln_1p()
-        log2() log10() powf(exponent) sin() cos() tan() asin() acos() atan() atan2(x) sinh() cosh()
-        tanh() fast_sin() fast_cos() fast_ln() fast_powf(exponent) fast_max(other) fast_min(other)
-    }
+    tensor_core_macros::with_functions!(float_functions, host, Float);
+
+    lane_by_lane! { mul_add(factor, addend) }
 
     methods! {
         /// `powi`, lane by lane.

@@ -103,6 +103,15 @@ impl Translator<'_> {
             Some(Evident::Stored) if names::is_from_std(method) && method != "to_f32" => {
                 storage::with_advice(&core, name, rest.len(), plain)
             }
+            _ if names::is_extension(method) => quote_spanned! {name.span()=>
+                ({
+                    #[allow(unused_imports)]
+                    use #core::extensions::#name as _;
+                    #[allow(unstable_name_collisions)]
+                    let __result = #core::receiver(&#receiver).get() #dot_token #name #turbofish #arguments;
+                    __result
+                })
+            },
             _ => plain,
         }
     }

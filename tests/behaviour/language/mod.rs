@@ -47,6 +47,7 @@ mod atomics;
 mod bindings;
 mod casts;
 mod control;
+mod extensions;
 mod extremes;
 mod faults;
 mod floats;

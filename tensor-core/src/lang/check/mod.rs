@@ -11,6 +11,7 @@ mod calls;
 mod indexing;
 mod items;
 mod literals;
+mod lookup;
 mod operators;
 
 use std::marker::PhantomData;
@@ -20,6 +21,7 @@ pub use calls::*;
 pub use indexing::*;
 pub use items::*;
 pub use literals::*;
+pub use lookup::*;
 pub use operators::*;
 
 use super::hidden::{Finding, Findings, No};

@@ -18,7 +18,7 @@ fn unary_op(name: &str) -> Option<UnaryOp> {
         "round" => Round,
         "round_ties_even" => RoundTiesEven,
         "trunc" => Trunc,
-        "sqrt" => Sqrt,
+        "sqrt" | "fast_sqrt" => Sqrt,
         "rsqrt" => Rsqrt,
         "cbrt" => Cbrt,
         "exp" => Exp,
@@ -54,6 +54,7 @@ fn binary_op(name: &str) -> Option<BinaryOp> {
         "powf" | "pow" | "wrapping_pow" => Pow,
         "fast_powf" => FastPow,
         "atan2" => Atan2,
+        "fast_div" => Div,
         "hypot" => Hypot,
         "wrapping_add" => Add,
         "wrapping_sub" => Sub,
@@ -164,7 +165,7 @@ impl Lowering {
             ("is_sign_positive", []) => return test_bits(SIGN, BinaryOp::Eq, 0),
             ("is_nan", []) => return Ok(truth(self.ir.unary(UnaryOp::IsNan, x))),
             ("to_bits", []) => return Ok(unsigned(self.bits(x, u32::MAX))),
-            ("recip", []) => self.ir.binary(BinaryOp::Div, one, x),
+            ("recip" | "fast_recip", []) => self.ir.binary(BinaryOp::Div, one, x),
             ("to_degrees", []) => {
                 self.ir
                     .with_constant(BinaryOp::Mul, x, 1f32.to_degrees().to_bits())
