@@ -13,10 +13,10 @@ use crate::shape::{
 struct Sizes<From, To>(PhantomData<(From, To)>);
 
 impl<From: Shape, To: Shape> Sizes<From, To> {
-    const AGREE: () = assert!(
-        !sizes_differ(From::DIMS, To::DIMS),
-        "these fixed shapes hold different numbers of elements"
-    );
+    const AGREE: () = if sizes_differ(From::DIMS, To::DIMS) {
+        // The error quotes this macro, which an `assert!` would spread over four lines.
+        panic!("these fixed shapes hold different numbers of elements");
+    };
 }
 
 fn check_counts(from: &Extents, to: &Extents) -> Result<()> {
