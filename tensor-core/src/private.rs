@@ -8,7 +8,7 @@ pub use crate::gate::{After, Check, Impossible, Never, Pass};
 pub use crate::io::hidden::{Load, Walk, load_field};
 pub use crate::lang::check::*;
 pub use crate::lang::hidden::{Body, Findings, No, Source};
-pub use crate::lang::value::{Constant, Form, Words, constant};
+pub use crate::lang::value::{Constant, Form, TooLarge, Words, constant};
 pub use crate::lang::{
     Call, DeviceValue, Each, Grid, InKernel, Input, Scatter, SupportedLine, Tile,
 };

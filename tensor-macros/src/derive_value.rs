@@ -32,7 +32,7 @@ pub fn expand(mut input: DeriveInput) -> syn::Result<TokenStream> {
             };
             (
                 form,
-                quote!(#(#codecs.encode(&self.#members, _words);)*),
+                quote!(#(#codecs.encode(&self.#members, _words)?;)*),
                 quote!(),
             )
         }
@@ -76,8 +76,9 @@ pub fn expand(mut input: DeriveInput) -> syn::Result<TokenStream> {
                 #form
             }
 
-            fn encode(&self, _words: &mut #core::Words) {
+            fn encode(&self, _words: &mut #core::Words) -> ::core::result::Result<(), #core::TooLarge> {
                 #encode
+                ::core::result::Result::Ok(())
             }
         }
         #extra

@@ -106,6 +106,19 @@ pub fn mentions(tokens: impl ToTokens, test: &impl Fn(&Ident) -> bool) -> bool {
         })
 }
 
+/// Every identifier in `tokens`.
+pub fn names_in(tokens: impl ToTokens) -> Vec<Ident> {
+    let names = tokens
+        .into_token_stream()
+        .into_iter()
+        .map(|token| match token {
+            TokenTree::Ident(ident) => vec![ident],
+            TokenTree::Group(group) => names_in(group.stream()),
+            _ => Vec::new(),
+        });
+    names.flatten().collect()
+}
+
 /// Replaces each `Self` with `ty`, bracketed where a path goes on from it.
 pub fn replace_self(tokens: TokenStream, ty: &TokenStream) -> TokenStream {
     let mut tokens = tokens.into_iter().peekable();

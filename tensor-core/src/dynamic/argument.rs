@@ -4,7 +4,7 @@ use std::fmt;
 
 use super::TensorRef;
 use crate::lang::DeviceValue;
-use crate::lang::value::{Form, Words};
+use crate::lang::value::{Form, TooLarge, Words};
 use crate::launch::Encode;
 
 /// A tensor, a scalar or a shape, for the kernel parameter of its name.
@@ -35,18 +35,21 @@ pub(super) enum Value<'a> {
 pub(super) struct Scalar {
     pub form: Form,
     words: Words,
+    /// Reported by the launch, which can name the kernel.
+    outcome: Result<(), TooLarge>,
 }
 
 impl<'a> Argument<'a> {
     /// A number, or any other [`DeviceValue`].
     pub fn scalar<T: DeviceValue>(name: &'a str, value: T) -> Self {
         let mut words = Words::new();
-        value.encode(&mut words);
+        let outcome = value.encode(&mut words);
         Self {
             name,
             value: Value::Scalar(Scalar {
                 form: T::form(),
                 words,
+                outcome,
             }),
         }
     }
@@ -75,8 +78,13 @@ impl<'a> From<TensorRef<'a>> for Argument<'a> {
 }
 
 impl Encode for Scalar {
-    fn append_to(&self, words: &mut Words) {
+    fn append_to(&self, words: &mut Words) -> Result<(), TooLarge> {
         words.extend_from_slice(&self.words);
+        self.outcome
+    }
+
+    fn structure(&self) -> Form {
+        self.form.clone()
     }
 }
 

@@ -369,7 +369,7 @@ pub enum Error {
         /// The argument.
         argument: &'static str,
         /// Which: `"kind"`, `"type"`, `"role"`, `"element type"`, `"rank"`, `"shape"`, `"dimension"`,
-        /// `"access"` or `"innermost stride"`.
+        /// `"access"`, `"innermost stride"` or `"value"`.
         what: &'static str,
         /// What the signature needs.
         expected: Box<str>,

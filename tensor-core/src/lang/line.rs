@@ -2,7 +2,7 @@
 
 use super::Call;
 use super::hidden::Method;
-use super::value::{DeviceValue, Form, Words};
+use super::value::{DeviceValue, Form, TooLarge, Words};
 use crate::element::{Element, Float, Int, Number};
 use crate::gate::{Member, Pass, class};
 use crate::shape::Lanes;
@@ -91,8 +91,8 @@ impl<T: Element, const L: usize> DeviceValue for Line<T, L> {
         Form::Line(T::TYPE, L)
     }
 
-    fn encode(&self, words: &mut Words) {
-        self.0.encode(words);
+    fn encode(&self, words: &mut Words) -> Result<(), TooLarge> {
+        self.0.encode(words)
     }
 }
 

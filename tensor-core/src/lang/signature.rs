@@ -4,6 +4,9 @@
 
 use crate::element::ElementType;
 
+/// Stands for a size that depends on a kernel's types, until an instance settles them.
+pub const UNSETTLED: usize = 0;
+
 pub struct Signature {
     pub name: &'static str,
     pub workgroup_size: usize,

@@ -1,5 +1,7 @@
 //! Host values that can enter a kernel, as arguments or as constants.
 
+use std::num::NonZeroUsize;
+
 use smallvec::SmallVec;
 
 use crate::element::{Element, ElementType};
@@ -22,16 +24,80 @@ pub enum Form {
     Struct(Vec<(&'static str, Form)>),
 }
 
+impl Form {
+    /// How many words a value of this form takes.
+    fn words(&self) -> usize {
+        match self {
+            Self::Scalar(_) => 1,
+            Self::Line(_, lanes) => *lanes,
+            Self::Tuple(parts) => parts.iter().map(Self::words).sum(),
+            Self::Array(item, len) => len * item.words(),
+            Self::Struct(fields) => fields.iter().map(|field| field.1.words()).sum(),
+        }
+    }
+
+    /// How Rust reaches the part that holds `word`, such as `.ends[1]`.
+    pub(crate) fn path_to(&self, mut word: usize) -> String {
+        let members: Vec<(String, &Self)> = match self {
+            Self::Scalar(_) | Self::Line(..) => Vec::new(),
+            Self::Array(item, _) => {
+                let size = item.words().max(1);
+                return format!("[{}]{}", word / size, item.path_to(word % size));
+            }
+            Self::Tuple(parts) => (0..).map(|at: usize| at.to_string()).zip(parts).collect(),
+            Self::Struct(fields) => fields
+                .iter()
+                .map(|(name, field)| ((*name).to_owned(), field))
+                .collect(),
+        };
+        for (name, member) in members {
+            match word.checked_sub(member.words()) {
+                Some(rest) => word = rest,
+                None => return format!(".{name}{}", member.path_to(word)),
+            }
+        }
+        String::new()
+    }
+}
+
+/// A `usize` that doesn't fit in a kernel's 32 bits. Encoding stops before its word.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct TooLarge(pub(crate) NonZeroUsize);
+
+impl TooLarge {
+    pub(crate) const FIX: &str =
+        "keep it within 32 bits, which is all that a kernel's `usize` has, or split it in two";
+}
+
 /// A value with its structure.
 pub struct Constant {
+    /// As the body spells it.
+    name: &'static str,
     pub(crate) form: Form,
     pub(crate) words: Words,
+    too_large: Option<TooLarge>,
+}
+
+impl Constant {
+    /// Why a kernel can't have this value, if it can't.
+    pub(crate) fn problem(&self) -> Option<String> {
+        let TooLarge(value) = self.too_large?;
+        let part = self.form.path_to(self.words.len());
+        Some(format!(
+            "`{}{part}` is {value}, but the most is {}",
+            self.name,
+            u32::MAX
+        ))
+    }
 }
 
 /// A type that can be a kernel's scalar argument, a constant, or the item of a `Shared` array.
 ///
 /// Elements, and tuples and arrays of them, are. Derive it for your own structs and for enums
 /// without fields. A struct that is only ever a local variable needs no derive.
+///
+/// A `usize` enters as a `u32`, and `usize::MAX` as `u32::MAX`. Any other `usize` that needs more
+/// than 32 bits fails the launch.
 ///
 /// ```
 /// use tensor_core::prelude::*;
@@ -62,7 +128,7 @@ pub trait DeviceValue {
     #[doc(hidden)]
     fn form() -> Form;
     #[doc(hidden)]
-    fn encode(&self, words: &mut Words);
+    fn encode(&self, words: &mut Words) -> Result<(), TooLarge>;
 }
 
 #[diagnostic::do_not_recommend]
@@ -72,20 +138,29 @@ impl<T: Element> DeviceValue for T {
     }
 
     #[inline]
-    fn encode(&self, words: &mut Words) {
+    fn encode(&self, words: &mut Words) -> Result<(), TooLarge> {
         words.push(self.to_register());
+        Ok(())
     }
 }
 
-/// In a kernel `usize` is `u32`; a larger value saturates.
 #[diagnostic::do_not_recommend]
 impl DeviceValue for usize {
     fn form() -> Form {
         u32::form()
     }
 
-    fn encode(&self, words: &mut Words) {
-        words.push(u32::try_from(*self).unwrap_or(u32::MAX));
+    #[inline]
+    fn encode(&self, words: &mut Words) -> Result<(), TooLarge> {
+        // `usize::MAX` stands for "none" or "no limit", and keeps that meaning as `u32::MAX`.
+        if u32::try_from(*self).is_err()
+            && *self != Self::MAX
+            && let Some(value) = NonZeroUsize::new(*self)
+        {
+            return Err(TooLarge(value));
+        }
+        words.push(*self as u32);
+        Ok(())
     }
 }
 
@@ -95,8 +170,8 @@ impl<T: DeviceValue, const N: usize> DeviceValue for [T; N] {
         Form::Array(Box::new(T::form()), N)
     }
 
-    fn encode(&self, words: &mut Words) {
-        self.iter().for_each(|item| item.encode(words));
+    fn encode(&self, words: &mut Words) -> Result<(), TooLarge> {
+        self.iter().try_for_each(|item| item.encode(words))
     }
 }
 
@@ -108,8 +183,9 @@ macro_rules! tuples {
                 Form::Tuple(vec![$($member::form()),*])
             }
 
-            fn encode(&self, _words: &mut Words) {
-                $(self.$index.encode(_words);)*
+            fn encode(&self, _words: &mut Words) -> Result<(), TooLarge> {
+                $(self.$index.encode(_words)?;)*
+                Ok(())
             }
         }
     )*};
@@ -125,11 +201,13 @@ tuples! {
 }
 
 /// Captures a constant that a body mentions.
-pub fn constant<T: DeviceValue>(value: &T) -> Constant {
+pub fn constant<T: DeviceValue>(value: &T, name: &'static str) -> Constant {
     let mut words = Words::new();
-    value.encode(&mut words);
+    let too_large = value.encode(&mut words).err();
     Constant {
+        name,
         form: T::form(),
         words,
+        too_large,
     }
 }

@@ -10,7 +10,7 @@ use crate::error::{Error, Result};
 use crate::lang::DeviceValue;
 use crate::lang::lower::LARGEST_EXTENT;
 use crate::lang::signature::{Param, ParamKind, TensorSpec};
-use crate::lang::value::{Form, Words};
+use crate::lang::value::{Form, TooLarge, Words};
 use crate::shape::{DimInfo, Extents, Shape};
 use crate::tensor::{AsView, Layout, LayoutClass};
 
@@ -37,12 +37,17 @@ pub(crate) struct TensorArg<'a> {
 }
 
 pub(crate) trait Encode {
-    fn append_to(&self, words: &mut Words);
+    fn append_to(&self, words: &mut Words) -> Result<(), TooLarge>;
+    fn structure(&self) -> Form;
 }
 
 impl<T: DeviceValue> Encode for T {
-    fn append_to(&self, words: &mut Words) {
-        self.encode(words);
+    fn append_to(&self, words: &mut Words) -> Result<(), TooLarge> {
+        self.encode(words)
+    }
+
+    fn structure(&self) -> Form {
+        T::form()
     }
 }
 
@@ -104,8 +109,8 @@ impl<T> Codec<T> {
     }
 
     /// Appends a value's words.
-    pub fn encode(self, value: &T, words: &mut Words) {
-        (self.erase)(value).append_to(words);
+    pub fn encode(self, value: &T, words: &mut Words) -> Result<(), TooLarge> {
+        (self.erase)(value).append_to(words)
     }
 
     /// Passes a value.
@@ -201,6 +206,26 @@ fn push_extents(kernel: &'static str, extents: &Extents, words: &mut Words) -> R
     Ok(())
 }
 
+/// The error for a scalar argument that holds a `usize` past 32 bits.
+#[cold]
+#[inline(never)]
+fn too_large(kernel: &'static str, param: &Param, value: &dyn Encode, found: TooLarge) -> Error {
+    let mut before = Words::new();
+    let _ = value.append_to(&mut before);
+    let found = match value.structure().path_to(before.len()).as_str() {
+        "" => found.0.to_string(),
+        part => format!("{} in `{}{part}`", found.0, param.name),
+    };
+    Error::ArgumentMismatch {
+        kernel,
+        argument: param.name,
+        what: "value",
+        expected: format!("at most {}", u32::MAX).into(),
+        found: found.into(),
+        fix: TooLarge::FIX,
+    }
+}
+
 impl Arg<'_> {
     /// Appends this argument's words, and to `key` what it asks of a specialisation.
     #[inline]
@@ -212,7 +237,9 @@ impl Arg<'_> {
         key: &mut SmallVec<[u32; 12]>,
     ) -> Result<()> {
         match (&self.0, &param.kind) {
-            (ArgKind::Scalar(value), _) => value.append_to(words),
+            (ArgKind::Scalar(value), _) => value
+                .append_to(words)
+                .map_err(|found| too_large(kernel, param, *value, found))?,
             (ArgKind::Tensor(tensor), ParamKind::Tensor(spec)) if !tensor.is_plain(spec) => {
                 let (layout, rank) = (tensor.layout(spec), tensor.extents.len());
                 if let (Some(line_size @ 2..), Some(last)) = (spec.line_size, rank.checked_sub(1))

@@ -58,6 +58,9 @@ pub trait Instance<Types, Names = <Self as Kernel>::Unnamed>: Kernel {
     /// The dimensions of each other parameter, where `Types` settles its shape.
     #[doc(hidden)]
     const SHAPES: &'static [Option<&'static [DimInfo]>] = &[];
+    /// The signature, with the sizes that depend on `Types`.
+    #[doc(hidden)]
+    const SETTLED: &'static Signature = Self::SIGNATURE;
     #[doc(hidden)]
     const DEFINITION: Definition;
     #[doc(hidden)]
@@ -103,7 +106,7 @@ pub const fn definition<K: Instance<Types, Names> + 'static, Types: 'static, Nam
 -> Definition {
     Definition {
         id: TypeId::of::<(K, Types, Names)>,
-        signature: K::SIGNATURE,
+        signature: K::SETTLED,
         dims: K::DIMS,
         shapes: K::SHAPES,
         param_types: K::param_types,

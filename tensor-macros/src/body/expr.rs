@@ -7,6 +7,7 @@ use syn::{Expr, Member};
 
 use super::{Facts, Out, Translator, checked, error, trees};
 use crate::support::{bare, name_of, optional};
+use crate::width;
 
 /// `tokens` in brackets that have the user's span.
 pub fn bracketed(
@@ -56,7 +57,7 @@ impl Translator<'_> {
             }
             Expr::Lit(literal) => self.literal(&literal.lit, None),
             Expr::Path(path) => self.path(path),
-            Expr::Const(block) => self.constant(block),
+            Expr::Const(_) => self.constant(expr),
             Expr::Unary(unary) => self.unary(unary),
             Expr::Binary(binary) => self.binary(binary),
             Expr::Assign(assign) => self.assign(assign),
@@ -266,7 +267,8 @@ impl Translator<'_> {
                 tree,
             )
         } else {
-            let number = self.capture(quote_spanned!(len.span()=> (#len) as usize));
+            let narrowed = width::narrowed(len);
+            let number = self.capture_as(len, quote_spanned!(len.span()=> (#narrowed) as usize));
             let len = self.as_usize(len).unwrap_or_else(|| len.to_token_stream());
             (
                 bracketed(

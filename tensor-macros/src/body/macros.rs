@@ -24,7 +24,7 @@ impl Translator<'_> {
             "matches" => call
                 .parse_body_with(matches_as_match)
                 .map(|choice| self.expr(&choice)),
-            "cfg" => Ok(self.constant(call)),
+            "cfg" => Ok(self.constant(&Expr::Verbatim(quote!(#call)))),
             "vec" | "format" => Ok(error(
                 &call.path,
                 format!(

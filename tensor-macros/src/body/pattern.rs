@@ -40,7 +40,7 @@ impl Translator<'_> {
                     && named.mutability.is_none()
                     && source.can_fail =>
             {
-                equals(self.captured_bound(&named.ident))
+                equals(self.captured_bound(&Expr::Verbatim(named.ident.to_token_stream())))
             }
             Pat::Ident(named) => {
                 let by_reference = named.by_ref.is_some();
@@ -58,7 +58,7 @@ impl Translator<'_> {
                     None => binding,
                 }
             }
-            Pat::Path(path) => equals(self.captured_bound(path)),
+            Pat::Path(path) => equals(self.captured_bound(&path.clone().into())),
             Pat::Lit(literal) => equals(self.bound(&Expr::Lit(literal.clone()))?),
             Pat::Range(range) => {
                 let below = if matches!(range.limits, RangeLimits::Closed(_)) {
@@ -144,7 +144,7 @@ impl Translator<'_> {
         })
     }
 
-    fn captured_bound(&mut self, path: impl ToTokens) -> TokenStream {
+    fn captured_bound(&mut self, path: &Expr) -> TokenStream {
         let number = self.capture(path);
         quote!(__s::Bound::Constant(#number))
     }

@@ -9,7 +9,8 @@ use syn::{Expr, ExprPath, Ident};
 use super::flow::Node;
 use super::{Evident, Facts, Out, Translator, error, foreign};
 use crate::errors::nearest;
-use crate::support::{bare, is_capitalised, name_of};
+use crate::support::{bare, is_capitalised, name_of, spell};
+use crate::width;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Access {
@@ -282,7 +283,7 @@ impl Translator<'_> {
             }
             _ => {}
         }
-        self.constant(path)
+        self.constant(&path.clone().into())
     }
 
     fn read_local(&mut self, name: &Ident) -> Out {
@@ -340,16 +341,22 @@ impl Translator<'_> {
     }
 
     /// Records a host expression whose value the tree needs, and gives its number.
-    pub(super) fn capture(&mut self, value: impl ToTokens) -> u32 {
-        let core = self.core.at(value.span());
+    pub(super) fn capture(&mut self, value: &Expr) -> u32 {
+        self.capture_as(value, width::captured(&self.core.at(value.span()), value))
+    }
+
+    /// As [`Self::capture`], where `value` gives the value of what the user wrote as `written`.
+    pub(super) fn capture_as(&mut self, written: &Expr, value: TokenStream) -> u32 {
+        let core = self.core.at(written.span());
+        let name = spell(written);
         self.result
             .constants
-            .push(quote_spanned!(value.span()=> #core::constant(&(#value))));
+            .push(quote_spanned!(written.span()=> #core::constant(&(#value), #name)));
         self.result.constants.len() as u32 - 1
     }
 
-    pub(super) fn constant(&mut self, value: impl ToTokens) -> Out {
-        let (core, number) = (self.core.at(value.span()), self.capture(&value));
+    pub(super) fn constant(&mut self, value: &Expr) -> Out {
+        let (core, number) = (self.core.at(value.span()), self.capture(value));
         let checked = quote_spanned!(value.span()=> #core::constant_of(#value).get());
         Out {
             checked,

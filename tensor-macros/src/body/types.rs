@@ -10,6 +10,7 @@ use syn::{
 
 use super::{Translator, names};
 use crate::support::{bare, const_argument, integer, is_capitalised, mentions};
+use crate::width;
 
 /// A type that is an error, which silences whatever follows from it.
 pub fn error_type(error: syn::Error) -> Type {
@@ -178,7 +179,8 @@ impl Translator<'_> {
                     &path.path.segments.last()?.ident,
                 );
                 (!self.is_hidden_from_host(first) && is_capitalised(last))
-                    .then(|| quote!((#path as usize)))
+                    .then(|| width::narrowed(bare(length)))
+                    .map(|path| quote!((#path as usize)))
             }
             Expr::Cast(cast) => self.as_host_constant(&cast.expr),
             Expr::Binary(binary) => {

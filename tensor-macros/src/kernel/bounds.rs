@@ -1,11 +1,14 @@
 //! The bounds on type parameters: those written, and those that a place in a tensor's type implies.
 
 use proc_macro2::TokenStream;
-use quote::quote;
+use quote::{ToTokens, quote};
+use syn::visit::{self, Visit};
 use syn::{GenericArgument, Generics, Ident, Type, TypeParamBound, WherePredicate, parse_quote};
 
 use super::generics::Class;
-use crate::support::{Core, bare_type, name_of, type_ident, type_parts};
+use crate::support::{
+    Core, bare_type, is_capitalised, mentions, name_of, names_in, type_ident, type_parts,
+};
 
 /// All bounds on the type parameter `ident`.
 pub fn bounds<'a>(generics: &'a Generics, ident: &Ident) -> Vec<&'a TypeParamBound> {
@@ -24,6 +27,54 @@ pub fn bounds<'a>(generics: &'a Generics, ident: &Ident) -> Vec<&'a TypeParamBou
             _ => None,
         });
     inline.chain(clauses.flatten()).collect()
+}
+
+/// The `where` clauses on types that mention a name which passes `test`.
+pub fn clauses_about(generics: &Generics, test: impl Fn(&Ident) -> bool) -> Vec<TokenStream> {
+    let clauses = generics
+        .where_clause
+        .iter()
+        .flat_map(|clause| &clause.predicates);
+    clauses
+        .filter(|clause| matches!(clause, WherePredicate::Type(clause) if mentions(&clause.bounded_ty, &test)))
+        .map(ToTokens::to_token_stream)
+        .collect()
+}
+
+/// The names in a type, by whether a value of that type tells what they stand for.
+#[derive(Default)]
+pub struct Mentions {
+    /// As `T` in `[T; 2]`.
+    pub determined: Vec<Ident>,
+    /// As `T` in `T::Item` or `<T as Trait>::Item`.
+    pub projected: Vec<Ident>,
+}
+
+impl Mentions {
+    pub fn in_type(ty: &Type) -> Self {
+        let mut found = Self::default();
+        found.visit_type(ty);
+        found
+    }
+}
+
+impl Visit<'_> for Mentions {
+    fn visit_ident(&mut self, ident: &Ident) {
+        self.determined.push(ident.clone());
+    }
+
+    fn visit_type_path(&mut self, ty: &syn::TypePath) {
+        let first = self.determined.len();
+        visit::visit_type_path(self, ty);
+        let segments = &ty.path.segments;
+        if ty.qself.is_some() || segments.len() > 1 && is_capitalised(&segments[0].ident) {
+            self.projected.extend(self.determined.drain(first..));
+        }
+    }
+
+    fn visit_macro(&mut self, call: &syn::Macro) {
+        self.determined.extend(names_in(&call.tokens));
+    }
 }
 
 /// The names of the traits that bound `ident`.

@@ -188,12 +188,14 @@ impl Kernel {
         let shapes = has_whole_shapes.then(
             || quote!(const SHAPES: &'static [::core::option::Option<&'static [#core::DimInfo]>] = &[#(#shapes),*];),
         );
+        let settled = self.settled_signature(translation);
         let (at_check, at_build) = (&limits.at_check, &limits.at_build);
         quote! {
             #at_check
             impl #declared #core::Instance<#types, #names> for #self_type #clauses {
                 const DIMS: &'static [&'static [#core::DimInfo]] = &[#(#fixed),*];
                 #shapes
+                #settled
                 const DEFINITION: #core::Definition = #core::definition::<Self, #types, #names>();
 
                 fn param_types() -> ::std::vec::Vec<#core::ParamType> {

@@ -1,11 +1,12 @@
 //! Sorts a kernel's generics by what determines them.
 
 use proc_macro2::TokenStream;
-use quote::quote;
+use quote::{ToTokens, quote};
 use syn::punctuated::Punctuated;
 use syn::{Block, Expr, GenericParam, Generics, Ident, Signature, Token, Type, parse_quote};
 
-use super::bounds::{add_bound, bound_names, shape_uses, uses};
+use super::bounds::{Mentions, add_bound, bound_names, clauses_about, shape_uses, uses};
+use super::options::{Options, sizes};
 use super::params::{Kind, Param};
 use crate::errors::Errors;
 use crate::support::{Core, mentions, spell, type_ident};
@@ -34,8 +35,10 @@ pub struct Generic {
     pub class: Class,
     /// From `#[values(..)]`.
     pub values: Option<Vec<Expr>>,
-    /// Whether the body names one of its constants, as in `S::RANK`.
+    /// Whether the body or a size names one of its constants, as in `S::RANK`.
     is_consulted: bool,
+    /// Whether the launcher needs its bounds to name a type. Otherwise checks stand in for them.
+    pub keeps_bounds: bool,
 }
 
 pub struct KernelGenerics {
@@ -93,6 +96,7 @@ impl KernelGenerics {
     pub fn new(
         core: &Core,
         mut full: Generics,
+        options: &Options,
         params: &[Param],
         body: Option<&Block>,
         errors: &mut Errors,
@@ -175,7 +179,7 @@ impl KernelGenerics {
             let scalar = params
                 .iter()
                 .filter(could_hold)
-                .find(|param| mentions(&param.ty, &|name| *name == ident));
+                .find(|param| Mentions::in_type(&param.ty).determined.contains(&ident));
             // A broken parameter may have been meant to hold it.
             let is_spare = is_type
                 && params
@@ -192,12 +196,51 @@ impl KernelGenerics {
                     .or((scalar.is_some() || is_spare).then_some(Class::InScalar))
                     .unwrap_or(Class::Explicit),
                 written,
-                is_consulted: consulted.contains(&ident),
+                is_consulted: consulted.contains(&ident)
+                    || sizes(options, params).any(|size| mentions(size, &|name| *name == ident)),
+                keeps_bounds: false,
                 ident,
                 values,
             });
         }
-        Self { full, list }
+        let mut generics = Self { full, list };
+        generics.keep_bounds(params);
+        generics
+    }
+
+    /// Marks the generics whose bounds the launcher's own signature needs.
+    fn keep_bounds(&mut self, params: &[Param]) {
+        let mut needed = TokenStream::new();
+        for param in params {
+            if matches!(param.kind, Kind::Scalar) && type_ident(&param.ty).is_none() {
+                param.ty.to_tokens(&mut needed);
+            }
+            let projected = Mentions::in_type(&param.ty).projected;
+            needed.extend(quote!(#(#projected)*));
+        }
+        // A bound may mention other generics, and need theirs.
+        while let Some(generic) = self.list.iter_mut().find(|generic| {
+            !generic.keeps_bounds
+                && (generic.class == Class::InScalar
+                    || mentions(&needed, &|name| *name == generic.ident))
+        }) {
+            generic.keeps_bounds = true;
+            generic.param.to_tokens(&mut needed);
+            let clauses = clauses_about(&self.full, |name| *name == generic.ident);
+            needed.extend(quote!(#(#clauses)*));
+        }
+    }
+
+    /// The bounds that the launcher keeps, less those that it writes where it declares a generic.
+    pub fn kept_clauses(&self) -> Vec<TokenStream> {
+        let inline = self.explicit().filter_map(|generic| match &generic.param {
+            GenericParam::Type(syn::TypeParam { ident, bounds, .. }) if generic.keeps_bounds => {
+                Some(quote!(#ident: #bounds))
+            }
+            _ => None,
+        });
+        let is_kept = |name: &Ident| self.find(name).is_some_and(|generic| generic.keeps_bounds);
+        inline.chain(clauses_about(&self.full, is_kept)).collect()
     }
 
     pub fn class_of(&self, ty: &Type) -> Option<Class> {
@@ -236,7 +279,7 @@ impl KernelGenerics {
     }
 
     /// Whether `tokens` can't be evaluated until a launch's arguments are known.
-    pub fn needs_arguments(&self, tokens: impl quote::ToTokens) -> bool {
+    pub fn needs_arguments(&self, tokens: impl ToTokens) -> bool {
         mentions(tokens, &|name| {
             self.inferred().any(|generic| generic.ident == *name)
         })
@@ -252,7 +295,7 @@ impl KernelGenerics {
     }
 
     /// Whether `tokens` mention a generic that an instance may leave unnamed.
-    pub fn only_names(&self, tokens: impl quote::ToTokens) -> bool {
+    pub fn only_names(&self, tokens: impl ToTokens) -> bool {
         mentions(tokens, &|name| {
             self.find(name)
                 .is_some_and(|generic| self.is_only_a_name(generic))

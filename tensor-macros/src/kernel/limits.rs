@@ -57,7 +57,12 @@ pub struct Limits {
 impl Limits {
     pub fn new(kernel: &Kernel, translation: &Translation) -> Self {
         let mut limits = Self::default();
-        for rule in rules(kernel, translation) {
+        // A table costs time at every launch that is checked, which so rare a mistake isn't worth.
+        let tabled = rules(kernel, translation)
+            .into_iter()
+            .map(|rule| (rule, true));
+        let untabled = largest_tiles(kernel).into_iter().map(|rule| (rule, false));
+        for (rule, has_table) in tabled.chain(untabled) {
             let Rule {
                 span,
                 figure,
@@ -92,7 +97,7 @@ impl Limits {
             limits
                 .at_build
                 .extend(quote_spanned!(*span=> const #assertion;));
-            if combinations.is_some_and(|count| count <= LARGEST_TABLE) {
+            if has_table && combinations.is_some_and(|count| count <= LARGEST_TABLE) {
                 limits
                     .tables
                     .push((rule, used.iter().map(|used| used.0).collect()));
@@ -184,6 +189,31 @@ fn rules(kernel: &Kernel, translation: &Translation) -> Vec<Rule> {
                 message,
             );
         }
+    }
+    rules
+}
+
+/// A tile's size must fit a kernel's `usize`. As everywhere, `usize::MAX` stands for `u32::MAX`.
+fn largest_tiles(kernel: &Kernel) -> Vec<Rule> {
+    let mut rules = Vec::new();
+    for param in kernel.params.iter().filter(|param| param.error.is_none()) {
+        let Some(MarkerKind::Tile(sizes)) = param.marker.as_ref().map(|marker| &marker.kind) else {
+            continue;
+        };
+        let might_not_fit =
+            |tile: &&syn::Expr| integer(tile).is_none_or(|size| size > u32::MAX.into());
+        rules.extend(sizes.iter().flatten().filter(might_not_fit).map(|tile| Rule {
+            span: tile.span(),
+            figure: size(tile),
+            limit: quote!(::core::primitive::u32::MAX as usize),
+            items: quote!(),
+            holds: quote_spanned!(tile.span()=> __figure <= __limit || __figure == usize::MAX),
+            message: [
+                format!("`{}` gives `{}` a tile of ", kernel.name, param.name),
+                " elements, but the most is ".into(),
+                "; write `..` for a whole axis".into(),
+            ],
+        }));
     }
     rules
 }

@@ -85,6 +85,7 @@ pub fn expand(attribute: TokenStream, item: TokenStream) -> TokenStream {
     let generics = KernelGenerics::new(
         &core,
         signature.generics,
+        &options,
         &params,
         body.as_ref().ok(),
         &mut errors,

@@ -5,6 +5,7 @@ use syn::parse::Parser;
 use syn::punctuated::Punctuated;
 use syn::{Expr, Meta, Token};
 
+use super::params::{Marker, MarkerKind, Param};
 use crate::errors::{Errors, nearest};
 use crate::support::spell;
 
@@ -15,6 +16,25 @@ pub struct Options {
     pub workgroup: Option<Expr>,
     pub shared_bytes: Option<Expr>,
     pub requires: Vec<Expr>,
+}
+
+/// Every size that the signature writes as an expression: in an option, a tile or a line.
+pub fn sizes<'a>(options: &'a Options, params: &'a [Param]) -> impl Iterator<Item = &'a Expr> {
+    let tiles = params.iter().flat_map(|param| match &param.marker {
+        Some(Marker {
+            kind: MarkerKind::Tile(sizes),
+            ..
+        }) => &sizes[..],
+        _ => &[],
+    });
+    let lines = params
+        .iter()
+        .filter_map(|param| Some(&param.tensor()?.line_size));
+    [&options.workgroup, &options.shared_bytes]
+        .into_iter()
+        .chain(tiles)
+        .chain(lines)
+        .flatten()
 }
 
 impl Options {

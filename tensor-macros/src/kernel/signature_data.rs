@@ -1,15 +1,18 @@
 //! The signature as data, for launches and for `describe`.
 
 use proc_macro2::TokenStream;
-use quote::{quote, quote_spanned};
+use quote::{ToTokens, quote, quote_spanned};
 use syn::spanned::Spanned;
 use syn::{Expr, GenericParam, Type};
 
 use super::Kernel;
+use super::generics::Class;
+use super::options::sizes;
 use super::params::{Kind, MarkerKind, Param};
 use super::tensor_type::Shape;
 use crate::body::Translation;
 use crate::support::{mentions, name_of, optional, spell, spell_type, type_ident};
+use crate::width;
 
 const DEFAULT_WORKGROUP_SIZE: usize = 256;
 /// What every device has.
@@ -17,7 +20,16 @@ const DEFAULT_SHARED_BYTES: usize = 16 * 1024;
 
 /// A size that the user wrote, as a `usize`.
 pub fn size(expr: &Expr) -> TokenStream {
-    quote_spanned!(expr.span()=> ((#expr) as usize))
+    let narrowed = width::narrowed_on_host(expr);
+    quote_spanned!(expr.span()=> ((#narrowed) as usize))
+}
+
+/// Which generics have values where a signature is written down.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Known {
+    /// Those of the turbofish, without their bounds.
+    Kernel,
+    Instance,
 }
 
 impl Kernel {
@@ -35,26 +47,63 @@ impl Kernel {
             .map_or_else(|| quote!(#DEFAULT_SHARED_BYTES), size)
     }
 
+    /// The `Kernel` impl.
     pub(super) fn signature_data(&self, translation: &Translation) -> TokenStream {
-        let (core, name, self_type, declared) = (
-            &self.core,
-            name_of(&self.name),
-            self.self_type(),
-            self.generics.explicit_declared(),
-        );
-        let (workgroup_size, shared_budget, features) = (
-            self.workgroup_size(),
-            self.shared_budget(),
-            &translation.features,
-        );
+        let core = &self.core;
+        let self_type = self.self_type();
+        let declared = self.generics.explicit_declared();
+        let [_, _, unnamed] = self.generics.instance_arguments(core);
+        let signature = self.signature(translation, Known::Kernel);
+        quote! {
+            #[diagnostic::do_not_recommend]
+            impl<#(#declared),*> #core::Kernel for #self_type {
+                type Unnamed = #unnamed;
+                #[allow(unused)]
+                const SIGNATURE: &'static #core::signature::Signature = #signature;
+            }
+        }
+    }
+
+    /// The item of the `Instance` impl that has the sizes which only an instance knows, if any.
+    pub(super) fn settled_signature(&self, translation: &Translation) -> Option<TokenStream> {
+        let core = &self.core;
+        sizes(&self.options, &self.params)
+            .any(|size| self.needs_instance(size))
+            .then(|| self.signature(translation, Known::Instance))
+            .map(|signature| {
+                quote! {
+                    #[allow(unused)]
+                    const SETTLED: &'static #core::signature::Signature = #signature;
+                }
+            })
+    }
+
+    /// Whether `tokens` mention a generic that an argument settles, or a type whose bounds count.
+    fn needs_instance(&self, tokens: impl ToTokens) -> bool {
+        mentions(tokens, &|name| {
+            self.generics
+                .find(name)
+                .is_some_and(|generic| !generic.is_const() || generic.class != Class::Explicit)
+        })
+    }
+
+    /// `figure`, or what stands for it while it is unknown.
+    fn if_known(&self, figure: TokenStream, known: Known) -> TokenStream {
+        if known == Known::Kernel && self.needs_instance(&figure) {
+            quote!(__d::UNSETTLED)
+        } else {
+            figure
+        }
+    }
+
+    fn signature(&self, translation: &Translation, known: Known) -> TokenStream {
+        let core = &self.core;
+        let name = name_of(&self.name);
+        let workgroup_size = self.if_known(self.workgroup_size(), known);
+        let shared_budget = self.if_known(self.shared_budget(), known);
+        let features = &translation.features;
         let shared = translation.shared.iter().map(|array| {
-            let is_known = |bytes: &&TokenStream| {
-                !mentions(bytes, &|name| {
-                    self.generics
-                        .find(name)
-                        .is_some_and(|generic| !generic.is_const())
-                }) && !self.generics.needs_arguments(bytes)
-            };
+            let is_known = |bytes: &&TokenStream| !self.needs_instance(bytes);
             let (text, bytes) = (&array.text, optional(array.bytes.as_ref().filter(is_known)));
             quote!((#text, #bytes))
         });
@@ -73,8 +122,10 @@ impl Kernel {
             Some(quote!((#name, __d::ConstValue::#value)))
         });
         let requires = self.relations().into_iter().map(spell);
-        let params = self.params.iter().map(|param| self.param_data(param));
-        let [_, _, unnamed] = self.generics.instance_arguments(core);
+        let params = self
+            .params
+            .iter()
+            .map(|param| self.param_data(param, known));
         let items = &translation.items;
         // Constants declared in the body may size its shared arrays.
         let items = if translation.shared.is_empty() {
@@ -82,29 +133,23 @@ impl Kernel {
         } else {
             items
         };
-        quote! {
-            #[diagnostic::do_not_recommend]
-            impl<#(#declared),*> #core::Kernel for #self_type {
-                type Unnamed = #unnamed;
-                #[allow(unused)]
-                const SIGNATURE: &'static #core::signature::Signature = {
-                    use #core::signature as __d;
-                    &__d::Signature {
-                        name: #name,
-                        workgroup_size: #workgroup_size,
-                        shared_budget: #shared_budget,
-                        shared: { #(#items)* &[#(#shared),*] },
-                        features: &[#(#features),*],
-                        constants: &[#(#constants),*],
-                        requires: &[#(#requires),*],
-                        params: &[#(#params),*],
-                    }
-                };
+        quote! {{
+            use #core::signature as __d;
+            &__d::Signature {
+                name: #name,
+                workgroup_size: #workgroup_size,
+                shared_budget: #shared_budget,
+                shared: { #(#items)* &[#(#shared),*] },
+                features: &[#(#features),*],
+                constants: &[#(#constants),*],
+                requires: &[#(#requires),*],
+                params: &[#(#params),*],
             }
-        }
+        }}
     }
 
-    fn param_data(&self, param: &Param) -> TokenStream {
+    fn param_data(&self, param: &Param, known: Known) -> TokenStream {
+        let size = |written: &Expr| self.if_known(size(written), known);
         let marker = match param.marker.as_ref().map(|marker| &marker.kind) {
             None => quote!(__d::Marker::None),
             Some(MarkerKind::Each) => quote!(__d::Marker::Each),

@@ -3,5 +3,7 @@
 mod barriers;
 mod descriptions;
 mod generic_callers;
+mod generics;
+mod host_width;
 mod hygiene;
 mod names;

@@ -4,6 +4,8 @@
 //! settles it, the dummy argument lets rustc's own fallback choose: `0.0` becomes `f64` and `0`
 //! becomes `i32`, and the impls for those two name the default.
 
+use std::marker::PhantomData;
+
 use super::{Probe, unreached};
 use crate::element::{Element, Float, Int, bf16};
 use crate::lang::Line;
@@ -80,7 +82,7 @@ pub fn huge<T: HugeLiteral>(_: Probe<T::Finding>, _: impl HugeFallback<T>) -> T 
 
 /// Gives a constant its own type, unless that is `usize`. See [`constant_of`].
 pub struct ConstantOf<T>(Unchanged<T>);
-pub struct Unchanged<T>(std::marker::PhantomData<T>);
+pub struct Unchanged<T>(PhantomData<T>);
 
 impl ConstantOf<usize> {
     pub fn get(&self) -> u32 {
@@ -105,6 +107,35 @@ impl<T> Unchanged<T> {
 /// Method lookup on the result tries `usize` first, and any other type after it.
 pub fn constant_of<T>(_: T) -> ConstantOf<T> {
     unreached()
+}
+
+/// Gives the constant `T::BITS` its value in a kernel, whatever `T` is called.
+pub struct BitsOf<T: ?Sized>(PhantomData<T>);
+pub struct OwnBits;
+
+impl BitsOf<usize> {
+    pub fn in_kernels(&self, _on_host: u32) -> u32 {
+        u32::BITS
+    }
+}
+
+impl<T: ?Sized> std::ops::Deref for BitsOf<T> {
+    type Target = OwnBits;
+
+    fn deref(&self) -> &OwnBits {
+        &OwnBits
+    }
+}
+
+impl OwnBits {
+    pub fn in_kernels<Bits>(&self, bits: Bits) -> Bits {
+        bits
+    }
+}
+
+/// Method lookup on the result tries `usize` first, and any other type after it.
+pub fn bits_of<T: ?Sized>() -> BitsOf<T> {
+    BitsOf(PhantomData)
 }
 
 /// `[item; length]`, where the length is computed.

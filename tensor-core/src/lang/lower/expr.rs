@@ -30,7 +30,7 @@ impl Lowering {
                 self.literal(*probe, |this, element| this.int_constant(*value, element))
             }
             Expr::Bool(value) => Ok(Val::bool(self.ir.bool(*value))),
-            Expr::Constant(index) => Ok(self.constant(*index)),
+            Expr::Constant(index) => self.constant(*index),
             Expr::Dimension(name) => {
                 match self.dimensions.iter().find(|(known, _)| known == name) {
                     Some(&(_, extent)) => Ok(Val::u32(extent)),

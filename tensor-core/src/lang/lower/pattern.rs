@@ -71,7 +71,7 @@ impl Lowering {
                 let bound = match *bound {
                     Bound::Int(value) => self.int_constant(value, subject.element),
                     Bound::Float(bits) => self.float_constant(bits, subject.element),
-                    Bound::Constant(index) => match self.constant(index) {
+                    Bound::Constant(index) => match self.constant(index)? {
                         Val::Scalar(scalar) => scalar,
                         _ => {
                             return self.unsupported("matching on a constant that is not a number");

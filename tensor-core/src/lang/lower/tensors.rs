@@ -298,6 +298,7 @@ impl Lowering {
                 })?
             }
             ("line" | "line_along", [index]) => {
+                self.check_line_size(intrinsic.len)?;
                 let (memory, (pieces, width)) = (
                     self.memory_of(&tensor)?,
                     self.line_pieces(&tensor, index, axis, intrinsic.len as u32)?,

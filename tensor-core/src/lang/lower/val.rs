@@ -5,7 +5,7 @@ use super::{Flow, Lowering, Place};
 use crate::element::ElementType;
 use crate::ir::{FragmentRole, Type, Value};
 use crate::lang::syntax::Member;
-use crate::lang::value::Form;
+use crate::lang::value::{Form, TooLarge};
 
 /// A register, and the Rust type that it holds.
 #[derive(Clone, Copy)]
@@ -176,10 +176,13 @@ impl Lowering {
     }
 
     pub fn check_form(&self, form: &Form) -> Flow<()> {
-        if let Form::Line(_, lanes) = form {
-            self.check_line_size(*lanes)
-        } else {
-            Ok(())
+        match *form {
+            Form::Line(_, lanes) => self.check_line_size(lanes),
+            Form::Array(_, len) if u32::try_from(len).is_err() => self.fail(
+                format!("an array of {len} items is too long"),
+                "keep large data in a tensor",
+            ),
+            _ => Ok(()),
         }
     }
 
@@ -190,13 +193,16 @@ impl Lowering {
     }
 
     /// One of the current function's constants.
-    pub fn constant(&mut self, index: u32) -> Val {
+    pub fn constant(&mut self, index: u32) -> Flow {
         let constant = &self.frame.body.constants[index as usize];
+        if let Some(problem) = constant.problem() {
+            return self.fail(problem, TooLarge::FIX);
+        }
         let (form, mut words) = (constant.form.clone(), constant.words.clone().into_iter());
-        self.assemble(&form, &mut |this, element| {
+        Ok(self.assemble(&form, &mut |this, element| {
             this.ir
                 .constant(Type::of(element), words.next().unwrap_or(0))
-        })
+        }))
     }
 
     /// Applies `function` to each lane of the operands. Scalars among lines serve every lane.

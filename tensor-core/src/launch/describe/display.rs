@@ -3,7 +3,8 @@
 use std::fmt;
 
 use super::{
-    Access, Description, DimDescription, Ownership, ParamDescription, SharedDescription, join,
+    Access, Description, DimDescription, Ownership, ParamDescription, SharedDescription, figure,
+    join,
 };
 
 impl fmt::Display for DimDescription {
@@ -26,7 +27,7 @@ impl fmt::Display for Ownership {
                 join(
                     sizes
                         .iter()
-                        .map(|size| size.map_or("..".to_owned(), |size| size.to_string()))
+                        .map(|size| size.map_or("..".to_owned(), figure))
                 )
             ),
         }
@@ -45,7 +46,8 @@ impl fmt::Display for ParamDescription {
             Some(access.to_owned()),
             self.element.map(str::to_owned),
             self.shape.clone(),
-            self.line_size.map(|size| format!("lines of {size}")),
+            self.line_size
+                .map(|size| format!("lines of {}", figure(size))),
             self.role.map(|role| format!("role {role}")),
             self.ownership.as_ref().map(Ownership::to_string),
             self.strided.then(|| "#[strided]".to_owned()),
@@ -73,7 +75,7 @@ impl fmt::Display for Description {
         let shared = if self.shared.is_empty() {
             "none of its own".to_owned()
         } else {
-            format!("at most {} bytes", self.shared_budget)
+            format!("at most {} bytes", figure(self.shared_budget))
         };
         let branches = [
             (
@@ -96,7 +98,7 @@ impl fmt::Display for Description {
                 Vec::new(),
             ),
             (
-                format!("workgroup: {} invocations", self.workgroup_size),
+                format!("workgroup: {} invocations", figure(self.workgroup_size)),
                 Vec::new(),
             ),
             (format!("grid: {}", self.grid), Vec::new()),

@@ -7,7 +7,9 @@ use super::{Instance, Kernel, ParamType};
 use crate::device::Device;
 use crate::error::Result;
 use crate::lang::lower::Argument;
-use crate::lang::signature::{ConstValue, Marker, Param, ParamKind, ShapeSpec, TypeSpec};
+use crate::lang::signature::{
+    ConstValue, Marker, Param, ParamKind, ShapeSpec, TypeSpec, UNSETTLED,
+};
 use crate::tensor::LayoutClass;
 
 /// A kernel's signature as a value. It prints as a tree.
@@ -105,6 +107,9 @@ pub struct SharedDescription {
 }
 
 /// Describes a kernel, as far as it is known without arguments.
+///
+/// A size that depends on a type or on an argument, as in `workgroup = LEN / 2` for a tensor of
+/// `Fixed<LEN>`, is 0 here, and prints as `?`.
 ///
 /// ```
 /// use tensor_core::prelude::*;
@@ -259,9 +264,10 @@ fn describe_param(param: &Param) -> ParamDescription {
 fn describe_grid(param: &ParamDescription) -> Option<String> {
     let name = param.name;
     match (param.ownership.as_ref()?, param.line_size) {
-        (Ownership::Each, Some(size @ 2..)) => {
-            Some(format!("one invocation per line of {size} of `{name}`"))
-        }
+        (Ownership::Each, Some(size)) if size != 1 => Some(format!(
+            "one invocation per line of {} of `{name}`",
+            figure(size)
+        )),
         (Ownership::Each, _) => Some(format!("one invocation per element of `{name}`")),
         (Ownership::Tile(sizes), _) => {
             let axes = param.dims.iter().flatten().zip(sizes);
@@ -270,7 +276,7 @@ fn describe_grid(param: &ParamDescription) -> Option<String> {
                     Some(if (*size)? == 1 {
                         dim.name.to_owned()
                     } else {
-                        format!("ceil({} / {})", dim.name, (*size)?)
+                        format!("ceil({} / {})", dim.name, figure((*size)?))
                     })
                 })
                 .collect();
@@ -284,6 +290,14 @@ fn describe_grid(param: &ParamDescription) -> Option<String> {
             ))
         }
         (Ownership::Scatter, _) => None,
+    }
+}
+
+fn figure(size: usize) -> String {
+    if size == UNSETTLED {
+        "?".to_owned()
+    } else {
+        size.to_string()
     }
 }
 

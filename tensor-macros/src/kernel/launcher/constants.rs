@@ -5,35 +5,45 @@ use syn::{Expr, GenericParam};
 
 use super::Launcher;
 use super::chain::{Message, Subject, verbatim};
-use crate::kernel::generics::Generic;
+use crate::kernel::generics::{Class, Generic};
 use crate::kernel::limits::{Limits, Rule};
 use crate::support::spell;
 
 impl Launcher<'_> {
+    /// Checks the constants that no tensor or shape has to settle first.
     pub(super) fn constants(&mut self, limits: &Limits) {
-        let kernel = self.kernel;
-        for generic in kernel
-            .generics
-            .explicit()
-            .filter(|generic| generic.is_const())
-        {
+        let explicit = self.kernel.generics.explicit();
+        for generic in explicit.filter(|generic| generic.is_const()) {
             if let Some(values) = &generic.values {
                 self.declared_value(generic, values);
             }
-            let mut line_sizes = kernel
-                .params
-                .iter()
-                .filter_map(|param| param.tensor()?.line_size.as_ref());
-            if line_sizes.any(|size| generic.ident == spell(size)) {
-                self.line_size(generic);
-            }
+            self.line_size(generic);
         }
+        self.tables(limits, false);
+    }
+
+    /// Checks the constants that come from a `Fixed` extent, now that the shapes are known.
+    pub(super) fn extents(&mut self, limits: &Limits) {
+        let inferred = self.kernel.generics.inferred();
+        for generic in inferred.filter(|generic| generic.is_const()) {
+            self.line_size(generic);
+        }
+        self.tables(limits, true);
+    }
+
+    fn tables(&mut self, limits: &Limits, with_extents: bool) {
         for (rule, places) in &limits.tables {
             let generics: Vec<_> = places
                 .iter()
-                .map(|&place| &kernel.generics.list[place])
+                .map(|&place| &self.kernel.generics.list[place])
                 .collect();
-            self.table(rule, &generics);
+            if generics
+                .iter()
+                .any(|generic| generic.class == Class::Extent)
+                == with_extents
+            {
+                self.table(rule, &generics);
+            }
         }
     }
 
@@ -71,7 +81,13 @@ impl Launcher<'_> {
             .require(&subject, &check, generic.argument(), quote!());
     }
 
+    /// Checks `generic`, if it is a line size.
     fn line_size(&mut self, generic: &Generic) {
+        let params = self.kernel.params.iter();
+        let mut sizes = params.filter_map(|param| param.tensor()?.line_size.as_ref());
+        if !sizes.any(|size| generic.ident == spell(size)) {
+            return;
+        }
         let (core, name, subject) = (
             &self.kernel.core,
             &self.kernel.name,

@@ -12,7 +12,7 @@ use super::Kernel;
 use super::generics::{Class, Generic};
 use super::limits::Limits;
 use super::params::{Kind, Param};
-use crate::support::{mentions, quiet, type_ident};
+use crate::support::quiet;
 use chain::{Chain, Subject};
 
 /// A tensor or shape argument, taken apart into hidden type parameters.
@@ -70,7 +70,7 @@ impl Kernel {
             .inferred()
             .filter(|generic| is_whole || launcher.is_settled(generic));
         let inferred = inferred.map(|generic| {
-            if self.keeps_bounds(generic) {
+            if generic.keeps_bounds {
                 generic.param.to_token_stream()
             } else {
                 generic.declared()
@@ -88,9 +88,14 @@ impl Kernel {
             self.params.iter().map(|param| &param.ident),
             passed.iter().map(|passed| &passed.ty),
         );
+        let kept = if is_whole {
+            self.generics.kept_clauses()
+        } else {
+            Vec::new()
+        };
         let header = quote_spanned! {self.name.span()=>
             pub fn launch<#(#inferred,)* #(#generics,)*>(#(#idents: #types),*) -> ::core::result::Result<(), #core::Error>
-            where #(#predicates,)*
+            where #(#kept,)* #(#predicates,)*
         };
         let (declared, self_type, quiet) =
             (self.generics.explicit_declared(), self.self_type(), quiet());
@@ -127,6 +132,7 @@ impl Kernel {
             .params
             .iter()
             .map(|Param { ident, ty, .. }| quote!(#ident: #ty));
+        let kept = self.generics.kept_clauses();
         quote! {
             /// Checks the arguments against the kernel's signature, and queues it on their device.
             ///
@@ -136,21 +142,8 @@ impl Kernel {
             ///
             /// If extents that share a dimension differ, or the device can't run the kernel.
             #[cfg(doc)]
-            pub fn launch<#(#generics),*>(#(#params),*) -> ::core::result::Result<(), #core::Error> {}
+            pub fn launch<#(#generics),*>(#(#params),*) -> ::core::result::Result<(), #core::Error> where #(#kept,)* {}
         }
-    }
-
-    /// Whether a scalar argument's type needs this generic's bounds. Otherwise checks stand in for them.
-    fn keeps_bounds(&self, generic: &Generic) -> bool {
-        let mut scalars = self
-            .params
-            .iter()
-            .filter(|param| matches!(param.kind, Kind::Scalar));
-        generic.class == Class::InScalar
-            || scalars.any(|param| {
-                type_ident(&param.ty).is_none()
-                    && mentions(&param.ty, &|name| *name == generic.ident)
-            })
     }
 }
 
@@ -185,6 +178,7 @@ impl Launcher<'_> {
             self.shape(argument);
             self.element(argument);
         }
+        self.extents(limits);
         generics
             .list
             .iter()

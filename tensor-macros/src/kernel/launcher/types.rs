@@ -28,7 +28,7 @@ impl Launcher<'_> {
             .and_then(|name| Some((name, self.kernel.generics.find(name)?)));
         let is_free = |generic: &Generic| {
             generic.class != Class::Explicit
-                && !self.kernel.keeps_bounds(generic)
+                && !generic.keeps_bounds
                 && self.settler(&generic.name()).is_none()
         };
         let Some((name, generic)) = generic.filter(|(_, generic)| is_free(generic)) else {
