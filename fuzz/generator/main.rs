@@ -1,36 +1,26 @@
-//! The build script: writes random programs twice, as plain Rust and under `#[device_fn]`.
-//!
-//! The two files differ only in that attribute, so their line numbers agree.
+//! The build script: writes the random programs whose seeds the environment names.
 
-mod expressions;
-mod indices;
+#[allow(dead_code, reason = "only a run can tell some of the features")]
+#[path = "../src/kernel/feature.rs"]
+mod feature;
+mod function;
+mod kernel;
 #[allow(dead_code, reason = "the generator needs only integers")]
 #[path = "../../tests/src/random.rs"]
 mod random;
-mod statements;
-mod writer;
 
 use std::collections::BTreeSet;
+use std::env;
 use std::num::ParseIntError;
-use std::path::Path;
-use std::{env, fs};
+use std::path::PathBuf;
 
-/// What every program may use.
-const COMMON: &str = "
-#[device_fn] pub trait Program { fn run(a: i32, b: u32, c: u32, f: f32, x: &Table) -> u32; }
-#[device_fn] fn note(digest: &mut u32, value: u32) { *digest = *digest * 31 + value; }
-#[device_fn] fn bump(n: &mut u32) -> u32 { *n += 1; *n }
-#[derive(Clone, Copy)] struct Record { count: i32, bits: u32, cells: [u32; 3] }
-#[device_fn] impl Record {
-    fn absorb(&mut self, n: u32) { self.cells[(n % 3) as usize] ^= self.bits; self.count -= 1; self.bits = n; }
-    fn total(self) -> u32 { self.count as u32 + self.bits * 3 + self.cells[0] * 5 + self.cells[1] * 7 + self.cells[2] }
-}
-";
+/// The variables that name the seeds of functions and of kernels, and the small batch.
+const BATCHES: [(&str, &str); 2] = [("FUZZ_SEEDS", "0..16"), ("FUZZ_KERNELS", "0..30")];
 
 /// Reads a list such as `0..40,264`.
 fn parse_seeds(list: &str) -> Result<BTreeSet<u64>, ParseIntError> {
     let mut seeds = BTreeSet::new();
-    for item in list.split(',').map(str::trim) {
+    for item in list.split_terminator(',').map(str::trim) {
         match item.split_once("..") {
             Some((start, end)) => seeds.extend(start.parse::<u64>()?..end.parse()?),
             None => seeds.extend([item.parse::<u64>()?]),
@@ -40,21 +30,18 @@ fn parse_seeds(list: &str) -> Result<BTreeSet<u64>, ParseIntError> {
 }
 
 fn main() -> std::io::Result<()> {
-    println!("cargo::rerun-if-env-changed=FUZZ_SEEDS");
-    let list = env::var("FUZZ_SEEDS").unwrap_or("0..40".into());
-    let seeds =
-        parse_seeds(&list).expect("FUZZ_SEEDS must be numbers and ranges, such as `0..40,264`");
-    let programs: String = seeds.iter().copied().map(writer::program).collect();
-    let device = format!("{COMMON}{programs}");
-    let cases: String = seeds
-        .iter()
-        .map(|seed| format!("case::<plain::P{seed}, device::P{seed}>({seed}),\n"))
-        .collect();
-    let out = env::var_os("OUT_DIR").expect("cargo sets OUT_DIR");
-    fs::write(
-        Path::new(&out).join("plain.rs"),
-        device.replace("#[device_fn] ", ""),
-    )?;
-    fs::write(Path::new(&out).join("device.rs"), device)?;
-    fs::write(Path::new(&out).join("cases.rs"), format!("&[\n{cases}]"))
+    let is_small_batch = BATCHES.iter().all(|(name, _)| env::var(name).is_err());
+    println!("cargo::rustc-check-cfg=cfg(small_batch)");
+    if is_small_batch {
+        println!("cargo::rustc-cfg=small_batch");
+    }
+    let [functions, kernels] = BATCHES.map(|(name, small)| {
+        println!("cargo::rerun-if-env-changed={name}");
+        let chosen = env::var(name).unwrap_or_default();
+        parse_seeds(if is_small_batch { small } else { &chosen })
+            .unwrap_or_else(|_| panic!("{name} must be numbers and ranges, such as `0..40,264`"))
+    });
+    let out = PathBuf::from(env::var_os("OUT_DIR").expect("cargo sets OUT_DIR"));
+    function::write(&functions, &out)?;
+    kernel::write(&kernels, &out)
 }

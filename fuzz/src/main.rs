@@ -1,50 +1,71 @@
 //! Runs random programs as plain Rust and on every device, with and without optimisation.
 //!
-//! Results must be equal, and a panic in plain Rust must be a fault of the same kind on the same
-//! line. `cargo test -p fuzz` runs a small batch; docs/debugging.md describes the long run.
+//! Results must be equal, and a fault must be of the same kind and on the same line.
+//! `cargo test -p fuzz` runs a small batch; docs/debugging.md describes the long run.
 
-mod compare;
-mod programs;
+mod function;
+mod kernel;
+#[allow(dead_code, unused_imports, reason = "a batch uses only a part of it")]
+mod model;
+mod tally;
 
 use std::process::ExitCode;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+use std::time::Instant;
 
-use tensor_core::Device;
+use tensor_core::{Device, DeviceBuilder};
 
-use compare::Tally;
-use programs::CASES;
+use kernel::Feature;
+use tally::Tally;
 
-fn devices() -> Vec<(String, Device)> {
-    let mut devices = Vec::new();
-    for optimize in [true, false] {
-        let builder = Device::builder().optimize(optimize);
-        let gpu = tests::open_gpu(builder.clone());
-        let name = |device: &Device| {
-            format!(
-                "{device}, {}",
-                if optimize { "optimised" } else { "unoptimised" }
-            )
-        };
-        devices.extend(
-            [builder.cpu()]
-                .into_iter()
-                .chain(gpu)
-                .map(|device| (name(&device), device)),
-        );
-    }
-    devices
+/// Each device, with its name in a report.
+type Devices = [(String, Device)];
+
+/// Opens a device in each of three ways.
+fn open(device: impl Fn(DeviceBuilder) -> Option<Device>) -> Vec<(String, Device)> {
+    let builders = [
+        ("optimised", Device::builder()),
+        (
+            "unoptimised",
+            Device::builder().optimize(false).cpu_subgroup_size(4),
+        ),
+        ("portable", Device::builder().portable(true)),
+    ];
+    let named = |(way, builder)| device(builder).map(|device| (format!("{device}, {way}"), device));
+    builders.into_iter().filter_map(named).collect()
 }
 
-fn run() -> Tally {
-    let (devices, next) = (devices(), AtomicUsize::new(0));
-    devices.iter().for_each(|(name, _)| println!("on {name}"));
-    compare::catch_panics_of_programs();
+fn gpu(builder: DeviceBuilder) -> Option<Device> {
+    let device = builder.auto().unwrap_or_else(|error| panic!("{error}"));
+    (!device.is_cpu()).then_some(device)
+}
+
+fn with_cpus(gpus: &Devices) -> Vec<(String, Device)> {
+    [&open(|builder| Some(builder.cpu())), gpus].concat()
+}
+
+/// Shares out the cases among threads. Each has CPU devices of its own.
+fn run_all<Case: Sync>(
+    kind: &str,
+    cases: &[Case],
+    compare: fn(&Case, &Devices) -> Tally,
+    gpus: &Devices,
+) -> Tally {
+    let start = Instant::now();
+    let next = AtomicUsize::new(0);
     let work = || {
+        let devices = with_cpus(gpus);
         let mut tally = Tally::default();
-        while let Some(case) = CASES.get(next.fetch_add(1, Relaxed)) {
-            tally += compare::compare(case, &devices);
+        loop {
+            let number = next.fetch_add(1, Relaxed);
+            let Some(case) = cases.get(number) else {
+                return tally;
+            };
+            if number > 0 && number % 200 == 0 {
+                println!("{number} {kind} begun after {:.0?}", start.elapsed());
+            }
+            tally += compare(case, &devices);
         }
-        tally
     };
     let mut total = Tally::default();
     std::thread::scope(|scope| {
@@ -53,12 +74,29 @@ fn run() -> Tally {
             total += worker.join().expect("no worker panics");
         }
     });
-    println!("{} programs: {total}", CASES.len());
+    println!("{} {kind} in {:.0?}: {total}", cases.len(), start.elapsed());
     total
 }
 
+/// The tallies of the functions and of the kernels.
+fn run(gpus: &Devices) -> [Tally; 2] {
+    with_cpus(gpus)
+        .iter()
+        .for_each(|(name, _)| println!("on {name}"));
+    function::catch_panics_of_programs();
+    let functions = run_all("functions", function::CASES, function::compare, gpus);
+    let kernels = run_all("kernels", kernel::CASES, kernel::compare, gpus);
+    for (feature, text) in Feature::ALL {
+        println!(
+            "{:6} with {text}",
+            kernels.features.get(feature).unwrap_or(&0)
+        );
+    }
+    [functions, kernels]
+}
+
 fn main() -> ExitCode {
-    if run().disagreements == 0 {
+    if run(&open(gpu)).iter().all(|tally| tally.disagreements == 0) {
         ExitCode::SUCCESS
     } else {
         ExitCode::FAILURE
@@ -67,10 +105,18 @@ fn main() -> ExitCode {
 
 #[test]
 fn random_programs_mean_the_same_everywhere() {
-    let tally = run();
-    assert_eq!(tally.disagreements, 0);
-    assert!(
-        tally.faults > 0 && tally.results > tally.faults,
-        "the programs should mostly succeed: {tally}"
-    );
+    let [functions, kernels] = run(&open(tests::open_gpu));
+    assert_eq!(functions.disagreements + kernels.disagreements, 0);
+    if cfg!(small_batch) {
+        for tally in [&functions, &kernels] {
+            let is_balanced = tally.faults > 0 && tally.results > tally.faults;
+            assert!(is_balanced, "the programs should mostly succeed: {tally}");
+        }
+        for (feature, text) in Feature::ALL {
+            assert!(
+                kernels.features.contains_key(feature),
+                "no kernel has {text}"
+            );
+        }
+    }
 }

@@ -1,7 +1,7 @@
 //! Indices and guards that are right, or nearly so. A check that range analysis wrongly removes
 //! shows as a fault that plain Rust has and the device lacks.
 
-use crate::writer::{Kind, Type, Writer, note};
+use super::writer::{Kind, Type, Writer, note};
 
 /// In these, `I` and `J` are variables, `N` is the length, and `K` is a small number.
 const TERMS: &[&str] = &[

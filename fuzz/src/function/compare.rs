@@ -1,12 +1,13 @@
 //! Runs one program everywhere, and compares what comes of it.
 
 use std::cell::Cell;
-use std::{fmt, panic};
+use std::panic;
 
 use tensor_core::{Device, Error, Fixed, Result, Tensor};
 use tests::Random;
 
-use crate::programs::{Case, Input, SOURCE};
+use super::programs::{Case, Input, SOURCE};
+use crate::tally::Tally;
 
 const INPUTS: usize = 96;
 /// Each input that faults needs a launch of its own.
@@ -18,32 +19,6 @@ enum Outcome {
     Value(u32),
     OutOfRange { line: u32 },
     Division { line: u32 },
-}
-
-/// Inputs that were compared on every device, and programs that disagreed.
-#[derive(Default)]
-pub struct Tally {
-    pub results: usize,
-    pub faults: usize,
-    pub disagreements: usize,
-}
-
-impl std::ops::AddAssign for Tally {
-    fn add_assign(&mut self, other: Self) {
-        self.results += other.results;
-        self.faults += other.faults;
-        self.disagreements += other.disagreements;
-    }
-}
-
-impl fmt::Display for Tally {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(
-            f,
-            "{} results and {} faults compared, {} disagreements",
-            self.results, self.faults, self.disagreements
-        )
-    }
 }
 
 thread_local! {
@@ -168,7 +143,7 @@ pub fn compare(case: &Case, devices: &[(String, Device)]) -> Tally {
         tally += Tally {
             results: clean.len(),
             faults: faulty.len(),
-            disagreements: 0,
+            ..Tally::default()
         };
         for (name, device) in devices {
             for batch in faulty.chunks(1).chain([&clean[..]]) {

@@ -64,6 +64,10 @@ fn drive<P: device::Program, N>(
     ));
 }
 
+#[cfg_attr(
+    not(small_batch),
+    allow(dead_code, reason = "a batch may have no functions")
+)]
 const fn case<Plain: plain::Program, P: device::Program + 'static>(seed: u64) -> Case {
     Case {
         seed,

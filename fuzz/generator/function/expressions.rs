@@ -1,6 +1,6 @@
 //! Random expressions. Each is bracketed, so that it can stand anywhere.
 
-use crate::writer::{Kind, Type, Writer};
+use super::writer::{Kind, Type, Writer};
 
 /// In a template, `S` is an operand of the result's type, `I`, `U`, `F` and `B` are operands of
 /// those types, `D` is a divisor, and `T` is a float so small and round that arithmetic is exact.

@@ -1,6 +1,6 @@
 //! Random statements. Every loop ends after a few turns, whatever its values.
 
-use crate::writer::{Kind, Type, Writer, note};
+use super::writer::{Kind, Type, Writer, note};
 
 const DEEPEST_BLOCK: usize = 4;
 

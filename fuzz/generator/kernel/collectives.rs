@@ -1,0 +1,126 @@
+//! Subgroup and workgroup calls, which mean something at every subgroup size.
+
+use super::items::{Element, Item};
+use super::values::note;
+use super::writer::{Writer, either, together};
+use crate::feature::Feature;
+
+const SUBGROUP_FOLDS: &[&str] = &[
+    "subgroup_sum",
+    "subgroup_min",
+    "subgroup_max",
+    "subgroup_inclusive_sum",
+    "subgroup_exclusive_sum",
+];
+
+impl Writer {
+    /// A number that differs between lanes, and is below the size of any partial subgroup.
+    pub fn lane_mask(&mut self) -> String {
+        let aligned = 1 << self.signature.workgroup.trailing_zeros();
+        match self.random.below(4) {
+            0 => format!("{}u32", self.random.below(aligned)),
+            _ => self.within(&format!("{aligned}u32")),
+        }
+    }
+
+    pub fn shuffle(&mut self) {
+        self.features.insert(Feature::Shuffle);
+        let item = Item::random(&mut self.random, Element::ALL);
+        let value = self.fresh(item);
+        let name = self
+            .random
+            .pick(&["subgroup_shuffle", "subgroup_shuffle_xor"]);
+        // No subgroup has more than 128 lanes, so this must make no difference.
+        let excess = self.random.pick(&["", "", " + (h << 7u32)"]);
+        let call = together(name, &format!("{value}, {}{excess}", self.lane_mask()));
+        self.line(note(&call, item));
+    }
+
+    /// A condition that most lanes agree on.
+    fn vote(&mut self, name: &str) -> String {
+        let test = if name.ends_with("all") { "!=" } else { "==" };
+        format!(
+            "{} % {}u32 {test} 0u32",
+            self.word(),
+            self.random.pick(&[2, 7, 40])
+        )
+    }
+
+    pub fn subgroup_call(&mut self) {
+        self.features.insert(Feature::SubgroupCall);
+        let word = Item::scalar(Element::U32);
+        let statement = match self.random.below(8) {
+            0 => {
+                let name = self.random.pick(&["subgroup_any", "subgroup_all"]);
+                note(
+                    &together(name, &self.vote(name)),
+                    Item::scalar(Element::Bool),
+                )
+            }
+            1 => {
+                let ballot = together("subgroup_ballot", &self.condition(false));
+                note(&format!("weigh_ballot({ballot})"), word)
+            }
+            2 => note(&together("subgroup_product", "h | 1u32"), word),
+            _ => {
+                let name = self.random.pick(SUBGROUP_FOLDS);
+                let item = Item::random(&mut self.random, exact_in(name));
+                note(&together(name, &self.fresh(item)), item)
+            }
+        };
+        if self.one_in(3) {
+            self.features.insert(Feature::PartialSubgroup);
+            let condition = self.condition(false);
+            self.line(format!(
+                "if {condition} {{ {statement} }}{}",
+                either("", " c.rejoin().await;")
+            ));
+        } else {
+            self.line(statement);
+        }
+    }
+
+    /// A vote of the workgroup, which may guard a barrier.
+    pub fn workgroup_vote(&mut self) -> String {
+        self.features.insert(Feature::WorkgroupCall);
+        let name = self.random.pick(&["workgroup_any", "workgroup_all"]);
+        together(name, &self.vote(name))
+    }
+
+    pub fn workgroup_call(&mut self) {
+        self.features.insert(Feature::WorkgroupCall);
+        self.features.extend(&self.around);
+        if self.one_in(4) {
+            let name = self.fresh_name();
+            self.line(format!(
+                "let {name} = {};",
+                together("workgroup_broadcast", "h")
+            ));
+            self.line(note(&name, Item::scalar(Element::U32)));
+            return self.declare(&name, true);
+        }
+        let name = self.random.pick(&[
+            "workgroup_sum",
+            "workgroup_min",
+            "workgroup_max",
+            "workgroup_broadcast",
+        ]);
+        let elements = if name == "workgroup_broadcast" {
+            Element::ALL
+        } else {
+            exact_in(name)
+        };
+        let item = Item::scalar(self.random.pick(elements));
+        let call = together(name, &self.fresh(item));
+        self.line(note(&call, item));
+    }
+}
+
+/// The elements for which a fold's order doesn't matter. A sum of `f16` rounds on the way.
+fn exact_in(fold: &str) -> &'static [Element] {
+    if fold.ends_with("sum") {
+        Element::ATOMIC
+    } else {
+        Element::NUMBERS
+    }
+}

@@ -1,0 +1,136 @@
+//! An operand's parent on a device, and ways to see it after a fault has poisoned it.
+
+use tensor_core::dynamic::{Argument, TensorRef};
+use tensor_core::interop::{self, wgpu};
+use tensor_core::prelude::*;
+use tensor_core::{ElementType, Error, Result};
+
+use super::trial::Operand;
+use crate::model::Scalar;
+
+/// A tensor of any element type.
+pub trait Parent {
+    fn view(&mut self) -> Result<Box<dyn AnyView + '_>>;
+    fn read(&self) -> Result<Vec<f64>>;
+    /// Prepares for [`changed_outside`](Self::changed_outside), before the launch.
+    fn watch(&mut self) -> Result<()>;
+    /// An element outside the view that is not as it was, even if the tensor is poisoned.
+    fn changed_outside(&self) -> Result<Option<usize>>;
+}
+
+pub trait AnyView {
+    fn argument(&mut self, name: &'static str) -> Argument<'_>;
+}
+
+impl<V: AsViewMut> AnyView for V {
+    fn argument(&mut self, name: &'static str) -> Argument<'_> {
+        TensorRef::new_mut(name, self).into()
+    }
+}
+
+struct Typed<'a, E> {
+    operand: &'a Operand,
+    tensor: Tensor<E, (usize,)>,
+    lent: Option<wgpu::Buffer>,
+}
+
+pub fn upload<'a>(device: &Device, operand: &'a Operand) -> Result<Box<dyn Parent + 'a>> {
+    fn typed<'a, E: Element + Scalar>(
+        device: &Device,
+        operand: &'a Operand,
+    ) -> Result<Box<dyn Parent + 'a>> {
+        Ok(Box::new(Typed::<E> {
+            operand,
+            tensor: vector(device, &operand.parent)?,
+            lent: None,
+        }))
+    }
+    match operand.element {
+        ElementType::U32 => typed::<u32>(device, operand),
+        ElementType::I32 => typed::<i32>(device, operand),
+        ElementType::F32 => typed::<f32>(device, operand),
+        ElementType::F16 => typed::<f16>(device, operand),
+        ElementType::BF16 => typed::<bf16>(device, operand),
+        ElementType::U8 => typed::<u8>(device, operand),
+        ElementType::I8 => typed::<i8>(device, operand),
+        ElementType::Bool => typed::<bool>(device, operand),
+        other => unreachable!("no random kernel takes {other}"),
+    }
+}
+
+fn vector<E: Element + Scalar>(device: &Device, values: &[f64]) -> Result<Tensor<E, (usize,)>> {
+    let elements = Vec::from_iter(values.iter().copied().map(E::from_f64));
+    Tensor::from_slice(device, (elements.len(),), &elements)
+}
+
+/// Faults at index `N + i` if element `i` is outside the view and has changed.
+#[kernel]
+fn fault_on_change<E: Element, N>(
+    before: &Tensor<E, (N,)>,
+    after: &Tensor<E, (N,)>,
+    #[each] is_outside: &mut Tensor<bool, (N,)>,
+) {
+    let (i,) = is_outside.index();
+    if is_outside.read() && before[i] != after[i] {
+        is_outside.write(before[N + i] == after[i]);
+    }
+}
+
+impl<E: Element + Scalar> Parent for Typed<'_, E> {
+    fn view(&mut self) -> Result<Box<dyn AnyView + '_>> {
+        let view = self
+            .operand
+            .placement
+            .view(&mut self.tensor, self.operand.extents)?;
+        Ok(if self.operand.is_table {
+            Box::new(view.at::<0>(0)?)
+        } else {
+            Box::new(view)
+        })
+    }
+
+    fn read(&self) -> Result<Vec<f64>> {
+        Ok(self.tensor.to_vec()?.into_iter().map(E::to_f64).collect())
+    }
+
+    fn watch(&mut self) -> Result<()> {
+        if !self.tensor.device().is_cpu() {
+            self.lent = Some(interop::lend(&self.tensor)?);
+        }
+        Ok(())
+    }
+
+    fn changed_outside(&self) -> Result<Option<usize>> {
+        let before = &self.operand.parent;
+        let mut is_outside = vec![true; before.len()];
+        self.operand
+            .places()
+            .for_each(|place| is_outside[place] = false);
+        let device = self.tensor.device();
+        if let Some(buffer) = &self.lent {
+            let after = copy_of::<E>(device, buffer, before.len())?;
+            let has_changed =
+                |&place: &usize| is_outside[place] && after[place].to_f64() != before[place];
+            return Ok((0..before.len()).find(has_changed));
+        }
+        // The CPU device lends nothing, but it is this thread's own, so `check` has only our faults.
+        drop(device.check());
+        let mut is_outside = Tensor::from_slice(device, (before.len(),), &is_outside)?;
+        fault_on_change::launch(&vector::<E>(device, before)?, &self.tensor, &mut is_outside)?;
+        match device.check() {
+            Err(Error::OutOfRange { index, bound, .. }) => Ok(Some((index - bound) as usize)),
+            other => other.map(|()| None),
+        }
+    }
+}
+
+/// The start of a buffer, copied by wgpu, which knows nothing of poison.
+fn copy_of<E: Element>(device: &Device, buffer: &wgpu::Buffer, len: usize) -> Result<Vec<E>> {
+    let copy = Tensor::<E, _>::zeros(device, (len,))?;
+    let (raw, queue) = interop::handles(device)?;
+    let mut encoder = raw.create_command_encoder(&Default::default());
+    let bytes = (len * size_of::<E>()).next_multiple_of(4) as u64;
+    encoder.copy_buffer_to_buffer(buffer, 0, &interop::lend(&copy)?, 0, bytes);
+    queue.submit([encoder.finish()]);
+    copy.to_vec()
+}
