@@ -26,19 +26,57 @@ pub(crate) const AMPLE_SHARED_BYTES: u32 = 32 * 1024;
 /// What the largest tiles of fragments need.
 pub(crate) const LAVISH_SHARED_BYTES: u32 = 48 * 1024;
 
-#[derive(Clone, Copy)]
-enum Choice {
-    OneRow,
-    FewRows,
-    Small,
-    Medium,
-    Large,
+/// Declares [`Choice`] from a table of kernels, whose const arguments both launch and describe it.
+macro_rules! choices {
+    ($($(#[$doc:meta])* $choice:ident => $kernel:ident<$($argument:literal),*>,)*) => {
+        #[derive(Clone, Copy)]
+        enum Choice {
+            $($(#[$doc])* $choice,)*
+        }
+
+        impl Choice {
+            fn launch<F: Float, const ACTIVATION: u32>(
+                self,
+                [a, b, addend]: [&View3<'_, F>; 3],
+                bias: &View<'_, F, (usize,)>,
+                c: &mut ViewMut<'_, F, (usize, usize, usize)>,
+            ) -> Result<()> {
+                match self {
+                    $(Self::$choice => $kernel::<$($argument,)* ACTIVATION>::launch(a, b, bias, addend, c),)*
+                }
+            }
+
+            /// The kind of kernel, and its tile.
+            fn describe(self) -> (&'static str, [usize; 3]) {
+                match self {
+                    $(Self::$choice => choices!(@describe $kernel $($argument)*),)*
+                }
+            }
+        }
+    };
+    (@describe skinny_matmul $rows:literal) => {
+        ("split sums", [$rows, skinny::WIDTH, skinny::DEPTH])
+    };
+    (@describe tiled_matmul $rows:literal $columns:literal $steps:literal $($rest:literal)*) => {
+        ("tiled", [$rows, $columns, $steps])
+    };
+    (@describe fragment_matmul $rows:literal $columns:literal $steps:literal $($rest:literal)*) => {
+        ("tensor cores", [$rows, $columns, $steps])
+    };
+}
+
+choices! {
+    OneRow => skinny_matmul<1>,
+    FewRows => skinny_matmul<4>,
+    Small => tiled_matmul<32, 32, 16, 1, 1>,
+    Medium => tiled_matmul<64, 64, 16, 2, 1>,
+    Large => tiled_matmul<128, 128, 16, 2, 2>,
     /// For subgroups of any size. The other tiles of fragments are for subgroups of 32.
-    PlainFragments,
-    FewRowsOfFragments,
-    SmallFragments,
-    MediumFragments,
-    LargeFragments,
+    PlainFragments => fragment_matmul<64, 64, 32, 128>,
+    FewRowsOfFragments => fragment_matmul<16, 32, 256, 64>,
+    SmallFragments => fragment_matmul<64, 64, 64, 128>,
+    MediumFragments => fragment_matmul<128, 128, 32, 128>,
+    LargeFragments => fragment_matmul<128, 256, 32, 256>,
 }
 
 impl<F: Float> Problem<'_, F> {
@@ -75,42 +113,18 @@ impl<F: Float> Problem<'_, F> {
     }
 
     pub fn launch(&self, result: Operand<'_, F>) -> Result<()> {
-        let ((batch, m, _), (_, n, _), spare) =
-            (self.a.shape(), self.b.shape(), Operand::of(self.a));
-        let (a, b, c) = (
-            &self.a,
-            &self.b,
-            &mut ViewMut(result.laid_out((batch, m, n), [m * n, n, 1])),
-        );
+        let (batch, m, _) = self.a.shape();
+        let (_, n, _) = self.b.shape();
+        let spare = Operand::of(self.a);
+        let c = &mut ViewMut(result.laid_out((batch, m, n), [m * n, n, 1]));
         let bias = &self.bias.unwrap_or(spare.nothing::<_, 1>((0,)));
         let addend = &self.addend.unwrap_or(spare.nothing::<_, 3>((0, 0, 0)));
-        with_activation!(self.activation, A => match self.choose() {
-            Choice::OneRow => skinny_matmul::<1, A>::launch(a, b, bias, addend, c),
-            Choice::FewRows => skinny_matmul::<4, A>::launch(a, b, bias, addend, c),
-            Choice::Small => tiled_matmul::<32, 32, 16, 1, 1, A>::launch(a, b, bias, addend, c),
-            Choice::Medium => tiled_matmul::<64, 64, 16, 2, 1, A>::launch(a, b, bias, addend, c),
-            Choice::Large => tiled_matmul::<128, 128, 16, 2, 2, A>::launch(a, b, bias, addend, c),
-            Choice::PlainFragments => fragment_matmul::<64, 64, 32, 128, A>::launch(a, b, bias, addend, c),
-            Choice::FewRowsOfFragments => fragment_matmul::<16, 32, 256, 64, A>::launch(a, b, bias, addend, c),
-            Choice::SmallFragments => fragment_matmul::<64, 64, 64, 128, A>::launch(a, b, bias, addend, c),
-            Choice::MediumFragments => fragment_matmul::<128, 128, 32, 128, A>::launch(a, b, bias, addend, c),
-            Choice::LargeFragments => fragment_matmul::<128, 256, 32, 256, A>::launch(a, b, bias, addend, c),
-        })
+        let choice = self.choose();
+        with_activation!(self.activation, A => choice.launch::<F, A>([&self.a, &self.b, addend], bias, c))
     }
 
     pub fn describe(&self) -> OpDescription {
-        let (specialization, tile) = match self.choose() {
-            Choice::OneRow => ("split sums", [1, skinny::WIDTH, skinny::DEPTH]),
-            Choice::FewRows => ("split sums", [4, skinny::WIDTH, skinny::DEPTH]),
-            Choice::Small => ("tiled", [32, 32, 16]),
-            Choice::Medium => ("tiled", [64, 64, 16]),
-            Choice::Large => ("tiled", [128, 128, 16]),
-            Choice::PlainFragments => ("tensor cores", [64, 64, 32]),
-            Choice::FewRowsOfFragments => ("tensor cores", [16, 32, 256]),
-            Choice::SmallFragments => ("tensor cores", [64, 64, 64]),
-            Choice::MediumFragments => ("tensor cores", [128, 128, 32]),
-            Choice::LargeFragments => ("tensor cores", [128, 256, 32]),
-        };
+        let (specialization, tile) = self.choose().describe();
         let matrix = |name, operand: Operand<'_, F>| {
             let layout = match operand.strides[..] {
                 [.., 1] => "row-major",
