@@ -1,13 +1,14 @@
 //! f16 attention on tensor cores. Each subgroup takes its own blocks of 16 queries through the keys.
 
-use super::Options;
+use super::masks::{Masks, any_invocation};
 use super::softmax::{
     KEYS, Narrow, PITCH, Softmax, block_row, narrow_fragment, own_rows, scratch, spill, store_pair,
 };
 use crate::lang::{Accumulator, Fragment, MatrixA, MatrixB};
 use crate::prelude::*;
 
-/// A workgroup takes `QUERIES` queries, whose heads have at most `HEAD` elements.
+/// A workgroup takes `QUERIES` queries, whose heads have at most `HEAD` elements. The weights are
+/// `2^(scale * product)`, for a positive `scale`.
 #[kernel(workgroup = WORKGROUP, shared_bytes = 48 * 1024)]
 pub(super) fn fragment_attention<
     F: Float,
@@ -25,7 +26,8 @@ pub(super) fn fragment_attention<
     #[strided] k: &Tensor<F, (Batch, Heads, Keys, Head)>,
     #[strided] v: &Tensor<F, (Batch, Heads, Keys, Head)>,
     mask: &Tensor<E, (usize, usize)>,
-    options: Options,
+    masks: Masks,
+    scale: f32,
     #[strided]
     #[tile(1, 1, QUERIES, ..)]
     out: &mut Tensor<F, (Batch, Heads, Queries, Head)>,
@@ -53,18 +55,38 @@ pub(super) fn fragment_attention<
     let mut softmaxes = [Softmax::new(); blocks];
     let mut k_octets = fetch::<HEAD, _, _, _, _, _>(k, (batch, head, 0));
     let mut v_octets = fetch::<HEAD, _, _, _, _, _>(v, (batch, head, 0));
-    let mut are_real = own_real_keys(options, mask, (batch, 0), Keys);
+    let mut are_real = own_real_keys(masks, mask, (batch, 0), Keys);
+    let common_keys = masks.visible_keys(first_query, (Queries, Keys));
+    let mut has_withheld = false;
 
     for first_key in
-        (0..options.visible_keys(first_query + QUERIES - 1, (Queries, Keys))).step_by(KEYS)
+        (0..masks.visible_keys(first_query + QUERIES - 1, (Queries, Keys))).step_by(KEYS)
     {
         barrier();
         stage::<HEAD, _>(&k_octets, &mut keys);
         stage::<HEAD, _>(&v_octets, &mut values);
         let real_keys = key_bits(&are_real);
+        if (real_keys != u32::MAX) | (first_key + KEYS > common_keys) {
+            for turn in 0..v_octets.len() {
+                let (row, place) = staged_place::<HEAD>(turn);
+                let octet = values[place].cast::<f32>();
+                if !octet.sum().is_finite() {
+                    let key = first_key + row;
+                    values[place] = masks
+                        .screen(
+                            octet,
+                            mask,
+                            (batch, key),
+                            (common_keys, Keys),
+                            &mut has_withheld,
+                        )
+                        .cast::<f16>();
+                }
+            }
+        }
         k_octets = fetch::<HEAD, _, _, _, _, _>(k, (batch, head, first_key + KEYS));
         v_octets = fetch::<HEAD, _, _, _, _, _>(v, (batch, head, first_key + KEYS));
-        are_real = own_real_keys(options, mask, (batch, first_key + KEYS), Keys);
+        are_real = own_real_keys(masks, mask, (batch, first_key + KEYS), Keys);
         barrier();
 
         let mut scores = [[Fragment::<Accumulator>::zeroed(); 2]; blocks];
@@ -89,18 +111,13 @@ pub(super) fn fragment_attention<
             #[unroll]
             for own in 0..own_rows() {
                 let query = first_query + first_row + 16 * block + block_row(own);
-                let visible = options
+                let visible = masks
                     .visible_keys(query, (Queries, Keys))
                     .saturating_sub(first_key);
                 shown[own] &= select(visible < KEYS, (1 << visible) - 1, u32::MAX);
             }
             store_pair(scores[block], &mut wide);
-            softmaxes[block].weigh(
-                (options.binary_scale(), &shown),
-                &mut sums[block],
-                &mut wide,
-                &mut narrow,
-            );
+            softmaxes[block].weigh((scale, &shown), &mut sums[block], &mut wide, &mut narrow);
             weights[block] = [narrow_fragment(&narrow, 0), narrow_fragment(&narrow, 16)];
         }
 
@@ -116,6 +133,9 @@ pub(super) fn fragment_attention<
         }
     }
 
+    if masks.is_causal {
+        has_withheld = any_invocation(has_withheld, &mut wide);
+    }
     #[unroll]
     for block in 0..blocks {
         let factors = softmaxes[block].factors();
@@ -128,14 +148,22 @@ pub(super) fn fragment_attention<
             );
             for octet in (lane_id()..64).step_by(subgroup_size()) {
                 let (row, place) = (octet / 4, octet % 4);
-                let result = joined(
+                let mut result = joined(
                     wide[scratch(row, 2 * place)],
                     wide[scratch(row, 2 * place + 1)],
                 );
-                out.write_line(
-                    (0, 0, first_row + 16 * block + row, 2 * column + place),
-                    result.cast::<F>(),
-                );
+                let query = first_row + 16 * block + row;
+                let line = 2 * column + place;
+                if has_withheld {
+                    let end = masks.visible_keys(first_query + query, (Queries, Keys));
+                    result += masks.withheld::<8, _, _, _, _, _, _, _, _>(
+                        v,
+                        mask,
+                        (batch, head, line),
+                        (common_keys, end),
+                    );
+                }
+                out.write_line((0, 0, query, line), result.cast::<F>());
             }
         }
     }
@@ -163,7 +191,7 @@ fn stage_queries<F: Float, B, H, P, D>(
 /// The mask of this invocation's share of the keys from `first` on.
 #[device_fn]
 fn own_real_keys<E: Element, B, K>(
-    options: Options,
+    masks: Masks,
     mask: &Tensor<E, (B, K)>,
     (batch, first): (u32, u32),
     keys: u32,
@@ -171,7 +199,7 @@ fn own_real_keys<E: Element, B, K>(
     let mut are_real = [false; KEYS / subgroup_size()];
     #[unroll]
     for part in 0..are_real.len() {
-        are_real[part] = options.is_real(
+        are_real[part] = masks.is_real(
             mask,
             (batch, first + part * subgroup_size() + lane_id()),
             keys,
@@ -191,6 +219,13 @@ fn key_bits(are_real: &[bool]) -> u32 {
     bits
 }
 
+/// The row of this invocation's octet number `turn`, and where it is staged.
+#[device_fn]
+fn staged_place<const HEAD: usize>(turn: u32) -> (u32, u32) {
+    let row = local_id() / (HEAD / 8) + turn * (workgroup_size() / (HEAD / 8));
+    (row, row * (HEAD / 8 + 1) + local_id() % (HEAD / 8))
+}
+
 /// This invocation's octets of the keys or values from `first` on.
 #[device_fn]
 fn fetch<const HEAD: usize, F: Float, B, H, P, D>(
@@ -200,7 +235,7 @@ fn fetch<const HEAD: usize, F: Float, B, H, P, D>(
     let mut octets = [Line::splat(0.0); KEYS * HEAD / 8 / workgroup_size()];
     #[unroll]
     for turn in 0..octets.len() {
-        let row = local_id() / (HEAD / 8) + turn * (workgroup_size() / (HEAD / 8));
+        let (row, _) = staged_place::<HEAD>(turn);
         octets[turn] = x.line::<8>((batch, head, first + row, local_id() % (HEAD / 8)));
     }
     octets
@@ -213,8 +248,8 @@ fn stage<const HEAD: usize, F: Float>(
 ) {
     #[unroll]
     for turn in 0..octets.len() {
-        let row = local_id() / (HEAD / 8) + turn * (workgroup_size() / (HEAD / 8));
-        staged[row * (HEAD / 8 + 1) + local_id() % (HEAD / 8)] = octets[turn].cast::<f16>();
+        let (_, place) = staged_place::<HEAD>(turn);
+        staged[place] = octets[turn].cast::<f16>();
     }
 }
 

@@ -2,6 +2,7 @@
 
 mod checks;
 mod fragments;
+mod masks;
 mod softmax;
 mod tiled;
 
@@ -16,6 +17,7 @@ use crate::prelude::*;
 use crate::{ElementType, ViewMut};
 use checks::{AttentionRoles, AttentionShapes, MaskShape};
 use fragments::fragment_attention;
+use masks::Masks;
 use tiled::tiled_attention;
 
 roles!(
@@ -31,7 +33,8 @@ roles!(
 ///
 /// Queries have shape `(Batch, Queries, Heads, Head)`, as a projection leaves them, and so has the
 /// result. Keys and values have shape `(Batch, Keys, Heads, Head)`; a slice of a cache will do. A
-/// query whose keys are all masked gives zeros.
+/// query whose keys are all masked gives zeros. What a mask hides doesn't matter, even if it is
+/// infinite or NaN.
 ///
 /// ```
 /// use tensor_core::ops::{Attention, Key, Query, Value};
@@ -49,54 +52,10 @@ roles!(
 pub struct Attention<'a, F, QueryShape, KeyShape, Mask = F> {
     tensors: [Operand<'a, F>; 3],
     mask: Operand<'a, Mask>,
-    options: Options,
+    masks: Masks,
+    scale: f32,
     shape: QueryShape,
     marker: PhantomData<KeyShape>,
-}
-
-/// What the kernels need to know besides their tensors.
-#[derive(Clone, Copy, DeviceValue)]
-struct Options {
-    scale: f32,
-    is_masked: bool,
-    is_causal: bool,
-}
-
-#[device_fn]
-impl Options {
-    /// Whether a key exists and is not padding. It has no branch, so the load's wait comes late.
-    fn is_real<E: Element, B, K>(
-        self,
-        mask: &Tensor<E, (B, K)>,
-        (batch, key): (u32, u32),
-        keys: u32,
-    ) -> bool {
-        (key < keys) & (!self.is_masked | (mask.get_or((batch, key), 0 as E) as f32 != 0.0))
-    }
-
-    /// What to add to the scores of one key: zero, or negative infinity if nothing may attend to it.
-    fn key_bias<E: Element, B, K>(
-        self,
-        mask: &Tensor<E, (B, K)>,
-        place: (u32, u32),
-        keys: u32,
-    ) -> f32 {
-        select(self.is_real(mask, place, keys), 0.0, f32::NEG_INFINITY)
-    }
-
-    /// How many keys `query` can see. The last query lines up with the last key.
-    fn visible_keys(self, query: u32, (queries, keys): (u32, u32)) -> u32 {
-        select(
-            self.is_causal,
-            (query + 1 + keys).saturating_sub(queries).min(keys),
-            keys,
-        )
-    }
-
-    /// Scores are scaled into powers of two, which are what a GPU computes.
-    fn binary_scale(self) -> f32 {
-        self.scale * std::f32::consts::LOG2_E
-    }
 }
 
 impl<'a, F: Float, QueryShape: Shape, KeyShape: Shape> Attention<'a, F, QueryShape, KeyShape> {
@@ -110,16 +69,15 @@ impl<'a, F: Float, QueryShape: Shape, KeyShape: Shape> Attention<'a, F, QuerySha
         Q: After<Gate, It: AttentionShapes<QueryShape, KeyShape, V::Shape>>,
     {
         let (q, shape) = (Operand::of(q.view()), q.view().shape());
-        let options = Options {
-            scale: (q.extents[3] as f32).sqrt().recip(),
-            is_masked: false,
-            is_causal: false,
-        };
         let mask = Operand::of(q.nothing::<_, 2>((0, 0)));
         Self {
             tensors: [q, Operand::<F>::same(k), Operand::<F>::same(v)],
             mask,
-            options,
+            masks: Masks {
+                is_padded: false,
+                is_causal: false,
+            },
+            scale: (q.extents[3] as f32).sqrt().recip(),
             shape,
             marker: PhantomData,
         }
@@ -134,22 +92,16 @@ impl<'a, F: Float, QueryShape: Shape, KeyShape: Shape, Mask: Element>
     where
         M: AsView<Shape: MaskShape<KeyShape>>,
     {
-        let Self {
-            tensors,
-            options,
-            shape,
-            marker,
-            ..
-        } = self;
         Attention {
-            tensors,
+            tensors: self.tensors,
             mask: Operand::of(mask.view()),
-            options: Options {
-                is_masked: true,
-                ..options
+            masks: Masks {
+                is_padded: true,
+                ..self.masks
             },
-            shape,
-            marker,
+            scale: self.scale,
+            shape: self.shape,
+            marker: PhantomData,
         }
     }
 
@@ -157,9 +109,9 @@ impl<'a, F: Float, QueryShape: Shape, KeyShape: Shape, Mask: Element>
     /// last positions, as they do over a cache.
     pub fn causal(self) -> Self {
         Self {
-            options: Options {
+            masks: Masks {
                 is_causal: true,
-                ..self.options
+                ..self.masks
             },
             ..self
         }
@@ -167,19 +119,14 @@ impl<'a, F: Float, QueryShape: Shape, KeyShape: Shape, Mask: Element>
 
     /// Multiplies the scores by `scale` instead of `1 / √Head`.
     pub fn scale(self, scale: f32) -> Self {
-        Self {
-            options: Options {
-                scale,
-                ..self.options
-            },
-            ..self
-        }
+        Self { scale, ..self }
     }
 
     /// Queues the attention.
     pub fn run(self) -> Result<Tensor<F, QueryShape>> {
-        let ([q, k, _], options) = (self.tensors, self.options);
-        if options.is_masked {
+        let [q, k, _] = self.tensors;
+        let masks = self.masks;
+        if masks.is_padded {
             agree(
                 "attention",
                 "Batch",
@@ -193,9 +140,17 @@ impl<'a, F: Float, QueryShape: Shape, KeyShape: Shape, Mask: Element>
                 ("mask", self.mask.extents[1]),
             )?;
         }
-        let (device, head) = (q.device().capabilities(), q.extents[3]);
+        let device = q.device().capabilities();
+        let head = q.extents[3];
         let mut result = Tensor::unwritten(q.device(), self.shape)?;
-        let [q, k, v] = &self.tensors.map(by_head);
+        let [mut q, k, v] = self.tensors.map(by_head);
+        let (factor, scale) = split_scale(self.scale);
+        let scaled;
+        if factor != 1.0 {
+            scaled = ops::mul_scalar(&q, F::from_f32(factor))?;
+            q = scaled.view().loosened();
+        }
+        let [q, k, v] = &[q, k, v];
         let out = &mut ViewMut(by_head(Operand::of(Tensor::view_mut(&mut result).0)));
         let ([batch, keys], strides) = self.mask.padded();
         let mask = &self.mask.laid_out((batch, keys), strides);
@@ -206,41 +161,42 @@ impl<'a, F: Float, QueryShape: Shape, KeyShape: Shape, Mask: Element>
             AMPLE_SHARED_BYTES
         };
         let has_fragments = F::TYPE == ElementType::F16
+            && head > 0
             && device.matrix_fragments
             && device.max_shared_bytes >= room;
         // A subgroup with two blocks of queries loads each key half as often, if there is work for all.
         let (batch, heads, queries, _) = q.shape();
         let is_large = queries > 64 && batch * heads * queries.div_ceil(128) >= BUSY;
+        macro_rules! launch {
+            ($kernel:ty) => {
+                <$kernel>::launch(q, k, v, mask, masks, scale, out)
+            };
+        }
         match (has_fragments.then_some(subgroup_size), head) {
-            (Some(32), ..=32) if is_large => {
-                fragment_attention::<32, 128, 128>::launch(q, k, v, mask, options, out)
-            }
-            (Some(32), ..=64) if is_large => {
-                fragment_attention::<64, 128, 128>::launch(q, k, v, mask, options, out)
-            }
-            (Some(32), ..=128) if is_large => {
-                fragment_attention::<128, 128, 256>::launch(q, k, v, mask, options, out)
-            }
-            (Some(32), ..=32) => {
-                fragment_attention::<32, 64, 128>::launch(q, k, v, mask, options, out)
-            }
-            (Some(32), ..=64) => {
-                fragment_attention::<64, 64, 128>::launch(q, k, v, mask, options, out)
-            }
-            (Some(32), ..=128) => {
-                fragment_attention::<128, 64, 128>::launch(q, k, v, mask, options, out)
-            }
-            (Some(8), ..=32) => {
-                fragment_attention::<32, 64, 32>::launch(q, k, v, mask, options, out)
-            }
-            (Some(8), ..=64) => {
-                fragment_attention::<64, 64, 32>::launch(q, k, v, mask, options, out)
-            }
-            (_, ..=32) => tiled_attention::<64, 32, 1>::launch(q, k, v, mask, options, out),
-            (_, 33..=64) => tiled_attention::<32, 64, 1>::launch(q, k, v, mask, options, out),
-            _ => tiled_attention::<32, 64, 2>::launch(q, k, v, mask, options, out),
+            (Some(32), ..=32) if is_large => launch!(fragment_attention<32, 128, 128>),
+            (Some(32), ..=64) if is_large => launch!(fragment_attention<64, 128, 128>),
+            (Some(32), ..=128) if is_large => launch!(fragment_attention<128, 128, 256>),
+            (Some(32), ..=32) => launch!(fragment_attention<32, 64, 128>),
+            (Some(32), ..=64) => launch!(fragment_attention<64, 64, 128>),
+            (Some(32), ..=128) => launch!(fragment_attention<128, 64, 128>),
+            (Some(8), ..=32) => launch!(fragment_attention<32, 64, 32>),
+            (Some(8), ..=64) => launch!(fragment_attention<64, 64, 32>),
+            (_, ..=32) => launch!(tiled_attention<64, 32, 1>),
+            (_, 33..=64) => launch!(tiled_attention<32, 64, 1>),
+            _ => launch!(tiled_attention<32, 64, 2>),
         }?;
         Ok(result)
+    }
+}
+
+/// A factor for the queries, and a scale for the kernels. Those take the largest product for the
+/// largest score, so theirs is positive, and it gives powers of two, which are what a GPU computes.
+fn split_scale(scale: f32) -> (f32, f32) {
+    use std::f32::consts::LOG2_E;
+    if scale.is_normal() {
+        (scale.signum(), (scale.abs() * LOG2_E).min(f32::MAX))
+    } else {
+        (scale, LOG2_E)
     }
 }
 

@@ -13,6 +13,8 @@ pub(super) const KEYS: u32 = 32;
 pub(super) const PITCH: u32 = KEYS / 4 + 2;
 /// A row's weights may sum to this in one turn before its maximum is raised.
 const HEADROOM: f32 = 4096.0;
+/// Past this, the rounding of a scaled maximum would show in f16 weights, and in the end swamp them.
+const LARGEST_OFFSET: f32 = 4096.0;
 /// The most rows that an invocation takes, which is in a subgroup of 8.
 const MOST_ROWS: usize = 2;
 
@@ -22,7 +24,7 @@ pub(super) type Narrow = SharedSlice<Line<f16, 4>>;
 /// The running softmax of this invocation's rows.
 #[derive(Clone, Copy)]
 pub(super) struct Softmax {
-    /// Scaled scores are lowered by this. It lags behind the true maximum, by at most the headroom.
+    /// Scores are lowered by this. It lags behind the true maximum, by at most the headroom.
     maxima: [f32; MOST_ROWS],
     totals: [f32; MOST_ROWS],
 }
@@ -45,29 +47,39 @@ impl Softmax {
         wide: &mut Wide,
         narrow: &mut Narrow,
     ) {
-        let (mut gains, mut has_jumped) = ([0.0; own_rows()], false);
+        let mut gains = [0.0; own_rows()];
+        let mut jumps = [false; own_rows()];
+        let mut has_jumped = false;
         #[unroll]
         for own in 0..own_rows() {
+            // One fused step for each score does, unless the maximum is far from zero.
+            let offset = self.maxima[own] * scale;
             gains[own] = write_weights(
-                &exponents(wide, (own, shown[own]), scale, self.maxima[own]),
+                &exponents(wide, (own, shown[own]), scale, offset),
                 own,
                 narrow,
             );
-            has_jumped |= gains[own] > HEADROOM;
+            let is_far = (offset.abs() > LARGEST_OFFSET) & (shown[own] != 0);
+            jumps[own] = is_far | (gains[own] > HEADROOM);
+            has_jumped |= jumps[own];
         }
         if subgroup_any(has_jumped) {
             let mut shrinks = [1.0; own_rows()];
             #[unroll]
             for own in 0..own_rows() {
-                let highest = highest(&exponents(wide, (own, shown[own]), scale, 0.0))
-                    .fast_max(self.maxima[own]);
-                (shrinks[own], self.maxima[own]) = ((self.maxima[own] - highest).exp2(), highest);
-                self.totals[own] *= shrinks[own];
-                gains[own] = write_weights(
-                    &exponents(wide, (own, shown[own]), scale, highest),
-                    own,
-                    narrow,
-                );
+                let mut scores = exponents(wide, (own, shown[own]), 1.0, 0.0);
+                let highest = highest(&scores).fast_max(self.maxima[own]);
+                // The other rows stay as they are, so that no key sways a query that doesn't see it.
+                if in_either_half(jumps[own]) {
+                    shrinks[own] = ((self.maxima[own] - highest) * scale).exp2();
+                    self.maxima[own] = highest;
+                    self.totals[own] *= shrinks[own];
+                    #[unroll]
+                    for place in 0..own_quads() {
+                        scores[place] = (scores[place] - highest.splat()) * scale.splat();
+                    }
+                    gains[own] = write_weights(&scores, own, narrow);
+                }
             }
             #[unroll]
             for column in (0..sums.len()).step_by(2) {
@@ -93,7 +105,7 @@ impl Softmax {
             } else {
                 self.totals[own]
             };
-            factors[own] = select(total == 0.0, 0.0, total.recip());
+            factors[own] = select(total == 0.0, 0.0, total.fast_recip());
         }
         factors
     }
@@ -162,6 +174,16 @@ fn partner(value: f32) -> f32 {
     subgroup_shuffle_xor(value, 16)
 }
 
+/// Whether `vote` holds for any invocation of this row.
+#[device_fn]
+fn in_either_half(vote: bool) -> bool {
+    if is_row_shared() {
+        vote | (partner(select(vote, 1.0, 0.0)) > 0.0)
+    } else {
+        vote
+    }
+}
+
 /// How many quads of a row each of its invocations takes.
 #[device_fn]
 fn own_quads() -> u32 {
@@ -182,13 +204,13 @@ fn exponents(
     wide: &Wide,
     (own, shown): (u32, u32),
     scale: f32,
-    maximum: f32,
+    offset: f32,
 ) -> [Line<f32, 4>; own_quads()] {
     let mut exponents = [Line::splat(0.0); own_quads()];
     #[unroll]
     for place in 0..own_quads() {
         exponents[place] =
-            wide[scratch(block_row(own), quad(place))].mul_add(scale.splat(), (-maximum).splat());
+            wide[scratch(block_row(own), quad(place))].mul_add(scale.splat(), (-offset).splat());
     }
     if shown != u32::MAX {
         #[unroll]

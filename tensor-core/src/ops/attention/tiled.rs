@@ -1,13 +1,13 @@
 //! Attention as two tiled products with a running softmax between them, for any device and head size.
 
-use super::Options;
+use super::masks::{Masks, any_invocation};
 use crate::ops::matmul::tiles::{Patch, pitch, share, stage};
 use crate::prelude::*;
 
 const DEPTH: u32 = 16;
 
 /// A workgroup takes `QUERIES` queries through the keys, `WIDTH` at a time, and sums `PARTS * WIDTH`
-/// columns of their values.
+/// columns of their values. The weights are `2^(scale * product)`, for a positive `scale`.
 #[kernel(workgroup = QUERIES * WIDTH / 16)]
 pub(super) fn tiled_attention<
     F: Float,
@@ -25,7 +25,8 @@ pub(super) fn tiled_attention<
     #[strided] k: &Tensor<F, (Batch, Heads, Keys, Head)>,
     #[strided] v: &Tensor<F, (Batch, Heads, Keys, Head)>,
     mask: &Tensor<E, (usize, usize)>,
-    options: Options,
+    masks: Masks,
+    scale: f32,
     #[strided]
     #[tile(1, 1, QUERIES, PARTS * WIDTH)]
     out: &mut Tensor<F, (Batch, Heads, Queries, Head)>,
@@ -38,10 +39,13 @@ pub(super) fn tiled_attention<
     let (row_quad, column_quad) = (sums[0].row_quad(0), sums[0].column_quad(0));
     // One lane for each of this invocation's four queries.
     let queries = (first_query + 4 * row_quad).splat() + Line::from_array([0, 1, 2, 3]);
-    let (mut maxima, mut totals) = (f32::MIN.splat::<4>(), Line::<f32, 4>::splat(0.0));
+    let mut maxima = f32::MIN.splat::<4>();
+    let mut totals = Line::<f32, 4>::splat(0.0);
+    let common_keys = masks.visible_keys(first_query, (Queries, Keys));
+    let mut has_withheld = false;
 
     for first_key in
-        (0..options.visible_keys(first_query + QUERIES - 1, (Queries, Keys))).step_by(WIDTH)
+        (0..masks.visible_keys(first_query + QUERIES - 1, (Queries, Keys))).step_by(WIDTH)
     {
         let mut scores = Patch::<QUERIES, WIDTH, 1, 1>::new();
         for step in (0..Head).step_by(DEPTH) {
@@ -58,24 +62,24 @@ pub(super) fn tiled_attention<
         #[unroll]
         for column in 0..4 {
             let key = first_key + 4 * column_quad + column;
-            let bias = options.key_bias(mask, (batch, key), Keys);
+            let is_real = masks.is_real(mask, (batch, key), Keys);
             #[unroll]
             for row in 0..4 {
-                let score = scores.sums[0][row][0][column] * options.binary_scale() + bias;
                 columns[column][row] = select(
-                    key < options.visible_keys(queries[row], (Queries, Keys)),
-                    score,
+                    is_real & (key < masks.visible_keys(queries[row], (Queries, Keys))),
+                    scores.sums[0][row][0][column],
                     f32::NEG_INFINITY,
                 );
             }
             highest = highest.fast_max(columns[column]);
         }
         highest = across_row::<QUERIES, WIDTH>(highest, (row_quad, column_quad), &mut left, true);
-        let shrink = (maxima - highest).exp2();
+        // Scaling comes last, so that the maximum gives exactly zero however large it is.
+        let shrink = ((maxima - highest) * scale.splat()).exp2();
         (maxima, totals) = (highest, totals * shrink);
         #[unroll]
         for column in 0..4 {
-            let weight = (columns[column] - maxima).exp2();
+            let weight = ((columns[column] - maxima) * scale.splat()).exp2();
             weights[(4 * column_quad + column) * pitch(QUERIES) + row_quad] = weight;
             totals += weight;
         }
@@ -87,17 +91,28 @@ pub(super) fn tiled_attention<
                 sums[part].sums[0][row][0] *= shrink[row].splat();
             }
             for turn in 0..WIDTH / DEPTH {
-                let v_quads = fetch(
-                    v,
-                    (
-                        batch,
-                        head,
-                        first_key + turn * DEPTH,
-                        first_column + part * WIDTH,
-                    ),
-                    (DEPTH, WIDTH),
-                );
+                let top = first_key + turn * DEPTH;
+                let corner = (batch, head, top, first_column + part * WIDTH);
+                let mut v_quads = fetch(v, corner, (DEPTH, WIDTH));
                 barrier();
+                if masks.is_padded | (masks.is_causal & (top + DEPTH > common_keys)) {
+                    #[unroll]
+                    for place in 0..v_quads.len() {
+                        let key = top + (place * workgroup_size() + local_id()) / (WIDTH / 4);
+                        let quad = v_quads[place].cast::<f32>();
+                        if !quad.sum().is_finite() {
+                            v_quads[place] = masks
+                                .screen(
+                                    quad,
+                                    mask,
+                                    (batch, key),
+                                    (common_keys, Keys),
+                                    &mut has_withheld,
+                                )
+                                .cast::<F>();
+                        }
+                    }
+                }
                 stage(&v_quads, true, (WIDTH, DEPTH), &mut right);
                 barrier();
                 sums[part].accumulate((&weights, turn * DEPTH * pitch(QUERIES)), &right, DEPTH);
@@ -106,15 +121,28 @@ pub(super) fn tiled_attention<
     }
 
     totals = across_row::<QUERIES, WIDTH>(totals, (row_quad, column_quad), &mut left, false);
+    if masks.is_causal {
+        has_withheld = any_invocation(has_withheld, &mut left);
+    }
     #[unroll]
     for place in 0..4 * PARTS {
         let (part, row) = (place / 4, place % 4);
-        let scale = select(totals[row] == 0.0, 0.0, totals[row].recip());
-        let result = sums[part].sums[0][row][0] * scale.splat();
-        out.write_line(
-            (0, 0, 4 * row_quad + row, part * WIDTH / 4 + column_quad),
-            result.cast::<F>(),
-        );
+        let quad = part * WIDTH / 4 + column_quad;
+        let factor = select(totals[row] == 0.0, 0.0, totals[row].fast_recip());
+        let mut result = sums[part].sums[0][row][0] * factor.splat();
+        if has_withheld {
+            let keys = (
+                common_keys,
+                masks.visible_keys(queries[row], (Queries, Keys)),
+            );
+            result += masks.withheld::<4, _, _, _, _, _, _, _, _>(
+                v,
+                mask,
+                (batch, head, first_column / 4 + quad),
+                keys,
+            );
+        }
+        out.write_line((0, 0, 4 * row_quad + row, quad), result.cast::<F>());
     }
 }
 
