@@ -1,6 +1,6 @@
 //! The kernels of softmax and layer norm.
 
-use super::statistics::{CHUNK, QUAD, WORKGROUP, merge, summarise};
+use super::statistics::{CHUNK, FIGURES, QUAD, WORKGROUP, merge, summarise};
 use crate::prelude::*;
 
 /// Normalises rows in one pass: each `TEAM` of invocations holds `QUADS` quads apiece. If `CHUNKED`,
@@ -38,37 +38,38 @@ pub(super) fn normalise_rows<
     let summary = if CHUNKED {
         merge::<SOFTMAX, _, _, _, _>(summaries, (outer, top), N)
     } else {
-        summarise::<SOFTMAX>(&quads, TEAM, N)
+        let first = x.line::<QUAD>((outer, top + row, 0))[0] as f32;
+        summarise::<SOFTMAX>(&quads, first, TEAM, N)
     };
     let scale = if SOFTMAX {
-        summary.spread.recip()
+        summary.spread.fast_recip()
     } else {
-        (summary.spread / N as f32 + epsilon).rsqrt()
+        (summary.spread.fast_div(N as f32) + epsilon).rsqrt()
     };
     #[unroll]
     for turn in 0..QUADS {
-        let (quad, distance) = (member + turn * TEAM, quads[turn] - summary.centre.splat());
+        let quad = member + turn * TEAM;
+        let distance = quads[turn] - summary.centre.splat();
         let result = if SOFTMAX {
             distance.exp() * scale.splat()
         } else {
-            let (gain, bias) = (
-                gain.line::<QUAD>(left / QUAD + quad),
-                bias.line::<QUAD>(left / QUAD + quad),
-            );
-            distance * scale.splat() * gain.cast::<f32>() + bias.cast::<f32>()
+            let gain = gain.line::<QUAD>(left / QUAD + quad).cast::<f32>();
+            let bias = bias.line::<QUAD>(left / QUAD + quad).cast::<f32>();
+            // As two subtractions, a driver might add `rest` to the centre first, and lose it.
+            distance.mul_add(scale.splat(), (-summary.rest * scale).splat()) * gain + bias
         };
         y.write_line((0, row, quad), result.cast::<F>());
     }
 }
 
-/// Writes a pair of figures for each chunk of each row.
+/// Writes the summary of each chunk of each row.
 #[kernel(workgroup = WORKGROUP)]
 pub(super) fn summarise_chunks<F: Float, O, R, N, C, const SOFTMAX: bool>(
     #[strided] x: &Tensor<F, (O, R, N)>,
-    #[tile(1, 1, 2)] summaries: &mut Tensor<f32, (O, R, C)>,
+    #[tile(1, 1, FIGURES)] summaries: &mut Tensor<f32, (O, R, C)>,
 ) {
-    let (outer, row, pair) = summaries.origin();
-    let left = pair / 2 * CHUNK;
+    let (outer, row, figure) = summaries.origin();
+    let left = figure / FIGURES * CHUNK;
     let mut quads = [Line::splat(0.0); CHUNK / QUAD / WORKGROUP];
     #[unroll]
     for turn in 0..quads.len() {
@@ -76,11 +77,9 @@ pub(super) fn summarise_chunks<F: Float, O, R, N, C, const SOFTMAX: bool>(
             .line::<QUAD>((outer, row, left / QUAD + local_id() + turn * WORKGROUP))
             .cast::<f32>();
     }
-    let summary = summarise::<SOFTMAX>(&quads, WORKGROUP, CHUNK.min(N - left));
+    let first = x.line::<QUAD>((outer, row, left / QUAD))[0] as f32;
+    let summary = summarise::<SOFTMAX>(&quads, first, WORKGROUP, CHUNK.min(N - left));
     if local_id() == 0 {
-        summaries.write_line(
-            (0, 0, 0),
-            Line::from_array([summary.centre, summary.spread]),
-        );
+        summaries.write_line((0, 0, 0), summary.to_line());
     }
 }

@@ -9,7 +9,7 @@ use crate::error::Result;
 use crate::prelude::*;
 use crate::{AxisOf, HasAxis};
 use kernels::{normalise_rows, summarise_chunks};
-use statistics::CHUNK;
+use statistics::{CHUNK, FIGURES};
 
 /// `exp(x)` over its sum along `axis`, computed in f32 and safe from overflow.
 ///
@@ -42,7 +42,8 @@ where
 
 /// Scales each row of the last axis to mean 0 and variance 1, then by `gain` and `bias`.
 ///
-/// `epsilon` is added to the variance. A large mean costs no precision.
+/// `epsilon` is added to the variance. A large mean costs no precision, and a constant row gives
+/// exactly `bias`.
 ///
 /// ```
 /// use tensor_core::prelude::*;
@@ -121,8 +122,10 @@ fn normalise<const SOFTMAX: bool, F: Float>(
         4097..=8192 => in_teams!(256 x 8),
         8193..=16384 => in_teams!(256 x 16),
         _ => {
-            let mut summaries =
-                Tensor::<f32, _>::unwritten(x.device(), (outer, rows, 2 * width.div_ceil(CHUNK)))?;
+            let mut summaries = Tensor::<f32, _>::unwritten(
+                x.device(),
+                (outer, rows, FIGURES * width.div_ceil(CHUNK)),
+            )?;
             summarise_chunks::<SOFTMAX>::launch(x, &mut summaries)?;
             normalise_rows::<SOFTMAX, 256, 4, true>::launch(x, &gain, &bias, epsilon, &summaries, y)
         }

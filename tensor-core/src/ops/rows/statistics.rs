@@ -13,12 +13,45 @@ pub(super) const CHUNK: usize = 4096;
 #[derive(Clone, Copy)]
 pub(super) struct Summary {
     pub centre: f32,
+    /// What rounding took from the mean. It counts where the spread is small beside the mean.
+    pub rest: f32,
     pub spread: f32,
 }
 
-/// The maximum or the sum over each `team` of neighbouring invocations.
+/// The figures that a stored [`Summary`] takes.
+pub(super) const FIGURES: usize = 4;
+
 #[device_fn]
-fn across_team(value: f32, team: u32, maximum: bool) -> f32 {
+impl Summary {
+    /// From a mean that is nearly right, and the sums of the distances from it and of their squares.
+    /// This is the corrected two-pass algorithm.
+    fn corrected(centre: f32, sums: Line<f32, 2>, count: u32) -> Self {
+        let rest = sums[0].fast_div(count as f32);
+        let spread = sums[1] - rest * sums[0];
+        Self {
+            centre,
+            rest,
+            spread: select(spread < 0.0, 0.0, spread),
+        }
+    }
+
+    /// The sum of the distances from `origin` to the `count` elements behind this mean.
+    fn distances_from(self, origin: f32, count: f32) -> f32 {
+        count.mul_add(self.centre - origin, count * self.rest)
+    }
+
+    pub fn to_line(self) -> Line<f32, FIGURES> {
+        Line::from_array([self.centre, self.spread, self.rest, 0.0])
+    }
+}
+
+/// The maximum or the sum over each `team` of neighbouring invocations, lane by lane.
+#[device_fn]
+fn lanes_across_team<const L: usize>(
+    value: Line<f32, L>,
+    team: u32,
+    maximum: bool,
+) -> Line<f32, L> {
     let together = subgroup_size().min(team);
     let mut total = value;
     #[unroll]
@@ -28,7 +61,7 @@ fn across_team(value: f32, team: u32, maximum: bool) -> f32 {
         }
     }
     if together < team {
-        let mut totals = Shared::<f32, WORKGROUP>::new();
+        let mut totals = Shared::<Line<f32, L>, WORKGROUP>::new();
         if local_id() % together == 0 {
             totals[local_id() / together] = total;
         }
@@ -43,7 +76,12 @@ fn across_team(value: f32, team: u32, maximum: bool) -> f32 {
 }
 
 #[device_fn]
-fn combine(a: f32, b: f32, maximum: bool) -> f32 {
+fn across_team(value: f32, team: u32, maximum: bool) -> f32 {
+    lanes_across_team::<1>(value.splat(), team, maximum)[0]
+}
+
+#[device_fn]
+fn combine<const L: usize>(a: Line<f32, L>, b: Line<f32, L>, maximum: bool) -> Line<f32, L> {
     if maximum { a.fast_max(b) } else { a + b }
 }
 
@@ -60,46 +98,38 @@ fn within(
     select(places.lanes_lt(count.splat()), quad, filler.splat())
 }
 
-/// Summarises the first `count` elements of a team's quads.
+/// Summarises the first `count` elements of a team's quads, of which `first` is the first.
 #[device_fn]
 pub(super) fn summarise<const SOFTMAX: bool>(
     quads: &[Line<f32, QUAD>],
+    first: f32,
     team: u32,
     count: u32,
 ) -> Summary {
-    // A finite maximum keeps a chunk of negative infinities from making NaN of its neighbours.
-    let identity: f32 = if SOFTMAX { f32::MIN } else { 0.0 };
-    let mut partial = identity.splat::<QUAD>();
-    #[unroll]
-    for turn in 0..quads.len() {
-        let quad = within(quads[turn], (team, turn), count, identity);
-        partial = if SOFTMAX {
-            partial.fast_max(quad)
-        } else {
-            partial + quad
-        };
-    }
-    let centre = if SOFTMAX {
-        across_team(
-            partial[0]
-                .fast_max(partial[1])
-                .fast_max(partial[2].fast_max(partial[3])),
-            team,
-            true,
-        )
+    if SOFTMAX {
+        exponentials(quads, team, count)
     } else {
-        across_team(partial.sum(), team, false) / count as f32
-    };
-    partial = 0.0;
+        moments(quads, first, team, count)
+    }
+}
+
+#[device_fn]
+fn exponentials(quads: &[Line<f32, QUAD>], team: u32, count: u32) -> Summary {
+    // A finite maximum keeps a chunk of negative infinities from making NaN of its neighbours.
+    let mut highest = f32::MIN.splat::<QUAD>();
     #[unroll]
     for turn in 0..quads.len() {
-        let distance = quads[turn] - centre.splat();
-        partial += within(
-            if SOFTMAX {
-                distance.exp()
-            } else {
-                distance * distance
-            },
+        highest = highest.fast_max(within(quads[turn], (team, turn), count, f32::MIN));
+    }
+    let own = highest[0]
+        .fast_max(highest[1])
+        .fast_max(highest[2].fast_max(highest[3]));
+    let centre = across_team(own, team, true);
+    let mut total = Line::<f32, QUAD>::splat(0.0);
+    #[unroll]
+    for turn in 0..quads.len() {
+        total += within(
+            (quads[turn] - centre.splat()).exp(),
             (team, turn),
             count,
             0.0,
@@ -107,8 +137,30 @@ pub(super) fn summarise<const SOFTMAX: bool>(
     }
     Summary {
         centre,
-        spread: across_team(partial.sum(), team, false),
+        rest: 0.0,
+        spread: across_team(total.sum(), team, false),
     }
+}
+
+#[device_fn]
+fn moments(quads: &[Line<f32, QUAD>], first: f32, team: u32, count: u32) -> Summary {
+    // Distances from one of the elements are small where the spread is, and zero in a constant row.
+    let mut total = Line::<f32, QUAD>::splat(0.0);
+    #[unroll]
+    for turn in 0..quads.len() {
+        total += within(quads[turn] - first.splat(), (team, turn), count, 0.0);
+    }
+    let centre = first + across_team(total.sum(), team, false).fast_div(count as f32);
+    let mut distances = Line::<f32, QUAD>::splat(0.0);
+    let mut squares = Line::<f32, QUAD>::splat(0.0);
+    #[unroll]
+    for turn in 0..quads.len() {
+        let distance = within(quads[turn] - centre.splat(), (team, turn), count, 0.0);
+        distances += distance;
+        squares += distance * distance;
+    }
+    let sums = Line::from_array([distances.sum(), squares.sum()]);
+    Summary::corrected(centre, lanes_across_team(sums, team, false), count)
 }
 
 /// The summary of one chunk of a row of `width` elements, and how many of those are in the chunk.
@@ -117,46 +169,60 @@ fn chunk_summary<P: Float, O, R, C>(
     summaries: &Tensor<P, (O, R, C)>,
     (outer, row, chunk): (u32, u32, u32),
     width: u32,
-) -> (Summary, u32) {
-    let part = summaries.line::<2>((outer, row, chunk)).cast::<f32>();
-    (
-        Summary {
-            centre: part[0],
-            spread: part[1],
-        },
-        CHUNK.min(width - chunk * CHUNK),
-    )
+) -> (Summary, f32) {
+    let line = summaries.line::<FIGURES>((outer, row, chunk)).cast::<f32>();
+    let summary = Summary {
+        centre: line[0],
+        spread: line[1],
+        rest: line[2],
+    };
+    (summary, CHUNK.min(width - chunk * CHUNK) as f32)
 }
 
-/// Merges the summaries of one row's chunks, which lie in pairs along the last axis.
+/// Merges the summaries of one row's chunks, which lie along the last axis.
 #[device_fn]
 pub(super) fn merge<const SOFTMAX: bool, P: Float, O, R, C>(
     summaries: &Tensor<P, (O, R, C)>,
     (outer, row): (u32, u32),
     width: u32,
 ) -> Summary {
-    let mut centre: f32 = if SOFTMAX { f32::MIN } else { 0.0 };
-    for chunk in (local_id()..width.div_ceil(CHUNK)).step_by(workgroup_size()) {
+    let team = workgroup_size();
+    let (first, _) = chunk_summary(summaries, (outer, row, 0), width);
+    let mut own: f32 = if SOFTMAX { f32::MIN } else { 0.0 };
+    for chunk in (local_id()..width.div_ceil(CHUNK)).step_by(team) {
         let (part, count) = chunk_summary(summaries, (outer, row, chunk), width);
-        centre = if SOFTMAX {
-            centre.fast_max(part.centre)
+        own = if SOFTMAX {
+            own.fast_max(part.centre)
         } else {
-            centre + part.centre * (count as f32 / width as f32)
+            own + part.distances_from(first.centre, count)
         };
     }
-    let centre = across_team(centre, workgroup_size(), SOFTMAX);
+    let all = across_team(own, team, SOFTMAX);
+    let centre = if SOFTMAX {
+        all
+    } else {
+        first.centre + all.fast_div(width as f32)
+    };
+    let mut distances = 0.0;
     let mut spread = 0.0;
-    for chunk in (local_id()..width.div_ceil(CHUNK)).step_by(workgroup_size()) {
+    for chunk in (local_id()..width.div_ceil(CHUNK)).step_by(team) {
         let (part, count) = chunk_summary(summaries, (outer, row, chunk), width);
-        let distance = part.centre - centre;
-        spread += if SOFTMAX {
-            part.spread * distance.exp()
+        if SOFTMAX {
+            spread += part.spread * (part.centre - centre).exp();
         } else {
-            part.spread + count as f32 * distance * distance
-        };
+            let total = part.distances_from(centre, count);
+            distances += total;
+            spread += part.spread + total * total.fast_div(count);
+        }
     }
-    Summary {
-        centre,
-        spread: across_team(spread, workgroup_size(), false),
+    if SOFTMAX {
+        Summary {
+            centre,
+            rest: 0.0,
+            spread: across_team(spread, team, false),
+        }
+    } else {
+        let sums = lanes_across_team(Line::from_array([distances, spread]), team, false);
+        Summary::corrected(centre, sums, width)
     }
 }
