@@ -56,7 +56,7 @@ pub(crate) fn relu<const L: usize>(x: Line<f32, L>) -> Line<f32, L> {
 
 #[device_fn]
 pub(crate) fn sigmoid<const L: usize>(x: Line<f32, L>) -> Line<f32, L> {
-    (1.0 + (-x).exp()).recip()
+    (1.0 + (-x).exp()).fast_recip()
 }
 
 #[device_fn]
@@ -73,7 +73,7 @@ pub(crate) fn gelu<const L: usize>(x: Line<f32, L>) -> Line<f32, L> {
 /// `1 - erf(|x|)` to within 1.5e-7, by formula 7.1.26 of Abramowitz and Stegun.
 #[device_fn]
 pub(crate) fn erfc_of_magnitude<const L: usize>(x: Line<f32, L>) -> Line<f32, L> {
-    let t = (1.0 + 0.3275911 * x.abs()).recip();
+    let t = (1.0 + 0.3275911 * x.abs()).fast_recip();
     let series = 0.2548296 + t * (-0.28449672 + t * (1.4214138 + t * (-1.4531521 + t * 1.0614054)));
     t * series * (-x * x).exp()
 }
