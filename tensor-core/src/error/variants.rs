@@ -99,7 +99,7 @@ pub enum Error {
     },
 
     /// A shape has more elements than fit in `u32`, or would have without its empty axes.
-    #[error("shape {shape:?} {}. Fix: split the tensor", excess(.shape))]
+    #[error("shape {shape:?} {}. Fix: {}", excess(.shape), remedy(.shape))]
     #[non_exhaustive]
     TooManyElements {
         /// The extents.
@@ -552,6 +552,15 @@ pub enum Error {
         /// What the driver said.
         cause: String,
     },
+}
+
+/// How to mend a `shape` that is too large.
+fn remedy(shape: &[usize]) -> &'static str {
+    if shape.contains(&0) {
+        "use smaller extents beside the zero"
+    } else {
+        "split the tensor"
+    }
 }
 
 /// What is too large about `shape`.

@@ -3,6 +3,7 @@
 mod array;
 mod display;
 mod elementwise;
+mod empty;
 mod faults;
 mod indexing;
 mod movement;

@@ -23,12 +23,50 @@ pub(super) struct Problem<'a, F> {
     activation: Activation,
 }
 
-#[derive(Clone, Copy)]
-enum Choice {
-    Direct,
-    Small,
-    Medium,
-    Large,
+/// Declares [`Choice`] from a table of tiles, whose figures both launch and describe the kernel.
+macro_rules! choices {
+    ($($choice:ident => tiled_conv<$rows:literal, $columns:literal, $steps:literal $(, $rest:literal)*>,)*) => {
+        #[derive(Clone, Copy)]
+        enum Choice {
+            Direct,
+            $($choice,)*
+        }
+
+        impl Choice {
+            fn tile(self) -> Option<[usize; 3]> {
+                match self {
+                    Self::Direct => None,
+                    $(Self::$choice => Some([$rows, $columns, $steps]),)*
+                }
+            }
+        }
+
+        impl<F: Float> Problem<'_, F> {
+            fn launch_chosen<const ACTIVATION: u32>(
+                &self,
+                bias: &View<'_, F, (usize, usize)>,
+                addend: &View4<'_, F>,
+                result: &mut ViewMut<'_, F, (usize, usize, usize, usize)>,
+            ) -> Result<()> {
+                let input = &self.grouped(self.input, 1);
+                match self.choose() {
+                    Choice::Direct => {
+                        let filter = &self.grouped(self.filter, 0);
+                        direct_conv::<ACTIVATION>::launch(input, filter, bias, addend, self.geometry, result)
+                    }
+                    $(Choice::$choice => tiled_conv::<$rows, $columns, $steps, $($rest,)* ACTIVATION>::launch(
+                        input, &self.matrices(&mut None)?, bias, addend, self.geometry, result,
+                    ),)*
+                }
+            }
+        }
+    };
+}
+
+choices! {
+    Small => tiled_conv<32, 32, 16, 1, 1>,
+    Medium => tiled_conv<64, 64, 8, 2, 1>,
+    Large => tiled_conv<128, 64, 8, 2, 2>,
 }
 
 /// Figures for the spatial axes, with `filler` for the outer ones that are missing.
@@ -45,11 +83,16 @@ impl<'a, F: Float> Problem<'a, F> {
     ) -> Self {
         let words =
             |figures: &[usize], filler| spatial(figures, filler).map(|figure| figure as u32);
+        // Without channels there is nothing to sum, however many taps there are.
+        let taps = match conv.filter.extents[1] {
+            0 => &[],
+            _ => &conv.filter.extents[2..],
+        };
         let geometry = Geometry {
             stride: words(&conv.stride, 1),
             padding: words(&conv.padding, 0),
             dilation: words(&conv.dilation, 1),
-            taps: words(&conv.filter.extents[2..], 1),
+            taps: words(taps, 1),
             result: words(result, 1),
         };
         let addend = conv
@@ -142,12 +185,9 @@ impl<'a, F: Float> Problem<'a, F> {
     }
 
     pub fn launch(&self, result: Operand<'_, F>) -> Result<()> {
-        let (mut copy, mut addend_copy, mut unused) = (None, None, None);
-        let (input, geometry, outs) = (
-            &self.grouped(self.input, 1),
-            self.geometry,
-            self.filter.extents[0] / self.groups,
-        );
+        let mut addend_copy = None;
+        let mut unused = None;
+        let outs = self.filter.extents[0] / self.groups;
         let result = &mut ViewMut(self.by_pixel(result.folded([1, 2], &mut unused)?));
         let addend = self
             .addend
@@ -163,21 +203,11 @@ impl<'a, F: Float> Problem<'a, F> {
             )
         });
         let bias = &bias.unwrap_or(self.input.nothing::<_, 2>((0, 0)));
-        with_activation!(self.activation, A => match self.choose() {
-            Choice::Direct => direct_conv::<A>::launch(input, &self.grouped(self.filter, 0), bias, addend, geometry, result),
-            Choice::Small => tiled_conv::<32, 32, 16, 1, 1, A>::launch(input, &self.matrices(&mut copy)?, bias, addend, geometry, result),
-            Choice::Medium => tiled_conv::<64, 64, 8, 2, 1, A>::launch(input, &self.matrices(&mut copy)?, bias, addend, geometry, result),
-            Choice::Large => tiled_conv::<128, 64, 8, 2, 2, A>::launch(input, &self.matrices(&mut copy)?, bias, addend, geometry, result),
-        })
+        with_activation!(self.activation, A => self.launch_chosen::<A>(bias, addend, result))
     }
 
     pub fn describe(&self, channels_last: [bool; 2], padding: &[usize]) -> OpDescription {
-        let tile = match self.choose() {
-            Choice::Direct => None,
-            Choice::Small => Some([32, 32, 16]),
-            Choice::Medium => Some([64, 64, 8]),
-            Choice::Large => Some([128, 64, 8]),
-        };
+        let tile = self.choose().tile();
         let specialization = match (tile, self.geometry.taps) {
             (None, _) => "direct",
             // The filter is a matrix already, so it needs no copy.

@@ -103,7 +103,7 @@ pub fn places<Op: Reduction<W> + 'static, W: Number, E: Number>(
 ) -> Result<Tensor<u32, (usize, usize)>> {
     let plan = Plan::new(x);
     let places = plan.run::<Op, W, E, u32>(1.0, x)?;
-    if plan.parts == 1 {
+    if plan.parts == 1 || plan.rows == 0 {
         return Ok(places);
     }
     let mut y = Tensor::unwritten(x.device(), (plan.rows, Fixed::<1>))?;
