@@ -10,7 +10,7 @@ mod random;
 #[cfg(feature = "backends")]
 mod shaders;
 
-pub use compare::{assert_close, relative_error};
+pub use compare::{Bounded, EPSILON, assert_close, assert_each_within, relative_error};
 pub use compiled::take_compiled_shaders;
 pub use devices::{gpu, note, on_every_device, open_gpu, shared_gpu};
 pub use foreign::Foreign;

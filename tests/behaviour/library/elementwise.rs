@@ -2,7 +2,7 @@
 
 use tensor_core::prelude::*;
 use tensor_core::{Error, Result};
-use tests::{Random, on_every_device};
+use tests::{Bounded, EPSILON, Random, assert_each_within, on_every_device};
 
 use super::array::{ARRANGEMENTS, Arrangement, Array, SHAPES, assert_near, indices};
 
@@ -145,6 +145,27 @@ fn only_unnamed_axes_stretch() -> Result<()> {
     Ok(())
 }
 
+/// The bound on `op(x) = value`, from the accuracy that the kernel language states.
+fn bounded(op: &str, x: f64, value: f64) -> Bounded {
+    let logarithm = value.abs().max(f64::MIN_POSITIVE).ln().abs();
+    let steps = match op {
+        "pow" | "pow_scalar" => 16.0 + 5.0 * logarithm,
+        "exp" => 3.0 + 2.0 * logarithm,
+        // An `exp`, of an argument that may be rounded, and a fast division.
+        "sigmoid" | "silu" | "gelu_tanh" => {
+            8.0 + 5.0 * (logarithm + x.abs().clamp(1.0, 100.0).ln())
+        }
+        // The error of the distribution function is absolute.
+        "gelu" => return Bounded::within(value, 1.0).widened(16.0 * EPSILON * x.abs()),
+        "tanh" => 8.0,
+        "ln" => 4.0,
+        "sin" | "cos" => 3.0,
+        "rsqrt" => 2.0,
+        _ => 0.0,
+    };
+    Bounded::within(value, if value == 0.0 { 0.0 } else { steps })
+}
+
 #[test]
 fn float_operators_agree_with_f64() {
     let pairs =
@@ -157,7 +178,10 @@ fn float_operators_agree_with_f64() {
                 println!("{}", stringify!($op));
                 let expected: fn(f64, f64) -> f64 = $expected;
                 let rounded = pairs.iter().map(|&[a, b]| f64::from(expected(a, b) as f32));
-                assert_near(&ops::$op(&a, &b)?.cast::<f32>()?.to_vec()?, rounded, 2e-5);
+                let found = ops::$op(&a, &b)?.cast::<f32>()?.to_vec()?;
+                assert_near(&found, rounded, 2e-5);
+                let bounds = pairs.iter().map(|&[a, b]| bounded(stringify!($op), a, expected(a, b)));
+                assert_each_within(&found, &Vec::from_iter(bounds));
             )*};
         }
         check! {
@@ -203,7 +227,10 @@ fn functions_agree_with_f64<F: Float>(device: &Device, tolerance: f64) -> Result
             println!("{}", stringify!($op));
             let expected: fn(f64) -> f64 = $expected;
             let rounded = data.map(|x| f64::from(F::from_f32(expected(x.to_f32().into()) as f32).to_f32()));
-            assert_near(&ops::$op(&x $($(, F::from_f32($scalar))*)?)?.to_vec()?, rounded, tolerance);
+            let found = ops::$op(&x $($(, F::from_f32($scalar))*)?)?.to_vec()?;
+            assert_near(&found, rounded, tolerance);
+            let inputs = data.map(|x| f64::from(x.to_f32()));
+            assert_each_within(&found, &inputs.map(|x| bounded(stringify!($op), x, expected(x))));
         )*};
     }
     check! {

@@ -3,7 +3,7 @@
 use tensor_core::ops::{ChannelsLast, Pool};
 use tensor_core::prelude::*;
 use tensor_core::{Error, Result};
-use tests::{Random, on_every_device};
+use tests::{Bounded, Random, assert_each_within, on_every_device};
 
 use super::array::{assert_near, flat, indices};
 
@@ -43,8 +43,24 @@ fn largest(window: &[Option<f64>]) -> f64 {
         .fold(f64::NEG_INFINITY, f64::max)
 }
 
-fn total(window: &[Option<f64>]) -> f64 {
-    window.iter().flatten().sum()
+/// Checks each average against its own window, whose total is divided by `count`.
+#[track_caller]
+fn assert_averages<F: Float>(
+    found: &[F],
+    windows: &[Vec<Option<f64>>],
+    count: fn(&[Option<f64>]) -> usize,
+    tolerance: f64,
+) {
+    let average = |window: &Vec<Option<f64>>| {
+        Bounded::sum(window.iter().flatten().copied()).over(count(window) as f64)
+    };
+    let expected = Vec::from_iter(windows.iter().map(average));
+    assert_each_within(found, &expected);
+    assert_near(
+        found,
+        expected.iter().map(|average| average.value),
+        tolerance,
+    );
 }
 
 #[test]
@@ -77,23 +93,20 @@ fn volumes_pool_in_both_layouts() {
                 .stride(stride)
                 .padding(padding)
                 .run()?;
-            assert_near(
-                &y.to_vec()?,
-                windows
-                    .iter()
-                    .map(|window| total(window) / window.len() as f64),
-                1e-6,
-            );
+            assert_averages(&y.to_vec()?, &windows, <[_]>::len, 1e-6);
             let last = x.permute::<0, 2, 3, 4, 1>();
             let y = Pool::average_with_layout(&last, size, ChannelsLast)
                 .stride(stride)
                 .padding(padding)
                 .exclude_padding()
                 .run()?;
-            let means = windows
-                .iter()
-                .map(|window| total(window) / window.iter().flatten().count() as f64);
-            assert_near(&y.permute::<0, 4, 1, 2, 3>().to_vec()?, means, 1e-6);
+            let found = y.permute::<0, 4, 1, 2, 3>().to_vec()?;
+            assert_averages(
+                &found,
+                &windows,
+                |window| window.iter().flatten().count(),
+                1e-6,
+            );
         }
         Ok(())
     });
@@ -124,11 +137,7 @@ fn signals_and_pictures_pool_and_keep_their_names() {
             .contiguous()?;
         let y: Tensor<f16, (Batch, usize, Channels)> =
             Pool::average_with_layout(&x, [4], ChannelsLast).run()?;
-        assert_near(
-            &y.transpose::<1, 2>().to_vec()?,
-            signals.iter().map(|window| total(window) / 4.0),
-            5e-4,
-        );
+        assert_averages(&y.transpose::<1, 2>().to_vec()?, &signals, |_| 4, 5e-4);
         Ok(())
     });
 }

@@ -2,7 +2,7 @@
 
 use tensor_core::prelude::*;
 use tensor_core::{Error, Result};
-use tests::{Random, on_every_device};
+use tests::{Bounded, Random, assert_each_within, on_every_device};
 
 use super::array::{
     ARRANGEMENTS, Arrangement, Array, Index, SHAPES, Shape3, assert_near, indices, with,
@@ -20,6 +20,11 @@ fn rows<E: Element>(array: &Array<E>, axis: usize) -> Vec<Vec<E>> {
 
 fn first_place_of<E: Element>(row: &[E], value: E) -> u32 {
     row.iter().position(|&element| element == value).unwrap() as u32
+}
+
+/// A term passes through 16 additions in its step, 4 in its part and 30 in its team, and then as many again.
+fn mean(row: &[f32]) -> Bounded {
+    Bounded::sum_in_tree(row.iter().map(|&x| x.into()), 100).over(row.len() as f64)
 }
 
 /// Integers make the sums exact, and a narrow range makes ties.
@@ -102,7 +107,9 @@ fn floats_agree_with_f64() {
             let means = rows
                 .iter()
                 .map(|row| row.iter().copied().map(f64::from).sum::<f64>() / row.len() as f64);
-            assert_near(&ops::mean(&x, axis)?.to_vec()?, means, 3e-7);
+            let found = ops::mean(&x, axis)?.to_vec()?;
+            assert_near(&found, means, 3e-7);
+            assert_each_within(&found, &Vec::from_iter(rows.iter().map(|row| mean(row))));
             let least = Vec::from_iter(
                 rows.iter()
                     .map(|row| row.iter().copied().fold(f32::INFINITY, f32::min)),
@@ -114,6 +121,20 @@ fn floats_agree_with_f64() {
                 .zip(least)
                 .map(|(row, least)| first_place_of(row, least));
             assert_eq!(ops::argmin(&x, axis)?.to_vec()?, Vec::from_iter(places));
+        }
+        Ok(())
+    });
+}
+
+#[test]
+fn the_mean_of_a_long_constant_row_does_not_drift() {
+    on_every_device(|device| {
+        for (len, value) in [(768, 1234.567), (5000, 40000.3), (300_000, 0.1)] {
+            let x = Tensor::full(device, (len,), value)?;
+            assert_each_within(
+                &ops::mean(&x, Axis::<0>)?.to_vec()?,
+                &[mean(&vec![value; len])],
+            );
         }
         Ok(())
     });

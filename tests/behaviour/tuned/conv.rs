@@ -3,9 +3,10 @@
 use tensor_core::ops::{Activation, ChannelsFirst, ChannelsLast, Conv};
 use tensor_core::prelude::*;
 use tensor_core::{Error, Result};
-use tests::on_every_device;
+use tests::{Bounded, on_every_device};
 
-use super::{assert_matches, random};
+use super::matmul::activated;
+use super::{assert_bounded, random};
 
 /// A convolution with three spatial axes; a 2-D one has a depth of 1.
 #[derive(Clone, Copy)]
@@ -37,7 +38,7 @@ fn coordinates(at: usize, [_, height, width]: [usize; 3]) -> [usize; 3] {
 
 impl Case {
     /// The result with its channels first, from an input and a filter with theirs first.
-    fn expected(&self, input: &[f64], filter: &[f64]) -> Vec<f64> {
+    fn expected(&self, input: &[f64], filter: &[f64]) -> Vec<Bounded> {
         let Case {
             batch,
             channels: (ins, outs),
@@ -55,12 +56,10 @@ impl Case {
         let [pixels, volume, tap_count] =
             [result, size, taps].map(|extents| extents.iter().product::<usize>());
         let sum = |at: usize| {
-            let (image, out, pixel, mut sum) = (
-                at / pixels / outs,
-                at / pixels % outs,
-                coordinates(at % pixels, result),
-                0.0,
-            );
+            let image = at / pixels / outs;
+            let out = at / pixels % outs;
+            let pixel = coordinates(at % pixels, result);
+            let mut terms = Vec::with_capacity(tap_count * ins);
             for (number, tap) in (0..tap_count).map(|number| (number, coordinates(number, taps))) {
                 let place = (0..3).try_fold(0, |place, axis| {
                     let along = (pixel[axis] * stride[axis] + tap[axis] * dilation[axis])
@@ -70,11 +69,13 @@ impl Case {
                 let Some(place) = place else { continue };
                 for channel in 0..ins / groups {
                     let source = image * ins + out / (outs / groups) * (ins / groups) + channel;
-                    sum += input[source * volume + place]
-                        * filter[(out * (ins / groups) + channel) * tap_count + number];
+                    terms.push(
+                        input[source * volume + place]
+                            * filter[(out * (ins / groups) + channel) * tap_count + number],
+                    );
                 }
             }
-            sum
+            Bounded::sum(terms)
         };
         (0..batch * outs * pixels).map(sum).collect()
     }
@@ -98,9 +99,20 @@ impl Case {
             .stride(self.stride)
             .padding(self.padding)
             .dilation(self.dilation);
-        assert_matches(&conv.run()?, &self.expected(&inputs, &weights));
+        assert_bounded(&conv.run()?, &self.expected(&inputs, &weights));
         Ok(conv.describe()?.tile.map(|tile| tile[0]))
     }
+}
+
+/// Two pictures of 6 x 7, under filters of 3 x 3 and without padding.
+pub fn of_pictures(channels: (usize, usize), input: &[f64], filter: &[f64]) -> Vec<Bounded> {
+    Case {
+        channels,
+        size: [1, 6, 7],
+        padding: [0; 3],
+        ..PLAIN
+    }
+    .expected(input, filter)
 }
 
 #[test]
@@ -177,10 +189,10 @@ fn channels_can_come_last_with_everything_fused() {
             (random(device, (20,), 3)?, random(device, (2, 7, 9, 20), 4)?);
         let sums = PLAIN.expected(&inputs, &weights);
         let fused = |at: usize| {
-            (sums[(at / 1260 * 20 + at % 20) * 63 + at / 20 % 63] + biases[at % 20] + addends[at])
-                .max(0.0)
+            let sum = sums[(at / 1260 * 20 + at % 20) * 63 + at / 20 % 63];
+            activated(sum.plus(biases[at % 20]).plus(addends[at]), |x| x.max(0.0))
         };
-        let expected: Vec<f64> = (0..sums.len()).map(fused).collect();
+        let expected: Vec<Bounded> = (0..sums.len()).map(fused).collect();
         let [input, filter_last] = [&input, &filter].map(|x| {
             x.view()
                 .transpose::<1, 2>()
@@ -193,7 +205,7 @@ fn channels_can_come_last_with_everything_fused() {
             mixed,
             Conv::with_layouts(&input, &filter_last, (ChannelsLast, ChannelsLast)),
         ] {
-            assert_matches(
+            assert_bounded(
                 &conv
                     .padding([1, 1])
                     .bias(&bias)

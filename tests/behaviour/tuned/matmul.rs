@@ -3,18 +3,18 @@
 use tensor_core::ops::{Activation, Matmul, Query};
 use tensor_core::prelude::*;
 use tensor_core::{Error, Result};
-use tests::on_every_device;
+use tests::{Bounded, EPSILON, on_every_device};
 
-use super::{assert_matches, has_every_tile, random};
+use super::{assert_bounded, has_every_tile, random};
 
 /// `a(m, k) * b(k, n)`, in row-major order.
-fn product(
+pub fn product(
     (m, k, n): (usize, usize, usize),
     a: impl Fn(usize, usize) -> f64,
     b: impl Fn(usize, usize) -> f64,
-) -> Vec<f64> {
+) -> Vec<Bounded> {
     (0..m * n)
-        .map(|at| (0..k).map(|step| a(at / n, step) * b(step, at % n)).sum())
+        .map(|at| Bounded::sum((0..k).map(|step| a(at / n, step) * b(step, at % n))))
         .collect()
 }
 
@@ -27,14 +27,14 @@ fn check<F: Float>(
         random::<F, _>(device, (m, k), 1)?,
         random::<F, _>(device, (k, n), 2)?,
     );
-    assert_matches(
+    assert_bounded(
         &ops::matmul(&a, &b)?,
         &product((m, k, n), |i, s| left[i * k + s], |s, j| right[s * n + j]),
     );
     let description = Matmul::new(&a, &b).describe()?;
     let (a, b) = (a.reshape((k, m))?, b.reshape((n, k))?);
     let result = ops::matmul(&a.view().transpose::<0, 1>(), &b.view().transpose::<0, 1>())?;
-    assert_matches(
+    assert_bounded(
         &result,
         &product((m, k, n), |i, s| left[s * m + i], |s, j| right[j * k + s]),
     );
@@ -128,7 +128,7 @@ fn batches_multiply_pairwise_even_if_their_axes_do_not_merge() {
             let row = |i: usize, s: usize| left[batch / 3 * 60 + i * 12 + batch % 3 * 4 + s];
             product((5, 4, 6), row, |s, j| right[batch * 24 + s * 6 + j])
         };
-        assert_matches(
+        assert_bounded(
             &ops::matmul(&a.view().transpose::<1, 2>(), &b)?,
             &(0..6).flat_map(pair).collect::<Vec<_>>(),
         );
@@ -144,6 +144,15 @@ fn normal_cdf(x: f64) -> f64 {
         .map(f64::from)
         .map(|step| density(step) + 4.0 * density(step + 0.5) + density(step + 1.0));
     0.5 + panels.sum::<f64>() * x / 1200.0
+}
+
+/// No activation is steeper than 1.13. Each is its input times a factor that is off by under 16 steps.
+pub fn activated(input: Bounded, activation: fn(f64) -> f64) -> Bounded {
+    let error = 1.13 * input.error + 16.0 * EPSILON * input.value.abs();
+    Bounded {
+        value: activation(input.value),
+        error,
+    }
 }
 
 fn check_fused<F: Float>(
@@ -172,12 +181,12 @@ fn check_fused<F: Float>(
         |i, s| inputs[i * 64 + s],
         |s, j| weights[j * 64 + s],
     );
-    assert_matches(
+    assert_bounded(
         &result,
         &sums
             .iter()
             .enumerate()
-            .map(|(at, sum)| reference(sum + biases[at % 24] + addends[at]))
+            .map(|(at, sum)| activated(sum.plus(biases[at % 24]).plus(addends[at]), reference))
             .collect::<Vec<_>>(),
     );
     Ok(())

@@ -9,7 +9,7 @@ mod views;
 
 use tensor_core::Result;
 use tensor_core::prelude::*;
-use tests::Random;
+use tests::{Bounded, Random};
 
 /// A tensor of random values in `-1..1`, and exactly those values.
 fn random<F: Float, S: Shape>(
@@ -32,12 +32,38 @@ fn widened<F: Float>(values: &[F]) -> Vec<f64> {
     values.iter().map(|value| value.to_f32().into()).collect()
 }
 
+/// The L2 error that a whole result may have.
+fn tolerance<F: Float>() -> f64 {
+    if F::TYPE == f16::TYPE { 1e-3 } else { 2e-6 }
+}
+
 /// Fails unless `found` is `expected` to within a few roundings of `F`.
 #[track_caller]
 fn assert_matches<F: Float, S: Shape, R>(found: &Tensor<F, S, R>, expected: &[f64]) {
-    let tolerance = if F::TYPE == f16::TYPE { 1e-3 } else { 2e-6 };
     println!("checking {} of shape {:?}", F::TYPE, found.shape());
-    tests::assert_close(&widened(&found.to_vec().unwrap()), expected, tolerance);
+    tests::assert_close(
+        &widened(&found.to_vec().unwrap()),
+        expected,
+        tolerance::<F>(),
+    );
+}
+
+/// Fails unless each element is within its own bound, and the finite ones within the L2 bound.
+#[track_caller]
+fn assert_bounded<F: Float, S: Shape, R>(found: &Tensor<F, S, R>, expected: &[Bounded]) {
+    println!("checking {} of shape {:?}", F::TYPE, found.shape());
+    let found = found.to_vec().unwrap();
+    let (finite, values): (Vec<f64>, Vec<f64>) = widened(&found)
+        .into_iter()
+        .zip(expected.iter().map(|expected| expected.value))
+        .filter(|(_, value)| value.is_finite())
+        .unzip();
+    println!(
+        "the relative error is {:e}",
+        tests::relative_error(&finite, &values)
+    );
+    tests::assert_each_within(&found, expected);
+    tests::assert_close(&finite, &values, tolerance::<F>());
 }
 
 /// Whether all of the kernels for tensor cores are in use here. The CPU device is one such.

@@ -1,12 +1,11 @@
-//! The tuned ops on slices and transposes give what they give on contiguous copies, which the
-//! other tests hold to f64.
+//! The tuned ops on slices and transposes give what they give on contiguous copies, and agree with f64.
 
 use tensor_core::Result;
 use tensor_core::ops::{Attention, Conv, Key, Query, Value};
 use tensor_core::prelude::*;
 use tests::{on_every_device, take_compiled_shaders};
 
-use super::{assert_matches, random, widened};
+use super::{assert_bounded, assert_matches, attention, conv, matmul, random, rows, widened};
 
 #[test]
 fn a_channel_slice_of_a_filter_convolves_as_its_copy_does() {
@@ -18,7 +17,14 @@ fn a_channel_slice_of_a_filter_convolves_as_its_copy_does() {
         for outs in [1..11, 3..5] {
             let slice = filter.slice::<0>(outs)?.slice::<1>(3..8)?;
             let expected = Conv::new(&input, &slice.contiguous()?).run()?.to_vec()?;
-            assert_matches(&Conv::new(&input, &slice).run()?, &widened(&expected));
+            let result = Conv::new(&input, &slice).run()?;
+            assert_matches(&result, &widened(&expected));
+            let channels = (5, slice.shape().0);
+            let inputs = widened(&input.to_vec()?);
+            assert_bounded(
+                &result,
+                &conv::of_pictures(channels, &inputs, &widened(&slice.to_vec()?)),
+            );
         }
         Ok(())
     });
@@ -50,6 +56,17 @@ fn rows_and_products_take_slices_and_transposes() {
             &ops::matmul(&view.transpose::<0, 1>(), &view)?,
             &widened(&expected),
         );
+
+        let values = widened(&copy.to_vec()?);
+        let gains = widened(&gain_copy.to_vec()?);
+        let expected = Vec::from_iter(values.chunks(20).flat_map(rows::softmax));
+        assert_bounded(&ops::softmax(&view, Axis::<1>)?, &expected);
+        let normalised = |row| rows::layer_norm(row, &gains, &gains, 1e-5);
+        let expected = Vec::from_iter(values.chunks(20).flat_map(normalised));
+        assert_bounded(&ops::layer_norm(&view, &gain, &gain, 1e-5)?, &expected);
+        let at = |row: usize, column: usize| values[row * 20 + column];
+        let expected = matmul::product((20, 37, 20), |i, s| at(s, i), at);
+        assert_bounded(&ops::matmul(&view.transpose::<0, 1>(), &view)?, &expected);
         Ok(())
     });
 }
@@ -77,6 +94,8 @@ fn attending_over_more_of_a_cache_needs_no_new_shader() -> Result<()> {
         );
     }
     for (k, v, result) in results {
+        let inputs = [q.to_vec()?, k.to_vec()?, v.to_vec()?].map(|x| widened(&x));
+        assert_bounded(&result, &attention::over_all_keys(8, &inputs));
         assert_matches(
             &result,
             &widened(

@@ -1,11 +1,14 @@
 //! Attention, against f64.
 
+mod extremes;
+mod reference;
+
 use tensor_core::ops::{Attention, Key, Query, Value};
 use tensor_core::prelude::*;
 use tensor_core::{Error, Result};
-use tests::on_every_device;
+use tests::{Bounded, Random, on_every_device};
 
-use super::{assert_matches, has_every_tile, random};
+use super::{assert_bounded, has_every_tile};
 
 const BATCH: usize = 2;
 const HEADS: usize = 2;
@@ -30,62 +33,63 @@ const PLAIN: Case = Case {
     is_real: |_, _| true,
 };
 
-fn check<F: Float>(device: &Device, case: Case) -> Result<()> {
-    let Case {
-        queries,
+type Shape4 = (usize, usize, usize, usize);
+
+impl Case {
+    /// Random queries, keys and values that `F` holds exactly.
+    fn inputs<F: Float>(self) -> [Vec<f64>; 3] {
+        [(self.queries, 1), (self.keys, 2), (self.keys, 3)].map(|(count, seed)| {
+            let floats = Random::new(seed).floats(BATCH * count * HEADS * self.head);
+            floats
+                .into_iter()
+                .map(|x| F::from_f32(x).to_f32().into())
+                .collect()
+        })
+    }
+
+    fn run<F: Float>(
+        self,
+        device: &Device,
+        [q, k, v]: &[Vec<f64>; 3],
+    ) -> Result<Tensor<F, Shape4>> {
+        let upload = |count, values: &[f64]| {
+            let values = Vec::from_iter(values.iter().map(|&x| F::from_f32(x as f32)));
+            Tensor::from_slice(device, (BATCH, count, HEADS, self.head), &values)
+        };
+        let q = upload(self.queries, q)?.with_role(Query);
+        let k = upload(self.keys, k)?.with_role(Key);
+        let v = upload(self.keys, v)?.with_role(Value);
+        let mask = Tensor::from_fn(device, (BATCH, self.keys), |(sentence, key)| {
+            (self.is_real)(sentence, key)
+        })?;
+        let attention = Attention::new(&q, &k, &v).scale(self.scale).padding(&mask);
+        if self.is_causal {
+            attention.causal().run()
+        } else {
+            attention.run()
+        }
+    }
+}
+
+/// What every key gives to one query in each of two sentences of two heads.
+pub fn over_all_keys(head: usize, inputs: &[Vec<f64>; 3]) -> Vec<Bounded> {
+    let keys = inputs[1].len() / (BATCH * HEADS * head);
+    let scale = (head as f32).sqrt().recip();
+    Case {
+        queries: 1,
         keys,
         head,
         scale,
-        is_causal,
-        is_real,
-    } = case;
-    let (q, qs) = random::<F, _>(device, (BATCH, queries, HEADS, head), 1)?;
-    let ((k, ks), (v, vs)) = (
-        random(device, (BATCH, keys, HEADS, head), 2)?,
-        random(device, (BATCH, keys, HEADS, head), 3)?,
-    );
-    let mask: Vec<bool> = (0..BATCH * keys)
-        .map(|at| is_real(at / keys, at % keys))
-        .collect();
-    let (q, k, v, mask) = (
-        q.with_role(Query),
-        k.with_role(Key),
-        v.with_role(Value),
-        Tensor::from_slice(device, (BATCH, keys), &mask)?,
-    );
-    let attention = Attention::new(&q, &k, &v).scale(scale).padding(&mask);
+        ..PLAIN
+    }
+    .expected::<f32>(inputs)
+}
 
-    let attend = |row: usize| {
-        let (batch, query) = (row / HEADS / queries, row / HEADS % queries);
-        let start = |key: usize| ((batch * keys + key) * HEADS + row % HEADS) * head;
-        let score = |key: usize| {
-            (0..head)
-                .map(|at| qs[row * head + at] * ks[start(key) + at])
-                .sum::<f64>()
-                * f64::from(scale)
-        };
-        let visible = (0..keys)
-            .filter(|&key| is_real(batch, key) && (!is_causal || key + queries <= query + keys));
-        let weights: Vec<_> = visible.map(|key| (start(key), score(key).exp())).collect();
-        let total: f64 = weights.iter().map(|weight| weight.1).sum();
-        (0..head)
-            .map(|at| {
-                weights
-                    .iter()
-                    .map(|(start, weight)| weight / total * vs[start + at])
-                    .sum()
-            })
-            .collect::<Vec<f64>>()
-    };
-    let expected: Vec<f64> = (0..BATCH * queries * HEADS).flat_map(attend).collect();
-    assert_matches(
-        &if is_causal {
-            attention.causal()
-        } else {
-            attention
-        }
-        .run()?,
-        &expected,
+fn check<F: Float>(device: &Device, case: Case) -> Result<()> {
+    let inputs = case.inputs::<F>();
+    assert_bounded(
+        &case.run::<F>(device, &inputs)?,
+        &case.expected::<F>(&inputs),
     );
     Ok(())
 }
