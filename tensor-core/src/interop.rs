@@ -32,10 +32,13 @@ pub mod wgpu {
     pub use ::wgpu::*;
 }
 
+use std::any::Any;
+
+use crate::backend::Backend;
 use crate::backend::wgpu::{self as gpu, Gpu};
-use crate::device::{Device, Storage, no_wgpu};
+use crate::device::{Device, Storage};
 use crate::element::Element;
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::shape::Shape;
 use crate::tensor::{Tensor, byte_count};
 
@@ -68,17 +71,14 @@ pub fn device(
     device: &wgpu::Device,
     queue: &wgpu::Queue,
 ) -> Result<Device> {
-    let (gpu, abilities) = gpu::attach(adapter, device, queue)?;
-    Ok(Device::new(Some(gpu), abilities, true))
+    Ok(Device::new(gpu::attach(adapter, device, queue)?, true))
 }
 
 /// The wgpu device and queue behind `device`. The CPU device has none.
 ///
 /// On a device that tensor-core opened, a wgpu error that you leave uncaptured loses the device.
 pub fn handles(device: &Device) -> Result<(wgpu::Device, wgpu::Queue)> {
-    device
-        .with_gpu(Gpu::handles)
-        .ok_or_else(|| no_wgpu("interop::handles"))
+    device.with_backend(|backend| Ok(as_gpu(backend, "interop::handles")?.handles()))
 }
 
 /// A tensor over the start of `buffer`, which needs the usages `STORAGE`, `COPY_SRC` and `COPY_DST`.
@@ -108,10 +108,11 @@ pub fn wrap<E: Element, S: Shape>(
     shape: S,
     buffer: &wgpu::Buffer,
 ) -> Result<Tensor<E, S>> {
-    Ok(Tensor::from_storage(
-        Storage::wrap(device, buffer, byte_count::<E>(shape)?)?,
-        shape,
-    ))
+    let bytes = byte_count::<E>(shape)?;
+    let storage = Storage::wrap(device, bytes, |backend| {
+        as_gpu(backend, "interop::wrap")?.wrap(buffer, bytes as u64)
+    })?;
+    Ok(Tensor::from_storage(storage, shape))
 }
 
 /// The buffer behind `tensor`, with the launches so far submitted.
@@ -123,5 +124,18 @@ pub fn wrap<E: Element, S: Shape>(
 /// If a fault has reached the tensor, this is that fault. Your passes can't see later ones, so ask
 /// [`Device::check`] now and then.
 pub fn lend<E, S, R>(tensor: &Tensor<E, S, R>) -> Result<wgpu::Buffer> {
-    tensor.storage.lend()
+    let storage = &tensor.storage;
+    storage.lend(|backend, allocation| {
+        as_gpu(backend, "interop::lend")?.lend(allocation, storage.bytes())
+    })
+}
+
+fn as_gpu<'a>(backend: &'a mut dyn Backend, op: &'static str) -> Result<&'a mut Gpu> {
+    (backend as &mut dyn Any)
+        .downcast_mut()
+        .ok_or_else(|| Error::InvalidArgument {
+            op,
+            problem: "the CPU device has no wgpu device or buffers".into(),
+            fix: "use a device from `interop::device` or `Device::gpu`",
+        })
 }

@@ -1,4 +1,4 @@
-//! Imports go in the direction that `docs/architecture.md` gives, and few modules name wgpu.
+//! Imports go in the direction that `docs/architecture.md` gives, and back ends stay behind their trait.
 
 use std::collections::{BTreeSet, HashMap};
 
@@ -6,7 +6,11 @@ use crate::paths::{Mention, mentions};
 use crate::{files_under, read};
 
 const SOURCE: &str = "tensor-core/src";
-const MAY_NAME_WGPU: [&str; 3] = ["backend", "device", "interop"];
+const MAY_NAME_WGPU: [&str; 2] = ["backend/wgpu", "interop"];
+/// Besides `interop`, only this file may name a back end from outside.
+const OPENER: &str = "device/builder.rs";
+/// `is_cpu` is there for users: these files pass it on from a back end, and no other may ask.
+const MAY_NAME_IS_CPU: [&str; 2] = ["backend/mod.rs", "device/mod.rs"];
 /// The files that only pass names on, and their modules.
 const FACADES: [(&str, &str); 2] = [("lib.rs", "crate"), ("private.rs", "crate::__private")];
 
@@ -32,8 +36,16 @@ fn sources() -> impl Iterator<Item = (String, String)> {
     files.map(|file| (file.clone(), read(&format!("{SOURCE}/{file}"))))
 }
 
+/// A file's top-level module, or its back end, as in `backend/wgpu`.
+fn layer_of(file: &str) -> String {
+    match *file.split('/').collect::<Vec<_>>() {
+        ["backend", folder, _, ..] => format!("backend/{folder}"),
+        _ => module_of(file).remove(1),
+    }
+}
+
 struct Layers {
-    /// Each top-level module's place, from the left.
+    /// Each layer's place, from the left.
     places: HashMap<String, usize>,
     /// What the facades re-export, and the exported macros.
     exports: Vec<Mention>,
@@ -111,32 +123,60 @@ impl Layers {
         })
     }
 
+    /// The back ends that a path names, however it gets to `backend`.
+    fn back_ends_in<'a>(&'a self, path: &'a [String]) -> impl Iterator<Item = &'a String> {
+        let layers = self.places.keys();
+        layers.filter(move |layer| {
+            let Some(folder) = layer.strip_prefix("backend/") else {
+                return false;
+            };
+            path.windows(2).any(|pair| match [&*pair[0], &*pair[1]] {
+                ["backend", next] => next == folder || next == "*",
+                // A bare `wgpu` is the crate, which has a rule of its own.
+                [first, _] => first == folder && first != "wgpu",
+            })
+        })
+    }
+
     fn violations(&self, file: &str, text: &str) -> BTreeSet<String> {
-        let module = module_of(file);
-        let own = &module[1];
+        let own = layer_of(file);
         let place = self
             .places
-            .get(own)
+            .get(&own)
             .unwrap_or_else(|| panic!("docs/architecture.md gives `{own}` no place"));
         let mut violations = BTreeSet::new();
         // A bare `$crate`, handed to another macro, imports nothing.
-        for Mention { path, line, .. } in mentions(text, &module)
+        for Mention { path, line, .. } in mentions(text, &module_of(file))
             .into_iter()
             .filter(|found| found.name != "crate")
         {
-            if path.iter().any(|segment| segment == "wgpu")
-                && !MAY_NAME_WGPU.contains(&own.as_str())
-            {
-                violations.insert(format!("{file}:{line} names wgpu"));
+            let mut report = |what: String| violations.insert(format!("{file}:{line} {what}"));
+            if names_the_wgpu_crate(&path) && !MAY_NAME_WGPU.contains(&own.as_str()) {
+                report("names wgpu".into());
             }
-            let wrong = self
-                .reached_by(&path)
-                .into_iter()
-                .filter(|other| other != own && self.places[other] <= *place);
-            violations.extend(wrong.map(|other| format!("{file}:{line} imports {other}")));
+            if path.iter().any(|segment| segment == "is_cpu")
+                && !own.starts_with("backend/")
+                && !MAY_NAME_IS_CPU.contains(&file)
+            {
+                report("asks which back end it is on".into());
+            }
+            if file != OPENER && own != "interop" {
+                for other in self.back_ends_in(&path).filter(|other| **other != own) {
+                    report(format!("names {other}"));
+                }
+            }
+            for other in self.reached_by(&path) {
+                if other != own && self.places[&other] <= *place {
+                    report(format!("imports {other}"));
+                }
+            }
         }
         violations
     }
+}
+
+fn names_the_wgpu_crate(path: &[String]) -> bool {
+    (0..path.len()).any(|at| path[at] == "wgpu" && (at == 0 || path[at - 1] != "backend"))
 }
 
 #[test]
@@ -157,7 +197,7 @@ fn planted_violations_are_found() {
             "use crate::{shape::{self, Dim}, error::Error, {tensor::{Tensor as T}}};",
             "imports tensor",
         ),
-        ("ir/mod.rs", "use super::gpu;", "imports gpu"),
+        ("ir/mod.rs", "use super::backend;", "imports backend"),
         (
             "ir/optimize/ranges.rs",
             "use super::super::{super::lang::*};",
@@ -165,8 +205,8 @@ fn planted_violations_are_found() {
         ),
         (
             "ir/op.rs",
-            "mod tests { use self::super::super::super::cpu::Cpu; }",
-            "imports cpu",
+            "mod tests { use self::super::super::super::passes::run; }",
+            "imports passes",
         ),
         ("ir/op.rs", "use crate::{Error, Device};", "imports device"),
         (
@@ -197,21 +237,72 @@ fn planted_violations_are_found() {
             "imports tune",
         ),
         ("element/mod.rs", "crate::dims!(Batch);", "imports shape"),
-        ("gpu/mod.rs", "use crate::cpu::Cpu;", "imports cpu"),
         (
             "dynamic/mod.rs",
             "use crate::interop::Lent;",
             "imports interop",
         ),
         (
+            "backend/wgpu/pool.rs",
+            "use crate::device::Storage;",
+            "imports device",
+        ),
+        (
+            "passes/mod.rs",
+            "use crate::backend::Info;",
+            "imports backend",
+        ),
+        (
             "device/mod.rs",
             "fn f(buffer: &::wgpu::Buffer) {}",
             "names wgpu",
         ),
+        ("device/builder.rs", "use wgpu as driver;", "names wgpu"),
+        ("backend/mod.rs", "use wgpu::Gpu;", "names wgpu"),
         (
-            "device/mod.rs",
-            "use crate::gpu::wgpu as backend;",
+            "backend/interpreter/mod.rs",
+            "use wgpu::Buffer;",
             "names wgpu",
+        ),
+        (
+            "device/dispatch.rs",
+            "use crate::backend::{Launch, wgpu as gpu};",
+            "names backend/wgpu",
+        ),
+        (
+            "launch/plan.rs",
+            "use crate::backend; type Cpu = backend::interpreter::Interpreter;",
+            "names backend/interpreter",
+        ),
+        (
+            "backend/mod.rs",
+            "pub use interpreter::Interpreter;",
+            "names backend/interpreter",
+        ),
+        (
+            "backend/launch.rs",
+            "use super::wgpu::Gpu;",
+            "names backend/wgpu",
+        ),
+        (
+            "backend/wgpu/probe.rs",
+            "use super::super::interpreter;",
+            "names backend/interpreter",
+        ),
+        (
+            "backend/interpreter/mod.rs",
+            "use crate::backend::wgpu::wgsl;",
+            "names backend/wgpu",
+        ),
+        (
+            "ops/mod.rs",
+            "fn f() -> bool { x.device().is_cpu() }",
+            "asks which back end it is on",
+        ),
+        (
+            "device/storage.rs",
+            "fn f() -> bool { device.0.info.is_cpu }",
+            "asks which back end it is on",
         ),
     ];
     for (file, text, expected) in cases {
@@ -225,6 +316,11 @@ fn planted_violations_are_found() {
         layers
             .violations("ir/op.rs", "use crate as root;")
             .contains("ir/op.rs:1 imports ops")
+    );
+    assert!(
+        layers
+            .violations("device/mod.rs", "use crate::backend::*;")
+            .contains("device/mod.rs:1 names backend/wgpu")
     );
 }
 
@@ -242,8 +338,23 @@ fn what_is_allowed_passes() {
         ),
         ("ir/mod.rs", "mod tests { use super::*; }"),
         ("interop/mod.rs", "use {crate::Tensor, wgpu::Buffer};"),
+        ("backend/mod.rs", "pub mod interpreter; pub mod wgpu;"),
+        (
+            "backend/wgpu/pool.rs",
+            "use {super::Gpu, crate::backend::Allocation, wgpu::Buffer};",
+        ),
+        (
+            "device/builder.rs",
+            "use crate::backend::{interpreter::Interpreter, wgpu as gpu};",
+        ),
     ];
     for (file, text) in cases {
         assert_eq!(layers.violations(file, text), BTreeSet::new(), "{text}");
     }
+}
+
+#[test]
+#[should_panic = "gives `backend/other` no place"]
+fn a_new_back_end_must_be_given_its_place() {
+    Layers::new().violations("backend/other/mod.rs", "");
 }

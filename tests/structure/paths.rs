@@ -38,6 +38,8 @@ fn scan(stream: TokenStream, module: &[String], found: &mut Vec<Mention>) {
                 );
                 after
             }
+            // Declaring a module imports nothing.
+            [TokenTree::Ident(word), TokenTree::Ident(_), after @ ..] if word == "mod" => after,
             // A visibility, as in `pub(crate)`, imports nothing.
             [TokenTree::Ident(word), TokenTree::Group(_), after @ ..] if word == "pub" => after,
             [TokenTree::Group(attribute), _, _, name, ..]

@@ -1,13 +1,17 @@
-//! Chooses and opens a device.
+//! Chooses and opens a device. Besides `interop`, only this file knows which back ends there are.
 
 use super::Device;
-use crate::backend::wgpu::Abilities;
-use crate::backend::wgpu::wgsl::Dialect;
-use crate::backend::{interpreter as cpu, wgpu as gpu};
+use crate::backend::Printer;
+use crate::backend::interpreter::Interpreter;
+use crate::backend::wgpu as gpu;
 use crate::background::Waiting;
 use crate::error::{Error, Result};
+use crate::ir::Target;
 
 const CHOICE: &str = "TENSOR_CORE_DEVICE";
+
+/// Writes WGSL with no device.
+pub const WGSL_PRINTER: Printer = gpu::PRINTER;
 
 /// Opens a [`Device`] with options, most of which help to test kernels.
 ///
@@ -93,9 +97,8 @@ impl DeviceBuilder {
 
     /// As [`Device::gpu`].
     pub fn gpu(self) -> Result<Device> {
-        let (mut gpu, abilities) = gpu::open(self.portable)?;
-        gpu.limit_memory(self.memory_limit);
-        Ok(Device::new(Some(gpu), abilities, self.optimize))
+        let gpu = gpu::open(self.portable, self.memory_limit)?;
+        Ok(Device::new(gpu, self.optimize))
     }
 
     /// As [`Device::auto_async`].
@@ -110,37 +113,22 @@ impl DeviceBuilder {
 
     /// As [`Device::cpu`].
     pub fn cpu(self) -> Device {
-        let portable = Abilities {
-            name: "CPU device".into(),
-            identity: format!("CPU device {self:?}"),
-            subgroup_sizes: (1, 1),
-            fragment_size: None,
-            dialect: Dialect::default(),
-            buffer_bytes: 128 << 20,
-            shared_bytes: 16 << 10,
-            workgroup_size: 256,
-            storage_buffers: 8,
-            param_bytes: 64 << 10,
-            nesting: u32::MAX,
-            exits_nest: false,
+        let Self {
+            optimize,
+            portable,
+            memory_limit,
+            cpu_subgroup_size,
+        } = self;
+        let target = if portable {
+            Target::PORTABLE
+        } else {
+            Interpreter::target(cpu_subgroup_size)
         };
-        let full = Abilities {
-            subgroup_sizes: (self.cpu_subgroup_size, self.cpu_subgroup_size),
-            fragment_size: Some(cpu::FRAGMENT_SIZE),
-            dialect: Dialect {
-                native_f16: true,
-                ..Dialect::default()
-            },
-            buffer_bytes: u32::MAX.into(),
-            shared_bytes: 256 << 10,
-            workgroup_size: cpu::LARGEST_WORKGROUP,
-            storage_buffers: u32::MAX,
-            ..portable.clone()
-        };
-        Device::new(
-            None,
-            if self.portable { portable } else { full },
-            self.optimize,
-        )
+        // Stored tuning choices are found by this very text.
+        let identity = format!(
+            "CPU device DeviceBuilder {{ optimize: {optimize}, portable: {portable}, \
+             memory_limit: {memory_limit}, cpu_subgroup_size: {cpu_subgroup_size} }}"
+        );
+        Device::new(Interpreter::new(target, identity), optimize)
     }
 }

@@ -2,7 +2,7 @@
 
 use std::ops::RangeInclusive;
 
-use crate::backend::wgpu::Abilities;
+use crate::ir::Target;
 
 /// The optional features and the limits of a [`Device`](super::Device).
 ///
@@ -29,15 +29,15 @@ pub struct Capabilities {
 }
 
 impl Capabilities {
-    pub(super) fn of(abilities: &Abilities) -> Self {
-        let (least, greatest) = abilities.subgroup_sizes;
+    pub(super) fn of(target: &Target) -> Self {
+        let (least, greatest) = target.subgroup_sizes;
         Self {
             subgroup_sizes: (greatest > 1).then_some(least..=greatest),
-            matrix_fragments: abilities.fragment_size.is_some(),
-            max_tensor_bytes: abilities.buffer_bytes,
-            max_shared_bytes: abilities.shared_bytes,
-            max_workgroup_size: abilities.workgroup_size,
-            max_tensors: abilities.storage_buffers,
+            matrix_fragments: target.fragment_size.is_some(),
+            max_tensor_bytes: target.buffer_bytes,
+            max_shared_bytes: target.shared_bytes,
+            max_workgroup_size: target.workgroup_size,
+            max_tensors: target.buffers,
         }
     }
 }

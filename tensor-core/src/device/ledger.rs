@@ -9,9 +9,9 @@ use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 
-use crate::backend::wgpu::{FAULT_SLOTS, FaultReport};
+use crate::backend::{FAULT_SLOTS, FaultReport};
 use crate::error::{Error, OpCall};
-use crate::ir::{Program, Site};
+use crate::ir::Program;
 
 const LONGEST_LOG: usize = 1 << 17;
 
@@ -109,6 +109,11 @@ impl Ledger {
         }
     }
 
+    /// The slot that [`open_slot`](Self::open_slot) will give.
+    pub fn next_slot(&self) -> usize {
+        self.slots.len()
+    }
+
     pub fn open_slot(&mut self, program: &Arc<Program>) -> usize {
         self.slots.push((program.clone(), OpCall::current()));
         self.slots.len() - 1
@@ -134,7 +139,7 @@ impl Ledger {
 
     /// Replays the log as far as the reports of `open` reach. Other threads may have launched, or
     /// settled, since those were asked for.
-    pub fn settle(&mut self, open: &OpenSlots, reports: &[FaultReport]) {
+    pub fn settle(&mut self, open: &OpenSlots, reports: &[Option<FaultReport>]) {
         if open.round != self.round {
             return;
         }
@@ -148,14 +153,11 @@ impl Ledger {
                         Verdict::Clean => None,
                         Verdict::Faulted(error) => Some(Arc::from(error)),
                         Verdict::Pending(slot) => {
-                            let [faulted, site, index, bound] = reports[slot - open.range.start];
-                            self.is_stained |= faulted != 0;
+                            let report = reports[slot - open.range.start];
+                            self.is_stained |= report.is_some();
                             let (program, call) = &self.slots[slot];
-                            (faulted != 0).then(|| {
-                                Arc::new(OpCall::reword(
-                                    *call,
-                                    program.fault(Site(site), index, bound),
-                                ))
+                            report.map(|FaultReport { site, index, bound }| {
+                                Arc::new(OpCall::reword(*call, program.fault(site, index, bound)))
                             })
                         }
                     };

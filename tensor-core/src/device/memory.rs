@@ -3,49 +3,32 @@
 use parking_lot::MutexGuard;
 
 use super::ledger::StorageId;
-use super::sharing::Witness;
 use super::{Device, State};
-use crate::backend::wgpu::{Buffer, Gpu};
+use crate::backend::{Allocation, MemoryUsage, Witness};
 use crate::error::Result;
 
-/// The result of [`Device::memory_usage`], in bytes.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub struct MemoryUsage {
-    /// Held by live tensors.
-    pub in_use: u64,
-    /// Kept for reuse.
-    pub pooled: u64,
-}
-
 /// What is left of a tensor that was dropped while the device was locked.
-pub type Dropped = (StorageId, Option<Buffer>);
+pub type Dropped = (StorageId, Option<Allocation>);
 
 impl Device {
     /// How much GPU memory tensors hold. The CPU device has no pool, and reports zeros.
     pub fn memory_usage(&self) -> MemoryUsage {
-        let (in_use, pooled) = self
-            .lock_and_release()
-            .gpu
-            .as_ref()
-            .map(Gpu::memory)
-            .unwrap_or_default();
-        MemoryUsage { in_use, pooled }
+        self.lock_and_release().backend.memory_usage()
     }
 
     /// Gives the buffers that are kept for reuse back to the driver.
     pub fn trim_memory(&self) -> Result<()> {
-        let mut state = self.lock_and_release();
-        state.gpu.as_mut().map_or(Ok(()), Gpu::trim)?;
-        state.sweep();
+        self.lock_and_release().backend.trim();
+        self.sync()?;
+        self.lock_and_release().sweep();
         Ok(())
     }
 
-    /// It never waits for the lock: wgpu runs a user's callbacks inside our calls, and they may drop tensors.
-    pub(super) fn release(&self, id: StorageId, buffer: Option<Buffer>) {
+    /// It never waits for the lock: a driver may run a user's callbacks inside our calls, and they may drop tensors.
+    pub(super) fn release(&self, id: StorageId, allocation: Option<Allocation>) {
         match self.0.state.try_lock() {
-            Some(mut state) => state.release(id, buffer),
-            None => self.0.dropped.lock().push((id, buffer)),
+            Some(mut state) => state.release(id, allocation),
+            None => self.0.dropped.lock().push((id, allocation)),
         }
     }
 
@@ -55,19 +38,19 @@ impl Device {
         let dropped = std::mem::take(&mut *self.0.dropped.lock());
         dropped
             .into_iter()
-            .for_each(|(id, buffer)| state.release(id, buffer));
+            .for_each(|(id, allocation)| state.release(id, allocation));
         state
     }
 }
 
 impl State {
-    fn release(&mut self, id: StorageId, buffer: Option<Buffer>) {
+    fn release(&mut self, id: StorageId, allocation: Option<Allocation>) {
         // The user may still have shared memory, and wrap it again.
-        if !buffer.as_ref().is_some_and(Buffer::is_shared) {
+        if !allocation.as_ref().is_some_and(Allocation::is_shared) {
             self.ledger.forget(id);
         }
-        if let Some((gpu, buffer)) = self.gpu.as_mut().zip(buffer) {
-            gpu.release(buffer);
+        if let Some(allocation) = allocation {
+            self.backend.release(allocation);
         }
     }
 

@@ -3,6 +3,7 @@
 mod builder;
 mod capabilities;
 mod dispatch;
+mod executable;
 mod ledger;
 mod memory;
 mod profile;
@@ -18,14 +19,17 @@ use parking_lot::{Mutex, RwLock};
 use rustc_hash::FxHashMap;
 
 pub use builder::DeviceBuilder;
+pub(crate) use builder::WGSL_PRINTER;
 pub use capabilities::Capabilities;
-pub(crate) use dispatch::{Binding, Executable};
-pub use memory::MemoryUsage;
+pub(crate) use dispatch::Binding;
+pub(crate) use executable::Executable;
 pub use profile::{KernelTime, Profile};
-pub(crate) use storage::{Storage, no_wgpu};
+pub(crate) use storage::Storage;
 
-use crate::backend::wgpu::{Abilities, Compiler, Gpu};
+pub use crate::backend::MemoryUsage;
+use crate::backend::{Backend, Erased, Info, Shareable};
 use crate::error::Result;
+use crate::ir::Target;
 use ledger::Ledger;
 
 /// Tells one specialisation of a kernel from all others.
@@ -47,17 +51,17 @@ pub(crate) type CacheKey = (std::any::TypeId, smallvec::SmallVec<[u32; 12]>);
 pub struct Device(Arc<Inner>);
 
 struct Inner {
-    abilities: Abilities,
+    /// The back end's, where it can be read without the lock.
+    info: Info,
     optimize: bool,
-    /// `None` on the CPU device.
-    compiler: Option<Compiler>,
-    kernels: RwLock<FxHashMap<CacheKey, Arc<dyn Any + Send + Sync>>>,
+    /// Each is an `Arc`.
+    kernels: RwLock<FxHashMap<CacheKey, Box<Erased>>>,
     state: Mutex<State>,
     dropped: Mutex<Vec<memory::Dropped>>,
 }
 
 struct State {
-    gpu: Option<Gpu>,
+    backend: Box<dyn Backend>,
     ledger: Ledger,
     shared: sharing::Registry,
     profiler: profile::Profiler,
@@ -108,15 +112,13 @@ impl Device {
         DeviceBuilder::default()
     }
 
-    pub(crate) fn new(gpu: Option<Gpu>, abilities: Abilities, optimize: bool) -> Self {
-        let compiler = gpu.as_ref().map(Gpu::compiler);
+    pub(crate) fn new(backend: impl Backend, optimize: bool) -> Self {
         Self(Arc::new(Inner {
-            abilities,
+            info: backend.info().clone(),
             optimize,
-            compiler,
             kernels: RwLock::default(),
             state: Mutex::new(State {
-                gpu,
+                backend: Box::new(backend),
                 ledger: Ledger::default(),
                 shared: Default::default(),
                 profiler: Default::default(),
@@ -127,40 +129,54 @@ impl Device {
 
     /// The adapter's name and backend, or `"CPU device"`.
     pub fn name(&self) -> &str {
-        &self.0.abilities.name
+        &self.0.info.name
     }
 
     /// Whether this is the built-in CPU device.
     pub fn is_cpu(&self) -> bool {
-        self.0.compiler.is_none()
+        self.0.info.is_cpu
     }
 
     /// What kernels can use here.
     pub fn capabilities(&self) -> Capabilities {
-        Capabilities::of(&self.0.abilities)
+        Capabilities::of(self.target())
     }
 
-    /// What `look` finds, unless this is the CPU device.
-    pub(crate) fn with_gpu<T>(&self, look: impl FnOnce(&Gpu) -> T) -> Option<T> {
-        self.0.state.lock().gpu.as_ref().map(look)
+    /// Runs `work` with the device locked.
+    pub(crate) fn with_backend<T>(&self, work: impl FnOnce(&mut dyn Backend) -> T) -> T {
+        work(&mut *self.0.state.lock().backend)
     }
 
-    pub(crate) fn abilities(&self) -> &Abilities {
-        &self.0.abilities
+    pub(crate) fn target(&self) -> &Target {
+        &self.0.info.target
+    }
+
+    pub(crate) fn optimizes(&self) -> bool {
+        self.0.optimize
+    }
+
+    /// All that a kernel's speed depends on.
+    pub(crate) fn identity(&self) -> &str {
+        &self.0.info.identity
     }
 
     /// What `make` gave for `key`, the first time that it succeeded.
     #[inline]
-    pub(crate) fn cached<T: Any + Send + Sync>(
+    pub(crate) fn cached<T: Any + Shareable>(
         &self,
         key: &CacheKey,
         make: impl FnOnce() -> Result<T>,
     ) -> Result<Arc<T>> {
-        if let Some(Ok(found)) = self.0.kernels.read().get(key).cloned().map(Arc::downcast) {
-            return Ok(found);
+        if let Some(entry) = self.0.kernels.read().get(key)
+            && let Some(found) = entry.downcast_ref::<Arc<T>>()
+        {
+            return Ok(found.clone());
         }
         let made = Arc::new(make()?);
-        self.0.kernels.write().insert(key.clone(), made.clone());
+        self.0
+            .kernels
+            .write()
+            .insert(key.clone(), Box::new(made.clone()));
         Ok(made)
     }
 }

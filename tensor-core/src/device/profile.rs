@@ -2,10 +2,11 @@
 
 use std::fmt;
 use std::thread::ThreadId;
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use super::{Device, State};
-use crate::backend::wgpu::{Gpu, TIMED_LAUNCHES};
+use crate::backend::TIMED_LAUNCHES;
+use crate::background::Waiting;
 use crate::error::Result;
 
 /// The result of [`Device::profile`]. It prints as a table.
@@ -33,7 +34,7 @@ pub struct KernelTime {
 pub(super) struct Profiler {
     /// A thread's innermost profile comes last.
     open: Vec<(ThreadId, Profile)>,
-    /// The launches whose timestamps have not been read, by slot.
+    /// The launches whose times have not been read, in order.
     pending: Vec<(ThreadId, &'static str)>,
 }
 
@@ -67,8 +68,8 @@ impl Device {
 
 impl State {
     fn open_profile(&mut self) -> Result<()> {
-        self.gpu.iter().try_for_each(Gpu::check)?;
-        self.read_timestamps()?;
+        self.backend.check()?;
+        self.read_times()?;
         self.profiler
             .open
             .push((std::thread::current().id(), Profile::default()));
@@ -76,7 +77,7 @@ impl State {
     }
 
     fn close_profile(&mut self) -> Result<Profile> {
-        let (read, open) = (self.read_timestamps(), &mut self.profiler.open);
+        let (read, open) = (self.read_times(), &mut self.profiler.open);
         let place = open
             .iter()
             .rposition(|profile| profile.0 == std::thread::current().id());
@@ -87,12 +88,9 @@ impl State {
         read.map(|()| profile)
     }
 
-    fn read_timestamps(&mut self) -> Result<()> {
+    fn read_times(&mut self) -> Result<()> {
         let pending = std::mem::take(&mut self.profiler.pending);
-        let times = self
-            .gpu
-            .as_mut()
-            .map_or(Ok(Vec::new()), |gpu| gpu.take_times(pending.len()))?;
+        let times = pollster::block_on(self.backend.take_times(Waiting::Here)?)?;
         pending
             .into_iter()
             .zip(times)
@@ -100,40 +98,24 @@ impl State {
         Ok(())
     }
 
-    /// Runs one launch, and times it if this thread is taking a profile.
+    /// This thread, if it is taking a profile. The back end then has room to time a launch.
     #[inline]
-    pub(super) fn timed<T>(
-        &mut self,
-        name: &'static str,
-        launch: impl FnOnce(&mut Self) -> Result<T>,
-    ) -> Result<T> {
+    pub(super) fn timing_thread(&mut self) -> Result<Option<ThreadId>> {
         let mut threads = self.profiler.open.iter().map(|profile| profile.0);
-        let Some(thread) = threads.find(|&thread| thread == std::thread::current().id()) else {
-            return launch(self);
-        };
-        if self.profiler.pending.len() == TIMED_LAUNCHES {
-            self.read_timestamps()?;
+        let thread = threads.find(|&thread| thread == std::thread::current().id());
+        if thread.is_some() && self.profiler.pending.len() == TIMED_LAUNCHES {
+            self.read_times()?;
         }
-        let slot = self.profiler.pending.len();
-        if self
-            .gpu
-            .as_mut()
-            .map_or(Ok(false), |gpu| gpu.time_next(slot))?
-        {
-            self.profiler.pending.push((thread, name));
-            let outcome = launch(self);
-            self.gpu.iter_mut().for_each(Gpu::stop_timing);
-            return outcome;
-        }
-        self.gpu.iter_mut().try_for_each(Gpu::wait)?;
-        let (start, outcome) = (Instant::now(), launch(self)?);
-        self.gpu.iter_mut().try_for_each(Gpu::wait)?;
-        self.profiler.record(thread, name, start.elapsed());
-        Ok(outcome)
+        Ok(thread)
     }
 }
 
 impl Profiler {
+    /// Notes a launch that the back end is timing.
+    pub(super) fn expect(&mut self, thread: ThreadId, name: &'static str) {
+        self.pending.push((thread, name));
+    }
+
     fn record(&mut self, thread: ThreadId, name: &'static str, time: Duration) {
         for (_, Profile { kernels }) in self.open.iter_mut().filter(|profile| profile.0 == thread) {
             match kernels.iter_mut().find(|kernel| kernel.name == name) {

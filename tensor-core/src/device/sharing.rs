@@ -2,15 +2,10 @@
 //!
 //! So a launch sees all tensors over it as one, and its poison outlasts them.
 
-use std::any::Any;
-use std::sync::Weak;
-
 use rustc_hash::FxHashMap;
 
 use super::ledger::StorageId;
-
-/// Tells a piece of memory from all others, and whether it is still there, without keeping it.
-pub type Witness = Weak<dyn Any + Send + Sync>;
+use crate::backend::Witness;
 
 #[derive(Default)]
 pub struct Registry {

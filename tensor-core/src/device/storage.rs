@@ -6,23 +6,16 @@ use parking_lot::MutexGuard;
 
 use super::ledger::{Span, StorageId};
 use super::{Device, State};
-use crate::backend::wgpu::{Gpu, SharedBuffer};
-use crate::backend::{interpreter as cpu, wgpu as gpu};
+use crate::backend::{Allocation, Backend, CHUNK, Witness};
 use crate::background::Waiting;
 use crate::element::Element;
 use crate::error::{Error, Result, reserve};
 
-enum Buffer {
-    /// An empty tensor never reaches the driver.
-    Empty,
-    Cpu(cpu::Buffer),
-    Gpu(gpu::Buffer),
-}
-
 pub struct Storage {
     device: Device,
     pub(super) id: StorageId,
-    buffer: Buffer,
+    /// An empty tensor never reaches the back end.
+    allocation: Option<Allocation>,
     bytes: usize,
     /// Whether it stands for zeros that have not been written yet. Changed only under the lock.
     pub(super) owes_zeros: AtomicBool,
@@ -38,68 +31,59 @@ impl Storage {
 
     /// Memory that may hold anything, for a caller that writes all of it.
     pub(crate) fn unwritten(device: &Device, bytes: usize) -> Result<Self> {
-        Self::new(device, bytes, |state, id| match &mut state.gpu {
-            Some(gpu) => Ok((Buffer::Gpu(gpu.allocate(bytes as u64)?), id)),
-            None => Ok((Buffer::Cpu(cpu::Buffer::new(bytes)?), id)),
-        })
-    }
-
-    /// The first `bytes` of a user's buffer.
-    pub(crate) fn wrap(device: &Device, raw: &SharedBuffer, bytes: usize) -> Result<Self> {
         Self::new(device, bytes, |state, id| {
-            let gpu = state.gpu.as_mut().ok_or_else(|| no_wgpu("interop::wrap"))?;
-            let buffer = gpu.wrap(raw, bytes as u64)?;
-            let witness = gpu.witness(raw);
-            Ok((Buffer::Gpu(buffer), state.share(witness, id)))
+            let allocation = match bytes {
+                0 => state.backend.check().map(|()| None)?,
+                _ => Some(state.backend.allocate(bytes)?),
+            };
+            Ok((allocation, id))
         })
     }
 
-    /// `obtain` gets a new id, and gives the one that its buffer goes by.
+    /// The first `bytes` of a user's memory, which `adopt` gets from the back end unless there are none.
+    pub(crate) fn wrap(
+        device: &Device,
+        bytes: usize,
+        adopt: impl FnOnce(&mut dyn Backend) -> Result<Option<(Allocation, Witness)>>,
+    ) -> Result<Self> {
+        Self::new(device, bytes, |state, id| {
+            Ok(match adopt(&mut *state.backend)? {
+                Some((allocation, witness)) => (Some(allocation), state.share(witness, id)),
+                None => (None, id),
+            })
+        })
+    }
+
+    /// `obtain` gets a new id, and gives the one that its memory goes by.
     fn new(
         device: &Device,
         bytes: usize,
-        obtain: impl FnOnce(&mut State, StorageId) -> Result<(Buffer, StorageId)>,
+        obtain: impl FnOnce(&mut State, StorageId) -> Result<(Option<Allocation>, StorageId)>,
     ) -> Result<Self> {
         static NEXT_ID: AtomicU64 = AtomicU64::new(0);
-        let (needed, allowed) = (bytes as u64, device.abilities().buffer_bytes);
-        if needed > allowed {
-            let (subject, limit) = ("this tensor".into(), "bytes in one buffer");
+        let allowed = device.target().buffer_bytes;
+        if bytes as u64 > allowed {
             return Err(Error::OverLimit {
-                subject,
-                limit,
-                needed,
+                subject: "this tensor".into(),
+                limit: "bytes in one buffer",
+                needed: bytes as u64,
                 allowed,
             });
         }
-        let id = NEXT_ID.fetch_add(1, Relaxed);
-        let state = &mut *device.lock_and_release();
-        let (buffer, id) = match &state.gpu {
-            Some(gpu) if bytes == 0 => gpu.check().map(|()| (Buffer::Empty, id))?,
-            _ => obtain(state, id)?,
-        };
+        let fresh = NEXT_ID.fetch_add(1, Relaxed);
+        let (allocation, id) = obtain(&mut device.lock_and_release(), fresh)?;
         Ok(Self {
             device: device.clone(),
             id,
-            buffer,
+            allocation,
             bytes,
             owes_zeros: AtomicBool::new(false),
         })
     }
 
-    pub(super) fn gpu_buffer(&self) -> Option<&gpu::Buffer> {
-        if let Buffer::Gpu(buffer) = &self.buffer {
-            Some(buffer)
-        } else {
-            None
-        }
-    }
-
-    pub(super) fn cpu_buffer(&self) -> Option<&cpu::Buffer> {
-        if let Buffer::Cpu(buffer) = &self.buffer {
-            Some(buffer)
-        } else {
-            None
-        }
+    #[inline]
+    pub(super) fn allocation(&self) -> Option<&Allocation> {
+        self.allocation.as_ref()
     }
 
     pub(crate) fn device(&self) -> &Device {
@@ -125,10 +109,9 @@ impl Storage {
     /// Replaces all of the contents.
     pub(crate) fn upload(&mut self, bytes: &[u8]) -> Result<()> {
         let mut state = self.device.0.state.lock();
-        match (&self.buffer, &mut state.gpu) {
-            (Buffer::Cpu(buffer), _) => buffer.write(bytes),
-            (Buffer::Gpu(buffer), Some(gpu)) => gpu.upload(buffer, 0, bytes)?,
-            (_, gpu) => gpu.iter().try_for_each(Gpu::check)?,
+        match &self.allocation {
+            Some(allocation) => state.backend.upload(allocation, bytes)?,
+            None => state.backend.check()?,
         }
         *self.owes_zeros.get_mut() = false;
         state.ledger.discard(self.span());
@@ -140,13 +123,13 @@ impl Storage {
         *self.owes_zeros.get_mut() = true;
         let state = &mut *self.device.0.state.lock();
         state.ledger.discard(self.span());
-        // Others may look at a shared buffer at any time.
-        if self.gpu_buffer().is_some_and(gpu::Buffer::is_shared) {
+        // Others may look at shared memory at any time.
+        if self.allocation().is_some_and(Allocation::is_shared) {
             self.pay_zeros(state);
         }
     }
 
-    /// Locks the device with the contents in the buffer, unless a fault has reached them.
+    /// Locks the device with the contents in memory, unless a fault has reached them.
     fn lock_to_read(&self) -> Result<MutexGuard<'_, State>> {
         let mut state = self.device.0.state.lock();
         // The caller has settled, but a buffer that launches write through `&` may have changed since.
@@ -160,28 +143,19 @@ impl Storage {
 
     pub(crate) async fn download<E: Element>(&self, waiting: Waiting) -> Result<Vec<E>> {
         let mut items = reserve(self.bytes / size_of::<E>())?;
-        let mut sink =
-            |bytes: &[u8]| items.extend(bytes.chunks_exact(size_of::<E>()).map(E::from_stored));
         self.device.settle(waiting).await?;
-        match &self.buffer {
-            Buffer::Empty => drop(self.lock_to_read()?),
-            Buffer::Cpu(buffer) => {
-                let _no_launch_is_under_way = self.lock_to_read()?;
-                buffer.read(self.bytes, &mut sink);
-            }
-            Buffer::Gpu(buffer) => {
-                for start in (0..self.bytes).step_by(gpu::CHUNK) {
-                    let chunk = start..self.bytes.min(start + gpu::CHUNK);
-                    let download = self
-                        .lock_to_read()?
-                        .gpu
-                        .as_mut()
-                        .map(|gpu| gpu.download(buffer, chunk));
-                    if let Some(download) = download.transpose()? {
-                        download.finish(waiting, &mut sink).await?;
-                    }
-                }
-            }
+        let Some(allocation) = &self.allocation else {
+            return self.lock_to_read().map(|_| items);
+        };
+        for start in (0..self.bytes).step_by(CHUNK) {
+            let chunk = start..self.bytes.min(start.saturating_add(CHUNK));
+            let pending = self
+                .lock_to_read()?
+                .backend
+                .download(allocation, chunk, waiting)?;
+            let downloaded = pending.await?;
+            let bytes: &[u8] = (*downloaded).as_ref();
+            items.extend(bytes.chunks_exact(size_of::<E>()).map(E::from_stored));
         }
         Ok(items)
     }
@@ -190,17 +164,18 @@ impl Storage {
         pollster::block_on(self.download(Waiting::Here))
     }
 
-    /// The buffer, for a user's own wgpu code.
-    pub(crate) fn lend(&self) -> Result<SharedBuffer> {
+    /// What `export` gets from the back end for a user's own code. Its witness is of this memory.
+    pub(crate) fn lend<T>(
+        &self,
+        export: impl FnOnce(&mut dyn Backend, Option<&Allocation>) -> Result<(T, Option<Witness>)>,
+    ) -> Result<T> {
         pollster::block_on(self.device.settle(Waiting::Here))?;
         let mut state = self.lock_to_read()?;
-        let gpu = state.gpu.as_mut().ok_or_else(|| no_wgpu("interop::lend"))?;
-        let raw = gpu.lend(self.gpu_buffer(), self.bytes)?;
-        if self.bytes > 0 {
-            let witness = gpu.witness(&raw);
+        let (exported, witness) = export(&mut *state.backend, self.allocation())?;
+        if let Some(witness) = witness {
             state.share(witness, self.id);
         }
-        Ok(raw)
+        Ok(exported)
     }
 
     #[inline]
@@ -212,33 +187,14 @@ impl Storage {
 
     fn write_zeros(&self, state: &mut State) {
         self.owes_zeros.store(false, Relaxed);
-        match (&self.buffer, &mut state.gpu) {
-            (Buffer::Cpu(buffer), _) => buffer.clear(),
-            (Buffer::Gpu(buffer), Some(gpu)) => gpu.clear(buffer, self.bytes as u64),
-            _ => {}
+        if let Some(allocation) = &self.allocation {
+            state.backend.clear(allocation, self.bytes);
         }
     }
 }
 
 impl Drop for Storage {
     fn drop(&mut self) {
-        let buffer = std::mem::replace(&mut self.buffer, Buffer::Empty);
-        self.device.release(
-            self.id,
-            if let Buffer::Gpu(buffer) = buffer {
-                Some(buffer)
-            } else {
-                None
-            },
-        );
-    }
-}
-
-pub(crate) fn no_wgpu(op: &'static str) -> Error {
-    let problem = "the CPU device has no wgpu device or buffers".into();
-    Error::InvalidArgument {
-        op,
-        problem,
-        fix: "use a device from `interop::device` or `Device::gpu`",
+        self.device.release(self.id, self.allocation.take());
     }
 }

@@ -2,7 +2,7 @@
 
 use super::ledger::OpenSlots;
 use super::{Device, State};
-use crate::backend::wgpu::{Download, FaultReport, Gpu};
+use crate::backend::{FaultReport, Pending};
 use crate::background::Waiting;
 use crate::error::Result;
 
@@ -10,10 +10,7 @@ impl Device {
     /// Starts the queued launches without waiting for them. They are otherwise sent in batches, or
     /// when a result is needed.
     pub fn flush(&self) -> Result<()> {
-        self.lock_and_release()
-            .gpu
-            .as_mut()
-            .map_or(Ok(()), Gpu::submit)
+        self.lock_and_release().backend.flush()
     }
 
     /// Waits until every queued launch has finished.
@@ -40,18 +37,8 @@ impl Device {
     }
 
     async fn finish(&self, waiting: Waiting) -> Result<()> {
-        let submission = self
-            .0
-            .state
-            .lock()
-            .gpu
-            .as_mut()
-            .map(Gpu::drain)
-            .transpose()?;
-        let Some(submission) = submission else {
-            return Ok(());
-        };
-        submission.finished(waiting).await
+        let pending = self.0.state.lock().backend.finish(waiting)?;
+        pending.await
     }
 
     async fn take_fault(&self, waiting: Waiting) -> Result<()> {
@@ -67,9 +54,9 @@ impl Device {
 
     /// Finds out which of the launches so far faulted, and poisons what they reached.
     pub(super) async fn settle(&self, waiting: Waiting) -> Result<()> {
-        let (open, download) = self.0.state.lock().ask_for_reports()?;
-        let reports = match download {
-            Some(download) => download.items(waiting).await?,
+        let (open, pending) = self.0.state.lock().ask_for_reports(waiting)?;
+        let reports = match pending {
+            Some(pending) => pending.await?,
             None => Vec::new(),
         };
         self.0.state.lock().file_reports(&open, &reports);
@@ -77,28 +64,34 @@ impl Device {
     }
 }
 
+/// One for each open slot.
+type Reports = Vec<Option<FaultReport>>;
+
 impl State {
-    fn ask_for_reports(&mut self) -> Result<(OpenSlots, Option<Download>)> {
+    fn ask_for_reports(
+        &mut self,
+        waiting: Waiting,
+    ) -> Result<(OpenSlots, Option<Pending<Reports>>)> {
+        self.backend.check()?;
         let open = self.ledger.open_slots();
-        self.gpu.iter().try_for_each(Gpu::check)?;
-        let gpu = self.gpu.as_mut().filter(|_| !open.range.is_empty());
-        let download = gpu
-            .map(|gpu| gpu.download_faults(open.range.clone()))
-            .transpose()?;
-        Ok((open, download))
+        if open.range.is_empty() {
+            return Ok((open, None));
+        }
+        let pending = self.backend.read_faults(open.range.clone(), waiting)?;
+        Ok((open, Some(pending)))
     }
 
-    fn file_reports(&mut self, open: &OpenSlots, reports: &[FaultReport]) {
+    fn file_reports(&mut self, open: &OpenSlots, reports: &Reports) {
         self.ledger.settle(open, reports);
         if self.ledger.recycle() {
-            self.gpu.iter_mut().for_each(Gpu::clear_faults);
+            self.backend.clear_faults();
         }
     }
 
     /// Settles with the lock held, so that no launch gets in between and every slot comes free.
     pub(super) fn settle_all(&mut self) -> Result<()> {
-        let (open, download) = self.ask_for_reports()?;
-        let reports = download.map_or(Ok(Vec::new()), Download::wait_for_items)?;
+        let (open, pending) = self.ask_for_reports(Waiting::Here)?;
+        let reports = pending.map_or(Ok(Vec::new()), pollster::block_on)?;
         self.file_reports(&open, &reports);
         Ok(())
     }

@@ -9,6 +9,7 @@ pub mod eval;
 mod fold;
 mod op;
 mod stmt;
+mod target;
 
 use std::ops::Index;
 
@@ -18,6 +19,7 @@ pub use stmt::{
     Access, AtomicOp, Block, Count, Format, FragmentAccess, Lanes, Reach, Stmt, SubgroupOp, any,
     walk,
 };
+pub use target::Target;
 
 use crate::element::ElementType;
 use crate::error::{Error, Location};

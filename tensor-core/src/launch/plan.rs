@@ -4,9 +4,9 @@ use super::argument::{Arg, ArgKind};
 use super::{Definition, ParamType};
 use crate::device::{Device, Executable};
 use crate::error::{Error, Location, Result};
-use crate::ir::{Type, Value, eval};
+use crate::ir::{Target, Type, Value, eval};
 use crate::lang::lower::{
-    self, Argument, ExtentPlan, GRID_WORD, HEADER_WORDS, LARGEST_EXTENT, Lowered, Target,
+    self, Argument, ExtentPlan, GRID_WORD, HEADER_WORDS, LARGEST_EXTENT, Lowered,
 };
 use crate::lang::signature::{ParamKind, Signature};
 use crate::shape::DimInfo;
@@ -49,33 +49,28 @@ impl Plan {
                 _ => Argument::Shape(Vec::new()),
             }
         });
-        Self::specialise(device, definition, &arguments.collect::<Vec<_>>())
+        let arguments: Vec<_> = arguments.collect();
+        Self::specialise(device.target(), device.optimizes(), definition, &arguments)
     }
 
     pub fn specialise(
-        device: &Device,
+        target: &Target,
+        optimize: bool,
         definition: Definition,
         arguments: &[Argument],
     ) -> Result<Self> {
-        let (signature, body, abilities) = (
-            definition.signature,
-            (definition.body)(),
-            device.abilities(),
-        );
+        let signature = definition.signature;
+        let body = (definition.body)();
         let location = Location {
             file: body.function.file,
             line: body.function.line,
-        };
-        let target = Target {
-            subgroup_sizes: abilities.subgroup_sizes,
-            fragment_size: abilities.fragment_size,
         };
         let Lowered {
             program,
             extents,
             requires,
             overwrites,
-        } = lower::lower(signature, body, arguments, target)?;
+        } = lower::lower(signature, body, arguments, *target)?;
         let (used, budget) = (program.shared_bytes(), signature.shared_budget);
         if used > budget as u64 {
             let problem = format!(
@@ -91,7 +86,7 @@ impl Plan {
         }
         Ok(Self {
             signature,
-            executable: device.prepare(program)?,
+            executable: Executable::new(program, target, optimize)?,
             extents,
             requires,
             overwrites,

@@ -46,7 +46,7 @@ impl Tuner {
     pub fn with_cache(device: &Device, name: &str, folder: Option<PathBuf>) -> Self {
         Self {
             device: device.clone(),
-            cache: Cache::new(folder, &device.abilities().identity, name),
+            cache: Cache::new(folder, device.identity(), name),
             searches: Mutex::default(),
         }
     }

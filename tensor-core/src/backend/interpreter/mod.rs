@@ -1,5 +1,6 @@
 //! The CPU device: interprets the IR, a whole workgroup in lockstep, and looks for bugs as it goes.
 
+mod device;
 mod mask;
 mod memory;
 mod print;
@@ -8,14 +9,14 @@ mod registers;
 mod subgroup;
 mod workgroup;
 
-use std::sync::Arc;
+use std::ops::Range;
 use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
 
-pub use mask::CAPACITY as LARGEST_WORKGROUP;
-pub use registers::Registers;
+pub use device::Interpreter;
 
 use crate::error::{Result, reserve};
 use crate::ir::{Program, Space, Stmt};
+use registers::Registers;
 use workgroup::Workgroup;
 
 /// The side of a matrix fragment.
@@ -25,19 +26,19 @@ pub const FRAGMENT_SIZE: u32 = 16;
 const WORTH_THREADS: u64 = 2048;
 
 /// A tensor's memory. Its words are atomic so that workgroups can run on several threads.
-#[derive(Clone)]
-pub struct Buffer(Arc<Vec<AtomicU32>>);
+pub struct Buffer(Vec<AtomicU32>);
 
 impl Buffer {
     /// New memory is all ones, which is NaN as a float, so that a missed write shows.
     pub fn new(bytes: usize) -> Result<Self> {
         let mut words = reserve(bytes.div_ceil(4))?;
         words.resize_with(bytes.div_ceil(4), || AtomicU32::new(u32::MAX));
-        Ok(Self(Arc::new(words)))
+        Ok(Self(words))
     }
 
-    pub fn clear(&self) {
-        self.0.iter().for_each(|word| word.store(0, Relaxed));
+    pub fn clear(&self, bytes: usize) {
+        let words = &self.0[..bytes.div_ceil(4)];
+        words.iter().for_each(|word| word.store(0, Relaxed));
     }
 
     pub fn write(&self, bytes: &[u8]) {
@@ -48,17 +49,15 @@ impl Buffer {
         }
     }
 
-    /// Passes the first `bytes` to `sink`, in pieces of whole words.
-    pub fn read(&self, mut bytes: usize, sink: &mut dyn FnMut(&[u8])) {
-        for chunk in self.0.chunks(4096) {
-            let words: Vec<u32> = chunk
-                .iter()
-                .map(|word| word.load(Relaxed).to_le())
-                .collect();
-            let length = bytes.min(4 * words.len());
-            sink(&bytemuck::cast_slice(&words)[..length]);
-            bytes -= length;
+    /// Copies some `bytes`, from a multiple of 4 on.
+    pub fn read(&self, bytes: Range<usize>) -> Result<Vec<u8>> {
+        let words = &self.0[bytes.start / 4..bytes.end.div_ceil(4)];
+        let mut copy = reserve(4 * words.len())?;
+        for word in words {
+            copy.extend_from_slice(&word.load(Relaxed).to_le_bytes());
         }
+        copy.truncate(bytes.len());
+        Ok(copy)
     }
 }
 

@@ -4,8 +4,8 @@ use std::sync::LazyLock;
 
 use wgpu::DeviceType;
 
-use super::abilities::WANTED;
-use super::{Abilities, Connection, Gpu, probe};
+use super::features::{self, WANTED};
+use super::{Connection, Gpu, probe};
 use crate::error::{Error, Result};
 
 /// One for the process: NVIDIA's driver stops loading after a few dozen instances have come and gone.
@@ -16,7 +16,7 @@ static INSTANCE: LazyLock<wgpu::Instance> = LazyLock::new(|| {
 });
 
 /// Opens the best adapter that works. A portable device has no optional features and default limits.
-pub fn open(portable: bool) -> Result<(Gpu, Abilities)> {
+pub fn open(portable: bool, memory_limit: u64) -> Result<Gpu> {
     let mut adapters = pollster::block_on(INSTANCE.enumerate_adapters(wgpu::Backends::all()));
     let mut cause = "wgpu found no adapter".to_owned();
     if let Ok(wanted) = std::env::var("WGPU_ADAPTER_NAME") {
@@ -39,7 +39,10 @@ pub fn open(portable: bool) -> Result<(Gpu, Abilities)> {
     });
     for adapter in adapters {
         match connect(&adapter, portable) {
-            Ok(opened) => return Ok(opened),
+            Ok(mut gpu) => {
+                gpu.pool.limit = memory_limit;
+                return Ok(gpu);
+            }
             Err(problem) => {
                 cause = format!("{}: {problem}", adapter.get_info().name);
                 log::warn!("passing over {cause}");
@@ -62,7 +65,7 @@ pub fn device_descriptor(adapter: &wgpu::Adapter) -> wgpu::DeviceDescriptor<'sta
     }
 }
 
-fn connect(adapter: &wgpu::Adapter, portable: bool) -> Result<(Gpu, Abilities), String> {
+fn connect(adapter: &wgpu::Adapter, portable: bool) -> Result<Gpu, String> {
     let descriptor = if portable {
         wgpu::DeviceDescriptor::default()
     } else {
@@ -76,11 +79,7 @@ fn connect(adapter: &wgpu::Adapter, portable: bool) -> Result<(Gpu, Abilities), 
 }
 
 /// Starts on a user's device, whose callbacks stay the user's.
-pub fn attach(
-    adapter: &wgpu::Adapter,
-    device: &wgpu::Device,
-    queue: &wgpu::Queue,
-) -> Result<(Gpu, Abilities)> {
+pub fn attach(adapter: &wgpu::Adapter, device: &wgpu::Device, queue: &wgpu::Queue) -> Result<Gpu> {
     let connection = Connection::new(device.clone(), queue.clone());
     connection.check()?;
     if adapter.get_info() != device.adapter_info() || *queue != device.queue() {
@@ -95,12 +94,12 @@ pub fn attach(
     })
 }
 
-fn start(adapter: &wgpu::Adapter, connection: Connection) -> Result<(Gpu, Abilities), String> {
-    let abilities = Abilities::of(adapter, &connection.device);
-    if abilities.workgroup_size == 0 || abilities.storage_buffers == 0 {
+fn start(adapter: &wgpu::Adapter, connection: Connection) -> Result<Gpu, String> {
+    let info = features::describe(adapter, &connection.device);
+    if info.target.workgroup_size == 0 || info.target.buffers == 0 {
         return Err("its limits allow no compute shaders".into());
     }
-    let mut gpu = Gpu::new(connection).map_err(|error| error.to_string())?;
+    let mut gpu = Gpu::new(connection, info).map_err(|error| error.to_string())?;
     if adapter.get_info().device_type == DeviceType::Cpu
         && !probe::finishes_long_loops(&mut gpu).map_err(|error| error.to_string())?
     {
@@ -109,5 +108,5 @@ fn start(adapter: &wgpu::Adapter, connection: Connection) -> Result<(Gpu, Abilit
                 .into(),
         );
     }
-    Ok((gpu, abilities))
+    Ok(gpu)
 }

@@ -6,7 +6,7 @@
 
 use wgpu::naga::{self, Barrier, Block, Statement};
 
-use super::abilities::is_lavapipe;
+use super::features::is_lavapipe;
 
 /// The source for wgpu. Text that doesn't parse is left for wgpu to report.
 pub fn with_mended_barriers<'a>(

@@ -3,7 +3,8 @@
 use std::collections::VecDeque;
 
 use super::connection::SubmissionIndex;
-use super::{Buffer, Connection, Gpu, Pipeline};
+use super::{Connection, Gpu, Pipeline};
+use crate::backend::{Allocation, Launch};
 use crate::error::Result;
 
 /// An idle GPU gets a short batch soon; a busy one gets long ones, which cost the host less.
@@ -85,15 +86,9 @@ impl Gpu {
         }
     }
 
-    /// Queues a launch. An empty tensor has no buffer.
-    pub fn dispatch<'a>(
-        &mut self,
-        pipeline: &Pipeline,
-        words: &[u32],
-        buffers: impl ExactSizeIterator<Item = Option<&'a Buffer>> + Clone,
-        workgroups: u32,
-    ) -> Result<()> {
-        self.check()?;
+    /// Queues a launch.
+    pub(super) fn dispatch(&mut self, pipeline: &Pipeline, launch: &Launch) -> Result<()> {
+        self.connection.check()?;
         self.submit_if_crowded()?;
         if self.batch.in_flight.len() > MOST_IN_FLIGHT {
             self.connection.wait(self.batch.in_flight.pop_front())?;
@@ -105,12 +100,18 @@ impl Gpu {
         let Some(pass) = &mut batch.pass else {
             return Ok(());
         };
+        let &Launch {
+            words,
+            tensors,
+            workgroups,
+            ..
+        } = launch;
         self.binder.bind(
             &self.connection,
             pass,
             pipeline,
             &words[..words.len().min(pipeline.word_count)],
-            buffers,
+            tensors.iter().map(|tensor| tensor.map(Allocation::buffer)),
         )?;
         // A grid too long for one axis is folded into the smallest rectangle that holds it.
         if workgroups <= batch.widest_grid {
@@ -128,7 +129,7 @@ impl Gpu {
     }
 
     /// Hands what has been queued to the driver.
-    pub fn submit(&mut self) -> Result<()> {
+    pub(super) fn submit(&mut self) -> Result<()> {
         let (batch, queue) = (&mut self.batch, &self.connection.queue);
         let Some(encoder) = batch.encoder.take() else {
             return self.connection.check();

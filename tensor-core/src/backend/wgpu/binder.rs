@@ -1,13 +1,12 @@
 //! Gives a compute pass each launch's pipeline, words and buffers.
 
 use super::bind_groups::BindGroups;
+use super::download::Slot;
 use super::pool::TENSOR_USAGE;
 use super::words::Words;
-use super::{Buffer, Connection, FaultReport, Pipeline};
+use super::{Buffer, Connection, Pipeline};
+use crate::backend::FAULT_SLOTS;
 use crate::error::Result;
-
-/// How many launches can report a fault before the reports must be read.
-pub const FAULT_SLOTS: usize = 8192;
 
 pub struct Binder {
     pub words: Words,
@@ -26,7 +25,7 @@ impl Binder {
             words: Words::new(connection)?,
             faults: connection.buffer(
                 "faults",
-                (size_of::<FaultReport>() * FAULT_SLOTS) as u64,
+                (size_of::<Slot>() * FAULT_SLOTS) as u64,
                 TENSOR_USAGE,
             )?,
             empties: [

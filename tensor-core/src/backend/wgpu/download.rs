@@ -6,13 +6,15 @@ use std::sync::Arc;
 use futures_channel::oneshot;
 use parking_lot::Mutex;
 
-use super::{Buffer, Gpu, Submission};
-use crate::backend::wgpu::wgsl::FAULT_WORDS;
+use super::wgsl::FAULT_WORDS;
+use super::{Connection, Gpu, Submission};
+use crate::backend::{FaultReport, Pending};
 use crate::background::Waiting;
 use crate::error::Result;
+use crate::ir::Site;
 
 /// What one launch wrote in its slot of the fault buffer.
-pub type FaultReport = [u32; FAULT_WORDS];
+pub type Slot = [u32; FAULT_WORDS];
 
 /// A staging buffer that no download is using.
 pub type Spare = Arc<Mutex<Option<wgpu::Buffer>>>;
@@ -21,22 +23,33 @@ pub struct Download {
     submission: Submission,
     staging: wgpu::Buffer,
     length: usize,
-    mapped: oneshot::Receiver<Result<(), wgpu::BufferAsyncError>>,
+    mapping: oneshot::Receiver<Result<(), wgpu::BufferAsyncError>>,
+    spare: Spare,
+}
+
+/// The bytes of a download.
+pub struct Mapped {
+    // Declared before the loan, so that it is dropped first.
+    view: wgpu::BufferView,
+    length: usize,
+    _loan: Loan,
+}
+
+/// Unmaps a staging buffer, and keeps it for the next download.
+struct Loan {
+    connection: Connection,
+    staging: wgpu::Buffer,
     spare: Spare,
 }
 
 impl Gpu {
     /// Starts to fetch at most a chunk of `buffer`, from a multiple of 4 on.
-    pub fn download(&mut self, buffer: &Buffer, bytes: Range<usize>) -> Result<Download> {
-        self.download_raw(&buffer.raw, bytes)
-    }
-
-    pub(super) fn download_raw(
+    pub(super) fn start_download(
         &mut self,
         buffer: &wgpu::Buffer,
         bytes: Range<usize>,
     ) -> Result<Download> {
-        let (length, padded) = (bytes.len(), bytes.len().next_multiple_of(4) as u64);
+        let padded = bytes.len().next_multiple_of(4) as u64;
         let spare = self
             .spare_staging
             .lock()
@@ -47,9 +60,10 @@ impl Gpu {
             || self.make_room_for("download", padded.next_power_of_two().max(4096), usage),
             Ok,
         )?;
-        let ((sender, mapped), encoder) = (oneshot::channel(), self.encoder());
-        encoder.copy_buffer_to_buffer(buffer, bytes.start as u64, &staging, 0, padded);
+        self.encoder()
+            .copy_buffer_to_buffer(buffer, bytes.start as u64, &staging, 0, padded);
         let submission = self.drain()?;
+        let (sender, mapping) = oneshot::channel();
         self.connection.vital(|| {
             staging.map_async(wgpu::MapMode::Read, ..padded, move |result| {
                 drop(sender.send(result))
@@ -58,62 +72,84 @@ impl Gpu {
         Ok(Download {
             submission,
             staging,
-            length,
-            mapped,
+            length: bytes.len(),
+            mapping,
             spare: self.spare_staging.clone(),
         })
     }
 
-    /// Starts to fetch the [`FaultReport`]s in some slots.
-    pub fn download_faults(&mut self, slots: Range<usize>) -> Result<Download> {
-        let size = size_of::<FaultReport>();
-        self.download_raw(
-            &self.binder.faults.clone(),
-            size * slots.start..size * slots.end,
+    pub(super) fn download_faults(
+        &mut self,
+        slots: Range<usize>,
+        waiting: Waiting,
+    ) -> Result<Pending<Vec<Option<FaultReport>>>> {
+        let bytes = size_of::<Slot>() * slots.start..size_of::<Slot>() * slots.end;
+        let download = self.start_download(&self.binder.faults.clone(), bytes)?;
+        Ok(
+            download.items(waiting, |[count, site, index, bound]: Slot| {
+                let site = Site(site);
+                (count != 0).then_some(FaultReport { site, index, bound })
+            }),
         )
-    }
-
-    pub fn clear_faults(&mut self) {
-        let faults = self.binder.faults.clone();
-        self.encoder().clear_buffer(&faults, 0, None);
     }
 }
 
 impl Download {
-    /// Waits for the bytes, and shows them to `sink`.
-    pub async fn finish<T>(self, waiting: Waiting, sink: impl FnOnce(&[u8]) -> T) -> Result<T> {
+    pub async fn mapped(self, waiting: Waiting) -> Result<Mapped> {
         let Self {
             submission,
             staging,
             length,
-            mapped,
+            mapping,
             spare,
         } = self;
         let connection = submission.connection.clone();
         submission.finished(waiting).await?;
         // Another thread that polls the same device may be the one to run the callback.
-        mapped
+        mapping
             .await
             .map_err(|error| connection.lose(error))?
             .map_err(|error| connection.lose(error))?;
         let view = staging.get_mapped_range(..length.next_multiple_of(4) as u64);
-        let result = sink(&view.map_err(|error| connection.lose(error))?[..length]);
-        connection.vital(|| staging.unmap())?;
-        *spare.lock() = Some(staging);
-        Ok(result)
-    }
-
-    pub async fn items<T: bytemuck::Pod>(self, waiting: Waiting) -> Result<Vec<T>> {
-        self.finish(waiting, |bytes| {
-            bytes
-                .chunks(size_of::<T>())
-                .map(bytemuck::pod_read_unaligned)
-                .collect()
+        Ok(Mapped {
+            view: view.map_err(|error| connection.lose(error))?,
+            length,
+            _loan: Loan {
+                connection,
+                staging,
+                spare,
+            },
         })
-        .await
     }
 
-    pub fn wait_for_items<T: bytemuck::Pod>(self) -> Result<Vec<T>> {
-        pollster::block_on(self.items(Waiting::Here))
+    /// The bytes as a row of `Raw`s, and what each of those means.
+    pub fn items<Raw: bytemuck::Pod, T>(
+        self,
+        waiting: Waiting,
+        meaning: impl Fn(Raw) -> T + Send + 'static,
+    ) -> Pending<Vec<T>> {
+        Box::pin(async move {
+            let mapped = self.mapped(waiting).await?;
+            let items = mapped.as_ref().chunks(size_of::<Raw>());
+            Ok(items
+                .map(bytemuck::pod_read_unaligned)
+                .map(meaning)
+                .collect())
+        })
+    }
+}
+
+impl AsRef<[u8]> for Mapped {
+    fn as_ref(&self) -> &[u8] {
+        &self.view[..self.length]
+    }
+}
+
+impl Drop for Loan {
+    fn drop(&mut self) {
+        // A failure loses the device, which the next call reports.
+        if self.connection.vital(|| self.staging.unmap()).is_ok() {
+            *self.spare.lock() = Some(self.staging.clone());
+        }
     }
 }

@@ -1,6 +1,5 @@
 //! Runs shaders through wgpu. No wgpu error gets past this module as a panic.
 
-mod abilities;
 mod adapter;
 mod barriers;
 mod batch;
@@ -8,33 +7,39 @@ mod bind_groups;
 mod binder;
 mod connection;
 mod download;
+mod features;
 mod pipeline;
 mod pool;
 mod probe;
 mod sharing;
 mod timer;
 mod upload;
-pub mod wgsl;
+mod wgsl;
 mod words;
 
-pub use abilities::Abilities;
+use std::ops::Range;
+use std::sync::Arc;
+use std::time::Duration;
+
 pub use adapter::{attach, device_descriptor, open};
-pub use binder::FAULT_SLOTS;
-pub use download::{Download, FaultReport};
-pub use pipeline::{Compiler, Pipeline};
-pub use pool::Buffer;
-pub use sharing::SharedBuffer;
-pub use timer::TIMED_LAUNCHES;
+pub use features::PRINTER;
 
+use super::{
+    Allocation, Backend, Bytes, Compilation, Ending, FaultReport, Info, Kernel, Launch,
+    MemoryUsage, Outcome, Pending,
+};
+use crate::background::Waiting;
 use crate::error::Result;
+use crate::ir::Program;
 use connection::{Connection, Submission};
+use pipeline::{Compiler, Pipeline};
+use pool::Buffer;
 
-/// The most bytes that one transfer moves. Running out of staging memory loses the device.
-pub const CHUNK: usize = 32 << 20;
-
-/// Everything about a GPU that changes as work is queued.
+/// A wgpu device, and all about it that changes as work is queued.
 pub struct Gpu {
+    info: Info,
     connection: Connection,
+    compiler: Arc<Compiler>,
     pool: pool::Pool,
     batch: batch::Batch,
     binder: binder::Binder,
@@ -42,25 +47,23 @@ pub struct Gpu {
     spare_staging: download::Spare,
     /// The uploads that wgpu still holds copies of.
     staged_bytes: usize,
-    timer: Option<timer::Timer>,
+    timer: timer::Timer,
 }
 
 impl Gpu {
-    fn new(connection: Connection) -> Result<Self> {
+    fn new(connection: Connection, info: Info) -> Result<Self> {
         Ok(Self {
-            pool: pool::Pool::new(&connection),
+            compiler: Arc::new(Compiler::new(connection.clone())),
+            pool: pool::Pool::new(info.target.buffer_bytes),
             batch: batch::Batch::new(&connection),
             binder: binder::Binder::new(&connection)?,
+            info,
             connection,
             stand_ins: Default::default(),
             spare_staging: Default::default(),
             staged_bytes: 0,
-            timer: None,
+            timer: Default::default(),
         })
-    }
-
-    pub fn compiler(&self) -> Compiler {
-        Compiler::new(self.connection.clone())
     }
 
     pub fn handles(&self) -> (wgpu::Device, wgpu::Queue) {
@@ -70,12 +73,8 @@ impl Gpu {
         )
     }
 
-    pub fn check(&self) -> Result<()> {
-        self.connection.check()
-    }
-
     /// Submits all queued work, for a caller that is about to wait for it.
-    pub fn drain(&mut self) -> Result<Submission> {
+    fn drain(&mut self) -> Result<Submission> {
         if std::mem::take(&mut self.staged_bytes) > 0 {
             // Uploads start only with a submission.
             self.encoder();
@@ -88,8 +87,105 @@ impl Gpu {
     }
 
     /// Waits until all queued work is done.
-    pub fn wait(&mut self) -> Result<()> {
+    fn wait(&mut self) -> Result<()> {
         let Submission { connection, index } = self.drain()?;
         connection.wait(index)
+    }
+}
+
+impl Backend for Gpu {
+    fn info(&self) -> &Info {
+        &self.info
+    }
+
+    #[inline]
+    fn check(&self) -> Result<()> {
+        self.connection.check()
+    }
+
+    fn allocate(&mut self, bytes: usize) -> Result<Allocation> {
+        self.take_buffer(bytes as u64)
+    }
+
+    fn release(&mut self, allocation: Allocation) {
+        self.return_buffer(allocation);
+    }
+
+    fn trim(&mut self) {
+        self.pool.empty();
+        *self.spare_staging.lock() = None;
+        self.binder.bind_groups.clear();
+    }
+
+    fn memory_usage(&self) -> MemoryUsage {
+        self.pool.usage()
+    }
+
+    fn upload(&mut self, allocation: &Allocation, bytes: &[u8]) -> Result<()> {
+        self.write(allocation.buffer(), 0, bytes)
+    }
+
+    fn clear(&mut self, allocation: &Allocation, bytes: usize) {
+        let Buffer { raw, .. } = allocation.buffer();
+        let padded = (bytes as u64).next_multiple_of(4);
+        self.encoder().clear_buffer(raw, 0, Some(padded));
+    }
+
+    fn download(
+        &mut self,
+        allocation: &Allocation,
+        bytes: Range<usize>,
+        waiting: Waiting,
+    ) -> Result<Pending<Bytes>> {
+        let Buffer { raw, .. } = allocation.buffer();
+        let download = self.start_download(raw, bytes)?;
+        Ok(Box::pin(async move {
+            Ok(Box::new(download.mapped(waiting).await?) as Bytes)
+        }))
+    }
+
+    fn compile(&self, program: &Arc<Program>, ending: Ending) -> Compilation {
+        let compiler = self.compiler.clone();
+        let program = program.clone();
+        Box::new(move || compiler.compile(&program, ending).map(Kernel::new))
+    }
+
+    fn launch(&mut self, launch: &Launch<'_>) -> Result<Outcome> {
+        let pipeline: &Pipeline = launch.kernel.code();
+        if launch.is_timed {
+            self.dispatch_timed(pipeline, launch)?;
+        } else {
+            self.dispatch(pipeline, launch)?;
+        }
+        Ok(if pipeline.can_fault {
+            Outcome::InSlot
+        } else {
+            Outcome::Clean
+        })
+    }
+
+    fn flush(&mut self) -> Result<()> {
+        self.submit()
+    }
+
+    fn finish(&mut self, waiting: Waiting) -> Result<Pending<()>> {
+        Ok(Box::pin(self.drain()?.finished(waiting)))
+    }
+
+    fn read_faults(
+        &mut self,
+        slots: Range<usize>,
+        waiting: Waiting,
+    ) -> Result<Pending<Vec<Option<FaultReport>>>> {
+        self.download_faults(slots, waiting)
+    }
+
+    fn clear_faults(&mut self) {
+        let faults = self.binder.faults.clone();
+        self.encoder().clear_buffer(&faults, 0, None);
+    }
+
+    fn take_times(&mut self, waiting: Waiting) -> Result<Pending<Vec<Duration>>> {
+        self.download_times(waiting)
     }
 }

@@ -5,10 +5,11 @@ use std::sync::Arc;
 use parking_lot::Mutex;
 use rustc_hash::FxHashMap;
 
-use super::Connection;
 use super::barriers::with_mended_barriers;
+use super::wgsl::{self, Dialect, Shader};
 use super::words::uniform_bytes;
-use crate::backend::wgpu::wgsl::{self, Dialect, Shader};
+use super::{Connection, features};
+use crate::backend::Ending;
 use crate::error::{Error, Result};
 use crate::ir::{Program, Space};
 
@@ -27,18 +28,24 @@ pub struct Pipeline {
 /// It stands apart from the queue, so that one thread's compiling doesn't stop another's launches.
 pub struct Compiler {
     connection: Connection,
+    dialect: Dialect,
     by_source: Mutex<FxHashMap<(String, bool), Arc<Pipeline>>>,
 }
 
 impl Compiler {
     pub(super) fn new(connection: Connection) -> Self {
         Self {
+            dialect: features::dialect(&connection.device),
             connection,
             by_source: Mutex::default(),
         }
     }
 
-    pub fn compile(&self, program: &Program, dialect: Dialect) -> Result<Arc<Pipeline>> {
+    pub fn compile(&self, program: &Program, ending: Ending) -> Result<Arc<Pipeline>> {
+        let dialect = Dialect {
+            scalar_tensors: ending == Ending::Ragged,
+            ..self.dialect
+        };
         let shader = wgsl::write(program, dialect);
         let key = (shader.source.clone(), dialect.scalar_tensors);
         if let Some(pipeline) = self.by_source.lock().get(&key) {

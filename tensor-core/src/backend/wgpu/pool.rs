@@ -1,12 +1,12 @@
 //! Reuses whole buffers. wgpu tracks use per buffer, so tensors can't share one.
 
-use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 use rustc_hash::FxHashMap;
 use wgpu::BufferUsages as Usages;
 
-use super::abilities::largest_buffer;
-use super::{Connection, Gpu};
+use super::Gpu;
+use crate::backend::{Allocation, Backend, Ending, MemoryUsage};
 use crate::error::{Error, Result};
 
 /// The pool may keep this much, or as much as was ever in use at once if that is more.
@@ -32,34 +32,20 @@ pub struct Buffer {
     pub(super) bound: u64,
     /// Whether the pool made it, and counts it as in use.
     pub(super) is_counted: bool,
-    /// Whether a user's own code has it too. Changed only under the lock.
-    pub(super) is_shared: AtomicBool,
-}
-
-impl Buffer {
-    pub fn is_shared(&self) -> bool {
-        self.is_shared.load(Relaxed)
-    }
-
-    /// Whether it ends inside a vector of 16 bytes, as only a user's buffer can.
-    pub fn is_ragged(&self) -> bool {
-        !self.bound.is_multiple_of(16)
-    }
 }
 
 pub struct Pool {
-    free: FxHashMap<u64, Vec<Buffer>>,
+    free: FxHashMap<u64, Vec<Allocation>>,
     free_bytes: u64,
     used_bytes: u64,
     peak_bytes: u64,
     largest: u64,
     /// The most that it may take from the driver.
-    limit: u64,
+    pub limit: u64,
 }
 
 impl Pool {
-    pub(super) fn new(connection: &Connection) -> Self {
-        let largest = largest_buffer(&connection.device.limits());
+    pub(super) fn new(largest: u64) -> Self {
         Self {
             free: FxHashMap::default(),
             free_bytes: 0,
@@ -68,6 +54,18 @@ impl Pool {
             largest,
             limit: u64::MAX,
         }
+    }
+
+    pub fn usage(&self) -> MemoryUsage {
+        MemoryUsage {
+            in_use: self.used_bytes,
+            pooled: self.free_bytes,
+        }
+    }
+
+    pub fn empty(&mut self) {
+        self.free.clear();
+        self.free_bytes = 0;
     }
 
     /// Sizes step by an eighth of their power of two, so that similar tensors share buffers.
@@ -81,7 +79,7 @@ impl Pool {
 
 impl Gpu {
     /// A buffer of at least `bytes`, which may still hold another tensor's data.
-    pub fn allocate(&mut self, bytes: u64) -> Result<Buffer> {
+    pub(super) fn take_buffer(&mut self, bytes: u64) -> Result<Allocation> {
         self.check()?;
         let size = self.pool.size_for(bytes);
         let buffer = if let Some(buffer) = self.pool.free.get_mut(&size).and_then(Vec::pop) {
@@ -92,16 +90,16 @@ impl Gpu {
             if room.is_none_or(|room| {
                 self.pool.free_bytes > ALWAYS_KEEP.max(self.pool.peak_bytes).min(room)
             }) {
-                self.trim()?;
+                self.free_spares()?;
             }
             room.ok_or(Error::OutOfMemory { bytes: size })?;
-            Buffer {
+            let buffer = Buffer {
                 raw: self.make_room_for("tensor", size, POOLED_USAGE)?,
                 id: next_id(),
                 bound: size,
                 is_counted: true,
-                is_shared: AtomicBool::new(false),
-            }
+            };
+            Allocation::new(buffer, Ending::Usual)
         };
         self.pool.used_bytes += size;
         self.pool.peak_bytes = self.pool.peak_bytes.max(self.pool.used_bytes);
@@ -120,40 +118,33 @@ impl Gpu {
                 "no room for {size} bytes, so the pool gives back {}",
                 self.pool.free_bytes
             );
-            self.trim()?;
+            self.free_spares()?;
             self.connection.buffer(label, size, usage)
         })
     }
 
     /// Takes a buffer back. Queued work may still use it, but any later use is queued behind that.
-    pub fn release(&mut self, buffer: Buffer) {
+    pub(super) fn return_buffer(&mut self, allocation: Allocation) {
+        let buffer: &Buffer = allocation.buffer();
         if buffer.is_counted {
             self.pool.used_bytes -= buffer.bound;
         }
-        if buffer.is_shared() {
+        if allocation.is_shared() {
             self.stand_ins.leave(&buffer.raw);
             self.binder.bind_groups.forget_buffer(buffer.id);
-            return;
+        } else {
+            self.pool.free_bytes += buffer.bound;
+            self.pool
+                .free
+                .entry(buffer.bound)
+                .or_default()
+                .push(allocation);
         }
-        self.pool.free_bytes += buffer.bound;
-        self.pool.free.entry(buffer.bound).or_default().push(buffer);
     }
 
-    /// Gives the unused buffers back to the driver.
-    pub fn trim(&mut self) -> Result<()> {
-        self.pool.free.clear();
-        self.pool.free_bytes = 0;
-        *self.spare_staging.lock() = None;
-        self.binder.bind_groups.clear();
+    /// Gives the unused buffers back to the driver, and waits until it has them.
+    pub(super) fn free_spares(&mut self) -> Result<()> {
+        self.trim();
         self.wait()
-    }
-
-    pub fn limit_memory(&mut self, bytes: u64) {
-        self.pool.limit = bytes;
-    }
-
-    /// The bytes in tensors, and the bytes kept for reuse.
-    pub fn memory(&self) -> (u64, u64) {
-        (self.pool.used_bytes, self.pool.free_bytes)
     }
 }

@@ -1,7 +1,10 @@
 //! Catches software drivers that give wrong results without a word.
 
+use std::sync::Arc;
+
 use super::Gpu;
-use crate::backend::wgpu::wgsl::Dialect;
+use crate::backend::{Backend, Ending, Launch};
+use crate::background::Waiting;
 use crate::element::ElementType;
 use crate::error::{Location, Result};
 use crate::ir::{
@@ -65,16 +68,26 @@ pub fn finishes_long_loops(gpu: &mut Gpu) -> Result<bool> {
     );
     ir.push(Stmt::Store { access, values });
 
-    let (pipeline, buffer) = (
-        gpu.compiler().compile(&ir.finish(), Dialect::default())?,
-        gpu.allocate(4)?,
-    );
-    gpu.dispatch(&pipeline, &[TURNS], [Some(&buffer)].into_iter(), 1)?;
     let expected = (0..TURNS).fold(0u32, |state, turn| {
         state.wrapping_mul(31).wrapping_add(turn)
     });
-    let found = gpu.download(&buffer, 0..4)?.wait_for_items::<u32>()?;
-    gpu.release(buffer);
-    gpu.trim()?;
-    Ok(found == [expected])
+    Ok(run(gpu, ir.finish())? == expected.to_le_bytes())
+}
+
+/// Gives the word that `program` writes.
+fn run(gpu: &mut Gpu, program: Program) -> Result<Vec<u8>> {
+    let kernel = gpu.compile(&Arc::new(program), Ending::Usual)()?;
+    let output = gpu.allocate(4)?;
+    gpu.launch(&Launch {
+        kernel: &kernel,
+        words: &[TURNS],
+        tensors: &[Some(&output)],
+        workgroups: 1,
+        is_timed: false,
+    })?;
+    let download = gpu.download(&output, 0..4, Waiting::Here)?;
+    let found = (*pollster::block_on(download)?).as_ref().to_vec();
+    gpu.release(output);
+    gpu.free_spares()?;
+    Ok(found)
 }

@@ -1,7 +1,5 @@
 //! Buffers that a user's own wgpu code has too. They never enter the pool.
 
-use std::any::Any;
-use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::sync::{Arc, Weak};
 
 use rustc_hash::FxHashMap;
@@ -9,24 +7,24 @@ use rustc_hash::FxHashMap;
 use super::connection::one_line;
 use super::pool::{POOLED_USAGE, TENSOR_USAGE, next_id};
 use super::{Buffer, Gpu};
+use crate::backend::{Allocation, Backend, Ending, Witness};
+use crate::background::Waiting;
 use crate::error::{Error, RawProblem, Result};
-
-pub type SharedBuffer = wgpu::Buffer;
 
 /// Witnesses for buffers that wgpu-core doesn't stand behind. Nothing tells when the user drops one
 /// of those, so its witness lasts as long as its tensors: there is a copy for each.
 #[derive(Default)]
-pub struct StandIns(FxHashMap<SharedBuffer, Vec<Arc<()>>>);
+pub struct StandIns(FxHashMap<wgpu::Buffer, Vec<Arc<()>>>);
 
 impl StandIns {
-    fn join(&mut self, raw: &SharedBuffer) {
+    fn join(&mut self, raw: &wgpu::Buffer) {
         if core_of(raw).is_none() {
             let copies = self.0.entry(raw.clone()).or_default();
             copies.push(copies.first().cloned().unwrap_or_default());
         }
     }
 
-    pub fn leave(&mut self, raw: &SharedBuffer) {
+    pub fn leave(&mut self, raw: &wgpu::Buffer) {
         if let Some(copies) = self.0.get_mut(raw)
             && copies.pop().is_some()
             && copies.is_empty()
@@ -36,14 +34,14 @@ impl StandIns {
     }
 }
 
-fn core_of(raw: &SharedBuffer) -> Option<Arc<wgpu::wgc::resource::Buffer>> {
+fn core_of(raw: &wgpu::Buffer) -> Option<Arc<wgpu::wgc::resource::Buffer>> {
     // SAFETY: only the handle's address and its count of owners are used, never the buffer's state.
     unsafe { raw.as_core() }
 }
 
 impl Gpu {
     /// Lives as long as a buffer that has been wrapped or lent.
-    pub fn witness(&self, raw: &SharedBuffer) -> Weak<dyn Any + Send + Sync> {
+    fn witness(&self, raw: &wgpu::Buffer) -> Witness {
         if let Some(core) = core_of(raw) {
             return Arc::<wgpu::wgc::resource::Buffer>::downgrade(&core);
         }
@@ -52,8 +50,15 @@ impl Gpu {
         witness
     }
 
-    /// The first `bytes` of a user's buffer.
-    pub fn wrap(&mut self, raw: &SharedBuffer, bytes: u64) -> Result<Buffer> {
+    /// The first `bytes` of a user's buffer, unless there are none.
+    pub fn wrap(
+        &mut self,
+        raw: &wgpu::Buffer,
+        bytes: u64,
+    ) -> Result<Option<(Allocation, Witness)>> {
+        if bytes == 0 {
+            return self.check().map(|()| None);
+        }
         let refuse = |problem, fix| Error::InvalidArgument {
             op: "interop::wrap",
             problem,
@@ -101,38 +106,49 @@ impl Gpu {
             )
         })?;
         let bound = bytes.next_multiple_of(16).min(available / 4 * 4);
-        self.stand_ins.join(raw);
-        Ok(Buffer {
+        let buffer = Buffer {
             raw: raw.clone(),
             id: next_id(),
             bound,
             is_counted: false,
-            is_shared: AtomicBool::new(true),
-        })
+        };
+        let ending = if bound.is_multiple_of(16) {
+            Ending::Usual
+        } else {
+            Ending::Ragged
+        };
+        let allocation = Allocation::new(buffer, ending);
+        allocation.mark_shared();
+        self.stand_ins.join(raw);
+        Ok(Some((allocation, self.witness(raw))))
     }
 
     /// Hands out the buffer of a tensor of `bytes`, with all launches submitted.
-    pub fn lend(&mut self, buffer: Option<&Buffer>, bytes: usize) -> Result<SharedBuffer> {
-        let Some(buffer) = buffer else {
-            return self.make_room_for("empty", 16, POOLED_USAGE);
+    pub fn lend(
+        &mut self,
+        allocation: Option<&Allocation>,
+        bytes: usize,
+    ) -> Result<(wgpu::Buffer, Option<Witness>)> {
+        let Some(allocation) = allocation else {
+            return Ok((self.make_room_for("empty", 16, POOLED_USAGE)?, None));
         };
-        if !buffer.is_shared() {
+        let buffer: &Buffer = allocation.buffer();
+        if !allocation.is_shared() {
             self.wipe_from(buffer, bytes)?;
             self.stand_ins.join(&buffer.raw);
-            buffer.is_shared.store(true, Relaxed);
+            allocation.mark_shared();
         }
         self.submit()?;
-        Ok(buffer.raw.clone())
+        Ok((buffer.raw.clone(), Some(self.witness(&buffer.raw))))
     }
 
     /// Past a tensor's end, a pooled buffer may still hold another tensor's data.
     fn wipe_from(&mut self, buffer: &Buffer, end: usize) -> Result<()> {
         let last_word = end / 4 * 4;
         if last_word < end {
-            let kept = self
-                .download(buffer, last_word..end)?
-                .wait_for_items::<u8>()?;
-            self.upload(buffer, last_word as u64, &kept)?;
+            let download = self.start_download(&buffer.raw, last_word..end)?;
+            let kept = pollster::block_on(download.mapped(Waiting::Here))?;
+            self.write(buffer, last_word as u64, kept.as_ref())?;
         }
         self.encoder()
             .clear_buffer(&buffer.raw, end.next_multiple_of(4) as u64, None);

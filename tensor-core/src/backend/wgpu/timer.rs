@@ -1,80 +1,85 @@
-//! Times launches with timestamp queries, each in a compute pass of its own.
+//! Times launches: with timestamp queries, each in a compute pass of its own, or else with a clock.
 
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
-use super::Gpu;
+use super::{Connection, Gpu, Pipeline};
+use crate::backend::{Launch, Pending, TIMED_LAUNCHES, ready};
+use crate::background::Waiting;
 use crate::error::Result;
 
-/// How many launches can be timed before the queries must be read.
-pub const TIMED_LAUNCHES: usize = 1024;
-
+#[derive(Default)]
 pub struct Timer {
-    queries: wgpu::QuerySet,
+    queries: Option<Queries>,
+    /// How many of the queries have been written. A launch takes two.
+    written: u32,
+    /// The times on a device that has no timestamps.
+    clocked: Vec<Duration>,
+}
+
+#[derive(Clone)]
+struct Queries {
+    set: wgpu::QuerySet,
     ticks: wgpu::Buffer,
 }
 
-impl Gpu {
-    /// Has the next launch timed as number `slot`. Gives false if the device has no timestamps.
-    pub fn time_next(&mut self, slot: usize) -> Result<bool> {
-        let (connection, count) = (self.connection.clone(), 2 * TIMED_LAUNCHES as u32);
-        if !connection
-            .device
-            .features()
-            .contains(wgpu::Features::TIMESTAMP_QUERY)
-        {
-            return Ok(false);
-        }
-        let timer = match self.timer.take() {
-            Some(timer) => timer,
-            None => {
-                let descriptor = wgpu::QuerySetDescriptor {
-                    label: None,
-                    ty: wgpu::QueryType::Timestamp,
-                    count,
-                };
-                let usage = wgpu::BufferUsages::QUERY_RESOLVE | wgpu::BufferUsages::COPY_SRC;
-                let ticks = connection.buffer("timestamps", 8 * u64::from(count), usage)?;
-                Timer {
-                    queries: connection
-                        .vital(|| connection.device.create_query_set(&descriptor))?,
-                    ticks,
-                }
-            }
+impl Queries {
+    fn new(connection: &Connection) -> Result<Self> {
+        let count = 2 * TIMED_LAUNCHES as u32;
+        let descriptor = wgpu::QuerySetDescriptor {
+            label: None,
+            ty: wgpu::QueryType::Timestamp,
+            count,
         };
+        let usage = wgpu::BufferUsages::QUERY_RESOLVE | wgpu::BufferUsages::COPY_SRC;
+        Ok(Self {
+            ticks: connection.buffer("timestamps", 8 * u64::from(count), usage)?,
+            set: connection.vital(|| connection.device.create_query_set(&descriptor))?,
+        })
+    }
+}
+
+impl Gpu {
+    #[cold]
+    pub(super) fn dispatch_timed(&mut self, pipeline: &Pipeline, launch: &Launch) -> Result<()> {
+        let features = self.connection.device.features();
+        if !features.contains(wgpu::Features::TIMESTAMP_QUERY) {
+            self.wait()?;
+            let start = Instant::now();
+            self.dispatch(pipeline, launch)?;
+            self.wait()?;
+            self.timer.clocked.push(start.elapsed());
+            return Ok(());
+        }
         // A full batch would be submitted before the launch, and take the timed pass with it.
         self.submit_if_crowded()?;
-        let timestamp_writes = Some(wgpu::ComputePassTimestampWrites {
-            query_set: &timer.queries,
-            beginning_of_pass_write_index: Some(2 * slot as u32),
-            end_of_pass_write_index: Some(2 * slot as u32 + 1),
-        });
-        self.begin_pass(timestamp_writes);
-        self.timer = Some(timer);
-        Ok(true)
-    }
-
-    /// Ends the pass of a timed launch.
-    pub fn stop_timing(&mut self) {
-        self.encoder();
-    }
-
-    /// How long the launches in the first `count` slots took.
-    pub fn take_times(&mut self, count: usize) -> Result<Vec<Duration>> {
-        let Some(Timer { queries, ticks }) = self.timer.as_ref().filter(|_| count > 0) else {
-            return Ok(Vec::new());
+        let queries = match self.timer.queries.take() {
+            Some(queries) => queries,
+            None => Queries::new(&self.connection)?,
         };
-        let (queries, ticks) = (queries.clone(), ticks.clone());
+        self.begin_pass(Some(wgpu::ComputePassTimestampWrites {
+            query_set: &queries.set,
+            beginning_of_pass_write_index: Some(self.timer.written),
+            end_of_pass_write_index: Some(self.timer.written + 1),
+        }));
+        self.timer.queries = Some(queries);
+        let outcome = self.dispatch(pipeline, launch);
+        // This ends the pass.
+        self.encoder();
+        outcome.map(|()| self.timer.written += 2)
+    }
+
+    pub(super) fn download_times(&mut self, waiting: Waiting) -> Result<Pending<Vec<Duration>>> {
+        let written = std::mem::take(&mut self.timer.written);
+        let Some(Queries { set, ticks }) = self.timer.queries.clone().filter(|_| written > 0)
+        else {
+            return Ok(ready(std::mem::take(&mut self.timer.clocked)));
+        };
         self.encoder()
-            .resolve_query_set(&queries, 0..2 * count as u32, &ticks, 0);
+            .resolve_query_set(&set, 0..written, &ticks, 0);
         let nanoseconds = f64::from(self.connection.queue.get_timestamp_period());
-        let pairs = self
-            .download_raw(&ticks, 0..16 * count)?
-            .wait_for_items::<[u64; 2]>()?
-            .into_iter();
-        Ok(pairs
-            .map(|[start, end]| {
-                Duration::from_nanos((end.saturating_sub(start) as f64 * nanoseconds) as u64)
-            })
-            .collect())
+        let download = self.start_download(&ticks, 0..8 * written as usize)?;
+        Ok(download.items(waiting, move |[start, end]: [u64; 2]| {
+            Duration::from_nanos((end.saturating_sub(start) as f64 * nanoseconds) as u64)
+        }))
     }
 }

@@ -1,20 +1,17 @@
-//! Uploads and clears.
+//! Copies from the host.
 
-use super::{Buffer, CHUNK, Gpu};
+use super::{Buffer, Gpu};
+use crate::backend::CHUNK;
 use crate::error::Result;
 
 impl Gpu {
-    pub fn clear(&mut self, buffer: &Buffer, bytes: u64) {
-        self.encoder()
-            .clear_buffer(&buffer.raw, 0, Some(bytes.next_multiple_of(4)));
-    }
-
     /// Writes `bytes` from `start` on, which is a multiple of 4, and pads their last word with zeros.
-    pub fn upload(&mut self, buffer: &Buffer, start: u64, bytes: &[u8]) -> Result<()> {
+    pub(super) fn write(&mut self, buffer: &Buffer, start: u64, bytes: &[u8]) -> Result<()> {
         // A write overtakes whatever has not been submitted, which may still use this buffer.
         if !self.batch.is_empty() {
             self.submit()?;
         }
+        // Running out of staging memory loses the device, so little is staged at a time.
         for (offset, chunk) in (start..).step_by(CHUNK).zip(bytes.chunks(CHUNK)) {
             let (whole, tail) = chunk.split_at(chunk.len() / 4 * 4);
             let mut padded = [0; 4];

@@ -29,20 +29,11 @@ pub use entry::{LARGEST_EXTENT, Lowered, lower};
 
 use super::hidden::Body;
 use crate::error::{Error, Location};
-use crate::ir::{Block, Builder, Site, SiteKind, Value};
+use crate::ir::{Block, Builder, Site, SiteKind, Target, Value};
 use control::Exit;
 use place::Place;
 use tensors::Indexed;
 use val::Val;
-
-/// What lowering needs to know about a device.
-#[derive(Clone, Copy, Debug)]
-pub struct Target {
-    /// The least and greatest subgroup size. `(1, 1)` stands for none.
-    pub subgroup_sizes: (u32, u32),
-    /// The side of the hardware's matrix fragments.
-    pub fragment_size: Option<u32>,
-}
 
 /// Why an expression has no value.
 enum Stop {

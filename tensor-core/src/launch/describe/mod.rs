@@ -4,7 +4,7 @@ mod display;
 
 use super::plan::Plan;
 use super::{Instance, Kernel, ParamType};
-use crate::device::Device;
+use crate::device::WGSL_PRINTER;
 use crate::error::Result;
 use crate::lang::lower::Argument;
 use crate::lang::signature::{
@@ -195,9 +195,9 @@ pub fn wgsl<K: Instance<Types>, Types>() -> Result<String> {
                 }
             }
         });
-    let device = Device::cpu();
-    Ok(device
-        .wgsl(&Plan::specialise(&device, definition, &arguments.collect::<Vec<_>>())?.executable))
+    let arguments: Vec<_> = arguments.collect();
+    let plan = Plan::specialise(&WGSL_PRINTER.target, true, definition, &arguments)?;
+    Ok((WGSL_PRINTER.print)(&plan.executable.program))
 }
 
 fn describe_param(param: &Param) -> ParamDescription {

@@ -1,0 +1,68 @@
+//! A tensor's memory, as it passes between a device and its back end.
+
+use std::any::Any;
+use std::sync::Weak;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+
+use super::{Erased, Shareable};
+
+/// The result of [`Device::memory_usage`](crate::Device::memory_usage), in bytes.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct MemoryUsage {
+    /// Held by live tensors.
+    pub in_use: u64,
+    /// Kept for reuse.
+    pub pooled: u64,
+}
+
+/// Tells a piece of shared memory from all others by its address, and lives as long as that memory.
+pub type Witness = Weak<Erased>;
+
+/// How a buffer ends. A launch's buffers are ragged if one of them is.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Ending {
+    /// As the back end's own do.
+    Usual,
+    /// Inside a vector, so that it must be read by elements. Only a user's buffer can.
+    Ragged,
+}
+
+pub struct Allocation {
+    buffer: Box<Erased>,
+    ending: Ending,
+    /// Changed only under the device's lock.
+    is_shared: AtomicBool,
+}
+
+impl Allocation {
+    pub fn new(buffer: impl Any + Shareable, ending: Ending) -> Self {
+        Self {
+            buffer: Box::new(buffer),
+            ending,
+            is_shared: AtomicBool::new(false),
+        }
+    }
+
+    /// What the back end made it of.
+    #[inline]
+    pub fn buffer<T: Any>(&self) -> &T {
+        self.buffer
+            .downcast_ref()
+            .expect("a tensor stays on the device that made it")
+    }
+
+    #[inline]
+    pub fn ending(&self) -> Ending {
+        self.ending
+    }
+
+    /// Whether a user's own code has it too.
+    pub fn is_shared(&self) -> bool {
+        self.is_shared.load(Relaxed)
+    }
+
+    pub fn mark_shared(&self) {
+        self.is_shared.store(true, Relaxed);
+    }
+}

@@ -1,0 +1,135 @@
+//! Learns what a device can do.
+
+use wgpu::{Backend, CooperativeScalarType, Features};
+
+use super::wgsl::{self, Dialect};
+use crate::backend::{Info, Printer};
+use crate::ir::Target;
+
+const FOR_FRAGMENTS: Features = Features::SHADER_F16
+    .union(Features::SUBGROUP)
+    .union(Features::SUBGROUP_BARRIER)
+    .union(Features::EXPERIMENTAL_COOPERATIVE_MATRIX);
+/// The optional features that are put to use.
+pub const WANTED: Features = FOR_FRAGMENTS
+    .union(Features::IMMEDIATES)
+    .union(Features::TIMESTAMP_QUERY);
+
+/// WGSL allows 127 nested blocks, of which an access needs a few.
+const WGSL_NESTING: u32 = 120;
+/// Lavapipe silently ignores any condition that lies more than 80 deep, its own and our library's included.
+const LAVAPIPE_NESTING: u32 = 72;
+
+/// Writes for a GPU with subgroups of 32, `f16` and 16 x 16 fragments, and ample limits.
+pub const PRINTER: Printer = Printer {
+    target: Target {
+        subgroup_sizes: (32, 32),
+        fragment_size: Some(16),
+        buffer_bytes: u32::MAX as u64,
+        buffers: u32::MAX,
+        shared_bytes: 256 << 10,
+        workgroup_size: 1024,
+        ..Target::PORTABLE
+    },
+    print: |program| {
+        let dialect = Dialect {
+            native_f16: true,
+            ..Dialect::default()
+        };
+        wgsl::write(program, dialect).source
+    },
+};
+
+pub fn describe(adapter: &wgpu::Adapter, device: &wgpu::Device) -> Info {
+    let info = device.adapter_info();
+    Info {
+        name: format!("{} ({:?})", info.name, info.backend),
+        identity: format!(
+            "{} {:?} {} {} {:x?}",
+            info.name,
+            info.backend,
+            info.driver,
+            info.driver_info,
+            device.features().bits()
+        ),
+        is_cpu: false,
+        target: target(adapter, device),
+    }
+}
+
+fn target(adapter: &wgpu::Adapter, device: &wgpu::Device) -> Target {
+    let info = device.adapter_info();
+    let limits = device.limits();
+    let has_subgroups = device
+        .features()
+        .contains(Features::SUBGROUP | Features::SUBGROUP_BARRIER);
+    Target {
+        subgroup_sizes: if has_subgroups {
+            (info.subgroup_min_size.max(1), info.subgroup_max_size.max(1))
+        } else {
+            (1, 1)
+        },
+        fragment_size: fragment_size(adapter, device),
+        buffer_bytes: largest_buffer(&limits),
+        buffers: limits.max_storage_buffers_per_shader_stage,
+        shared_bytes: limits.max_compute_workgroup_storage_size,
+        workgroup_size: limits
+            .max_compute_invocations_per_workgroup
+            .min(limits.max_compute_workgroup_size_x),
+        param_bytes: limits
+            .max_uniform_buffer_binding_size
+            .min(super::words::RING_BYTES / 2),
+        nesting: if is_lavapipe(&info) {
+            LAVAPIPE_NESTING
+        } else {
+            WGSL_NESTING
+        },
+        exits_nest: is_lavapipe(&info),
+    }
+}
+
+fn fragment_size(adapter: &wgpu::Adapter, device: &wgpu::Device) -> Option<u32> {
+    let info = device.adapter_info();
+    let has_one_subgroup_size = info.subgroup_min_size == info.subgroup_max_size;
+    if !device.features().contains(FOR_FRAGMENTS) || !has_one_subgroup_size {
+        return None;
+    }
+    let shapes = adapter.cooperative_matrix_properties();
+    [16, 8].into_iter().find(|&side| {
+        shapes.iter().any(|shape| {
+            [shape.m_size, shape.n_size, shape.k_size] == [side; 3]
+                && shape.ab_type == CooperativeScalarType::F16
+                && shape.cr_type == CooperativeScalarType::F32
+        })
+    })
+}
+
+pub fn is_lavapipe(info: &wgpu::AdapterInfo) -> bool {
+    info.name.contains("llvmpipe")
+}
+
+/// Places in a buffer are counted in `u32`, and shaders see it as whole vectors.
+fn largest_buffer(limits: &wgpu::Limits) -> u64 {
+    limits
+        .max_storage_buffer_binding_size
+        .min(limits.max_buffer_size)
+        .min(u32::MAX.into())
+        / 16
+        * 16
+}
+
+pub fn dialect(device: &wgpu::Device) -> Dialect {
+    let info = device.adapter_info();
+    let features = device.features();
+    Dialect {
+        native_f16: features.contains(Features::SHADER_F16),
+        lane_stores: info.backend == Backend::Vulkan,
+        immediate_bytes: if features.contains(Features::IMMEDIATES) {
+            device.limits().max_immediate_size
+        } else {
+            0
+        },
+        scalar_tensors: false,
+        unrolls_fragment_loops: info.driver == "NVIDIA",
+    }
+}

@@ -1,0 +1,39 @@
+//! What a device offers to kernels, in terms that name no back end.
+
+/// A device's features and limits: all that lowering and the passes may know of it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Target {
+    /// The least and greatest subgroup size; `(1, 1)` without subgroups.
+    pub subgroup_sizes: (u32, u32),
+    /// The side of the hardware's matrix fragments.
+    pub fragment_size: Option<u32>,
+    /// The size of the largest buffer.
+    pub buffer_bytes: u64,
+    /// The most buffers in a launch. One that can fault takes one of them for its report.
+    pub buffers: u32,
+    /// The most shared memory in a workgroup.
+    pub shared_bytes: u32,
+    /// The most invocations in a workgroup.
+    pub workgroup_size: u32,
+    /// The most that a launch's scalars and extents may take.
+    pub param_bytes: u64,
+    /// How deeply blocks may nest.
+    pub nesting: u32,
+    /// Whether what follows a conditional jump counts as nested in it.
+    pub exits_nest: bool,
+}
+
+impl Target {
+    /// No optional features, and the sizes that every device allows.
+    pub const PORTABLE: Self = Self {
+        subgroup_sizes: (1, 1),
+        fragment_size: None,
+        buffer_bytes: 128 << 20,
+        buffers: 8,
+        shared_bytes: 16 << 10,
+        workgroup_size: 256,
+        param_bytes: 64 << 10,
+        nesting: u32::MAX,
+        exits_nest: false,
+    };
+}
