@@ -272,3 +272,35 @@ fn without_a_driver_auto_falls_back_unless_a_gpu_is_demanded() {
         );
     }
 }
+
+/// Mesa can be told to lose a device that keeps the host waiting for a millisecond. The work runs on
+/// all the same, so the test's process frees nothing, and how it ends is of no account.
+#[test]
+fn a_loss_while_waiting_needs_no_unwinding() {
+    use interop::wgpu;
+    const TIMEOUT: &str = "MESA_VK_MAX_TIMEOUT";
+    if std::env::var_os(TIMEOUT).is_some() {
+        std::panic::set_hook(Box::new(|_| std::process::abort()));
+        let instance = wgpu::Instance::default();
+        let adapters = pollster::block_on(instance.enumerate_adapters(wgpu::Backends::VULKAN));
+        let is_lavapipe = |adapter: &&wgpu::Adapter| adapter.get_info().name.contains("llvmpipe");
+        let adapter = adapters.iter().find(is_lavapipe).unwrap();
+        let (raw, queue) = pollster::block_on(adapter.request_device(&Default::default())).unwrap();
+        let outcome = interop::device(adapter, &raw, &queue).and_then(|device| {
+            let x = Tensor::<f32, _>::zeros(&device, (1024, 1024))?;
+            ops::matmul(&x, &x)?.to_vec()
+        });
+        tests::note(&outcome.unwrap_err().to_string());
+        std::process::exit(0);
+    }
+    if !tests::shared_gpu().is_some_and(|device| device.name().contains("llvmpipe")) {
+        return tests::note("only lavapipe can be made to fail during a wait");
+    }
+    let output = std::process::Command::new(std::env::current_exe().unwrap())
+        .arg("a_loss_while_waiting_needs_no_unwinding")
+        .env(TIMEOUT, "1")
+        .output()
+        .unwrap();
+    let report = String::from_utf8_lossy(&output.stderr);
+    assert!(report.contains("the device was lost"), "{output:?}");
+}
