@@ -134,3 +134,50 @@ fn copy_of<E: Element>(device: &Device, buffer: &wgpu::Buffer, len: usize) -> Re
     queue.submit([encoder.finish()]);
     copy.to_vec()
 }
+
+#[cfg(test)]
+mod unit {
+    use super::super::placement::Placement;
+    use super::super::programs::Parameter;
+    use super::*;
+
+    #[kernel]
+    fn poison<N>(#[each] grid: (N,), #[scatter] y: &mut Tensor<u8, (N,)>) {
+        y[N] = 0u8;
+    }
+
+    #[test]
+    fn a_change_outside_the_view_shows_in_a_poisoned_tensor() -> Result<()> {
+        let element = ElementType::U8;
+        let parameter = Parameter {
+            element,
+            line: None,
+        };
+        let placement = Placement::random(&mut tests::Random::new(1), parameter, 1);
+        let extents = [2, 3];
+        let len = placement.parent_len(extents);
+        let operand = Operand {
+            name: "y",
+            is_table: false,
+            element,
+            extents,
+            placement,
+            parent: vec![7.0; len],
+        };
+        for device in [Device::cpu()].into_iter().chain(tests::gpu()) {
+            let mut changed = operand.parent.clone();
+            operand.places().for_each(|place| changed[place] = 8.0);
+            changed[len - 1] = 8.0;
+            let mut parent = Typed::<u8> {
+                operand: &operand,
+                tensor: vector(&device, &changed)?,
+                lent: None,
+            };
+            parent.watch()?;
+            poison::launch((len,), &mut parent.tensor)?;
+            assert!(parent.read().is_err());
+            assert_eq!(parent.changed_outside()?, Some(len - 1));
+        }
+        Ok(())
+    }
+}
