@@ -12,6 +12,7 @@ use std::hash::{BuildHasher, BuildHasherDefault};
 use std::io::{self, Read, Seek, SeekFrom, Write};
 use std::path::{Path, PathBuf};
 
+use etcetera::base_strategy::{BaseStrategy, choose_native_strategy};
 use parking_lot::Mutex;
 
 const FORMAT: u32 = 1;
@@ -33,22 +34,24 @@ struct Known {
 }
 
 pub fn default_folder() -> Option<PathBuf> {
-    let variable = |name| {
-        std::env::var_os(name)
-            .filter(|value| !value.is_empty())
-            .map(PathBuf::from)
-    };
-    let in_home = if cfg!(target_os = "macos") {
-        "Library/Caches"
-    } else {
-        ".cache"
-    };
-    let users = || {
-        variable("XDG_CACHE_HOME")
-            .or_else(|| variable("LOCALAPPDATA"))
-            .or_else(|| Some(variable("HOME")?.join(in_home)))
-    };
-    variable("TENSOR_CORE_CACHE").or_else(|| Some(users()?.join("tensor-core")))
+    variable("TENSOR_CORE_CACHE").or_else(|| Some(users_folder()?.join("tensor-core")))
+}
+
+fn users_folder() -> Option<PathBuf> {
+    // These count on every platform, where the crate would heed only the platform's own.
+    let chosen = variable("XDG_CACHE_HOME")
+        .or_else(|| variable("LOCALAPPDATA"))
+        .or_else(|| Some(variable("HOME").filter(|_| cfg!(windows))?.join(".cache")));
+    chosen.or_else(|| {
+        let platform = choose_native_strategy().ok()?;
+        // An empty `HOME` names no folder.
+        (platform.home_dir() != Path::new("")).then(|| platform.cache_dir())
+    })
+}
+
+fn variable(name: &str) -> Option<PathBuf> {
+    let value = std::env::var_os(name).filter(|value| !value.is_empty());
+    value.map(PathBuf::from)
 }
 
 fn question(candidates: &str, sizes: &[usize]) -> String {

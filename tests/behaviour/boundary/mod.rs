@@ -1,5 +1,7 @@
 //! Files, and tensors that are known only at run time.
 
+#[cfg(unix)]
+mod cache_folder;
 mod conversions;
 mod dynamic_launch;
 mod loading;
