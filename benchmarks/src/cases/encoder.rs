@@ -1,7 +1,7 @@
 //! The `embed` example's BERT encoder, at MiniLM's sizes and with random weights.
 
 #[allow(dead_code, reason = "pooling is not timed")]
-#[path = "../../../tensor-core/examples/embed/bert.rs"]
+#[path = "../../../models/examples/embed/bert.rs"]
 mod bert;
 
 use std::collections::HashMap;

@@ -8,7 +8,6 @@
 //! Without arguments it makes its own input, and checks the result against plain Rust. With them it
 //! reads the fields of `Input` and writes the tensor `context`.
 
-#[path = "../support/exit.rs"]
 mod exit;
 mod reference;
 

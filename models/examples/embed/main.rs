@@ -5,7 +5,9 @@
 //! ```
 
 mod bert;
-#[path = "../support/exit.rs"]
+#[path = "../support/download.rs"]
+mod download;
+#[path = "../../../tensor-core/examples/attention/exit.rs"]
 mod exit;
 #[path = "../support/hub.rs"]
 mod hub;
@@ -23,9 +25,8 @@ use bert::{Batch, Bert, Config, Heads, Hidden, Inner, Positions, Segments, Seq, 
 use exit::Result;
 use hub::Model;
 use options::Options;
-use tensor_core::io::{Loader, read_safetensors};
+use tensor_core::io::Loader;
 use tensor_core::prelude::*;
-use tokenizer::Tokenizer;
 
 const USAGE: &str = "usage: embed [--model ID_OR_FOLDER] [--json] SENTENCE...";
 const DEFAULT_MODEL: &str = "sentence-transformers/all-MiniLM-L6-v2";
@@ -70,15 +71,14 @@ fn read_config(model: &Model) -> Result<Config> {
 
 /// Each sentence's tokens, cut to the length that the model was trained for.
 fn tokenize(model: &Model, config: &Config, sentences: &[String]) -> Result<Vec<Vec<u32>>> {
-    model.file("tokenizer.json")?;
-    let tokenizer = Tokenizer::new(&model.json("tokenizer.json")?)?;
+    let tokenizer = tokenizer::open(&model.file("tokenizer.json")?)?;
     let trained = model.json("sentence_bert_config.json")?["max_seq_length"].as_u64();
     let limit = trained
         .map_or(usize::MAX, |limit| limit as usize)
         .min(config.positions.extent())
         .max(2);
     let encode = |(number, sentence): (usize, &String)| {
-        let mut tokens = tokenizer.encode(sentence);
+        let mut tokens = tokenizer::encode(&tokenizer, sentence)?;
         if tokens.len() > limit {
             eprintln!(
                 "note: sentence {number} has {} tokens, and is cut to {limit}",
@@ -86,19 +86,17 @@ fn tokenize(model: &Model, config: &Config, sentences: &[String]) -> Result<Vec<
             );
             tokens.drain(limit - 1..tokens.len() - 1);
         }
-        tokens
+        Ok(tokens)
     };
-    Ok((1..).zip(sentences).map(encode).collect())
+    (1..).zip(sentences).map(encode).collect()
 }
 
 fn embed(model: &Model, sentences: &[String]) -> Result<Vec<Vec<f32>>> {
     let config = read_config(model)?;
     let sentences = tokenize(model, &config, sentences)?;
     let pools_first_token = model.json("1_Pooling/config.json")?["pooling_mode_cls_token"] == true;
-    let (checkpoint, device) = (
-        read_safetensors(model.file("model.safetensors")?)?,
-        Device::auto()?,
-    );
+    let checkpoint = model.checkpoint()?;
+    let device = Device::auto()?;
     // A checkpoint with a task's head keeps the encoder under `bert`.
     let prefix = if checkpoint.names().any(|name| name.starts_with("bert.")) {
         "bert"

@@ -6,34 +6,49 @@ use std::net::TcpListener;
 use std::{fs, thread};
 
 use serde_json::json;
-use tensor_core::io::Loader;
+use tensor_core::io::{HostTensor, Loader, write_safetensors};
 use tensor_core::prelude::*;
 
 use crate::bert::{
     self, Batch, Bert, Config, Heads, Hidden, Inner, Positions, Segments, Seq, Vocabulary,
 };
+use crate::download::download;
 use crate::exit::Result;
-use crate::hub::download;
-use crate::tokenizer::Tokenizer;
+use crate::hub::Model;
+use crate::tokenizer;
 
 #[test]
 fn text_is_normalised_split_and_cut_into_pieces() -> Result<()> {
     let words = [
         "[CLS]", "[SEP]", "[UNK]", "[MASK]", "un", "unt", "##ie", "##d", "cafe", ",", "猫",
     ];
-    let tokenizer = Tokenizer::new(&json!({
-        "normalizer": { "type": "BertNormalizer", "lowercase": true },
-        "added_tokens": [{ "content": "[MASK]", "id": 3 }],
-        "model": { "vocab": words.into_iter().zip(0..).collect::<HashMap<_, u32>>() },
-    }))?;
+    let json = json!({
+        "truncation": { "max_length": 4, "strategy": "LongestFirst", "stride": 0 },
+        "padding": {
+            "strategy": { "Fixed": 16 }, "direction": "Right",
+            "pad_id": 2, "pad_type_id": 0, "pad_token": "[UNK]",
+        },
+        "normalizer": {
+            "type": "BertNormalizer",
+            "clean_text": true, "handle_chinese_chars": true, "lowercase": true,
+        },
+        "pre_tokenizer": { "type": "BertPreTokenizer" },
+        "added_tokens": [{
+            "content": "[MASK]", "id": 3, "special": true,
+            "single_word": false, "lstrip": false, "rstrip": false, "normalized": false,
+        }],
+        "model": {
+            "type": "WordPiece", "unk_token": "[UNK]",
+            "continuing_subword_prefix": "##", "max_input_chars_per_word": 100,
+            "vocab": words.into_iter().zip(0..).collect::<HashMap<_, u32>>(),
+        },
+    });
+    let file = tempfile::NamedTempFile::new()?;
+    fs::write(&file, json.to_string())?;
+    let tokenizer = tokenizer::open(file.path())?;
     let pieces = |text| {
-        Vec::from_iter(
-            tokenizer
-                .encode(text)
-                .into_iter()
-                .map(|id| words[id as usize]),
-        )
-        .join(" ")
+        let tokens = tokenizer::encode(&tokenizer, text).unwrap();
+        Vec::from_iter(tokens.into_iter().map(|id| words[id as usize])).join(" ")
     };
     assert_eq!(
         pieces("Untied,CAFÉ\t猫猫"),
@@ -106,6 +121,36 @@ fn only_a_whole_download_enters_the_cache() -> Result<()> {
         ),
         ("whole", 1)
     );
+    Ok(())
+}
+
+#[test]
+fn a_sharded_model_opens_from_a_folder_and_from_either_cache() -> Result<()> {
+    for place in [
+        "tensor-core/owner/name",
+        "hub/models--owner--name/snapshots/abc",
+    ] {
+        let home = tempfile::tempdir()?;
+        let folder = home.path().join(place);
+        let refs = home.path().join("hub/models--owner--name/refs");
+        fs::create_dir_all(&folder).and(fs::create_dir_all(&refs))?;
+        fs::write(refs.join("main"), "abc")?;
+        fs::write(folder.join("config.json"), "7")?;
+        let index = json!({ "weight_map": { "x": "x.safetensors" } });
+        fs::write(
+            folder.join("model.safetensors.index.json"),
+            index.to_string(),
+        )?;
+        let x = HostTensor::from_slice("x", &[], &[1])?;
+        write_safetensors(folder.join("x.safetensors"), [&x])?;
+        for model in [
+            Model::cached_in(home.path(), "owner/name"),
+            Model::open(&folder.to_string_lossy())?,
+        ] {
+            assert_eq!(model.checkpoint()?.read("x")?, x);
+            assert_eq!(model.json("config.json")?, 7);
+        }
+    }
     Ok(())
 }
 

@@ -4,7 +4,9 @@
 //! cargo run --release --example classify -- [--model ID_OR_FOLDER] [--json] PICTURE
 //! ```
 
-#[path = "../support/exit.rs"]
+#[path = "../support/download.rs"]
+mod download;
+#[path = "../../../tensor-core/examples/attention/exit.rs"]
 mod exit;
 #[path = "../support/hub.rs"]
 mod hub;
@@ -22,7 +24,7 @@ use hub::Model;
 use options::Options;
 use picture::Picture;
 use resnet::ResNet;
-use tensor_core::io::{Loader, read_safetensors};
+use tensor_core::io::Loader;
 use tensor_core::prelude::*;
 
 const USAGE: &str = "usage: classify [--model ID_OR_FOLDER] [--json] PICTURE";
@@ -74,11 +76,10 @@ fn run() -> Result<String> {
     let [path] = &options.inputs[..] else {
         return Err(format!("give one picture; {USAGE}").into());
     };
-    let (picture, model) = (Picture::open(path)?, Model::open(&options.model)?);
-    let (checkpoint, device) = (
-        read_safetensors(model.file("model.safetensors")?)?,
-        Device::auto()?,
-    );
+    let picture = Picture::open(path)?;
+    let model = Model::open(&options.model)?;
+    let checkpoint = model.checkpoint()?;
+    let device = Device::auto()?;
     // A deeper ResNet may have all of these weights too, and then only a part of it would run.
     if checkpoint
         .names()
