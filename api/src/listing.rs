@@ -6,6 +6,7 @@ use std::path::Path;
 use public_api::{Builder, PublicItem};
 
 use crate::Result;
+use crate::hidden::{Exports, is_hidden_impl};
 
 /// The auto traits other than `Send` and `Sync`.
 const UNLISTED: [&str; 6] = [
@@ -31,8 +32,19 @@ pub fn of(json: &Path) -> Result<String> {
         .filter(|item| item.to_string().starts_with("pub mod "))
         .map(PublicItem::id)
         .collect();
+    let exports = Exports::new(
+        api.items()
+            .filter(|item| item.parent_id().is_some_and(|id| modules.contains(&id)))
+            .map(PublicItem::to_string),
+    );
+    let hidden_impls: HashSet<_> = api
+        .items()
+        .filter(|item| is_hidden_impl(&exports.spell(&item.to_string())))
+        .map(PublicItem::id)
+        .collect();
     // The prelude repeats the members of all that it re-exports. They are listed once, at the item's own path.
-    let (mut lines, mut is_in_prelude) = (Vec::new(), false);
+    let mut lines = Vec::new();
+    let mut is_in_prelude = false;
     for item in api.items() {
         let line = item.to_string();
         let has_parent_in = |ids: &HashSet<_>| item.parent_id().is_some_and(|id| ids.contains(&id));
@@ -42,10 +54,13 @@ pub fn of(json: &Path) -> Result<String> {
         if is_in_prelude && (!has_parent_in(&modules) || line.contains("::prelude::ops::")) {
             continue;
         }
+        if hidden_impls.contains(&item.id()) || has_parent_in(&hidden_impls) {
+            continue;
+        }
         // The trait itself says what the functions of its impls are.
         let is_implied = has_parent_in(&trait_impls) && !line.starts_with("pub type");
         if !is_implied && !implemented(item).is_some_and(|name| UNLISTED.contains(&name.as_str())) {
-            lines.push(without_crate_name(&line) + "\n");
+            lines.push(exports.spell(&line) + "\n");
         }
     }
     Ok(lines.concat())
@@ -58,18 +73,4 @@ fn implemented(item: &PublicItem) -> Option<String> {
         .split_once(" for ")
         .filter(|_| !line.contains("pub "))?;
     before.rsplit("::").next().map(str::to_owned)
-}
-
-fn without_crate_name(line: &str) -> String {
-    // `public-api` leaves the colon out of a bound such as `AsView<Shape: tensor_core::Broadcast>`.
-    let mut pieces = line.split("tensor_core::");
-    let first = pieces.next().unwrap_or_default().to_owned();
-    pieces.fold(first, |text, piece| {
-        let colon = if text.ends_with(char::is_alphanumeric) {
-            ": "
-        } else {
-            ""
-        };
-        text + colon + piece
-    })
 }

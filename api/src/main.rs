@@ -5,6 +5,7 @@
 //! cargo run -p api -- bless   # rewrite the snapshot, then read the diff
 //! ```
 
+mod hidden;
 mod listing;
 mod rustdoc;
 
