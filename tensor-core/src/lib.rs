@@ -65,7 +65,7 @@ pub use error::{Error, Location, RacingAccess, Result};
 pub use lang::DeviceValue;
 pub use launch::{
     Access, Description, DimDescription, Instance, Kernel, Ownership, ParamDescription,
-    SharedDescription, describe, wgsl,
+    SharedDescription, describe, ir, wgsl,
 };
 pub use shape::{
     AsIndex, Axis, AxisOf, Broadcast, DynAxis, GainsAxis, HasAxes, HasAxisPair, Resizable,

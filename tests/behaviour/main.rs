@@ -6,4 +6,5 @@ mod language;
 mod library;
 mod macros;
 mod runtime;
+mod snapshots;
 mod tuned;

@@ -20,7 +20,7 @@ pub use threading::{Erased, Pending, Shareable, ready};
 
 use crate::background::Waiting;
 use crate::error::Result;
-use crate::ir::{Program, Target};
+use crate::ir::{Target, Verified};
 
 /// The most bytes in one download, which bounds the memory for staging.
 pub const CHUNK: usize = 32 << 20;
@@ -43,7 +43,7 @@ pub struct Info {
 pub struct Printer {
     /// A typical device of that back end.
     pub target: Target,
-    pub print: fn(&Program) -> String,
+    pub print: fn(&Verified) -> Result<String>,
 }
 
 /// One device's memory and queue.
@@ -87,7 +87,7 @@ pub trait Backend: Any + Shareable {
     ) -> Result<Pending<Bytes>>;
 
     /// Readies `program`, which is within the target's limits, for buffers of that `ending`.
-    fn compile(&self, program: &Arc<Program>, ending: Ending) -> Compilation;
+    fn compile(&self, program: &Arc<Verified>, ending: Ending) -> Compilation;
 
     /// Queues a launch, or runs it.
     fn launch(&mut self, launch: &Launch<'_>) -> Result<Outcome>;

@@ -4,11 +4,11 @@ use std::sync::{Arc, OnceLock};
 
 use crate::backend::Kernel;
 use crate::error::{Error, Result};
-use crate::ir::{Program, Target};
+use crate::ir::{Program, Target, Verified};
 use crate::passes::{self, nesting};
 
 pub struct Executable {
-    pub program: Arc<Program>,
+    pub program: Arc<Verified>,
     pub(super) can_fault: bool,
     /// By the ending of its buffers. Each is compiled at its first real launch.
     pub(super) kernels: [OnceLock<Kernel>; 2],

@@ -11,7 +11,7 @@ use rustc_hash::FxHashMap;
 
 use crate::backend::{FAULT_SLOTS, FaultReport};
 use crate::error::{Error, OpCall};
-use crate::ir::Program;
+use crate::ir::Verified;
 
 const LONGEST_LOG: usize = 1 << 17;
 
@@ -81,7 +81,7 @@ pub struct OpenSlots {
 pub struct Ledger {
     log: VecDeque<Event>,
     /// The program behind each slot of the fault buffer that is in use, and the op that ran it.
-    slots: Vec<(Arc<Program>, Option<OpCall>)>,
+    slots: Vec<(Arc<Verified>, Option<OpCall>)>,
     /// How many of those have had their reports read.
     settled: usize,
     /// How often the slots have been freed.
@@ -114,7 +114,7 @@ impl Ledger {
         self.slots.len()
     }
 
-    pub fn open_slot(&mut self, program: &Arc<Program>) -> usize {
+    pub fn open_slot(&mut self, program: &Arc<Verified>) -> usize {
         self.slots.push((program.clone(), OpCall::current()));
         self.slots.len() - 1
     }

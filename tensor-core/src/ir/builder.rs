@@ -3,16 +3,18 @@
 use rustc_hash::FxHashMap;
 
 use super::{
-    Access, BinaryOp, Block, Label, Memory, MemoryInfo, Op, Program, Site, SiteInfo, SiteKind,
-    Space, Stmt, Type, UnaryOp, Value, ValueInfo, Variable, VariableInfo,
+    Access, Address, BinaryOp, Block, Builtin, Count, Function, Item, Label, Memory, MemoryInfo,
+    Op, Program, Site, SiteInfo, SiteKind, Stmt, Type, UnaryOp, Value, ValueInfo, Variable,
+    VariableInfo,
 };
+use crate::element::ElementType;
 use crate::error::Location;
 
 #[derive(Default)]
 struct OpenBlock {
     stmts: Block,
-    /// The keys of `available` that go out of scope with this block.
-    defined: Vec<(Op, Type)>,
+    /// The values of `available` that go out of scope with this block.
+    defined: Vec<Value>,
     diverged: bool,
 }
 
@@ -21,6 +23,7 @@ pub struct Builder {
     current: OpenBlock,
     outer: Vec<OpenBlock>,
     available: FxHashMap<(Op, Type), Value>,
+    pushed: usize,
 }
 
 impl Builder {
@@ -37,6 +40,7 @@ impl Builder {
             current: OpenBlock::default(),
             outer: Vec::new(),
             available,
+            pushed: 0,
         }
     }
 
@@ -47,64 +51,58 @@ impl Builder {
 
     /// Appends `stmt`, unless control can't reach it.
     pub fn push(&mut self, mut stmt: Stmt) {
-        match &mut stmt {
-            Stmt::Load {
-                results: lanes,
-                access,
-            }
-            | Stmt::Store {
-                access,
-                values: lanes,
-            } => {
-                self.disarm_impossible(access, lanes.len());
-            }
-            Stmt::Atomic { access, .. } => self.disarm_impossible(access, 1),
-            Stmt::Get {
-                variable, index, ..
-            }
-            | Stmt::Set {
-                variable, index, ..
-            } => {
-                self.zero_impossible(index, self.program[*variable].len);
-            }
-            Stmt::FragmentLoad { access, .. } | Stmt::FragmentStore { access, .. } => {
-                self.zero_impossible(&mut access.offset, self.capacity(access.memory));
-            }
-            _ => {}
-        }
+        self.disarm_impossible(&mut stmt);
+        self.pushed += 1;
         if !self.current.diverged {
             self.current.diverged = stmt.diverges();
             self.current.stmts.push(stmt);
         }
     }
 
-    fn capacity(&self, memory: Memory) -> u32 {
-        if let Space::Shared { len } = self.program[memory].space {
-            len
-        } else {
-            u32::MAX
-        }
+    /// How many statements have been appended, at any depth.
+    pub fn size(&self) -> usize {
+        self.pushed
     }
 
-    /// Shader compilers refuse a constant index that no array could have, even under a guard.
-    fn disarm_impossible(&mut self, access: &mut Access, lanes: usize) {
+    /// Shader compilers refuse a constant index that no array could have, even where it never runs.
+    fn disarm_impossible(&mut self, stmt: &mut Stmt) {
+        let width = u64::from(stmt.width(&self.program));
+        let capacity = |memory: Memory| self.program[memory].shared_len().unwrap_or(u32::MAX);
+        let (index, len, guard) = match stmt {
+            Stmt::Load { access, .. }
+            | Stmt::Store { access, .. }
+            | Stmt::Atomic { access, .. } => {
+                let Access {
+                    memory,
+                    address: Address::Flat(index),
+                    guard,
+                    ..
+                } = access
+                else {
+                    return;
+                };
+                (index, capacity(*memory), Some(guard))
+            }
+            Stmt::Get { item, .. } | Stmt::Set { item, .. } => {
+                let Address::Flat(index) = &mut item.address else {
+                    return;
+                };
+                (index, self.program[item.variable].len(), None)
+            }
+            Stmt::FragmentLoad { access, .. } | Stmt::FragmentStore { access, .. } => {
+                (&mut access.offset, capacity(access.memory), None)
+            }
+            _ => return,
+        };
         let end = self
             .program
-            .constant(access.index)
-            .map(|index| (u64::from(index) + 1) * lanes as u64);
-        if end.is_some_and(|end| end > u64::from(self.capacity(access.memory))) {
-            (access.index, access.guard) = (self.u32(0), self.bool(false));
-        }
-    }
-
-    /// The same for an access that has no guard, whose index is in range whenever it runs.
-    fn zero_impossible(&mut self, index: &mut Value, len: u32) {
-        if self
-            .program
             .constant(*index)
-            .is_some_and(|index| index >= len)
-        {
+            .map(|index| (u64::from(index) + 1) * width);
+        if end.is_some_and(|end| end > u64::from(len)) {
             *index = self.u32(0);
+            guard
+                .into_iter()
+                .for_each(|guard| *guard = self.bool(false));
         }
     }
 
@@ -119,8 +117,9 @@ impl Builder {
 
     pub fn close(&mut self) -> Block {
         let closed = std::mem::replace(&mut self.current, self.outer.pop().unwrap_or_default());
-        for key in &closed.defined {
-            self.available.remove(key);
+        for value in closed.defined {
+            let info = &self.program[value];
+            self.available.remove(&(info.op, info.ty));
         }
         closed.stmts
     }
@@ -129,7 +128,17 @@ impl Builder {
     pub fn close_inline(&mut self) {
         let closed = std::mem::replace(&mut self.current, self.outer.pop().unwrap_or_default());
         self.current.defined.extend(closed.defined);
-        closed.stmts.into_iter().for_each(|stmt| self.push(stmt));
+        if !self.current.diverged {
+            self.current.diverged = closed.diverged;
+            self.current.stmts.extend(closed.stmts);
+        }
+    }
+
+    /// The block that `build` makes.
+    pub fn block(&mut self, build: impl FnOnce(&mut Self)) -> Block {
+        self.open();
+        build(self);
+        self.close()
     }
 
     /// The statements of the open block.
@@ -148,9 +157,7 @@ impl Builder {
             Some(0) => {}
             Some(_) => then(self),
             None => {
-                self.open();
-                then(self);
-                let then = self.close();
+                let then = self.block(then);
                 self.push(Stmt::If {
                     condition,
                     then,
@@ -158,6 +165,19 @@ impl Builder {
                 });
             }
         }
+    }
+
+    /// Runs what `turn` builds `trips` times. It is given the counter.
+    pub fn repeat(&mut self, trips: Value, site: Site, turn: impl FnOnce(&mut Self, Value)) {
+        let counter = self.fresh(Type::U32);
+        let body = self.block(|this| turn(this, counter));
+        let label = self.label();
+        self.push(Stmt::Loop {
+            label,
+            site,
+            count: Some(Count { counter, trips }),
+            body,
+        });
     }
 
     pub fn label(&mut self) -> Label {
@@ -175,15 +195,21 @@ impl Builder {
         Memory(self.program.memories.len() as u32 - 1)
     }
 
-    pub fn variable(&mut self, name: &'static str, ty: Type, len: u32) -> Variable {
-        self.program.variables.push(VariableInfo { ty, len, name });
+    pub fn variable(&mut self, name: &'static str, ty: Type, dims: &[u32]) -> Variable {
+        self.program.variables.push(VariableInfo {
+            ty,
+            dims: dims.to_vec(),
+            name,
+        });
         Variable(self.program.variables.len() as u32 - 1)
     }
 
-    /// Names `value` for the shader's reader, unless it has a name.
+    /// Names `value` for the reader, unless it has a name or is shared by the whole program.
     pub fn name(&mut self, value: Value, name: Option<&'static str>) {
-        let slot = &mut self.program.values[value.index()].name;
-        *slot = slot.or(name);
+        let info = &mut self.program.values[value.index()];
+        if !info.op.is_leaf() {
+            info.name = info.name.or(name);
+        }
     }
 
     /// A value for a statement to define.
@@ -207,7 +233,7 @@ impl Builder {
         let value = self.allocate(op, ty);
         self.available.insert((op, ty), value);
         if !op.is_leaf() {
-            self.current.defined.push((op, ty));
+            self.current.defined.push(value);
             self.push(Stmt::Let(value));
         }
         value
@@ -221,16 +247,21 @@ impl Builder {
         self.op(Op::Const(bits), ty)
     }
 
+    /// A constant of `value`'s type.
+    pub fn like(&mut self, value: Value, bits: u32) -> Value {
+        self.constant(self.ty(value), bits)
+    }
+
     pub fn u32(&mut self, value: u32) -> Value {
         self.constant(Type::U32, value)
     }
 
-    pub fn f32(&mut self, value: f32) -> Value {
-        self.constant(Type::F32, value.to_bits())
+    pub fn bool(&mut self, value: bool) -> Value {
+        self.constant(Type::BOOL, value.into())
     }
 
-    pub fn bool(&mut self, value: bool) -> Value {
-        self.constant(Type::Bool, value.into())
+    pub fn builtin(&mut self, builtin: Builtin) -> Value {
+        self.op(Op::Builtin(builtin), Type::U32)
     }
 
     pub fn unary(&mut self, op: UnaryOp, a: Value) -> Value {
@@ -241,18 +272,27 @@ impl Builder {
         self.unary(UnaryOp::Not, a)
     }
 
+    /// `a as element`. Any number but zero is a true `bool`.
+    pub fn cast(&mut self, a: Value, element: ElementType) -> Value {
+        if element == ElementType::Bool && self.ty(a).element() != element {
+            let is_zero = self.with_constant(BinaryOp::Eq, a, 0);
+            return self.not(is_zero);
+        }
+        self.unary(UnaryOp::Cast(element), a)
+    }
+
+    /// `a` in its register type.
+    pub fn widen(&mut self, a: Value) -> Value {
+        self.cast(a, self.ty(a).widened().element())
+    }
+
     pub fn binary(&mut self, op: BinaryOp, a: Value, b: Value) -> Value {
         self.op(Op::Binary(op, a, b), op.result(self.ty(a)))
     }
 
     /// `a op bits`, with the constant in the type that `op` takes.
     pub fn with_constant(&mut self, op: BinaryOp, a: Value, bits: u32) -> Value {
-        let ty = if matches!(op, BinaryOp::Shl | BinaryOp::Shr) {
-            Type::U32
-        } else {
-            self.ty(a)
-        };
-        let b = self.constant(ty, bits);
+        let b = self.constant(op.right(self.ty(a)), bits);
         self.binary(op, a, b)
     }
 
@@ -266,24 +306,80 @@ impl Builder {
         self.binary(BinaryOp::Add, scaled, b)
     }
 
+    pub fn math(&mut self, function: Function, a: Value, b: Option<Value>) -> Value {
+        self.op(Op::Math(function, a, b), self.ty(a))
+    }
+
     pub fn select(&mut self, condition: Value, then: Value, otherwise: Value) -> Value {
         self.op(Op::Select(condition, then, otherwise), self.ty(then))
     }
 
     /// `value` where `condition` holds, else zero.
     pub fn or_zero(&mut self, condition: Value, value: Value) -> Value {
-        let zero = self.constant(self.ty(value), 0);
+        let zero = self.like(value, 0);
         self.select(condition, value, zero)
     }
 
-    pub fn get(&mut self, variable: Variable, index: Value) -> Value {
-        let result = self.fresh(self.program[variable].ty);
-        self.push(Stmt::Get {
-            result,
+    pub fn join(&mut self, lanes: &[Value]) -> Value {
+        let ty = Type::Line(self.ty(lanes[0]).element(), lanes.len() as u8);
+        self.op(Op::Join(lanes.iter().copied().collect()), ty)
+    }
+
+    /// The lanes of a line, or a scalar by itself.
+    pub fn split(&mut self, value: Value) -> Vec<Value> {
+        let Type::Line(element, lanes) = self.ty(value) else {
+            return vec![value];
+        };
+        (0..lanes.into())
+            .map(|lane| self.op(Op::Extract(value, lane), Type::Scalar(element)))
+            .collect()
+    }
+
+    /// Combines the lanes of a line. A scalar stays as it is.
+    pub fn reduce(&mut self, op: BinaryOp, value: Value) -> Value {
+        let Type::Line(element, _) = self.ty(value) else {
+            return value;
+        };
+        self.op(Op::Reduce(op, value), Type::Scalar(element))
+    }
+
+    /// One word of narrow elements. Too few are repeated.
+    pub fn pack(&mut self, element: ElementType, parts: &[Value]) -> Value {
+        let parts = parts
+            .iter()
+            .copied()
+            .cycle()
+            .take(element.per_word() as usize);
+        self.op(Op::Pack(element, parts.collect()), Type::U32)
+    }
+
+    /// The item at a flat index that is in range.
+    pub fn item(&mut self, variable: Variable, index: Value) -> Item {
+        Item {
             variable,
-            index,
-        });
+            address: Address::Flat(index),
+            guard: self.bool(true),
+        }
+    }
+
+    pub fn get_item(&mut self, item: Item) -> Value {
+        let result = self.fresh(self.program[item.variable].ty);
+        self.push(Stmt::Get { result, item });
         result
+    }
+
+    /// Reads a variable that is not an array.
+    pub fn get(&mut self, variable: Variable) -> Value {
+        let zero = self.u32(0);
+        let item = self.item(variable, zero);
+        self.get_item(item)
+    }
+
+    /// Assigns a variable that is not an array.
+    pub fn set(&mut self, variable: Variable, value: Value) {
+        let zero = self.u32(0);
+        let item = self.item(variable, zero);
+        self.push(Stmt::Set { item, value });
     }
 
     /// Reports a fault at `site` unless `ok`.
@@ -295,6 +391,13 @@ impl Builder {
                 bound,
                 site,
             });
+        }
+    }
+
+    /// Tells the bounds prover of a fact. `passes::optimize` lists them all.
+    pub fn assume(&mut self, fact: Value) {
+        if self.program.constant(fact).is_none() {
+            self.push(Stmt::Assume(fact));
         }
     }
 }

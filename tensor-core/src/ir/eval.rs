@@ -1,11 +1,11 @@
 //! What each pure operation means, as Rust computes it.
 //!
 //! Constant folding and the CPU device share these. Each works on a row of registers, so that the
-//! dispatch is paid once for a whole workgroup.
+//! dispatch is paid once for a whole line or a whole workgroup.
 
 use half::{bf16, f16};
 
-use super::{BinaryOp, Op, Program, Type, UnaryOp, Value};
+use super::{BinaryOp, Op, Parts, Program, Type, UnaryOp, Value};
 use crate::element::ElementType;
 
 /// A Rust type that a register's bits can stand for.
@@ -54,12 +54,20 @@ fn map2<A: Register, R: Register>(
     }
 }
 
-/// Computes `op` for every lane of `out`, from the rows that `row` gives for its operands.
-pub fn compute<'a>(program: &Program, op: Op, out: &mut [u32], row: impl Fn(Value) -> &'a [u32]) {
+/// Computes `op`, of type `ty`, for all of `out`, from the rows that `row` gives for its operands.
+pub fn compute<'a>(
+    program: &Program,
+    op: Op,
+    ty: Type,
+    out: &mut [u32],
+    row: impl Fn(Value) -> &'a [u32],
+) {
+    let register = |value: Value| Type::register(program[value].ty.element());
     match op {
         Op::Const(bits) => out.fill(bits),
-        Op::Unary(op, a) => unary(op, program[a].ty, out, row(a)),
-        Op::Binary(op, a, b) => binary(op, program[a].ty, out, row(a), row(b)),
+        Op::Unary(op, a) => unary(op, register(a), out, row(a)),
+        Op::Binary(op, a, b) => binary(op, register(a), out, row(a), row(b)),
+        Op::Math(function, a, b) => function.apply(out, row(a), row(b.unwrap_or(a))),
         Op::Select(a, b, c) => map3(
             out,
             [row(a), row(b), row(c)],
@@ -73,7 +81,7 @@ pub fn compute<'a>(program: &Program, op: Op, out: &mut [u32], row: impl Fn(Valu
         }
         Op::Pack(element, parts) => {
             out.fill(0);
-            for (place, part) in (0..element.per_word()).zip(parts) {
+            for (place, &part) in (0..).zip(parts.iter()) {
                 for (out, &bits) in out.iter_mut().zip(row(part)) {
                     *out |= to_stored(element, bits) << (place * 32 / element.per_word());
                 }
@@ -84,10 +92,24 @@ pub fn compute<'a>(program: &Program, op: Op, out: &mut [u32], row: impl Fn(Valu
                 from_stored(element, word >> (place * 32 / element.per_word()))
             });
         }
-        Op::Param(_) | Op::Builtin(_) | Op::Produced => {
-            unreachable!("{op:?} is not computed from operands")
-        }
+        _ => unreachable!("{op:?} is not computed lane by lane"),
     }
+    if ty.is_narrow() {
+        out.iter_mut()
+            .for_each(|bits| *bits = narrowed(ty.element(), *bits));
+    }
+}
+
+/// A register, rounded or wrapped to what `element` can hold.
+fn narrowed(element: ElementType, bits: u32) -> u32 {
+    from_stored(element, to_stored(element, bits))
+}
+
+/// The nearest `bf16`, as an `f32`. Converting to `f32` first would round twice.
+fn nearest_bf16(integer: i64) -> f32 {
+    let spare = (64 - integer.unsigned_abs().leading_zeros()).saturating_sub(bf16::MANTISSA_DIGITS);
+    let unit = f64::from(1 << spare);
+    ((integer as f64 / unit).round_ties_even() * unit) as f32
 }
 
 #[inline(always)]
@@ -121,18 +143,29 @@ pub fn from_stored(element: ElementType, bits: u32) -> u32 {
     }
 }
 
+fn cast(from: Type, to: ElementType, out: &mut [u32], a: &[u32]) {
+    match (from, to) {
+        (Type::F32, ElementType::I32) => map1(out, a, |x: f32| x as i32),
+        (Type::F32, ElementType::U32) => map1(out, a, |x: f32| x as u32),
+        (Type::F32, ElementType::I8) => map1(out, a, |x: f32| i32::from(x as i8)),
+        (Type::F32, ElementType::U8) => map1(out, a, |x: f32| u32::from(x as u8)),
+        (Type::I32, ElementType::BF16) => map1(out, a, |x: i32| nearest_bf16(x.into())),
+        (Type::U32, ElementType::BF16) => map1(out, a, |x: u32| nearest_bf16(x.into())),
+        (Type::I32, _) if to.is_float() => map1(out, a, |x: i32| x as f32),
+        (Type::U32 | Type::BOOL, _) if to.is_float() => map1(out, a, |x: u32| x as f32),
+        _ => out.copy_from_slice(a),
+    }
+}
+
 fn unary(op: UnaryOp, ty: Type, out: &mut [u32], a: &[u32]) {
     use UnaryOp::*;
     match (op, ty) {
-        (Cast(Type::I32), Type::F32) => map1(out, a, |x: f32| x as i32),
-        (Cast(Type::U32), Type::F32) => map1(out, a, |x: f32| x as u32),
-        (Cast(Type::F32), Type::I32) => map1(out, a, |x: i32| x as f32),
-        (Cast(Type::F32), Type::U32 | Type::Bool) => map1(out, a, |x: u32| x as f32),
-        (Cast(_) | Bitcast(_), _) | (Abs, Type::U32) => out.copy_from_slice(a),
-        (Narrow(element), _) => map1(out, a, |x: u32| from_stored(element, to_stored(element, x))),
+        (Cast(to) | FastCast(to), _) => cast(ty, to, out, a),
+        (Bitcast(_), _) | (Abs, Type::U32) => out.copy_from_slice(a),
+        (Narrow(element), _) => map1(out, a, |x: u32| narrowed(element, x)),
         (Neg, Type::F32) => map1(out, a, |x: f32| -x),
         (Neg, _) => map1(out, a, u32::wrapping_neg),
-        (Not, Type::Bool) => map1(out, a, |x: u32| x ^ 1),
+        (Not, Type::BOOL) => map1(out, a, |x: u32| x ^ 1),
         (Not, _) => map1(out, a, |x: u32| !x),
         (Abs, Type::F32) => map1(out, a, f32::abs),
         (Abs, _) => map1(out, a, i32::wrapping_abs),
@@ -141,36 +174,13 @@ fn unary(op: UnaryOp, ty: Type, out: &mut [u32], a: &[u32]) {
         (TrailingZeros, _) => map1(out, a, u32::trailing_zeros),
         (ReverseBits, _) => map1(out, a, u32::reverse_bits),
         (IsNan, _) => map1(out, a, f32::is_nan),
-        (Floor, _) => map1(out, a, f32::floor),
-        (Ceil, _) => map1(out, a, f32::ceil),
-        (Round, _) => map1(out, a, f32::round),
-        (RoundTiesEven, _) => map1(out, a, f32::round_ties_even),
-        (Trunc, _) => map1(out, a, f32::trunc),
-        (Sqrt, _) => map1(out, a, f32::sqrt),
-        (Rsqrt, _) => map1(out, a, |x: f32| x.sqrt().recip()),
-        (Cbrt, _) => map1(out, a, f32::cbrt),
-        (Exp, _) => map1(out, a, f32::exp),
-        (Exp2, _) => map1(out, a, f32::exp2),
-        (ExpM1, _) => map1(out, a, f32::exp_m1),
-        (Ln | FastLn, _) => map1(out, a, f32::ln),
-        (Ln1p, _) => map1(out, a, f32::ln_1p),
-        (Log2, _) => map1(out, a, f32::log2),
-        (Log10, _) => map1(out, a, f32::log10),
-        (Sin | FastSin, _) => map1(out, a, f32::sin),
-        (Cos | FastCos, _) => map1(out, a, f32::cos),
-        (Tan, _) => map1(out, a, f32::tan),
-        (Asin, _) => map1(out, a, f32::asin),
-        (Acos, _) => map1(out, a, f32::acos),
-        (Atan, _) => map1(out, a, f32::atan),
-        (Sinh, _) => map1(out, a, f32::sinh),
-        (Cosh, _) => map1(out, a, f32::cosh),
-        (Tanh, _) => map1(out, a, f32::tanh),
     }
 }
 
 fn binary(op: BinaryOp, ty: Type, out: &mut [u32], a: &[u32], b: &[u32]) {
     use BinaryOp::*;
-    use Type::{F32, I32};
+    const F32: Type = Type::F32;
+    const I32: Type = Type::I32;
     match (op, ty) {
         (Add, F32) => map2(out, a, b, |x: f32, y| x + y),
         (Add, _) => map2(out, a, b, u32::wrapping_add),
@@ -192,24 +202,21 @@ fn binary(op: BinaryOp, ty: Type, out: &mut [u32], a: &[u32], b: &[u32]) {
         (Shl, _) => map2(out, a, b, u32::wrapping_shl),
         (Shr, I32) => map2(out, a, b, |x: i32, y| x.wrapping_shr(y.bits())),
         (Shr, _) => map2(out, a, b, u32::wrapping_shr),
-        (Eq, F32) => map2(out, a, b, |x: f32, y| x == y),
-        (Eq, _) => map2(out, a, b, |x: u32, y| x == y),
-        (Lt, F32) => map2(out, a, b, |x: f32, y| x < y),
-        (Lt, I32) => map2(out, a, b, |x: i32, y| x < y),
-        (Lt, _) => map2(out, a, b, |x: u32, y| x < y),
-        (Le, F32) => map2(out, a, b, |x: f32, y| x <= y),
-        (Le, I32) => map2(out, a, b, |x: i32, y| x <= y),
-        (Le, _) => map2(out, a, b, |x: u32, y| x <= y),
-        (Min | FastMin, F32) => map2(out, a, b, f32::min),
-        (Min | FastMin, I32) => map2(out, a, b, i32::min),
-        (Min | FastMin, _) => map2(out, a, b, u32::min),
-        (Max | FastMax, F32) => map2(out, a, b, f32::max),
-        (Max | FastMax, I32) => map2(out, a, b, i32::max),
-        (Max | FastMax, _) => map2(out, a, b, u32::max),
-        (Pow | FastPow, F32) => map2(out, a, b, f32::powf),
-        (Pow | FastPow, _) => map2(out, a, b, u32::wrapping_pow),
-        (Atan2, _) => map2(out, a, b, f32::atan2),
-        (Hypot, _) => map2(out, a, b, f32::hypot),
+        (Eq | FastEq, F32) => map2(out, a, b, |x: f32, y| x == y),
+        (Eq | FastEq, _) => map2(out, a, b, |x: u32, y| x == y),
+        (Lt | FastLt, F32) => map2(out, a, b, |x: f32, y| x < y),
+        (Lt | FastLt, I32) => map2(out, a, b, |x: i32, y| x < y),
+        (Lt | FastLt, _) => map2(out, a, b, |x: u32, y| x < y),
+        (Le | FastLe, F32) => map2(out, a, b, |x: f32, y| x <= y),
+        (Le | FastLe, I32) => map2(out, a, b, |x: i32, y| x <= y),
+        (Le | FastLe, _) => map2(out, a, b, |x: u32, y| x <= y),
+        (Min, F32) => map2(out, a, b, f32::min),
+        (Min, I32) => map2(out, a, b, i32::min),
+        (Min, _) => map2(out, a, b, u32::min),
+        (Max, F32) => map2(out, a, b, f32::max),
+        (Max, I32) => map2(out, a, b, i32::max),
+        (Max, _) => map2(out, a, b, u32::max),
+        (Pow, _) => map2(out, a, b, u32::wrapping_pow),
     }
 }
 
@@ -220,29 +227,55 @@ pub fn combine(op: BinaryOp, ty: Type, a: u32, b: u32) -> u32 {
     out[0]
 }
 
-/// Computes `op` from its operands' bits, or gives `None` if one of them is unknown.
-pub fn scalar(program: &Program, op: Op, known: impl Fn(Value) -> Option<u32>) -> Option<u32> {
-    let mut operands = smallvec::SmallVec::<[(Value, Option<u32>); 4]>::new();
-    op.operands(|value| operands.push((value, known(value))));
-    if operands.is_empty() || operands.iter().any(|(_, bits)| bits.is_none()) {
+/// Computes each lane of `op` from its operands' lanes, or gives `None` if one is unknown.
+pub fn lanes(
+    program: &Program,
+    op: Op,
+    ty: Type,
+    known: impl Fn(Value) -> Option<Parts<u32>>,
+) -> Option<Parts<u32>> {
+    let mut is_known = !op.is_leaf() && op != Op::Produced;
+    op.operands(|value| is_known = is_known && known(value).is_some());
+    if !is_known {
         return None;
     }
-    let row = |value| {
-        operands
-            .iter()
-            .find(|(operand, _)| *operand == value)
-            .map_or(&[][..], |(_, bits)| bits.as_slice())
-    };
-    let mut out = [0];
-    compute(program, op, &mut out, row);
-    Some(out[0])
-}
-
-/// The value of an expression over constants and the launch's parameters.
-pub fn on_host(program: &Program, value: Value, params: &[u32]) -> Option<u32> {
-    match program[value].op {
-        Op::Const(bits) => Some(bits),
-        Op::Param(index) => Some(params[index as usize]),
-        op => scalar(program, op, |operand| on_host(program, operand, params)),
-    }
+    let lanes_of = |value| known(value).unwrap_or_default();
+    Some(match op {
+        Op::Join(parts) => parts.iter().map(|&part| lanes_of(part)[0]).collect(),
+        Op::Extract(line, lane) => Parts::from_iter([lanes_of(line)[lane as usize]]),
+        Op::Reduce(op, line) => {
+            let register = Type::register(ty.element());
+            let step = |a, b| narrowed(ty.element(), combine(op, register, a, b));
+            lanes_of(line)
+                .iter()
+                .copied()
+                .reduce(step)
+                .into_iter()
+                .collect()
+        }
+        _ => {
+            let width = ty.lanes() as usize;
+            let mut rows = smallvec::SmallVec::<[(Value, Parts<u32>); 4]>::new();
+            // A scalar condition serves every lane.
+            op.operands(|value| {
+                rows.push((
+                    value,
+                    lanes_of(value)
+                        .iter()
+                        .copied()
+                        .cycle()
+                        .take(width)
+                        .collect(),
+                ))
+            });
+            let row = |value| {
+                rows.iter()
+                    .find(|row| row.0 == value)
+                    .map_or(&[][..], |row| &row.1)
+            };
+            let mut out: Parts<u32> = std::iter::repeat_n(0, width).collect();
+            compute(program, op, ty, &mut out, row);
+            out
+        }
+    })
 }

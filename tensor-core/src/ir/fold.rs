@@ -2,45 +2,52 @@
 //!
 //! Float arithmetic is never rearranged: `x * 0.0` and `x + 0.0` are not always what they seem.
 
-use super::{BinaryOp, Builder, Op, Type, UnaryOp, Value, eval};
+use super::{BinaryOp, Builder, Op, Parts, Type, UnaryOp, Value, eval};
 use crate::element::ElementType;
 
 impl Builder {
     /// A simpler value equal to `op`, if there is one.
     pub(super) fn fold(&mut self, op: Op, ty: Type) -> Option<Value> {
-        if op.is_leaf() || matches!((op, ty), (Op::MulAdd(..), Type::Fragment(_))) {
+        if op.is_leaf() || ty.is_fragment() {
             return None;
         }
-        if let Some(bits) = eval::scalar(&self.program, op, |value| self.program.constant(value)) {
-            return Some(self.constant(ty, bits));
+        if let Some(lanes) = eval::lanes(&self.program, op, ty, |value| {
+            self.program.constant_lanes(value)
+        }) {
+            let is_splat = lanes.iter().all(|&bits| bits == lanes[0]);
+            let constant = if is_splat {
+                Op::Const(lanes[0])
+            } else {
+                Op::ConstLine(lanes)
+            };
+            return Some(self.op(constant, ty));
         }
         match op {
             Op::Unary(op, a) => self.fold_unary(op, a),
-            Op::Binary(op, a, b) if self.ty(a) != Type::F32 => self.fold_integer(op, a, b),
+            Op::Binary(BinaryOp::Div, a, b) if ty.element() == ElementType::F32 => {
+                self.fold_halving(a, b)
+            }
+            Op::Binary(op, a, b) if !self.ty(a).is_float() => self.fold_integer(op, a, b),
             Op::Select(condition, a, b) => self.fold_select(condition, a, b),
-            Op::Pack(element, parts) => self.fold_pack(element, parts),
-            Op::Unpack(element, word, place) => match self.program[word].op {
-                Op::Pack(packed, parts) if packed == element => {
-                    let part = parts[place as usize];
-                    Some(if element.is_float() {
-                        self.unary(UnaryOp::Narrow(element), part)
-                    } else {
-                        part
-                    })
-                }
+            Op::Join(lanes) => self.fold_join(lanes, ty),
+            Op::Extract(line, lane) => match self.program[line].op {
+                Op::Join(lanes) => Some(lanes[lane as usize]),
                 _ => None,
             },
+            Op::Pack(element, parts) => self.fold_pack(element, parts),
+            Op::Unpack(element, word, place) => self.fold_unpack(element, word, place, ty),
             _ => None,
         }
     }
 
     fn fold_unary(&mut self, op: UnaryOp, a: Value) -> Option<Value> {
+        let element = self.ty(a).element();
         match (op, self.program[a].op) {
-            (UnaryOp::Cast(ty) | UnaryOp::Bitcast(ty), _) if ty == self.ty(a) => Some(a),
-            (UnaryOp::Abs, _) if self.ty(a) == Type::U32 => Some(a),
+            (UnaryOp::Cast(to) | UnaryOp::Bitcast(to), _) if to == element => Some(a),
+            (UnaryOp::Abs, _) if element == ElementType::U32 => Some(a),
             (UnaryOp::Not, Op::Unary(UnaryOp::Not, inner)) => Some(inner),
-            (UnaryOp::Bitcast(ty), Op::Unary(UnaryOp::Bitcast(_), inner)) => {
-                Some(self.unary(UnaryOp::Bitcast(ty), inner))
+            (UnaryOp::Bitcast(_), Op::Unary(UnaryOp::Bitcast(_), inner)) => {
+                Some(self.unary(op, inner))
             }
             (UnaryOp::Narrow(to), Op::Unary(UnaryOp::Narrow(from), _) | Op::Unpack(from, ..))
                 if to == from =>
@@ -49,6 +56,14 @@ impl Builder {
             }
             _ => None,
         }
+    }
+
+    /// A power of two has an exact reciprocal, and a product is far cheaper than exact division.
+    fn fold_halving(&mut self, a: Value, b: Value) -> Option<Value> {
+        let divisor = f32::from_bits(self.program.constant(b)?);
+        let is_exact =
+            divisor.to_bits() << 9 == 0 && divisor.is_normal() && divisor.recip().is_normal();
+        is_exact.then(|| self.with_constant(BinaryOp::Mul, a, divisor.recip().to_bits()))
     }
 
     fn fold_integer(&mut self, op: BinaryOp, a: Value, b: Value) -> Option<Value> {
@@ -62,11 +77,11 @@ impl Builder {
             return match op {
                 And | Or | Min | Max => Some(a),
                 Sub | Xor => Some(self.constant(ty, 0)),
-                Eq | Le | Lt => Some(self.bool(op != Lt)),
+                Eq | Le | Lt => Some(self.constant(op.result(ty), (op != Lt).into())),
                 _ => None,
             };
         }
-        let ones = if ty == Type::Bool { 1 } else { u32::MAX };
+        let ones = if ty.is_integer() { u32::MAX } else { 1 };
         let constant = self.program.constant(b)?;
         match (op, constant) {
             (Add | Sub | Or | Xor | Shl | Shr, 0) | (Mul | Div | DivCeil, 1) => return Some(a),
@@ -77,18 +92,20 @@ impl Builder {
             (Or, _) if constant == ones => return Some(b),
             _ => {}
         }
-        let Op::Binary(inner, x, y) = self.program[a].op else {
+        let Op::Binary(inner, x, earlier) = self.program[a].op else {
             return None;
         };
-        let earlier = self.program.constant(y)?;
+        self.program.constant(earlier)?;
         match (inner, op) {
             (Add, Add) | (Mul, Mul) => {
-                Some(self.with_constant(op, x, eval::combine(op, ty, earlier, constant)))
+                let both = self.binary(op, earlier, b);
+                Some(self.binary(op, x, both))
             }
             // Constants move outwards, where they become the offsets of addresses.
             (Add, Mul) => {
                 let scaled = self.binary(Mul, x, b);
-                Some(self.with_constant(Add, scaled, earlier.wrapping_mul(constant)))
+                let offset = self.binary(Mul, earlier, b);
+                Some(self.binary(Add, scaled, offset))
             }
             _ => None,
         }
@@ -104,50 +121,93 @@ impl Builder {
             self.program.constant(b),
         ) {
             _ if a == b => Some(a),
-            (Type::Bool, _, Some(0)) => Some(self.and(condition, a)),
-            (Type::Bool, Some(1), _) => Some(self.binary(BinaryOp::Or, condition, b)),
+            (Type::BOOL, _, Some(0)) => Some(self.and(condition, a)),
+            (Type::BOOL, Some(1), _) => Some(self.binary(BinaryOp::Or, condition, b)),
             _ => None,
         }
     }
 
-    fn fold_pack(&mut self, element: ElementType, parts: [Value; 4]) -> Option<Value> {
-        // Packing rounds by itself.
-        let unrounded = parts.map(|part| self.unrounded(part, element));
-        if unrounded != parts {
-            return Some(self.op(Op::Pack(element, unrounded), Type::U32));
-        }
+    fn fold_join(&self, lanes: Parts<Value>, ty: Type) -> Option<Value> {
+        let Op::Extract(line, _) = self.program[lanes[0]].op else {
+            return None;
+        };
+        let mut places = (0..).zip(lanes.iter());
+        let is_whole =
+            places.all(|(place, &lane)| self.program[lane].op == Op::Extract(line, place));
+        (is_whole && self.ty(line) == ty).then_some(line)
+    }
+
+    fn fold_pack(&self, element: ElementType, parts: Parts<Value>) -> Option<Value> {
         let Op::Unpack(_, word, _) = self.program[parts[0]].op else {
             return None;
         };
-        let mut places = (0..element.per_word()).zip(parts);
+        let mut places = (0..).zip(parts.iter());
         places
-            .all(|(place, part)| self.program[part].op == Op::Unpack(element, word, place))
+            .all(|(place, &part)| self.program[part].op == Op::Unpack(element, word, place))
             .then_some(word)
     }
 
-    /// What `value` was before it was rounded to `element`, if it was.
-    pub fn unrounded(&self, value: Value, element: ElementType) -> Value {
-        match self.program[value].op {
-            Op::Unary(UnaryOp::Narrow(to), wide) if to == element => wide,
-            _ => value,
+    fn fold_unpack(
+        &mut self,
+        element: ElementType,
+        word: Value,
+        place: u32,
+        ty: Type,
+    ) -> Option<Value> {
+        let Op::Pack(packed, parts) = self.program[word].op else {
+            return None;
+        };
+        let part = *parts
+            .get(place as usize)
+            .filter(|&&part| packed == element && self.ty(part) == ty)?;
+        Some(if ty == Type::F32 {
+            self.unary(UnaryOp::Narrow(element), part)
+        } else {
+            part
+        })
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::ir::testing::{kernel, param};
+
+    #[test]
+    fn constant_lines_are_computed_lane_by_lane() {
+        let mut ir = kernel();
+        let lanes = [200, 7].map(|bits| ir.constant(Type::Scalar(ElementType::U8), bits));
+        let line = ir.join(&lanes);
+        let doubled = ir.binary(BinaryOp::Add, line, line);
+        assert_eq!(ir.program.constant_lanes(doubled).unwrap()[..], [144, 14]);
+        assert!(ir.statements().is_empty());
+    }
+
+    #[test]
+    fn only_an_exact_reciprocal_replaces_a_division() {
+        let mut ir = kernel();
+        let x = param(&mut ir, "x", Type::F32);
+        for (divisor, expected) in [
+            (-8.0, BinaryOp::Mul),
+            (3.0, BinaryOp::Div),
+            (0.0, BinaryOp::Div),
+            (2f32.powi(127), BinaryOp::Div),
+        ] {
+            let quotient = ir.with_constant(BinaryOp::Div, x, f32::to_bits(divisor));
+            assert!(
+                matches!(ir.program[quotient].op, Op::Binary(op, ..) if op == expected),
+                "{divisor}"
+            );
         }
     }
 
-    /// One word of narrow elements.
-    pub fn pack(&mut self, element: ElementType, parts: &[Value]) -> Value {
-        self.op(
-            Op::Pack(
-                element,
-                std::array::from_fn(|place| parts[place % parts.len()]),
-            ),
-            Type::U32,
-        )
-    }
-
-    /// The narrow elements of one word.
-    pub fn unpack(&mut self, element: ElementType, word: Value) -> Vec<Value> {
-        (0..element.per_word())
-            .map(|place| self.op(Op::Unpack(element, word, place), Type::of(element)))
-            .collect()
+    #[test]
+    fn float_arithmetic_stays_as_written() {
+        let mut ir = kernel();
+        let x = param(&mut ir, "x", Type::F32);
+        ir.with_constant(BinaryOp::Mul, x, 0);
+        ir.binary(BinaryOp::Sub, x, x);
+        ir.binary(BinaryOp::Eq, x, x);
+        assert_eq!(ir.statements().len(), 3);
     }
 }

@@ -2,33 +2,12 @@
 
 use smallvec::SmallVec;
 
-use super::{BinaryOp, Label, Memory, Site, Value, Variable};
+use super::{Access, BinaryOp, FragmentAccess, Item, Label, Memory, Program, Site, Value, View};
 
 pub type Block = Vec<Stmt>;
 
-/// The elements of one memory access.
+/// What one access moves: a line, or once lines are lowered its lanes.
 pub type Lanes = SmallVec<[Value; 4]>;
-
-/// An aligned run of elements in memory.
-#[derive(Clone, Copy, Debug)]
-pub struct Access {
-    pub memory: Memory,
-    /// Counts runs of the access's own width.
-    pub index: Value,
-    /// Where false, a load gives zeros and a store is dropped.
-    pub guard: Value,
-    pub site: Site,
-}
-
-/// A square of elements in shared memory. Both figures count elements.
-#[derive(Clone, Copy, Debug)]
-pub struct FragmentAccess {
-    pub memory: Memory,
-    pub offset: Value,
-    pub stride: u32,
-    pub transposed: bool,
-    pub site: Site,
-}
 
 /// The trip count of a loop that is known to end.
 #[derive(Clone, Copy, Debug)]
@@ -51,13 +30,13 @@ pub enum AtomicOp {
 /// An exchange among the active invocations of a subgroup.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum SubgroupOp {
-    /// `Add`, `Mul`, `FastMin`, `FastMax`, `And`, `Or` or `Xor`.
+    /// `Add`, `Mul`, `Min`, `Max`, `And` or `Or`. Neither extreme may be given NaN.
     Reduce(BinaryOp),
     InclusiveSum,
     ExclusiveSum,
     /// The value of the lane that the second operand names.
     Shuffle,
-    /// The value of the lane whose number differs by the second operand's bits.
+    /// The value of the lane whose number differs by the second operand, a constant.
     ShuffleXor,
     /// One word of the mask of lanes whose value is true.
     Ballot(u32),
@@ -83,14 +62,14 @@ pub struct Format {
 pub enum Stmt {
     /// Computes a pure value here.
     Let(Value),
+    /// Says how a tensor is laid out, for the rest of the block.
+    View(View),
     Get {
         result: Value,
-        variable: Variable,
-        index: Value,
+        item: Item,
     },
     Set {
-        variable: Variable,
-        index: Value,
+        item: Item,
         value: Value,
     },
     Load {
@@ -156,8 +135,11 @@ pub enum Stmt {
         then: Block,
         otherwise: Block,
     },
+    /// Without a count it runs until it is left, but a driver may drop a loop that does nothing.
+    /// So nothing may rely on control not coming out at its end.
     Loop {
         label: Label,
+        site: Site,
         count: Option<Count>,
         body: Block,
     },
@@ -174,16 +156,22 @@ impl Stmt {
     /// Visits the values that this statement reads itself; a `Let` reads through its `Op`.
     pub fn map_operands(&mut self, mut visit: impl FnMut(&mut Value)) {
         match self {
-            Self::Get { index, .. } => visit(index),
-            Self::Set { index, value, .. } => [index, value].into_iter().for_each(visit),
-            Self::Load { access, .. } => [&mut access.index, &mut access.guard]
-                .into_iter()
-                .for_each(visit),
+            Self::View(view) => view.map_operands(visit),
+            Self::Get { item, .. } => {
+                item.address.map_operands(&mut visit);
+                visit(&mut item.guard);
+            }
+            Self::Set { item, value } => {
+                item.address.map_operands(&mut visit);
+                [&mut item.guard, value].into_iter().for_each(visit);
+            }
+            Self::Load { access, .. } => {
+                access.address.map_operands(&mut visit);
+                visit(&mut access.guard);
+            }
             Self::Store { access, values } => {
-                [&mut access.index, &mut access.guard]
-                    .into_iter()
-                    .chain(values)
-                    .for_each(visit);
+                access.address.map_operands(&mut visit);
+                values.iter_mut().chain([&mut access.guard]).for_each(visit);
             }
             Self::Atomic {
                 access,
@@ -191,7 +179,8 @@ impl Stmt {
                 expected,
                 ..
             } => {
-                [&mut access.index, &mut access.guard, operand, expected]
+                access.address.map_operands(&mut visit);
+                [&mut access.guard, operand, expected]
                     .into_iter()
                     .for_each(visit);
             }
@@ -220,7 +209,7 @@ impl Stmt {
     }
 
     /// Visits the values that this statement reads, a `Let`'s operands included.
-    pub fn operands(&self, program: &super::Program, mut visit: impl FnMut(Value)) {
+    pub fn operands(&self, program: &Program, mut visit: impl FnMut(Value)) {
         match self {
             Self::Let(value) => program[*value].op.operands(visit),
             Self::If { condition, .. } => visit(*condition),
@@ -249,6 +238,45 @@ impl Stmt {
             Self::Load { results, .. } => results,
             _ => &[],
         }
+    }
+
+    /// The access of a load, a store or an atomic.
+    pub fn access(&self) -> Option<&Access> {
+        match self {
+            Self::Load { access, .. }
+            | Self::Store { access, .. }
+            | Self::Atomic { access, .. } => Some(access),
+            _ => None,
+        }
+    }
+
+    /// The item that it gets or sets.
+    pub fn item(&self) -> Option<&Item> {
+        match self {
+            Self::Get { item, .. } | Self::Set { item, .. } => Some(item),
+            _ => None,
+        }
+    }
+
+    /// The number of elements that its access moves.
+    pub fn width(&self, program: &Program) -> u32 {
+        match self {
+            Self::Load { results: lanes, .. } | Self::Store { values: lanes, .. } => {
+                lanes.iter().map(|&lane| program[lane].ty.lanes()).sum()
+            }
+            _ => 1,
+        }
+    }
+
+    /// Whether it waits for the whole workgroup.
+    pub fn is_workgroup_barrier(&self) -> bool {
+        matches!(
+            self,
+            Self::Barrier {
+                reach: Reach::Workgroup,
+                ..
+            } | Self::UniformLoad { .. }
+        )
     }
 
     pub fn blocks(&self) -> impl Iterator<Item = &Block> {
@@ -285,11 +313,6 @@ impl Stmt {
                 then, otherwise, ..
             } => ends(then) && ends(otherwise),
             Self::Scope { label, body } => ends(body) && !is_left(label, body),
-            Self::Loop {
-                label,
-                count: None,
-                body,
-            } => !is_left(label, body),
             _ => false,
         }
     }

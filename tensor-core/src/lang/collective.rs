@@ -35,6 +35,7 @@ const MIN: u32 = 2;
 #[device_fn]
 fn across_subgroups<T: Number, const HOW: u32>(partial: T) -> T {
     if most_subgroups() == 1 {
+        barrier();
         return partial;
     }
     let mut partials = Shared::<T, { most_subgroups() }>::new();

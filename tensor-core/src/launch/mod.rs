@@ -5,6 +5,7 @@
 
 mod argument;
 mod describe;
+mod listing;
 mod message;
 mod plan;
 
@@ -16,8 +17,8 @@ pub use argument::{Arg, PartsOf, ShapeParts, codec, shape_arg, tensor_arg};
 pub(crate) use argument::{ArgKind, Encode, TensorArg};
 pub use describe::{
     Access, Description, DimDescription, Ownership, ParamDescription, SharedDescription, describe,
-    wgsl,
 };
+pub use listing::{ir, wgsl};
 pub use message::{Message, Row};
 
 use crate::device::{Binding, CacheKey};

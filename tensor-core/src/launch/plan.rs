@@ -4,9 +4,9 @@ use super::argument::{Arg, ArgKind};
 use super::{Definition, ParamType};
 use crate::device::{Device, Executable};
 use crate::error::{Error, Location, Result};
-use crate::ir::{Target, Type, Value, eval};
+use crate::ir::{Target, Type};
 use crate::lang::lower::{
-    self, Argument, ExtentPlan, GRID_WORD, HEADER_WORDS, LARGEST_EXTENT, Lowered,
+    self, Argument, ExtentPlan, GRID_WORD, HEADER_WORDS, LARGEST_EXTENT, Lowered, Relations,
 };
 use crate::lang::signature::{ParamKind, Signature};
 use crate::shape::DimInfo;
@@ -15,7 +15,7 @@ pub struct Plan {
     signature: &'static Signature,
     pub executable: Executable,
     extents: ExtentPlan,
-    requires: Vec<(&'static str, Value)>,
+    requires: Relations,
     pub overwrites: Vec<bool>,
 }
 
@@ -118,7 +118,7 @@ impl Plan {
         if let Some((relation, _)) = self
             .requires
             .iter()
-            .find(|(_, holds)| eval::on_host(program, *holds, words) != Some(1))
+            .find(|(_, relation)| !relation.holds(words))
         {
             return Err(Error::Requirement {
                 kernel,

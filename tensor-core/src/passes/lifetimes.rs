@@ -66,3 +66,34 @@ impl Walk<'_> {
         }
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::ir::Type;
+    use crate::ir::testing::{SITE, kernel, output, param};
+
+    #[test]
+    fn a_value_from_outside_a_loop_lasts_to_its_end() {
+        let mut ir = kernel();
+        let n = param(&mut ir, "n", Type::U32);
+        let outer = ir.not(n);
+        let mut inner = n;
+        ir.repeat(n, SITE, |ir, counter| {
+            output(ir, outer);
+            inner = ir.not(counter);
+            output(ir, inner);
+            output(ir, n);
+        });
+        let found = lifetimes(&ir.finish());
+        let [outer, inner] = [outer, inner].map(|value| found[value.index()]);
+        assert_eq!(
+            (outer.defined, outer.needed_until, outer.stays_in_block),
+            (1, 6, false)
+        );
+        assert_eq!(
+            (inner.defined, inner.needed_until, inner.stays_in_block),
+            (4, 5, true)
+        );
+    }
+}

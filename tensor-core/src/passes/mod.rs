@@ -1,23 +1,59 @@
-//! Analyses and transformations of the IR.
+//! Analyses and transformations of the IR. A pass asks the [`Target`] what it can do.
 
+mod addresses;
 pub mod lifetimes;
+mod lines;
+pub mod maths;
 pub mod nesting;
 mod optimize;
+pub mod overwrite;
+pub mod rewrite;
 mod termination;
 mod uniformity;
+mod widen;
 
 pub use optimize::remove_dead_code;
 
-use crate::error::Result;
-use crate::ir::Program;
+use crate::error::{Error, Result};
+use crate::ir::verify::{self, Invalid};
+use crate::ir::{Program, Verified};
 
-/// Validates a freshly lowered program and readies it for a device.
-pub fn run(program: Program, optimize: bool) -> Result<Program> {
-    uniformity::check(&program)?;
-    let program = if optimize {
-        optimize::optimize(program)
-    } else {
-        program
-    };
-    Ok(termination::end_loops_after_faults(program))
+type Pass = fn(Program) -> Program;
+
+/// What makes registers and flat addresses of a fresh program.
+const LOWERING: [(&str, Pass); 3] = [
+    ("lowering lines", lines::to_scalars),
+    ("widening numbers", widen::to_registers),
+    ("flattening addresses", addresses::flatten),
+];
+
+/// Checks a fresh program, and readies it for a back end.
+pub fn run(mut program: Program, optimize: bool) -> Result<Verified> {
+    let kernel = program.name;
+    verify::structure(&program)
+        .and_then(|()| verify::guards(&program))
+        .map_err(|invalid| bug(kernel, "reading the source", invalid))?;
+    uniformity::analyse(&program).check(&program)?;
+    let optimization = if optimize { &optimize::PASSES[..] } else { &[] };
+    for (name, pass) in LOWERING.iter().chain(optimization) {
+        program = pass(program);
+        if cfg!(debug_assertions) {
+            verify::structure(&program).map_err(|invalid| bug(kernel, name, invalid))?;
+        }
+    }
+    let program = termination::end_loops_after_faults(program);
+    uniformity::analyse(&program).check(&program)?;
+    verified(program)
+}
+
+/// For a program that the last pass has left, a back end's own included.
+pub fn verified(program: Program) -> Result<Verified> {
+    let kernel = program.name;
+    Verified::new(program).map_err(|invalid| bug(kernel, "its last pass", invalid))
+}
+
+#[cold]
+fn bug(kernel: &'static str, step: &str, Invalid(problem): Invalid) -> Error {
+    let cause = format!("tensor-core made an invalid program in {step}: {problem}");
+    Error::Driver { kernel, cause }
 }

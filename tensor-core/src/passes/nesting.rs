@@ -36,3 +36,24 @@ fn measure(block: &Block, exits_nest: bool, exits: &mut Vec<(Label, bool)>) -> u
     }
     deepest.max(open)
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::ir::testing::{kernel, open_loop, param};
+    use crate::ir::{BinaryOp, Type};
+
+    #[test]
+    fn early_exits_count_only_where_a_driver_nests_them() {
+        let mut ir = kernel();
+        let n = param(&mut ir, "n", Type::U32);
+        open_loop(&mut ir, |ir, leave| {
+            for key in 0..5 {
+                let is_key = ir.with_constant(BinaryOp::Eq, n, key);
+                ir.when(is_key, |ir| ir.push(leave.clone()));
+            }
+        });
+        let body = ir.finish().body;
+        assert_eq!([depth(&body, false), depth(&body, true)], [2, 6]);
+    }
+}

@@ -193,10 +193,10 @@ fn find_five_together<N>(x: &Tensor<u32, (N,)>, #[tile(..)] y: &mut Tensor<u32, 
     let mut turn = 0u32;
     loop {
         let item = if local_id() == 37 {
-            x[turn.min(1000)]
+            x[turn.min(1000)] // search together
         } else {
             0
-        }; // search together
+        };
         if workgroup_any(item == 5) {
             break;
         }

@@ -58,7 +58,10 @@ mod maths;
 mod narrow;
 mod poison;
 mod races;
+mod rounding;
 mod signatures;
+mod size;
+mod soundness;
 mod subgroups;
 
 use tensor_core::{Device, Element, Result, Tensor};

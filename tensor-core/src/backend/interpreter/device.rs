@@ -11,7 +11,7 @@ use crate::backend::{
 };
 use crate::background::Waiting;
 use crate::error::Result;
-use crate::ir::{Program, Target};
+use crate::ir::{Target, Verified};
 
 pub struct Interpreter {
     info: Info,
@@ -19,7 +19,7 @@ pub struct Interpreter {
 }
 
 struct Code {
-    program: Arc<Program>,
+    program: Arc<Verified>,
     registers: Registers,
 }
 
@@ -96,7 +96,7 @@ impl Backend for Interpreter {
         Ok(Box::pin(async { Ok(Box::new(copy) as Bytes) }))
     }
 
-    fn compile(&self, program: &Arc<Program>, _: Ending) -> Compilation {
+    fn compile(&self, program: &Arc<Verified>, _: Ending) -> Compilation {
         let program = program.clone();
         Box::new(|| {
             let registers = Registers::new(&program);

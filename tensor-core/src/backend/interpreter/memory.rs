@@ -36,13 +36,14 @@ impl Workgroup<'_> {
         }
     }
 
-    pub fn load(&mut self, results: &[Value], access: Access) -> Outcome {
+    pub fn load(&mut self, results: &[Value], access: &Access) -> Outcome {
         let readers = self.those(access.guard);
         for (lane, &result) in results.iter().enumerate() {
             self.define(result, |this, out| {
                 out.fill(0);
                 for invocation in readers.invocations() {
-                    let place = this.row(access.index)[invocation] as usize * results.len() + lane;
+                    let place =
+                        this.row(access.address.flat())[invocation] as usize * results.len() + lane;
                     this.races.access(
                         access.memory,
                         place,
@@ -58,10 +59,11 @@ impl Workgroup<'_> {
         Ok(())
     }
 
-    pub fn store(&mut self, access: Access, values: &[Value]) -> Outcome {
+    pub fn store(&mut self, access: &Access, values: &[Value]) -> Outcome {
         for invocation in self.those(access.guard).invocations() {
             for (lane, &value) in values.iter().enumerate() {
-                let place = self.row(access.index)[invocation] as usize * values.len() + lane;
+                let place =
+                    self.row(access.address.flat())[invocation] as usize * values.len() + lane;
                 self.races.access(
                     access.memory,
                     place,
@@ -80,10 +82,10 @@ impl Workgroup<'_> {
         &mut self,
         result: Value,
         op: AtomicOp,
-        access: Access,
+        access: &Access,
         operands: [Value; 2],
     ) -> Outcome {
-        let ty = Type::of(self.program[access.memory].element);
+        let ty = Type::register(self.program[access.memory].element);
         let kind = if op == AtomicOp::Swap {
             Kind::Swap
         } else {
@@ -91,7 +93,7 @@ impl Workgroup<'_> {
         };
         self.row_mut(result).fill(0);
         for invocation in self.those(access.guard).invocations() {
-            let place = self.row(access.index)[invocation] as usize;
+            let place = self.row(access.address.flat())[invocation] as usize;
             self.races.access(
                 access.memory,
                 place,

@@ -14,7 +14,7 @@ impl Workgroup<'_> {
                 line += &match self.program[value].ty {
                     Type::F32 => formatted(f32::from_bits(bits), format),
                     Type::I32 => formatted(bits.cast_signed(), format),
-                    Type::Bool => formatted(bits != 0, format),
+                    Type::BOOL => formatted(bits != 0, format),
                     _ => formatted(bits, format),
                 };
                 line += piece;

@@ -5,8 +5,8 @@ use super::races::Races;
 use super::{FRAGMENT_SIZE, Launch};
 use crate::error::Error;
 use crate::ir::{
-    Block, Builtin, Count, Label, Op, Program, Reach, Space, Stmt, Type, Value, Variable, eval,
-    walk,
+    Block, Builtin, Count, Item, Label, Op, Program, Reach, Space, Stmt, Type, Value, Variable,
+    eval, walk,
 };
 
 /// The first fault ends the launch, since its results are poisoned anyway.
@@ -46,10 +46,10 @@ impl<'a> Workgroup<'a> {
         };
         let mut variables = vec![Vec::new(); program.variables.len()];
         walk(&program.body, &mut |stmt| {
-            if let Stmt::Get { variable, .. } | Stmt::Set { variable, .. } = *stmt {
+            if let Some(&Item { variable, .. }) = stmt.item() {
                 let info = &program[variable];
                 variables[variable.index()].resize(
-                    info.len as usize * row_length(matches!(info.ty, Type::Fragment(_))),
+                    info.len() as usize * row_length(matches!(info.ty, Type::Fragment(_))),
                     0,
                 );
             }
@@ -160,28 +160,25 @@ impl<'a> Workgroup<'a> {
                     (Op::MulAdd(a, b, c), Type::Fragment(_)) => {
                         super::subgroup::multiply_add(out, [a, b, c].map(|part| this.row(part)))
                     }
-                    (op, _) => eval::compute(program, op, out, |operand| this.row(operand)),
+                    (op, ty) => eval::compute(program, op, ty, out, |operand| this.row(operand)),
                 }
             }),
-            Stmt::Get {
-                result,
-                variable,
-                index,
-            } => self.define(result, |this, out| this.get(variable, index, out)),
-            Stmt::Set {
-                variable,
-                index,
-                value,
-            } => self.set(variable, index, value),
+            Stmt::Get { result, ref item } => self.define(result, |this, out| {
+                this.get(item.variable, item.address.flat(), out)
+            }),
+            Stmt::Set { ref item, value } => self.set(item.variable, item.address.flat(), value),
             Stmt::Load {
                 ref results,
-                access,
+                ref access,
             } => return self.load(results, access),
-            Stmt::Store { access, ref values } => return self.store(access, values),
+            Stmt::Store {
+                ref access,
+                ref values,
+            } => return self.store(access, values),
             Stmt::Atomic {
                 result,
                 op,
-                access,
+                ref access,
                 operand,
                 expected,
             } => {
@@ -218,7 +215,7 @@ impl<'a> Workgroup<'a> {
                 }
             }
             Stmt::Faulted { result } => self.row_mut(result).fill(0),
-            Stmt::Assume(_) => {}
+            Stmt::View(_) | Stmt::Assume(_) => {}
             Stmt::Print {
                 ref pieces,
                 ref values,
@@ -239,6 +236,7 @@ impl<'a> Workgroup<'a> {
                 label,
                 count,
                 ref body,
+                ..
             } => return self.repeat(label, count, body),
             Stmt::Scope { label, ref body } => {
                 self.block(body)?;
@@ -302,7 +300,7 @@ impl<'a> Workgroup<'a> {
     fn get(&self, variable: Variable, index: Value, out: &mut [u32]) {
         let (stored, len, length) = (
             &self.variables[variable.index()],
-            self.program[variable].len,
+            self.program[variable].len(),
             out.len(),
         );
         if len == 1 {
@@ -317,7 +315,7 @@ impl<'a> Workgroup<'a> {
 
     fn set(&mut self, variable: Variable, index: Value, value: Value) {
         let mut stored = std::mem::take(&mut self.variables[variable.index()]);
-        let (row, is_scalar) = (self.row(value), self.program[variable].len == 1);
+        let (row, is_scalar) = (self.row(value), self.program[variable].len() == 1);
         if is_scalar && self.active == self.everyone {
             stored.copy_from_slice(row);
         } else {

@@ -67,7 +67,10 @@ pub fn device_descriptor(adapter: &wgpu::Adapter) -> wgpu::DeviceDescriptor<'sta
 
 fn connect(adapter: &wgpu::Adapter, portable: bool) -> Result<Gpu, String> {
     let descriptor = if portable {
-        wgpu::DeviceDescriptor::default()
+        wgpu::DeviceDescriptor {
+            required_features: adapter.features() & features::FOR_BARRIERS,
+            ..Default::default()
+        }
     } else {
         device_descriptor(adapter)
     };

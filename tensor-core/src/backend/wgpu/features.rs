@@ -10,8 +10,11 @@ const FOR_FRAGMENTS: Features = Features::SHADER_F16
     .union(Features::SUBGROUP)
     .union(Features::SUBGROUP_BARRIER)
     .union(Features::EXPERIMENTAL_COOPERATIVE_MATRIX);
+/// Changes no kernel that is right without it, so even a portable device asks for it.
+pub const FOR_BARRIERS: Features = Features::MEMORY_DECORATION_COHERENT;
 /// The optional features that are put to use.
 pub const WANTED: Features = FOR_FRAGMENTS
+    .union(FOR_BARRIERS)
     .union(Features::IMMEDIATES)
     .union(Features::TIMESTAMP_QUERY);
 
@@ -36,7 +39,7 @@ pub const PRINTER: Printer = Printer {
             native_f16: true,
             ..Dialect::default()
         };
-        wgsl::write(program, dialect).source
+        Ok(wgsl::write(program, dialect)?.source)
     },
 };
 
@@ -50,7 +53,7 @@ pub fn describe(adapter: &wgpu::Adapter, device: &wgpu::Device) -> Info {
             info.backend,
             info.driver,
             info.driver_info,
-            device.features().bits()
+            device.features().difference(FOR_BARRIERS).bits()
         ),
         is_cpu: false,
         target: target(adapter, device),
@@ -123,6 +126,8 @@ pub fn dialect(device: &wgpu::Device) -> Dialect {
     let features = device.features();
     Dialect {
         native_f16: features.contains(Features::SHADER_F16),
+        rounds_to_nearest: info.driver == "NVIDIA" && info.backend == Backend::Vulkan,
+        coherent_buffers: features.contains(FOR_BARRIERS),
         lane_stores: info.backend == Backend::Vulkan,
         immediate_bytes: if features.contains(Features::IMMEDIATES) {
             device.limits().max_immediate_size

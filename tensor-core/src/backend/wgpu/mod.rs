@@ -30,7 +30,7 @@ use super::{
 };
 use crate::background::Waiting;
 use crate::error::Result;
-use crate::ir::Program;
+use crate::ir::Verified;
 use connection::{Connection, Submission};
 use pipeline::{Compiler, Pipeline};
 use pool::Buffer;
@@ -144,7 +144,7 @@ impl Backend for Gpu {
         }))
     }
 
-    fn compile(&self, program: &Arc<Program>, ending: Ending) -> Compilation {
+    fn compile(&self, program: &Arc<Verified>, ending: Ending) -> Compilation {
         let compiler = self.compiler.clone();
         let program = program.clone();
         Box::new(move || compiler.compile(&program, ending).map(Kernel::new))

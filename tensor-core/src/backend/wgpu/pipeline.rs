@@ -11,7 +11,7 @@ use super::words::uniform_bytes;
 use super::{Connection, features};
 use crate::backend::Ending;
 use crate::error::{Error, Result};
-use crate::ir::{Program, Space};
+use crate::ir::{Program, Space, Verified};
 
 pub struct Pipeline {
     pub(super) id: u64,
@@ -41,12 +41,12 @@ impl Compiler {
         }
     }
 
-    pub fn compile(&self, program: &Program, ending: Ending) -> Result<Arc<Pipeline>> {
+    pub fn compile(&self, program: &Verified, ending: Ending) -> Result<Arc<Pipeline>> {
         let dialect = Dialect {
             scalar_tensors: ending == Ending::Ragged,
             ..self.dialect
         };
-        let shader = wgsl::write(program, dialect);
+        let shader = wgsl::write(program, dialect)?;
         let key = (shader.source.clone(), dialect.scalar_tensors);
         if let Some(pipeline) = self.by_source.lock().get(&key) {
             return Ok(pipeline.clone());
@@ -150,6 +150,7 @@ impl Compiler {
             module: &module,
             entry_point: Some("main"),
             compilation_options: wgpu::PipelineCompilationOptions {
+                // The shader does that itself.
                 zero_initialize_workgroup_memory: false,
                 ..Default::default()
             },

@@ -8,8 +8,9 @@ use crate::background::Waiting;
 use crate::element::ElementType;
 use crate::error::{Location, Result};
 use crate::ir::{
-    Access, Builder, Count, MemoryInfo, Op, Param, Program, SiteKind, Space, Stmt, Type,
+    Access, Address, Builder, MemoryInfo, Op, Param, Program, SiteKind, Space, Stmt, Type,
 };
+use crate::passes;
 
 /// Old lavapipe stops every loop after 65,535 turns.
 const TURNS: u32 = 100_000;
@@ -30,25 +31,7 @@ pub fn finishes_long_loops(gpu: &mut Gpu) -> Result<bool> {
         name: "hash",
         element: ElementType::U32,
         space: Space::Scatter,
-    });
-    let (variable, index, label) = (ir.variable("state", Type::U32, 1), ir.u32(0), ir.label());
-    let count = Count {
-        counter: ir.fresh(Type::U32),
-        trips: ir.op(Op::Param(0), Type::U32),
-    };
-    ir.open();
-    let state = ir.get(variable, index);
-    let value = ir.scaled_add(state, 31, count.counter);
-    ir.push(Stmt::Set {
-        variable,
-        index,
-        value,
-    });
-    let body = ir.close();
-    ir.push(Stmt::Loop {
-        label,
-        count: Some(count),
-        body,
+        dims: Vec::new(),
     });
     let site = ir.site(
         Location {
@@ -57,15 +40,20 @@ pub fn finishes_long_loops(gpu: &mut Gpu) -> Result<bool> {
         },
         SiteKind::Plain,
     );
-    let (access, values) = (
-        Access {
-            memory,
-            index,
-            guard: ir.bool(true),
-            site,
-        },
-        smallvec::smallvec![ir.get(variable, index)],
-    );
+    let state = ir.variable("state", Type::U32, &[]);
+    let trips = ir.op(Op::Param(0), Type::U32);
+    ir.repeat(trips, site, |ir, turn| {
+        let old = ir.get(state);
+        let new = ir.scaled_add(old, 31, turn);
+        ir.set(state, new);
+    });
+    let access = Access {
+        memory,
+        address: Address::Flat(ir.u32(0)),
+        guard: ir.bool(true),
+        site,
+    };
+    let values = smallvec::smallvec![ir.get(state)];
     ir.push(Stmt::Store { access, values });
 
     let expected = (0..TURNS).fold(0u32, |state, turn| {
@@ -76,7 +64,7 @@ pub fn finishes_long_loops(gpu: &mut Gpu) -> Result<bool> {
 
 /// Gives the word that `program` writes.
 fn run(gpu: &mut Gpu, program: Program) -> Result<Vec<u8>> {
-    let kernel = gpu.compile(&Arc::new(program), Ending::Usual)()?;
+    let kernel = gpu.compile(&Arc::new(passes::verified(program)?), Ending::Usual)()?;
     let output = gpu.allocate(4)?;
     gpu.launch(&Launch {
         kernel: &kernel,

@@ -160,8 +160,11 @@ impl ExtentPlan {
                 .iter()
                 .position(|known| (known.name, known.part) == (name, part))
         });
-        if let Some(number) = named.or(tied) {
+        if let Some(number) = tied.or(named) {
             self.dimensions[number].others.push(extent);
+            if let Some(other) = named.filter(|&other| other != number) {
+                self.dimensions[other].others.push(extent);
+            }
             return number;
         }
         self.dimensions.push(Dimension {

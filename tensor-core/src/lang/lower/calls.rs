@@ -1,9 +1,12 @@
 //! Calls: helpers are inlined, and intrinsics go to whatever implements them.
 
+use std::rc::Rc;
+
 use super::cell::Cell;
 use super::expr::is_place;
-use super::{Flow, Frame, Lowering, Place, Val};
-use crate::lang::hidden::{Body, Finding, Intrinsic};
+use super::{Flow, Frame, Instance, Lowering, Place, Val};
+use crate::ir::{Function, Operation};
+use crate::lang::hidden::{Finding, Intrinsic};
 use crate::lang::syntax::{Expr, ProbeId};
 
 /// Deeper than this, helpers are taken to be calling each other for ever.
@@ -17,20 +20,37 @@ impl Lowering {
         method: bool,
         args: &[Expr],
     ) -> Flow {
-        let intrinsic = match self.frame.body.findings[probe as usize].clone() {
-            Finding::Helper(body) => return self.inline(body(), name, method, args),
+        let intrinsic = match self.frame.instance.body.findings[probe as usize].clone() {
+            Finding::Helper(body) => {
+                let instance = self
+                    .helpers
+                    .entry(body as usize)
+                    .or_insert_with(|| Instance::new(body()))
+                    .clone();
+                return self.inline(instance, name, method, args);
+            }
             Finding::Intrinsic(intrinsic) => intrinsic,
             Finding::Type(form) => Intrinsic {
                 form: Some(form),
                 ..Intrinsic::default()
             },
         };
+        // rustc has found that this is not the user's own, so its name gives its row.
+        let operation = Operation::named(intrinsic.name.unwrap_or(name));
         // These work on the receiver where it is; the others take its value.
-        let in_place = matches!(name, "len" | "iter" | "iter_mut" | "add_product");
+        let in_place = matches!(
+            operation,
+            Some(Operation::Len | Operation::Iter | Operation::IterMut | Operation::AddProduct)
+        );
         let args = self.arguments(method, in_place, args)?;
-        match intrinsic.name {
-            Some(name) => self.hardware(name, &args),
-            None => self.method(name, &intrinsic, &args),
+        match (operation, Function::named(name), args.first()) {
+            (Some(operation), ..) if intrinsic.name.is_some() => self.hardware(operation, &args),
+            (Some(operation), ..) => self.method(operation, &intrinsic, &args),
+            (_, Some(function), Some(Val::Item(_))) => {
+                let operands = self.operands(&args)?;
+                self.function(function, &operands).map(Val::Item)
+            }
+            _ => self.on_host(name),
         }
     }
 
@@ -53,10 +73,11 @@ impl Lowering {
         Ok([vec![first], self.exprs(rest)?].concat())
     }
 
-    fn inline(&mut self, body: Body, name: &str, method: bool, args: &[Expr]) -> Flow {
-        let mut args = self.arguments(method, body.function.borrows_self, args)?;
+    fn inline(&mut self, instance: Rc<Instance>, name: &str, method: bool, args: &[Expr]) -> Flow {
+        let borrows_self = instance.body.function.borrows_self;
+        let mut args = self.arguments(method, borrows_self, args)?;
         if method
-            && !body.function.borrows_self
+            && !borrows_self
             && let Val::Ref(place) = args[0].clone()
         {
             args[0] = self.read(&place)?;
@@ -67,7 +88,7 @@ impl Lowering {
                 "write the recursion as a loop",
             );
         }
-        let caller = std::mem::replace(&mut self.frame, Frame::new(body));
+        let caller = std::mem::replace(&mut self.frame, Frame::new(instance));
         self.depth += 1;
         let result = self.bind_parameters(args).and_then(|()| self.run_body());
         self.depth -= 1;
@@ -76,7 +97,7 @@ impl Lowering {
     }
 
     pub fn bind_parameters(&mut self, args: Vec<Val>) -> Flow<()> {
-        let params = self.frame.body.function.params;
+        let params = self.frame.instance.body.function.params;
         params
             .iter()
             .zip(args)
@@ -84,7 +105,7 @@ impl Lowering {
     }
 
     pub fn run_body(&mut self) -> Flow {
-        let function = self.frame.body.function;
+        let function = self.frame.instance.body.function;
         self.scope(0, false, |this| this.expr(&function.body))
     }
 }

@@ -1,31 +1,29 @@
 //! Storage for values of any structure, in variables or in shared memory.
 //!
-//! An array of structs is stored as a struct of arrays: every leaf is as long as all the arrays
-//! around it together, and one flat index serves them all.
+//! An array of structs is stored as a struct of arrays: every leaf has the dimensions of all the
+//! arrays around it, and one list of indices serves them all.
 
 use std::rc::Rc;
 
-use super::val::Scalar;
+use smallvec::{SmallVec, smallvec};
+
 use super::{Flow, Lowering, Val};
-use crate::element::ElementType;
 use crate::ir::{
-    Access, FragmentRole, Lanes, Memory, MemoryInfo, SiteKind, Space, Stmt, Type, Value, Variable,
+    Access, Address, Axes, FragmentRole, Item, Memory, MemoryInfo, Run, SiteKind, Space, Stmt,
+    Type, Value, Variable,
 };
 use crate::lang::value::Form;
 
 /// The most items in a local array. Beyond this a driver spills them all, or gives up.
 const LONGEST_LOCAL_ARRAY: u64 = 1 << 14;
 
+/// What a shared array is called until a `let` names it.
+pub const UNNAMED_SHARED: &str = "shared";
+
 pub enum Cell {
-    /// A scalar or a line, with a variable for each lane. Lines of narrow elements keep whole
-    /// words instead, so that moving them costs no conversions.
-    Variables {
-        element: ElementType,
-        is_line: bool,
-        packed: bool,
-        variables: Vec<Variable>,
-    },
-    /// A scalar or a line in shared memory or in a tensor.
+    /// A number or a line.
+    Variable(Variable),
+    /// A number or a line in shared memory or in a tensor.
     Memory {
         memory: Memory,
         lanes: Option<u32>,
@@ -42,73 +40,100 @@ pub enum Cell {
 #[derive(Clone)]
 pub struct Slot {
     pub cell: Rc<Cell>,
-    pub index: Value,
+    pub indices: SmallVec<[Value; 2]>,
+    /// For a line in memory, the one lane that is meant.
+    pub lane: Option<Value>,
     /// Where false, the item is out of range.
     pub guard: Value,
     pub name: &'static str,
+}
+
+impl Slot {
+    fn address(&self, lanes: Option<u32>) -> Address {
+        let run = Run {
+            axis: self.indices.len().saturating_sub(1) as u8,
+            len: lanes.unwrap_or(1),
+        };
+        Address::Axes(Axes {
+            indices: self.indices.clone(),
+            run,
+            lane: self.lane,
+        })
+    }
+
+    fn item(&self, variable: Variable) -> Item {
+        Item {
+            variable,
+            address: Address::Axes(Axes {
+                indices: self.indices.clone(),
+                run: Run::SINGLE,
+                lane: None,
+            }),
+            guard: self.guard,
+        }
+    }
+}
+
+impl Cell {
+    /// The memories at the leaves, and the lanes of their items.
+    pub fn memories(&self) -> Vec<(Memory, Option<u32>)> {
+        match self {
+            Self::Memory { memory, lanes } => vec![(*memory, *lanes)],
+            Self::Array(item, _) => item.memories(),
+            Self::Tuple(parts) => parts.iter().flat_map(|part| part.memories()).collect(),
+            Self::Struct(fields) => fields.iter().flat_map(|field| field.1.memories()).collect(),
+            _ => Vec::new(),
+        }
+    }
 }
 
 impl Lowering {
     pub fn whole(&mut self, cell: Rc<Cell>, name: &'static str) -> Slot {
         Slot {
             cell,
-            index: self.ir.u32(0),
+            indices: SmallVec::new(),
+            lane: None,
             guard: self.ir.bool(true),
             name,
         }
     }
 
-    /// Variables for `count` values with the structure of `sample`.
-    pub fn local_cell(&mut self, sample: &Val, name: &'static str, count: u64) -> Flow<Rc<Cell>> {
+    /// Variables for values with the structure of `sample`, inside arrays of the lengths `dims`.
+    pub fn local_cell(&mut self, sample: &Val, name: &'static str, dims: &[u32]) -> Flow<Rc<Cell>> {
+        let count: u64 = dims.iter().copied().map(u64::from).product();
         if count > LONGEST_LOCAL_ARRAY {
             return self.fail(
                 format!("`{name}` holds over {LONGEST_LOCAL_ARRAY} items"),
                 "keep large data in a tensor",
             );
         }
-        let mut variables = |ty: Type, number: usize| {
-            (0..number)
-                .map(|_| self.ir.variable(name, ty, count as u32))
-                .collect()
-        };
         Ok(Rc::new(match sample {
-            Val::Scalar(_) | Val::Line(_) => {
-                let lanes = sample.lanes().unwrap_or_default();
-                let (element, per_word) = (lanes[0].element, lanes[0].element.per_word() as usize);
-                let packed = per_word > 1
-                    && element != ElementType::Bool
-                    && lanes.len().is_multiple_of(per_word);
-                let variables = if packed {
-                    variables(Type::U32, lanes.len() / per_word)
-                } else {
-                    variables(Type::of(element), lanes.len())
-                };
-                Cell::Variables {
-                    element,
-                    is_line: matches!(sample, Val::Line(_)),
-                    packed,
-                    variables,
-                }
-            }
+            Val::Item(value) => Cell::Variable(self.ir.variable(name, self.ir.ty(*value), dims)),
             Val::Fragment(role, parts) => {
-                Cell::Fragment(*role, variables(Type::Fragment(*role), parts.len()))
+                let variables = parts
+                    .iter()
+                    .map(|_| self.ir.variable(name, Type::Fragment(*role), dims));
+                Cell::Fragment(*role, variables.collect())
             }
             Val::Tuple(parts) => Cell::Tuple(
                 parts
                     .iter()
-                    .map(|part| self.local_cell(part, name, count))
+                    .map(|part| self.local_cell(part, name, dims))
                     .collect::<Flow<_>>()?,
             ),
-            Val::Struct(fields) => Cell::Struct(
-                fields
+            Val::Struct(fields) => {
+                let cells = fields
                     .iter()
-                    .map(|(field, val)| Ok((*field, self.local_cell(val, field, count)?)))
-                    .collect::<Flow<_>>()?,
-            ),
-            Val::Array(items) if !items.is_empty() => Cell::Array(
-                self.local_cell(&items[0], name, count * items.len() as u64)?,
-                items.len() as u32,
-            ),
+                    .map(|(field, val)| Ok((*field, self.local_cell(val, field, dims)?)));
+                Cell::Struct(cells.collect::<Flow<_>>()?)
+            }
+            Val::Array(items) if !items.is_empty() => {
+                let len = items.len() as u32;
+                Cell::Array(
+                    self.local_cell(&items[0], name, &[dims, &[len]].concat())?,
+                    len,
+                )
+            }
             Val::Array(_) => Cell::Array(Rc::new(Cell::Tuple(Vec::new())), 0),
             _ if count > 1 => {
                 return self.unsupported("arrays of references, ranges or shared arrays");
@@ -117,19 +142,21 @@ impl Lowering {
         }))
     }
 
-    /// Shared memory for `count` values of `form`.
-    pub fn shared_cell(&mut self, form: &Form, count: u32) -> Flow<Rc<Cell>> {
+    /// Shared memory for values of `form`, inside arrays of the lengths `dims`.
+    pub fn shared_cell(&mut self, form: &Form, dims: &[u32]) -> Flow<Rc<Cell>> {
         self.check_form(form)?;
         let mut leaf = |element, lanes: Option<u32>| {
-            let space = Space::Shared {
-                len: count.saturating_mul(lanes.unwrap_or(1)),
+            let len = dims
+                .iter()
+                .fold(lanes.unwrap_or(1), |len, dim| len.saturating_mul(*dim));
+            let info = MemoryInfo {
+                name: UNNAMED_SHARED,
+                element,
+                space: Space::Shared { len },
+                dims: dims.to_vec(),
             };
             Cell::Memory {
-                memory: self.ir.memory(MemoryInfo {
-                    name: UNNAMED_SHARED,
-                    element,
-                    space,
-                }),
+                memory: self.ir.memory(info),
                 lanes,
             }
         };
@@ -140,19 +167,19 @@ impl Lowering {
                 return self.fail("this shared array is empty", "give it at least one item");
             }
             Form::Array(item, len) => Cell::Array(
-                self.shared_cell(item, count.saturating_mul(*len as u32))?,
+                self.shared_cell(item, &[dims, &[*len as u32]].concat())?,
                 *len as u32,
             ),
             Form::Tuple(parts) => Cell::Tuple(
                 parts
                     .iter()
-                    .map(|part| self.shared_cell(part, count))
+                    .map(|part| self.shared_cell(part, dims))
                     .collect::<Flow<_>>()?,
             ),
             Form::Struct(fields) => {
                 let cells = fields
                     .iter()
-                    .map(|(name, field)| Ok((*name, self.shared_cell(field, count)?)));
+                    .map(|(name, field)| Ok((*name, self.shared_cell(field, dims)?)));
                 let mut cells = cells.collect::<Flow<Vec<_>>>()?;
                 cells.sort_by_key(|field| field.0);
                 Cell::Struct(cells)
@@ -161,76 +188,54 @@ impl Lowering {
     }
 
     /// The slots directly inside an aggregate.
-    pub fn inner_slots(&mut self, slot: &Slot) -> Vec<Slot> {
+    pub fn inner_slots(&mut self, slot: &Slot) -> Flow<Vec<Slot>> {
         let with = |cell: &Rc<Cell>| Slot {
             cell: cell.clone(),
             ..slot.clone()
         };
-        match &*slot.cell {
+        Ok(match &*slot.cell {
             Cell::Tuple(parts) => parts.iter().map(with).collect(),
             Cell::Struct(fields) => fields.iter().map(|field| with(&field.1)).collect(),
-            Cell::Array(item, len) => (0..*len)
-                .map(|place| {
-                    let place = self.ir.u32(place);
-                    Slot {
-                        index: self.ir.scaled_add(slot.index, *len, place),
-                        ..with(item)
-                    }
-                })
-                .collect(),
+            Cell::Array(item, len) => {
+                self.spend(*len as usize)?;
+                let items = (0..*len).map(|place| {
+                    let mut inner = with(item);
+                    inner.indices.push(self.ir.u32(place));
+                    inner
+                });
+                items.collect()
+            }
             _ => Vec::new(),
-        }
+        })
     }
 
-    pub fn read_slot(&mut self, slot: &Slot) -> Val {
-        let mut parts = || {
-            self.inner_slots(slot)
+    pub fn read_slot(&mut self, slot: &Slot) -> Flow {
+        let mut parts = || -> Flow<Vec<Val>> {
+            self.inner_slots(slot)?
                 .iter()
                 .map(|inner| self.read_slot(inner))
-                .collect::<Vec<_>>()
+                .collect()
         };
-        match &*slot.cell {
-            Cell::Tuple(_) => Val::Tuple(parts()),
-            Cell::Array(..) => Val::Array(parts()),
-            Cell::Struct(fields) => {
-                Val::Struct(fields.iter().map(|field| field.0).zip(parts()).collect())
+        Ok(match *slot.cell {
+            Cell::Tuple(_) => Val::Tuple(parts()?),
+            Cell::Array(..) => Val::Array(parts()?.into()),
+            Cell::Struct(ref fields) => {
+                Val::Struct(fields.iter().map(|field| field.0).zip(parts()?).collect())
             }
-            Cell::Fixed(val) => val.clone(),
-            Cell::Fragment(role, variables) => {
-                let index = self.ir.or_zero(slot.guard, slot.index);
-                Val::Fragment(
-                    *role,
-                    variables
-                        .iter()
-                        .map(|variable| self.ir.get(*variable, index))
-                        .collect(),
-                )
-            }
-            &Cell::Variables {
-                element,
-                is_line,
-                packed,
-                ref variables,
-            } => {
-                let index = self.ir.or_zero(slot.guard, slot.index);
-                let mut lanes = Vec::new();
-                for variable in variables {
-                    let stored = self.ir.get(*variable, index);
-                    let stored = self.ir.or_zero(slot.guard, stored);
-                    let values = if packed {
-                        self.ir.unpack(element, stored)
-                    } else {
-                        vec![stored]
-                    };
-                    lanes.extend(values.into_iter().map(|value| Scalar { value, element }));
-                }
-                Val::item(lanes, is_line)
-            }
-            &Cell::Memory { memory, lanes } => Val::item(
-                self.load(memory, slot.index, slot.guard, lanes.unwrap_or(1)),
-                lanes.is_some(),
+            Cell::Fixed(ref val) => val.clone(),
+            Cell::Fragment(role, ref variables) => Val::Fragment(
+                role,
+                variables
+                    .iter()
+                    .map(|&variable| self.ir.get_item(slot.item(variable)))
+                    .collect(),
             ),
-        }
+            Cell::Variable(variable) => Val::Item(self.ir.get_item(slot.item(variable))),
+            Cell::Memory { memory, lanes } => {
+                let access = self.slot_access(slot, memory, lanes);
+                Val::Item(self.load(access, lanes.filter(|_| slot.lane.is_none())))
+            }
+        })
     }
 
     /// Stores `val`. Only a new cell can take a value that has no run-time representation.
@@ -244,31 +249,24 @@ impl Lowering {
                 );
             }
             (Cell::Fragment(_, variables), Val::Fragment(_, parts)) => {
-                self.set(slot, variables, parts)
-            }
-            (
-                &Cell::Variables {
-                    element,
-                    packed,
-                    ref variables,
-                    ..
-                },
-                _,
-            ) => {
-                let mut values: Vec<_> = self.lanes(val)?.iter().map(|lane| lane.value).collect();
-                if packed {
-                    values = values
-                        .chunks(element.per_word() as usize)
-                        .map(|word| self.ir.pack(element, word))
-                        .collect();
+                for (&variable, &value) in variables.iter().zip(parts) {
+                    self.ir.push(Stmt::Set {
+                        item: slot.item(variable),
+                        value,
+                    });
                 }
-                self.set(slot, variables, &values);
             }
-            (&Cell::Memory { memory, .. }, _) => {
-                self.store(memory, slot.index, slot.guard, self.lanes(val)?)
+            (&Cell::Variable(variable), _) => self.ir.push(Stmt::Set {
+                item: slot.item(variable),
+                value: self.item(val)?,
+            }),
+            (&Cell::Memory { memory, lanes }, _) => {
+                let access = self.slot_access(slot, memory, lanes);
+                self.store(access, self.item(val)?);
             }
             _ => {
-                let (slots, parts) = (self.inner_slots(slot), val.parts());
+                let slots = self.inner_slots(slot)?;
+                let parts = val.parts();
                 if slots.len() != parts.len() {
                     return self.fail(
                         "these arrays have different computed lengths",
@@ -283,64 +281,35 @@ impl Lowering {
         Ok(())
     }
 
-    fn set(&mut self, slot: &Slot, variables: &[Variable], values: &[Value]) {
-        self.ir.when(slot.guard, |ir| {
-            for (&variable, &value) in variables.iter().zip(values) {
-                ir.push(Stmt::Set {
-                    variable,
-                    index: slot.index,
-                    value,
-                });
-            }
+    pub fn slot_access(&mut self, slot: &Slot, memory: Memory, lanes: Option<u32>) -> Access {
+        self.access(memory, slot.address(lanes), slot.guard)
+    }
+
+    pub fn access(&mut self, memory: Memory, address: Address, guard: Value) -> Access {
+        Access {
+            memory,
+            address,
+            guard,
+            site: self.site(SiteKind::Plain),
+        }
+    }
+
+    /// Loads a line of `lanes`, or a scalar.
+    pub fn load(&mut self, access: Access, lanes: Option<u32>) -> Value {
+        let result = self
+            .ir
+            .fresh(Type::item(self.ir.program[access.memory].element, lanes));
+        self.ir.push(Stmt::Load {
+            results: smallvec![result],
+            access,
         });
+        result
     }
 
-    /// Loads run number `index` of `width` elements.
-    pub fn load(&mut self, memory: Memory, index: Value, guard: Value, width: u32) -> Vec<Scalar> {
-        let element = self.ir.program[memory].element;
-        let results: Lanes = (0..width)
-            .map(|_| self.ir.fresh(Type::of(element)))
-            .collect();
-        let access = Access {
-            memory,
-            index,
-            guard,
-            site: self.site(SiteKind::Plain),
-        };
-        let lanes = results
-            .iter()
-            .map(|&value| Scalar { value, element })
-            .collect();
-        self.ir.push(Stmt::Load { results, access });
-        lanes
-    }
-
-    pub fn store(&mut self, memory: Memory, index: Value, guard: Value, lanes: &[Scalar]) {
-        let access = Access {
-            memory,
-            index,
-            guard,
-            site: self.site(SiteKind::Plain),
-        };
+    pub fn store(&mut self, access: Access, value: Value) {
         self.ir.push(Stmt::Store {
             access,
-            values: lanes.iter().map(|lane| lane.value).collect(),
+            values: smallvec![value],
         });
-    }
-}
-
-/// What a shared array is called until a `let` names it.
-pub const UNNAMED_SHARED: &str = "shared";
-
-impl Cell {
-    /// The memories at the leaves, and the lanes of their items.
-    pub fn memories(&self) -> Vec<(Memory, u32)> {
-        match self {
-            Self::Memory { memory, lanes } => vec![(*memory, lanes.unwrap_or(1))],
-            Self::Array(item, _) => item.memories(),
-            Self::Tuple(parts) => parts.iter().flat_map(|part| part.memories()).collect(),
-            Self::Struct(fields) => fields.iter().flat_map(|field| field.1.memories()).collect(),
-            _ => Vec::new(),
-        }
     }
 }

@@ -46,7 +46,7 @@ pub fn landed<T>(flow: Flow<T>) -> Flow<Option<T>> {
 impl Lowering {
     pub fn condition(&mut self, expr: &Expr) -> Flow<Value> {
         let val = self.expr(expr)?;
-        Ok(self.scalar(&val)?.value)
+        self.scalar(&val)
     }
 
     pub fn branch(
@@ -82,7 +82,7 @@ impl Lowering {
 
     pub fn short_circuit(&mut self, op: BinaryOp, left: &Expr, right: &Expr) -> Flow {
         let left = self.condition(left)?;
-        self.continue_with(op, left, right).map(Val::bool)
+        self.continue_with(op, left, right).map(Val::Item)
     }
 
     /// `left && right` or `left || right`, as one value that range analysis can take apart.
@@ -106,26 +106,19 @@ impl Lowering {
                 value
             }
             _ => {
-                let (variable, index) = (self.ir.variable("right", Type::Bool, 1), self.ir.u32(0));
-                value.into_iter().for_each(|value| {
-                    self.ir.push(Stmt::Set {
-                        variable,
-                        index,
-                        value,
-                    })
-                });
+                let variable = self.ir.variable("right", Type::BOOL, &[]);
+                value
+                    .into_iter()
+                    .for_each(|value| self.ir.set(variable, value));
                 let then = self.ir.close();
-                let otherwise = vec![Stmt::Set {
-                    variable,
-                    index,
-                    value: self.ir.bool(false),
-                }];
+                let no = self.ir.bool(false);
+                let otherwise = self.ir.block(|ir| ir.set(variable, no));
                 self.ir.push(Stmt::If {
                     condition: needs_right,
                     then,
                     otherwise,
                 });
-                self.ir.get(variable, index)
+                self.ir.get(variable)
             }
         };
         Ok(self.ir.binary(op, left, right))
@@ -151,7 +144,7 @@ impl Lowering {
         let ((group, later), result) = (arms.split_at(MOST_NESTED_ARMS), Place::deferred("chosen"));
         let has_run = self.try_arms(subject, chosen, group, &result)?;
         self.branch(
-            self.scalar(&has_run)?.value,
+            self.scalar(&has_run)?,
             |this| this.read(&result),
             |this| this.arms(subject, later),
         )
@@ -162,11 +155,11 @@ impl Lowering {
         let run = |this: &mut Self| {
             let val = this.expr(&arms[0].body)?;
             this.write(result, &val)?;
-            Ok(Val::bool(this.ir.bool(true)))
+            Ok(Val::Item(this.ir.bool(true)))
         };
         self.branch(chosen, run, |this| {
             let Some(next) = arms.get(1) else {
-                return Ok(Val::bool(this.ir.bool(false)));
+                return Ok(Val::Item(this.ir.bool(false)));
             };
             let chosen = this.chooses(subject, next)?;
             this.try_arms(subject, chosen, &arms[1..], result)

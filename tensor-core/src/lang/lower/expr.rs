@@ -1,9 +1,8 @@
 //! Expressions.
 
-use super::val::Scalar;
 use super::{Flow, Lowering, Place, Val};
 use crate::element::ElementType;
-use crate::ir::{BinaryOp, Type, UnaryOp};
+use crate::ir::{BinaryOp, Type, UnaryOp, Value};
 use crate::lang::hidden::Finding;
 use crate::lang::syntax::{Expr, Operator, ProbeId};
 use crate::lang::value::Form;
@@ -21,6 +20,7 @@ impl Lowering {
     }
 
     pub fn expr(&mut self, expr: &Expr) -> Flow {
+        self.spend(1)?;
         match expr {
             Expr::At(line, inner) => self.at(*line, |this| this.expr(inner)),
             Expr::Float(bits, probe) => {
@@ -29,11 +29,11 @@ impl Lowering {
             Expr::Int(value, probe) => {
                 self.literal(*probe, |this, element| this.int_constant(*value, element))
             }
-            Expr::Bool(value) => Ok(Val::bool(self.ir.bool(*value))),
+            Expr::Bool(value) => Ok(Val::Item(self.ir.bool(*value))),
             Expr::Constant(index) => self.constant(*index),
             Expr::Dimension(name) => {
                 match self.dimensions.iter().find(|(known, _)| known == name) {
-                    Some(&(_, extent)) => Ok(Val::u32(extent)),
+                    Some(&(_, extent)) => Ok(Val::Item(extent)),
                     None => self.unsupported("this dimension as a value"),
                 }
             }
@@ -56,7 +56,7 @@ impl Lowering {
                 self.cast_to(&val, &self.found_type(*probe)?)
             }
             Expr::Tuple(parts) => self.exprs(parts).map(Val::Tuple),
-            Expr::Array(items) => self.exprs(items).map(Val::Array),
+            Expr::Array(items) => Ok(Val::Array(self.exprs(items)?.into())),
             Expr::Repeat(item, len) => self.repeat(item, len),
             Expr::Struct(fields, rest) => self.record(fields, *rest),
             Expr::Range {
@@ -107,30 +107,27 @@ impl Lowering {
     }
 
     fn found_type(&self, probe: ProbeId) -> Flow<Form> {
-        match &self.frame.body.findings[probe as usize] {
+        match &self.frame.instance.body.findings[probe as usize] {
             Finding::Type(form) => self.check_form(form).map(|()| form.clone()),
             _ => self.unsupported("this type"),
         }
     }
 
-    fn literal(&mut self, probe: ProbeId, make: impl Fn(&mut Self, ElementType) -> Scalar) -> Flow {
+    fn literal(&mut self, probe: ProbeId, make: impl Fn(&mut Self, ElementType) -> Value) -> Flow {
         Ok(
             self.assemble(&self.found_type(probe)?, &mut |this, element| {
-                make(this, element).value
+                make(this, element)
             }),
         )
     }
 
-    pub fn float_constant(&mut self, bits: u32, element: ElementType) -> Scalar {
+    pub fn float_constant(&mut self, bits: u32, element: ElementType) -> Value {
         let value = self.ir.constant(Type::F32, bits);
-        self.narrow(Scalar { value, element })
+        self.ir.cast(value, element)
     }
 
-    pub fn int_constant(&mut self, value: i64, element: ElementType) -> Scalar {
-        Scalar {
-            value: self.ir.constant(Type::of(element), value as u32),
-            element,
-        }
+    pub fn int_constant(&mut self, value: i64, element: ElementType) -> Value {
+        self.ir.constant(Type::Scalar(element), value as u32)
     }
 
     /// `&place`. A temporary gets variables, in case the borrow is mutable.
@@ -144,15 +141,7 @@ impl Lowering {
 
     fn unary(&mut self, op: UnaryOp, inner: &Expr) -> Flow {
         let operand = self.expr(inner)?;
-        self.lane_by_lane(&[operand], |this, lanes| {
-            let value = this.ir.unary(op, lanes[0].value);
-            // A float's sign flips exactly; `-i8::MIN` wraps.
-            Ok(if lanes[0].element == ElementType::I8 {
-                this.narrow(lanes[0].with(value))
-            } else {
-                lanes[0].with(value)
-            })
-        })
+        Ok(Val::Item(self.ir.unary(op, self.item(&operand)?)))
     }
 
     fn assign(&mut self, operator: Option<Operator>, target: &Expr, source: &Expr) -> Flow {
@@ -182,10 +171,14 @@ impl Lowering {
     }
 
     fn repeat(&mut self, item: &Expr, len: &Expr) -> Flow {
-        let (item, len) = (self.expr(item)?, self.expr(len)?);
-        let len = self.known(self.scalar(&len)?.value, "this array's length")?;
+        let item = self.expr(item)?;
+        let len = self.expr(len)?;
+        let len = self.known(self.scalar(&len)?, "this array's length")?;
         match u64::from(len) * item.items().max(1) {
-            ..=LONGEST_REPEAT => Ok(Val::Array(vec![item; len as usize])),
+            ..=LONGEST_REPEAT => {
+                self.spend(len as usize)?;
+                Ok(Val::Array(vec![item; len as usize].into()))
+            }
             items => self.fail(
                 format!("an array of {items} items is too long"),
                 "keep large data in a tensor",

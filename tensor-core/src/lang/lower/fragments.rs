@@ -57,7 +57,7 @@ impl Lowering {
             return self.unsupported("a fragment in this");
         };
         let alignment = 16 / self.ir.program[memory].element.size() as u32;
-        let stride = self.known(self.scalar(stride)?.value, "this fragment's stride")?;
+        let stride = self.known(self.scalar(stride)?, "this fragment's stride")?;
         let span = stride.saturating_mul(SIDE - 1).saturating_add(SIDE);
         if stride < SIDE || !stride.is_multiple_of(alignment) || span > len {
             return self.fail(
@@ -65,7 +65,8 @@ impl Lowering {
                 "use a stride of at least 16 that is a multiple of 8 for f16 or of 4 for f32, in an array of at least 16 rows",
             );
         }
-        let (offset, bound) = (self.scalar(offset)?.value, self.ir.u32(len - span + 1));
+        let offset = self.scalar(offset)?;
+        let bound = self.ir.u32(len - span + 1);
         let fits = self.ir.binary(BinaryOp::Lt, offset, bound);
         let site = self.site(SiteKind::Index {
             name: slot.name,
@@ -74,10 +75,8 @@ impl Lowering {
         });
         self.ir.check(fits, offset, bound, site);
         let excess = self.ir.with_constant(BinaryOp::Rem, offset, alignment);
-        let (aligned, step) = (
-            self.ir.with_constant(BinaryOp::Eq, excess, 0),
-            self.ir.u32(alignment),
-        );
+        let aligned = self.ir.with_constant(BinaryOp::Eq, excess, 0);
+        let step = self.ir.u32(alignment);
         let misaligned = self.site(SiteKind::Alignment);
         self.ir.check(aligned, offset, step, misaligned);
         let ok = self.ir.and(fits, aligned);
@@ -142,9 +141,10 @@ impl Lowering {
 
     /// In a shader, an array has either atomic elements or ones that fragments can move.
     pub fn check_fragment_memories(&self, body: &Block) -> Flow<()> {
-        let (mut atomic, mut accesses) = (Vec::new(), Vec::new());
+        let mut atomic = Vec::new();
+        let mut accesses = Vec::new();
         walk(body, &mut |stmt| match *stmt {
-            Stmt::Atomic { access, .. } => atomic.push(access.memory),
+            Stmt::Atomic { ref access, .. } => atomic.push(access.memory),
             Stmt::FragmentLoad { access, .. } | Stmt::FragmentStore { access, .. } => {
                 accesses.push(access)
             }

@@ -1,18 +1,13 @@
 //! Ids, barriers, votes and subgroup operations.
 
-use super::val::Scalar;
 use super::{Flow, Lowering, Val};
 use crate::element::ElementType;
 use crate::ir::{
-    Access, AtomicOp, BinaryOp, Builtin, Memory, MemoryInfo, Op, Reach, SiteKind, Space, Stmt,
+    Address, AtomicOp, BinaryOp, Builtin, Memory, MemoryInfo, Operation, Reach, SiteKind, Stmt,
     SubgroupOp, Type, UnaryOp, Value,
 };
 
 impl Lowering {
-    pub fn builtin(&mut self, builtin: Builtin) -> Value {
-        self.ir.op(Op::Builtin(builtin), Type::U32)
-    }
-
     fn has_subgroups(&self) -> bool {
         self.target.subgroup_sizes.1 > 1
     }
@@ -20,125 +15,116 @@ impl Lowering {
     fn subgroup_size(&mut self) -> Value {
         match self.target.subgroup_sizes {
             (least, greatest) if least == greatest => self.ir.u32(least),
-            _ => self.builtin(Builtin::SubgroupSize),
+            _ => self.ir.builtin(Builtin::SubgroupSize),
         }
     }
 
-    pub fn hardware(&mut self, name: &str, args: &[Val]) -> Flow {
+    fn lane_id(&mut self) -> Value {
+        match self.target.subgroup_sizes.1 {
+            1 => self.ir.u32(0),
+            below => self.ir.builtin(Builtin::LaneId { below }),
+        }
+    }
+
+    pub fn hardware(&mut self, function: Operation, args: &[Val]) -> Flow {
+        use Operation::*;
         let workgroup_size = self.ir.program.workgroup_size;
         let most_subgroups = workgroup_size.div_ceil(self.target.subgroup_sizes.0);
-        let number = match name {
-            "local_id" => self.builtin(Builtin::LocalId),
-            "workgroup_size" => self.ir.u32(workgroup_size),
-            "most_subgroups" => self.ir.u32(most_subgroups),
-            "subgroup_size" => self.subgroup_size(),
-            "subgroup_count" => {
-                let (invocations, size) = (self.ir.u32(workgroup_size), self.subgroup_size());
+        let args = self.operands(args)?;
+        Ok(Val::Item(match (function, &args[..]) {
+            (LocalId, []) => self.ir.builtin(Builtin::LocalId),
+            (WorkgroupSize, []) => self.ir.u32(workgroup_size),
+            (MostSubgroups, []) => self.ir.u32(most_subgroups),
+            (SubgroupSize, []) => self.subgroup_size(),
+            (SubgroupCount, []) => {
+                let invocations = self.ir.u32(workgroup_size);
+                let size = self.subgroup_size();
+                let size = self.ir.with_constant(BinaryOp::Max, size, 1);
                 self.ir.binary(BinaryOp::DivCeil, invocations, size)
             }
-            "lane_id" if self.has_subgroups() => self.builtin(Builtin::LaneId {
-                below: self.target.subgroup_sizes.1,
-            }),
-            "lane_id" => self.ir.u32(0),
-            "subgroup_id" if self.has_subgroups() => self.builtin(Builtin::SubgroupId {
+            (LaneId, []) => self.lane_id(),
+            (SubgroupId, []) if self.has_subgroups() => self.ir.builtin(Builtin::SubgroupId {
                 below: most_subgroups,
             }),
-            "subgroup_id" => self.builtin(Builtin::LocalId),
-            _ => return self.collective(name, args),
-        };
-        Ok(Val::u32(number))
-    }
-
-    fn collective(&mut self, name: &str, args: &[Val]) -> Flow {
-        match name {
-            "barrier" => Ok(self.barrier(Reach::Workgroup)),
-            "subgroup_barrier" if self.has_subgroups() => Ok(self.barrier(Reach::Subgroup)),
-            "subgroup_barrier" => Ok(Val::UNIT),
-            "select" => self.lane_by_lane(args, |this, lanes| {
-                Ok(lanes[1].with(
-                    this.ir
-                        .select(lanes[0].value, lanes[1].value, lanes[2].value),
-                ))
-            }),
-            "workgroup_any" => Ok(Val::bool(self.any(self.scalar(&args[0])?.value))),
-            "workgroup_all" => {
-                let objects = self.ir.not(self.scalar(&args[0])?.value);
-                let any_objects = self.any(objects);
-                Ok(Val::bool(self.ir.not(any_objects)))
+            (SubgroupId, []) => self.ir.builtin(Builtin::LocalId),
+            (Barrier, []) => return Ok(self.barrier(Reach::Workgroup)),
+            (SubgroupBarrier, []) if self.has_subgroups() => {
+                return Ok(self.barrier(Reach::Subgroup));
             }
-            "workgroup_broadcast" => {
-                let scalar = self.scalar(&args[0])?;
-                let word = self.word_of(scalar.value);
+            (SubgroupBarrier, []) => return Ok(Val::UNIT),
+            (Select, &[condition, then, otherwise]) => self.ir.select(condition, then, otherwise),
+            (WorkgroupAny, &[vote]) => self.any(vote),
+            (WorkgroupAll, &[vote]) => {
+                let objects = self.ir.not(vote);
+                let any_objects = self.any(objects);
+                self.ir.not(any_objects)
+            }
+            (WorkgroupBroadcast, &[value]) => {
+                let word = self.word_of(value);
                 let memory = self.mailbox(word);
                 let word = self.uniform_load(memory);
-                Ok(Val::Scalar(
-                    scalar.with(self.value_of(word, Type::of(scalar.element))),
-                ))
+                self.value_of(word, self.element(value))
             }
-            "subgroup_ballot" => {
-                let vote = self.scalar(&args[0])?.value;
-                let words = (0..4).map(|word| match word * 32 < self.target.subgroup_sizes.1 {
-                    false => self.ir.u32(0),
-                    true if self.has_subgroups() => {
-                        self.exchange(SubgroupOp::Ballot(word), vote, vote)
-                    }
-                    true => self.word_of(vote),
-                });
-                Ok(Val::Array(words.map(Val::u32).collect()))
+            (SubgroupBallot, &[vote]) => return Ok(self.ballot(vote)),
+            (_, &[value, ..]) => {
+                // The hardware exchanges one register at a time.
+                let other = args.get(1).map(|&lane| self.ir.split(lane)[0]);
+                let lanes = self
+                    .ir
+                    .split(value)
+                    .into_iter()
+                    .map(|lane| self.subgroup(function, lane, other));
+                let lanes = lanes.collect::<Flow<Vec<_>>>()?;
+                if self.ir.ty(value).is_line() {
+                    self.ir.join(&lanes)
+                } else {
+                    lanes[0]
+                }
             }
-            _ => self.lane_by_lane(args, |this, lanes| this.subgroup(name, lanes)),
-        }
+            _ => return self.unsupported(function.name()),
+        }))
     }
 
-    fn barrier(&mut self, reach: Reach) -> Val {
+    pub fn barrier(&mut self, reach: Reach) -> Val {
         let site = self.site(SiteKind::Plain);
         self.ir.push(Stmt::Barrier { reach, site });
         Val::UNIT
     }
 
     fn word_of(&mut self, value: Value) -> Value {
-        let is_bool = self.ir.ty(value) == Type::Bool;
-        self.ir.unary(
-            if is_bool {
-                UnaryOp::Cast(Type::U32)
-            } else {
-                UnaryOp::Bitcast(Type::U32)
-            },
-            value,
-        )
+        let wide = self.ir.widen(value);
+        let op = if self.ir.ty(wide) == Type::BOOL {
+            UnaryOp::Cast
+        } else {
+            UnaryOp::Bitcast
+        };
+        self.ir.unary(op(ElementType::U32), wide)
     }
 
-    fn value_of(&mut self, word: Value, ty: Type) -> Value {
-        if ty == Type::Bool {
-            self.ir.with_constant(BinaryOp::Eq, word, 1)
-        } else {
-            self.ir.unary(UnaryOp::Bitcast(ty), word)
+    fn value_of(&mut self, word: Value, element: ElementType) -> Value {
+        if element == ElementType::Bool {
+            return self.ir.with_constant(BinaryOp::Eq, word, 1);
         }
+        let wide = self
+            .ir
+            .unary(UnaryOp::Bitcast(Type::register(element).element()), word);
+        self.ir.cast(wide, element)
     }
 
     /// A new word of shared memory, which the first invocation sets to `word`.
     fn mailbox(&mut self, word: Value) -> Memory {
-        let memory = self.ir.memory(MemoryInfo {
-            name: "mailbox",
-            element: ElementType::U32,
-            space: Space::Shared { len: 1 },
-        });
-        let (me, index) = (self.builtin(Builtin::LocalId), self.ir.u32(0));
-        let is_first = self.ir.binary(BinaryOp::Eq, me, index);
-        self.store(
-            memory,
-            index,
-            is_first,
-            &[Scalar {
-                value: word,
-                element: ElementType::U32,
-            }],
-        );
+        let memory = self.ir.memory(MemoryInfo::shared_word("mailbox"));
+        let me = self.ir.builtin(Builtin::LocalId);
+        let zero = self.ir.u32(0);
+        let is_first = self.ir.binary(BinaryOp::Eq, me, zero);
+        let access = self.access(memory, Address::Flat(zero), is_first);
+        self.store(access, word);
         memory
     }
 
     fn uniform_load(&mut self, memory: Memory) -> Value {
-        let (result, site) = (self.ir.fresh(Type::U32), self.site(SiteKind::Plain));
+        let result = self.ir.fresh(Type::U32);
+        let site = self.site(SiteKind::Plain);
         self.ir.push(Stmt::UniformLoad {
             result,
             memory,
@@ -148,15 +134,10 @@ impl Lowering {
     }
 
     fn any(&mut self, vote: Value) -> Value {
-        let (zero, one) = (self.ir.u32(0), self.ir.u32(1));
+        let [zero, one] = [0, 1].map(|word| self.ir.u32(word));
         let memory = self.mailbox(zero);
         self.barrier(Reach::Workgroup);
-        let access = Access {
-            memory,
-            index: zero,
-            guard: vote,
-            site: self.site(SiteKind::Plain),
-        };
+        let access = self.access(memory, Address::Flat(zero), vote);
         let result = self.ir.fresh(Type::U32);
         self.ir.push(Stmt::Atomic {
             result,
@@ -166,7 +147,16 @@ impl Lowering {
             expected: one,
         });
         let word = self.uniform_load(memory);
-        self.value_of(word, Type::Bool)
+        self.value_of(word, ElementType::Bool)
+    }
+
+    fn ballot(&mut self, vote: Value) -> Val {
+        let words = (0..4).map(|word| match word * 32 < self.target.subgroup_sizes.1 {
+            false => self.ir.u32(0),
+            true if self.has_subgroups() => self.exchange(SubgroupOp::Ballot(word), vote, vote),
+            true => self.word_of(vote),
+        });
+        Val::Array(words.map(Val::Item).collect())
     }
 
     fn exchange(&mut self, op: SubgroupOp, value: Value, lane: Value) -> Value {
@@ -192,44 +182,57 @@ impl Lowering {
         result
     }
 
-    fn subgroup(&mut self, name: &str, args: &[Scalar]) -> Flow<Scalar> {
-        let (scalar, ty) = (args[0], Type::of(args[0].element));
-        let mut value = scalar.value;
-        let op = match name {
-            "subgroup_sum" => SubgroupOp::Reduce(BinaryOp::Add),
-            "subgroup_product" => SubgroupOp::Reduce(BinaryOp::Mul),
-            "subgroup_any" => SubgroupOp::Reduce(BinaryOp::Or),
-            "subgroup_all" => SubgroupOp::Reduce(BinaryOp::And),
-            "subgroup_inclusive_sum" => SubgroupOp::InclusiveSum,
-            "subgroup_exclusive_sum" => SubgroupOp::ExclusiveSum,
-            "subgroup_max" | "subgroup_min" => {
-                let (op, identity) = if name == "subgroup_max" {
-                    (BinaryOp::FastMax, f32::NEG_INFINITY)
-                } else {
-                    (BinaryOp::FastMin, f32::INFINITY)
-                };
-                if ty == Type::F32 {
-                    let (is_nan, identity) =
-                        (self.ir.unary(UnaryOp::IsNan, value), self.ir.f32(identity));
-                    value = self.ir.select(is_nan, identity, value);
-                }
-                SubgroupOp::Reduce(op)
+    fn subgroup(&mut self, function: Operation, value: Value, other: Option<Value>) -> Flow<Value> {
+        use Operation::*;
+        let mut wide = self.ir.widen(value);
+        let op = match (function, other) {
+            (SubgroupSum, _) => SubgroupOp::Reduce(BinaryOp::Add),
+            (SubgroupProduct, _) => SubgroupOp::Reduce(BinaryOp::Mul),
+            (SubgroupAny, _) => SubgroupOp::Reduce(BinaryOp::Or),
+            (SubgroupAll, _) => SubgroupOp::Reduce(BinaryOp::And),
+            (SubgroupInclusiveSum, _) => SubgroupOp::InclusiveSum,
+            (SubgroupExclusiveSum, _) => SubgroupOp::ExclusiveSum,
+            (SubgroupMax, _) => {
+                wide = self.without_nan(wide, f32::NEG_INFINITY);
+                SubgroupOp::Reduce(BinaryOp::Max)
             }
-            "subgroup_shuffle" | "subgroup_shuffle_xor" => {
-                let size = self.subgroup_size();
-                let last = self.ir.with_constant(BinaryOp::Sub, size, 1);
-                let (word, lane) = (self.word_of(value), self.ir.and(args[1].value, last));
-                let op = if name == "subgroup_shuffle" {
-                    SubgroupOp::Shuffle
-                } else {
-                    SubgroupOp::ShuffleXor
-                };
-                let word = self.exchange(op, word, lane);
-                return Ok(scalar.with(self.value_of(word, ty)));
+            (SubgroupMin, _) => {
+                wide = self.without_nan(wide, f32::INFINITY);
+                SubgroupOp::Reduce(BinaryOp::Min)
             }
-            _ => return self.unsupported(name),
+            (SubgroupShuffle, Some(lane)) => {
+                return Ok(self.shuffle(SubgroupOp::Shuffle, value, lane));
+            }
+            (SubgroupShuffleXor, Some(mask)) => {
+                return Ok(self.shuffle(SubgroupOp::ShuffleXor, value, mask));
+            }
+            _ => return self.unsupported(function.name()),
         };
-        let result = self.exchange(op, value, value);
-        Ok(self.narrow(scalar.with(result)))
+        let result = self.exchange(op, wide, wide);
+        Ok(self.ir.cast(result, self.element(value)))
+    }
+
+    fn without_nan(&mut self, value: Value, instead: f32) -> Value {
+        if !self.ir.ty(value).is_float() {
+            return value;
+        }
+        let is_nan = self.ir.unary(UnaryOp::IsNan, value);
+        let instead = self.ir.like(value, instead.to_bits());
+        self.ir.select(is_nan, instead, value)
+    }
+
+    fn shuffle(&mut self, mut op: SubgroupOp, value: Value, lane: Value) -> Value {
+        let size = self.subgroup_size();
+        let last = self.ir.with_constant(BinaryOp::Sub, size, 1);
+        let mut lane = self.ir.and(lane, last);
+        // WGSL and Metal need every lane to give the same mask.
+        if op == SubgroupOp::ShuffleXor && self.ir.program.constant(lane).is_none() {
+            let me = self.lane_id();
+            lane = self.ir.binary(BinaryOp::Xor, me, lane);
+            op = SubgroupOp::Shuffle;
+        }
+        let word = self.word_of(value);
+        let word = self.exchange(op, word, lane);
+        self.value_of(word, self.element(value))
     }
 }

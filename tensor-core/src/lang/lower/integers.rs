@@ -1,168 +1,151 @@
 //! The methods that only integers have. A byte computes in a whole register, and is then narrowed.
 
-use super::math::{truth, unsigned};
-use super::val::Scalar;
 use super::{Flow, Lowering};
 use crate::element::ElementType;
-use crate::ir::{BinaryOp, Type, UnaryOp, Value};
+use crate::ir::{BinaryOp, Operation, UnaryOp, Value};
 use crate::lang::syntax::Operator;
 
 impl Lowering {
-    pub fn int_math(&mut self, name: &str, args: &[Scalar]) -> Flow<Scalar> {
-        let (x, ty) = (args[0], self.ir.ty(args[0].value));
-        let spare_bits = 32 - 8 * x.element.size() as u32;
-        let magnitude = if spare_bits == 0 {
+    pub fn int_math(&mut self, method: Operation, args: &[Value]) -> Flow<Value> {
+        use Operation::*;
+        let element = self.element(args[0]);
+        let spare_bits = 32 - 8 * element.size() as u32;
+        let unsigned = if spare_bits == 0 {
             ElementType::U32
         } else {
             ElementType::U8
         };
-        let pattern = self.cast(x, magnitude);
-        let bits = pattern.value;
-        let zero = self.ir.constant(ty, 0);
-        let value = match (name, &args[1..]) {
-            ("count_ones", []) => return Ok(unsigned(self.ir.unary(UnaryOp::CountOnes, bits))),
-            ("leading_zeros", []) => {
+        let pattern = self.ir.cast(args[0], unsigned);
+        let bits = self.ir.widen(pattern);
+        let wide = Vec::from_iter(args.iter().map(|&value| self.ir.widen(value)));
+        let x = wide[0];
+        let is_unsigned = self.element(x) == ElementType::U32;
+        let value = match (method, &wide[1..]) {
+            (CountOnes, []) => return Ok(self.ir.unary(UnaryOp::CountOnes, bits)),
+            (LeadingZeros, []) => {
                 let zeros = self.ir.unary(UnaryOp::LeadingZeros, bits);
-                return Ok(unsigned(self.ir.with_constant(
-                    BinaryOp::Sub,
-                    zeros,
-                    spare_bits,
-                )));
+                return Ok(self.ir.with_constant(BinaryOp::Sub, zeros, spare_bits));
             }
-            ("trailing_zeros" | "count_zeros", []) => {
+            (TrailingZeros | CountZeros, []) => {
                 let filled = self
                     .ir
                     .with_constant(BinaryOp::Or, bits, !(u32::MAX >> spare_bits));
-                if name == "trailing_zeros" {
-                    return Ok(unsigned(self.ir.unary(UnaryOp::TrailingZeros, filled)));
+                if method == TrailingZeros {
+                    return Ok(self.ir.unary(UnaryOp::TrailingZeros, filled));
                 }
                 let flipped = self.ir.not(filled);
-                return Ok(unsigned(self.ir.unary(UnaryOp::CountOnes, flipped)));
+                return Ok(self.ir.unary(UnaryOp::CountOnes, flipped));
             }
-            ("reverse_bits", []) => {
-                let reversed = self.ir.unary(UnaryOp::ReverseBits, x.value);
+            (ReverseBits, []) => {
+                let reversed = self.ir.unary(UnaryOp::ReverseBits, x);
                 self.ir.with_constant(BinaryOp::Shr, reversed, spare_bits)
             }
-            ("is_nan", []) => return Ok(truth(self.ir.bool(false))),
-            ("is_power_of_two", []) => {
+            (IsNan, []) => return Ok(self.ir.constant(UnaryOp::IsNan.result(self.ir.ty(x)), 0)),
+            (IsPowerOfTwo, []) => {
                 let ones = self.ir.unary(UnaryOp::CountOnes, bits);
-                return Ok(truth(self.ir.with_constant(BinaryOp::Eq, ones, 1)));
+                return Ok(self.ir.with_constant(BinaryOp::Eq, ones, 1));
             }
-            ("is_multiple_of", [divisor]) => {
-                let is_zero = self.ir.with_constant(BinaryOp::Eq, divisor.value, 0);
-                let safe = self.ir.with_constant(BinaryOp::Max, divisor.value, 1);
-                let remainder = self.ir.binary(BinaryOp::Rem, x.value, safe);
-                let rest = self.ir.select(is_zero, x.value, remainder);
-                return Ok(truth(self.ir.with_constant(BinaryOp::Eq, rest, 0)));
+            (IsMultipleOf, &[divisor]) => {
+                let is_zero = self.ir.with_constant(BinaryOp::Eq, divisor, 0);
+                let safe = self.ir.with_constant(BinaryOp::Max, divisor, 1);
+                let remainder = self.ir.binary(BinaryOp::Rem, x, safe);
+                let rest = self.ir.select(is_zero, x, remainder);
+                return Ok(self.ir.with_constant(BinaryOp::Eq, rest, 0));
             }
-            ("unsigned_abs", []) => {
-                let size = self.ir.unary(UnaryOp::Abs, x.value);
-                return Ok(self.cast(x.with(size), magnitude));
+            (UnsignedAbs, []) => {
+                let size = self.ir.unary(UnaryOp::Abs, x);
+                return Ok(self.ir.cast(size, unsigned));
             }
-            ("abs_diff", [y]) => {
-                let [high, low] =
-                    [BinaryOp::Max, BinaryOp::Min].map(|op| self.ir.binary(op, x.value, y.value));
+            (AbsDiff, &[y]) => {
+                let [high, low] = [BinaryOp::Max, BinaryOp::Min].map(|op| self.ir.binary(op, x, y));
                 let difference = self.ir.binary(BinaryOp::Sub, high, low);
-                return Ok(self.cast(x.with(difference), magnitude));
+                return Ok(self.ir.cast(difference, unsigned));
             }
-            ("signum", []) => {
-                let [minus_one, one] = [u32::MAX, 1].map(|bits| self.ir.constant(ty, bits));
-                self.clamp(x.value, minus_one, one)
+            (NextPowerOfTwo, []) => self.next_power_of_two(bits),
+            (Ilog2, []) => {
+                let zeros = self.ir.unary(UnaryOp::LeadingZeros, bits);
+                let top = self.ir.like(zeros, 31);
+                return Ok(self.ir.binary(BinaryOp::Sub, top, zeros));
             }
-            ("next_power_of_two", []) => {
-                let at_least_one = self.ir.with_constant(BinaryOp::Max, bits, 1);
-                let below = self.ir.with_constant(BinaryOp::Sub, at_least_one, 1);
-                let (zeros, all) = (
-                    self.ir.unary(UnaryOp::LeadingZeros, below),
-                    self.ir.u32(u32::MAX),
-                );
-                let mask = self
-                    .operator(Operator::Shr, unsigned(all), unsigned(zeros))
-                    .value;
-                let is_one = self.ir.with_constant(BinaryOp::Eq, below, 0);
-                let mask = self.ir.select(is_one, zero, mask);
-                self.ir.with_constant(BinaryOp::Add, mask, 1)
-            }
-            ("ilog2", []) => {
-                let (zeros, top) = (self.ir.unary(UnaryOp::LeadingZeros, bits), self.ir.u32(31));
-                return Ok(unsigned(self.ir.binary(BinaryOp::Sub, top, zeros)));
-            }
-            ("rotate_left" | "rotate_right", [count]) => {
-                let back = count.with(self.ir.unary(UnaryOp::Neg, count.value));
-                let (left, right) = if name == "rotate_left" {
-                    (*count, back)
+            (RotateLeft | RotateRight, &[count]) => {
+                let back = self.ir.unary(UnaryOp::Neg, count);
+                let [left, right] = if method == RotateLeft {
+                    [count, back]
                 } else {
-                    (back, *count)
+                    [back, count]
                 };
                 let high = self.operator(Operator::Shl, pattern, left);
                 let low = self.operator(Operator::Shr, pattern, right);
-                let rotated = self.operator(Operator::BitOr, high, low);
-                self.cast(rotated, x.element).value
+                self.ir.binary(BinaryOp::Or, high, low)
             }
-            ("saturating_add" | "saturating_sub", [y]) if spare_bits > 0 => {
-                let exact = self.saturating(name == "saturating_add", x.value, y.value);
-                let limits = if ty == Type::U32 {
-                    [0, 255]
-                } else {
-                    [-128, 127]
-                };
-                let [low, high] = limits.map(|limit| self.int_constant(limit, x.element).value);
+            (SaturatingAdd | SaturatingSub, &[y]) if spare_bits > 0 => {
+                let exact = self.saturating(method == SaturatingAdd, x, y);
+                let limits = if is_unsigned { [0, 255] } else { [-128, 127] };
+                let [low, high] = limits.map(|limit: i32| self.ir.like(x, limit.cast_unsigned()));
                 self.clamp(exact, low, high)
             }
-            ("saturating_add" | "saturating_sub", [y]) => {
-                self.saturating(name == "saturating_add", x.value, y.value)
+            (SaturatingAdd | SaturatingSub, &[y]) => self.saturating(method == SaturatingAdd, x, y),
+            (Pow | WrappingPow, &[exponent]) => self.ir.binary(BinaryOp::Pow, x, exponent),
+            (DivCeil, &[divisor]) if is_unsigned => self.div_ceil(x, divisor),
+            (NextMultipleOf, &[divisor]) if is_unsigned => {
+                let count = self.div_ceil(x, divisor);
+                self.ir.binary(BinaryOp::Mul, count, divisor)
             }
-            ("div_ceil", [divisor]) => self.div_ceil(x.value, divisor.value),
-            ("next_multiple_of", [divisor]) => {
-                let count = self.div_ceil(x.value, divisor.value);
-                self.ir.binary(BinaryOp::Mul, count, divisor.value)
-            }
-            ("rem_euclid", [divisor]) if ty == Type::U32 => {
-                self.operator(Operator::Rem, x, *divisor).value
-            }
-            ("rem_euclid", [divisor]) => self.rem_euclid(x, *divisor),
-            ("div_euclid", [divisor]) => {
-                let quotient = self.operator(Operator::Div, x, *divisor).value;
-                let remainder = self.operator(Operator::Rem, x, *divisor).value;
-                let is_negative = self.ir.binary(BinaryOp::Lt, remainder, zero);
-                let sign = self.int_math("signum", &[*divisor])?.value;
+            (RemEuclid, &[divisor]) if is_unsigned => self.operator(Operator::Rem, x, divisor),
+            (DivEuclid, &[divisor]) if is_unsigned => self.operator(Operator::Div, x, divisor),
+            (RemEuclid, &[divisor]) => self.rem_euclid(x, divisor),
+            (DivEuclid, &[divisor]) => {
+                let quotient = self.operator(Operator::Div, x, divisor);
+                let remainder = self.operator(Operator::Rem, x, divisor);
+                let is_negative = self.ir.with_constant(BinaryOp::Lt, remainder, 0);
+                let sign = self.int_signum(divisor);
                 let step = self.ir.or_zero(is_negative, sign);
                 self.ir.binary(BinaryOp::Sub, quotient, step)
             }
-            _ => return self.no_method(name, x),
+            _ => return self.no_method(method.name(), args[0]),
         };
-        Ok(self.narrow(x.with(value)))
+        Ok(self.ir.cast(value, element))
     }
 
-    /// For `u32`. It never wraps, and range analysis can follow it.
-    pub fn div_ceil(&mut self, x: Value, divisor: Value) -> Value {
+    pub fn int_signum(&mut self, x: Value) -> Value {
+        let [minus_one, one] = [u32::MAX, 1].map(|bits| self.ir.like(x, bits));
+        self.clamp(x, minus_one, one)
+    }
+
+    /// It never wraps, and range analysis can follow it.
+    fn div_ceil(&mut self, x: Value, divisor: Value) -> Value {
         let divisor = self.checked_divisor(x, divisor);
         self.ir.binary(BinaryOp::DivCeil, x, divisor)
     }
 
+    fn next_power_of_two(&mut self, x: Value) -> Value {
+        let at_least_one = self.ir.with_constant(BinaryOp::Max, x, 1);
+        let below = self.ir.with_constant(BinaryOp::Sub, at_least_one, 1);
+        let zeros = self.ir.unary(UnaryOp::LeadingZeros, below);
+        let all = self.ir.like(x, u32::MAX);
+        let mask = self.operator(Operator::Shr, all, zeros);
+        let is_one = self.ir.with_constant(BinaryOp::Eq, below, 0);
+        let mask = self.ir.select(is_one, below, mask);
+        self.ir.with_constant(BinaryOp::Add, mask, 1)
+    }
+
     fn saturating(&mut self, adds: bool, x: Value, y: Value) -> Value {
         use BinaryOp::{Add, Max, Min, Sub};
-        let ty = self.ir.ty(x);
         // Limits the second operand to the room that the first one leaves.
-        let limited = if ty == Type::U32 {
+        let limited = if self.element(x) == ElementType::U32 {
             let room = if adds { self.ir.not(x) } else { x };
             self.ir.binary(Min, y, room)
         } else {
             let [lowest, highest] =
-                [i32::MIN, i32::MAX].map(|limit| self.ir.constant(ty, limit.cast_unsigned()));
+                [i32::MIN, i32::MAX].map(|limit| self.ir.like(x, limit.cast_unsigned()));
             let pivot = if adds { 0 } else { u32::MAX };
             let [below, above] = [Min, Max].map(|op| self.ir.with_constant(op, x, pivot));
-            let (low, high) = if adds {
-                (
-                    self.ir.binary(Sub, lowest, below),
-                    self.ir.binary(Sub, highest, above),
-                )
+            let differences = if adds {
+                [(lowest, below), (highest, above)]
             } else {
-                (
-                    self.ir.binary(Sub, above, highest),
-                    self.ir.binary(Sub, below, lowest),
-                )
+                [(above, highest), (below, lowest)]
             };
+            let [low, high] = differences.map(|(a, b)| self.ir.binary(Sub, a, b));
             self.clamp(y, low, high)
         };
         self.ir.binary(if adds { Add } else { Sub }, x, limited)

@@ -1,10 +1,9 @@
 //! Ranges and loops.
 
 use super::control::{Exit, landed};
-use super::val::Scalar;
 use super::{Flow, Lowering, Place, Stop, Val};
 use crate::element::ElementType;
-use crate::ir::{BinaryOp, Count, Stmt, Type, UnaryOp, Value};
+use crate::ir::{BinaryOp, Count, SiteKind, Stmt, Type, Value};
 use crate::lang::syntax::{Expr, LabelId, Pattern};
 
 /// The most iterations that `#[unroll]` lays out.
@@ -13,7 +12,9 @@ const LONGEST_UNROLL: u32 = 4096;
 /// The values `first`, `first ± step`, and so on, `trips` of them.
 #[derive(Clone)]
 pub struct Steps {
-    first: Scalar,
+    /// The range's own type. The values here are in its register type.
+    element: ElementType,
+    first: Value,
     step: Value,
     descends: bool,
     trips: Value,
@@ -27,20 +28,23 @@ pub struct Steps {
 
 impl Lowering {
     pub fn range(&mut self, start: &Expr, end: &Expr, inclusive: bool) -> Flow {
-        let (start, end) = (self.expr(start)?, self.expr(end)?);
-        Ok(self.steps(self.scalar(&start)?, self.scalar(&end)?.value, inclusive))
+        let start = self.expr(start)?;
+        let end = self.expr(end)?;
+        Ok(self.steps(self.scalar(&start)?, self.scalar(&end)?, inclusive))
     }
 
-    pub fn steps(&mut self, start: Scalar, end: Value, inclusive: bool) -> Val {
+    pub fn steps(&mut self, start: Value, end: Value, inclusive: bool) -> Val {
+        let element = self.element(start);
+        let [start, end] = [start, end].map(|bound| self.ir.widen(bound));
         let is_from_zero =
-            start.element == ElementType::U32 && self.ir.program.constant(start.value) == Some(0);
+            self.ir.ty(start) == Type::U32 && self.ir.program.constant(start) == Some(0);
         let reached = if is_from_zero {
             end
         } else {
-            self.ir.binary(BinaryOp::Max, end, start.value)
+            self.ir.binary(BinaryOp::Max, end, start)
         };
-        let span = self.ir.binary(BinaryOp::Sub, reached, start.value);
-        let mut trips = self.ir.unary(UnaryOp::Cast(Type::U32), span);
+        let span = self.ir.binary(BinaryOp::Sub, reached, start);
+        let mut trips = self.ir.cast(span, ElementType::U32);
         let last = if inclusive {
             trips
         } else {
@@ -48,18 +52,19 @@ impl Lowering {
         };
         if inclusive {
             // A loop of 2^32 turns would wrap to none; it loses its last turn instead.
-            let has_end = self.ir.binary(BinaryOp::Le, start.value, end);
-            let extra = self.ir.unary(UnaryOp::Cast(Type::U32), has_end);
+            let has_end = self.ir.binary(BinaryOp::Le, start, end);
+            let extra = self.ir.cast(has_end, ElementType::U32);
             let bounded = self.ir.with_constant(BinaryOp::Min, trips, u32::MAX - 1);
             trips = self.ir.binary(BinaryOp::Add, bounded, extra);
         }
         Val::Steps(Steps {
+            element,
             first: start,
             step: self.ir.u32(1),
             descends: false,
             trips,
             last,
-            start: start.value,
+            start,
             end,
             inclusive,
         })
@@ -75,10 +80,8 @@ impl Lowering {
 
     pub fn stepped(&mut self, steps: &Steps, by: Value) -> Val {
         let by = self.checked_divisor(steps.trips, by);
-        let (last, step) = (
-            self.ir.binary(BinaryOp::Div, steps.last, by),
-            self.ir.binary(BinaryOp::Mul, steps.step, by),
-        );
+        let last = self.ir.binary(BinaryOp::Div, steps.last, by);
+        let step = self.ir.binary(BinaryOp::Mul, steps.step, by);
         let trips = if steps.inclusive {
             let bounded = self.ir.with_constant(BinaryOp::Min, last, u32::MAX - 1);
             let extra = self.ir.with_constant(BinaryOp::Min, steps.trips, 1);
@@ -94,20 +97,15 @@ impl Lowering {
         })
     }
 
-    fn nth(&mut self, steps: &Steps, n: Value) -> Scalar {
+    fn nth(&mut self, steps: &Steps, n: Value) -> Value {
         let distance = self.ir.binary(BinaryOp::Mul, n, steps.step);
-        let distance = self
-            .ir
-            .unary(UnaryOp::Cast(Type::of(steps.first.element)), distance);
-        steps.first.with(self.ir.binary(
-            if steps.descends {
-                BinaryOp::Sub
-            } else {
-                BinaryOp::Add
-            },
-            steps.first.value,
-            distance,
-        ))
+        let distance = self.ir.cast(distance, self.element(steps.first));
+        let op = if steps.descends {
+            BinaryOp::Sub
+        } else {
+            BinaryOp::Add
+        };
+        self.ir.binary(op, steps.first, distance)
     }
 
     pub fn repeat_forever(&mut self, id: LabelId, body: &Expr) -> Flow {
@@ -122,6 +120,7 @@ impl Lowering {
         body: impl FnOnce(&mut Self) -> Flow,
     ) -> Flow<Exit> {
         let label = self.ir.label();
+        let site = self.site(SiteKind::Plain);
         self.frame.exits.extend([
             Exit::new(id, false, Stmt::Break(label)),
             Exit::new(id, true, Stmt::Continue(label)),
@@ -129,7 +128,12 @@ impl Lowering {
         self.ir.open();
         landed(body(self))?;
         let body = self.ir.close();
-        self.ir.push(Stmt::Loop { label, count, body });
+        self.ir.push(Stmt::Loop {
+            label,
+            site,
+            count,
+            body,
+        });
         self.frame.exits.pop();
         self.frame.exits.pop().ok_or(Stop::Jumped)
     }
@@ -154,7 +158,7 @@ impl Lowering {
         let turn = |this: &mut Self, n: Value| {
             let item = match &source {
                 Place::Value(Val::Steps(steps)) => this.step_value(steps, n),
-                array => match this.index(array.clone(), &Val::u32(n))? {
+                array => match this.index(array.clone(), &Val::Item(n))? {
                     place if by_reference => Val::Ref(Box::new(place)),
                     place => this.read(&place)?,
                 },
@@ -188,24 +192,18 @@ impl Lowering {
     /// The `n`th value of a range, with the fact that it lies in the range.
     fn step_value(&mut self, steps: &Steps, n: Value) -> Val {
         let item = self.nth(steps, n);
-        let from_start = self.ir.binary(BinaryOp::Le, steps.start, item.value);
+        let from_start = self.ir.binary(BinaryOp::Le, steps.start, item);
         let before_end = self.ir.binary(
             if steps.inclusive {
                 BinaryOp::Le
             } else {
                 BinaryOp::Lt
             },
-            item.value,
+            item,
             steps.end,
         );
-        self.assume(from_start);
-        self.assume(before_end);
-        Val::Scalar(item)
-    }
-
-    pub fn assume(&mut self, fact: Value) {
-        if self.ir.program.constant(fact).is_none() {
-            self.ir.push(Stmt::Assume(fact));
-        }
+        self.ir.assume(from_start);
+        self.ir.assume(before_end);
+        Val::Item(self.ir.cast(item, steps.element))
     }
 }

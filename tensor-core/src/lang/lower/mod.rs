@@ -17,23 +17,34 @@ mod loops;
 mod math;
 mod methods;
 mod operators;
-mod overwrite;
+mod parameters;
 mod pattern;
 mod place;
 mod print;
+mod shared;
 mod tensors;
 mod val;
 
 pub use arguments::{Argument, ExtentPlan, FAULT_SLOT_WORD, GRID_WORD, HEADER_WORDS};
-pub use entry::{LARGEST_EXTENT, Lowered, lower};
+pub use entry::{LARGEST_EXTENT, Lowered, Relations, lower};
+
+use std::cell::OnceCell;
+use std::rc::Rc;
+
+use rustc_hash::FxHashMap;
 
 use super::hidden::Body;
 use crate::error::{Error, Location};
-use crate::ir::{Block, Builder, Site, SiteKind, Target, Value};
+use crate::ir::{Builder, Site, SiteKind, Target, Value};
 use control::Exit;
-use place::Place;
+use place::{Place, Tables};
 use tensors::Indexed;
 use val::Val;
+
+/// The most statements that a kernel may come to, with its helpers inlined and its loops unrolled.
+const MOST_STATEMENTS: usize = 1 << 17;
+/// The most expressions that are evaluated on the way, those that are constant included.
+const MOST_STEPS: usize = 1 << 20;
 
 /// Why an expression has no value.
 enum Stop {
@@ -44,9 +55,16 @@ enum Stop {
 
 type Flow<T = Val> = Result<T, Stop>;
 
+/// A function with its generic arguments.
+struct Instance {
+    body: Body,
+    /// Each is built when it is first mentioned.
+    constants: Vec<OnceCell<Val>>,
+}
+
 /// One function that is being inlined.
 struct Frame {
-    body: Body,
+    instance: Rc<Instance>,
     locals: Vec<Option<Place>>,
     exits: Vec<Exit>,
     line: u32,
@@ -58,21 +76,30 @@ struct Lowering {
     frame: Frame,
     /// How many helpers deep the current frame is.
     depth: u32,
+    steps: usize,
+    /// By the address of the function that makes the body.
+    helpers: FxHashMap<usize, Rc<Instance>>,
     /// The kernel's tensor and shape parameters.
-    indexed: Vec<Indexed>,
+    indexed: Vec<Rc<Indexed>>,
     dimensions: Vec<(&'static str, Value)>,
-    /// Fills the constant tables, before anything else runs.
-    prologue: Block,
-    tile_items: Vec<overwrite::TileItem>,
+    tables: Tables,
+}
+
+impl Instance {
+    fn new(body: Body) -> Rc<Self> {
+        let constants = vec![OnceCell::new(); body.constants.len()];
+        Rc::new(Self { body, constants })
+    }
 }
 
 impl Frame {
-    fn new(body: Body) -> Self {
+    fn new(instance: Rc<Instance>) -> Self {
+        let function = instance.body.function;
         Self {
-            locals: vec![None; body.function.locals as usize],
+            instance,
+            locals: vec![None; function.locals as usize],
             exits: Vec::new(),
-            line: body.function.line,
-            body,
+            line: function.line,
         }
     }
 }
@@ -80,7 +107,7 @@ impl Frame {
 impl Lowering {
     fn location(&self) -> Location {
         Location {
-            file: self.frame.body.function.file,
+            file: self.frame.instance.body.function.file,
             line: self.frame.line,
         }
     }
@@ -97,6 +124,22 @@ impl Lowering {
             problem: problem.into(),
             fix,
         })))
+    }
+
+    /// Counts work that is about to be done, and refuses a kernel that has grown too large.
+    fn spend(&mut self, steps: usize) -> Flow<()> {
+        self.steps += steps;
+        let excess = if self.ir.size() > MOST_STATEMENTS {
+            format!("has over {MOST_STATEMENTS} operations")
+        } else if self.steps > MOST_STEPS {
+            format!("evaluates over {MOST_STEPS} expressions")
+        } else {
+            return Ok(());
+        };
+        self.fail(
+            format!("the kernel is too large: with its helpers inlined and its loops unrolled, it {excess}"),
+            "remove an `#[unroll]`, or call helpers from a loop in place of repeating the calls",
+        )
     }
 
     /// For a value that is not of the kind that its use needs.

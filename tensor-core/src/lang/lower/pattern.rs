@@ -69,16 +69,16 @@ impl Lowering {
                 let val = self.read(&self.follow(subject).0)?;
                 let subject = self.scalar(&val)?;
                 let bound = match *bound {
-                    Bound::Int(value) => self.int_constant(value, subject.element),
-                    Bound::Float(bits) => self.float_constant(bits, subject.element),
+                    Bound::Int(value) => self.int_constant(value, self.element(subject)),
+                    Bound::Float(bits) => self.float_constant(bits, self.element(subject)),
                     Bound::Constant(index) => match self.constant(index)? {
-                        Val::Scalar(scalar) => scalar,
+                        Val::Item(constant) => constant,
                         _ => {
                             return self.unsupported("matching on a constant that is not a number");
                         }
                     },
                 };
-                outcome = self.compare(*operator, subject.value, bound.value);
+                outcome = self.compare(*operator, subject, bound);
             }
         }
         Ok(outcome)
@@ -100,22 +100,14 @@ impl Lowering {
                 .into_iter()
                 .for_each(|(memory, _)| self.ir.program.memories[memory.index()].name = name);
         }
-        let holds_values = |val: &Val| {
-            val.lanes().is_some_and(|lanes| {
-                lanes
-                    .iter()
-                    .any(|lane| self.ir.program.constant(lane.value).is_none())
-            })
-        };
+        let holds_values = |val: &Val| self.is_run_time(val);
         if mutable
             || val.contains(&|part| matches!(part, Val::Array(_)) && part.contains(&holds_values))
         {
             return self.spill(&val, name).map(Place::Slot);
         }
-        for lane in val.lanes().unwrap_or_default() {
-            if !self.ir.program[lane.value].op.is_leaf() {
-                self.ir.name(lane.value, Some(name));
-            }
+        if let Val::Item(value) = val {
+            self.ir.name(value, Some(name));
         }
         Ok(Place::Value(val))
     }

@@ -3,10 +3,14 @@
 use std::cell::OnceCell;
 use std::rc::Rc;
 
+use rustc_hash::FxHashMap;
+
 use super::cell::{Cell, Slot};
-use super::val::{Scalar, position};
+use super::tensors::PastEdge;
+use super::val::position;
 use super::{Flow, Lowering, Stop, Val};
-use crate::ir::{BinaryOp, SiteKind, Type, UnaryOp, Value};
+use crate::element::ElementType;
+use crate::ir::{BinaryOp, Block, SiteKind, Type, Value};
 use crate::lang::syntax::{Expr, Member};
 
 #[derive(Clone)]
@@ -18,6 +22,15 @@ pub enum Place {
     Lane(Box<Place>, Value, Value),
     /// A variable whose structure is known once it is first assigned.
     Deferred(Rc<OnceCell<Slot>>, &'static str),
+}
+
+/// The constant arrays that are indexed at run time.
+#[derive(Default)]
+pub struct Tables {
+    /// Fills them, before anything else runs.
+    pub prologue: Block,
+    /// By the array's address, which stays taken while the array is kept here.
+    slots: FxHashMap<*const Val, (Val, Slot)>,
 }
 
 impl Place {
@@ -76,21 +89,21 @@ impl Lowering {
     pub fn read(&mut self, place: &Place) -> Flow {
         match place {
             Place::Value(val) => Ok(val.clone()),
-            Place::Slot(slot) => Ok(self.read_slot(slot)),
+            Place::Slot(slot) => self.read_slot(slot),
             Place::Deferred(slot, _) => match slot.get() {
-                Some(slot) => Ok(self.read_slot(slot)),
+                Some(slot) => self.read_slot(slot),
                 // rustc has seen an assignment on every path, so no path leads here.
                 None => Err(Stop::Jumped),
             },
             Place::Lane(line, lane, _) => {
                 let line = self.read(line)?;
-                let lanes = self.lanes(&line)?;
-                let mut chosen = self.ir.constant(Type::of(lanes[0].element), 0);
+                let lanes = self.ir.split(self.item(&line)?);
+                let mut chosen = self.ir.like(lanes[0], 0);
                 for (place, candidate) in (0..).zip(lanes) {
                     let is_this = self.ir.with_constant(BinaryOp::Eq, *lane, place);
-                    chosen = self.ir.select(is_this, candidate.value, chosen);
+                    chosen = self.ir.select(is_this, candidate, chosen);
                 }
-                Ok(Val::Scalar(lanes[0].with(chosen)))
+                Ok(Val::Item(chosen))
             }
         }
     }
@@ -103,7 +116,7 @@ impl Lowering {
                 let slot = match deferred.get() {
                     Some(slot) => slot,
                     None => {
-                        let cell = self.local_cell(val, name, 1)?;
+                        let cell = self.local_cell(val, name, &[])?;
                         let slot = self.whole(cell, name);
                         deferred.get_or_init(|| slot)
                     }
@@ -111,21 +124,23 @@ impl Lowering {
                 self.write_slot(slot, val, false)
             }
             Place::Lane(line, lane, guard) => {
-                let (old, new) = (self.read(line)?, self.scalar(val)?);
-                let mut lanes: Vec<Scalar> = self.lanes(&old)?.to_vec();
+                let old = self.read(line)?;
+                let new = self.scalar(val)?;
+                let mut lanes = self.ir.split(self.item(&old)?);
                 for (place, slot) in (0..).zip(&mut lanes) {
                     let is_this = self.ir.with_constant(BinaryOp::Eq, *lane, place);
                     let is_this = self.ir.and(is_this, *guard);
-                    slot.value = self.ir.select(is_this, new.value, slot.value);
+                    *slot = self.ir.select(is_this, new, *slot);
                 }
-                self.write(line, &Val::Line(lanes))
+                let changed = self.ir.join(&lanes);
+                self.write(line, &Val::Item(changed))
             }
         }
     }
 
     /// New variables that hold `val`.
     pub fn spill(&mut self, val: &Val, name: &'static str) -> Flow<Slot> {
-        let cell = self.local_cell(val, name, 1)?;
+        let cell = self.local_cell(val, name, &[])?;
         let slot = self.whole(cell, name);
         self.write_slot(&slot, val, true)?;
         Ok(slot)
@@ -149,7 +164,7 @@ impl Lowering {
                 } else {
                     &[]
                 };
-                let mut parts = self.inner_slots(&slot);
+                let mut parts = self.inner_slots(&slot)?;
                 position(member, names.iter().map(|field| field.0), parts.len())
                     .map(|place| Place::Slot(parts.swap_remove(place)))
             }
@@ -160,20 +175,14 @@ impl Lowering {
 
     /// The number of items of an array, or of lanes of a line.
     pub fn length(&self, place: &Place) -> Option<u32> {
+        let lanes = |ty: Type| ty.is_line().then(|| ty.lanes());
         match place {
             Place::Value(Val::Array(items)) => Some(items.len() as u32),
-            Place::Value(Val::Line(lanes)) => Some(lanes.len() as u32),
-            Place::Slot(slot) => match &*slot.cell {
-                Cell::Array(_, len)
-                | Cell::Memory {
-                    lanes: Some(len), ..
-                } => Some(*len),
-                Cell::Variables {
-                    element,
-                    is_line: true,
-                    packed,
-                    variables,
-                } => Some(variables.len() as u32 * if *packed { element.per_word() } else { 1 }),
+            Place::Value(Val::Item(line)) => lanes(self.ir.ty(*line)),
+            Place::Slot(slot) => match *slot.cell {
+                Cell::Array(_, len) => Some(len),
+                Cell::Memory { lanes, .. } if slot.lane.is_none() => lanes,
+                Cell::Variable(variable) => lanes(self.ir.program[variable].ty),
                 _ => None,
             },
             _ => None,
@@ -186,15 +195,15 @@ impl Lowering {
             Val::Tuple(only) if only.len() == 1 => &only[0],
             _ => index,
         };
-        Ok(self
-            .ir
-            .unary(UnaryOp::Cast(Type::U32), self.scalar(index)?.value))
+        Ok(self.ir.cast(self.scalar(index)?, ElementType::U32))
     }
 
     pub fn index(&mut self, base: Place, index: &Val) -> Flow<Place> {
         let base = self.follow(base).0;
         if let Place::Value(Val::Indexed(tensor)) = base {
-            return self.tensor_item(tensor, index, true).map(Place::Slot);
+            return self
+                .tensor_item(tensor, index, PastEdge::Fault)
+                .map(Place::Slot);
         }
         let Some(len) = self.length(&base) else {
             return self.unsupported("indexing this");
@@ -217,45 +226,41 @@ impl Lowering {
             // No item shows what structure to go on with, and whoever gets here has faulted.
             return Err(Stop::Jumped);
         }
-        let slot = match (base, self.ir.program.constant(index)) {
-            (Place::Value(Val::Array(mut items)), Some(place)) if place < len => {
-                return Ok(Place::Value(items.swap_remove(place as usize)));
+        let mut slot = match (base, self.ir.program.constant(index)) {
+            (Place::Value(Val::Array(items)), Some(place)) if place < len => {
+                return Ok(Place::Value(items[place as usize].clone()));
             }
-            (Place::Value(array @ Val::Array(_)), _) => self.table(&array)?,
-            (Place::Slot(slot), _) if !matches!(*slot.cell, Cell::Variables { .. }) => slot,
+            (Place::Value(Val::Array(items)), _) => self.table(items)?,
+            (Place::Slot(slot), _) if !matches!(*slot.cell, Cell::Variable(_)) => slot,
             (line, _) => return Ok(Place::Lane(Box::new(line), index, ok)),
         };
-        let cell = match &*slot.cell {
-            Cell::Memory { memory, .. } => Rc::new(Cell::Memory {
-                memory: *memory,
-                lanes: None,
-            }),
-            Cell::Array(item, _) => item.clone(),
+        match &*slot.cell.clone() {
+            Cell::Memory { .. } => slot.lane = Some(index),
+            Cell::Array(item, _) => {
+                slot.cell = item.clone();
+                slot.indices.push(index);
+            }
             _ => return self.unsupported("indexing this"),
-        };
-        Ok(Place::Slot(Slot {
-            cell,
-            index: self.ir.scaled_add(slot.index, len, index),
-            guard: self.ir.and(slot.guard, ok),
-            name,
-        }))
+        }
+        slot.guard = self.ir.and(slot.guard, ok);
+        Ok(Place::Slot(Slot { name, ..slot }))
     }
 
     /// Puts an array where it can be indexed at run time; a constant one is filled only once.
-    fn table(&mut self, array: &Val) -> Flow<Slot> {
-        let varies = |val: &Val| match val.lanes() {
-            Some(lanes) => lanes
-                .iter()
-                .any(|lane| self.ir.program.constant(lane.value).is_none()),
-            None => matches!(val, Val::Fragment(..)),
-        };
-        if array.contains(&varies) {
-            return self.spill(array, "table");
+    fn table(&mut self, items: Rc<[Val]>) -> Flow<Slot> {
+        let address = items.as_ptr();
+        if let Some((_, slot)) = self.tables.slots.get(&address) {
+            return Ok(slot.clone());
+        }
+        let array = Val::Array(items);
+        if array.contains(&|val| self.is_run_time(val) || matches!(val, Val::Fragment(..))) {
+            return self.spill(&array, "table");
         }
         self.ir.open();
-        let slot = self.spill(array, "table");
-        let fill = self.ir.close();
-        self.prologue.extend(fill);
-        slot
+        let slot = self.spill(&array, "table");
+        self.tables.prologue.extend(self.ir.close());
+        let slot = slot?;
+        self.tables.slots.insert(address, (array, slot.clone()));
+        Ok(slot)
     }
 }

@@ -1,15 +1,16 @@
 //! `println!`, whose arguments are taken apart into scalars and the text between them.
 
 use super::{Flow, Lowering, Val};
-use crate::ir::{Format, Stmt, Value};
+use crate::ir::{Builder, Format, Stmt, Value};
 use crate::lang::syntax::Expr;
 
 impl Lowering {
     pub fn print(&mut self, pieces: &[&str], formats: &[Format], args: &[Expr]) -> Flow {
-        let (mut texts, mut values) = (vec![pieces[0].to_owned()], Vec::new());
+        let mut texts = vec![pieces[0].to_owned()];
+        let mut values = Vec::new();
         for ((val, &format), piece) in self.exprs(args)?.iter().zip(formats).zip(&pieces[1..]) {
             let mut scalars = Vec::new();
-            spell(val, &mut texts, &mut scalars);
+            spell(&mut self.ir, val, &mut texts, &mut scalars);
             values.extend(scalars.into_iter().map(|scalar| (scalar, format)));
             append(&mut texts, piece);
         }
@@ -28,16 +29,19 @@ fn append(texts: &mut [String], text: &str) {
 }
 
 /// Lays out a value as `Debug` would, leaving a gap for each scalar.
-fn spell(val: &Val, texts: &mut Vec<String>, values: &mut Vec<Value>) {
+fn spell(ir: &mut Builder, val: &Val, texts: &mut Vec<String>, values: &mut Vec<Value>) {
     let (open, close, parts): (_, _, Vec<(&str, Val)>) = match val {
-        Val::Scalar(scalar) => {
-            values.push(scalar.value);
+        &Val::Item(scalar) if !ir.ty(scalar).is_line() => {
+            values.push(scalar);
             return texts.push(String::new());
         }
-        Val::Line(lanes) => (
+        &Val::Item(line) => (
             "[",
             "]",
-            lanes.iter().map(|lane| ("", Val::Scalar(*lane))).collect(),
+            ir.split(line)
+                .into_iter()
+                .map(|lane| ("", Val::Item(lane)))
+                .collect(),
         ),
         Val::Struct(fields) => ("{ ", " }", fields.clone()),
         Val::Array(items) => (
@@ -60,7 +64,7 @@ fn spell(val: &Val, texts: &mut Vec<String>, values: &mut Vec<Value>) {
         if !name.is_empty() {
             append(texts, &format!("{name}: "));
         }
-        spell(part, texts, values);
+        spell(ir, part, texts, values);
     }
     append(texts, close);
 }

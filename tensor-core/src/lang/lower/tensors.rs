@@ -1,20 +1,17 @@
-//! Indexing tensor parameters: bounds, tiles, strides and lines.
+//! Indexing tensor parameters: bounds, tiles and lines.
 
 use std::rc::Rc;
 
+use smallvec::SmallVec;
+
 use super::cell::{Cell, Slot};
-use super::entry::Position;
-use super::overwrite::TileItem;
 use super::{Flow, Lowering, Val};
-use crate::element::ElementType;
-use crate::ir::{BinaryOp, Memory, SiteKind, Value};
+use crate::ir::{Access, Address, Axes, BinaryOp, Memory, Operation, Run, SiteKind, Value};
 use crate::lang::hidden::Intrinsic;
 
 #[derive(Clone, Copy)]
 pub struct Axis {
     pub extent: Value,
-    /// In elements.
-    pub stride: Value,
     /// This invocation's index under `#[each]`, or this workgroup's origin under `#[tile]`.
     pub position: Value,
     /// The size of the tile that indices are relative to.
@@ -22,35 +19,37 @@ pub struct Axis {
 }
 
 /// A tensor or shape parameter.
-#[derive(Clone)]
 pub struct Indexed {
     pub name: &'static str,
     pub memory: Option<Memory>,
     pub line_size: Option<u32>,
     pub axes: Vec<Axis>,
-    pub offset: Value,
     /// The axis with stride 1.
     pub unit_axis: Option<usize>,
     /// Divides the offset, the unit axis's extent and the other strides.
     pub alignment: u32,
-    /// For a contiguous tensor in an `#[each]` kernel: the invocation's place, which may be its address.
-    pub grid: Option<Rc<Position>>,
+}
+
+/// What it means to index past a tensor's edge, where no tile explains it.
+#[derive(Clone, Copy, PartialEq)]
+pub enum PastEdge {
+    Fault,
+    Nothing,
 }
 
 /// Absolute indices, and whether they lie in the tensor.
 struct Located {
-    indices: Vec<Value>,
+    indices: SmallVec<[Value; 2]>,
     guard: Value,
 }
 
 impl Indexed {
-    /// How many elements one step along `axis` covers, in an access of `width` along `along`.
-    fn step(axis: usize, along: usize, width: u32) -> u32 {
-        if axis == along { width } else { 1 }
-    }
-
-    fn last(&self) -> usize {
-        self.axes.len().saturating_sub(1)
+    /// What one item is.
+    fn run(&self) -> Run {
+        Run {
+            axis: self.axes.len().saturating_sub(1) as u8,
+            len: self.line_size.unwrap_or(1),
+        }
     }
 
     fn axis(&self, axis: i32) -> usize {
@@ -70,40 +69,38 @@ impl Lowering {
         }
     }
 
-    /// Resolves indices that count runs of `width` along axis `along`. Leaving a tile is always a
-    /// fault; leaving the tensor is one if `strict`, and if no tile explains it.
+    /// Resolves indices that count runs. Leaving a tile is always a fault.
     fn locate(
         &mut self,
         tensor: &Indexed,
         indices: &[Value],
-        (along, width): (usize, u32),
-        strict: bool,
+        run: Run,
+        past_edge: PastEdge,
     ) -> Located {
         let mut located = Located {
-            indices: Vec::new(),
+            indices: SmallVec::new(),
             guard: self.ir.bool(true),
         };
         for (number, (axis, &index)) in tensor.axes.iter().zip(indices).enumerate() {
-            let step = Indexed::step(number, along, width);
-            let (mut absolute, extent) = (index, self.divided(axis.extent, step));
+            let step = run.step(number);
+            let extent = self.divided(axis.extent, step);
             let kind = SiteKind::Index {
                 name: tensor.name,
                 axis: Some(number),
                 in_tile: axis.tile.is_some(),
             };
+            let mut absolute = index;
             if let Some(tile) = axis.tile {
                 let bound = self.ir.u32(tile / step);
-                let (inside, site) = (
-                    self.ir.binary(BinaryOp::Lt, index, bound),
-                    self.site(kind.clone()),
-                );
+                let inside = self.ir.binary(BinaryOp::Lt, index, bound);
+                let site = self.site(kind.clone());
                 self.ir.check(inside, index, bound, site);
                 located.guard = self.ir.and(located.guard, inside);
                 let origin = self.divided(axis.position, step);
                 absolute = self.ir.binary(BinaryOp::Add, origin, index);
             }
             let inside = self.ir.binary(BinaryOp::Lt, absolute, extent);
-            if strict && axis.tile.is_none() {
+            if past_edge == PastEdge::Fault && axis.tile.is_none() {
                 let site = self.site(kind);
                 self.ir.check(inside, index, extent, site);
             }
@@ -113,40 +110,6 @@ impl Lowering {
         located
     }
 
-    /// The place in memory, in runs of `width`, which lie along the unit axis.
-    fn address(
-        &mut self,
-        tensor: &Indexed,
-        indices: &[Value],
-        (along, width): (usize, u32),
-    ) -> Value {
-        if let Some(Position {
-            indices: own,
-            counts: extents,
-            flat,
-        }) = tensor.grid.as_deref()
-            && own == indices
-        {
-            let mut axes = tensor.axes.iter().zip(extents).enumerate();
-            if axes.all(|(number, (axis, extent))| {
-                self.divided(axis.extent, Indexed::step(number, along, width)) == *extent
-            }) {
-                return *flat;
-            }
-        }
-        let mut address = self.divided(tensor.offset, width);
-        for (number, (axis, &index)) in tensor.axes.iter().zip(indices).enumerate() {
-            let stride = if number == along && width > 1 {
-                axis.stride
-            } else {
-                self.divided(axis.stride, width)
-            };
-            let distance = self.ir.binary(BinaryOp::Mul, index, stride);
-            address = self.ir.binary(BinaryOp::Add, address, distance);
-        }
-        address
-    }
-
     fn memory_of(&self, tensor: &Indexed) -> Flow<Memory> {
         tensor
             .memory
@@ -154,41 +117,23 @@ impl Lowering {
     }
 
     /// The item at `index`.
-    pub fn tensor_item(&mut self, tensor: usize, index: &Val, strict: bool) -> Flow<Slot> {
-        let (tensor, indices) = (self.indexed[tensor].clone(), self.indices(index)?);
-        let run = (tensor.last(), tensor.line_size.unwrap_or(1));
-        let located = self.locate(&tensor, &indices, run, strict);
-        let slot = self.item_at(&tensor, &located)?;
-        let axes = tensor.axes.iter().zip(indices).enumerate();
-        let place = axes.map(|(number, (axis, index))| {
-            Some((index, axis.tile? / Indexed::step(number, run.0, run.1)))
-        });
-        if let (Some(place), Some(memory)) = (place.collect(), tensor.memory) {
-            self.tile_items.push(TileItem {
-                memory,
-                index: slot.index,
-                guard: slot.guard,
-                lanes: run.1,
-                place,
-            });
-        }
-        Ok(slot)
+    pub fn tensor_item(&mut self, tensor: usize, index: &Val, past_edge: PastEdge) -> Flow<Slot> {
+        let tensor = self.indexed[tensor].clone();
+        let indices = self.indices(index)?;
+        self.item_at(&tensor, &indices, past_edge)
     }
 
-    fn item_at(&mut self, tensor: &Indexed, located: &Located) -> Flow<Slot> {
+    fn item_at(&mut self, tensor: &Indexed, indices: &[Value], past_edge: PastEdge) -> Flow<Slot> {
+        let Located { indices, guard } = self.locate(tensor, indices, tensor.run(), past_edge);
         let cell = Rc::new(Cell::Memory {
             memory: self.memory_of(tensor)?,
             lanes: tensor.line_size,
         });
-        let index = self.address(
-            tensor,
-            &located.indices,
-            (tensor.last(), tensor.line_size.unwrap_or(1)),
-        );
         Ok(Slot {
             cell,
-            index,
-            guard: located.guard,
+            indices,
+            lane: None,
+            guard,
             name: tensor.name,
         })
     }
@@ -200,13 +145,14 @@ impl Lowering {
         index: &Val,
         along: usize,
         lanes: u32,
-    ) -> Flow<(Vec<(Value, Value)>, u32)> {
+    ) -> Flow<Vec<Access>> {
         if !matches!(lanes, 1 | 2 | 4 | 8) || tensor.axes.is_empty() {
             return self.fail(
                 format!("this tensor has no lines of {lanes}"),
                 "use 1, 2, 4 or 8, on a tensor with at least one axis",
             );
         }
+        let memory = self.memory_of(tensor)?;
         let mut width = if tensor.unit_axis == Some(along) {
             tensor.alignment.min(lanes)
         } else {
@@ -215,30 +161,71 @@ impl Lowering {
         if let Some(tile) = tensor.axes[along].tile {
             width = width.min(1 << tile.trailing_zeros());
         }
-        let mut indices = self.indices(index)?;
-        let (line, count) = (indices[along], lanes / width);
-        // An index so large that scaling it would wrap must stay out of range.
-        let bounded = if count > 1 {
-            self.ir
-                .with_constant(BinaryOp::Min, line, u32::MAX / count - 1)
-        } else {
-            line
+        let run = Run {
+            axis: along as u8,
+            len: width,
         };
+        let mut indices = self.indices(index)?;
+        let count = lanes / width;
+        let mut line = indices[along];
+        if count > 1 {
+            // An index so large that scaling it would wrap must stay out of range.
+            line = self
+                .ir
+                .with_constant(BinaryOp::Min, line, u32::MAX / count - 1);
+        }
         let pieces = (0..count).map(|piece| {
             let piece = self.ir.u32(piece);
-            indices[along] = self.ir.scaled_add(bounded, count, piece);
-            let located = self.locate(tensor, &indices, (along, width), false);
-            (
-                self.address(tensor, &located.indices, (along, width)),
-                located.guard,
+            indices[along] = self.ir.scaled_add(line, count, piece);
+            let Located { indices, guard } = self.locate(tensor, &indices, run, PastEdge::Nothing);
+            self.access(
+                memory,
+                Address::Axes(Axes {
+                    indices,
+                    run,
+                    lane: None,
+                }),
+                guard,
             )
         });
-        Ok((pieces.collect(), width))
+        Ok(pieces.collect())
+    }
+
+    fn read_line(
+        &mut self,
+        tensor: &Indexed,
+        index: &Val,
+        along: usize,
+        lanes: u32,
+    ) -> Flow<Value> {
+        let pieces = self.line_pieces(tensor, index, along, lanes)?;
+        let width = Some(lanes / pieces.len() as u32).filter(|&width| width > 1);
+        let mut lanes = Vec::new();
+        for access in pieces {
+            let piece = self.load(access, width);
+            lanes.extend(self.ir.split(piece));
+        }
+        Ok(self.ir.join(&lanes))
+    }
+
+    fn write_line(&mut self, tensor: &Indexed, index: &Val, along: usize, line: Value) -> Flow<()> {
+        let lanes = self.ir.split(line);
+        let pieces = self.line_pieces(tensor, index, along, lanes.len() as u32)?;
+        for (run, access) in lanes.chunks(lanes.len() / pieces.len()).zip(pieces) {
+            let piece = if let [only] = run {
+                *only
+            } else {
+                self.ir.join(run)
+            };
+            self.store(access, piece);
+        }
+        Ok(())
     }
 
     pub fn element_count(&mut self, tensor: usize) -> Val {
         let one = self.ir.u32(1);
-        Val::u32(self.indexed[tensor].axes.iter().fold(one, |count, axis| {
+        let axes = self.indexed[tensor].axes.iter();
+        Val::Item(axes.fold(one, |count, axis| {
             self.ir.binary(BinaryOp::Mul, count, axis.extent)
         }))
     }
@@ -246,83 +233,53 @@ impl Lowering {
     pub fn tensor_method(
         &mut self,
         number: usize,
-        name: &str,
+        method: Operation,
         intrinsic: &Intrinsic,
         args: &[Val],
     ) -> Flow {
         let tensor = self.indexed[number].clone();
         let axis = tensor.axis(intrinsic.axis);
-        let own = Located {
-            indices: tensor.axes.iter().map(|axis| axis.position).collect(),
-            guard: self.ir.bool(true),
-        };
-        Ok(match (name, args) {
-            ("extent", []) => Val::u32(tensor.axes[axis].extent),
-            ("extents", []) => Val::Tuple(
-                tensor
-                    .axes
-                    .iter()
-                    .map(|axis| Val::u32(axis.extent))
-                    .collect(),
-            ),
-            ("index" | "origin", []) => Val::Tuple(own.indices.into_iter().map(Val::u32).collect()),
-            ("has_unit_stride", []) => Val::bool(self.ir.bool(tensor.unit_axis == Some(axis))),
-            ("axis", []) => {
-                let end = self.divided(
-                    tensor.axes[axis].extent,
-                    Indexed::step(axis, tensor.last(), tensor.line_size.unwrap_or(1)),
-                );
-                let start = self.int_constant(0, ElementType::U32);
+        let own = Vec::from_iter(tensor.axes.iter().map(|axis| axis.position));
+        Ok(match (method, args) {
+            (Operation::Extent, []) => Val::Item(tensor.axes[axis].extent),
+            (Operation::Extents, []) => Val::tuple_of(tensor.axes.iter().map(|axis| axis.extent)),
+            (Operation::Index | Operation::Origin, []) => Val::tuple_of(own),
+            (Operation::HasUnitStride, []) => {
+                Val::Item(self.ir.bool(tensor.unit_axis == Some(axis)))
+            }
+            (Operation::Axis, []) => {
+                let start = self.ir.u32(0);
+                let end = self.divided(tensor.axes[axis].extent, tensor.run().step(axis));
                 self.steps(start, end, false)
             }
-            ("read", []) => {
-                let slot = self.item_at(&tensor, &own)?;
-                self.read_slot(&slot)
+            (Operation::Read, []) => {
+                let slot = self.item_at(&tensor, &own, PastEdge::Nothing)?;
+                self.read_slot(&slot)?
             }
-            ("write", [val]) => {
-                let slot = self.item_at(&tensor, &own)?;
+            (Operation::Write, [val]) => {
+                let slot = self.item_at(&tensor, &own, PastEdge::Nothing)?;
                 self.write_slot(&slot, val, false)?;
                 Val::UNIT
             }
-            ("get_or", [index, default]) => {
-                let slot = self.tensor_item(number, index, false)?;
-                let operands = [self.read_slot(&slot), default.clone()];
-                self.lane_by_lane(&operands, |this, lanes| {
-                    // A load that is out of range gives zero by itself.
-                    let is_zero = this.ir.program.constant(lanes[1].value) == Some(0);
-                    Ok(if is_zero {
-                        lanes[0]
-                    } else {
-                        lanes[0].with(this.ir.select(slot.guard, lanes[0].value, lanes[1].value))
-                    })
-                })?
+            (Operation::GetOr, [index, default]) => {
+                let slot = self.tensor_item(number, index, PastEdge::Nothing)?;
+                let found = self.read_slot(&slot)?;
+                let default = self.item(default)?;
+                // A load that is out of range gives zero by itself.
+                if self.ir.program.constant(default) == Some(0) {
+                    return Ok(found);
+                }
+                Val::Item(self.ir.select(slot.guard, self.item(&found)?, default))
             }
-            ("line" | "line_along", [index]) => {
+            (Operation::Line | Operation::LineAlong, [index]) => {
                 self.check_line_size(intrinsic.len)?;
-                let (memory, (pieces, width)) = (
-                    self.memory_of(&tensor)?,
-                    self.line_pieces(&tensor, index, axis, intrinsic.len as u32)?,
-                );
-                Val::Line(
-                    pieces
-                        .into_iter()
-                        .flat_map(|(index, guard)| self.load(memory, index, guard, width))
-                        .collect(),
-                )
+                Val::Item(self.read_line(&tensor, index, axis, intrinsic.len as u32)?)
             }
-            ("write_line", [index, Val::Line(lanes)]) => {
-                let (memory, (pieces, width)) = (
-                    self.memory_of(&tensor)?,
-                    self.line_pieces(&tensor, index, axis, lanes.len() as u32)?,
-                );
-                let runs = lanes.chunks(width as usize);
-                pieces
-                    .into_iter()
-                    .zip(runs)
-                    .for_each(|((index, guard), run)| self.store(memory, index, guard, run));
+            (Operation::WriteLine, [index, line]) => {
+                self.write_line(&tensor, index, axis, self.item(line)?)?;
                 Val::UNIT
             }
-            _ => return self.unsupported(&format!("`{name}` on a tensor")),
+            _ => return self.unsupported(&format!("`{}` on a tensor", method.name())),
         })
     }
 }

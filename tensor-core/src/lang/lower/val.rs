@@ -1,5 +1,7 @@
 //! The symbolic values that expressions evaluate to.
 
+use std::rc::Rc;
+
 use super::loops::Steps;
 use super::{Flow, Lowering, Place};
 use crate::element::ElementType;
@@ -7,21 +9,14 @@ use crate::ir::{FragmentRole, Type, Value};
 use crate::lang::syntax::Member;
 use crate::lang::value::{Form, TooLarge};
 
-/// A register, and the Rust type that it holds.
-#[derive(Clone, Copy)]
-pub struct Scalar {
-    pub value: Value,
-    pub element: ElementType,
-}
-
 #[derive(Clone)]
 pub enum Val {
-    Scalar(Scalar),
-    Line(Vec<Scalar>),
+    /// A number, a `bool` or a line.
+    Item(Value),
     /// The hardware's fragments that make up one of ours, row by row.
     Fragment(FragmentRole, Vec<Value>),
     Tuple(Vec<Val>),
-    Array(Vec<Val>),
+    Array(Rc<[Val]>),
     /// Fields are sorted by name.
     Struct(Vec<(&'static str, Val)>),
     Steps(Steps),
@@ -31,56 +26,23 @@ pub enum Val {
     Indexed(usize),
 }
 
-impl Scalar {
-    pub fn with(self, value: Value) -> Self {
-        Self { value, ..self }
-    }
-}
-
 impl Val {
     pub const UNIT: Self = Self::Tuple(Vec::new());
-
-    pub fn u32(value: Value) -> Self {
-        Self::Scalar(Scalar {
-            value,
-            element: ElementType::U32,
-        })
-    }
-
-    pub fn bool(value: Value) -> Self {
-        Self::Scalar(Scalar {
-            value,
-            element: ElementType::Bool,
-        })
-    }
-
-    /// A line of `lanes`, or their only one as a scalar.
-    pub fn item(lanes: Vec<Scalar>, is_line: bool) -> Self {
-        if is_line {
-            Self::Line(lanes)
-        } else {
-            Self::Scalar(lanes[0])
-        }
-    }
 
     pub fn record(mut fields: Vec<(&'static str, Val)>) -> Self {
         fields.sort_by_key(|field| field.0);
         Self::Struct(fields)
     }
 
-    /// The lanes of a scalar or a line.
-    pub fn lanes(&self) -> Option<&[Scalar]> {
-        match self {
-            Self::Scalar(scalar) => Some(std::slice::from_ref(scalar)),
-            Self::Line(lanes) => Some(lanes),
-            _ => None,
-        }
+    pub fn tuple_of(values: impl IntoIterator<Item = Value>) -> Self {
+        Self::Tuple(values.into_iter().map(Self::Item).collect())
     }
 
     /// The values directly inside an aggregate.
     pub fn parts(&self) -> Vec<&Val> {
         match self {
-            Self::Tuple(parts) | Self::Array(parts) => parts.iter().collect(),
+            Self::Tuple(parts) => parts.iter().collect(),
+            Self::Array(items) => items.iter().collect(),
             Self::Struct(fields) => fields.iter().map(|field| &field.1).collect(),
             _ => Vec::new(),
         }
@@ -88,11 +50,11 @@ impl Val {
 
     /// The length of the longest array in this, with nested arrays laid out flat; 1 if there is none.
     pub fn items(&self) -> u64 {
-        let inner = self.parts().into_iter().map(Self::items);
-        if let Self::Array(_) = self {
-            inner.sum()
-        } else {
-            inner.max().unwrap_or(1)
+        match self {
+            Self::Array(items) => items
+                .first()
+                .map_or(0, |first| first.items() * items.len() as u64),
+            _ => self.parts().into_iter().map(Self::items).max().unwrap_or(1),
         }
     }
 
@@ -116,18 +78,47 @@ pub fn position(
 }
 
 impl Lowering {
-    pub fn scalar(&self, val: &Val) -> Flow<Scalar> {
-        match val {
-            Val::Scalar(scalar) => Ok(*scalar),
+    pub fn scalar(&self, val: &Val) -> Flow<Value> {
+        match *val {
+            Val::Item(value) if !self.ir.ty(value).is_line() => Ok(value),
             _ => self.unsupported("this where a single number is needed"),
         }
     }
 
-    pub fn lanes<'a>(&self, val: &'a Val) -> Flow<&'a [Scalar]> {
-        val.lanes().map_or_else(
-            || self.unsupported("this where a number or a line is needed"),
-            Ok,
-        )
+    pub fn item(&self, val: &Val) -> Flow<Value> {
+        match *val {
+            Val::Item(value) => Ok(value),
+            _ => self.unsupported("this where a number or a line is needed"),
+        }
+    }
+
+    pub fn element(&self, value: Value) -> ElementType {
+        self.ir.ty(value).element()
+    }
+
+    /// Whether `val` is a number or a line that only a running kernel knows.
+    pub fn is_run_time(&self, val: &Val) -> bool {
+        matches!(*val, Val::Item(value) if self.ir.program.constant_lanes(value).is_none())
+    }
+
+    /// The operands of an operation that goes lane by lane. Scalars among lines serve every lane.
+    pub fn operands(&mut self, vals: &[Val]) -> Flow<Vec<Value>> {
+        let mut values = vals
+            .iter()
+            .map(|val| self.item(val))
+            .collect::<Flow<Vec<_>>>()?;
+        if let Some(line) = values
+            .iter()
+            .map(|&value| self.ir.ty(value))
+            .find(|ty| ty.is_line())
+        {
+            for value in &mut values {
+                if !self.ir.ty(*value).is_line() {
+                    *value = self.ir.join(&vec![*value; line.lanes() as usize]);
+                }
+            }
+        }
+        Ok(values)
     }
 
     /// Builds a value of `form`, taking each scalar from `next`.
@@ -137,18 +128,11 @@ impl Lowering {
         next: &mut impl FnMut(&mut Self, ElementType) -> Value,
     ) -> Val {
         match form {
-            Form::Scalar(element) => Val::Scalar(Scalar {
-                value: next(self, *element),
-                element: *element,
-            }),
-            Form::Line(element, lanes) => Val::Line(
-                (0..*lanes)
-                    .map(|_| Scalar {
-                        value: next(self, *element),
-                        element: *element,
-                    })
-                    .collect(),
-            ),
+            Form::Scalar(element) => Val::Item(next(self, *element)),
+            Form::Line(element, lanes) => {
+                let lanes = Vec::from_iter((0..*lanes).map(|_| next(self, *element)));
+                Val::Item(self.ir.join(&lanes))
+            }
             Form::Tuple(parts) => {
                 Val::Tuple(parts.iter().map(|part| self.assemble(part, next)).collect())
             }
@@ -186,47 +170,22 @@ impl Lowering {
         }
     }
 
-    pub fn zeros(&mut self, form: &Form) -> Val {
-        self.assemble(form, &mut |this, element| {
-            this.ir.constant(Type::of(element), 0)
-        })
-    }
-
     /// One of the current function's constants.
     pub fn constant(&mut self, index: u32) -> Flow {
-        let constant = &self.frame.body.constants[index as usize];
+        let instance = self.frame.instance.clone();
+        let built = &instance.constants[index as usize];
+        if let Some(val) = built.get() {
+            return Ok(val.clone());
+        }
+        let constant = &instance.body.constants[index as usize];
         if let Some(problem) = constant.problem() {
             return self.fail(problem, TooLarge::FIX);
         }
-        let (form, mut words) = (constant.form.clone(), constant.words.clone().into_iter());
-        Ok(self.assemble(&form, &mut |this, element| {
+        let mut words = constant.words.iter().copied();
+        let val = self.assemble(&constant.form, &mut |this, element| {
             this.ir
-                .constant(Type::of(element), words.next().unwrap_or(0))
-        }))
-    }
-
-    /// Applies `function` to each lane of the operands. Scalars among lines serve every lane.
-    pub fn lane_by_lane(
-        &mut self,
-        operands: &[Val],
-        mut function: impl FnMut(&mut Self, &[Scalar]) -> Flow<Scalar>,
-    ) -> Flow {
-        let rows = operands
-            .iter()
-            .map(|operand| self.lanes(operand))
-            .collect::<Flow<Vec<_>>>()?;
-        let width = rows.iter().map(|row| row.len()).max().unwrap_or(1);
-        let mut lanes = Vec::with_capacity(width);
-        for lane in 0..width {
-            let column: smallvec::SmallVec<[Scalar; 3]> =
-                rows.iter().map(|row| row[lane % row.len()]).collect();
-            lanes.push(function(self, &column)?);
-        }
-        Ok(Val::item(
-            lanes,
-            operands
-                .iter()
-                .any(|operand| matches!(operand, Val::Line(_))),
-        ))
+                .constant(Type::Scalar(element), words.next().unwrap_or(0))
+        });
+        Ok(built.get_or_init(|| val).clone())
     }
 }

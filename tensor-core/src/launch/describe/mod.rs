@@ -2,15 +2,10 @@
 
 mod display;
 
-use super::plan::Plan;
-use super::{Instance, Kernel, ParamType};
-use crate::device::WGSL_PRINTER;
-use crate::error::Result;
-use crate::lang::lower::Argument;
+use super::Kernel;
 use crate::lang::signature::{
     ConstValue, Marker, Param, ParamKind, ShapeSpec, TypeSpec, UNSETTLED,
 };
-use crate::tensor::LayoutClass;
 
 /// A kernel's signature as a value. It prints as a tree.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -150,54 +145,6 @@ pub fn describe<K: Kernel>() -> Description {
         shared_budget: signature.shared_budget,
         features: signature.features.to_vec(),
     }
-}
-
-/// The WGSL of a kernel for given element types, with no device needed.
-///
-/// `Types` is `()`, one type or a tuple; see [`Instance`]. The shader is the one for contiguous
-/// tensors, on a GPU with subgroups of 32, `f16` and 16 x 16 fragments. A generic shape has rank 1.
-/// At log level `trace`, every shader that really runs is logged.
-///
-/// ```
-/// use tensor_core::prelude::*;
-///
-/// #[kernel]
-/// fn halve<F: Float, N>(#[each] signal: &mut Tensor<F, (N,)>) {
-///     signal.write(signal.read() * 0.5);
-/// }
-///
-/// assert!(tensor_core::wgsl::<halve, f32>()?.contains("signal: array<f32>"));
-/// # Ok::<(), tensor_core::Error>(())
-/// ```
-pub fn wgsl<K: Instance<Types>, Types>() -> Result<String> {
-    let definition = K::DEFINITION;
-    let arguments = definition
-        .signature
-        .params
-        .iter()
-        .zip(K::param_types())
-        .zip(K::DIMS)
-        .map(|((param, ty), dims)| {
-            let shape = param
-                .extent_spec()
-                .map_or(ShapeSpec::Axes(&[]), |spec| spec.0);
-            let fixed = (0..shape.rank().unwrap_or(1))
-                .map(|axis| {
-                    dims.get(axis)
-                        .map_or(shape.dim(axis).fixed, |dim| dim.fixed)
-                })
-                .collect();
-            match ty {
-                ParamType::Scalar(form) => Argument::Scalar(form),
-                ParamType::Shape => Argument::Shape(fixed),
-                ParamType::Tensor(element) => {
-                    Argument::Tensor(fixed, element, LayoutClass::CONTIGUOUS)
-                }
-            }
-        });
-    let arguments: Vec<_> = arguments.collect();
-    let plan = Plan::specialise(&WGSL_PRINTER.target, true, definition, &arguments)?;
-    Ok((WGSL_PRINTER.print)(&plan.executable.program))
 }
 
 fn describe_param(param: &Param) -> ParamDescription {

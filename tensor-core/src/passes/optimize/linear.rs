@@ -8,6 +8,8 @@ pub type Atom = usize;
 /// How many resolution steps one proof may try, and how many may follow each other.
 const STEPS: u32 = 300;
 const DEPTH: usize = 8;
+/// How many of an atom's latest facts a step looks at. An unrolled loop can leave thousands.
+const RECENT: usize = 256;
 /// Keeps the arithmetic far from overflow.
 const LARGEST_COEFFICIENT: i128 = 1 << 40;
 
@@ -200,14 +202,17 @@ impl Facts {
         let Some(&(atom, coefficient)) = claim.terms.last() else {
             return false;
         };
-        for &index in self.mentions[atom].iter().rev() {
+        for &index in self.mentions[atom].iter().rev().take(RECENT) {
+            if used.len() == DEPTH || *steps == 0 {
+                break;
+            }
             let fact = &self.facts[index];
             let opposite = fact
                 .terms
                 .iter()
                 .find(|term| term.0 == atom)
                 .map_or(0, |term| -term.1 * coefficient.signum());
-            if opposite <= 0 || used.contains(&index) || used.len() == DEPTH || *steps == 0 {
+            if opposite <= 0 || used.contains(&index) {
                 continue;
             }
             *steps -= 1;
@@ -223,5 +228,31 @@ impl Facts {
         claim.terms.pop();
         claim.constant += coefficient * if coefficient > 0 { high } else { low };
         self.refutes(claim, used, steps)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn facts_chain_and_are_taken_back() {
+        let mut facts = Facts::default();
+        let [a, b, c] = [(); 3].map(|()| facts.atom(0, 1000));
+        facts.assume(b.minus(&a).offset(-1));
+        let mark = facts.mark();
+        facts.assume(c.minus(&b).offset(-1));
+        assert!(facts.proves(&c.minus(&a).offset(-2)));
+        assert!(!facts.proves(&c.minus(&a).offset(-3)));
+        facts.rewind(mark);
+        assert!(!facts.proves(&c.minus(&a)));
+    }
+
+    #[test]
+    fn a_strict_bound_on_multiples_leaves_room_for_a_whole_one() {
+        let mut facts = Facts::default();
+        let [line, lines] = [(); 2].map(|()| facts.atom(0, 1000));
+        facts.assume(lines.minus(&line).times(4).offset(-1));
+        assert!(facts.proves(&lines.minus(&line).times(4).offset(-4)));
     }
 }

@@ -212,8 +212,10 @@ impl Ranges {
             Op::Builtin(
                 Builtin::LaneId { below: bound } | Builtin::SubgroupId { below: bound },
             ) => below(bound),
-            Op::Builtin(Builtin::SubgroupSize) => Some(self.facts.atom(1, 128)),
-            Op::Unary(UnaryOp::Cast(_), a) if program[a].ty == Type::Bool => below(2),
+            Op::Builtin(Builtin::SubgroupSize) => {
+                Some(self.facts.atom(1, Builtin::LARGEST_SUBGROUP.into()))
+            }
+            Op::Unary(UnaryOp::Cast(_), a) if program[a].ty == Type::BOOL => below(2),
             Op::Unary(UnaryOp::Cast(_) | UnaryOp::Bitcast(_), a) if is_integer(program, a) => {
                 Some(self.form(program, a))
             }

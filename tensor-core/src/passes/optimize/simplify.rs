@@ -4,20 +4,19 @@
 use rustc_hash::FxHashMap;
 
 use super::ranges::Ranges;
-use super::variables;
+use super::variables::{self, Contents};
 use crate::ir::any;
-use crate::ir::{BinaryOp, Block, Builder, Count, Label, Op, Program, Stmt, Type, Value, Variable};
+use crate::ir::{
+    BinaryOp, Block, Builder, Count, Item, Label, Op, Program, Site, Stmt, Type, Value, Variable,
+};
 
 /// The longest pair of arms that is worth running unconditionally.
 const FLATTEN_LIMIT: usize = 12;
-
-type Contents = FxHashMap<Variable, Value>;
 
 struct Simplifier {
     builder: Builder,
     ranges: Ranges,
     replacements: Vec<Value>,
-    /// What the scalar variables are known to hold.
     contents: Contents,
     ceilings: FxHashMap<Variable, u32>,
 }
@@ -51,25 +50,20 @@ impl Simplifier {
 
     /// Rebuilds an inner block, and forgets afterwards what was learnt inside it.
     fn nested(&mut self, block: Block, learn: impl FnOnce(&mut Ranges, &Program)) -> Block {
-        let (mark, contents) = (self.ranges.mark(), self.contents.clone());
+        let facts = self.ranges.mark();
+        let contents = self.contents.mark();
         learn(&mut self.ranges, &self.builder.program);
         self.builder.open();
         self.statements(block);
-        self.ranges.rewind(mark);
-        self.contents = contents;
+        self.ranges.rewind(facts);
+        self.contents.rewind(contents);
         self.builder.close()
-    }
-
-    fn forget_assigned(&mut self, block: &Block) {
-        for variable in variables::assigned(block) {
-            self.contents.remove(&variable);
-        }
     }
 
     /// What stands for `old` here. A condition may have been settled since it was computed.
     fn replacement(&mut self, old: Value) -> Value {
         let new = self.replacements[old.index()];
-        let truth = if self.builder.ty(new) == Type::Bool {
+        let truth = if self.builder.ty(new) == Type::BOOL {
             self.ranges.assumed(new)
         } else {
             None
@@ -87,17 +81,18 @@ impl Simplifier {
 
     fn statement(&mut self, mut stmt: Stmt) {
         stmt.map_operands(|value| *value = self.replacement(*value));
-        let is_scalar = |variable: Variable| self.builder.program[variable].len == 1;
+        let is_scalar = |variable: Variable| !self.builder.program[variable].is_array();
         match stmt {
             Stmt::Let(old) => self.replacements[old.index()] = self.value(old),
             Stmt::Get {
-                result, variable, ..
+                result,
+                item: Item { variable, .. },
             } if is_scalar(variable) => {
-                if let Some(&known) = self.contents.get(&variable) {
+                if let Some(known) = self.contents.get(variable) {
                     self.replacements[result.index()] = known;
                     return;
                 }
-                self.contents.insert(variable, result);
+                self.contents.set(variable, result);
                 if let Some(&ceiling) = self.ceilings.get(&variable) {
                     self.ranges
                         .assume_at_most(&self.builder.program, result, ceiling);
@@ -105,9 +100,11 @@ impl Simplifier {
                 self.builder.push(stmt);
             }
             Stmt::Set {
-                variable, value, ..
+                item: Item { variable, .. },
+                value,
             } if is_scalar(variable) => {
-                if self.contents.insert(variable, value) != Some(value) {
+                if self.contents.get(variable) != Some(value) {
+                    self.contents.set(variable, value);
                     self.builder.push(stmt);
                 }
             }
@@ -129,7 +126,12 @@ impl Simplifier {
                 then,
                 otherwise,
             } => self.branch(condition, then, otherwise),
-            Stmt::Loop { label, count, body } => self.repeat(label, count, body),
+            Stmt::Loop {
+                label,
+                site,
+                count,
+                body,
+            } => self.repeat(label, site, count, body),
             Stmt::Scope { label, body } => self.scope(label, body),
             _ => self.builder.push(stmt),
         }
@@ -141,7 +143,9 @@ impl Simplifier {
         op.map_operands(|value| *value = self.replacement(*value));
         let new = match op {
             Op::Binary(BinaryOp::Div, a, b) if info.ty == Type::U32 => self.quotient(a, b),
-            Op::Binary(extreme @ (BinaryOp::Min | BinaryOp::Max), a, b) if info.ty != Type::F32 => {
+            Op::Binary(extreme @ (BinaryOp::Min | BinaryOp::Max), a, b)
+                if matches!(info.ty, Type::I32 | Type::U32) =>
+            {
                 let mut orders = [(a, b), (b, a)].into_iter();
                 match orders
                     .find(|&(low, high)| self.ranges.is_ordered(&self.builder.program, low, high))
@@ -154,7 +158,7 @@ impl Simplifier {
             _ => self.builder.op(op, info.ty),
         };
         self.builder.name(new, info.name);
-        if info.ty == Type::Bool {
+        if info.ty == Type::BOOL {
             self.decide(new)
         } else {
             new
@@ -195,7 +199,7 @@ impl Simplifier {
             if diverges(arm) {
                 self.ranges.assume(&self.builder.program, condition, !truth);
             } else {
-                self.forget_assigned(arm);
+                self.contents.forget_assigned(arm);
             }
         }
         self.builder.push(Stmt::If {
@@ -211,13 +215,11 @@ impl Simplifier {
         let is_cheap = |stmt: &Stmt| match *stmt {
             // A division may have lost its guard to this very condition.
             Stmt::Let(value) => {
-                !matches!(
-                    program[value].op,
-                    Op::Binary(BinaryOp::Div | BinaryOp::DivCeil | BinaryOp::Rem, ..)
-                ) && !matches!(program[value].ty, Type::Fragment(_))
+                let info = &program[value];
+                !matches!(info.op, Op::Binary(op, ..) if op.divides()) && !info.ty.is_fragment()
             }
-            Stmt::Set { variable, .. } => {
-                program[variable].len == 1 && !matches!(program[variable].ty, Type::Fragment(_))
+            Stmt::Set { ref item, value } => {
+                !program[item.variable].is_array() && !program[value].ty.is_fragment()
             }
             _ => false,
         };
@@ -230,7 +232,8 @@ impl Simplifier {
         for (side, arm) in [then, otherwise].into_iter().enumerate() {
             for stmt in arm {
                 let Stmt::Set {
-                    variable, value, ..
+                    item: Item { variable, .. },
+                    value,
                 } = *stmt
                 else {
                     self.builder.push(stmt.clone());
@@ -246,38 +249,34 @@ impl Simplifier {
                 outcomes[place].1[side] = Some(value);
             }
         }
-        let index = self.builder.u32(0);
         for (variable, sides) in outcomes {
             let [a, b] = sides.map(|side| {
-                side.unwrap_or_else(|| {
-                    *self
-                        .contents
-                        .entry(variable)
-                        .or_insert_with(|| self.builder.get(variable, index))
-                })
+                side.or(self.contents.get(variable))
+                    .unwrap_or_else(|| self.builder.get(variable))
             });
             let value = self.builder.select(condition, a, b);
-            self.contents.insert(variable, value);
-            self.builder.push(Stmt::Set {
-                variable,
-                index,
-                value,
-            });
+            self.contents.set(variable, value);
+            self.builder.set(variable, value);
         }
         true
     }
 
-    fn repeat(&mut self, label: Label, count: Option<Count>, body: Block) {
+    fn repeat(&mut self, label: Label, site: Site, count: Option<Count>, body: Block) {
         if count.is_some_and(|count| self.builder.program.constant(count.trips) == Some(0)) {
             return;
         }
-        self.forget_assigned(&body);
+        self.contents.forget_assigned(&body);
         let body = self.nested(body, |ranges, program| {
             if let Some(Count { counter, trips }) = count {
                 ranges.assume_less(program, counter, trips);
             }
         });
-        self.builder.push(Stmt::Loop { label, count, body });
+        self.builder.push(Stmt::Loop {
+            label,
+            site,
+            count,
+            body,
+        });
     }
 
     fn scope(&mut self, label: Label, mut body: Block) {
@@ -289,7 +288,7 @@ impl Simplifier {
             return self.statements(body);
         }
         let body = self.nested(body, |_, _| {});
-        self.forget_assigned(&body);
+        self.contents.forget_assigned(&body);
         self.builder.push(Stmt::Scope { label, body });
     }
 }

@@ -1,19 +1,20 @@
 //! Loads, stores and atomics.
 
 use super::Writer;
-use super::expression::{binary, bracketed};
+use super::expression::bracketed;
 use crate::element::ElementType;
 use crate::ir::{Access, AtomicOp, BinaryOp, FragmentAccess, Memory, Op, Type, Value};
+use crate::passes::maths::Defined;
 
 const LANES: [&str; 4] = ["x", "y", "z", "w"];
 
 impl Writer<'_> {
-    fn is_guarded(&self, access: Access) -> bool {
+    fn is_guarded(&self, access: &Access) -> bool {
         self.program.constant(access.guard) != Some(1)
     }
 
     /// Writes what `write` writes, under the access's guard.
-    fn under_guard(&mut self, access: Access, write: impl FnOnce(&mut Self)) {
+    fn under_guard(&mut self, access: &Access, write: impl FnOnce(&mut Self)) {
         if !self.is_guarded(access) {
             return write(self);
         }
@@ -21,19 +22,17 @@ impl Writer<'_> {
     }
 
     /// The items of the array that an access of `lanes` elements covers.
-    fn items(&self, access: Access, lanes: usize) -> Vec<String> {
-        let (name, width, index) = (
-            &self.memory_names[access.memory.index()],
-            self.layouts[access.memory.index()].width,
-            self.text(access.index),
-        );
+    fn items(&self, access: &Access, lanes: usize) -> Vec<String> {
+        let name = &self.memory_names[access.memory.index()];
+        let width = self.layouts[access.memory.index()].width;
+        let index = self.text(access.address.flat());
         // Such an index is guarded, but naga overflows when it works out a constant offset.
         let is_huge = self
             .program
-            .constant(access.index)
+            .constant(access.address.flat())
             .is_some_and(|index| index >= 1 << 26);
         let index = if is_huge {
-            format!("rs_index({index})")
+            self.routines.opaque(&index)
         } else {
             index
         };
@@ -51,7 +50,7 @@ impl Writer<'_> {
     }
 
     /// Defines `name` as the result of a guarded read, which is zero where the guard is false.
-    fn guarded_let(&mut self, access: Access, ty: &str, reads: &[(String, String)]) {
+    fn guarded_let(&mut self, access: &Access, ty: &str, reads: &[(String, String)]) {
         let is_guarded = self.is_guarded(access);
         reads
             .iter()
@@ -65,11 +64,9 @@ impl Writer<'_> {
         });
     }
 
-    pub(super) fn load(&mut self, results: &[Value], access: Access) {
-        let (layout, memory) = (
-            self.layouts[access.memory.index()],
-            self.program[access.memory].name,
-        );
+    pub(super) fn load(&mut self, results: &[Value], access: &Access) {
+        let layout = self.layouts[access.memory.index()];
+        let memory = self.program[access.memory].name;
         let wanted = self.program[results[0]]
             .name
             .map_or_else(|| format!("{memory}_item"), str::to_owned);
@@ -86,16 +83,7 @@ impl Writer<'_> {
                 )
             })
             .collect();
-        let ty = layout.unit_type();
-        self.guarded_let(
-            access,
-            if layout.is_atomic {
-                &ty["atomic<".len()..ty.len() - 1]
-            } else {
-                &ty
-            },
-            &reads,
-        );
+        self.guarded_let(access, &layout.value_type(), &reads);
         let first = (results.len() < layout.width).then(|| self.first_lane(access, results.len()));
         for (lane, &result) in results.iter().enumerate() {
             let name = &reads[lane / layout.width].0;
@@ -110,11 +98,9 @@ impl Writer<'_> {
     }
 
     /// Names the lane of an item at which a narrower access starts.
-    fn first_lane(&mut self, access: Access, lanes: usize) -> String {
-        let (name, index) = (
-            self.names.unique("first_lane"),
-            bracketed(&self.text(access.index)),
-        );
+    fn first_lane(&mut self, access: &Access, lanes: usize) -> String {
+        let name = self.names.unique("first_lane");
+        let index = bracketed(&self.text(access.address.flat()));
         self.line(format!(
             "let {name} = ({index} % {}u) * {lanes}u;",
             self.layouts[access.memory.index()].width / lanes
@@ -145,14 +131,12 @@ impl Writer<'_> {
         }
     }
 
-    pub(super) fn store(&mut self, access: Access, values: &[Value]) {
+    pub(super) fn store(&mut self, access: &Access, values: &[Value]) {
         let layout = self.layouts[access.memory.index()];
         self.under_guard(access, |this| {
             if values.len() < layout.width {
-                let (item, first) = (
-                    this.items(access, values.len()).remove(0),
-                    this.first_lane(access, values.len()),
-                );
+                let item = this.items(access, values.len()).remove(0);
+                let first = this.first_lane(access, values.len());
                 for (lane, &value) in values.iter().enumerate() {
                     this.line(format!(
                         "{item}[{first} + {lane}u] = {};",
@@ -184,24 +168,16 @@ impl Writer<'_> {
         &mut self,
         result: Value,
         op: AtomicOp,
-        access: Access,
+        access: &Access,
         operand: Value,
         expected: Value,
     ) {
-        let (memory, item, name) = (
-            access.memory,
-            self.items(access, 1).remove(0),
-            self.names.unique("earlier"),
-        );
+        let memory = access.memory;
+        let item = self.items(access, 1).remove(0);
+        let name = self.names.unique("earlier");
         let is_float = self.layouts[memory.index()].is_float_bits();
-        let (new, ty) = (
-            self.stored_text(memory, operand),
-            if self.program[result].ty == Type::I32 {
-                "i32"
-            } else {
-                "u32"
-            },
-        );
+        let new = self.stored_text(memory, operand);
+        let ty = self.layouts[memory.index()].value_type();
         self.line(format!("var {name} = {ty}();"));
         self.under_guard(access, |this| match op {
             AtomicOp::Load => this.line(format!("{name} = atomicLoad(&{item});")),
@@ -218,12 +194,8 @@ impl Writer<'_> {
                 );
             }
             AtomicOp::Update(op) if is_float => {
-                let updated = binary(
-                    op,
-                    Type::F32,
-                    &format!("bitcast<f32>({name})"),
-                    &this.text(operand),
-                );
+                let operands = [format!("bitcast<f32>({name})"), this.text(operand)];
+                let updated = this.apply(Defined::Binary(op, Type::F32), &operands);
                 this.line(format!("{name} = atomicLoad(&{item});"));
                 this.retry(&item, &name, &name, &format!("bitcast<u32>({updated})"), "");
             }
@@ -249,10 +221,8 @@ impl Writer<'_> {
     /// The pointer and stride of a fragment, in items of its array.
     pub(super) fn fragment_arguments(&self, access: FragmentAccess, element_bytes: u64) -> String {
         let per_item = self.layouts[access.memory.index()].unit_bytes() / element_bytes;
-        let (name, offset) = (
-            &self.memory_names[access.memory.index()],
-            self.text(access.offset),
-        );
+        let name = &self.memory_names[access.memory.index()];
+        let offset = self.text(access.offset);
         format!(
             "&{name}[{} / {per_item}u], {}u",
             bracketed(&offset),
@@ -263,5 +233,5 @@ impl Writer<'_> {
 
 /// How atomics and subgroup operations spell an operation.
 pub fn operation_name(op: BinaryOp) -> String {
-    format!("{op:?}").replace("Fast", "")
+    format!("{op:?}")
 }

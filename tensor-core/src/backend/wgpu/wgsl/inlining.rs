@@ -2,7 +2,7 @@
 
 use rustc_hash::FxHashMap;
 
-use crate::ir::{Program, Stmt, Type, Variable, walk};
+use crate::ir::{Program, Stmt, Variable, walk};
 use crate::passes::lifetimes::{Position, lifetimes};
 
 /// Deeper expressions are hard to read, and some compilers limit nesting.
@@ -10,29 +10,25 @@ const DEEPEST: u32 = 5;
 
 pub fn choose(program: &Program) -> Vec<bool> {
     let mut lifetimes = lifetimes(program);
-    let (mut stmts, mut sets) = (Vec::new(), FxHashMap::<Variable, Vec<Position>>::default());
+    let mut stmts = Vec::new();
+    let mut sets = FxHashMap::<Variable, Vec<Position>>::default();
     walk(&program.body, &mut |stmt| {
         stmts.push(stmt);
-        if let Stmt::Set { variable, .. } = stmt {
-            sets.entry(*variable)
+        if let Stmt::Set { item, .. } = stmt {
+            sets.entry(item.variable)
                 .or_default()
                 .push(stmts.len() as Position);
         }
     });
-    let (mut inline, mut depths) = (
-        vec![false; program.values.len()],
-        vec![0; program.values.len()],
-    );
+    let mut inline = vec![false; program.values.len()];
+    let mut depths = vec![0; program.values.len()];
     for stmt in stmts.into_iter().rev() {
         match *stmt {
             Stmt::Let(value) => {
-                let (lifetime, info, depth) = (
-                    lifetimes[value.index()],
-                    &program[value],
-                    depths[value.index()],
-                );
-                let is_simple =
-                    info.name.is_none() && !matches!(info.ty, Type::Fragment(_)) && depth < DEEPEST;
+                let lifetime = lifetimes[value.index()];
+                let info = &program[value];
+                let depth = depths[value.index()];
+                let is_simple = info.name.is_none() && !info.ty.is_fragment() && depth < DEEPEST;
                 inline[value.index()] = lifetime.uses == 1 && lifetime.stays_in_block && is_simple;
                 stmt.operands(program, |operand| {
                     if inline[value.index()] {
@@ -43,18 +39,14 @@ pub fn choose(program: &Program) -> Vec<bool> {
                 });
             }
             // A variable can stand for its own value until it is next assigned.
-            Stmt::Get {
-                result, variable, ..
-            } if program[variable].len == 1 => {
+            Stmt::Get { result, ref item } if !program[item.variable].is_array() => {
                 let lifetime = lifetimes[result.index()];
-                let overtakes = |&set: &Position| {
-                    lifetime.defined < set
-                        && (set < lifetime.needed_until
-                            || set == lifetime.needed_until && !lifetime.stays_in_block)
-                };
-                inline[result.index()] = !sets
-                    .get(&variable)
-                    .is_some_and(|sets| sets.iter().any(overtakes));
+                let sets = sets.get(&item.variable).map_or(&[][..], Vec::as_slice);
+                let next = sets.get(sets.partition_point(|&set| set < lifetime.defined));
+                inline[result.index()] = next.is_none_or(|&set| {
+                    set > lifetime.needed_until
+                        || set == lifetime.needed_until && lifetime.stays_in_block
+                });
             }
             // A loop's bound is written in its test, which runs on every turn.
             Stmt::Loop {
@@ -64,4 +56,29 @@ pub fn choose(program: &Program) -> Vec<bool> {
         }
     }
     inline
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::ir::Type;
+    use crate::ir::testing::{kernel, output, param};
+
+    #[test]
+    fn a_variable_stands_for_its_value_until_it_is_assigned() {
+        let mut ir = kernel();
+        let n = param(&mut ir, "n", Type::U32);
+        let variable = ir.variable("total", Type::U32, &[]);
+        let early = ir.get(variable);
+        let flipped = ir.not(early);
+        ir.set(variable, n);
+        let late = ir.get(variable);
+        output(&mut ir, flipped);
+        output(&mut ir, late);
+        let inline = choose(&ir.finish());
+        assert_eq!(
+            [early, flipped, late].map(|value| inline[value.index()]),
+            [false, true, true]
+        );
+    }
 }

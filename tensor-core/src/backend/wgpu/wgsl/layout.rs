@@ -69,11 +69,52 @@ impl Layout {
     }
 
     pub fn unit_type(&self) -> String {
-        match (self.is_atomic, self.width) {
-            _ if self.is_float_bits() => "atomic<u32>".into(),
-            (true, _) => format!("atomic<{}>", self.element),
-            (false, 1) => self.element.to_string(),
-            (false, width) => format!("vec{width}<{}>", self.element),
+        if self.is_atomic {
+            format!("atomic<{}>", self.value_type())
+        } else {
+            self.value_type()
         }
+    }
+
+    /// What reading an item gives.
+    pub fn value_type(&self) -> String {
+        match self.width {
+            _ if self.is_float_bits() => "u32".into(),
+            1 => self.element.to_string(),
+            width => format!("vec{width}<{}>", self.element),
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::ir::Space;
+    use crate::ir::testing::{buffer, flat, kernel};
+
+    #[test]
+    fn a_vector_is_no_wider_than_a_store_unless_lanes_can_be_stored() {
+        let mut ir = kernel();
+        let memory = buffer(&mut ir, "y", ElementType::U32, Space::Tile);
+        let zero = ir.u32(0);
+        for lanes in [8, 2] {
+            let access = flat(&mut ir, memory, zero);
+            ir.push(Stmt::Store {
+                access,
+                values: smallvec::smallvec![zero; lanes],
+            });
+        }
+        let program = ir.finish();
+        let width = |lane_stores| {
+            choose(
+                &program,
+                Dialect {
+                    lane_stores,
+                    ..Dialect::default()
+                },
+            )[0]
+            .width
+        };
+        assert_eq!([width(false), width(true)], [2, 4]);
     }
 }

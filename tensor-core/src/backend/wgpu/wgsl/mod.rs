@@ -4,19 +4,22 @@ mod access;
 mod expression;
 mod inlining;
 mod layout;
-mod library;
+mod module;
 mod names;
 mod narrow;
+mod routines;
 mod statement;
 
 use std::fmt::Write;
 
 use rustc_hash::FxHashMap;
 
-use crate::ir::{Builtin, FragmentRole, Op, Program, Space, Stmt, Type, Value, Variable, walk};
-use crate::passes::lifetimes::lifetimes;
+use crate::error::Result;
+use crate::ir::{FragmentRole, Program, Stmt, Type, Value, Variable, Verified, walk};
+use crate::passes;
 use layout::Layout;
 use names::Names;
+use routines::Routines;
 
 /// The words of one launch's report in the fault buffer: a count, a site, an index and a bound.
 pub const FAULT_WORDS: usize = 4;
@@ -25,6 +28,10 @@ pub const FAULT_WORDS: usize = 4;
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Dialect {
     pub native_f16: bool,
+    /// Whether a conversion to f16 is known to round to nearest. WGSL fixes no mode.
+    pub rounds_to_nearest: bool,
+    /// Whether buffers can be `@coherent`, which a barrier needs in order to cover them.
+    pub coherent_buffers: bool,
     /// Whether storing one lane of a vector leaves the others alone.
     pub lane_stores: bool,
     /// The most bytes of parameters that can come as immediates.
@@ -46,13 +53,16 @@ pub struct Shader {
     pub has_open_loop: bool,
 }
 
+/// Writes the body of one function.
 struct Writer<'a> {
     program: &'a Program,
     dialect: Dialect,
+    routines: &'a Routines,
     layouts: Vec<Layout>,
     names: Names,
     memory_names: Vec<String>,
-    param_names: Vec<String>,
+    /// The WGSL for each parameter.
+    params: Vec<String>,
     variable_names: FxHashMap<Variable, String>,
     /// The WGSL for each value that has been defined.
     texts: FxHashMap<Value, String>,
@@ -61,192 +71,102 @@ struct Writer<'a> {
     enclosing: Vec<statement::Enclosing>,
     /// How many accesses to shared outputs lie behind, and how many there are in all.
     output_accesses: (usize, usize),
+    orders_outputs: bool,
     uses_jump_target: bool,
     indent: usize,
     body: String,
 }
 
-pub fn write(program: &Program, dialect: Dialect) -> Shader {
-    let program = &narrow::to_words(program.clone(), dialect);
-    let (mut names, mut param_names) = (Names::default(), Names::default());
-    let mut writer = Writer {
-        program,
-        dialect,
-        layouts: layout::choose(program, dialect),
-        memory_names: program
-            .memories
-            .iter()
-            .map(|memory| names.unique(memory.name))
-            .collect(),
-        param_names: program
-            .params
-            .iter()
-            .map(|param| param_names.unique(&param.name))
-            .collect(),
-        names,
-        variable_names: FxHashMap::default(),
-        texts: FxHashMap::default(),
-        inline: inlining::choose(program),
-        enclosing: Vec::new(),
-        output_accesses: (0, statement::output_accesses(program, &program.body)),
-        uses_jump_target: false,
-        indent: 1,
-        body: String::new(),
-    };
-    let can_fault = program.can_fault();
-    writer.declare_variables();
+pub fn write(program: &Verified, dialect: Dialect) -> Result<Shader> {
+    let program = passes::verified(narrow::to_words(Program::clone(program), dialect))?;
+    let mut names = Names::default();
+    let fields = Vec::from_iter(program.params.iter().map(|param| names.unique(&param.name)));
+    let params = fields
+        .iter()
+        .map(|field| format!("params.{field}"))
+        .collect();
+    let routines = Routines::default();
+    let mut writer = Writer::new(&program, dialect, &routines, params, Names::default());
+    writer.zero_shared_memory();
     writer.block(&program.body);
-    if can_fault {
-        writer.line("rs_report_fault();");
-    }
-    let has_open_loop = program.any(|stmt| matches!(stmt, Stmt::Loop { count: None, .. }));
-    let has_immediates = 4 * program.params.len() <= dialect.immediate_bytes as usize;
-    Shader {
-        source: writer.module(can_fault, has_immediates),
-        can_fault,
-        has_immediates,
-        has_open_loop,
-    }
+    let mut shader = Shader {
+        source: String::new(),
+        can_fault: program.can_fault(),
+        has_immediates: 4 * program.params.len() <= dialect.immediate_bytes as usize,
+        has_open_loop: program.any(|stmt| matches!(stmt, Stmt::Loop { count: None, .. })),
+    };
+    shader.source = writer.module(&shader, &fields);
+    Ok(shader)
 }
 
-impl Writer<'_> {
+impl<'a> Writer<'a> {
+    /// Starts with the declarations of the variables.
+    fn new(
+        program: &'a Program,
+        dialect: Dialect,
+        routines: &'a Routines,
+        params: Vec<String>,
+        mut names: Names,
+    ) -> Self {
+        let mut writer = Self {
+            program,
+            dialect,
+            routines,
+            layouts: layout::choose(program, dialect),
+            memory_names: program
+                .memories
+                .iter()
+                .map(|memory| names.unique(memory.name))
+                .collect(),
+            params,
+            names,
+            variable_names: FxHashMap::default(),
+            texts: FxHashMap::default(),
+            inline: inlining::choose(program),
+            enclosing: Vec::new(),
+            output_accesses: (0, statement::output_accesses(program, &program.body)),
+            orders_outputs: false,
+            uses_jump_target: false,
+            indent: 1,
+            body: String::new(),
+        };
+        walk(&program.body, &mut |stmt| {
+            stmt.item()
+                .into_iter()
+                .for_each(|item| writer.declare(item.variable))
+        });
+        writer
+    }
+
     fn line(&mut self, text: impl std::fmt::Display) {
         let _ = writeln!(self.body, "{:indent$}{text}", "", indent = 4 * self.indent);
     }
 
     fn type_name(&self, ty: Type) -> String {
-        let side = self.program.fragment_size.unwrap_or(0);
-        match ty {
-            Type::F32 => "f32".into(),
-            Type::I32 => "i32".into(),
-            Type::U32 => "u32".into(),
-            Type::Bool => "bool".into(),
-            Type::Fragment(FragmentRole::A) => format!("coop_mat{side}x{side}<f16, A>"),
-            Type::Fragment(FragmentRole::B) => format!("coop_mat{side}x{side}<f16, B>"),
-            Type::Fragment(FragmentRole::Accumulator) => format!("coop_mat{side}x{side}<f32, C>"),
-        }
-    }
-
-    fn declare_variables(&mut self) {
-        let program = self.program;
-        walk(&program.body, &mut |stmt| {
-            if let Stmt::Get { variable, .. } | Stmt::Set { variable, .. } = *stmt
-                && !self.variable_names.contains_key(&variable)
-            {
-                let (info, name) = (
-                    &program[variable],
-                    self.names.unique(program[variable].name),
-                );
-                let ty = self.type_name(info.ty);
-                self.line(if info.len == 1 {
-                    format!("var {name}: {ty};")
-                } else {
-                    format!("var {name}: array<{ty}, {}>;", info.len)
-                });
-                self.variable_names.insert(variable, name);
-            }
-        });
-    }
-
-    /// The extensions, bindings and shared arrays.
-    fn declarations(&self, can_fault: bool, has_immediates: bool) -> Vec<String> {
-        let program = self.program;
-        let mut lines = vec![format!(
-            "// Kernel `{}`, written by tensor-core.",
-            program.name
-        )];
-        if program.fragment_size.is_some() || self.layouts.iter().any(Layout::is_f16) {
-            lines.push("enable f16;".into());
-        }
-        if program.fragment_size.is_some() {
-            // naga takes any `var` for divergent; the IR has been checked instead.
-            lines.extend([
-                "enable wgpu_cooperative_matrix;".into(),
-                "diagnostic(off, derivative_uniformity);".into(),
-            ]);
-        }
-        lines.push("\nstruct Params {".into());
-        lines.extend(
-            program
-                .params
-                .iter()
-                .zip(&self.param_names)
-                .map(|(param, name)| format!("    {name}: {},", self.type_name(param.ty))),
-        );
-        let params = if has_immediates {
-            "var<immediate>"
-        } else {
-            "@group(0) @binding(0) var<uniform>"
+        let Type::Fragment(role) = ty else {
+            return ty.to_string();
         };
-        lines.push(format!("}}\n\n{params} params: Params;"));
-        for (binding, ((memory, name), layout)) in (1..).zip(
-            program
-                .memories
-                .iter()
-                .zip(&self.memory_names)
-                .zip(&self.layouts),
-        ) {
-            let unit = layout.unit_type();
-            lines.push(match memory.space {
-                // An H100 misreads fragments that lie beside a variable of another size.
-                Space::Shared { .. } => {
-                    format!(
-                        "var<workgroup> {name}: array<{unit}, {}>;",
-                        memory.shared_bytes() / layout.unit_bytes()
-                    )
-                }
-                Space::Input => format!(
-                    "@group(0) @binding({binding}) var<storage, read> {name}: array<{unit}>;"
-                ),
-                _ => format!(
-                    "@group(0) @binding({binding}) var<storage, read_write> {name}: array<{unit}>;"
-                ),
-            });
-        }
-        if can_fault {
-            let binding = program.tensor_count() + 1;
-            lines.push(format!(
-                "@group(0) @binding({binding}) var<storage, read_write> faults: array<atomic<u32>>;"
-            ));
-            lines.push("// This invocation's first fault: the site plus one, the index and the bound.\nvar<private> fault: vec3<u32>;".into());
-        }
-        lines
+        let side = self.program.fragment_size.unwrap_or(0);
+        let role = match role {
+            FragmentRole::A => "A",
+            FragmentRole::B => "B",
+            FragmentRole::Accumulator => "C",
+        };
+        format!("coop_mat{side}x{side}<{}, {role}>", ty.element())
     }
 
-    /// Everything around the body.
-    fn module(&self, can_fault: bool, has_immediates: bool) -> String {
-        let (program, mut lines) = (self.program, self.declarations(can_fault, has_immediates));
-        lines.push(format!(
-            "\n@compute @workgroup_size({})\nfn main(",
-            program.workgroup_size
-        ));
-        lines.push("    @builtin(workgroup_id) grid_position: vec3<u32>,\n    @builtin(num_workgroups) grid_extent: vec3<u32>,".into());
-        for (info, _) in program
-            .values
-            .iter()
-            .zip(lifetimes(program))
-            .filter(|(_, lifetime)| lifetime.uses > 0)
-        {
-            if let Op::Builtin(builtin) = info.op
-                && builtin != Builtin::WorkgroupId
-            {
-                let (attribute, name) = expression::builtin(builtin);
-                lines.push(format!("    @builtin({attribute}) {name}: u32,"));
-            }
+    fn declare(&mut self, variable: Variable) {
+        if self.variable_names.contains_key(&variable) {
+            return;
         }
-        lines.push(
-            ") {\n    let workgroup_id = grid_position.y * grid_extent.x + grid_position.x;".into(),
-        );
-        lines.extend(
-            self.uses_jump_target
-                .then(|| "    var jump_target = 0u;".into()),
-        );
-        lines.push(format!("{}}}", self.body));
-        lines.extend(
-            library::needed_by(&self.body)
-                .into_iter()
-                .map(|function| format!("\n{function}")),
-        );
-        lines.join("\n") + "\n"
+        let info = &self.program[variable];
+        let name = self.names.unique(info.name);
+        let ty = self.type_name(info.ty);
+        self.line(if info.is_array() {
+            format!("var {name}: array<{ty}, {}>;", info.len())
+        } else {
+            format!("var {name}: {ty};")
+        });
+        self.variable_names.insert(variable, name);
     }
 }

@@ -27,7 +27,7 @@ const TAKEN: &str = "
     Params params faults fault main grid_position grid_extent workgroup_id local_id lane_id
     subgroup_id subgroup_size jump_target";
 
-/// Covers the library's functions, and the camel-case built-ins.
+/// Covers our own functions, and the camel-case built-ins.
 const TAKEN_PREFIXES: [&str; 10] = [
     "rs_",
     "atomic",

@@ -7,8 +7,7 @@ use super::Writer;
 use super::access::operation_name;
 use super::expression::{bracketed, comparison_safe};
 use crate::ir::{
-    BinaryOp, Block, Count, FragmentRole, Label, Program, Reach, Space, Stmt, SubgroupOp, Type,
-    Value, Variable, walk,
+    BinaryOp, Block, Count, Item, Label, Program, Reach, Space, Stmt, SubgroupOp, Type, Value, walk,
 };
 
 /// The dead statements that keep a loop rolled. WGSL has no way to ask for that, and 800 are too few.
@@ -24,8 +23,8 @@ pub struct Enclosing {
 }
 
 fn touches_shared_output(program: &Program, stmt: &Stmt) -> bool {
-    matches!(stmt, Stmt::Load { access, .. } | Stmt::Store { access, .. } | Stmt::Atomic { access, .. }
-        if matches!(program[access.memory].space, Space::Tile | Space::Scatter))
+    stmt.access()
+        .is_some_and(|access| matches!(program[access.memory].space, Space::Tile | Space::Scatter))
 }
 
 pub fn output_accesses(program: &Program, block: &Block) -> usize {
@@ -72,12 +71,12 @@ impl Writer<'_> {
         self.texts.insert(value, text);
     }
 
-    fn variable(&self, variable: Variable, index: Value) -> String {
-        let name = &self.variable_names[&variable];
-        if self.program[variable].len == 1 {
-            name.clone()
+    fn item(&self, item: &Item) -> String {
+        let name = &self.variable_names[&item.variable];
+        if self.program[item.variable].is_array() {
+            format!("{name}[{}]", self.text(item.address.flat()))
         } else {
-            format!("{name}[{}]", self.text(index))
+            name.clone()
         }
     }
 
@@ -85,29 +84,22 @@ impl Writer<'_> {
         self.output_accesses.0 += usize::from(touches_shared_output(self.program, stmt));
         match *stmt {
             Stmt::Let(value) => self.define(value, self.expression(value)),
-            Stmt::Get {
-                result,
-                variable,
-                index,
-            } => self.define(result, self.variable(variable, index)),
-            Stmt::Set {
-                variable,
-                index,
-                value,
-            } => self.line(format!(
-                "{} = {};",
-                self.variable(variable, index),
-                self.text(value)
-            )),
+            Stmt::Get { result, ref item } => self.define(result, self.item(item)),
+            Stmt::Set { ref item, value } => {
+                self.line(format!("{} = {};", self.item(item), self.text(value)))
+            }
             Stmt::Load {
                 ref results,
-                access,
+                ref access,
             } => self.load(results, access),
-            Stmt::Store { access, ref values } => self.store(access, values),
+            Stmt::Store {
+                ref access,
+                ref values,
+            } => self.store(access, values),
             Stmt::Atomic {
                 result,
                 op,
-                access,
+                ref access,
                 operand,
                 expected,
             } => self.atomic(result, op, access, operand, expected),
@@ -129,14 +121,7 @@ impl Writer<'_> {
             } => self.define(result, self.exchange(op, value, lane)),
             Stmt::FragmentLoad { result, access } => {
                 let ty = self.program[result].ty;
-                let arguments = self.fragment_arguments(
-                    access,
-                    if ty == Type::Fragment(FragmentRole::Accumulator) {
-                        4
-                    } else {
-                        2
-                    },
-                );
+                let arguments = self.fragment_arguments(access, ty.element().size() as u64);
                 let function = if access.transposed {
                     "coopLoad"
                 } else {
@@ -177,7 +162,7 @@ impl Writer<'_> {
                 ));
             }
             Stmt::Faulted { result } => self.define(result, "fault.x != 0u".into()),
-            Stmt::Assume(_) | Stmt::Print { .. } => {}
+            Stmt::View(_) | Stmt::Assume(_) | Stmt::Print { .. } => {}
             Stmt::If {
                 condition,
                 ref then,
@@ -187,6 +172,7 @@ impl Writer<'_> {
                 label,
                 count,
                 ref body,
+                ..
             } => self.repeat(label, count, body, true),
             Stmt::Scope { label, ref body } => self.repeat(label, None, body, false),
             Stmt::Break(label) => self.jump(label, false),
@@ -203,6 +189,7 @@ impl Writer<'_> {
                 .iter()
                 .any(|enclosing| enclosing.repeats_output_access)
         {
+            self.orders_outputs = true;
             self.line("storageBarrier();");
         }
     }
@@ -210,10 +197,10 @@ impl Writer<'_> {
     fn exchange(&self, op: SubgroupOp, value: Value, lane: Value) -> String {
         let text = self.text(value);
         match op {
-            SubgroupOp::Reduce(BinaryOp::Or) if self.program[value].ty == Type::Bool => {
+            SubgroupOp::Reduce(BinaryOp::Or) if self.program[value].ty == Type::BOOL => {
                 format!("subgroupAny({text})")
             }
-            SubgroupOp::Reduce(BinaryOp::And) if self.program[value].ty == Type::Bool => {
+            SubgroupOp::Reduce(BinaryOp::And) if self.program[value].ty == Type::BOOL => {
                 format!("subgroupAll({text})")
             }
             SubgroupOp::Reduce(op) => format!("subgroup{}({text})", operation_name(op)),

@@ -1,0 +1,184 @@
+//! A kernel's parameters, as values made of the launch's words.
+
+use std::rc::Rc;
+
+use super::tensors::{Axis, Indexed};
+use super::{Argument, Lowering, Val};
+use crate::element::ElementType;
+use crate::ir::{
+    BinaryOp, Memory, MemoryInfo, Op, Param, Space, Stmt, TileAxis, Type, Value, View, ViewAxis,
+};
+use crate::lang::signature::{self, Marker, ParamKind, TensorSpec};
+use crate::tensor::LayoutClass;
+
+fn space_of(spec: &TensorSpec) -> Space {
+    match spec.marker {
+        _ if !spec.writes => Space::Input,
+        Marker::Each => Space::Each,
+        Marker::Tile(_) => Space::Tile,
+        Marker::None | Marker::Scatter => Space::Scatter,
+    }
+}
+
+impl Lowering {
+    pub fn word(&mut self, word: usize, name: String, ty: Type, max: u32) -> Value {
+        let params = &mut self.ir.program.params;
+        let unused = Param {
+            name: "unused".into(),
+            ty: Type::U32,
+            max: u32::MAX,
+        };
+        params.resize(params.len().max(word + 1), unused);
+        params[word] = Param {
+            name,
+            ty: ty.widened(),
+            max,
+        };
+        self.ir.op(Op::Param(word as u32), ty)
+    }
+
+    /// The parameter whose words start at `word`. Each extent comes with what it is a multiple of.
+    pub fn parameter(
+        &mut self,
+        param: &signature::Param,
+        argument: &Argument,
+        mut word: usize,
+        extents: &[(Value, u32)],
+        position: &[Value],
+    ) -> Val {
+        let tensor = match (argument, &param.kind) {
+            (Argument::Scalar(form), _) => {
+                return self.assemble(form, &mut |this, element| {
+                    word += 1;
+                    this.scalar_word(word - 1, param.name, element)
+                });
+            }
+            (Argument::Tensor(_, element, layout), ParamKind::Tensor(spec)) => {
+                Some((*element, *layout, spec))
+            }
+            _ => None,
+        };
+        let marker = param.extent_spec().map_or(Marker::None, |spec| spec.1);
+        let axes = self.axes(
+            marker,
+            tensor.is_some_and(|tensor| tensor.2.writes),
+            extents,
+            position,
+        );
+        let memory = tensor.map(|(element, layout, spec)| {
+            let memory = self.ir.memory(MemoryInfo {
+                name: param.name,
+                element,
+                space: space_of(spec),
+                dims: Vec::new(),
+            });
+            self.declare_view(memory, word + extents.len(), &axes, layout);
+            memory
+        });
+        let layout = tensor.map_or(LayoutClass::CONTIGUOUS, |tensor| tensor.1);
+        let (unit_axis, alignment) = match extents.last() {
+            Some(&(extent, multiple)) if layout.is_contiguous => {
+                let fixed = self
+                    .ir
+                    .program
+                    .constant(extent)
+                    .map_or(1, |extent| 1 << extent.trailing_zeros().min(3));
+                (Some(extents.len() - 1), multiple.max(fixed))
+            }
+            _ => (layout.unit_axis, layout.alignment),
+        };
+        let line_size = tensor
+            .and_then(|tensor| tensor.2.line_size)
+            .map(|size| size as u32);
+        self.indexed.push(Rc::new(Indexed {
+            name: param.name,
+            memory,
+            line_size,
+            axes,
+            unit_axis,
+            alignment,
+        }));
+        Val::Indexed(self.indexed.len() - 1)
+    }
+
+    fn axes(
+        &mut self,
+        marker: Marker,
+        writes: bool,
+        extents: &[(Value, u32)],
+        position: &[Value],
+    ) -> Vec<Axis> {
+        let zero = self.ir.u32(0);
+        let mut steps = position.iter().copied();
+        let axes = extents.iter().enumerate().map(|(axis, &(extent, _))| {
+            let (position, tile) = match marker {
+                Marker::Each => (steps.next().unwrap_or(zero), None),
+                Marker::Tile(sizes) => sizes[axis].map_or((zero, None), |size| {
+                    let origin = self.ir.with_constant(
+                        BinaryOp::Mul,
+                        steps.next().unwrap_or(zero),
+                        size as u32,
+                    );
+                    (origin, writes.then_some(size as u32))
+                }),
+                _ => (zero, None),
+            };
+            Axis {
+                extent,
+                position,
+                tile,
+            }
+        });
+        axes.collect()
+    }
+
+    fn scalar_word(&mut self, word: usize, name: &str, element: ElementType) -> Value {
+        if element != ElementType::Bool {
+            return self.word(word, name.to_owned(), Type::Scalar(element), u32::MAX);
+        }
+        let bits = self.word(word, name.to_owned(), Type::U32, 1);
+        self.ir.cast(bits, element)
+    }
+
+    /// A tensor's offset and strides start at `word`, unless they follow from the extents.
+    fn declare_view(&mut self, memory: Memory, word: usize, axes: &[Axis], layout: LayoutClass) {
+        let name = self.ir.program[memory].name;
+        let mut strides = vec![self.ir.u32(1); axes.len()];
+        let offset = if layout.is_contiguous {
+            for axis in (1..axes.len()).rev() {
+                strides[axis - 1] = self
+                    .ir
+                    .binary(BinaryOp::Mul, strides[axis], axes[axis].extent);
+            }
+            self.ir.u32(0)
+        } else {
+            for (axis, stride) in strides
+                .iter_mut()
+                .enumerate()
+                .filter(|(axis, _)| layout.unit_axis != Some(*axis))
+            {
+                *stride = self.word(
+                    word + 1 + axis,
+                    format!("{name}_stride_{axis}"),
+                    Type::U32,
+                    u32::MAX,
+                );
+            }
+            self.word(word, format!("{name}_offset"), Type::U32, u32::MAX)
+        };
+        let axes = axes.iter().zip(strides).map(|(axis, stride)| ViewAxis {
+            extent: axis.extent,
+            stride,
+            tile: axis.tile.map(|size| TileAxis {
+                origin: axis.position,
+                size,
+            }),
+        });
+        self.ir.push(Stmt::View(View {
+            memory,
+            offset,
+            axes: axes.collect(),
+            is_contiguous: layout.is_contiguous,
+        }));
+    }
+}

@@ -1,0 +1,100 @@
+//! What the compiler makes of a kernel, as text.
+
+use super::plan::Plan;
+use super::{Definition, Instance, ParamType};
+use crate::device::WGSL_PRINTER;
+use crate::error::Result;
+use crate::lang::lower::{self, Argument};
+use crate::lang::signature::ShapeSpec;
+use crate::tensor::LayoutClass;
+
+/// The WGSL of a kernel for given element types, with no device needed.
+///
+/// `Types` is `()`, one type or a tuple; see [`Instance`]. The shader is the one for contiguous
+/// tensors, on a GPU with subgroups of 32, `f16` and 16 x 16 fragments. A generic shape has rank 1.
+/// At log level `trace`, every shader that really runs is logged.
+///
+/// ```
+/// use tensor_core::prelude::*;
+///
+/// #[kernel]
+/// fn halve<F: Float, N>(#[each] signal: &mut Tensor<F, (N,)>) {
+///     signal.write(signal.read() * 0.5);
+/// }
+///
+/// assert!(tensor_core::wgsl::<halve, f32>()?.contains("signal: array<f32>"));
+/// # Ok::<(), tensor_core::Error>(())
+/// ```
+pub fn wgsl<K: Instance<Types>, Types>() -> Result<String> {
+    let plan = Plan::specialise(
+        &WGSL_PRINTER.target,
+        true,
+        K::DEFINITION,
+        &typical_arguments(K::DEFINITION),
+    )?;
+    (WGSL_PRINTER.print)(&plan.executable.program)
+}
+
+/// The compiler's own form of a kernel: first as written, and then as a back end gets it.
+///
+/// It takes the same types and assumes the same device as [`wgsl`]. Each `check` in the second
+/// part is one that could not be proven. The text is for people, and may change in any release.
+///
+/// ```
+/// use tensor_core::prelude::*;
+///
+/// #[kernel]
+/// fn copy<N>(x: &Tensor<f32, (N,)>, #[each] y: &mut Tensor<f32, (N,)>) {
+///     y.write(x[y.index()]);
+/// }
+///
+/// let text = tensor_core::ir::<copy, _>()?;
+/// let (written, optimised) = text.split_once("// As a back end gets it").unwrap();
+/// assert!(written.contains("check") && !optimised.contains("check"));
+/// # Ok::<(), tensor_core::Error>(())
+/// ```
+pub fn ir<K: Instance<Types>, Types>() -> Result<String> {
+    let definition = K::DEFINITION;
+    let target = WGSL_PRINTER.target;
+    let arguments = typical_arguments(definition);
+    let written = lower::lower(
+        definition.signature,
+        (definition.body)(),
+        &arguments,
+        target,
+    )?
+    .program;
+    let plan = Plan::specialise(&target, true, definition, &arguments)?;
+    Ok(format!(
+        "// As written\n{written}\n// As a back end gets it\n{}",
+        **plan.executable.program
+    ))
+}
+
+fn typical_arguments(definition: Definition) -> Vec<Argument> {
+    let arguments = definition
+        .signature
+        .params
+        .iter()
+        .zip((definition.param_types)())
+        .zip(definition.dims)
+        .map(|((param, ty), dims)| {
+            let shape = param
+                .extent_spec()
+                .map_or(ShapeSpec::Axes(&[]), |spec| spec.0);
+            let fixed = (0..shape.rank().unwrap_or(1))
+                .map(|axis| {
+                    dims.get(axis)
+                        .map_or(shape.dim(axis).fixed, |dim| dim.fixed)
+                })
+                .collect();
+            match ty {
+                ParamType::Scalar(form) => Argument::Scalar(form),
+                ParamType::Shape => Argument::Shape(fixed),
+                ParamType::Tensor(element) => {
+                    Argument::Tensor(fixed, element, LayoutClass::CONTIGUOUS)
+                }
+            }
+        });
+    arguments.collect()
+}

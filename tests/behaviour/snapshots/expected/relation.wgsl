@@ -1,0 +1,26 @@
+// Kernel `every_other`, written by tensor-core.
+
+struct Params {
+    grid_size: u32,
+    fault_slot: u32,
+    M: u32,
+    N: u32,
+}
+
+@group(0) @binding(0) var<uniform> params: Params;
+@group(0) @binding(1) var<storage, read> x: array<f32>;
+@group(0) @binding(2) var<storage, read_write> y: array<f32>;
+
+@compute @workgroup_size(256)
+fn main(
+    @builtin(workgroup_id) grid_position: vec3<u32>,
+    @builtin(num_workgroups) grid_extent: vec3<u32>,
+    @builtin(local_invocation_index) local_id: u32,
+) {
+    let workgroup_id = grid_position.y * grid_extent.x + grid_position.x;
+    let n = (workgroup_id * 256u) + local_id;
+    if n < params.grid_size {
+        let x_item = x[(n * 2u) + 1u];
+        y[n] = x_item;
+    }
+}
