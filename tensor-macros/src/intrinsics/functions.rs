@@ -102,6 +102,14 @@ functions! {
         FastMin = fast_min(other), host: f32::min, wgsl: "min";
     }
     FloatExt {
+        /// The inverse hyperbolic sine.
+        Asinh = asinh(), host: libm::asinhf, definition: hyperbolic::asinh;
+        /// The inverse hyperbolic cosine.
+        Acosh = acosh(), host: |x: f32| f64::from(x).acosh() as f32, definition: hyperbolic::acosh;
+        /// The inverse hyperbolic tangent.
+        Atanh = atanh(), host: libm::atanhf, definition: hyperbolic::atanh;
+        /// The error function.
+        Erf = erf(), host: libm::erff, definition: special::erf;
         /// The GPU's own division, for divisors whose size is between 2⁻¹²⁶ and 2¹²⁶.
         FastDiv = fast_div(divisor), host: |x: f32, y: f32| x / y, wgsl: "/";
         /// The GPU's own `1 / self`, for sizes between 2⁻¹²⁶ and 2¹²⁶.

@@ -53,3 +53,42 @@ like_rust! { a_method_of_the_users_own_wins:
         ]
     }
 }
+
+#[kernel]
+fn inverses<F: Float, N>(#[each] x: &mut Tensor<Line<F, 2>, (N,)>) {
+    let line = x.read();
+    x.write(
+        line.sinh().asinh() + line.cosh().acosh() + line[0].tanh().atanh().splat() + line.erf(),
+    );
+}
+
+#[test]
+fn the_inverse_hyperbolic_functions_undo_their_namesakes() {
+    on_every_device(|device| {
+        let mut x = vector(device, &[0.5f32, 1.0])?;
+        inverses::launch(&mut x)?;
+        tests::assert_close(
+            &x.to_vec()?,
+            &[1.5 + 0.5204998778, 2.5 + 0.8427007929],
+            1e-6,
+        );
+        Ok(())
+    });
+}
+
+like_rust! { a_users_own_erf_keeps_its_meaning:
+    trait Special: Sized {
+        fn erf(self) -> Self;
+    }
+    impl<F: Float> Special for F {
+        fn erf(self) -> F {
+            self + self
+        }
+    }
+    fn through<F: Float>(x: F) -> F {
+        x.erf()
+    }
+    pub fn run(x: i32) -> [i32; 2] {
+        [through(x as f32) as i32, Special::erf(x as f32) as i32]
+    }
+}

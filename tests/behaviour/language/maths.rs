@@ -36,9 +36,9 @@ macro_rules! functions {
 }
 
 functions! { |a, b|
-    a / b => a / b, 2.5, 0.0;
-    a.recip() => a.recip(), 2.5, 0.0;
-    a.sqrt() => a.sqrt(), 3.0, 0.0;
+    a / b => a / b, 0.5, 0.0;
+    a.recip() => a.recip(), 0.5, 0.0;
+    a.sqrt() => a.sqrt(), 0.5, 0.0;
     a.rsqrt() => a.sqrt().recip(), 2.0, 0.0;
     a.cbrt() => a.cbrt(), 3.0, 0.0;
     a.hypot(b) => a.hypot(b), 4.0, 0.0;
@@ -62,6 +62,22 @@ functions! { |a, b|
     a.acos() => a.acos(), 6.0, 0.0;
     a.atan() => a.atan(), 5.0, 0.0;
     a.atan2(b) => a.atan2(b), 5.0, 0.0;
+    a.asinh() => a.asinh(), 8.0, 0.0;
+    a.acosh() => a.acosh(), 8.0, 0.0;
+    a.atanh() => a.atanh(), 8.0, 0.0;
+    a.erf() => erf(a), 3.0, 0.0;
+}
+
+/// By the series whose terms all have one sign.
+fn erf(x: f64) -> f64 {
+    let x = x.clamp(-6.0, 6.0);
+    let terms = (1..200).scan(x, |term, n| {
+        Some(std::mem::replace(
+            term,
+            *term * 2.0 * x * x / f64::from(2 * n + 1),
+        ))
+    });
+    terms.sum::<f64>() * (-x * x).exp() * std::f64::consts::FRAC_2_SQRT_PI
 }
 
 /// Special values paired with each other, then random ones at every scale.

@@ -13,6 +13,7 @@ mod notation;
 mod roots;
 mod rounding;
 mod signs;
+mod special;
 #[cfg(test)]
 mod tests;
 
