@@ -1,7 +1,8 @@
 //! Finds helpers that call each other.
 //!
 //! rustc rejects such a cycle too, but with pages about recursive opaque types. A macro sees only
-//! its own item, so for free functions this reads their file.
+//! its own item, and the error belongs at the first helper, which is expanded before the others. So
+//! for free functions this reads their file. Nothing else in the macros reads a source file.
 //!
 //! The file only ever adds an error, and only where it has this very function, in one scope, in a
 //! cycle. Whatever it misses, such as helpers from `macro_rules!` or other modules, rustc still

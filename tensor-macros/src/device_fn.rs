@@ -8,7 +8,7 @@ use syn::{
     Type, parse_quote,
 };
 
-use crate::body::{Context, Guard, Translator, types};
+use crate::body::{Context, Guard, Header, Parser, translate, types};
 use crate::cycles::Caller;
 use crate::errors::Errors;
 use crate::item::{Function, reject_qualifiers, signature_doc};
@@ -160,22 +160,20 @@ impl Expander {
         reject_qualifiers(&mut signature, "a `#[device_fn]`", &mut self.errors);
         name_anonymous_generics(&mut signature);
         let core = self.core.clone();
-        let mut translator = Translator::new(
-            &core,
-            self.context,
-            &signature.ident,
-            [&self.owner.generics, &signature.generics],
+        let header = self.header(
+            &signature,
+            body.as_ref().and_then(|body| body.as_ref().ok()),
         );
-        translator.is_method = !self.owner.self_type.is_empty();
+        let mut parser = Parser::new(&core, header);
         let mut output: Type = match &signature.output {
             ReturnType::Default => parse_quote!(()),
             ReturnType::Type(_, ty) => (**ty).clone(),
         };
-        translator.rewrite_type(&mut output);
+        parser.rewrite_type(&mut output);
         let mut tensors = Vec::new();
         for input in &mut signature.inputs {
             if let FnArg::Typed(param) = input {
-                translator.rewrite_type(&mut param.ty);
+                parser.rewrite_type(&mut param.ty);
                 tensors.push((*param.ty).clone());
                 self.rewrite_memory(&mut param.ty);
             }
@@ -197,19 +195,11 @@ impl Expander {
         let Some(body) = body else {
             return quote!(#(#attributes)* #doc #quiet #visibility #signature;);
         };
-        if let Ok(block) = &body {
-            let caller = Caller::new(&signature.ident, block, translator.is_method);
-            translator.cycles = if translator.is_method {
-                caller.cycles_among(&self.methods)
-            } else {
-                caller.cycles_in_file(&signature.ident)
-            };
-        }
         signature
             .inputs
             .iter()
-            .for_each(|input| translator.helper_parameter(input));
-        let translation = translator.finish(&body, Some(&output));
+            .for_each(|input| parser.helper_parameter(input));
+        let translation = translate(&core, &parser.finish(&body, Some(output.clone())));
         let (statements, source) = assemble(&core, &translation, &signature.generics, &self.owner);
         let effects = if is_in_trait {
             quote!(#core::NONE, #core::NONE)
@@ -233,6 +223,28 @@ impl Expander {
                 #statements
                 #result
             }
+        }
+    }
+
+    fn header(&self, signature: &Signature, body: Option<&Block>) -> Header {
+        let name = &signature.ident;
+        let is_method = !self.owner.self_type.is_empty();
+        let cycles = body.map(|body| {
+            let caller = Caller::new(name, body, is_method);
+            if is_method {
+                caller.cycles_among(&self.methods)
+            } else {
+                caller.cycles_in_file(name)
+            }
+        });
+        Header {
+            is_method,
+            cycles: cycles.unwrap_or_default(),
+            ..Header::new(
+                name,
+                self.context,
+                &[&self.owner.generics, &signature.generics],
+            )
         }
     }
 

@@ -1,11 +1,6 @@
 //! Names that other GPU languages have, and what to write for them here.
 
-use proc_macro2::TokenStream;
-use quote::{quote, quote_spanned};
-use syn::{Ident, PathArguments};
-
-use super::names;
-use crate::support::{Core, name_of};
+use crate::intrinsics::{self, Intrinsic};
 
 /// Names from CUDA, OpenCL, Metal and WGSL, each group with its advice.
 const FOREIGN: [(&str, &str); 10] = [
@@ -68,55 +63,18 @@ fn method_for(name: &str, arity: usize) -> Option<&str> {
     let is_needed = |method: &&str| *method != name || name == "max" || name == "min";
     methods
         .into_iter()
-        .find(|method| names::is_from_std(method))
+        .find(|method| intrinsics::find(method).is_some_and(Intrinsic::is_from_std))
         .filter(is_needed)
 }
 
-/// For a call of a well-known name: a callee that is the user's function of that name if there is one,
-/// and otherwise an error with advice. rustc's own would suggest `std::cmp::max`, or a look-alike.
-///
-/// It goes through an import, which rustc calls ambiguous if a helper in a block hides another
-/// function of the same name. So it is kept to the names that need it.
-pub fn callee(
-    core: &Core,
-    name: &Ident,
-    arguments: &PathArguments,
-    arity: usize,
-) -> Option<TokenStream> {
-    let text = name_of(name);
-    let label = advice(&text).map(str::to_owned).or_else(|| {
-        let rest: Vec<_> = ["b", "c"].into_iter().take(arity.checked_sub(1)?).collect();
+/// What to write in place of a call of the free function `name`, should there be none.
+pub fn call_advice(name: &str, arity: usize) -> Option<String> {
+    advice(name).map(str::to_owned).or_else(|| {
+        let rest = Vec::from_iter(["b", "c"].into_iter().take(arity.checked_sub(1)?));
+        let method = method_for(name, arity)?;
         Some(format!(
-            "maths is in methods: write `a.{}({})`",
-            method_for(&text, arity)?,
+            "maths is in methods: write `a.{method}({})`",
             rest.join(", ")
         ))
-    })?;
-    let (message, params) = (
-        format!("cannot find function `{text}` in this scope"),
-        vec![quote!(impl Sized); arity],
-    );
-    let (span, callee) = (name.span(), Ident::new("__callee", name.span()));
-    let stand_in = quote_spanned! {span=>
-        fn #callee<T>(#(_: #params),*) -> #core::Call<T> where for<'a> #core::Check: InScope<'a> { #core::unreached() }
-    };
-    // The empty enum lets the import succeed. It hides the stand-in only if a function comes along with it.
-    Some(quote_spanned! {span=>
-        ({
-            #[diagnostic::on_unimplemented(message = #message, label = #label)]
-            #[allow(dead_code)]
-            trait InScope<'a> {}
-            #[diagnostic::do_not_recommend]
-            impl InScope<'_> for #core::Never {}
-            #[allow(dead_code)]
-            #stand_in
-            {
-                #[allow(dead_code, non_camel_case_types)]
-                enum #name {}
-                #[allow(unused_imports)]
-                use #name as #callee;
-                #callee #arguments
-            }
-        })
     })
 }

@@ -1,65 +1,54 @@
-//! The names that the translation has to know.
-
-use crate::intrinsics::{self, Effect, Home, Intrinsic, Operands, Varies};
+//! The names of types and of `std`'s items that the translation has to know. Built-in functions are
+//! in [`crate::intrinsics`].
 
 /// Adaptors that people try on ranges and arrays.
-const ITERATING: &str = "chain enumerate filter fold for_each into_iter map skip take zip";
+const ADAPTORS: &str = "chain enumerate filter fold for_each into_iter map skip sum take zip";
+
+/// Built-in methods that give something to loop over.
+const ITERATORS: &str = "axis iter iter_mut rev step_by";
+
+/// Built-in methods that give an array or its items, whose number is in its type.
+const OVER_ARRAYS: &str = "iter iter_mut to_array";
+
+/// Methods of tensors that give a number for each axis.
+const PER_AXIS: &str = "extents index origin";
 
 const ONE_NUMBER: &str = "Idx bool f16 f32 i32 u32 usize";
+
+const NUMBER_TRAITS: &str = "Element Float Int Number";
 
 const SUFFIXES: &str = "bf16 f16 f32 i32 i8 u32 u8";
 
 const STORED: &str = "bf16 i8 u8";
 
+const TENSORS: &str = "Each Scatter Tensor Tile";
+
 const HEAP: &str = "Arc BTreeMap Box HashMap HashSet Rc String Vec VecDeque";
 
 const WIDE: &str = "char f64 i128 i16 i64 isize u128 u16 u64";
 
-/// For a method that takes a tensor's index first, how many arguments follow it.
-pub fn arguments_after_index(method: &str) -> Option<usize> {
-    match intrinsics::find(method)?.operands {
-        Operands::Indexed => Some(0),
-        Operands::IndexedValue => Some(1),
-        Operands::IndexedPair => Some(2),
-        Operands::Any | Operands::Alike => None,
-    }
-}
-
-macro_rules! questions {
-    ($($test:ident: $answer:expr,)*) => {$(
-        pub fn $test(name: &str) -> bool {
-            let answer: fn(Intrinsic) -> bool = $answer;
-            intrinsics::find(name).is_some_and(answer)
-        }
-    )*};
-}
-
-questions! {
-    is_from_std: |row| matches!(row.home, Home::Std | Home::Ext),
-    is_extension: |row| row.home == Home::Ext,
-    is_pure: |row| row.home == Home::Method
-        && matches!((row.effect, row.varies), (Effect::Computes | Effect::Reads, Varies::WithOperands)),
-    is_between_lines: |row| row.operands == Operands::Alike,
-    is_about_layout: |row| row.effect == Effect::Layout,
-    is_writing: |row| row.effect == Effect::Writes,
-    is_unifying: |row| row.effect == Effect::Waits && row.name != "barrier",
-    is_run_time: |row| row.effect == Effect::Reads || row.name == "origin",
-    is_id: |row| (row.home, row.effect) == (Home::Free, Effect::Reads),
-}
-
 macro_rules! lists {
     ($($test:ident: $list:ident,)*) => {$(
         pub fn $test(name: &str) -> bool {
-            $list.split_whitespace().any(|known| known == name)
+            $list.split(' ').any(|known| known == name)
         }
     )*};
 }
 
 lists! {
-    is_iterating: ITERATING,
+    is_adaptor: ADAPTORS,
+    is_iterator: ITERATORS,
+    is_over_array: OVER_ARRAYS,
+    is_per_axis: PER_AXIS,
     is_one_number: ONE_NUMBER,
+    is_number_trait: NUMBER_TRAITS,
     is_suffix: SUFFIXES,
     is_stored: STORED,
+    is_tensor: TENSORS,
     is_heap: HEAP,
     is_missing_number: WIDE,
+}
+
+pub fn is_number(name: &str) -> bool {
+    is_one_number(name) || is_suffix(name)
 }

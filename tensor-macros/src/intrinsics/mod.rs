@@ -23,6 +23,13 @@ pub struct Intrinsic {
     pub operands: Operands,
 }
 
+impl Intrinsic {
+    /// Whether it returns a plain value, as a host function does, and not a `Call`.
+    pub fn is_from_std(self) -> bool {
+        matches!(self.home, Home::Std | Home::Ext)
+    }
+}
+
 /// Where its Rust signature is.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Home {

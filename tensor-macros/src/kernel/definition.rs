@@ -11,7 +11,9 @@ use super::generics::Class;
 use super::limits::Limits;
 use super::params::{Kind, MarkerKind, Param};
 use super::tensor_type::Shape;
-use crate::body::{Access, Context, Dimension, Evident, TensorFacts, Translation, Translator};
+use crate::body::{
+    Access, Context, Dimension, Header, Marker, Parser, TensorFacts, Translation, translate,
+};
 use crate::derive_value::codec;
 use crate::source::{Owner, assemble};
 use crate::support::{generic_arguments, optional, spell_type, type_ident, type_parts};
@@ -30,8 +32,7 @@ impl Kernel {
         } else {
             Context::EachKernel
         };
-        let mut translator =
-            Translator::new(&self.core, context, &self.name, [&self.generics.full]);
+        let mut header = Header::new(&self.name, context, &[&self.generics.full]);
         let dims = self
             .params
             .iter()
@@ -43,19 +44,20 @@ impl Kernel {
                     .iter()
                     .any(|bound| bound == "FixedDim")
             });
-            translator.dimensions.push(Dimension {
+            header.dimensions.push(Dimension {
                 name: name.clone(),
                 is_fixed,
             });
         }
+        let mut parser = Parser::new(&self.core, header);
         for param in &self.params {
-            let declaration = self.declaration(param, &translator);
-            translator.kernel_parameter(&param.pattern, tensor_facts(param), declaration);
+            let declaration = self.declaration(param, &parser);
+            parser.kernel_parameter(&param.pattern, &param.ty, tensor_facts(param), declaration);
         }
         self.relations()
             .iter()
-            .for_each(|relation| translator.relation(relation));
-        translator.finish(body, None)
+            .for_each(|relation| parser.relation(relation));
+        translate(&self.core, &parser.finish(body, None))
     }
 
     /// `requires(..)`, and what `MultipleOf` bounds promise about run-time extents.
@@ -88,7 +90,7 @@ impl Kernel {
     }
 
     /// Binds a parameter, with the type that it has inside the kernel.
-    fn declaration(&self, param: &Param, translator: &Translator<'_>) -> TokenStream {
+    fn declaration(&self, param: &Param, parser: &Parser<'_>) -> TokenStream {
         let (pattern, lints, span) = (&param.pattern, &param.lints, param.ty.span());
         if let Some(error) = &param.error {
             let error = error.to_compile_error();
@@ -128,7 +130,7 @@ impl Kernel {
             }
             Kind::Scalar | Kind::Unknown => {
                 let mut ty = param.ty.clone();
-                translator.rewrite_type(&mut ty);
+                parser.rewrite_type(&mut ty);
                 ty.into_token_stream()
             }
         };
@@ -225,14 +227,16 @@ impl Kernel {
 }
 
 fn tensor_facts(param: &Param) -> Option<TensorFacts> {
-    let (shape, marker) = (
-        param.shape().filter(|_| param.error.is_none())?,
-        param.marker.as_ref().map(|marker| marker.kind.name()),
-    );
+    let shape = param.shape().filter(|_| param.error.is_none())?;
+    let marker = param.marker.as_ref().map(|marker| match marker.kind {
+        MarkerKind::Each => Marker::Each,
+        MarkerKind::Tile(_) => Marker::Tile,
+        MarkerKind::Scatter => Marker::Scatter,
+    });
     let access = match (param.tensor().is_some_and(|tensor| tensor.writes), marker) {
         (false, _) if param.tensor().is_none() => Access::Shape,
         (false, _) => Access::Read,
-        (true, Some("each")) => Access::Each,
+        (true, Some(Marker::Each)) => Access::Each,
         (true, _) => Access::Write,
     };
     let dims = shape.dims.as_ref().map(|dims| {
@@ -240,9 +244,7 @@ fn tensor_facts(param: &Param) -> Option<TensorFacts> {
             .map(|dim| type_parts(dim).map(|parts| parts.0.clone()))
             .collect()
     });
-    let item = param
-        .tensor()
-        .and_then(|tensor| Evident::of_type(&tensor.item));
+    let item = param.tensor().map(|tensor| tensor.item.clone());
     Some(TensorFacts {
         access,
         dims,

@@ -7,3 +7,4 @@ mod generics;
 mod host_width;
 mod hygiene;
 mod names;
+mod namesakes;

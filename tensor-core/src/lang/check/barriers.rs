@@ -18,6 +18,10 @@ pub fn varies<F, W, V>(_: Probe<F, W, V>) -> Effect<V> {
     Effect(PhantomData)
 }
 
+pub fn effects<F, W, V>(_: Probe<F, W, V>) -> Effect<(W, V)> {
+    Effect(PhantomData)
+}
+
 /// Is `Send` if the effect is absent.
 pub struct Effect<E>(PhantomData<E>);
 

@@ -8,6 +8,7 @@
 
 mod barriers;
 mod calls;
+mod conversions;
 mod indexing;
 mod items;
 mod literals;
@@ -18,6 +19,7 @@ use std::marker::PhantomData;
 
 pub use barriers::*;
 pub use calls::*;
+pub use conversions::*;
 pub use indexing::*;
 pub use items::*;
 pub use literals::*;

@@ -184,25 +184,3 @@ impl<T: Element> CastsTo for T {
 pub fn cast<T: CastsTo>(_: Probe<T::Finding>, _: impl CastsFrom) -> T {
     unreached()
 }
-
-/// Makes a plain number of an operand that may be a typed index; any other type stays as it is.
-pub fn operand<T>(_: T) -> Operand<T> {
-    unreached()
-}
-
-/// Method lookup tries a typed index first, and any other type after it.
-pub struct Operand<T>(super::Unchanged<T>);
-
-impl<D, L> Operand<Idx<D, L>> {
-    pub fn get(&self) -> u32 {
-        unreached()
-    }
-}
-
-impl<T> std::ops::Deref for Operand<T> {
-    type Target = super::Unchanged<T>;
-
-    fn deref(&self) -> &Self::Target {
-        &self.0
-    }
-}

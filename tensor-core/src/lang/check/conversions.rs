@@ -1,0 +1,80 @@
+//! Typed indices as plain numbers, and other choices that method lookup makes by a value's type.
+
+use std::ops::Deref;
+
+use super::{Unchanged, unreached};
+use crate::lang::Steps;
+use crate::shape::Idx;
+
+/// Makes a plain number of an operand that may be a typed index; any other type stays as it is.
+pub fn operand<T>(_: T) -> Operand<T> {
+    unreached()
+}
+
+/// As [`operand`], without moving it.
+pub fn borrowed_operand<T>(_: &T) -> Operand<T> {
+    unreached()
+}
+
+/// Method lookup tries a typed index first, and any other type after it.
+pub struct Operand<T>(Unchanged<T>);
+
+impl<D, L> Operand<Idx<D, L>> {
+    pub fn get(&self) -> u32 {
+        unreached()
+    }
+
+    /// The index itself where one is expected, and otherwise a plain number. The argument is `0`,
+    /// for rustc's fallback to choose by, as it does for literals.
+    pub fn as_expected<T>(&self, _: impl IndexAs<Idx<D, L>, T>) -> T {
+        unreached()
+    }
+}
+
+#[diagnostic::on_unimplemented(
+    message = "expected `{T}`, found `{Index}`",
+    label = "convert an index with `as`"
+)]
+pub trait IndexAs<Index, T> {}
+
+#[diagnostic::do_not_recommend]
+impl<Index> IndexAs<Index, u32> for i32 {}
+#[diagnostic::do_not_recommend]
+impl<Index> IndexAs<Index, Index> for i64 {}
+
+impl<T> Unchanged<T> {
+    pub fn as_expected(&self, _: i32) -> T {
+        unreached()
+    }
+}
+
+impl<T> Deref for Operand<T> {
+    type Target = Unchanged<T>;
+
+    fn deref(&self) -> &Unchanged<T> {
+        &self.0
+    }
+}
+
+/// What kernels loop over, and have no adaptors for.
+pub trait Iterates {}
+
+impl<T> Iterates for Steps<T> {}
+impl<T> Iterates for std::slice::Iter<'_, T> {}
+impl<T> Iterates for std::slice::IterMut<'_, T> {}
+
+/// Stands for the receiver of a method such as `sum`. The macro gives it a `get` that is an error
+/// if `T` [`Iterates`].
+pub struct Adapted<T>(Unchanged<T>);
+
+pub fn adapted<T>(_: T) -> Adapted<T> {
+    unreached()
+}
+
+impl<T> Deref for Adapted<T> {
+    type Target = Unchanged<T>;
+
+    fn deref(&self) -> &Unchanged<T> {
+        &self.0
+    }
+}

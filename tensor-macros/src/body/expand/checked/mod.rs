@@ -1,0 +1,295 @@
+//! Rewrites a function onto `tensor-core`'s `lang::check`, for rustc to check and never run.
+
+mod advice;
+mod calls;
+mod control;
+mod operators;
+
+use proc_macro2::{Delimiter, Group, Span, TokenStream};
+use quote::{ToTokens, quote, quote_spanned};
+use syn::Ident;
+
+use super::probes::Probes;
+use crate::body::check::{Checks, Facts, Mistakes, Suspicion};
+use crate::body::tree::{Expr, Index, Kind, Length, Literal, Number, Site, Struct};
+use crate::support::Core;
+
+struct Rewriter<'a> {
+    core: &'a Core,
+    facts: &'a Facts<'a>,
+    mistakes: &'a Mistakes,
+    probes: Probes,
+    /// Whether a method that may take `&mut self` is called on a stand-in for a variable.
+    hides_mutation: bool,
+}
+
+/// The statements that check a function, and the probes that they feed.
+pub fn function(core: &Core, checks: &Checks<'_>) -> (TokenStream, Probes) {
+    let Checks {
+        facts, mistakes, ..
+    } = checks;
+    let function = facts.function;
+    let mut rewriter = Rewriter {
+        core,
+        facts,
+        mistakes,
+        probes: Probes::default(),
+        hides_mutation: false,
+    };
+    let mut code =
+        TokenStream::from_iter(function.mistakes.iter().map(syn::Error::to_compile_error));
+    code.extend(
+        function
+            .params
+            .iter()
+            .map(|param| param.declaration.clone()),
+    );
+    for (_, relation) in &function.relations {
+        let condition = rewriter.expr(relation);
+        code.extend(quote_spanned!(relation.site.first=> let _: bool = #condition;));
+    }
+    let body = rewriter.expr(&function.body);
+    let output = function
+        .output
+        .as_ref()
+        .map_or_else(|| quote!(()), ToTokens::to_token_stream);
+    let label = control::function_label(Span::mixed_site());
+    let allow = rewriter
+        .hides_mutation
+        .then(|| quote!(#[allow(unused_mut)]));
+    code.extend(quote! {
+        #[allow(unused_labels)] #allow
+        let _: #output = #label: { #body };
+    });
+    (code, rewriter.probes)
+}
+
+/// `tokens` in brackets that have the user's span.
+fn bracketed(delimiter: Delimiter, span: Span, tokens: TokenStream) -> TokenStream {
+    let mut group = Group::new(delimiter, tokens);
+    group.set_span(span);
+    group.into_token_stream()
+}
+
+fn parenthesised(span: Span, tokens: TokenStream) -> TokenStream {
+    bracketed(Delimiter::Parenthesis, span, tokens)
+}
+
+/// A place of the error type, which silences whatever follows from it.
+fn failed(error: &syn::Error) -> TokenStream {
+    let error = error.to_compile_error();
+    quote!((*{ #error }))
+}
+
+/// A body that doesn't parse. rustc has said why, unless the syntax is newer than this macro, so
+/// this fails only a build that gets as far as generating code.
+fn unreadable(error: &syn::Error) -> TokenStream {
+    let message = format!("kernels don't support this syntax: {error}");
+    quote_spanned!(error.span()=> const { ::core::panic!("{}", #message) })
+}
+
+impl Rewriter<'_> {
+    fn expr(&mut self, expr: &Expr) -> TokenStream {
+        if let Some(error) = self.mistakes.certain.get(&expr.id) {
+            return failed(error);
+        }
+        let code = self.rewrite(expr);
+        match self.mistakes.suspected.get(&expr.id) {
+            Some((Suspicion::RunTime(call, site), message)) => match self.probes.variable(*call) {
+                Some(probe) => advice::unless_run_time(self.core, probe, *site, message, code),
+                None => code,
+            },
+            _ => code,
+        }
+    }
+
+    fn list(&mut self, exprs: &[Expr]) -> Vec<TokenStream> {
+        exprs.iter().map(|expr| self.expr(expr)).collect()
+    }
+
+    /// `function(arguments)`, in the place of what was written at `site`. An error about its value
+    /// then underlines the whole of that.
+    fn check_with(&self, function: &str, site: Site, arguments: TokenStream) -> TokenStream {
+        let core = self.core.at(site.first);
+        let function = Ident::new(function, site.last);
+        let arguments = parenthesised(site.last, arguments);
+        quote_spanned!(site.first=> #core::#function #arguments)
+    }
+
+    fn rewrite(&mut self, expr: &Expr) -> TokenStream {
+        let first = expr.site.first;
+        match &expr.kind {
+            Kind::Mistake(error) => failed(error),
+            Kind::Unreadable(error) => unreadable(error),
+            Kind::Paren(span, inner) => parenthesised(*span, self.expr(inner)),
+            Kind::Known(_, inner) => self.known(inner),
+            Kind::Bool(truth) => quote!(#truth),
+            Kind::Literal(literal) => self.literal(expr, literal),
+            Kind::Constant(written) => {
+                let core = self.core.at(first);
+                quote_spanned!(first=> #core::constant_of(#written).get())
+            }
+            Kind::Local(name, _) => quote!(#name),
+            Kind::Extent(name) => {
+                let core = self.core.at(name.span());
+                quote_spanned!(name.span()=> #core::unreached::<u32>())
+            }
+            Kind::Neg(operand) => self.unary("negate", expr, operand),
+            Kind::Not(operand) => self.unary("not", expr, operand),
+            Kind::Deref(star, reference) => {
+                let reference = self.expr(reference);
+                quote!(#star #reference)
+            }
+            Kind::Borrow(and, mutability, place) => {
+                let place = self.expr(place);
+                quote!(#and #mutability #place)
+            }
+            Kind::Binary(left, operator, span, right) => {
+                self.binary(expr, (*operator, *span), [left, right])
+            }
+            Kind::Logical(left, operator, right) => {
+                let left = self.expr(left);
+                let right = self.expr(right);
+                quote!(#left #operator #right)
+            }
+            Kind::Assign(place, equals, value) => self.assign(place, *equals, value),
+            Kind::Update(place, operator, span, value) => {
+                self.update(expr, (*operator, *span), [place, value])
+            }
+            Kind::Places(delimiter, places) => {
+                let places = self.list(places);
+                bracketed(*delimiter, first, quote!(#(#places,)*))
+            }
+            Kind::Blank(blank) => quote!(#blank),
+            Kind::Cast(value, ty) => self.cast(expr, value, ty),
+            Kind::Range(start, limits, end) => self.range(expr, limits, [start, end]),
+            Kind::Tuple(parts) => {
+                let parts = self.list(parts);
+                parenthesised(first, quote!(#(#parts,)*))
+            }
+            Kind::Array(items) => {
+                let items = self.list(items);
+                bracketed(Delimiter::Bracket, first, quote!(#(#items),*))
+            }
+            Kind::Repeat(item, length) => self.repeat(first, item, length),
+            Kind::Struct(record) => self.record(record),
+            Kind::TupleStruct(path, parens, parts) => {
+                let parts = self.list(parts);
+                let parts = parenthesised(*parens, quote!(#(#parts),*));
+                quote!(#path #parts)
+            }
+            Kind::Field(base, dot, member) => {
+                let base = self.expr(base);
+                quote!(#base #dot #member)
+            }
+            Kind::Index(index) => self.index(expr, index),
+            Kind::Call(call) => self.call(expr, call),
+            Kind::Print(print) => {
+                let core = self.core.at(first);
+                let values = print.values.iter().map(|value| self.operand(&value.1));
+                bracketed(
+                    Delimiter::Brace,
+                    first,
+                    quote_spanned!(first=> #(#core::print(&#values);)*),
+                )
+            }
+            Kind::Let(declaration) => self.declaration(declaration),
+            Kind::Block(braces, stmts) => self.block(*braces, stmts),
+            Kind::Labelled(label, body) => self.headed(label, quote!(), body),
+            Kind::If(branch) => self.branch(branch),
+            Kind::Match(choice) => self.choice(choice),
+            Kind::Loop(label, keyword, body) => self.headed(label, quote!(#keyword), body),
+            Kind::While(label, keyword, condition, body) => {
+                let condition = self.expr(condition);
+                self.headed(label, quote!(#keyword #condition), body)
+            }
+            Kind::For(repeat) => self.iterate(repeat),
+            Kind::Jump(jump) => self.jump(jump),
+        }
+    }
+
+    fn literal(&mut self, expr: &Expr, literal: &Literal) -> TokenStream {
+        let span = literal.span;
+        let (kind, dummy) = match literal.value {
+            Number::Float(_) => ("float", quote!(0.0)),
+            Number::Int(-128..=127) => ("int", quote!(0)),
+            Number::Int(128..=255) => ("byte", quote!(0)),
+            Number::Int(0x8000_0000..) => ("huge", quote!(0)),
+            Number::Int(_) => ("wide", quote!(0)),
+        };
+        let core = self.core.at(span);
+        let kind = Ident::new(kind, span);
+        let ty = literal
+            .suffix
+            .as_ref()
+            .map(|ty| quote_spanned!(span=> ::<#ty>));
+        let probe = self.probes.add(expr.id, span);
+        let number = quote_spanned!(span=> #core::#kind #ty(#probe, #dummy));
+        match (literal.minus, literal.value) {
+            (Some(minus), Number::Int(_)) => {
+                let core = self.core.at(minus);
+                quote_spanned!(minus=> #core::negate(#number))
+            }
+            _ => number,
+        }
+    }
+
+    /// A constant expression, with a check that each name from `dims!` in it is fixed.
+    fn known(&mut self, expr: &Expr) -> TokenStream {
+        let span = expr.site.first;
+        let header = &self.facts.function.header;
+        let mut dimensions = Vec::new();
+        expr.walk(&mut |inner| {
+            if let Some(name) = self.facts.dimension(inner)
+                && header
+                    .dimension(name)
+                    .is_some_and(|dimension| dimension.is_fixed.is_none())
+            {
+                let mut name = name.clone();
+                name.set_span(name.span().located_at(span));
+                dimensions.push(name);
+            }
+        });
+        let core = self.core.at(span);
+        let code = self.expr(expr);
+        if dimensions.is_empty() {
+            code
+        } else {
+            quote_spanned!(span=> ({ #(#core::fixed::<#dimensions>();)* #code }))
+        }
+    }
+
+    fn repeat(&mut self, span: Span, item: &Expr, length: &Length) -> TokenStream {
+        let item = self.expr(item);
+        match length {
+            Length::Host(_, length) => bracketed(Delimiter::Bracket, span, quote!(#item; #length)),
+            Length::Computed(length) => {
+                let core = self.core.at(span);
+                let length = self.expr(length);
+                quote_spanned!(span=> #core::repeat(#item, #length))
+            }
+        }
+    }
+
+    fn record(&mut self, record: &Struct) -> TokenStream {
+        let names = record.fields.iter().map(|field| &field.0);
+        let values = Vec::from_iter(record.fields.iter().map(|field| self.expr(&field.1)));
+        let rest = record.rest.iter().map(|rest| self.expr(rest));
+        let fields = bracketed(
+            Delimiter::Brace,
+            record.braces,
+            quote!(#(#names: #values,)* #(..#rest)*),
+        );
+        let path = &record.path;
+        quote!(#path #fields)
+    }
+
+    fn index(&mut self, expr: &Expr, index: &Index) -> TokenStream {
+        let base = self.expr(&index.base);
+        let place = self.expr(&index.index);
+        let probe = self.probes.add(expr.id, index.index.site.first);
+        let place = self.check_with("at", index.index.site, quote!(#place, #probe));
+        let place = bracketed(Delimiter::Bracket, index.brackets, place);
+        quote!(#base #place)
+    }
+}

@@ -1,0 +1,129 @@
+//! Operators, assignments, casts and ranges.
+
+use proc_macro2::{Span, TokenStream};
+use quote::{quote, quote_spanned};
+use syn::spanned::Spanned;
+use syn::{Ident, RangeLimits, Token, Type};
+
+use super::{Rewriter, parenthesised};
+use crate::body::check::Indices;
+use crate::body::tree::{Expr, Family, Kind, Operator};
+
+/// The method that checks an operator's operands.
+fn check_of(operator: Operator) -> &'static str {
+    match operator.family() {
+        Family::Arithmetic => "arithmetic",
+        Family::Bitwise => "bitwise",
+        Family::Shift => "shift",
+        Family::Comparison => "compare",
+    }
+}
+
+impl Rewriter<'_> {
+    /// Whether `expr` needs converting, where a typed index counts as a plain number.
+    pub(super) fn may_be_index(&self, expr: &Expr) -> bool {
+        self.facts.of(expr).indices == Indices::MayBe
+            && !self.mistakes.certain.contains_key(&expr.id)
+    }
+
+    /// An expression where a typed index counts as a plain number.
+    pub(super) fn operand(&mut self, expr: &Expr) -> TokenStream {
+        let code = self.expr(expr);
+        if !self.may_be_index(expr) {
+            return code;
+        }
+        let core = self.core.at(expr.site.first);
+        quote_spanned!(expr.site.first=> #core::operand(#code).get())
+    }
+
+    /// `expr`, rewritten as `code`, where the other side decides which number or line it must be.
+    pub(super) fn item(&self, expr: &Expr, code: TokenStream, is_line: bool) -> TokenStream {
+        self.check_with(if is_line { "line" } else { "number" }, expr.site, code)
+    }
+
+    /// `pair(arguments).check()`, in the place of `whole`. An error points to the operator.
+    fn check_operator(
+        &self,
+        whole: &Expr,
+        pair: &str,
+        arguments: TokenStream,
+        check: Ident,
+    ) -> TokenStream {
+        let operands = self.check_with(pair, whole.site, arguments);
+        quote_spanned!(whole.site.last=> #operands.#check())
+    }
+
+    pub(super) fn unary(&mut self, check: &str, whole: &Expr, operand: &Expr) -> TokenStream {
+        let operand = self.operand(operand);
+        self.check_with(check, whole.site, operand)
+    }
+
+    pub(super) fn binary(
+        &mut self,
+        whole: &Expr,
+        (operator, span): (Operator, Span),
+        sides: [&Expr; 2],
+    ) -> TokenStream {
+        let sides = sides.map(|side| self.operand(side));
+        self.check_operator(
+            whole,
+            "operands",
+            quote!(#(#sides),*),
+            Ident::new(check_of(operator), span),
+        )
+    }
+
+    pub(super) fn range(
+        &mut self,
+        whole: &Expr,
+        limits: &RangeLimits,
+        ends: [&Expr; 2],
+    ) -> TokenStream {
+        let ends = ends.map(|end| self.operand(end));
+        self.check_operator(
+            whole,
+            "operands",
+            quote!(#(#ends),*),
+            Ident::new("range", limits.span()),
+        )
+    }
+
+    pub(super) fn update(
+        &mut self,
+        whole: &Expr,
+        (operator, span): (Operator, Span),
+        [place, value]: [&Expr; 2],
+    ) -> TokenStream {
+        let value = self.operand(value);
+        let target = self.expr(place);
+        let target = quote_spanned!(place.site.first=> &mut #target);
+        let check = Ident::new(&format!("assign_{}", check_of(operator)), span);
+        self.check_operator(whole, "assigning", quote!(#value, #target), check)
+    }
+
+    pub(super) fn assign(&mut self, place: &Expr, equals: Token![=], value: &Expr) -> TokenStream {
+        let keeps_index = place
+            .root()
+            .is_some_and(|root| self.facts.of_variable(root).indices != Indices::None);
+        let mut code = if keeps_index {
+            self.expr(value)
+        } else {
+            self.operand(value)
+        };
+        if let Kind::Index(index) = &place.bare().kind
+            && let Some((_, tensor)) = self.facts.tensor(&index.base)
+        {
+            code = self.item(value, code, tensor.has_lines());
+        }
+        let place = self.expr(place);
+        quote!(#place #equals #code)
+    }
+
+    pub(super) fn cast(&mut self, whole: &Expr, value: &Expr, ty: &Type) -> TokenStream {
+        let value = self.expr(value);
+        let probe = self.probes.add(whole.id, whole.site.last);
+        let arguments = parenthesised(whole.site.last, quote!(#probe, #value));
+        let core = self.core.at(whole.site.first);
+        quote_spanned!(whole.site.first=> #core::cast::<#ty> #arguments)
+    }
+}

@@ -1,0 +1,160 @@
+//! Calls of functions, methods and constructors.
+
+use quote::{ToTokens, quote};
+use syn::spanned::Spanned;
+use syn::{ExprPath, GenericArgument, Ident, PathSegment};
+
+use super::{Parser, refuse};
+use crate::body::names;
+use crate::body::tree::{Call, Callee, GenericKind, Kind, Need, Qualifier, SharedArray};
+use crate::intrinsics::{self, Home};
+use crate::support::{
+    bare, const_argument, generic_arguments, is_capitalised, mentions, name_of, spell_type,
+};
+
+impl Parser<'_> {
+    pub(super) fn method_call(&mut self, call: &syn::ExprMethodCall) -> Kind {
+        let text = name_of(&call.method);
+        Kind::Call(Box::new(Call {
+            name: call.method.clone(),
+            callee: Callee::Method(call.dot_token, call.turbofish.clone()),
+            namesake: intrinsics::find(&text).filter(|row| row.home != Home::Free),
+            text,
+            parens: call.paren_token.span.join(),
+            arguments: self.list([&*call.receiver].into_iter().chain(&call.args)),
+        }))
+    }
+
+    pub(super) fn call(&mut self, call: &syn::ExprCall) -> syn::Result<Kind> {
+        let by_name = "kernels can only call a function by its name";
+        let syn::Expr::Path(written) = bare(&call.func) else {
+            return refuse(&call.func, by_name);
+        };
+        let segments = Vec::from_iter(&written.path.segments);
+        let Some((PathSegment { ident: name, .. }, before)) = segments.split_last() else {
+            return refuse(&call.func, by_name);
+        };
+        refuse_host_call(written, before, name)?;
+        let mut path = written.clone();
+        let length = self.rewrite_qualifiers(&mut path)?;
+        let owner = before.last().copied();
+        let parens = call.paren_token.span.join();
+        let mut arguments = self.list(&call.args);
+        if is_capitalised(name) {
+            if ["Some", "Ok", "Err"].iter().any(|variant| name == variant)
+                || owner.is_some_and(|owner| is_capitalised(&owner.ident))
+            {
+                let message = "kernels don't support enums with fields, such as `Option`; use a struct, or a `bool` beside the value";
+                return refuse(name, message);
+            }
+            return Ok(Kind::TupleStruct(
+                path.into_token_stream(),
+                parens,
+                arguments,
+            ));
+        }
+        let qualifier = match owner {
+            Some(shared) if shared.ident == "Shared" => {
+                arguments.extend(
+                    length
+                        .as_ref()
+                        .map(|length| self.known(length, Need::Length)),
+                );
+                Qualifier::Shared(Box::new(self.shared_array(shared, length.is_some())))
+            }
+            _ if written.qself.is_some() => Qualifier::OtherType,
+            Some(owner) => self.qualifier(owner, before.len()),
+            None if self.scope.has(name) => Qualifier::Module,
+            None => Qualifier::Bare,
+        };
+        let text = name_of(name);
+        // Only a type can qualify one of `std`'s functions; a module's `max` is the user's own.
+        let namesake = intrinsics::find(&text).filter(|row| match qualifier {
+            Qualifier::Bare | Qualifier::Module => row.home == Home::Free,
+            Qualifier::Plain => row.home != Home::Free,
+            _ => row.is_from_std(),
+        });
+        Ok(Kind::Call(Box::new(Call {
+            name: name.clone(),
+            text,
+            callee: Callee::Path(Box::new(path), qualifier),
+            namesake,
+            parens,
+            arguments,
+        })))
+    }
+
+    /// Rewrites the types before a function's name, and gives the computed length of a `Shared`.
+    fn rewrite_qualifiers(&self, path: &mut ExprPath) -> syn::Result<Option<syn::Expr>> {
+        let mut length = None;
+        let qualifiers = path.path.segments.len() - 1;
+        for segment in path.path.segments.iter_mut().take(qualifiers) {
+            length = length.or(self.rewrite_segment(segment)?);
+            if segment.ident == "usize" {
+                segment.ident = Ident::new("u32", segment.ident.span());
+            }
+        }
+        Ok(length)
+    }
+
+    /// What `owner` is, as the last of `count` segments before a function's name.
+    fn qualifier(&self, owner: &PathSegment, count: usize) -> Qualifier {
+        let arguments = generic_arguments(&owner.arguments).len();
+        let owner = &owner.ident;
+        let text = name_of(owner);
+        let is_number = count == 1 && self.header.generic(owner) == Some(GenericKind::Number);
+        match text.as_str() {
+            "Self" => Qualifier::OwnType,
+            "f32" | "f16" | "bf16" | "i32" | "u32" | "usize" | "Ord" => Qualifier::Plain,
+            // A user's own type may have one of our names, but hardly our generics too.
+            "Line" if arguments == 2 => Qualifier::Plain,
+            "Fragment" if arguments == 1 => Qualifier::Plain,
+            _ if is_number || names::is_number_trait(&text) => Qualifier::Plain,
+            _ if is_capitalised(owner) => Qualifier::OtherType,
+            _ => Qualifier::Module,
+        }
+    }
+
+    fn shared_array(&self, shared: &PathSegment, is_computed: bool) -> SharedArray {
+        let arguments = generic_arguments(&shared.arguments);
+        let bytes = match arguments[..] {
+            [item, length] if !mentions(item, &|name| name == "_" || name == "usize") => {
+                let length =
+                    const_argument(length).and_then(|length| self.as_host_constant(&length));
+                length.map(|length| quote!((::core::mem::size_of::<#item>() * #length).next_multiple_of(16)))
+            }
+            _ => None,
+        };
+        SharedArray {
+            span: shared.span(),
+            text: spell_type(shared).replacen("::", "", 1),
+            item: match arguments.first() {
+                Some(GenericArgument::Type(item)) => Some(item.clone()),
+                _ => None,
+            },
+            bytes,
+            is_computed,
+        }
+    }
+}
+
+/// Refuses the host functions that people expect a kernel to have.
+fn refuse_host_call(path: &ExprPath, before: &[&PathSegment], name: &Ident) -> syn::Result<()> {
+    match before {
+        [.., kernel] if name == "launch" && !is_capitalised(&kernel.ident) => refuse(
+            path,
+            "a kernel can't launch another; share the code as a `#[device_fn]`",
+        ),
+        [root, module]
+            if (root.ident == "std" || root.ident == "core") && module.ident == "cmp" =>
+        {
+            refuse(
+                path,
+                format!(
+                    "kernels can't call `cmp::{name}`; maths is in methods, such as `a.max(b)`"
+                ),
+            )
+        }
+        _ => Ok(()),
+    }
+}

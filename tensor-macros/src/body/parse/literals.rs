@@ -1,0 +1,76 @@
+//! Literals.
+
+use proc_macro2::Span;
+use syn::{Ident, Lit};
+
+use super::{refuse, types};
+use crate::body::names;
+use crate::body::tree::{Kind, Literal, Number};
+
+/// A literal, with the span of the minus sign before it, if there is one.
+pub fn literal(written: &Lit, minus: Option<Span>) -> syn::Result<Kind> {
+    match (written, minus) {
+        (Lit::Bool(_), Some(_)) => refuse(written, "a `bool` can't be negated; use `!`"),
+        (Lit::Bool(truth), None) => Ok(Kind::Bool(truth.clone())),
+        _ => {
+            let (value, suffix) = number(written, minus.is_some())?;
+            Ok(Kind::Literal(Literal {
+                value,
+                suffix,
+                span: written.span(),
+                minus,
+            }))
+        }
+    }
+}
+
+/// Reads a numeric literal, and its suffix as a kernel's type.
+pub fn number(literal: &Lit, negative: bool) -> syn::Result<(Number, Option<Ident>)> {
+    let fail = |message: &str| syn::Error::new_spanned(literal, message);
+    let (digits, suffix, is_float) = match literal {
+        Lit::Int(int) => (
+            int.base10_digits(),
+            int.suffix(),
+            int.suffix().starts_with('f'),
+        ),
+        Lit::Float(float) => (float.base10_digits(), float.suffix(), true),
+        _ => {
+            return Err(fail(
+                "kernels have no text; only numbers, `bool` and what is built from them",
+            ));
+        }
+    };
+    let suffix = (!suffix.is_empty()).then(|| {
+        Ident::new(
+            if suffix == "usize" { "u32" } else { suffix },
+            literal.span(),
+        )
+    });
+    suffix.iter().try_for_each(types::check_name)?;
+    if let Some(suffix) = suffix
+        .as_ref()
+        .filter(|suffix| !names::is_suffix(&suffix.to_string()))
+    {
+        return Err(fail(&format!(
+            "`{suffix}` is not a suffix of a number; leave it out, or use `f32`, `i32` or `u32`"
+        )));
+    }
+    let number = if is_float {
+        let value = digits.parse::<f32>().ok().filter(|value| value.is_finite());
+        let value = value.ok_or_else(|| {
+            fail("this literal doesn't fit in `f32`; for infinity, write `f32::INFINITY`")
+        })?;
+        Number::Float(if negative { -value } else { value }.to_bits())
+    } else {
+        let value = digits
+            .parse::<i64>()
+            .ok()
+            .map(|value| if negative { -value } else { value });
+        let value =
+            value.filter(|value| (i64::from(i32::MIN)..=i64::from(u32::MAX)).contains(value));
+        Number::Int(value.ok_or_else(|| {
+            fail("this literal doesn't fit in 32 bits, the widest that kernels have")
+        })?)
+    };
+    Ok((number, suffix))
+}

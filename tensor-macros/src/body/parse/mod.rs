@@ -1,0 +1,249 @@
+//! From the user's tokens to a tree. It resolves variables, labels and dimensions, and leaves a
+//! mistake in place of whatever kernels don't support, so that the rest is still checked.
+
+mod calls;
+mod control;
+mod expr;
+mod literals;
+mod macros;
+mod pattern;
+mod scope;
+mod screen;
+mod site;
+mod statements;
+pub mod types;
+
+use proc_macro2::TokenStream;
+use syn::{FnArg, GenericParam, Generics, Ident, Pat, Type};
+
+use super::names;
+use super::tree::{
+    Context, Expr, Function, Generic, GenericKind, Header, Kind, Param, Pattern, Site, TensorFacts,
+};
+use crate::kernel::bounds::bound_names;
+use crate::support::{Core, bare, param_type, spell};
+use pattern::Use;
+use scope::Scope;
+
+/// Takes a function's parameters, relations and body, in that order.
+pub struct Parser<'a> {
+    core: &'a Core,
+    header: Header,
+    scope: Scope,
+    params: Vec<Param>,
+    relations: Vec<(String, Expr)>,
+    /// The next expression's id.
+    exprs: usize,
+    items: Vec<TokenStream>,
+    mistakes: Vec<syn::Error>,
+}
+
+impl Header {
+    /// `generics` are the function's own, after those of its `impl` block or trait.
+    pub fn new(name: &Ident, context: Context, generics: &[&Generics]) -> Self {
+        let is_number = |name: &Ident| {
+            let mut bounds = generics
+                .iter()
+                .flat_map(|generics| bound_names(generics, name));
+            bounds.any(|bound| names::is_number_trait(&bound))
+        };
+        let params = generics.iter().flat_map(|generics| &generics.params);
+        let generics = params.filter_map(|param| {
+            let (name, kind) = match param {
+                GenericParam::Type(param) if is_number(&param.ident) => {
+                    (&param.ident, GenericKind::Number)
+                }
+                GenericParam::Type(param) => (&param.ident, GenericKind::OtherType),
+                GenericParam::Const(param) if spell(&param.ty) == "usize" => {
+                    (&param.ident, GenericKind::Length)
+                }
+                GenericParam::Const(param) => (&param.ident, GenericKind::OtherConstant),
+                GenericParam::Lifetime(_) => return None,
+            };
+            Some(Generic {
+                name: name.clone(),
+                kind,
+            })
+        });
+        Self {
+            name: name.clone(),
+            context,
+            is_method: false,
+            cycles: Vec::new(),
+            generics: generics.collect(),
+            dimensions: Vec::new(),
+        }
+    }
+}
+
+impl<'a> Parser<'a> {
+    pub fn new(core: &'a Core, header: Header) -> Self {
+        Self {
+            core,
+            header,
+            scope: Scope::default(),
+            params: Vec::new(),
+            relations: Vec::new(),
+            exprs: 0,
+            items: Vec::new(),
+            mistakes: Vec::new(),
+        }
+    }
+
+    /// Declares a kernel's parameter, which `declaration` binds in the checked code.
+    pub fn kernel_parameter(
+        &mut self,
+        pattern: &Pat,
+        ty: &Type,
+        tensor: Option<TensorFacts>,
+        declaration: TokenStream,
+    ) {
+        let param = self.parameter(pattern, ty);
+        if let Some(variable) = param.variable {
+            self.scope.locals[variable].tensor = tensor;
+        }
+        self.params.push(Param {
+            declaration,
+            ..param
+        });
+    }
+
+    pub fn helper_parameter(&mut self, input: &FnArg) {
+        let ty = param_type(input);
+        let (FnArg::Receiver(syn::Receiver { attrs, .. })
+        | FnArg::Typed(syn::PatType { attrs, .. })) = input;
+        self.mistakes
+            .extend(attrs.iter().try_for_each(screen::reject_cfg).err());
+        let param = match input {
+            FnArg::Typed(param) => self.parameter(&param.pat, ty),
+            FnArg::Receiver(receiver) => {
+                let name = Ident::new("self", receiver.self_token.span);
+                let is_mutable = receiver.mutability.is_some() && !matches!(ty, Type::Reference(_));
+                let local = self.scope.declare(&name, is_mutable, false);
+                Param {
+                    pattern: Pattern::Bind(local),
+                    variable: Some(local),
+                    locals: local..local + 1,
+                    ty: ty.clone(),
+                    is_self: true,
+                    declaration: TokenStream::new(),
+                }
+            }
+        };
+        self.params.push(param);
+    }
+
+    fn parameter(&mut self, pattern: &Pat, ty: &Type) -> Param {
+        let first = self.scope.locals.len();
+        let binding = self.binding(pattern, Use::Declares);
+        Param {
+            pattern: binding.pattern,
+            variable: binding.variable,
+            locals: first..self.scope.locals.len(),
+            ty: ty.clone(),
+            is_self: false,
+            declaration: TokenStream::new(),
+        }
+    }
+
+    /// Adds one condition of `requires(..)`.
+    pub fn relation(&mut self, condition: &syn::Expr) {
+        if let syn::Expr::Binary(both) = bare(condition)
+            && matches!(both.op, syn::BinOp::And(_))
+        {
+            self.relation(&both.left);
+            self.relation(&both.right);
+        } else {
+            let relation = (spell(condition), self.expr(condition));
+            self.relations.push(relation);
+        }
+    }
+
+    pub fn finish(mut self, body: &syn::Result<syn::Block>, output: Option<Type>) -> Function {
+        let site = Site::from(self.header.name.span());
+        let body = match body.as_ref().map(|block| (block, screen::check(block))) {
+            Ok((block, Ok(()))) => self.labelled(None, false, |this| this.block(block)).1,
+            Ok((_, Err(error))) => self.node(site, Kind::Mistake(error)),
+            Err(error) => self.node(site, Kind::Unreadable(error.clone())),
+        };
+        Function {
+            header: self.header,
+            params: self.params,
+            relations: self.relations,
+            body,
+            output,
+            locals: self.scope.locals,
+            exprs: self.exprs,
+            items: self.items,
+            mistakes: self.mistakes,
+        }
+    }
+
+    fn node(&mut self, site: Site, kind: Kind) -> Expr {
+        self.exprs += 1;
+        Expr {
+            id: self.exprs - 1,
+            site,
+            kind,
+        }
+    }
+}
+
+/// The error for `tokens`.
+fn refuse<T>(tokens: impl quote::ToTokens, message: impl std::fmt::Display) -> syn::Result<T> {
+    Err(syn::Error::new_spanned(tokens, message))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::super::testing::{helper, mistakes};
+    use super::*;
+
+    #[test]
+    fn a_name_is_the_innermost_variable_that_is_in_scope() {
+        let function = helper("fn f(x: u32) { let x = x; { let x = 1; x }; x; }");
+        let mut uses = Vec::new();
+        function.body.walk(&mut |expr| uses.extend(expr.variable()));
+        assert_eq!(uses, [0, 2, 1]);
+    }
+
+    #[test]
+    fn a_jump_finds_its_label_or_the_nearest_loop() {
+        let function = helper(
+            "fn f() { 'a: loop { loop { 'b: { break; break 'b; continue 'a; return; } } } }",
+        );
+        let mut targets = Vec::new();
+        function.body.walk(&mut |expr| {
+            if let Kind::Jump(jump) = &expr.kind {
+                targets.push(jump.target);
+            }
+        });
+        assert_eq!(targets, [2, 3, 1, 0]);
+    }
+
+    #[test]
+    fn parsing_goes_on_after_a_mistake_and_its_variable_exists() {
+        let found = mistakes(&helper("fn f() { let a = || 1; let b = a?; b + c; }"));
+        assert_eq!(found.len(), 3, "{found:?}");
+        assert!(
+            found[0].contains("closures") && found[1].contains("`?`") && found[2].contains("`c`")
+        );
+    }
+
+    #[test]
+    fn a_built_in_is_a_namesake_only_of_calls_in_its_own_form() {
+        let function = helper(
+            "fn f(x: X) { x.sum(); sum(x); X::sum(x); x.max(); max(x); X::max(x); m::max(x); barrier(); x.barrier(); }",
+        );
+        let mut namesakes = Vec::new();
+        function.body.walk(&mut |expr| {
+            if let Kind::Call(call) = &expr.kind {
+                namesakes.push(call.namesake.is_some());
+            }
+        });
+        assert_eq!(
+            namesakes,
+            [true, false, false, true, false, true, false, true, false]
+        );
+    }
+}

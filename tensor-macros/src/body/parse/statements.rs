@@ -1,0 +1,108 @@
+//! Blocks and their statements.
+
+use quote::ToTokens;
+use syn::{Attribute, Pat};
+
+use super::pattern::Use;
+use super::site::{attributes, braces, site_of};
+use super::{Parser, refuse};
+use crate::body::tree::{Expr, Kind, Let, Site, Stmt};
+use crate::errors::nearest;
+use crate::support::{bare, is_lint, spell};
+
+impl Parser<'_> {
+    pub(super) fn block(&mut self, block: &syn::Block) -> Expr {
+        let stmts = self.scoped(|this| {
+            let stmts = block.stmts.iter().filter_map(|stmt| this.statement(stmt));
+            stmts.collect()
+        });
+        self.node(braces(block).into(), Kind::Block(braces(block), stmts))
+    }
+
+    fn statement(&mut self, stmt: &syn::Stmt) -> Option<Stmt> {
+        let (attributes, expr, semicolon) = match stmt {
+            syn::Stmt::Item(item) => {
+                self.items.push(item.to_token_stream());
+                return None;
+            }
+            syn::Stmt::Local(local) => (
+                &local.attrs[..],
+                self.declaration(local),
+                Some(local.semi_token),
+            ),
+            syn::Stmt::Macro(call) => {
+                let kind = self.macro_call(&call.mac).unwrap_or_else(Kind::Mistake);
+                (
+                    &[][..],
+                    self.node(Site::of(&call.mac), kind),
+                    call.semi_token,
+                )
+            }
+            syn::Stmt::Expr(expr, semicolon) => {
+                let is_for_loop = matches!(bare(expr), syn::Expr::ForLoop(_));
+                match check_attributes(attributes(expr), is_for_loop) {
+                    Ok(()) => (attributes(expr), self.expr(expr), *semicolon),
+                    Err(error) => (
+                        &[][..],
+                        self.node(site_of(expr), Kind::Mistake(error)),
+                        *semicolon,
+                    ),
+                }
+            }
+        };
+        let lints = attributes.iter().filter(|attribute| is_lint(attribute));
+        Some(Stmt {
+            lints: lints.cloned().collect(),
+            expr,
+            semicolon,
+        })
+    }
+
+    /// A `let`. Even one with a mistake declares its variables.
+    fn declaration(&mut self, local: &syn::Local) -> Expr {
+        let site = Site {
+            first: local.let_token.span,
+            last: local.semi_token.span,
+        };
+        let value = check_attributes(&local.attrs, false).and_then(|()| match &local.init {
+            Some(syn::LocalInit {
+                diverge: Some((keyword, _)),
+                ..
+            }) => refuse(keyword, "kernels don't support `let ... else`; use `match`"),
+            init => Ok(init.as_ref().map(|init| self.expr(&init.expr))),
+        });
+        let value = value.unwrap_or_else(|error| Some(self.node(site, Kind::Mistake(error))));
+        let (pattern, annotation) = match &local.pat {
+            Pat::Type(typed) => {
+                let mut ty = (*typed.ty).clone();
+                self.rewrite_type(&mut ty);
+                (&*typed.pat, Some((typed.colon_token, ty)))
+            }
+            plain => (plain, None),
+        };
+        let declaration = Let {
+            keyword: local.let_token,
+            binding: self.binding(pattern, Use::Declares),
+            annotation,
+            value,
+        };
+        self.node(site, Kind::Let(Box::new(declaration)))
+    }
+}
+
+fn check_attributes(attributes: &[Attribute], is_for_loop: bool) -> syn::Result<()> {
+    for attribute in attributes {
+        let name = spell(attribute.path());
+        let message = match name.as_str() {
+            _ if is_lint(attribute) || name == "doc" || name.starts_with("rustfmt") => continue,
+            "unroll" if is_for_loop && matches!(attribute.meta, syn::Meta::Path(_)) => continue,
+            "unroll" => "`#[unroll]` takes no arguments, and goes on a `for` loop".to_owned(),
+            _ if nearest(&name, ["unroll"]).is_some() => {
+                format!("unknown attribute `{name}`; did you mean `unroll`?")
+            }
+            _ => format!("kernels don't support the attribute `{name}`"),
+        };
+        return Err(syn::Error::new_spanned(attribute, message));
+    }
+    Ok(())
+}
