@@ -1,4 +1,4 @@
-"""Runs the benchmarks beside PyTorch and Burn, and writes the tables and the chart of docs/performance.md."""
+"""Runs the benchmarks beside PyTorch, and writes the tables and the chart of docs/performance.md."""
 
 import argparse
 import json
@@ -79,16 +79,12 @@ def chart(ratios):
     for ratio in [1 / 16, 1 / 4, 1, 4]:
         parts.append(f'<path d="M{place(ratio)} 30V{height - 30}" stroke="{"#333" if ratio == 1 else "#ddd"}"/>')
         parts.append(f'<text x="{place(ratio)}" y="{height - 14}" text-anchor="middle">{ratio:g}</text>')
-    colours = {"tensor-core": "#1f6feb", "Burn": "#d4822a"}
-    for row, (case, pair) in enumerate(ratios.items()):
+    for row, (case, ratio) in enumerate(ratios.items()):
+        left, right = sorted([place(1), place(ratio)])
         parts.append(f'<text x="10" y="{52 + 30 * row}">{case}</text>')
-        for offset, ratio, colour in zip([37, 49], pair, colours.values()):
-            if ratio:
-                left, right = sorted([place(1), place(ratio)])
-                parts.append(f'<rect x="{left:.0f}" y="{offset + 30 * row}" width="{max(right - left, 1):.0f}" height="10" fill="{colour}"/>')
-                parts.append(f'<text x="{right + 4:.0f}" y="{offset + 9 + 30 * row}" font-size="10">{ratio:.2f}</text>')
-    legend = " and ".join(f'<tspan fill="{colour}" font-weight="bold">{name}</tspan>' for name, colour in colours.items())
-    parts.append(f'<text x="10" y="18">Speed of {legend} over PyTorch\'s. To the right is faster.</text>')
+        parts.append(f'<rect x="{left:.0f}" y="{40 + 30 * row}" width="{max(right - left, 1):.0f}" height="16" fill="#1f6feb"/>')
+        parts.append(f'<text x="{right + 4:.0f}" y="{52 + 30 * row}" font-size="11">{ratio:.2f}</text>')
+    parts.append('<text x="10" y="18">Our speed over PyTorch\'s. To the right is faster.</text>')
     body = "\n".join(parts)
     return f'<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 720 {height}" font-family="sans-serif" font-size="13">\n{body}\n</svg>\n'
 
@@ -102,7 +98,7 @@ def fill(page, section, text):
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--ours", type=Path, default=HERE / "../target/release/benchmarks")
-    parser.add_argument("--burn", type=Path, nargs="*", default=[HERE / "burn/target/release/burn-benchmarks"])
+    parser.add_argument("--burn", type=Path, nargs="*", default=[], help="builds of benchmarks/burn, to measure it too")
     parser.add_argument("--docs", type=Path, default=HERE / "../docs")
     options = parser.parse_args()
     for program in [options.ours, *options.burn]:
@@ -132,15 +128,18 @@ def main():
         rows.append([f"`{case}`", " to ".join("x".join(map(str, sizes)) for sizes in pair), change("ms"), change("mib")])
     fill(page, "growth", table(["Case", "Sizes", "Time, ms", "Device memory, MiB"], rows))
 
-    burn = run_burn([program.resolve() for program in options.burn])
-    ratios = {case: (ratio(ours, case), ratio(burn, case)) for case in STANDARD}
+    ratios = {case: ratio(ours, case) for case in STANDARD}
     rows = [
         [f"`{case}`", STANDARD[case], f"{torch[case]['ms']:.4g}", f"{ours[case]['ms']:.4g}", f"**{mine:.2f}**"]
-        + [f"{theirs:.2f}" if theirs else "not run", f"{ours[case]['error']:.0e}", f"{ours[case]['first_ms'] / 1e3:.2f}"]
-        for case, (mine, theirs) in ratios.items()
+        + [f"{ours[case]['error']:.0e}", f"{ours[case]['first_ms'] / 1e3:.2f}"]
+        for case, mine in ratios.items()
     ]
-    fill(page, "standard", table(["Case", "Work", "PyTorch, ms", "Ours, ms", "Ours", "Burn", "Our error", "First result, s"], rows))
+    fill(page, "standard", table(["Case", "Work", "PyTorch, ms", "Ours, ms", "Ours", "Our error", "First result, s"], rows))
     (options.docs / "performance.svg").write_text(chart(ratios))
+    if options.burn:
+        burn = run_burn([program.resolve() for program in options.burn])
+        rows = [[f"`{case}`", f"{burn[case]['ms']:.3g}", f"{ours[case]['ms']:.3g}"] for case in STANDARD if case in burn]
+        print(table(["Case", "Burn, ms", "Ours, ms"], rows))
 
 
 if __name__ == "__main__":

@@ -1,4 +1,7 @@
-"""The benchmark cases in PyTorch: eager, on CUDA, with TF32 off. Prints a JSON line for each case named."""
+"""The benchmark cases in PyTorch: on CUDA, with TF32 off. Prints a JSON line for each case named.
+
+Single ops run eagerly. The encoder takes the better of that and a CUDA graph.
+"""
 
 import json
 import math
@@ -48,7 +51,21 @@ def minilm(batch, tokens):
     config = BertConfig(hidden_size=384, num_hidden_layers=6, num_attention_heads=12, intermediate_size=1536)
     model = BertModel(config, add_pooling_layer=False).cuda().eval()
     ids = torch.randint(config.vocab_size, (batch, tokens), device="cuda")
-    return bound(model, input_ids=ids, attention_mask=torch.ones_like(ids))
+    eager = bound(model, input_ids=ids)
+    return min([eager, graphed(eager)], key=milliseconds)
+
+
+def graphed(call):
+    """A replay of `call`, which must have run before it is captured."""
+    with torch.cuda.stream(torch.cuda.Stream()):
+        for _ in range(3):
+            call()
+    torch.cuda.synchronize()
+    graph = torch.cuda.CUDAGraph()
+    with torch.cuda.graph(graph):
+        call()
+    # The graph doesn't keep the model's weights alive.
+    return lambda _alive=call: graph.replay()
 
 
 ROWS, CUBE = (16384, 4096), (4096, 4096, 4096)
