@@ -38,4 +38,6 @@ mod manual {
     struct Interop;
     #[doc = include_str!("../../docs/performance.md")]
     struct Performance;
+    #[doc = include_str!("../../docs/architecture.md")]
+    struct Architecture;
 }
