@@ -7,6 +7,7 @@ use tests::{gpu, on_every_device, take_compiled_shaders};
 use super::{marked_line, vector};
 
 #[kernel]
+#[allow(clippy::empty_loop, clippy::while_immutable_condition)]
 fn spin_outside<const HOW: u32, M>(
     i: u32,
     #[each] _one: (usize,),
@@ -14,11 +15,9 @@ fn spin_outside<const HOW: u32, M>(
 ) {
     let mut turns = 0u32;
     if HOW == 0 && i >= M {
-        #[allow(clippy::empty_loop)]
-        loop {}
+        loop {} // spins in form 0
     }
-    #[allow(clippy::while_immutable_condition)]
-    while HOW == 1 && i >= M {}
+    while HOW == 1 && i >= M {} // spins in form 1
     if HOW == 2 && i >= M {
         loop {
             turns += 1;
@@ -41,10 +40,22 @@ fn an_endless_loop_is_a_fault_and_proves_nothing() {
         spin_outside::<HOW>::launch(3, (1,), &mut whole.slice_mut::<0>(..4)?)?;
         assert_eq!(whole.to_vec()?, [0, 0, 0, 777, 0, 0, 0, 0, 0, 0, 0, 0]);
         spin_outside::<HOW>::launch(6, (1,), &mut whole.slice_mut::<0>(..4)?)?;
-        let Err(Error::InvalidKernel { problem, .. }) = whole.to_vec() else {
+        let Err(Error::InvalidKernel {
+            problem, location, ..
+        }) = whole.to_vec()
+        else {
             panic!("no fault in form {HOW}")
         };
         assert_eq!(problem, "this loop never ends");
+        if HOW < 2 {
+            assert_eq!(
+                location.line,
+                marked_line(
+                    include_str!("soundness.rs"),
+                    &format!("spins in form {HOW}")
+                )
+            );
+        }
         let text = tensor_core::ir::<spin_outside<HOW>, _>()?;
         let store = text.lines().rfind(|line| line.contains("store"));
         assert!(store.is_some_and(|store| store.contains(" if ")), "{text}");

@@ -212,13 +212,14 @@ impl Writer<'_> {
             Kind::Loop(label, _, body) => {
                 let id = label.id;
                 let body = self.expr(body);
-                quote!(__s::Expr::Loop(#id, &#body))
+                on_line(expr.site.first, quote!(__s::Expr::Loop(#id, &#body)))
             }
             Kind::While(label, ..) => {
                 let id = label.id;
                 let parts = self.inside(expr);
                 let unit = unit();
-                quote!(__s::Expr::Loop(#id, &__s::Expr::If(#(&#parts,)* &__s::Expr::Break(#id, &#unit))))
+                let turn = quote!(__s::Expr::If(#(&#parts,)* &__s::Expr::Break(#id, &#unit)));
+                on_line(expr.site.first, quote!(__s::Expr::Loop(#id, &#turn)))
             }
             Kind::For(repeat) => on_line(repeat.keywords.0.span, self.iterate(repeat)),
             Kind::Jump(jump) => {
