@@ -18,6 +18,14 @@ impl Executable {
     pub fn new(program: Program, target: &Target, optimize: bool) -> Result<Self> {
         let program = passes::run(program, optimize)?;
         check_limits(&program, target)?;
+        if optimize && program.operations() > target.operations.into() {
+            return Err(Error::OverLimit {
+                subject: format!("`{}`", program.name),
+                limit: "operations, with its helpers inlined and its loops unrolled",
+                needed: program.operations(),
+                allowed: target.operations.into(),
+            });
+        }
         Ok(Self {
             can_fault: program.can_fault(),
             program: Arc::new(program),

@@ -2,7 +2,7 @@
 
 use std::ops::Index;
 
-use super::{Block, Op, Parts, Stmt, Type, any};
+use super::{Block, Op, Parts, Stmt, Type, any, walk};
 use crate::element::ElementType;
 use crate::error::{Error, Location};
 
@@ -196,6 +196,15 @@ impl Program {
     /// Whether any statement, at any depth, satisfies `test`.
     pub fn any(&self, test: impl Fn(&Stmt) -> bool) -> bool {
         any(&self.body, &test)
+    }
+
+    /// The statements, but for those that fill arrays, which have a limit of their own.
+    pub fn operations(&self) -> u64 {
+        let mut count = 0;
+        walk(&self.body, &mut |stmt| {
+            count += u64::from(!matches!(stmt, Stmt::Set { .. }))
+        });
+        count
     }
 
     /// Whether a check remains, so that a launch can fault.

@@ -17,6 +17,8 @@ pub struct Target {
     pub workgroup_size: u32,
     /// The most that a launch's scalars and extents may take.
     pub param_bytes: u64,
+    /// The most operations in an optimised kernel.
+    pub operations: u32,
     /// How deeply blocks may nest.
     pub nesting: u32,
     /// Whether what follows a conditional jump counts as nested in it.
@@ -33,6 +35,7 @@ impl Target {
         shared_bytes: 16 << 10,
         workgroup_size: 256,
         param_bytes: 64 << 10,
+        operations: u32::MAX,
         nesting: u32::MAX,
         exits_nest: false,
     };

@@ -1,4 +1,4 @@
-//! Analyses and transformations of the IR. A pass asks the [`Target`] what it can do.
+//! Analyses and transformations of the IR. None knows which back end it works for.
 
 mod addresses;
 pub mod lifetimes;
@@ -14,13 +14,13 @@ mod widen;
 
 pub use optimize::remove_dead_code;
 
-use crate::error::{Error, Result};
+use crate::error::{Error, Location, Result};
 use crate::ir::verify::{self, Invalid};
 use crate::ir::{Program, Verified};
 
 type Pass = fn(Program) -> Program;
 
-/// What makes registers and flat addresses of a fresh program.
+/// What makes registers and flat addresses of a fresh program, as every back end so far needs.
 const LOWERING: [(&str, Pass); 3] = [
     ("lowering lines", lines::to_scalars),
     ("widening numbers", widen::to_registers),
@@ -54,6 +54,13 @@ pub fn verified(program: Program) -> Result<Verified> {
 
 #[cold]
 fn bug(kernel: &'static str, step: &str, Invalid(problem): Invalid) -> Error {
-    let cause = format!("tensor-core made an invalid program in {step}: {problem}");
-    Error::Driver { kernel, cause }
+    Error::InvalidKernel {
+        kernel,
+        location: Location {
+            file: file!(),
+            line: line!(),
+        },
+        problem: format!("the compiler went wrong in {step}: {problem}"),
+        fix: "report this as a bug in tensor-core",
+    }
 }

@@ -182,3 +182,50 @@ fn an_f16_that_is_stored_and_read_back_has_been_rounded() {
         Ok(())
     });
 }
+
+#[kernel]
+fn fast_forms<N>(
+    a: &Tensor<f32, (N,)>,
+    b: &Tensor<f32, (N,)>,
+    #[each] y: &mut Tensor<Line<f32, 4>, (N, Fixed<4>)>,
+) {
+    let (i, _) = y.index();
+    y.write(Line::from_array([
+        a[i].fast_div(b[i]),
+        b[i].fast_recip(),
+        a[i].abs().fast_sqrt(),
+        0.0,
+    ]));
+}
+
+#[test]
+fn the_fast_forms_are_as_close_as_documented() {
+    let mut random = Random::new(12);
+    let [left, right] = [(); 2].map(|()| {
+        Vec::from_iter(
+            random
+                .floats(2000)
+                .iter()
+                .map(|x| (40.0 * x).exp().copysign(*x)),
+        )
+    });
+    on_every_device(|device| {
+        let mut y = Tensor::zeros(device, (left.len(), Fixed::<4>))?;
+        fast_forms::launch(&vector(device, &left)?, &vector(device, &right)?, &mut y)?;
+        for ((&a, &b), found) in left.iter().zip(&right).zip(y.to_vec()?.chunks(4)) {
+            let [a, b] = [a, b].map(f64::from);
+            for (&found, (exact, ulps)) in
+                found
+                    .iter()
+                    .zip([(a / b, 2.5), (b.recip(), 2.5), (a.abs().sqrt(), 3.0)])
+            {
+                let ulp = f64::from(found.abs().next_up() - found.abs());
+                assert!(
+                    (f64::from(found) - exact).abs() <= ulps * ulp,
+                    "{found:e} is not {exact:e}"
+                );
+            }
+        }
+        Ok(())
+    });
+}

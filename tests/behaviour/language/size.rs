@@ -13,6 +13,12 @@ fn assert_too_large(launched: Result<()>) {
     assert!(problem.starts_with("the kernel is too large"), "{problem}");
 }
 
+fn assert_over_limit(launched: Result<()>) {
+    let is_refused =
+        matches!(launched, Err(Error::OverLimit { limit, .. }) if limit.starts_with("operations"));
+    assert!(is_refused, "{launched:?}");
+}
+
 #[kernel]
 fn nested<const TURNS: u32, const DOES_WORK: bool, N>(#[each] x: &mut Tensor<u32, (N,)>) {
     let mut total = x.read();
@@ -81,6 +87,7 @@ fn helpers_may_inline_to_thousands_of_calls_but_not_to_millions() {
         let calls = if device.is_cpu() {
             stepped::<Times128<Times128<Once>>>::launch(&mut x).map(|()| 1 << 14)?
         } else {
+            assert_over_limit(stepped::<Times128<Times128<Once>>>::launch(&mut x));
             stepped::<Times128<Once>>::launch(&mut x).map(|()| 1 << 7)?
         };
         assert_eq!(
@@ -115,6 +122,7 @@ fn thousands_of_reads_may_be_unrolled() {
         if device.is_cpu() {
             sums::<4000>(device)
         } else {
+            assert_over_limit(sums::<4000>(device));
             sums::<100>(device)
         }
     });

@@ -34,6 +34,7 @@ impl Interpreter {
             shared_bytes: 256 << 10,
             workgroup_size: mask::CAPACITY,
             param_bytes: 64 << 10,
+            operations: u32::MAX,
             nesting: u32::MAX,
             exits_nest: false,
         }

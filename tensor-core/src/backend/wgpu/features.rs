@@ -18,6 +18,8 @@ pub const WANTED: Features = FOR_FRAGMENTS
     .union(Features::IMMEDIATES)
     .union(Features::TIMESTAMP_QUERY);
 
+/// The time that naga and drivers take grows with the square of a shader's size.
+const MOST_OPERATIONS: u32 = 1 << 14;
 /// WGSL allows 127 nested blocks, of which an access needs a few.
 const WGSL_NESTING: u32 = 120;
 /// Lavapipe silently ignores any condition that lies more than 80 deep, its own and our library's included.
@@ -82,6 +84,7 @@ fn target(adapter: &wgpu::Adapter, device: &wgpu::Device) -> Target {
         param_bytes: limits
             .max_uniform_buffer_binding_size
             .min(super::words::RING_BYTES / 2),
+        operations: MOST_OPERATIONS,
         nesting: if is_lavapipe(&info) {
             LAVAPIPE_NESTING
         } else {
