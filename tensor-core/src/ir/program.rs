@@ -226,7 +226,8 @@ impl Program {
 
     /// The error for a check that failed.
     pub fn fault(&self, site: Site, index: u32, bound: u32) -> Error {
-        let (kernel, location) = (self.name, self[site].location);
+        let kernel = self.name;
+        let location = self[site].location;
         let (name, axis, in_tile) = match self[site].kind {
             SiteKind::Index {
                 name,

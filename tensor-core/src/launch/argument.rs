@@ -193,7 +193,8 @@ impl TensorArg<'_> {
 fn push_extents(kernel: &'static str, extents: &Extents, words: &mut Words) -> Result<()> {
     for &extent in extents.iter() {
         if extent > LARGEST_EXTENT as usize {
-            let (subject, needed) = (format!("`{kernel}`"), extent as u64);
+            let subject = format!("`{kernel}`");
+            let needed = extent as u64;
             return Err(Error::OverLimit {
                 subject,
                 limit: "elements along one axis",
@@ -241,7 +242,8 @@ impl Arg<'_> {
                 .append_to(words)
                 .map_err(|found| too_large(kernel, param, *value, found))?,
             (ArgKind::Tensor(tensor), ParamKind::Tensor(spec)) if !tensor.is_plain(spec) => {
-                let (layout, rank) = (tensor.layout(spec), tensor.extents.len());
+                let layout = tensor.layout(spec);
+                let rank = tensor.extents.len();
                 if let (Some(line_size @ 2..), Some(last)) = (spec.line_size, rank.checked_sub(1))
                     && tensor.alignment_bits(last) & (line_size - 1) != 0
                     && let Some((what, found)) = tensor

@@ -126,7 +126,8 @@ pub fn launch(definition: Definition, args: &[Arg<'_>]) -> Result<()> {
         arg.encode(signature.name, param, &mut words, &mut key.1)?;
         if let (ArgKind::Tensor(tensor), ParamKind::Tensor(spec)) = (&arg.0, &param.kind) {
             // Until the plan is known, `replaces` says only that an output covers its whole buffer.
-            let (storage, writes) = (tensor.storage, spec.writes);
+            let storage = tensor.storage;
+            let writes = spec.writes;
             let binding = Binding {
                 name: param.name,
                 storage,

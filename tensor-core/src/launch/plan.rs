@@ -71,7 +71,8 @@ impl Plan {
             requires,
             overwrites,
         } = lower::lower(signature, body, arguments, *target)?;
-        let (used, budget) = (program.shared_bytes(), signature.shared_budget);
+        let used = program.shared_bytes();
+        let budget = signature.shared_budget;
         if used > budget as u64 {
             let problem = format!(
                 "with its helpers it uses {used} bytes of shared memory, but its budget is {budget}"
@@ -96,7 +97,8 @@ impl Plan {
     /// Compares extents, tests the relations, and sizes the grid. Gives the number of workgroups.
     #[inline]
     pub fn check(&self, words: &mut [u32]) -> Result<u32> {
-        let (kernel, dimensions) = (self.signature.name, &self.extents.dimensions);
+        let kernel = self.signature.name;
+        let dimensions = &self.extents.dimensions;
         for dimension in dimensions {
             let expected = words[dimension.first.word];
             if let Some(other) = dimension

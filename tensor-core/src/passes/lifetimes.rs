@@ -38,7 +38,8 @@ impl Walk<'_> {
         let start = self.position;
         for stmt in block {
             self.position += 1;
-            let (position, first) = (self.position, used.len());
+            let position = self.position;
+            let first = used.len();
             stmt.operands(self.program, |value| {
                 let lifetime = &mut self.lifetimes[value.index()];
                 lifetime.needed_until = position;

@@ -10,7 +10,8 @@ pub fn depth(block: &Block, exits_nest: bool) -> u64 {
 
 /// `exits` gathers the jumps that leave the block, and whether each is a `continue`.
 fn measure(block: &Block, exits_nest: bool, exits: &mut Vec<(Label, bool)>) -> u64 {
-    let (mut open, mut deepest) = (0, 0);
+    let mut open = 0;
+    let mut deepest = 0;
     for stmt in block {
         let mut leaving = Vec::new();
         for inner in stmt.blocks() {

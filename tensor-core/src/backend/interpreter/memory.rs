@@ -25,8 +25,10 @@ impl Workgroup<'_> {
             return self.shared[memory.index()][place] = bits;
         };
         let element = self.program[memory].element;
-        let (byte, stored) = (place * element.size(), eval::to_stored(element, bits));
-        let (word, shift) = (&buffer.0[byte / 4], byte % 4 * 8);
+        let byte = place * element.size();
+        let stored = eval::to_stored(element, bits);
+        let word = &buffer.0[byte / 4];
+        let shift = byte % 4 * 8;
         if element.size() == 4 {
             word.store(stored, Relaxed);
         } else {

@@ -170,14 +170,12 @@ impl<'a> Races<'a> {
             Shadow::Tile(histories) => (histories.entry(place).or_default(), false, false),
             Shadow::Scatter(histories) => (histories.entry(place).or_default(), false, true),
         };
-        let (clock, stamp) = (
-            &self.clock,
-            Stamp {
-                time: self.clock.now,
-                who,
-                site: site.0,
-            },
-        );
+        let clock = &self.clock;
+        let stamp = Stamp {
+            time: self.clock.now,
+            who,
+            site: site.0,
+        };
         let is_open =
             |earlier: &&Stamp| !clock.orders(**earlier, who, is_shared, across_workgroups);
         let writer = Some(&history.write).filter(is_open).or_else(|| {

@@ -9,11 +9,9 @@ const SIDE: usize = FRAGMENT_SIZE as usize;
 
 impl Workgroup<'_> {
     pub fn exchange(&self, op: SubgroupOp, value: Value, lane: Value, out: &mut [u32]) {
-        let (size, ty, row) = (
-            self.launch.subgroup_size as usize,
-            self.program[value].ty,
-            self.row(value),
-        );
+        let size = self.launch.subgroup_size as usize;
+        let ty = self.program[value].ty;
+        let row = self.row(value);
         for first in (0..self.size).step_by(size) {
             let members = (first..self.size.min(first + size))
                 .filter(|&invocation| self.active.has(invocation));

@@ -33,7 +33,8 @@ pub struct Workgroup<'a> {
 
 impl<'a> Workgroup<'a> {
     pub fn new(launch: &'a Launch<'a>) -> Self {
-        let (program, size) = (launch.program, launch.program.workgroup_size as usize);
+        let program = launch.program;
+        let size = launch.program.workgroup_size as usize;
         let fragment_row =
             size.div_ceil(launch.subgroup_size as usize) * (FRAGMENT_SIZE * FRAGMENT_SIZE) as usize;
         let row_length = |is_fragment: bool| if is_fragment { fragment_row } else { size };
@@ -84,7 +85,8 @@ impl<'a> Workgroup<'a> {
     }
 
     fn fill_leaf(&mut self, leaf: Value, id: u32) {
-        let (launch, op) = (self.launch, self.program[leaf].op);
+        let launch = self.launch;
+        let op = self.program[leaf].op;
         for (invocation, register) in (0..).zip(self.row_mut(leaf)) {
             *register = match op {
                 Op::Const(bits) => bits,
@@ -225,7 +227,8 @@ impl<'a> Workgroup<'a> {
                 ref then,
                 ref otherwise,
             } => {
-                let (before, chosen) = (self.active, self.those(condition));
+                let before = self.active;
+                let chosen = self.those(condition);
                 self.active = chosen;
                 self.block(then)?;
                 let after_then = std::mem::replace(&mut self.active, before - chosen);
@@ -261,7 +264,8 @@ impl<'a> Workgroup<'a> {
     }
 
     fn repeat(&mut self, label: Label, count: Option<Count>, body: &Block) -> Outcome {
-        let (mut turn, mut finished) = (0u32, Mask::default());
+        let mut turn = 0u32;
+        let mut finished = Mask::default();
         loop {
             if let Some(Count { counter, trips }) = count {
                 let going_on = self.define(counter, |this, out| {
@@ -298,11 +302,9 @@ impl<'a> Workgroup<'a> {
     }
 
     fn get(&self, variable: Variable, index: Value, out: &mut [u32]) {
-        let (stored, len, length) = (
-            &self.variables[variable.index()],
-            self.program[variable].len(),
-            out.len(),
-        );
+        let stored = &self.variables[variable.index()];
+        let len = self.program[variable].len();
+        let length = out.len();
         if len == 1 {
             return out.copy_from_slice(stored);
         }
@@ -315,7 +317,8 @@ impl<'a> Workgroup<'a> {
 
     fn set(&mut self, variable: Variable, index: Value, value: Value) {
         let mut stored = std::mem::take(&mut self.variables[variable.index()]);
-        let (row, is_scalar) = (self.row(value), self.program[variable].len() == 1);
+        let row = self.row(value);
+        let is_scalar = self.program[variable].len() == 1;
         if is_scalar && self.active == self.everyone {
             stored.copy_from_slice(row);
         } else {

@@ -130,7 +130,8 @@ impl Gpu {
 
     /// Hands what has been queued to the driver.
     pub(super) fn submit(&mut self) -> Result<()> {
-        let (batch, queue) = (&mut self.batch, &self.connection.queue);
+        let batch = &mut self.batch;
+        let queue = &self.connection.queue;
         let Some(encoder) = batch.encoder.take() else {
             return self.connection.check();
         };

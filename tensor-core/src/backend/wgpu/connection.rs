@@ -51,7 +51,8 @@ impl Connection {
 
     /// Takes over the device's callbacks, to learn why it was lost.
     pub fn listen(&self) {
-        let (on_loss, on_error) = (self.lost.clone(), self.lost.clone());
+        let on_loss = self.lost.clone();
+        let on_error = self.lost.clone();
         self.device
             .set_device_lost_callback(move |reason, message| {
                 drop(on_loss.set(if message.is_empty() {

@@ -76,7 +76,8 @@ impl Compiler {
         shader: &Shader,
         dialect: Dialect,
     ) -> Result<Pipeline, String> {
-        let (device, label) = (&self.connection.device, Some(program.name));
+        let device = &self.connection.device;
+        let label = Some(program.name);
         let source = with_mended_barriers(&shader.source, &device.adapter_info());
         let descriptor = wgpu::ShaderModuleDescriptor { label, source };
         let checks = wgpu::ShaderRuntimeChecks {
@@ -97,7 +98,8 @@ impl Compiler {
             .iter()
             .map(|memory| memory.space == Space::Input)
             .collect();
-        let (word_count, has_immediates) = (program.params.len(), shader.has_immediates);
+        let word_count = program.params.len();
+        let has_immediates = shader.has_immediates;
         let words = (!has_immediates).then_some((
             0,
             wgpu::BufferBindingType::Uniform,

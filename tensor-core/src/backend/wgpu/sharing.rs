@@ -75,7 +75,8 @@ impl Gpu {
                 "create it with `STORAGE | COPY_SRC | COPY_DST`",
             ));
         }
-        let (needed, available) = (bytes.next_multiple_of(4), raw.size());
+        let needed = bytes.next_multiple_of(4);
+        let available = raw.size();
         if needed > available {
             let problem = if available == 0 {
                 RawProblem::EmptyBuffer

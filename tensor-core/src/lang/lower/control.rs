@@ -63,7 +63,8 @@ impl Lowering {
             };
         }
         let result = Place::deferred("chosen");
-        let (then, otherwise) = (self.arm(&result, then)?, self.arm(&result, otherwise)?);
+        let then = self.arm(&result, then)?;
+        let otherwise = self.arm(&result, otherwise)?;
         self.ir.push(Stmt::If {
             condition,
             then,
@@ -217,7 +218,8 @@ impl Lowering {
             exit.direct = Some(val);
         } else {
             exit.taken = true;
-            let (result, jump) = (exit.result.clone(), exit.jump.clone());
+            let result = exit.result.clone();
+            let jump = exit.jump.clone();
             self.write(&result, &val)?;
             self.ir.push(jump);
         }

@@ -117,7 +117,8 @@ impl Lowering {
     }
 
     fn fail<T>(&self, problem: impl Into<String>, fix: &'static str) -> Flow<T> {
-        let (kernel, location) = (self.ir.program.name, self.location());
+        let kernel = self.ir.program.name;
+        let location = self.location();
         Err(Stop::Failed(Box::new(Error::InvalidKernel {
             kernel,
             location,

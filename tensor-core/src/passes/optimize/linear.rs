@@ -144,10 +144,8 @@ impl Facts {
         linear.terms.iter().fold(
             (linear.constant, linear.constant),
             |(low, high), &(atom, coefficient)| {
-                let (a, b) = (
-                    self.bounds[atom].0 * coefficient,
-                    self.bounds[atom].1 * coefficient,
-                );
+                let a = self.bounds[atom].0 * coefficient;
+                let b = self.bounds[atom].1 * coefficient;
                 if coefficient > 0 {
                     (low + a, high + b)
                 } else {

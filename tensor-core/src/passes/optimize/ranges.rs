@@ -93,7 +93,8 @@ impl Ranges {
     pub fn assume(&mut self, program: &Program, condition: Value, truth: bool) {
         use BinaryOp::*;
         // An unrolled loop can make a condition thousands deep, whose parts are shared many times over.
-        let (mut pending, mut seen) = (vec![(condition, truth)], FxHashSet::default());
+        let mut pending = vec![(condition, truth)];
+        let mut seen = FxHashSet::default();
         while let Some((condition, truth)) = pending.pop() {
             if !seen.insert((condition, truth)) {
                 continue;
@@ -249,7 +250,8 @@ impl Ranges {
         right: Value,
     ) -> Option<Linear> {
         use BinaryOp::*;
-        let (a, b) = (self.form(program, left), self.form(program, right));
+        let a = self.form(program, left);
+        let b = self.form(program, right);
         let ((a_low, a_high), (b_low, b_high)) = (
             self.interval(&a, program[left].ty),
             self.interval(&b, program[right].ty),
@@ -305,14 +307,12 @@ impl Ranges {
 
     /// `(dividend + bias) / divisor`, for a dividend that is not negative.
     fn quotient(&mut self, value: Value, dividend: &Linear, divisor: i128, bias: i128) -> Linear {
-        let (key, dividend) = (
-            Key::Quotient {
-                value,
-                divisor,
-                bias,
-            },
-            dividend.offset(bias),
-        );
+        let key = Key::Quotient {
+            value,
+            divisor,
+            bias,
+        };
+        let dividend = dividend.offset(bias);
         if let Some(form) = self.known.get(&key) {
             return form.clone();
         }
@@ -327,7 +327,8 @@ impl Ranges {
         );
         let rest = dividend.plus(&whole, -divisor);
         let (low, high) = self.facts.interval(&rest);
-        let (low, high) = (low.div_euclid(divisor), high.div_euclid(divisor));
+        let low = low.div_euclid(divisor);
+        let high = high.div_euclid(divisor);
         let part = if low == high {
             Linear::constant(low)
         } else {

@@ -64,7 +64,8 @@ impl Names {
         if !stem.starts_with(|c: char| c.is_ascii_alphabetic()) || is_built_in {
             stem.insert(0, 'v');
         }
-        let (suffix, mut name) = (self.suffixes.entry(stem.clone()).or_default(), stem.clone());
+        let suffix = self.suffixes.entry(stem.clone()).or_default();
+        let mut name = stem.clone();
         while TAKEN_NAMES.contains(name.as_str()) || !self.used.insert(name.clone()) {
             *suffix += 1;
             name = format!("{stem}_{suffix}");
