@@ -61,7 +61,7 @@ fn run_all<Case: Sync>(
             let Some(case) = cases.get(number) else {
                 return tally;
             };
-            if number > 0 && number % 200 == 0 {
+            if number > 0 && number.is_multiple_of(200) {
                 println!("{number} {kind} begun after {:.0?}", start.elapsed());
             }
             tally += compare(case, &devices);

@@ -64,7 +64,7 @@ fn other_widths_and_the_hosts_own_arithmetic_are_left_alone() {
         y[4] = usize::BITS - LEN.leading_zeros();
     }
 
-    assert_writes(&[4, 64, 64, 7, 7], |y| others::launch(y));
+    assert_writes(&[4, 64, 64, 7, 7], others::launch);
 }
 
 #[test]
@@ -233,6 +233,6 @@ mod past_32_bits {
             y.write(1);
         }
 
-        assert_refused(&["`LARGE` is"], |y| bounded::launch(y));
+        assert_refused(&["`LARGE` is"], bounded::launch);
     }
 }
