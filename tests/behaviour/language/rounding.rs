@@ -229,3 +229,35 @@ fn the_fast_forms_are_as_close_as_documented() {
         Ok(())
     });
 }
+
+#[kernel]
+fn narrow_lines<N>(
+    x: &Tensor<Line<f32, 4>, (N,)>,
+    #[each] half: &mut Tensor<Line<f16, 4>, (N,)>,
+    #[each] kept: &mut Tensor<Line<f32, 4>, (N,)>,
+) {
+    let wide = x[half.index()];
+    half.write(wide.cast::<f16>());
+    let mut line = Line::<f16, 4>::splat(0.0);
+    for _ in 0..N.min(2) {
+        line = wide.cast::<f16>();
+    }
+    kept.write(line.cast::<f32>());
+}
+
+#[test]
+fn lines_of_f16_round_in_memory_and_in_variables() {
+    let rungs = ladder(|bits| f16::from_bits(bits).into());
+    let ties = near_ties(&[rungs.clone(), Vec::new()]);
+    let values = Vec::from_iter(ties[..ties.len() / 4 * 4].iter().map(|&x| x as f32));
+    on_every_device(|device| {
+        let mut half = Tensor::zeros(device, (values.len(),))?;
+        let mut kept = Tensor::zeros(device, (values.len(),))?;
+        narrow_lines::launch(&vector(device, &values)?, &mut half, &mut kept)?;
+        for ((&x, half), kept) in values.iter().zip(half.to_vec()?).zip(kept.to_vec()?) {
+            let expected = f16::from_bits(nearest(&rungs, x.into()));
+            assert_eq!((half, kept), (expected, expected.to_f32()), "for {x:e}");
+        }
+        Ok(())
+    });
+}

@@ -51,14 +51,6 @@ pub fn to_words(mut program: Program, dialect: Dialect) -> Program {
             (Stmt::Store { access, values }, Some(element)) => {
                 store(&mut rewriter.ir, element, access, &values)
             }
-            (Stmt::Let(old), _) => {
-                let mut op = rewriter.op(old);
-                if let Op::Pack(element, parts) = &mut op {
-                    drop_roundings(&rewriter.ir.program, parts, *element, dialect);
-                }
-                let new = rewriter.ir.op(op, rewriter.ir.ty(old));
-                rewriter.replace(old, new);
-            }
             (other, _) => rewriter.keep(other),
         }
     }))
