@@ -92,7 +92,7 @@ impl Parameter {
 
 impl Signature {
     pub fn random(random: &mut Random) -> Self {
-        let workgroup = random.pick(&[1, 4, 6, 8, 12, 16, 24, 32, 32, 40, 64, 64, 96]);
+        let workgroup: usize = random.pick(&[1, 4, 6, 8, 12, 16, 24, 32, 32, 40, 64, 64, 96]);
         let divisors = Vec::from_iter((1..=8).filter(|divisor| workgroup.is_multiple_of(*divisor)));
         let columns = random.pick(&divisors);
         let tile = (random.below(5) > 0).then(|| Tile {
