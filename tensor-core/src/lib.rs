@@ -98,7 +98,8 @@ pub use tensor_core_macros::DeviceValue;
 /// # Ok::<(), tensor_core::Error>(())
 /// ```
 ///
-/// The turbofish takes the generics that no argument determines, in the order declared.
+/// The turbofish takes the generics that no argument determines, in the order declared. Last come
+/// those that a scalar names only for an associated type, as `options: O::Options` names `O`.
 ///
 /// | Option | Meaning |
 /// | --- | --- |

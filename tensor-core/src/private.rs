@@ -41,3 +41,6 @@ pub const fn element_type<E: Element>() -> crate::ElementType {
 }
 
 pub fn fixed<D: crate::FixedDim>() {}
+
+/// Stands for a type that a kernel's turbofish leaves out. Being unsized, it is never a real one.
+pub struct LeftOpen(pub [()]);

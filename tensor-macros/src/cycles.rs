@@ -10,10 +10,10 @@
 
 use std::cell::RefCell;
 
-use syn::visit::{self, Visit};
 use syn::{Attribute, Block, Expr, Ident, Item, Stmt};
 
 use crate::support::{bare, name_of};
+use crate::walk::{Node, Step, walk};
 
 /// A helper, and the names of the siblings that it may call.
 #[derive(Clone, PartialEq)]
@@ -30,7 +30,7 @@ impl Caller {
             names: Vec::new(),
             has_items: false,
         };
-        finder.visit_block(body);
+        walk(Node::Block(body), &mut |node| finder.see(node));
         // An item in the body may hide a sibling.
         Self {
             name: name_of(name),
@@ -90,9 +90,12 @@ impl Caller {
         PARSED.with_borrow_mut(|(parsed, scopes)| {
             if *parsed != text {
                 *scopes = Scopes::default();
-                syn::parse_file(&text)
-                    .iter()
-                    .for_each(|file| scopes.visit_file(file));
+                if let Ok(file) = syn::parse_file(&text) {
+                    scopes.add(&file.items);
+                    for item in &file.items {
+                        walk(Node::Item(item), &mut |node| scopes.see(node));
+                    }
+                }
                 *parsed = text;
             }
             let mut homes = scopes.0.iter().filter(|scope| scope.contains(self));
@@ -112,37 +115,39 @@ struct Callees {
     has_items: bool,
 }
 
-impl Visit<'_> for Callees {
-    fn visit_item(&mut self, item: &Item) {
-        self.has_items |= !matches!(item, Item::Const(_));
-    }
-
-    fn visit_expr_call(&mut self, call: &syn::ExprCall) {
-        if let Expr::Path(syn::ExprPath {
-            qself: None, path, ..
-        }) = bare(&call.func)
-        {
-            match (
-                &path
-                    .segments
-                    .iter()
-                    .map(|segment| &segment.ident)
-                    .collect::<Vec<_>>()[..],
-                self.is_method,
-            ) {
-                ([name], false) => self.names.push(name_of(name)),
-                ([owner, name], true) if *owner == "Self" => self.names.push(name_of(name)),
-                _ => {}
+impl Callees {
+    fn see(&mut self, node: Node<'_>) -> Step {
+        match node {
+            Node::Item(item) => {
+                self.has_items |= !matches!(item, Item::Const(_));
+                return Step::Over;
             }
+            Node::Expr(Expr::Call(call)) => self.call(bare(&call.func)),
+            Node::Expr(Expr::MethodCall(call)) => {
+                let on_self =
+                    matches!(bare(&call.receiver), Expr::Path(path) if path.path.is_ident("self"));
+                self.names.extend(on_self.then(|| name_of(&call.method)));
+            }
+            _ => {}
         }
-        visit::visit_expr_call(self, call);
+        Step::Into
     }
 
-    fn visit_expr_method_call(&mut self, call: &syn::ExprMethodCall) {
-        if matches!(bare(&call.receiver), Expr::Path(path) if path.path.is_ident("self")) {
-            self.names.push(name_of(&call.method));
+    fn call(&mut self, callee: &Expr) {
+        let Expr::Path(syn::ExprPath {
+            qself: None, path, ..
+        }) = callee
+        else {
+            return;
+        };
+        let segments = &path.segments;
+        match (segments.len(), self.is_method) {
+            (1, false) => self.names.push(name_of(&segments[0].ident)),
+            (2, true) if segments[0].ident == "Self" => {
+                self.names.push(name_of(&segments[1].ident))
+            }
+            _ => {}
         }
-        visit::visit_expr_method_call(self, call);
     }
 }
 
@@ -172,27 +177,19 @@ impl Scopes {
         self.0
             .extend(Some(Vec::from_iter(helpers)).filter(|helpers| !helpers.is_empty()));
     }
-}
 
-impl Visit<'_> for Scopes {
-    fn visit_file(&mut self, file: &syn::File) {
-        self.add(&file.items);
-        visit::visit_file(self, file);
-    }
-
-    fn visit_item_mod(&mut self, module: &syn::ItemMod) {
-        self.add(module.content.iter().flat_map(|content| &content.1));
-        visit::visit_item_mod(self, module);
-    }
-
-    fn visit_block(&mut self, block: &Block) {
-        self.add(block.stmts.iter().filter_map(|stmt| {
-            if let Stmt::Item(item) = stmt {
-                Some(item)
-            } else {
-                None
-            }
-        }));
-        visit::visit_block(self, block);
+    fn see(&mut self, node: Node<'_>) -> Step {
+        match node {
+            Node::Item(Item::Mod(syn::ItemMod {
+                content: Some((_, items)),
+                ..
+            })) => self.add(items),
+            Node::Block(block) => self.add(block.stmts.iter().filter_map(|stmt| match stmt {
+                Stmt::Item(item) => Some(item),
+                _ => None,
+            })),
+            _ => {}
+        }
+        Step::Into
     }
 }

@@ -15,6 +15,7 @@ use crate::item::{Function, reject_qualifiers, signature_doc};
 use crate::kernel::bounds::add_implied_bounds;
 use crate::source::{Owner, TRAIT_SELF, assemble};
 use crate::support::{Core, bare_type, quiet, spell_type, type_parts};
+use crate::walk::{NodeMut, rewrite};
 
 struct Expander {
     core: Core,
@@ -323,25 +324,26 @@ fn captures(generics: [&Generics; 2]) -> TokenStream {
 
 /// Turns `impl Trait` parameters into named generics, which `use<..>` can list.
 fn name_anonymous_generics(signature: &mut Signature) {
-    struct Namer<'a>(&'a mut Generics);
-    impl syn::visit_mut::VisitMut for Namer<'_> {
-        fn visit_type_mut(&mut self, ty: &mut Type) {
-            syn::visit_mut::visit_type_mut(self, ty);
-            if let Type::ImplTrait(syn::TypeImplTrait { bounds, .. }) = ty {
-                let name = format_ident!("Impl{}", self.0.params.len());
-                let bounds = std::mem::take(bounds);
-                self.0.params.push(
-                    syn::TypeParam {
-                        bounds,
-                        ..name.clone().into()
-                    }
-                    .into(),
-                );
-                *ty = parse_quote!(#name);
-            }
+    let generics = &mut signature.generics;
+    let mut name = |node: NodeMut<'_>| {
+        if let NodeMut::Type(ty) = node
+            && let Type::ImplTrait(syn::TypeImplTrait { bounds, .. }) = ty
+        {
+            let name = format_ident!("Impl{}", generics.params.len());
+            let bounds = std::mem::take(bounds);
+            generics.params.push(
+                syn::TypeParam {
+                    bounds,
+                    ..name.clone().into()
+                }
+                .into(),
+            );
+            *ty = parse_quote!(#name);
         }
-    }
+    };
     for input in &mut signature.inputs {
-        syn::visit_mut::VisitMut::visit_fn_arg_mut(&mut Namer(&mut signature.generics), input);
+        if let syn::FnArg::Typed(param) = input {
+            rewrite(NodeMut::Type(&mut param.ty), &mut name);
+        }
     }
 }

@@ -15,6 +15,7 @@ mod item;
 mod kernel;
 mod source;
 mod support;
+mod walk;
 mod width;
 
 use proc_macro::TokenStream;

@@ -60,6 +60,11 @@ pub fn line_of(span: Span) -> u32 {
 
 /// Tokens as a person would write them.
 pub fn spell(tokens: impl ToTokens) -> String {
+    spell_tokens(&tokens)
+}
+
+// The functions that take `dyn ToTokens` are compiled once, and not for each type of tokens.
+fn spell_tokens(tokens: &dyn ToTokens) -> String {
     let mut text = tokens.to_token_stream().to_string().replace('\n', " ");
     for (from, to) in [
         (" :: ", "::"),
@@ -95,28 +100,29 @@ pub fn spell_type(tokens: impl ToTokens) -> String {
 }
 
 /// Whether any identifier in `tokens` satisfies `test`.
-pub fn mentions(tokens: impl ToTokens, test: &impl Fn(&Ident) -> bool) -> bool {
-    tokens
-        .into_token_stream()
-        .into_iter()
-        .any(|token| match token {
-            TokenTree::Ident(ident) => test(&ident),
-            TokenTree::Group(group) => mentions(group.stream(), test),
-            _ => false,
-        })
+pub fn mentions(tokens: impl ToTokens, test: &dyn Fn(&Ident) -> bool) -> bool {
+    any_name(&tokens, &mut |name| test(&name))
 }
 
 /// Every identifier in `tokens`.
 pub fn names_in(tokens: impl ToTokens) -> Vec<Ident> {
-    let names = tokens
-        .into_token_stream()
+    let mut names = Vec::new();
+    any_name(&tokens, &mut |name| {
+        names.push(name);
+        false
+    });
+    names
+}
+
+fn any_name(tokens: &dyn ToTokens, test: &mut dyn FnMut(Ident) -> bool) -> bool {
+    tokens
+        .to_token_stream()
         .into_iter()
-        .map(|token| match token {
-            TokenTree::Ident(ident) => vec![ident],
-            TokenTree::Group(group) => names_in(group.stream()),
-            _ => Vec::new(),
-        });
-    names.flatten().collect()
+        .any(|token| match token {
+            TokenTree::Ident(ident) => test(ident),
+            TokenTree::Group(group) => any_name(&group.stream(), test),
+            _ => false,
+        })
 }
 
 /// Replaces each `Self` with `ty`, bracketed where a path goes on from it.
@@ -256,7 +262,7 @@ pub fn quiet() -> TokenStream {
 
 /// The spans of an expression's first and last tokens. A call that takes its place starts at the
 /// one and ends at the other, so that an error about its value underlines the whole of it.
-pub fn ends(expr: &impl ToTokens) -> (Span, Span) {
+pub fn ends(expr: &dyn ToTokens) -> (Span, Span) {
     let mut spans = expr.to_token_stream().into_iter().map(|token| token.span());
     let first = spans.next().unwrap_or_else(Span::call_site);
     (first, spans.last().unwrap_or(first))

@@ -5,24 +5,21 @@
 
 use proc_macro2::TokenStream;
 use quote::{ToTokens, quote};
-use syn::visit_mut::{self, VisitMut};
 use syn::{Expr, ExprPath, GenericArgument, Ident, Type, UnOp, parse_quote_spanned};
 
 use crate::support::{bare, bare_type, generic_arguments, is_capitalised};
+use crate::walk::{NodeMut, rewrite};
 
 /// `expr` with a kernel's width wherever it spells out the host's.
 pub fn narrowed(expr: &Expr) -> Expr {
-    struct Narrower;
-    impl VisitMut for Narrower {
-        fn visit_expr_mut(&mut self, expr: &mut Expr) {
-            match in_kernels(expr) {
-                Some(width) => *expr = width,
-                None => visit_mut::visit_expr_mut(self, expr),
-            }
-        }
-    }
     let mut expr = expr.clone();
-    Narrower.visit_expr_mut(&mut expr);
+    rewrite(NodeMut::Expr(&mut expr), &mut |node| {
+        if let NodeMut::Expr(expr) = node
+            && let Some(width) = in_kernels(expr)
+        {
+            *expr = width;
+        }
+    });
     expr
 }
 
@@ -104,14 +101,43 @@ fn is_usize(ty: &Type) -> bool {
 
 /// The value of the host expression `expr` in a kernel. Only rustc knows whether the `T` of
 /// `T::BITS` is an alias of `usize`.
-pub fn captured(core: &TokenStream, expr: &Expr) -> TokenStream {
-    if let Expr::Path(path) = expr
-        && let Some(owner) = owner_of_bits(path)
-        && (path.qself.is_some() || last_name(&owner).is_some_and(is_capitalised))
-    {
-        return quote!(#core::bits_of::<#owner>().in_kernels(#path));
+pub fn captured(
+    core: &TokenStream,
+    expr: &Expr,
+    is_generic: &dyn Fn(&Ident) -> bool,
+) -> TokenStream {
+    let (Expr::Path(path), Some(owner)) = (expr, owner_in(expr)) else {
+        return narrowed_on_host(expr).into_token_stream();
+    };
+    if path.qself.is_none() && may_be_a_module(&owner, is_generic) {
+        // A module is no type. But where one has a primitive's name, rustc takes the primitive.
+        return quote!(({
+            #[allow(unused_imports)]
+            use #owner as bool;
+            #core::bits_of::<bool>()
+        }).in_kernels(#path));
     }
-    narrowed_on_host(expr).into_token_stream()
+    quote!(#core::bits_of::<#owner>().in_kernels(#path))
+}
+
+/// The `T` of `T::BITS`, if it is spelt as a type is.
+fn owner_in(expr: &Expr) -> Option<Type> {
+    let Expr::Path(path) = expr else { return None };
+    let owner = owner_of_bits(path)?;
+    (path.qself.is_some() || is_capitalised(last_name(&owner)?)).then_some(owner)
+}
+
+fn may_be_a_module(owner: &Type, is_generic: &dyn Fn(&Ident) -> bool) -> bool {
+    let Type::Path(syn::TypePath { path, .. }) = owner else {
+        return false;
+    };
+    let first = &path.segments[0].ident;
+    first != "Self"
+        && !is_generic(first)
+        && path
+            .segments
+            .iter()
+            .all(|segment| segment.arguments.is_none())
 }
 
 #[cfg(test)]

@@ -2,13 +2,11 @@
 
 use proc_macro2::TokenStream;
 use quote::{ToTokens, quote};
-use syn::visit::{self, Visit};
 use syn::{GenericArgument, Generics, Ident, Type, TypeParamBound, WherePredicate, parse_quote};
 
 use super::generics::Class;
-use crate::support::{
-    Core, bare_type, is_capitalised, mentions, name_of, names_in, type_ident, type_parts,
-};
+use crate::support::{Core, bare_type, mentions, name_of, names_in, type_ident, type_parts};
+use crate::walk::{Node, Step, walk};
 
 /// All bounds on the type parameter `ident`.
 pub fn bounds<'a>(generics: &'a Generics, ident: &Ident) -> Vec<&'a TypeParamBound> {
@@ -51,29 +49,29 @@ pub struct Mentions {
 }
 
 impl Mentions {
-    pub fn in_type(ty: &Type) -> Self {
+    pub fn in_type(ty: &Type, generics: &Generics) -> Self {
+        let is_projection = |ty: &syn::TypePath| {
+            let segments = &ty.path.segments;
+            ty.qself.is_some()
+                || segments.len() > 1
+                    && generics
+                        .type_params()
+                        .any(|param| param.ident == segments[0].ident)
+        };
         let mut found = Self::default();
-        found.visit_type(ty);
+        walk(Node::Type(ty), &mut |node| {
+            match node {
+                Node::Type(Type::Path(ty)) if is_projection(ty) => {
+                    found.projected.extend(names_in(ty));
+                    return Step::Over;
+                }
+                Node::Ident(ident) => found.determined.push(ident.clone()),
+                Node::Macro(call) => found.determined.extend(names_in(&call.tokens)),
+                _ => {}
+            }
+            Step::Into
+        });
         found
-    }
-}
-
-impl Visit<'_> for Mentions {
-    fn visit_ident(&mut self, ident: &Ident) {
-        self.determined.push(ident.clone());
-    }
-
-    fn visit_type_path(&mut self, ty: &syn::TypePath) {
-        let first = self.determined.len();
-        visit::visit_type_path(self, ty);
-        let segments = &ty.path.segments;
-        if ty.qself.is_some() || segments.len() > 1 && is_capitalised(&segments[0].ident) {
-            self.projected.extend(self.determined.drain(first..));
-        }
-    }
-
-    fn visit_macro(&mut self, call: &syn::Macro) {
-        self.determined.extend(names_in(&call.tokens));
     }
 }
 

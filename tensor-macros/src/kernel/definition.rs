@@ -213,6 +213,38 @@ impl Kernel {
         }
     }
 
+    /// The instance for a turbofish that leaves generics open, which takes them among its types.
+    pub(super) fn open_instance(&self) -> Option<TokenStream> {
+        self.generics
+            .explicit()
+            .find(|generic| generic.may_be_left_open)?;
+        let (core, name, closed) = (&self.core, &self.name, self.self_type());
+        let (declared, _, clauses) = self.generics.full.split_for_impl();
+        let [types, names, _] = self.generics.instance_arguments(core);
+        let [open_types, ..] = self.generics.sorted_arguments(core, true);
+        let given = self
+            .generics
+            .explicit()
+            .filter(|generic| !generic.may_be_left_open);
+        let given = given.map(|generic| generic.argument());
+        let closed = quote!(<#closed as #core::Instance<#types, #names>>);
+        Some(quote! {
+            #[diagnostic::do_not_recommend]
+            impl #declared #core::Instance<#open_types, #names> for #name<#(#given),*> #clauses {
+                const DIMS: &'static [&'static [#core::DimInfo]] = #closed::DIMS;
+                const DEFINITION: #core::Definition = #closed::DEFINITION;
+
+                fn param_types() -> ::std::vec::Vec<#core::ParamType> {
+                    #closed::param_types()
+                }
+
+                fn body() -> #core::Body {
+                    #closed::body()
+                }
+            }
+        })
+    }
+
     /// The one place where a type is required to be an element.
     pub(super) fn element_type(&self, element: &syn::Type) -> TokenStream {
         let core = self.core.at(element.span());

@@ -10,6 +10,7 @@ use super::options::{Options, sizes};
 use super::params::{Kind, Param};
 use crate::errors::Errors;
 use crate::support::{Core, mentions, spell, type_ident};
+use crate::walk::{Node, Step, walk};
 
 /// What a generic parameter is, and so where its argument comes from.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -39,6 +40,9 @@ pub struct Generic {
     is_consulted: bool,
     /// Whether the launcher needs its bounds to name a type. Otherwise checks stand in for them.
     pub keeps_bounds: bool,
+    /// Whether only a scalar's associated type holds it, as in `O::Options`. A launch takes it in
+    /// the turbofish, and an `Instance` either there or among its types.
+    pub may_be_left_open: bool,
 }
 
 pub struct KernelGenerics {
@@ -49,25 +53,22 @@ pub struct KernelGenerics {
 
 /// The `T` of each `T::ITEM` in a body. `N::EXTENT` is left out, since it reads a launch's extent.
 fn path_roots(body: &Block) -> Vec<Ident> {
-    struct Roots(Vec<Ident>);
-    impl syn::visit::Visit<'_> for Roots {
-        fn visit_expr_path(&mut self, path: &syn::ExprPath) {
-            let names: Vec<_> = path
-                .path
-                .segments
-                .iter()
-                .map(|segment| &segment.ident)
-                .collect();
-            match (&path.qself, &names[..]) {
-                (Some(qualifier), _) => self.0.extend(type_ident(&qualifier.ty).cloned()),
-                (None, [root, item]) if *item != "EXTENT" => self.0.push((*root).clone()),
-                _ => {}
+    let mut roots = Vec::new();
+    walk(Node::Block(body), &mut |node| {
+        let Node::Expr(Expr::Path(path)) = node else {
+            return Step::Into;
+        };
+        let segments = &path.path.segments;
+        match &path.qself {
+            Some(qualifier) => roots.extend(type_ident(&qualifier.ty).cloned()),
+            None if segments.len() == 2 && segments[1].ident != "EXTENT" => {
+                roots.push(segments[0].ident.clone())
             }
+            None => {}
         }
-    }
-    let mut roots = Roots(Vec::new());
-    syn::visit::Visit::visit_block(&mut roots, body);
-    roots.0
+        Step::Over
+    });
+    roots
 }
 
 /// Reports each const parameter that stands in a shape, and makes it the type parameter that it should be.
@@ -101,10 +102,8 @@ impl KernelGenerics {
         body: Option<&Block>,
         errors: &mut Errors,
     ) -> Self {
-        let (written, consulted) = (
-            full.params.clone(),
-            body.map(path_roots).unwrap_or_default(),
-        );
+        let as_written = full.clone();
+        let consulted = body.map(path_roots).unwrap_or_default();
         let mut found = Vec::new();
         for param in params {
             match &param.kind {
@@ -138,7 +137,7 @@ impl KernelGenerics {
             }
         }
         let mut list = Vec::new();
-        for (param, mut written) in full.params.iter_mut().zip(written) {
+        for (param, mut written) in full.params.iter_mut().zip(as_written.params.clone()) {
             match &mut written {
                 GenericParam::Type(written) => written.attrs.clear(),
                 GenericParam::Const(written) => written.attrs.clear(),
@@ -176,10 +175,16 @@ impl KernelGenerics {
             let could_hold = |param: &&Param| {
                 matches!(param.kind, Kind::Scalar) || is_type && matches!(param.kind, Kind::Unknown)
             };
-            let scalar = params
+            let mut scalars = params
                 .iter()
                 .filter(could_hold)
-                .find(|param| Mentions::in_type(&param.ty).determined.contains(&ident));
+                .filter(|param| mentions(&param.ty, &|name| *name == ident));
+            let is_in_scalar = scalars.clone().any(|param| {
+                !is_type
+                    || Mentions::in_type(&param.ty, &as_written)
+                        .determined
+                        .contains(&ident)
+            });
             // A broken parameter may have been meant to hold it.
             let is_spare = is_type
                 && params
@@ -189,12 +194,12 @@ impl KernelGenerics {
             let class = found
                 .iter()
                 .find(|found| *found.0 == ident)
-                .map(|found| found.1);
+                .map(|found| found.1)
+                .or((is_in_scalar || is_spare).then_some(Class::InScalar));
             list.push(Generic {
                 param: param.clone(),
-                class: class
-                    .or((scalar.is_some() || is_spare).then_some(Class::InScalar))
-                    .unwrap_or(Class::Explicit),
+                class: class.unwrap_or(Class::Explicit),
+                may_be_left_open: class.is_none() && scalars.next().is_some(),
                 written,
                 is_consulted: consulted.contains(&ident)
                     || sizes(options, params).any(|size| mentions(size, &|name| *name == ident)),
@@ -215,7 +220,7 @@ impl KernelGenerics {
             if matches!(param.kind, Kind::Scalar) && type_ident(&param.ty).is_none() {
                 param.ty.to_tokens(&mut needed);
             }
-            let projected = Mentions::in_type(&param.ty).projected;
+            let projected = Mentions::in_type(&param.ty, &self.full).projected;
             needed.extend(quote!(#(#projected)*));
         }
         // A bound may mention other generics, and need theirs.
@@ -251,10 +256,16 @@ impl KernelGenerics {
         self.list.iter().find(|generic| generic.ident == *ident)
     }
 
-    pub fn explicit(&self) -> impl Iterator<Item = &Generic> {
-        self.list
+    /// The turbofish's generics. Those that may be left open have defaults, and so come last.
+    pub fn explicit(&self) -> std::vec::IntoIter<&Generic> {
+        let explicit = self
+            .list
             .iter()
-            .filter(|generic| generic.class == Class::Explicit)
+            .filter(|generic| generic.class == Class::Explicit);
+        let (last, mut first): (Vec<_>, Vec<_>) =
+            explicit.partition(|generic| generic.may_be_left_open);
+        first.extend(last);
+        first.into_iter()
     }
 
     pub fn inferred(&self) -> impl Iterator<Item = &Generic> {
@@ -265,6 +276,16 @@ impl KernelGenerics {
 
     pub fn explicit_declared(&self) -> Vec<TokenStream> {
         self.explicit().map(Generic::declared).collect()
+    }
+
+    /// As [`Self::explicit_declared`], with `open` after each generic that may be left open.
+    pub fn explicit_declared_with(&self, open: &TokenStream) -> Vec<TokenStream> {
+        let declared = self.explicit().map(|generic| {
+            let mut declared = generic.declared();
+            declared.extend(generic.may_be_left_open.then(|| open.clone()));
+            declared
+        });
+        declared.collect()
     }
 
     pub fn explicit_arguments(&self) -> Vec<TokenStream> {
@@ -305,9 +326,15 @@ impl KernelGenerics {
     /// The two arguments of `Instance`: the types that a shader depends on, and those that only
     /// name things. The third result is what the latter are when nothing names them.
     pub fn instance_arguments(&self, core: &Core) -> [TokenStream; 3] {
+        self.sorted_arguments(core, false)
+    }
+
+    /// As [`Self::instance_arguments`]. With `are_open`, the generics left open are among the types.
+    pub fn sorted_arguments(&self, core: &Core, are_open: bool) -> [TokenStream; 3] {
         let [mut types, mut names, mut unnamed]: [Vec<TokenStream>; 3] = Default::default();
-        for generic @ Generic { ident, class, .. } in self.inferred() {
+        for generic @ Generic { ident, class, .. } in &self.list {
             match class {
+                Class::Explicit if !(are_open && generic.may_be_left_open) => {}
                 Class::Extent => types.push(quote!(#core::Fixed<#ident>)),
                 Class::InScalar if generic.is_const() => types.push(quote!(#core::Fixed<#ident>)),
                 _ if self.is_only_a_name(generic) => {

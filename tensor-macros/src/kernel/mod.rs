@@ -113,9 +113,13 @@ pub fn expand(attribute: TokenStream, item: TokenStream) -> TokenStream {
         kernel.signature_data(&translation),
         kernel.launcher(&limits, &doc),
     );
+    let core = &kernel.core;
+    let open_instance = kernel.open_instance();
     let (name, declared, phantoms, quiet) = (
         &kernel.name,
-        kernel.generics.explicit_declared(),
+        kernel
+            .generics
+            .explicit_declared_with(&quote!(: ?::core::marker::Sized = #core::LeftOpen)),
         kernel.generics.explicit_types(),
         quiet(),
     );
@@ -141,6 +145,7 @@ pub fn expand(attribute: TokenStream, item: TokenStream) -> TokenStream {
         const _: () = {
             #data
             #instance
+            #open_instance
         };
         #launcher
         #errors

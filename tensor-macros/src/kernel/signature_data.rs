@@ -51,7 +51,9 @@ impl Kernel {
     pub(super) fn signature_data(&self, translation: &Translation) -> TokenStream {
         let core = &self.core;
         let self_type = self.self_type();
-        let declared = self.generics.explicit_declared();
+        let declared = self
+            .generics
+            .explicit_declared_with(&quote!(: ?::core::marker::Sized));
         let [_, _, unnamed] = self.generics.instance_arguments(core);
         let signature = self.signature(translation, Known::Kernel);
         quote! {

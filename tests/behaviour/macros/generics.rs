@@ -1,6 +1,6 @@
 //! Sizes may use any generic, and arguments may have a generic's associated types.
 
-use tensor_core::dynamic::{DynKernel, TensorRef};
+use tensor_core::dynamic::{Argument, DynKernel, TensorRef};
 use tensor_core::prelude::*;
 use tests::on_every_device;
 
@@ -177,6 +177,42 @@ fn such_a_type_may_be_bounded_and_spelt_in_any_way() {
         let mut x = Tensor::from_slice(device, (1,), &[7.0f32])?;
         twice::<Scale>::launch([2.0, 3.0], [0.0; 2], (1u32, true), &mut x)?;
         assert_eq!(x.to_vec()?, [42.0]);
+        Ok(())
+    });
+}
+
+#[test]
+fn an_instance_takes_such_a_type_in_the_turbofish_or_among_its_types() {
+    #[allow(non_snake_case, reason = "it must not be taken for a type")]
+    mod Pairs {
+        pub type Of<T> = (T, T);
+    }
+
+    #[kernel]
+    fn repeat<O: Op<Output = f32>, const TIMES: usize, F: Float, T: DeviceValue, N>(
+        options: O::Options,
+        _pair: Pairs::Of<T>,
+        #[each] x: &mut Tensor<F, (N,)>,
+    ) {
+        for _ in 0..TIMES {
+            x.write(O::apply(options, x.read() as f32) as F);
+        }
+    }
+
+    assert_eq!(describe::<map>(), describe::<map<Scale>>());
+    assert_eq!(
+        tensor_core::wgsl::<map, Within>().unwrap(),
+        tensor_core::wgsl::<map<Within>, ()>().unwrap()
+    );
+    on_every_device(|device| {
+        let mut x = Tensor::from_slice(device, (1,), &[7.0f32])?;
+        DynKernel::new::<repeat<2>, (Scale, f32, u32)>().launch(&[
+            Argument::scalar("options", 3.0f32),
+            Argument::scalar("_pair", (0u32, 0u32)),
+            TensorRef::new_mut("x", &mut x).into(),
+        ])?;
+        repeat::<2, Scale>::launch(10.0, (0u32, 0u32), &mut x)?;
+        assert_eq!(x.to_vec()?, [6300.0]);
         Ok(())
     });
 }

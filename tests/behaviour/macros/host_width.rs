@@ -54,17 +54,36 @@ fn other_widths_and_the_hosts_own_arithmetic_are_left_alone() {
         pub const BITS: u32 = 64;
     }
     type Wide = u64;
+    #[allow(non_snake_case, reason = "it must not be taken for a type")]
+    mod Layout {
+        pub const BITS: u32 = 64;
+        pub type Word = usize;
+    }
+    struct Packed<const LANES: usize>;
+    impl Packed<2> {
+        const BITS: u32 = 16;
+    }
+    trait Code {
+        const BITS: u32;
+    }
+    impl Code for Nibble {
+        const BITS: u32 = 5;
+    }
 
     #[kernel(workgroup = 1)]
-    fn others(#[tile(..)] y: &mut Tensor<u32, (usize,)>) {
+    fn others<C: Code>(#[tile(..)] y: &mut Tensor<u32, (usize,)>) {
         y[0] = Nibble::BITS as u32;
         y[1] = packing::BITS;
         y[2] = Wide::BITS;
         y[3] = const { usize::BITS - LEN.leading_zeros() };
         y[4] = usize::BITS - LEN.leading_zeros();
+        y[5] = Layout::BITS;
+        y[6] = Layout::Word::BITS;
+        y[7] = Packed::<2>::BITS;
+        y[8] = C::BITS;
     }
 
-    assert_writes(&[4, 64, 64, 7, 7], others::launch);
+    assert_writes(&[4, 64, 64, 7, 7, 64, 32, 16, 5], others::<Nibble>::launch);
 }
 
 #[test]

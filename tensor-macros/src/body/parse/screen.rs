@@ -5,15 +5,16 @@
 
 use proc_macro2::TokenTree;
 use quote::ToTokens;
-use syn::visit::{self, Visit};
 use syn::{Attribute, Block, Ident, Item, Stmt, UseTree};
+
+use crate::walk::{Node, Step, walk};
 
 pub fn check(body: &Block) -> syn::Result<()> {
     let mut checker = Checker {
         body,
         result: Ok(()),
     };
-    visit::visit_block(&mut checker, body);
+    walk(Node::Block(body), &mut |node| checker.see(node));
     checker.result
 }
 
@@ -78,27 +79,27 @@ impl Checker<'_> {
         );
         Err(syn::Error::new_spanned(name, message))
     }
-}
 
-impl Visit<'_> for Checker<'_> {
-    // These two reach rustc as they are written.
-    fn visit_item(&mut self, _: &Item) {}
-
-    fn visit_expr_const(&mut self, _: &syn::ExprConst) {}
-
-    fn visit_attribute(&mut self, attribute: &Attribute) {
-        if self.result.is_ok() {
-            self.result = reject_cfg(attribute);
-        }
-    }
-
-    fn visit_block(&mut self, block: &Block) {
-        for stmt in &block.stmts {
-            if let (Stmt::Item(item), Ok(())) = (stmt, &self.result) {
-                self.result = self.inner_item(item, block);
+    fn see(&mut self, node: Node<'_>) -> Step {
+        match node {
+            // These two reach rustc as they are written.
+            Node::Item(_) | Node::Expr(syn::Expr::Const(_)) => return Step::Over,
+            Node::Attribute(attribute) => {
+                if self.result.is_ok() {
+                    self.result = reject_cfg(attribute);
+                }
+                return Step::Over;
             }
+            Node::Block(block) if !std::ptr::eq(block, self.body) => {
+                for stmt in &block.stmts {
+                    if let (Stmt::Item(item), Ok(())) = (stmt, &self.result) {
+                        self.result = self.inner_item(item, block);
+                    }
+                }
+            }
+            _ => {}
         }
-        visit::visit_block(self, block);
+        Step::Into
     }
 }
 

@@ -239,10 +239,10 @@ impl Writer<'_> {
 
     /// Records a host expression whose value the tree needs, and gives its number.
     fn constant(&mut self, written: &syn::Expr) -> u32 {
-        self.capture(
-            written,
-            width::captured(&self.core.at(written.span()), written),
-        )
+        let header = &self.checks.facts.function.header;
+        let is_generic = |name: &Ident| header.generic(name).is_some();
+        let value = width::captured(&self.core.at(written.span()), written, &is_generic);
+        self.capture(written, value)
     }
 
     /// As [`Self::constant`], where `value` gives the value of what the user wrote as `written`.
