@@ -65,7 +65,7 @@ pub use error::{Error, Location, RacingAccess, Result};
 pub use lang::DeviceValue;
 pub use launch::{
     Access, Description, DimDescription, Instance, Kernel, Ownership, ParamDescription,
-    SharedDescription, describe, ir, wgsl,
+    SharedDescription, Tensors, describe, ir, wgsl,
 };
 pub use shape::{
     AsIndex, Axis, AxisOf, Broadcast, DynAxis, GainsAxis, HasAxes, HasAxisPair, Resizable,
@@ -81,6 +81,9 @@ pub use tune::Tuner;
 /// Lets a struct, or an enum without fields, be a kernel's scalar argument, a constant, or the item
 /// of a `Shared` array. Every field must be a [`DeviceValue`](trait@DeviceValue), which has an example.
 pub use tensor_core_macros::DeviceValue;
+
+/// Lets a kernel take a struct of tensors as one argument. The [trait](trait@Tensors) has an example.
+pub use tensor_core_macros::Tensors;
 
 /// Makes a kernel of a function: a struct of the same name, with a checked `launch`.
 ///
@@ -151,9 +154,11 @@ pub mod prelude {
         workgroup_size, workgroup_sum,
     };
     pub use crate::shape::{Axis, DynAxis};
+    // Only the derive, since a type of this name may be a user's own.
     pub use crate::{
         AsView, AsViewMut, Device, DeviceValue, Dim, Element, Fixed, FixedDim, Float, Idx, Int,
         Lanes, MultipleOf, Number, Plain, Role, Shape, Tensor, View, ViewMut, bf16, describe,
         device_fn, dims, f16, kernel, ops, roles,
     };
+    pub use tensor_core_macros::Tensors;
 }

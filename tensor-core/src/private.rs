@@ -13,15 +13,15 @@ pub use crate::lang::{
     Call, DeviceValue, Each, Grid, InKernel, Input, Scatter, SupportedLine, Tile,
 };
 pub use crate::launch::{
-    Arg, Definition, Message, ParamType, PartsOf, Row, ShapeParts, codec, definition, launch,
-    shape_arg, tensor_arg,
+    Arg, Definition, Message, ParamType, PartsOf, Row, ShapeParts, StandIns, codec, definition,
+    launch, launch_structs, shape_arg, tensor_arg,
 };
 pub use crate::shape::{
     Alignment, Declared, DimInfo, Divides, Resizable, Stretches, alignment_of, dim_info,
 };
 pub use crate::{
     AsView, AsViewMut, Dim, Element, Error, Fixed, Float, HasRows, Instance, Int, Kernel, Lanes,
-    MultipleOf, Number, Plain, Role, Shape, bf16,
+    MultipleOf, Number, Plain, Role, Shape, Tensors, bf16, dims, roles,
 };
 
 pub mod marked {
@@ -30,6 +30,10 @@ pub mod marked {
 
 pub mod signature {
     pub use crate::lang::signature::*;
+}
+
+pub mod structs {
+    pub use crate::launch::fields::*;
 }
 
 pub mod syntax {

@@ -7,6 +7,7 @@ mod body;
 mod cycles;
 mod declare;
 mod derive_load;
+mod derive_tensors;
 mod derive_value;
 mod device_fn;
 mod errors;
@@ -46,6 +47,15 @@ pub fn derive_device_value(item: TokenStream) -> TokenStream {
 pub fn derive_load(item: TokenStream) -> TokenStream {
     syn::parse(item)
         .map_or_else(syn::Error::into_compile_error, derive_load::expand)
+        .into()
+}
+
+#[allow(missing_docs, reason = "documented with the trait")]
+#[proc_macro_derive(Tensors)]
+pub fn derive_tensors(item: TokenStream) -> TokenStream {
+    syn::parse(item)
+        .and_then(derive_tensors::expand)
+        .unwrap_or_else(syn::Error::into_compile_error)
         .into()
 }
 

@@ -1,5 +1,6 @@
 //! Behaviour, through the public API, on every device.
 
+mod arguments;
 mod boundary;
 mod first_kernels;
 mod language;

@@ -49,8 +49,12 @@ impl DynKernel {
     }
 
     /// Checks the arguments, which may come in any order, and queues the kernel on their device.
+    ///
+    /// The fields of a struct of tensors are arguments of their own, with names such as `layer.bias`.
     pub fn launch(&self, arguments: &[Argument<'_>]) -> Result<()> {
-        let (kernel, params) = (self.name(), self.0.signature.params);
+        let definition = self.0.flattened();
+        let kernel = self.name();
+        let params = definition.signature.params;
         for (place, argument) in arguments.iter().enumerate() {
             let name = argument.name();
             if params.iter().all(|param| param.name != name) {
@@ -71,9 +75,9 @@ impl DynKernel {
                 });
             }
         }
-        let mut matching = Matching::new(self.0);
+        let mut matching = Matching::new(definition);
         let mut args = SmallVec::<[Arg<'_>; 8]>::new();
-        for (place, (param, ty)) in params.iter().zip((self.0.param_types)()).enumerate() {
+        for (place, (param, ty)) in params.iter().zip(definition.param_types()).enumerate() {
             let argument = arguments
                 .iter()
                 .find(|argument| argument.name() == param.name);
@@ -83,7 +87,7 @@ impl DynKernel {
             })?;
             args.push(matching.admit(place, &ty, &argument.value)?);
         }
-        launch::launch(self.0, &args)
+        launch::launch(definition, &args)
     }
 }
 

@@ -4,9 +4,10 @@ use smallvec::SmallVec;
 
 use super::TensorRef;
 use super::argument::{Spelt, Value};
-use crate::element::{ElementType, LineSize};
+use crate::element::LineSize;
 use crate::error::{Error, Result};
 use crate::lang::signature::{Param, ParamKind, ShapeSpec, TensorSpec, TypeSpec};
+use crate::lang::value::Form;
 use crate::launch::{Arg, ArgKind, Definition, ParamType, TensorArg};
 use crate::shape::{DimInfo, Extents, MAX_RANK, Plain, Role};
 
@@ -71,14 +72,14 @@ impl<'a> Matching<'a> {
                 let dims = self.shape(place, *spec, extents, &[None; MAX_RANK])?;
                 Ok(Arg(ArgKind::Shape(Extents::of(extents), dims)))
             }
-            (ParamKind::Tensor(spec), ParamType::Tensor(element), Value::Tensor(tensor)) => self
-                .tensor(place, spec, *element, tensor)
+            (ParamKind::Tensor(spec), ParamType::Tensor(item), Value::Tensor(tensor)) => self
+                .tensor(place, spec, item, tensor)
                 .map(|tensor| Arg(ArgKind::Tensor(tensor))),
             _ => {
                 let expected = match ty {
                     ParamType::Scalar(_) => "scalar",
                     ParamType::Shape => "shape",
-                    ParamType::Tensor(_) => "tensor",
+                    ParamType::Tensor(_) | ParamType::Struct(..) => "tensor",
                 };
                 let found = match value {
                     Value::Scalar(_) => "scalar",
@@ -100,7 +101,7 @@ impl<'a> Matching<'a> {
         &mut self,
         place: usize,
         spec: &TensorSpec,
-        element: ElementType,
+        item: &Form,
         tensor: &TensorRef<'a>,
     ) -> Result<TensorArg<'a>> {
         // A swap explains every other mismatch, so the role goes first.
@@ -115,7 +116,10 @@ impl<'a> Matching<'a> {
         let fix = "check that no two arguments are swapped, or set the role with `with_role`";
         self.require(place, "role", role, tensor.role(), fix)?;
         let fix = "convert the tensor, or make the `DynKernel` for its element type";
-        self.require(place, "element type", element, tensor.element(), fix)?;
+        let element = tensor.element();
+        if *item != Form::Scalar(element) {
+            return Err(self.mismatch(place, "element type", Spelt(item), element, fix));
+        }
         let dims = self.shape(place, spec.shape, tensor.shape(), &tensor.dim_names)?;
         if spec.writes && !tensor.is_writable() {
             let fix = "make an output with `TensorRef::new_mut` or `from_raw_parts_mut`";

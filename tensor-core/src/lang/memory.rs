@@ -118,7 +118,7 @@ macro_rules! origin_method {
     };
 }
 
-impl<E: Item, S: Shape> Tensor<E, S> {
+impl<E: Item, S: Shape, R> Tensor<E, S, R> {
     extent_methods!(E::Lanes);
 
     /// Inside a kernel, the item at `index`, or `default` if that is out of range.
@@ -139,7 +139,7 @@ impl<E: Item, S: Shape> Tensor<E, S> {
     }
 }
 
-impl<E: Element, S: Shape> Tensor<E, S> {
+impl<E: Element, S: Shape, R> Tensor<E, S, R> {
     /// Inside a kernel, `L` neighbours along the innermost axis, whose index counts lines. Lanes
     /// past any edge are zero.
     ///

@@ -7,6 +7,7 @@ use crate::element::ElementType;
 /// Stands for a size that depends on a kernel's types, until an instance settles them.
 pub const UNSETTLED: usize = 0;
 
+#[derive(Clone, Copy)]
 pub struct Signature {
     pub name: &'static str,
     pub workgroup_size: usize,
@@ -27,18 +28,31 @@ pub enum ConstValue {
     Bool(bool),
 }
 
+#[derive(Clone, Copy)]
 pub struct Param {
     pub name: &'static str,
     pub kind: ParamKind,
 }
 
+#[derive(Clone, Copy)]
 pub enum ParamKind {
     /// A value, with its type as written.
     Scalar(&'static str),
     Shape(ShapeSpec, Marker),
     Tensor(TensorSpec),
+    /// A struct of tensors, with its type as written. It is an output if it has a marker. Only
+    /// `describe` meets one: a launch puts its fields in its place.
+    Struct(&'static str, Marker),
 }
 
+/// How the fields of a struct of tensors, which are parameters in turn, make up its value.
+pub enum Nesting {
+    Parameter,
+    Struct(Vec<(&'static str, Nesting)>),
+    Tuple(Vec<Nesting>),
+}
+
+#[derive(Clone, Copy)]
 pub struct TensorSpec {
     pub element: TypeSpec<ElementType>,
     pub line_size: Option<usize>,
@@ -85,7 +99,7 @@ impl Param {
     /// The shape and marker of a tensor or shape parameter.
     pub(crate) fn extent_spec(&self) -> Option<(ShapeSpec, Marker)> {
         match &self.kind {
-            ParamKind::Scalar(_) => None,
+            ParamKind::Scalar(_) | ParamKind::Struct(..) => None,
             ParamKind::Shape(shape, marker) => Some((*shape, *marker)),
             ParamKind::Tensor(tensor) => Some((tensor.shape, tensor.marker)),
         }

@@ -4,6 +4,7 @@ use std::marker::PhantomData;
 
 use smallvec::SmallVec;
 
+use super::fields::Fields;
 use crate::device::Storage;
 use crate::element::Element;
 use crate::error::{Error, Result};
@@ -21,6 +22,7 @@ pub(crate) enum ArgKind<'a> {
     Scalar(&'a dyn Encode),
     Shape(Extents, &'static [DimInfo]),
     Tensor(TensorArg<'a>),
+    Struct(&'a dyn Fields),
 }
 
 pub(crate) struct TensorArg<'a> {
@@ -279,6 +281,8 @@ impl Arg<'_> {
                 push_extents(kernel, extents, words)?;
                 key.push(extents.len() as u32);
             }
+            // Its fields have taken its place.
+            (ArgKind::Struct(_), _) => {}
         }
         Ok(())
     }

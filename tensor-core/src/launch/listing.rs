@@ -26,12 +26,9 @@ use crate::tensor::LayoutClass;
 /// # Ok::<(), tensor_core::Error>(())
 /// ```
 pub fn wgsl<K: Instance<Types>, Types>() -> Result<String> {
-    let plan = Plan::specialise(
-        &WGSL_PRINTER.target,
-        true,
-        K::DEFINITION,
-        &typical_arguments(K::DEFINITION),
-    )?;
+    let definition = K::DEFINITION.flattened();
+    let arguments = typical_arguments(definition);
+    let plan = Plan::specialise(&WGSL_PRINTER.target, true, definition, &arguments)?;
     (WGSL_PRINTER.print)(&plan.executable.program)
 }
 
@@ -54,13 +51,14 @@ pub fn wgsl<K: Instance<Types>, Types>() -> Result<String> {
 /// # Ok::<(), tensor_core::Error>(())
 /// ```
 pub fn ir<K: Instance<Types>, Types>() -> Result<String> {
-    let definition = K::DEFINITION;
+    let definition = K::DEFINITION.flattened();
     let target = WGSL_PRINTER.target;
     let arguments = typical_arguments(definition);
     let written = lower::lower(
         definition.signature,
         (definition.body)(),
         &arguments,
+        definition.nesting(),
         target,
     )?
     .program;
@@ -76,7 +74,7 @@ fn typical_arguments(definition: Definition) -> Vec<Argument> {
         .signature
         .params
         .iter()
-        .zip((definition.param_types)())
+        .zip(definition.param_types())
         .zip(definition.dims)
         .map(|((param, ty), dims)| {
             let shape = param
@@ -90,7 +88,7 @@ fn typical_arguments(definition: Definition) -> Vec<Argument> {
                 .collect();
             match ty {
                 ParamType::Scalar(form) => Argument::Scalar(form),
-                ParamType::Shape => Argument::Shape(fixed),
+                ParamType::Shape | ParamType::Struct(..) => Argument::Shape(fixed),
                 ParamType::Tensor(element) => {
                     Argument::Tensor(fixed, element, LayoutClass::CONTIGUOUS)
                 }

@@ -5,6 +5,8 @@
 
 mod argument;
 mod describe;
+pub(crate) mod fields;
+mod flatten;
 mod listing;
 mod message;
 mod plan;
@@ -18,17 +20,20 @@ pub(crate) use argument::{ArgKind, Encode, TensorArg};
 pub use describe::{
     Access, Description, DimDescription, Ownership, ParamDescription, SharedDescription, describe,
 };
+pub use fields::Tensors;
+pub use flatten::{StandIns, launch_structs};
 pub use listing::{ir, wgsl};
 pub use message::{Message, Row};
 
 use crate::device::{Binding, CacheKey};
-use crate::element::ElementType;
 use crate::error::{Error, Result};
 use crate::lang::hidden::Body;
 use crate::lang::lower::{FAULT_SLOT_WORD, HEADER_WORDS};
-use crate::lang::signature::{ParamKind, Signature};
+use crate::lang::signature::{Nesting, ParamKind, Signature};
 use crate::lang::value::{Form, Words};
 use crate::shape::DimInfo;
+use fields::Part;
+use flatten::Flattened;
 use plan::Plan;
 
 /// A `#[kernel]`, with the generic arguments that are written out at a launch.
@@ -71,13 +76,16 @@ pub trait Instance<Types, Names = <Self as Kernel>::Unnamed>: Kernel {
 }
 
 /// What an instance says about one parameter.
+#[derive(Clone)]
 pub enum ParamType {
     /// A scalar of this form.
     Scalar(Form),
     /// A shape.
     Shape,
-    /// A tensor of these elements.
-    Tensor(ElementType),
+    /// A tensor whose items have this form.
+    Tensor(Form),
+    /// A struct of tensors.
+    Struct(Part, StandIns),
 }
 
 /// An [`Instance`] without its generics, so that launching is compiled only once.
@@ -87,11 +95,23 @@ pub struct Definition {
     pub(crate) signature: &'static Signature,
     pub(crate) dims: &'static [&'static [DimInfo]],
     pub(crate) shapes: &'static [Option<&'static [DimInfo]>],
-    pub(crate) param_types: fn() -> Vec<ParamType>,
+    param_types: fn() -> Vec<ParamType>,
     body: fn() -> Body,
+    /// Set once the fields of its structs have taken their places.
+    flat: Option<&'static Flattened>,
 }
 
 impl Definition {
+    pub(crate) fn param_types(&self) -> Vec<ParamType> {
+        self.flat
+            .map_or_else(self.param_types, |flat| flat.types.clone())
+    }
+
+    /// It is empty for a kernel without structs.
+    fn nesting(&self) -> &'static [Nesting] {
+        self.flat.map_or(&[], |flat| &flat.nesting)
+    }
+
     /// A cache key leaves fixed extents to the arguments' types. Arguments without types therefore
     /// get specialisations of their own, which assume only the extents that were checked for them.
     pub(crate) const fn for_erased_arguments<K: 'static, Types: 'static>(self) -> Self {
@@ -112,6 +132,7 @@ pub const fn definition<K: Instance<Types, Names> + 'static, Types: 'static, Nam
         shapes: K::SHAPES,
         param_types: K::param_types,
         body: K::body,
+        flat: None,
     }
 }
 

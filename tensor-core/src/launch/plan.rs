@@ -26,7 +26,7 @@ impl Plan {
             .signature
             .params
             .iter()
-            .zip((definition.param_types)())
+            .zip(definition.param_types())
             .zip(definition.dims);
         let arguments = params.zip(args).map(|(((param, ty), declared), arg)| {
             let fixed = |rank: usize, typed: &[DimInfo]| {
@@ -70,7 +70,7 @@ impl Plan {
             extents,
             requires,
             overwrites,
-        } = lower::lower(signature, body, arguments, *target)?;
+        } = lower::lower(signature, body, arguments, definition.nesting(), *target)?;
         let used = program.shared_bytes();
         let budget = signature.shared_budget;
         if used > budget as u64 {

@@ -1,7 +1,7 @@
 //! The bounds on type parameters: those written, and those that a place in a tensor's type implies.
 
 use proc_macro2::TokenStream;
-use quote::{ToTokens, quote};
+use quote::ToTokens;
 use syn::{GenericArgument, Generics, Ident, Type, TypeParamBound, WherePredicate, parse_quote};
 
 use super::generics::Class;
@@ -146,20 +146,17 @@ pub fn uses(ty: &Type) -> Vec<(&Ident, Class)> {
 
 pub fn add_bound(core: &Core, generics: &mut Generics, ident: &Ident, class: Class) {
     let names = bound_names(generics, ident);
-    let (bound, implied_by): (TokenStream, &[&str]) = match class {
-        Class::Element => (
-            quote!(Element),
-            &["Element", "Number", "Float", "Int", "Item"],
-        ),
-        Class::Dimension => (quote!(Dim), &["Dim", "FixedDim"]),
-        Class::Shape => (quote!(Shape), &["Shape", "HasAxis"]),
-        Class::Role => (quote!(Role), &["Role"]),
-        Class::Explicit | Class::Extent | Class::InScalar => return,
+    let Some(bound) = class
+        .traits()
+        .first()
+        .map(|name| quote::format_ident!("{name}"))
+    else {
+        return;
     };
     if let Some(param) = generics
         .type_params_mut()
         .find(|param| param.ident == *ident)
-        && !names.iter().any(|name| implied_by.contains(&name.as_str()))
+        && !class.is_implied_by(&names)
     {
         param.bounds.push(parse_quote!(#core::#bound));
     }

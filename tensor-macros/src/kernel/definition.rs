@@ -38,7 +38,13 @@ impl Kernel {
             .iter()
             .filter_map(|param| param.shape()?.dims.as_ref())
             .flatten();
-        for name in dims.filter_map(type_ident).filter(|name| *name != "usize") {
+        let in_structs = self.params.iter().filter_map(Param::fields);
+        let in_structs = in_structs
+            .flat_map(|fields| self.stand_ins(fields))
+            .filter(|generic| generic.class == Class::Dimension)
+            .map(|generic| &generic.ident);
+        let dims = dims.filter_map(type_ident).filter(|name| *name != "usize");
+        for name in dims.chain(in_structs) {
             let is_fixed = self.generics.find(name).map(|_| {
                 bound_names(&self.generics.full, name)
                     .iter()
@@ -104,6 +110,7 @@ impl Kernel {
             _ => quote!(#core::marked::Not),
         };
         let ty = match &param.kind {
+            Kind::Struct(fields) => return self.struct_declaration(param, fields),
             Kind::Shape(shape) => {
                 let shape = &shape.ty;
                 quote_spanned!(span=> &#core::Grid<#shape, #marked>)
@@ -160,8 +167,9 @@ impl Kernel {
             }
             Kind::Tensor(tensor) => {
                 let element = self.element_type(&tensor.element);
-                quote!(#core::ParamType::Tensor(#element))
+                quote!(#core::ParamType::Tensor(#core::Form::Scalar(#element)))
             }
+            Kind::Struct(fields) => self.struct_type(fields),
             Kind::Shape(_) | Kind::Unknown => quote!(#core::ParamType::Shape),
         });
         let fixed = self.params.iter().map(|param| {

@@ -27,6 +27,25 @@ pub enum Class {
     InScalar,
 }
 
+impl Class {
+    /// The bound that it implies, and then those that imply that one.
+    pub fn traits(self) -> &'static [&'static str] {
+        match self {
+            Self::Element => &["Element", "Number", "Float", "Int", "Item"],
+            Self::Dimension => &["Dim", "FixedDim"],
+            Self::Shape => &["Shape", "HasAxis"],
+            Self::Role => &["Role"],
+            Self::Explicit | Self::Extent | Self::InScalar => &[],
+        }
+    }
+
+    pub fn is_implied_by(self, bounds: &[String]) -> bool {
+        bounds
+            .iter()
+            .any(|bound| self.traits().contains(&bound.as_str()))
+    }
+}
+
 pub struct Generic {
     /// With the bounds that go without saying.
     pub param: GenericParam,
@@ -109,6 +128,15 @@ impl KernelGenerics {
             match &param.kind {
                 Kind::Shape(shape) => shape_uses(&shape.ty, &mut found),
                 _ => found.extend(uses(&param.ty)),
+            }
+        }
+        let in_structs = params.iter().filter_map(Param::fields);
+        let in_structs: Vec<_> = in_structs
+            .flat_map(|fields| fields.uses(&as_written))
+            .collect();
+        for (ident, class) in &in_structs {
+            if found.iter().all(|found| found.0 != ident) {
+                found.push((ident, *class));
             }
         }
         found
@@ -217,7 +245,9 @@ impl KernelGenerics {
     fn keep_bounds(&mut self, params: &[Param]) {
         let mut needed = TokenStream::new();
         for param in params {
-            if matches!(param.kind, Kind::Scalar) && type_ident(&param.ty).is_none() {
+            if matches!(param.kind, Kind::Scalar | Kind::Struct(_))
+                && type_ident(&param.ty).is_none()
+            {
                 param.ty.to_tokens(&mut needed);
             }
             let projected = Mentions::in_type(&param.ty, &self.full).projected;
@@ -306,13 +336,17 @@ impl KernelGenerics {
         })
     }
 
-    /// Whether the shader is the same whatever stands for this generic.
-    fn is_only_a_name(&self, generic: &Generic) -> bool {
+    /// Whether it is a dimension, a shape or a role, and any other could take its place.
+    pub fn has_plain_bounds(&self, generic: &Generic) -> bool {
         let is_plain =
             |bound: &String| ["Dim", "MultipleOf", "Shape", "Role"].contains(&bound.as_str());
         matches!(generic.class, Class::Dimension | Class::Shape | Class::Role)
-            && !generic.is_consulted
             && bound_names(&self.full, &generic.ident).iter().all(is_plain)
+    }
+
+    /// Whether the shader is the same whatever stands for this generic.
+    fn is_only_a_name(&self, generic: &Generic) -> bool {
+        self.has_plain_bounds(generic) && !generic.is_consulted
     }
 
     /// Whether `tokens` mention a generic that an instance may leave unnamed.

@@ -6,8 +6,15 @@ use super::params::{MarkerKind, Param};
 use crate::errors::Errors;
 use crate::support::{spell, spell_type};
 
+/// The grid of a struct of tensors. rustc compares its shape with the others.
+const PER_ELEMENT: &str = "one invocation per element";
+
 /// The grid that a parameter's marker implies, in words that are equal for equal grids.
 fn describe(param: &Param) -> Option<String> {
+    if param.fields().is_some() {
+        return matches!(param.marker.as_ref()?.kind, MarkerKind::Each)
+            .then(|| PER_ELEMENT.to_owned());
+    }
     let shape = param.shape()?;
     match &param.marker.as_ref()?.kind {
         MarkerKind::Scatter => None,
@@ -46,8 +53,12 @@ fn describe(param: &Param) -> Option<String> {
 
 /// Gives `false` if a marker is missing, and no other mistake explains that.
 pub fn check(kernel: &Ident, params: &[Param], errors: &mut Errors) -> bool {
-    let mut grids = params
-        .iter()
+    // A struct says least about the grid, so it goes last.
+    let (structs, others): (Vec<_>, Vec<_>) =
+        params.iter().partition(|param| param.fields().is_some());
+    let mut grids = others
+        .into_iter()
+        .chain(structs)
         .filter(|param| param.error.is_none())
         .filter_map(|param| Some((param, describe(param)?)));
     let Some((first, grid)) = grids.next() else {
@@ -60,7 +71,8 @@ pub fn check(kernel: &Ident, params: &[Param], errors: &mut Errors) -> bool {
         }
         return true;
     };
-    for (param, other) in grids.filter(|(_, other)| *other != grid) {
+    let agrees = |other: &str| other == grid || other == PER_ELEMENT && grid.starts_with(other);
+    for (param, other) in grids.filter(|(_, other)| !agrees(other)) {
         let message = format!(
             "`{}` asks for {other}, but `{}` asks for {grid}; a kernel has one grid, so make them agree or use `#[scatter]`",
             param.name, first.name

@@ -9,6 +9,7 @@ mod limits;
 mod options;
 mod params;
 mod signature_data;
+mod structs;
 mod tensor_type;
 
 use proc_macro2::{Span, TokenStream};

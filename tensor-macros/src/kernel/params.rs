@@ -6,11 +6,12 @@ use syn::punctuated::Punctuated;
 use syn::{Attribute, Expr, FnArg, Generics, Ident, Pat, Token, Type};
 
 use super::bounds::bound_names;
+use super::structs::Struct;
 use super::tensor_type::{Shape, Tensor, is_number, parse_shape, parse_tensor};
 use crate::body::types::check_name;
 use crate::errors::{Errors, nearest};
 use crate::support::{
-    bare, bare_type, is_lint, name_of, spell, spell_type, type_ident, type_parts,
+    bare, bare_type, is_capitalised, is_lint, name_of, spell, spell_type, type_ident, type_parts,
 };
 
 const MARKERS: [&str; 4] = ["each", "tile", "scatter", "strided"];
@@ -44,6 +45,7 @@ pub enum Kind {
     Scalar,
     Shape(Box<Shape>),
     Tensor(Box<Tensor>),
+    Struct(Box<Struct>),
     /// Not understood; a launch accepts anything here.
     Unknown,
 }
@@ -135,7 +137,7 @@ impl Param {
         match &self.kind {
             Kind::Shape(shape) => Some(shape),
             Kind::Tensor(tensor) => Some(&tensor.shape),
-            Kind::Scalar | Kind::Unknown => None,
+            Kind::Scalar | Kind::Struct(_) | Kind::Unknown => None,
         }
     }
 
@@ -144,6 +146,13 @@ impl Param {
             Some(tensor)
         } else {
             None
+        }
+    }
+
+    pub fn fields(&self) -> Option<&Struct> {
+        match &self.kind {
+            Kind::Struct(fields) => Some(fields),
+            _ => None,
         }
     }
 
@@ -163,6 +172,14 @@ impl Param {
                     (_, Type::Slice(_)) => fail(format!(
                         "a slice can't reach a device; take `{name}` as `&Tensor<E, (N,)>`"
                     )),
+                    (Some((ident, _)), ty)
+                        if may_be_a_struct(ident) && !is_dimension_parameter(ty, generics) =>
+                    {
+                        Ok(Kind::Struct(Box::new(Struct {
+                            ty: ty.clone(),
+                            writes: reference.mutability.is_some(),
+                        })))
+                    }
                     _ => fail(format!(
                         "this reference can't reach a device; take `{name}` as `&Tensor<E, S>`, spelt out, or pass a small value without `&`"
                     )),
@@ -200,6 +217,9 @@ impl Param {
 
     fn check_marker(&self) -> syn::Result<()> {
         let name = &self.name;
+        if let Some(fields) = self.fields() {
+            return self.check_struct_marker(fields);
+        }
         let Some(Marker { attribute, kind }) = &self.marker else {
             let message = format!(
                 "output `{name}` needs a marker that says who writes it: `#[each]` for one invocation per element, \
@@ -235,6 +255,32 @@ impl Param {
         };
         Err(syn::Error::new_spanned(attribute, message))
     }
+
+    fn check_struct_marker(&self, fields: &Struct) -> syn::Result<()> {
+        let name = &self.name;
+        let marker = self.marker.as_ref();
+        let message = match (marker.map(|marker| &marker.kind), fields.writes) {
+            (None, false) | (Some(MarkerKind::Each | MarkerKind::Scatter), true) => return Ok(()),
+            (None, true) => format!(
+                "output `{name}` needs a marker that says who writes it: `#[each]` for one invocation per element \
+                 of its tensors, or `#[scatter]` for anyone"
+            ),
+            (Some(MarkerKind::Tile(_)), _) => format!(
+                "`#[tile]` needs `{name}` spelt out as `Tensor<E, (M, N)>`; a struct of tensors takes `#[each]` or `#[scatter]`"
+            ),
+            (Some(_), false) => format!(
+                "a marker on a struct of tensors is for outputs; take `{name}` as `&mut`, or mark a shape such as `grid: (N,)`"
+            ),
+        };
+        Err(match marker {
+            Some(marker) => syn::Error::new_spanned(&marker.attribute, message),
+            None => syn::Error::new_spanned(&self.pattern, message),
+        })
+    }
+}
+
+fn may_be_a_struct(name: &Ident) -> bool {
+    is_capitalised(name) && check_name(name).is_ok() && name != "Option"
 }
 
 /// Whether `ty` is a type parameter that can only be a dimension.

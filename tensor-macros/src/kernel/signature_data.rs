@@ -190,6 +190,10 @@ impl Kernel {
                     element: #element, line_size: #line_size, shape: #shape, role: #role, writes: #writes, strided: #strided, marker: #marker,
                 }))
             }
+            Kind::Struct(fields) => {
+                let text = spell_type(&fields.ty);
+                quote!(Struct(#text, #marker))
+            }
             Kind::Scalar | Kind::Unknown => {
                 let text = spell_type(&param.ty);
                 quote!(Scalar(#text))

@@ -4,7 +4,6 @@
 //! its extents and, unless it is contiguous, its offset and strides. A scalar takes a word for each
 //! of its leaves.
 
-use crate::element::ElementType;
 use crate::lang::signature::{Marker, ParamKind, ShapeSpec, Signature};
 use crate::lang::value::Form;
 use crate::tensor::LayoutClass;
@@ -20,7 +19,7 @@ pub enum Argument {
     Scalar(Form),
     /// The extent of each axis whose type fixes it.
     Shape(Vec<Option<usize>>),
-    Tensor(Vec<Option<usize>>, ElementType, LayoutClass),
+    Tensor(Vec<Option<usize>>, Form, LayoutClass),
 }
 
 /// One extent among a launch's words.

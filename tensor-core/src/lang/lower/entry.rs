@@ -3,13 +3,14 @@
 use rustc_hash::FxHashMap;
 
 use super::control::landed;
+use super::parameters::nested;
 use super::{
     Argument, ExtentPlan, FAULT_SLOT_WORD, Flow, Frame, GRID_WORD, Instance, Lowering, Stop,
 };
 use crate::error::Result;
 use crate::ir::{BinaryOp, Block, Builder, Builtin, Formula, Program, Stmt, Target, Type, Value};
 use crate::lang::hidden::Body;
-use crate::lang::signature::Signature;
+use crate::lang::signature::{Nesting, Signature};
 use crate::passes::overwrite;
 
 /// The greatest extent, and the most invocations or workgroups, of any launch. Staying below
@@ -31,6 +32,7 @@ pub fn lower(
     signature: &Signature,
     body: Body,
     arguments: &[Argument],
+    nesting: &[Nesting],
     target: Target,
 ) -> Result<Lowered> {
     let extents = ExtentPlan::new(signature, arguments);
@@ -50,7 +52,7 @@ pub fn lower(
         dimensions: Vec::new(),
         tables: Default::default(),
     };
-    let (requires, overwrites) = match lowering.kernel(signature, arguments, &extents) {
+    let (requires, overwrites) = match lowering.kernel(signature, arguments, nesting, &extents) {
         Ok(found) => found,
         Err(Stop::Failed(error)) => return Err(*error),
         Err(Stop::Jumped) => Default::default(),
@@ -70,6 +72,7 @@ impl Lowering {
         &mut self,
         signature: &Signature,
         arguments: &[Argument],
+        nesting: &[Nesting],
         plan: &ExtentPlan,
     ) -> Flow<(Relations, Vec<bool>)> {
         let total = self.word(GRID_WORD, "grid_size".into(), Type::U32, LARGEST_EXTENT);
@@ -92,7 +95,7 @@ impl Lowering {
                 .map(|&dimension| (extents[dimension], plan.dimensions[dimension].multiple));
             args.push(self.parameter(param, argument, *word, &Vec::from_iter(extents), &position));
         }
-        self.bind_parameters(args)?;
+        self.bind_parameters(nested(nesting, args))?;
         let requires = self.relations()?;
         landed(self.run_body())?;
         let then = self.ir.close();

@@ -3,12 +3,13 @@
 use std::rc::Rc;
 
 use super::tensors::{Axis, Indexed};
-use super::{Argument, Lowering, Val};
+use super::{Argument, Lowering, Place, Val};
 use crate::element::ElementType;
 use crate::ir::{
     BinaryOp, Memory, MemoryInfo, Op, Param, Space, Stmt, TileAxis, Type, Value, View, ViewAxis,
 };
-use crate::lang::signature::{self, Marker, ParamKind, TensorSpec};
+use crate::lang::signature::{self, Marker, Nesting, ParamKind, TensorSpec};
+use crate::lang::value::Form;
 use crate::tensor::LayoutClass;
 
 fn space_of(spec: &TensorSpec) -> Space {
@@ -18,6 +19,35 @@ fn space_of(spec: &TensorSpec) -> Space {
         Marker::Tile(_) => Space::Tile,
         Marker::None | Marker::Scatter => Space::Scatter,
     }
+}
+
+/// The kernel's parameters as they are written, made of `vals`, which has structs' fields in turn.
+pub fn nested(nesting: &[Nesting], vals: Vec<Val>) -> Vec<Val> {
+    fn build(nesting: &Nesting, vals: &mut std::vec::IntoIter<Val>) -> Val {
+        match nesting {
+            Nesting::Parameter => vals.next().unwrap_or(Val::UNIT),
+            Nesting::Tuple(parts) => {
+                Val::Tuple(parts.iter().map(|part| build(part, vals)).collect())
+            }
+            Nesting::Struct(fields) => Val::record(
+                fields
+                    .iter()
+                    .map(|(name, field)| (*name, build(field, vals)))
+                    .collect(),
+            ),
+        }
+    }
+    if nesting.is_empty() {
+        return vals;
+    }
+    let mut vals = vals.into_iter();
+    let params = nesting
+        .iter()
+        .map(|param| match (param, build(param, &mut vals)) {
+            (Nesting::Parameter, val) => val,
+            (_, fields) => Val::Ref(Box::new(Place::Value(fields))),
+        });
+    params.collect()
 }
 
 impl Lowering {
@@ -53,7 +83,7 @@ impl Lowering {
                     this.scalar_word(word - 1, param.name, element)
                 });
             }
-            (Argument::Tensor(_, element, layout), ParamKind::Tensor(spec)) => {
+            (Argument::Tensor(_, Form::Scalar(element), layout), ParamKind::Tensor(spec)) => {
                 Some((*element, *layout, spec))
             }
             _ => None,

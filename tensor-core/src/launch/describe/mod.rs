@@ -39,7 +39,7 @@ pub struct ParamDescription {
     pub name: &'static str,
     /// What the kernel does with it.
     pub access: Access,
-    /// A tensor's element type, or a scalar's type, as the signature writes it.
+    /// A tensor's element type, or the type of a scalar or of a struct of tensors, as the signature writes it.
     pub element: Option<&'static str>,
     /// A tensor's line size, if it is taken in lines.
     pub line_size: Option<usize>,
@@ -148,7 +148,10 @@ pub fn describe<K: Kernel>() -> Description {
 }
 
 fn describe_param(param: &Param) -> ParamDescription {
-    let (shape, marker) = param.extent_spec().unzip();
+    let (shape, marker) = match param.kind {
+        ParamKind::Struct(_, marker) => (None, Some(marker)),
+        _ => param.extent_spec().unzip(),
+    };
     let dims = shape.and_then(|shape| {
         let dims = (0..shape.rank()?).map(|axis| shape.dim(axis));
         Some(
@@ -183,6 +186,14 @@ fn describe_param(param: &Param) -> ParamDescription {
     };
     match &param.kind {
         ParamKind::Shape(..) => plain,
+        ParamKind::Struct(ty, marker) => ParamDescription {
+            access: match marker {
+                Marker::None => Access::Read,
+                _ => Access::Write,
+            },
+            element: Some(ty),
+            ..plain
+        },
         ParamKind::Scalar(ty) => ParamDescription {
             access: Access::Scalar,
             element: Some(ty),

@@ -12,7 +12,7 @@ use super::Kernel;
 use super::generics::{Class, Generic};
 use super::limits::Limits;
 use super::params::{Kind, Param};
-use crate::support::quiet;
+use crate::support::{mentions, quiet};
 use chain::{Chain, Subject};
 
 /// A tensor or shape argument, taken apart into hidden type parameters.
@@ -165,6 +165,13 @@ impl Launcher<'_> {
         ];
         self.constants(limits);
         let mut arguments = Vec::new();
+        // rustc matches a struct with its type at once, but the checks wait for every tensor.
+        let last = params.iter().rposition(|param| param.shape().is_some());
+        for (place, param) in params.iter().enumerate() {
+            if let Some(fields) = param.fields() {
+                passed[place] = self.fields(param, fields, Some(place) < last);
+            }
+        }
         for (param, passed) in params
             .iter()
             .zip(&mut passed)
@@ -205,9 +212,19 @@ impl Launcher<'_> {
         let bound = quote!(#core::Instance<#types, #names>);
         let instance = self.chain.finally(bound.clone(), name.span());
         let (assertions, values) = (&self.assertions, passed.iter().map(|passed| &passed.value));
+        let (launch, borrow) = if self
+            .kernel
+            .params
+            .iter()
+            .any(|param| param.fields().is_some())
+        {
+            (quote!(launch_structs), None)
+        } else {
+            (quote!(launch), Some(quote!(&)))
+        };
         quote_spanned! {name.span()=>
             #(let () = #assertions;)*
-            #core::launch(<#instance as #bound>::DEFINITION, &[#(#values),*])
+            #core::#launch(<#instance as #bound>::DEFINITION, #borrow [#(#values),*])
         }
     }
 
@@ -221,7 +238,9 @@ impl Launcher<'_> {
 
     /// Whether the arguments that were understood determine this generic.
     fn is_settled(&self, generic: &Generic) -> bool {
+        let mut structs = self.kernel.params.iter().filter_map(Param::fields);
         generic.class == Class::Extent
+            || structs.any(|fields| mentions(&fields.ty, &|name| *name == generic.ident))
             || generic.class != Class::InScalar && self.settler(&generic.name()).is_some()
     }
 

@@ -8,6 +8,7 @@ use super::{Argument, Launcher, Passed};
 use crate::derive_value::codec;
 use crate::kernel::generics::Class;
 use crate::kernel::params::{Kind, Param};
+use crate::kernel::structs::Struct;
 use crate::support::{ends, spell_type};
 
 impl<'a> Launcher<'a> {
@@ -110,6 +111,28 @@ impl<'a> Launcher<'a> {
             role,
             layout,
             innermost,
+        }
+    }
+
+    /// A struct of tensors has its written type. If it `settles` its generics, messages say so.
+    pub(super) fn fields(&mut self, param: &Param, fields: &Struct, settles: bool) -> Passed {
+        let Param {
+            ident, ty, name, ..
+        } = param;
+        let subject = Subject {
+            ty: quote!(()),
+            span: ty.span(),
+            name: name.clone(),
+        };
+        for (generic, _) in fields.uses(&self.kernel.generics.full) {
+            if settles {
+                self.settled.push((spell_type(generic), subject.clone()));
+            }
+        }
+        let proof = fields.proof(&self.kernel.core);
+        Passed {
+            ty: ty.to_token_stream(),
+            value: quote!(#proof.arg(#ident)),
         }
     }
 

@@ -1,0 +1,119 @@
+//! `#[derive(Tensors)]`.
+//!
+//! A kernel that reads the struct sees the struct itself. One that writes it sees a twin, whose
+//! tensors are `Each` or `Scatter`.
+
+use proc_macro2::TokenStream;
+use quote::{format_ident, quote, quote_spanned};
+use syn::spanned::Spanned;
+use syn::{Data, DeriveInput, Fields, Generics, parse_quote};
+
+use crate::support::{Core, mentions, name_of, quiet};
+
+pub fn expand(mut input: DeriveInput) -> syn::Result<TokenStream> {
+    let core = Core::find();
+    let fields = match &input.data {
+        Data::Struct(data) if !data.fields.is_empty() => &data.fields,
+        _ => {
+            let message = "`Tensors` is for a struct with fields; a value without tensors takes `#[derive(DeviceValue)]`";
+            return Err(syn::Error::new_spanned(&input.ident, message));
+        }
+    };
+    let mut parts = Vec::new();
+    let mut passes = Vec::new();
+    let mut outputs = Vec::new();
+    let mut bounds = Vec::<syn::WherePredicate>::new();
+    for (field, member) in fields.iter().zip(fields.members()) {
+        let ty = &field.ty;
+        let at_type = core.at(ty.span());
+        let as_field = quote_spanned!(ty.span()=> <#ty as #at_type::structs::Field>);
+        parts.push(quote!(#as_field::part()));
+        passes.push(quote!(#as_field::pass_to(&self.#member, __args);));
+        outputs.push(quote_spanned!(ty.span()=> #as_field::Output<__M>));
+        // Bounding the fields' types spares the struct all bounds on its dimensions and roles.
+        if mentions(ty, &|name| {
+            input
+                .generics
+                .type_params()
+                .any(|param| param.ident == *name)
+        }) {
+            bounds.push(parse_quote!(#ty: #core::structs::Field));
+        }
+    }
+    input.generics.make_where_clause().predicates.extend(bounds);
+    let names = fields.iter().flat_map(|field| &field.ident).map(name_of);
+    let part = match fields {
+        Fields::Named(_) => quote!(Struct(::std::vec![#((#names, #parts)),*])),
+        _ => quote!(Tuple(::std::vec![#(#parts),*])),
+    };
+    let (twin_type, twin) = twin(&core, &input, fields, &outputs);
+    let name = &input.ident;
+    let (generics, arguments, clauses) = input.generics.split_for_impl();
+    let quiet = quiet();
+    Ok(quote! {
+        #quiet
+        #[allow(dead_code, missing_docs, unnameable_types)]
+        const _: () = {
+            #twin
+
+            #[diagnostic::do_not_recommend]
+            impl #generics #core::Tensors for #name #arguments #clauses {}
+
+            #[diagnostic::do_not_recommend]
+            impl #generics #core::structs::Field for #name #arguments #clauses {
+                type Output<__M: #core::structs::Writes> = #twin_type;
+
+                fn part() -> #core::structs::Part {
+                    #core::structs::Part::#part
+                }
+
+                fn pass_to<'__a>(&'__a self, __args: &mut #core::structs::Args<'__a>) {
+                    #(#passes)*
+                }
+            }
+        };
+    })
+}
+
+/// The twin's type under the marker `__M`, and its items.
+fn twin(
+    core: &Core,
+    input: &DeriveInput,
+    fields: &Fields,
+    outputs: &[TokenStream],
+) -> (TokenStream, TokenStream) {
+    let name = format_ident!("{}Outputs", input.ident);
+    let mut generics = without_defaults(&input.generics);
+    generics.params.push(parse_quote!(__M: #core::structs::Writes));
+    let (declared, arguments, clauses) = generics.split_for_impl();
+    let members = fields.iter().zip(outputs).map(|(field, ty)| {
+        let syn::Field {
+            vis,
+            ident,
+            colon_token,
+            ..
+        } = field;
+        quote!(#vis #ident #colon_token #ty)
+    });
+    let definition = match fields {
+        Fields::Named(_) => quote!(#clauses { #(#members),* }),
+        _ => quote!((#(#members),*) #clauses;),
+    };
+    let params = &generics.params;
+    let predicates = clauses.iter().flat_map(|clauses| &clauses.predicates);
+    let items = quote! {
+        pub struct #name #declared #definition
+
+        impl<#params, __S> #core::structs::OnGrid<__S> for #name #arguments
+        where #(#predicates,)* #(#outputs: #core::structs::OnGrid<__S>,)* {}
+    };
+    (quote!(#name #arguments), items)
+}
+
+fn without_defaults(generics: &Generics) -> Generics {
+    let (declared, _, clauses) = generics.split_for_impl();
+    Generics {
+        where_clause: clauses.cloned(),
+        ..parse_quote!(#declared)
+    }
+}

@@ -1,0 +1,3 @@
+//! Arguments other than plain tensors, shapes and scalars.
+
+mod structs;
