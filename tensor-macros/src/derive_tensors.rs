@@ -4,11 +4,13 @@
 //! tensors are `Each` or `Scatter`.
 
 use proc_macro2::TokenStream;
-use quote::{format_ident, quote, quote_spanned};
+use quote::{ToTokens, format_ident, quote, quote_spanned};
 use syn::spanned::Spanned;
-use syn::{Data, DeriveInput, Fields, Generics, parse_quote};
+use syn::{
+    Data, DeriveInput, Fields, GenericParam, Generics, Ident, parse_quote, parse_quote_spanned,
+};
 
-use crate::support::{Core, mentions, name_of, quiet};
+use crate::support::{Core, name_of, quiet};
 
 pub fn expand(mut input: DeriveInput) -> syn::Result<TokenStream> {
     let core = Core::find();
@@ -30,15 +32,9 @@ pub fn expand(mut input: DeriveInput) -> syn::Result<TokenStream> {
         parts.push(quote!(#as_field::part()));
         passes.push(quote!(#as_field::pass_to(&self.#member, __args);));
         outputs.push(quote_spanned!(ty.span()=> #as_field::Output<__M>));
-        // Bounding the fields' types spares the struct all bounds on its dimensions and roles.
-        if mentions(ty, &|name| {
-            input
-                .generics
-                .type_params()
-                .any(|param| param.ident == *name)
-        }) {
-            bounds.push(parse_quote!(#ty: #core::structs::Field));
-        }
+        // This spares the struct all bounds on its dimensions and roles. The lifetime puts off an
+        // error until a kernel takes the struct, where it is then the only one.
+        bounds.push(parse_quote_spanned!(ty.span()=> for<'__b> #ty: #at_type::structs::Field));
     }
     input.generics.make_where_clause().predicates.extend(bounds);
     let names = fields.iter().flat_map(|field| &field.ident).map(name_of);
@@ -46,7 +42,14 @@ pub fn expand(mut input: DeriveInput) -> syn::Result<TokenStream> {
         Fields::Named(_) => quote!(Struct(::std::vec![#((#names, #parts)),*])),
         _ => quote!(Tuple(::std::vec![#(#parts),*])),
     };
-    let (twin_type, twin) = twin(&core, &input, fields, &outputs);
+    let twin_name = format_ident!("{}Outputs", input.ident);
+    let twin = twin(&core, &twin_name, &input.generics, fields, &outputs);
+    let own = input.generics.params.iter().map(|param| match param {
+        GenericParam::Lifetime(param) => param.lifetime.to_token_stream(),
+        GenericParam::Type(param) => param.ident.to_token_stream(),
+        GenericParam::Const(param) => param.ident.to_token_stream(),
+    });
+    let own: Vec<_> = own.collect();
     let name = &input.ident;
     let (generics, arguments, clauses) = input.generics.split_for_impl();
     let quiet = quiet();
@@ -56,12 +59,13 @@ pub fn expand(mut input: DeriveInput) -> syn::Result<TokenStream> {
         const _: () = {
             #twin
 
-            #[diagnostic::do_not_recommend]
-            impl #generics #core::Tensors for #name #arguments #clauses {}
+            impl #generics #core::Tensors for #name #arguments #clauses {
+                type Each = #twin_name<#(#own,)* #core::structs::EachField>;
+                type Scatter = #twin_name<#(#own,)* #core::structs::ScatterField>;
+            }
 
-            #[diagnostic::do_not_recommend]
             impl #generics #core::structs::Field for #name #arguments #clauses {
-                type Output<__M: #core::structs::Writes> = #twin_type;
+                type Output<__M: #core::structs::Writes> = #twin_name<#(#own,)* __M>;
 
                 fn part() -> #core::structs::Part {
                     #core::structs::Part::#part
@@ -75,16 +79,18 @@ pub fn expand(mut input: DeriveInput) -> syn::Result<TokenStream> {
     })
 }
 
-/// The twin's type under the marker `__M`, and its items.
+/// Declares the twin. Its last generic is the marker.
 fn twin(
     core: &Core,
-    input: &DeriveInput,
+    name: &Ident,
+    generics: &Generics,
     fields: &Fields,
     outputs: &[TokenStream],
-) -> (TokenStream, TokenStream) {
-    let name = format_ident!("{}Outputs", input.ident);
-    let mut generics = without_defaults(&input.generics);
-    generics.params.push(parse_quote!(__M: #core::structs::Writes));
+) -> TokenStream {
+    let mut generics = without_defaults(generics);
+    generics
+        .params
+        .push(parse_quote!(__M: #core::structs::Writes));
     let (declared, arguments, clauses) = generics.split_for_impl();
     let members = fields.iter().zip(outputs).map(|(field, ty)| {
         let syn::Field {
@@ -95,19 +101,20 @@ fn twin(
         } = field;
         quote!(#vis #ident #colon_token #ty)
     });
+    // The last field keeps the twin `Sized`, even where another is a mistake.
     let definition = match fields {
-        Fields::Named(_) => quote!(#clauses { #(#members),* }),
-        _ => quote!((#(#members),*) #clauses;),
+        Fields::Named(_) => quote!(#clauses { #(#members,)* __last: () }),
+        _ => quote!((#(#members,)* ()) #clauses;),
     };
     let params = &generics.params;
     let predicates = clauses.iter().flat_map(|clauses| &clauses.predicates);
-    let items = quote! {
+    quote! {
         pub struct #name #declared #definition
 
+        #[diagnostic::do_not_recommend]
         impl<#params, __S> #core::structs::OnGrid<__S> for #name #arguments
         where #(#predicates,)* #(#outputs: #core::structs::OnGrid<__S>,)* {}
-    };
-    (quote!(#name #arguments), items)
+    }
 }
 
 fn without_defaults(generics: &Generics) -> Generics {

@@ -53,7 +53,14 @@ use crate::tensor::Tensor;
     label = "take a tensor as `&Tensor<E, S>`, spelt out, or pass a small value without `&`",
     note = "a struct of tensors needs `#[derive(Tensors)]`"
 )]
-pub trait Tensors: Field {}
+pub trait Tensors: Field {
+    /// What a kernel sees under `#[each]`.
+    #[doc(hidden)]
+    type Each;
+    /// What a kernel sees under `#[scatter]`.
+    #[doc(hidden)]
+    type Scatter;
+}
 
 pub type Args<'a> = SmallVec<[Arg<'a>; 8]>;
 
@@ -148,8 +155,8 @@ tensor_fields! {
 
 /// Holds if every `#[each]` output in it has the shape `S`.
 #[diagnostic::on_unimplemented(
-    message = "the `#[each]` outputs of a kernel must all have shape `{S}`, but one field is `{Self}`",
-    label = "a kernel has one grid, so make them agree, or use `#[scatter]`"
+    message = "under `#[each]`, every tensor of this struct must have the grid's shape",
+    label = "a kernel has one grid, so give all its `#[each]` outputs one shape, or use `#[scatter]`"
 )]
 pub trait OnGrid<S> {}
 
@@ -183,7 +190,8 @@ impl<T: Tensors> Fields for T {
 }
 
 #[inline]
-pub fn struct_of<T: Tensors>() -> StructOf<T, T::Output<EachField>, T::Output<ScatterField>> {
+pub fn struct_of<T: Tensors<Each = Each, Scatter = Scatter>, Each, Scatter>()
+-> StructOf<T, Each, Scatter> {
     StructOf {
         part: T::part,
         erase: |fields| fields,

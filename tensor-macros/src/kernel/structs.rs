@@ -22,7 +22,7 @@ impl Struct {
     pub fn proof(&self, core: &Core) -> TokenStream {
         let ty = &self.ty;
         let core = core.at(ty.span());
-        quote_spanned!(ty.span()=> #core::structs::struct_of::<#ty>())
+        quote_spanned!(ty.span()=> #core::structs::struct_of::<#ty, _, _>())
     }
 
     /// The generics in its type, and what their bounds make them. One without bounds is a dimension.
