@@ -59,8 +59,8 @@ mod tune;
 pub mod __private;
 
 pub use device::{Capabilities, Device, DeviceBuilder, KernelTime, MemoryUsage, Profile};
-pub use element::maths;
 pub use element::{Arithmetic, Element, ElementType, Float, Int, LineSize, Number, bf16, f16};
+pub use element::{maths, numbers};
 pub use error::{Error, Location, RacingAccess, Result};
 pub use lang::DeviceValue;
 pub use launch::{

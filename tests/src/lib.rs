@@ -30,6 +30,8 @@ mod manual {
     struct Ops;
     #[doc = include_str!("../../docs/language.md")]
     struct Language;
+    #[doc = include_str!("../../docs/numbers.md")]
+    struct Numbers;
     #[doc = include_str!("../../docs/files.md")]
     struct Files;
     #[doc = include_str!("../../docs/debugging.md")]

@@ -26,6 +26,13 @@ fn translate(source: &str) -> Result<(), Box<dyn Error>> {
         },
         None,
     )?;
+    // Only Vulkan devices offer `f64`, and no Metal device offers all 64-bit atomics.
+    if ["wgpu_f64", "atomic<u64>", "atomic<i64>"]
+        .iter()
+        .any(|name| source.contains(name))
+    {
+        return Ok(());
+    }
     msl::write_string(
         &module,
         &info,

@@ -120,7 +120,11 @@ impl DeviceBuilder {
             cpu_subgroup_size,
         } = self;
         let target = if portable {
-            Target::PORTABLE
+            // Kernels can't tell, and `println!` needs whole numbers.
+            Target {
+                has_int64: true,
+                ..Target::PORTABLE
+            }
         } else {
             Interpreter::target(cpu_subgroup_size)
         };

@@ -18,6 +18,10 @@ pub struct Capabilities {
     pub subgroup_sizes: Option<RangeInclusive<u32>>,
     /// Whether kernels can use [`Fragment`](crate::lang::Fragment)s.
     pub matrix_fragments: bool,
+    /// Whether kernels can compute in `f64`.
+    pub f64: bool,
+    /// Whether atomics work on elements of 64 bits.
+    pub atomics_64: bool,
     /// The size of the largest tensor.
     pub max_tensor_bytes: u64,
     /// The most shared memory that a kernel can use.
@@ -34,6 +38,8 @@ impl Capabilities {
         Self {
             subgroup_sizes: (greatest > 1).then_some(least..=greatest),
             matrix_fragments: target.fragment_size.is_some(),
+            f64: target.has_float64,
+            atomics_64: target.has_atomics64,
             max_tensor_bytes: target.buffer_bytes,
             max_shared_bytes: target.shared_bytes,
             max_workgroup_size: target.workgroup_size,

@@ -16,7 +16,7 @@ pub struct Executable {
 
 impl Executable {
     pub fn new(program: Program, target: &Target, optimize: bool) -> Result<Self> {
-        let program = passes::run(program, optimize)?;
+        let program = passes::run(program, target, optimize)?;
         check_limits(&program, target)?;
         if optimize && program.operations() > target.operations.into() {
             return Err(Error::OverLimit {

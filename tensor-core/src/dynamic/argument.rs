@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use super::TensorRef;
+use super::{TensorRef, single};
 use crate::lang::DeviceValue;
 use crate::lang::value::{Form, TooLarge, Words};
 use crate::launch::Encode;
@@ -37,19 +37,31 @@ pub(super) struct Scalar {
     words: Words,
     /// Reported by the launch, which can name the kernel.
     outcome: Result<(), TooLarge>,
+    /// The same with `f32` for each `f64`, which is the type that a literal gets.
+    pub single: Option<Box<Scalar>>,
 }
 
 impl<'a> Argument<'a> {
-    /// A number, or any other [`DeviceValue`].
+    /// A number, or any other [`DeviceValue`]. An `f64`, such as a literal, also serves for an `f32`.
     pub fn scalar<T: DeviceValue>(name: &'a str, value: T) -> Self {
         let mut words = Words::new();
         let outcome = value.encode(&mut words);
+        let form = T::form();
+        let single = single::narrowed(&form, &words).map(|(form, words)| {
+            Box::new(Scalar {
+                form,
+                words,
+                outcome,
+                single: None,
+            })
+        });
         Self {
             name,
             value: Value::Scalar(Scalar {
-                form: T::form(),
+                form,
                 words,
                 outcome,
+                single,
             }),
         }
     }

@@ -56,6 +56,8 @@ impl<'a> Matching<'a> {
         let param = self.param(place);
         match (&param.kind, ty, value) {
             (_, ParamType::Scalar(form), Value::Scalar(scalar)) => {
+                let single = scalar.single.as_deref().filter(|_| *form != scalar.form);
+                let scalar = single.unwrap_or(scalar);
                 if *form != scalar.form {
                     let fix = "give the scalar that type, with a suffix if it is a literal";
                     return Err(self.mismatch(

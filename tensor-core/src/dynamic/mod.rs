@@ -26,6 +26,7 @@ mod kernel;
 mod matching;
 mod raw_parts;
 mod shapes;
+mod single;
 mod tensor_ref;
 
 pub use argument::Argument;

@@ -2,7 +2,7 @@
 
 use std::ops::Neg;
 
-use super::{Arithmetic, Number, f16};
+use super::{Arithmetic, Number, bf16, f16};
 use crate::gate::{Member, Pass, class};
 
 /// Declares methods that compute in `f32` and round to `Self`.
@@ -16,7 +16,7 @@ macro_rules! through_f32 {
 }
 pub(super) use through_f32;
 
-/// `f32` or `f16`. Methods with a namesake on `f32` mean the same.
+/// `f32`, `f16` or `bf16`. Methods with a namesake on `f32` mean the same.
 ///
 /// ```
 /// use tensor_core::prelude::*;
@@ -26,7 +26,10 @@ pub(super) use through_f32;
 /// }
 /// assert_eq!(root::<f16>(9.0).to_f32(), 3.0);
 /// ```
-#[diagnostic::on_unimplemented(message = "`{Self}` is not a float", label = "expected f32 or f16")]
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` is not a float",
+    label = "expected f32, f16 or bf16"
+)]
 pub trait Float: Number + Member<class::Float, Ok = Pass> + Neg<Output = Self> {
     /// Positive infinity.
     const INFINITY: Self;
@@ -122,4 +125,5 @@ macro_rules! floats {
 floats! {
     f32: 0.0, 1.0, f32::from;
     f16: f16::ZERO, f16::ONE, f16::from_f32;
+    bf16: bf16::ZERO, bf16::ONE, bf16::from_f32;
 }

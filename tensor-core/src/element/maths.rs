@@ -3,7 +3,7 @@
 use super::Float;
 use super::float::through_f32;
 
-/// More methods of `f32` and `f16`.
+/// More methods of `f32`, `f16` and `bf16`.
 ///
 /// Kernels have them with no import, on lines too, unless a trait of your own gives the type a
 /// method of the same name. Host code imports this trait.

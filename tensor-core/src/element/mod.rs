@@ -1,16 +1,20 @@
 //! The types that tensors hold and kernels compute with.
 
+mod double;
 mod float;
 mod int;
 pub mod maths;
 mod number;
+pub mod numbers;
 
 use std::fmt;
 
+pub use double::F64;
 pub use float::Float;
 pub use half::{bf16, f16};
 pub use int::Int;
 pub use number::{Arithmetic, Number};
+pub use numbers::{Integer, Numeric};
 
 use crate::error::{Error, Result};
 use crate::gate::{Member, Pass, class};
@@ -30,26 +34,37 @@ pub enum ElementType {
     F32,
     /// [`f16`](struct@f16).
     F16,
-    /// [`bf16`], for storage only.
+    /// [`bf16`].
     BF16,
     /// `i32`.
     I32,
     /// `u32`.
     U32,
-    /// `i8`, for storage only.
+    /// `i8`.
     I8,
-    /// `u8`, for storage only.
+    /// `u8`.
     U8,
     /// `bool`, stored as a byte.
     Bool,
+    /// `i16`.
+    I16,
+    /// `u16`.
+    U16,
+    /// `i64`.
+    I64,
+    /// `u64`.
+    U64,
+    /// `f64`, which a tensor holds as [`F64`].
+    F64,
 }
 
 impl ElementType {
     /// The size of one element, in bytes.
     pub const fn size(self) -> usize {
         match self {
+            Self::F64 | Self::I64 | Self::U64 => 8,
             Self::F32 | Self::I32 | Self::U32 => 4,
-            Self::F16 | Self::BF16 => 2,
+            Self::F16 | Self::BF16 | Self::I16 | Self::U16 => 2,
             Self::I8 | Self::U8 | Self::Bool => 1,
         }
     }
@@ -65,17 +80,56 @@ impl ElementType {
             Self::I8 => "i8",
             Self::U8 => "u8",
             Self::Bool => "bool",
+            Self::I16 => "i16",
+            Self::U16 => "u16",
+            Self::I64 => "i64",
+            Self::U64 => "u64",
+            Self::F64 => "f64",
         }
     }
 
     /// Whether this is a floating-point type.
     pub const fn is_float(self) -> bool {
-        matches!(self, Self::F32 | Self::F16 | Self::BF16)
+        matches!(self, Self::F64 | Self::F32 | Self::F16 | Self::BF16)
     }
 
-    /// How many elements share a 32-bit word.
+    /// How many elements share a 32-bit word, or start in one.
     pub(crate) const fn per_word(self) -> u32 {
-        4 / self.size() as u32
+        4u32.div_ceil(self.size() as u32)
+    }
+
+    /// How many 32-bit words its register takes.
+    pub(crate) const fn words(self) -> usize {
+        self.size().div_ceil(4)
+    }
+
+    pub(crate) const fn bits(self) -> u32 {
+        8 * self.size() as u32
+    }
+
+    /// Whether this is an integer type with negative values.
+    pub(crate) const fn is_signed(self) -> bool {
+        matches!(self, Self::I8 | Self::I16 | Self::I32 | Self::I64)
+    }
+
+    /// The unsigned integer of the same size.
+    pub(crate) const fn unsigned(self) -> Self {
+        match self.size() {
+            1 => Self::U8,
+            2 => Self::U16,
+            4 => Self::U32,
+            _ => Self::U64,
+        }
+    }
+
+    /// The least and greatest value of an integer type.
+    pub(crate) const fn limits(self) -> [i128; 2] {
+        let count = 1 << self.bits();
+        if self.is_signed() {
+            [-count / 2, count / 2 - 1]
+        } else {
+            [0, count - 1]
+        }
     }
 }
 
@@ -87,13 +141,13 @@ impl fmt::Display for ElementType {
 
 /// How an element crosses between the host and a device. Being unnameable, it also seals traits.
 pub trait Stored: bytemuck::NoUninit {
-    /// The 32 bits that hold the value inside a kernel.
-    fn to_register(self) -> u32;
+    /// The bits that hold the value inside a kernel: 32 of them, unless the type has more.
+    fn to_register(self) -> u64;
     /// Decodes one element from exactly its own bytes.
     fn from_stored(bytes: &[u8]) -> Self;
 }
 
-/// A type that a tensor can hold: `f32`, `f16`, `bf16`, `i32`, `u32`, `i8`, `u8` or `bool`.
+/// A type that a tensor can hold: `f32`, `f16`, `bf16`, [`F64`], an integer of 8 to 64 bits, or `bool`.
 ///
 /// ```
 /// use tensor_core::prelude::*;
@@ -106,7 +160,7 @@ pub trait Stored: bytemuck::NoUninit {
 /// ```
 #[diagnostic::on_unimplemented(
     message = "devices can't store `{Self}`",
-    label = "use f32, f16, bf16, i32, u32, i8, u8 or bool"
+    label = "use f32, f16, bf16, `numbers::F64`, an integer of 8 to 64 bits or bool"
 )]
 pub trait Element:
     Stored
@@ -125,8 +179,9 @@ pub trait Element:
 macro_rules! elements {
     ($($ty:ty: $variant:ident, $to_register:expr, $from_stored:expr;)*) => {$(
         impl Stored for $ty {
-            fn to_register(self) -> u32 {
-                $to_register(self)
+            #[inline]
+            fn to_register(self) -> u64 {
+                $to_register(self).into()
             }
 
             #[inline]
@@ -154,6 +209,11 @@ elements! {
     u32: U32, u32::from, bytemuck::pod_read_unaligned;
     i8: I8, |x: i8| i32::from(x).cast_unsigned(), bytemuck::pod_read_unaligned;
     u8: U8, u32::from, bytemuck::pod_read_unaligned;
+    i16: I16, |x: i16| i32::from(x).cast_unsigned(), bytemuck::pod_read_unaligned;
+    u16: U16, u32::from, bytemuck::pod_read_unaligned;
+    i64: I64, i64::cast_unsigned, bytemuck::pod_read_unaligned;
+    u64: U64, u64::from, bytemuck::pod_read_unaligned;
+    F64: F64, |x: F64| x.0.to_bits(), bytemuck::pod_read_unaligned;
     bool: Bool, u32::from, |bytes: &[u8]| bytes[0] != 0;
 }
 

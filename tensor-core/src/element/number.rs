@@ -22,7 +22,8 @@ pub trait Arithmetic: Stored + Copy {
     fn is_nan(self) -> bool;
 }
 
-/// An element type that kernels compute with: `f32`, `f16`, `i32` or `u32`.
+/// A float, `i32` or `u32`: the numbers that generic code has constants and methods for.
+/// [`Numeric`](super::Numeric) takes in the other integers.
 ///
 /// ```
 /// use tensor_core::prelude::*;
@@ -33,9 +34,9 @@ pub trait Arithmetic: Stored + Copy {
 /// assert_eq!((half_of(3.0f32), half_of(3u32)), (1.5, 1));
 /// ```
 #[diagnostic::on_unimplemented(
-    message = "kernels can't compute with `{Self}`",
-    label = "expected f32, f16, i32 or u32",
-    note = "convert a storage type with `as`; bound a type parameter with `Float`, `Int` or `Number`"
+    message = "`{Self}` is not a `Number`",
+    label = "expected f32, f16, bf16, F64, i32 or u32",
+    note = "convert another type with `as` or `.cast()`; bound a type parameter with `Float`, `Int` or `Number`"
 )]
 pub trait Number:
     Element

@@ -61,8 +61,8 @@ data_types! {
 }
 
 impl DataType {
-    /// Whether a [`Loader`](super::Loader) converts this to `element` unasked. It does where a field
-    /// could not have had the file's own type, and a float stays a float.
+    /// Whether a [`Loader`](super::Loader) converts this to `element` unasked. It does where the
+    /// file's type has no [`element`](Self::element), and a float stays a float.
     pub(super) fn loads_as(self, element: ElementType) -> bool {
         self == element.into()
             || self.element().is_none() && self.is_float() == Self::from(element).is_float()
@@ -75,13 +75,23 @@ impl DataType {
 }
 
 macro_rules! shared_with_devices {
-    ($($variant:ident),*) => {
+    ($($basic:ident),*; $($other:ident),*) => {
         impl DataType {
-            /// The same type on a device, if devices store it.
+            /// The same type on a device, if it is a float of 16 or 32 bits, an integer of 8 or 32,
+            /// or `bool`. Files hold the rest mostly by a library's default, so they are best
+            /// converted; [`exact_element`](Self::exact_element) covers them too.
             pub const fn element(self) -> Option<ElementType> {
                 match self {
-                    $(Self::$variant => Some(ElementType::$variant),)*
+                    $(Self::$basic => Some(ElementType::$basic),)*
                     _ => None,
+                }
+            }
+
+            /// The same type on a device, if devices store it.
+            pub const fn exact_element(self) -> Option<ElementType> {
+                match self {
+                    $(Self::$other => Some(ElementType::$other),)*
+                    _ => self.element(),
                 }
             }
         }
@@ -89,13 +99,14 @@ macro_rules! shared_with_devices {
         impl From<ElementType> for DataType {
             fn from(element: ElementType) -> Self {
                 match element {
-                    $(ElementType::$variant => Self::$variant,)*
+                    $(ElementType::$basic => Self::$basic,)*
+                    $(ElementType::$other => Self::$other,)*
                 }
             }
         }
     };
 }
-shared_with_devices!(F32, F16, BF16, I32, U32, I8, U8, Bool);
+shared_with_devices!(F32, F16, BF16, I32, U32, I8, U8, Bool; I16, U16, I64, U64, F64);
 
 impl fmt::Display for DataType {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {

@@ -247,6 +247,41 @@ impl Builder {
         self.op(Op::Const(bits), ty)
     }
 
+    /// A constant with these bits in its register.
+    pub fn of_bits(&mut self, ty: Type, bits: u64) -> Value {
+        self.op(Op::constant(bits), ty)
+    }
+
+    /// An integer that is in the range of `ty`, or that wraps into it if `ty` is a register's.
+    pub fn integer(&mut self, ty: Type, value: i128) -> Value {
+        if ty.is_long() {
+            self.of_bits(ty, value as u64)
+        } else {
+            self.constant(ty, value as u32)
+        }
+    }
+
+    /// The float of type `ty` that is nearest to `value`.
+    pub fn float(&mut self, ty: Type, value: f64) -> Value {
+        let double = self.of_bits(ty.with_element(ElementType::F64), value.to_bits());
+        self.cast(double, ty.element())
+    }
+
+    /// The low and the high word of a 64-bit number.
+    pub fn halves(&mut self, value: Value) -> [Value; 2] {
+        let bits = self.unary(UnaryOp::Bitcast(ElementType::U64), value);
+        let high = self.with_constant(BinaryOp::Shr, bits, 32);
+        [bits, high].map(|half| self.cast(half, ElementType::U32))
+    }
+
+    /// The 64-bit number with this low and this high word.
+    pub fn of_halves(&mut self, element: ElementType, halves: [Value; 2]) -> Value {
+        let [low, high] = halves.map(|half| self.cast(half, ElementType::U64));
+        let high = self.with_constant(BinaryOp::Shl, high, 32);
+        let bits = self.binary(BinaryOp::Or, high, low);
+        self.unary(UnaryOp::Bitcast(element), bits)
+    }
+
     /// A constant of `value`'s type.
     pub fn like(&mut self, value: Value, bits: u32) -> Value {
         self.constant(self.ty(value), bits)

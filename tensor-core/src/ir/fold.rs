@@ -14,13 +14,7 @@ impl Builder {
         if let Some(lanes) = eval::lanes(&self.program, op, ty, |value| {
             self.program.constant_lanes(value)
         }) {
-            let is_splat = lanes.iter().all(|&bits| bits == lanes[0]);
-            let constant = if is_splat {
-                Op::Const(lanes[0])
-            } else {
-                Op::ConstLine(lanes)
-            };
-            return Some(self.op(constant, ty));
+            return self.fold_constant(op, lanes, ty);
         }
         match op {
             Op::Unary(op, a) => self.fold_unary(op, a),
@@ -40,11 +34,27 @@ impl Builder {
         }
     }
 
+    /// The constant result of `op`. A line that no leaf can hold is joined from its lanes.
+    fn fold_constant(&mut self, op: Op, lanes: Parts<u64>, ty: Type) -> Option<Value> {
+        if lanes.iter().all(|&bits| bits == lanes[0]) {
+            return Some(self.of_bits(ty, lanes[0]));
+        }
+        if let Ok(words) = lanes.iter().copied().map(u32::try_from).collect() {
+            return Some(self.op(Op::ConstLine(words), ty));
+        }
+        if matches!(op, Op::Join(_)) {
+            return None;
+        }
+        let scalar = Type::Scalar(ty.element());
+        let lanes = Vec::from_iter(lanes.iter().map(|&bits| self.of_bits(scalar, bits)));
+        Some(self.join(&lanes))
+    }
+
     fn fold_unary(&mut self, op: UnaryOp, a: Value) -> Option<Value> {
         let element = self.ty(a).element();
         match (op, self.program[a].op) {
             (UnaryOp::Cast(to) | UnaryOp::Bitcast(to), _) if to == element => Some(a),
-            (UnaryOp::Abs, _) if element == ElementType::U32 => Some(a),
+            (UnaryOp::Abs, _) if element == element.unsigned() => Some(a),
             (UnaryOp::Not, Op::Unary(UnaryOp::Not, inner)) => Some(inner),
             (UnaryOp::Bitcast(_), Op::Unary(UnaryOp::Bitcast(_), inner)) => {
                 Some(self.unary(op, inner))
@@ -81,15 +91,15 @@ impl Builder {
                 _ => None,
             };
         }
-        let ones = if ty.is_integer() { u32::MAX } else { 1 };
         let constant = self.program.constant(b)?;
+        let is_ones = !ty.is_long() && constant == if ty.is_integer() { u32::MAX } else { 1 };
         match (op, constant) {
             (Add | Sub | Or | Xor | Shl | Shr, 0) | (Mul | Div | DivCeil, 1) => return Some(a),
             (Mul | And, 0) | (Rem, 1) => return Some(self.constant(ty, 0)),
             // This never runs, but shader compilers refuse it all the same.
             (Div | DivCeil | Rem, 0) => return Some(b),
-            (And, _) if constant == ones => return Some(a),
-            (Or, _) if constant == ones => return Some(b),
+            (And, _) if is_ones => return Some(a),
+            (Or, _) if is_ones => return Some(b),
             _ => {}
         }
         let Op::Binary(inner, x, earlier) = self.program[a].op else {

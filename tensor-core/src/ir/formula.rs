@@ -44,11 +44,13 @@ impl Formula {
     }
 
     pub fn holds(&self, words: &[u32]) -> bool {
-        let mut results = SmallVec::<[Parts<u32>; 8]>::new();
+        let mut results = SmallVec::<[Parts<u64>; 8]>::new();
         for (value, &ValueInfo { op, ty, .. }) in (0..).map(Value).zip(&self.steps.values) {
             let result = match op {
-                Op::Param(word) => Some(Parts::from_iter([words[word as usize]])),
-                Op::Const(_) | Op::ConstLine(_) => self.steps.constant_lanes(value),
+                Op::Param(word) => Some(Parts::from_iter([words[word as usize].into()])),
+                Op::Const(_) | Op::LongConst(_) | Op::ConstLine(_) => {
+                    self.steps.constant_lanes(value)
+                }
                 _ => eval::lanes(&self.steps, op, ty, |operand| {
                     Some(results[operand.index()])
                 }),

@@ -9,9 +9,11 @@ use crate::element::ElementType;
 /// How a value is computed.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Op {
-    /// The bits of the register type, in every lane or element.
+    /// The bits of the register type, in every lane or element. A 64-bit type has zeros above them.
     Const(u32),
-    /// A constant line whose lanes differ.
+    /// The same, for 64 bits whose upper half is not zero.
+    LongConst(u64),
+    /// A constant line whose lanes differ, and each fit a `Const`.
     ConstLine(Parts<u32>),
     Param(u32),
     Builtin(Builtin),
@@ -37,17 +39,27 @@ pub enum Op {
 }
 
 impl Op {
+    /// The constant with these bits.
+    pub fn constant(bits: u64) -> Self {
+        u32::try_from(bits).map_or(Self::LongConst(bits), Self::Const)
+    }
+
     /// Whether the value is there from the start, with no statement to compute it.
     pub fn is_leaf(&self) -> bool {
         matches!(
             self,
-            Self::Const(_) | Self::ConstLine(_) | Self::Param(_) | Self::Builtin(_)
+            Self::Const(_)
+                | Self::LongConst(_)
+                | Self::ConstLine(_)
+                | Self::Param(_)
+                | Self::Builtin(_)
         )
     }
 
     pub fn map_operands(&mut self, mut visit: impl FnMut(&mut Value)) {
         match self {
             Self::Const(_)
+            | Self::LongConst(_)
             | Self::ConstLine(_)
             | Self::Param(_)
             | Self::Builtin(_)
@@ -152,7 +164,7 @@ impl UnaryOp {
 }
 
 /// Integer arithmetic wraps. A shift count is a `u32` below the width of its operand, and an
-/// integer divisor is neither zero nor -1 under `i32::MIN`.
+/// integer divisor is neither zero nor -1 under the least value.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum BinaryOp {
     Add,

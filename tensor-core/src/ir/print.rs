@@ -58,10 +58,12 @@ fn word(variant: impl fmt::Debug) -> String {
     word
 }
 
-fn literal(ty: Type, bits: u32) -> String {
+fn literal(ty: Type, bits: u64) -> String {
     match Type::register(ty.element()) {
-        Type::F32 => format!("{:?}", f32::from_bits(bits)),
-        Type::I32 => bits.cast_signed().to_string(),
+        Type::F32 => format!("{:?}", f32::from_bits(bits as u32)),
+        Type::F64 => format!("{:?}", f64::from_bits(bits)),
+        Type::I32 => (bits as i32).to_string(),
+        Type::I64 => bits.cast_signed().to_string(),
         Type::BOOL => (bits != 0).to_string(),
         _ => bits.to_string(),
     }
@@ -85,11 +87,13 @@ impl Printer<'_> {
     fn value(&self, value: Value) -> String {
         let info = &self.program[value];
         match info.op {
-            Op::Const(bits) => literal(info.ty, bits),
+            Op::Const(bits) => literal(info.ty, bits.into()),
+            Op::LongConst(bits) => literal(info.ty, bits),
             Op::ConstLine(lanes) => {
                 format!(
                     "[{}]",
-                    Vec::from_iter(lanes.iter().map(|&bits| literal(info.ty, bits))).join(", ")
+                    Vec::from_iter(lanes.iter().map(|&bits| literal(info.ty, bits.into())))
+                        .join(", ")
                 )
             }
             Op::Param(word) => format!("${}", self.program.params[word as usize].name),

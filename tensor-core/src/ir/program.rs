@@ -176,7 +176,7 @@ pub struct Program {
 }
 
 impl Program {
-    /// The bits of a constant, if all of its lanes have the same.
+    /// The bits of a constant, if all of its lanes have the same, and they fit a word.
     pub fn constant(&self, value: Value) -> Option<u32> {
         match self[value].op {
             Op::Const(bits) => Some(bits),
@@ -185,10 +185,12 @@ impl Program {
     }
 
     /// The bits of each lane of a constant.
-    pub fn constant_lanes(&self, value: Value) -> Option<Parts<u32>> {
+    pub fn constant_lanes(&self, value: Value) -> Option<Parts<u64>> {
+        let splat = |bits| (0..self[value].ty.lanes()).map(|_| bits).collect();
         match self[value].op {
-            Op::Const(bits) => Some((0..self[value].ty.lanes()).map(|_| bits).collect()),
-            Op::ConstLine(lanes) => Some(lanes),
+            Op::Const(bits) => Some(splat(bits.into())),
+            Op::LongConst(bits) => Some(splat(bits)),
+            Op::ConstLine(lanes) => Some(lanes.iter().copied().map(u64::from).collect()),
             _ => None,
         }
     }

@@ -7,6 +7,12 @@ pub struct Target {
     pub subgroup_sizes: (u32, u32),
     /// The side of the hardware's matrix fragments.
     pub fragment_size: Option<u32>,
+    /// Whether registers and memory can hold 64-bit integers. Otherwise each becomes two words.
+    pub has_int64: bool,
+    /// Whether they can hold `f64`. It needs `has_int64`.
+    pub has_float64: bool,
+    /// Whether all atomics work on 64 bits, in shared memory too. It needs `has_int64`.
+    pub has_atomics64: bool,
     /// The size of the largest buffer.
     pub buffer_bytes: u64,
     /// The most buffers in a launch. One that can fault takes one of them for its report.
@@ -30,6 +36,9 @@ impl Target {
     pub const PORTABLE: Self = Self {
         subgroup_sizes: (1, 1),
         fragment_size: None,
+        has_int64: false,
+        has_float64: false,
+        has_atomics64: false,
         buffer_bytes: 128 << 20,
         buffers: 8,
         shared_bytes: 16 << 10,

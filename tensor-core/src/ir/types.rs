@@ -25,15 +25,20 @@ impl Type {
     pub const F32: Self = Self::Scalar(ElementType::F32);
     pub const I32: Self = Self::Scalar(ElementType::I32);
     pub const U32: Self = Self::Scalar(ElementType::U32);
+    pub const F64: Self = Self::Scalar(ElementType::F64);
+    pub const I64: Self = Self::Scalar(ElementType::I64);
+    pub const U64: Self = Self::Scalar(ElementType::U64);
     pub const BOOL: Self = Self::Scalar(ElementType::Bool);
 
-    /// The 32-bit type, or `bool`, that holds every value of `element`.
+    /// The type of 32 or 64 bits, or `bool`, that holds every value of `element`.
     pub fn register(element: ElementType) -> Self {
         match element {
             ElementType::F32 | ElementType::F16 | ElementType::BF16 => Self::F32,
-            ElementType::I32 | ElementType::I8 => Self::I32,
-            ElementType::U32 | ElementType::U8 => Self::U32,
-            ElementType::Bool => Self::BOOL,
+            ElementType::I32 | ElementType::I16 | ElementType::I8 => Self::I32,
+            ElementType::U32 | ElementType::U16 | ElementType::U8 => Self::U32,
+            ElementType::F64 | ElementType::I64 | ElementType::U64 | ElementType::Bool => {
+                Self::Scalar(element)
+            }
         }
     }
 
@@ -76,6 +81,12 @@ impl Type {
 
     pub fn is_narrow(self) -> bool {
         self.widened() != self
+    }
+
+    /// Whether its elements have 64 bits.
+    #[inline]
+    pub fn is_long(self) -> bool {
+        self.element().size() == 8
     }
 
     pub fn is_line(self) -> bool {

@@ -2,15 +2,16 @@
 
 use super::hidden::Varying;
 use super::{Call, Scatter, SharedSlice};
-use crate::element::{Element, Int};
+use crate::element::{Element, F64, Int};
 use crate::shape::index::IndexOf;
 use crate::shape::{Lanes, Shape};
 
-/// An element that atomics work on: `f32`, `i32` or `u32`. A generic kernel that uses them states
-/// this bound, as in `T: Number + Atomic`.
+/// An element that atomics work on: one of 32 or 64 bits. A generic kernel that uses them states
+/// this bound, as in `T: Number + Atomic`. Those of 64 bits need
+/// [`Capabilities::atomics_64`](crate::Capabilities::atomics_64).
 #[diagnostic::on_unimplemented(
     message = "there are no atomics on `{Self}`",
-    label = "atomics work on f32, i32 and u32"
+    label = "atomics work on f32, i32, u32, F64, i64 and u64"
 )]
 pub trait Atomic: Element {}
 
@@ -20,6 +21,26 @@ impl Atomic for f32 {}
 impl Atomic for i32 {}
 #[diagnostic::do_not_recommend]
 impl Atomic for u32 {}
+#[diagnostic::do_not_recommend]
+impl Atomic for F64 {}
+#[diagnostic::do_not_recommend]
+impl Atomic for i64 {}
+#[diagnostic::do_not_recommend]
+impl Atomic for u64 {}
+
+/// An element that atomics apply bit operators to.
+#[diagnostic::on_unimplemented(
+    message = "there are no bitwise atomics on `{Self}`",
+    label = "they work on i32, u32, i64 and u64"
+)]
+pub trait AtomicBits {}
+
+#[diagnostic::do_not_recommend]
+impl<T: Int> AtomicBits for T {}
+#[diagnostic::do_not_recommend]
+impl AtomicBits for i64 {}
+#[diagnostic::do_not_recommend]
+impl AtomicBits for u64 {}
 
 /// Declares the atomic methods of memory of `$element`, indexed within `$shape`.
 macro_rules! atomic_methods {
@@ -34,11 +55,11 @@ macro_rules! atomic_methods {
             /// Atomically keeps the larger, and gives the earlier element.
             fetch_max: Atomic,
             /// Atomically applies `&`, and gives the earlier element.
-            fetch_and: Int,
+            fetch_and: AtomicBits,
             /// Atomically applies `|`, and gives the earlier element.
-            fetch_or: Int,
+            fetch_or: AtomicBits,
             /// Atomically applies `^`, and gives the earlier element.
-            fetch_xor: Int,
+            fetch_xor: AtomicBits,
             /// Atomically stores `value`, and gives the earlier element.
             swap: Atomic,
         }
@@ -49,6 +70,15 @@ macro_rules! atomic_methods {
             $element: Atomic,
         {
             let _ = index;
+            Call::NEW
+        }
+
+        /// Atomically writes an element that others may be reading or updating.
+        pub fn store(&mut self, index: impl IndexOf<$shape, Lanes<1>>, value: $element) -> Call<()>
+        where
+            $element: Atomic,
+        {
+            let _ = (index, value);
             Call::NEW
         }
 

@@ -1,30 +1,74 @@
-//! Reductions over a workgroup, written in the kernel language.
+//! Reductions and scans over a workgroup, and shifts along a subgroup, written in the kernel language.
 
 use tensor_core_macros::device_fn;
 
 use super::hardware::most_subgroups;
 use super::{
-    Shared, barrier, lane_id, select, subgroup_count, subgroup_id, subgroup_max, subgroup_min,
-    subgroup_sum,
+    Item, Shared, barrier, lane_id, select, subgroup_count, subgroup_exclusive_sum, subgroup_id,
+    subgroup_max, subgroup_min, subgroup_shuffle, subgroup_size, subgroup_sum,
 };
-use crate::element::Number;
+use crate::element::Numeric;
 
 /// The sum of `value` over the workgroup, the same for every invocation. It waits at a barrier.
 #[device_fn]
-pub fn workgroup_sum<T: Number>(value: T) -> T {
+pub fn workgroup_sum<T: Numeric>(value: T) -> T {
     across_subgroups::<T, SUM>(subgroup_sum(value))
 }
 
 /// The largest `value` of the workgroup; NaN counts as negative infinity. It waits at a barrier.
 #[device_fn]
-pub fn workgroup_max<T: Number>(value: T) -> T {
+pub fn workgroup_max<T: Numeric>(value: T) -> T {
     across_subgroups::<T, MAX>(subgroup_max(value))
 }
 
 /// The smallest `value` of the workgroup; NaN counts as infinity. It waits at a barrier.
 #[device_fn]
-pub fn workgroup_min<T: Number>(value: T) -> T {
+pub fn workgroup_min<T: Numeric>(value: T) -> T {
     across_subgroups::<T, MIN>(subgroup_min(value))
+}
+
+/// The sum of `value` over the invocations with a lower `local_id`. It waits at a barrier.
+#[device_fn]
+pub fn workgroup_exclusive_sum<T: Numeric>(value: T) -> T {
+    let mut before = subgroup_exclusive_sum(value);
+    if most_subgroups() == 1 {
+        barrier();
+        return before;
+    }
+    let mut totals = Shared::<T, { most_subgroups() }>::new();
+    // Only the last subgroup can lack this lane, and nobody reads its total.
+    if lane_id() == subgroup_size() - 1 {
+        totals[subgroup_id()] = before + value;
+    }
+    barrier();
+    for subgroup in 0..subgroup_id().min(most_subgroups()) {
+        before += totals[subgroup];
+    }
+    // A caller's loop would otherwise overwrite `totals` while others still read it.
+    barrier();
+    before
+}
+
+/// The sum of `value` over this invocation and those with a lower `local_id`. It waits at a barrier.
+#[device_fn]
+pub fn workgroup_inclusive_sum<T: Numeric>(value: T) -> T {
+    workgroup_exclusive_sum(value) + value
+}
+
+/// The `value` of the lane `distance` below this one, which must be active. The first `distance`
+/// lanes keep their own.
+#[device_fn]
+pub fn subgroup_shuffle_up<T: Item>(value: T, distance: u32) -> T {
+    let exists = distance <= lane_id();
+    subgroup_shuffle(value, lane_id() - select(exists, distance, 0))
+}
+
+/// The `value` of the lane `distance` above this one, which must be active. The last `distance`
+/// lanes of a full subgroup keep their own.
+#[device_fn]
+pub fn subgroup_shuffle_down<T: Item>(value: T, distance: u32) -> T {
+    let exists = distance < subgroup_size() - lane_id();
+    subgroup_shuffle(value, lane_id() + select(exists, distance, 0))
 }
 
 const SUM: u32 = 0;
@@ -33,7 +77,7 @@ const MIN: u32 = 2;
 
 /// Combines one result from each subgroup.
 #[device_fn]
-fn across_subgroups<T: Number, const HOW: u32>(partial: T) -> T {
+fn across_subgroups<T: Numeric, const HOW: u32>(partial: T) -> T {
     if most_subgroups() == 1 {
         barrier();
         return partial;

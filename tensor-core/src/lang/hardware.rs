@@ -5,7 +5,7 @@
 
 use super::hidden::{Finding, Findings, Intrinsic};
 use super::{Call, Item, Line};
-use crate::element::{Element, Number};
+use crate::element::{Element, Numeric};
 
 macro_rules! effects {
     ($($name:ident $waits:ident $varies:ident;)*) => {
@@ -75,6 +75,11 @@ intrinsics! {
     /// `then` where `condition` holds, else `otherwise`. Both are evaluated.
     pub fn select[T](condition: impl Condition<T>, then: T, otherwise: T) -> T;
 
+    /// Gives `value`, and computes it with floats exactly as written: each `+`, `-`, `*` and `/` is
+    /// rounded by itself, and none is fused, regrouped or simplified. That holds for all of the
+    /// argument, which may be a block, and for the helpers that it calls.
+    pub fn exactly[T](value: T) -> T;
+
     /// Whether `vote` is true for any invocation of the workgroup. It waits at a barrier, and its
     /// result may guard one.
     pub fn workgroup_any(vote: bool) -> bool;
@@ -106,22 +111,22 @@ intrinsics! {
     pub fn subgroup_barrier() -> ();
 
     /// The sum over the subgroup's active invocations.
-    pub fn subgroup_sum[T: Item<Element: Number>](value: T) -> T;
+    pub fn subgroup_sum[T: Item<Element: Numeric>](value: T) -> T;
 
     /// The product over the subgroup's active invocations.
-    pub fn subgroup_product[T: Item<Element: Number>](value: T) -> T;
+    pub fn subgroup_product[T: Item<Element: Numeric>](value: T) -> T;
 
     /// The largest value of the subgroup's active invocations. NaN counts as negative infinity.
-    pub fn subgroup_max[T: Item<Element: Number>](value: T) -> T;
+    pub fn subgroup_max[T: Item<Element: Numeric>](value: T) -> T;
 
     /// The smallest value of the subgroup's active invocations. NaN counts as infinity.
-    pub fn subgroup_min[T: Item<Element: Number>](value: T) -> T;
+    pub fn subgroup_min[T: Item<Element: Numeric>](value: T) -> T;
 
     /// The sum over the active lanes up to this one, and including it.
-    pub fn subgroup_inclusive_sum[T: Item<Element: Number>](value: T) -> T;
+    pub fn subgroup_inclusive_sum[T: Item<Element: Numeric>](value: T) -> T;
 
     /// The sum over the active lanes before this one.
-    pub fn subgroup_exclusive_sum[T: Item<Element: Number>](value: T) -> T;
+    pub fn subgroup_exclusive_sum[T: Item<Element: Numeric>](value: T) -> T;
 
     /// The `value` of lane `lane % subgroup_size()`, which must be active.
     pub fn subgroup_shuffle[T: Item](value: T, lane: u32) -> T;

@@ -3,7 +3,7 @@
 use super::Call;
 use super::hidden::Method;
 use super::value::{DeviceValue, Form, TooLarge, Words};
-use crate::element::{Element, Float, Int, Number};
+use crate::element::{Element, F64, Float, Integer, Numeric};
 use crate::gate::{Member, Pass, class};
 use crate::shape::Lanes;
 
@@ -59,12 +59,14 @@ pub trait Sealed {}
 #[diagnostic::do_not_recommend]
 impl<T: Element> Sealed for T {}
 #[diagnostic::do_not_recommend]
+impl Sealed for f64 {}
+#[diagnostic::do_not_recommend]
 impl<T: Element, const L: usize> Sealed for Line<T, L> {}
 
 /// An element or a [`Line`] of elements: what a tensor holds, seen from a kernel.
 #[diagnostic::on_unimplemented(
     message = "`{Self}` is neither an element nor a line",
-    label = "expected f32, f16, bf16, i32, u32, i8, u8, bool, or a `Line` of them"
+    label = "expected a number, a bool, or a `Line` of them"
 )]
 pub trait Item: Sealed + DeviceValue + Copy {
     /// The element type.
@@ -76,6 +78,12 @@ pub trait Item: Sealed + DeviceValue + Copy {
 #[diagnostic::do_not_recommend]
 impl<T: Element> Item for T {
     type Element = T;
+    type Lanes = Lanes<1>;
+}
+
+#[diagnostic::do_not_recommend]
+impl Item for f64 {
+    type Element = F64;
     type Lanes = Lanes<1>;
 }
 
@@ -178,7 +186,7 @@ impl<const L: usize> Line<bool, L> {
     }
 }
 
-impl<T: Number, const L: usize> Line<T, L> {
+impl<T: Numeric, const L: usize> Line<T, L> {
     methods! {
         /// The sum of the lanes.
         fn sum() -> T;
@@ -212,7 +220,7 @@ impl<T: Float, const L: usize> Line<T, L> {
     }
 }
 
-impl<T: Int, const L: usize> Line<T, L> {
+impl<T: Integer, const L: usize> Line<T, L> {
     lane_by_lane! {
         wrapping_add(other) wrapping_sub(other) wrapping_mul(other) wrapping_neg() saturating_add(other)
         saturating_sub(other) div_euclid(divisor) rem_euclid(divisor) reverse_bits()

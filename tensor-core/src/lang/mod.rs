@@ -24,10 +24,13 @@ pub(crate) mod value;
 pub use atomic::Atomic;
 pub use call::Call;
 pub(crate) use call::hidden;
-pub use collective::{workgroup_max, workgroup_min, workgroup_sum};
+pub use collective::{
+    subgroup_shuffle_down, subgroup_shuffle_up, workgroup_exclusive_sum, workgroup_inclusive_sum,
+    workgroup_max, workgroup_min, workgroup_sum,
+};
 pub use fragment::{Accumulator, Fragment, FragmentRole, MatrixA, MatrixB};
 pub use hardware::{
-    barrier, lane_id, local_id, select, subgroup_all, subgroup_any, subgroup_ballot,
+    barrier, exactly, lane_id, local_id, select, subgroup_all, subgroup_any, subgroup_ballot,
     subgroup_barrier, subgroup_count, subgroup_exclusive_sum, subgroup_id, subgroup_inclusive_sum,
     subgroup_max, subgroup_min, subgroup_product, subgroup_shuffle, subgroup_shuffle_xor,
     subgroup_size, subgroup_sum, workgroup_all, workgroup_any, workgroup_broadcast, workgroup_size,

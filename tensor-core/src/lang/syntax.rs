@@ -25,11 +25,18 @@ pub struct Function {
     pub body: Expr,
 }
 
+/// A literal, rounded to each type by itself.
+#[derive(Clone, Copy)]
+pub struct FloatBits {
+    pub single: u32,
+    pub double: u64,
+}
+
 pub enum Expr {
     /// Marks the line that the inner expression is on.
     At(u32, Child),
-    /// The bits of an `f32`.
-    Float(u32, ProbeId),
+    Float(FloatBits, ProbeId),
+    /// Wrapped, if only a `u64` holds it.
     Int(i64, ProbeId),
     Bool(bool),
     /// An index into `Body::constants`.
@@ -138,6 +145,6 @@ pub enum Pattern {
 /// What a pattern compares with. A literal takes the type of the value matched.
 pub enum Bound {
     Int(i64),
-    Float(u32),
+    Float(FloatBits),
     Constant(u32),
 }

@@ -4,7 +4,7 @@ use std::num::NonZeroUsize;
 
 use smallvec::SmallVec;
 
-use crate::element::{Element, ElementType};
+use crate::element::{Element, ElementType, F64};
 
 /// The words that a launch passes to its kernel.
 pub type Words = SmallVec<[u32; 64]>;
@@ -26,10 +26,10 @@ pub enum Form {
 
 impl Form {
     /// How many words a value of this form takes.
-    fn words(&self) -> usize {
+    pub(crate) fn words(&self) -> usize {
         match self {
-            Self::Scalar(_) => 1,
-            Self::Line(_, lanes) => *lanes,
+            Self::Scalar(element) => element.words(),
+            Self::Line(element, lanes) => lanes * element.words(),
             Self::Tuple(parts) => parts.iter().map(Self::words).sum(),
             Self::Array(item, len) => len * item.words(),
             Self::Struct(fields) => fields.iter().map(|field| field.1.words()).sum(),
@@ -122,7 +122,7 @@ impl Constant {
 #[diagnostic::on_unimplemented(
     message = "a value of type `{Self}` can't reach a device",
     label = "expected a number, a `bool`, or a tuple or array of them",
-    note = "numbers are f32, f16, bf16, i32, u32, i8 and u8; for your own type, add `#[derive(DeviceValue)]`"
+    note = "numbers are floats and integers of up to 64 bits; for your own type, add `#[derive(DeviceValue)]`"
 )]
 pub trait DeviceValue {
     #[doc(hidden)]
@@ -139,8 +139,24 @@ impl<T: Element> DeviceValue for T {
 
     #[inline]
     fn encode(&self, words: &mut Words) -> Result<(), TooLarge> {
-        words.push(self.to_register());
+        let bits = self.to_register();
+        words.push(bits as u32);
+        if T::TYPE.words() == 2 {
+            words.push((bits >> 32) as u32);
+        }
         Ok(())
+    }
+}
+
+#[diagnostic::do_not_recommend]
+impl DeviceValue for f64 {
+    fn form() -> Form {
+        F64::form()
+    }
+
+    #[inline]
+    fn encode(&self, words: &mut Words) -> Result<(), TooLarge> {
+        F64(*self).encode(words)
     }
 }
 

@@ -3,6 +3,7 @@
 use std::fmt::{self, Write};
 
 use super::concat;
+use crate::element::ElementType;
 use crate::error::Result;
 use crate::prelude::*;
 use crate::shape::Extents;
@@ -97,16 +98,17 @@ fn cells<E: Element>(elements: &[E], precision: Option<usize>) -> Vec<String> {
         return elements.iter().map(E::to_string).collect();
     }
     let values = || {
-        elements
-            .iter()
-            .map(|element| f32::from_bits(element.to_register()))
+        elements.iter().map(|element| match E::TYPE {
+            ElementType::F64 => f64::from_bits(element.to_register()),
+            _ => f32::from_bits(element.to_register() as u32).into(),
+        })
     };
     let sizes = || {
         values()
-            .map(f32::abs)
+            .map(f64::abs)
             .filter(|size| size.is_finite() && *size > 0.0)
     };
-    let largest = sizes().fold(0.0, f32::max);
+    let largest = sizes().fold(0.0, f64::max);
     let is_scientific = largest >= 1e8 || precision.is_none() && largest > 0.0 && largest < 1e-3;
     let is_whole = !is_scientific && sizes().all(|size| size.fract() == 0.0);
     let digits = precision

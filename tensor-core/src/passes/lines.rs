@@ -37,7 +37,7 @@ impl Lines {
         match ir.program.constant_lanes(value) {
             Some(lanes) => lanes
                 .iter()
-                .map(|&bits| ir.constant(Type::Scalar(element), bits))
+                .map(|&bits| ir.of_bits(Type::Scalar(element), bits))
                 .collect(),
             None => self.values[&value].clone(),
         }

@@ -3,6 +3,7 @@
 mod addresses;
 pub mod lifetimes;
 mod lines;
+mod long;
 pub mod maths;
 pub mod nesting;
 mod optimize;
@@ -12,30 +13,37 @@ mod termination;
 mod uniformity;
 mod widen;
 
+pub use long::uses_f64;
 pub use optimize::remove_dead_code;
 
 use crate::error::{Error, Location, Result};
 use crate::ir::verify::{self, Invalid};
-use crate::ir::{Program, Verified};
+use crate::ir::{Program, Target, Verified};
 
 type Pass = fn(Program) -> Program;
 
 /// What makes registers and flat addresses of a fresh program, as every back end so far needs.
-const LOWERING: [(&str, Pass); 3] = [
+const LOWERING: [(&str, Pass); 4] = [
     ("lowering lines", lines::to_scalars),
     ("widening numbers", widen::to_registers),
+    ("expanding 64-bit operations", long::expand),
     ("flattening addresses", addresses::flatten),
 ];
 
+/// For a target without 64-bit registers.
+const PAIRING: [(&str, Pass); 1] = [("splitting 64-bit integers", long::to_pairs)];
+
 /// Checks a fresh program, and readies it for a back end.
-pub fn run(mut program: Program, optimize: bool) -> Result<Verified> {
+pub fn run(mut program: Program, target: &Target, optimize: bool) -> Result<Verified> {
     let kernel = program.name;
     verify::structure(&program)
         .and_then(|()| verify::guards(&program))
         .map_err(|invalid| bug(kernel, "reading the source", invalid))?;
     uniformity::analyse(&program).check(&program)?;
+    program = long::check_features(program, target)?;
+    let pairing = if target.has_int64 { &[] } else { &PAIRING[..] };
     let optimization = if optimize { &optimize::PASSES[..] } else { &[] };
-    for (name, pass) in LOWERING.iter().chain(optimization) {
+    for (name, pass) in LOWERING.iter().chain(pairing).chain(optimization) {
         program = pass(program);
         if cfg!(debug_assertions) {
             verify::structure(&program).map_err(|invalid| bug(kernel, name, invalid))?;

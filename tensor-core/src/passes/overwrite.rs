@@ -138,9 +138,9 @@ fn for_invocation(
                 known.insert(operand, bits);
             });
             let lanes = eval::lanes(program, op, program[value].ty, |operand| {
-                Some(Parts::from_iter([known[&operand]?]))
+                Some(Parts::from_iter([known[&operand]?.into()]))
             });
-            let bits = lanes.map(|lanes| lanes[0]);
+            let bits = lanes.and_then(|lanes| u32::try_from(lanes[0]).ok());
             known.insert(value, bits);
             bits
         }

@@ -1,6 +1,7 @@
 //! Moves narrow numbers into 32-bit registers, and rounds or wraps after each operation that could
 //! leave their range. They stay narrow in memory.
 
+use super::long::conversions;
 use super::rewrite::Rewriter;
 use crate::element::ElementType;
 use crate::ir::{BinaryOp, Builder, Op, Program, Stmt, Type, UnaryOp, Value};
@@ -62,10 +63,13 @@ fn stays_in_range(op: Op, ty: Type) -> bool {
 fn narrow(ir: &mut Builder, value: Value, element: ElementType) -> Value {
     match element {
         ElementType::F16 | ElementType::BF16 => ir.unary(UnaryOp::Narrow(element), value),
-        ElementType::U8 => ir.with_constant(BinaryOp::And, value, 0xff),
-        ElementType::I8 => {
-            let raised = ir.with_constant(BinaryOp::Shl, value, 24);
-            ir.with_constant(BinaryOp::Shr, raised, 24)
+        ElementType::U8 | ElementType::U16 => {
+            ir.with_constant(BinaryOp::And, value, (1 << element.bits()) - 1)
+        }
+        ElementType::I8 | ElementType::I16 => {
+            let spare = 32 - element.bits();
+            let raised = ir.with_constant(BinaryOp::Shl, value, spare);
+            ir.with_constant(BinaryOp::Shr, raised, spare)
         }
         _ => value,
     }
@@ -73,18 +77,22 @@ fn narrow(ir: &mut Builder, value: Value, element: ElementType) -> Value {
 
 fn cast(ir: &mut Builder, mut value: Value, to: ElementType) -> Value {
     let from = ir.ty(value);
-    if from.is_integer() && to == ElementType::BF16 {
+    if from.is_long() && matches!(to, ElementType::F16 | ElementType::BF16) {
+        value = conversions::round_to_odd(ir, value);
+    } else if from.is_integer() && to == ElementType::BF16 {
         value = round_to_odd(ir, value);
     }
     value = ir.cast(value, Type::register(to).element());
+    if !from.is_float() || to.is_float() || to.size() >= 4 {
+        return narrow(ir, value, to);
+    }
     // From a float, a cast saturates instead of wrapping.
-    match to {
-        ElementType::U8 if from.is_float() => ir.with_constant(BinaryOp::Min, value, 255),
-        ElementType::I8 if from.is_float() => {
-            let capped = ir.with_constant(BinaryOp::Min, value, 127);
-            ir.with_constant(BinaryOp::Max, capped, (-128i32).cast_unsigned())
-        }
-        _ => narrow(ir, value, to),
+    let [least, greatest] = to.limits();
+    let capped = ir.with_constant(BinaryOp::Min, value, greatest as u32);
+    if to.is_signed() {
+        ir.with_constant(BinaryOp::Max, capped, least as u32)
+    } else {
+        capped
     }
 }
 
@@ -147,6 +155,8 @@ mod tests {
                 ElementType::F16,
                 ElementType::I8,
                 ElementType::U8,
+                ElementType::I16,
+                ElementType::U16,
             ] {
                 for &bits in values {
                     let mut ir = kernel();

@@ -13,19 +13,17 @@ const OVER_ARRAYS: &str = "iter iter_mut to_array";
 /// Methods of tensors that give a number for each axis.
 const PER_AXIS: &str = "extents index origin";
 
-const ONE_NUMBER: &str = "Idx bool f16 f32 i32 u32 usize";
+const ONE_NUMBER: &str = "Idx bf16 bool f16 f32 f64 i16 i32 i64 i8 u16 u32 u64 u8 usize";
 
 const NUMBER_TRAITS: &str = "Element Float Int Number";
 
-const SUFFIXES: &str = "bf16 f16 f32 i32 i8 u32 u8";
-
-const STORED: &str = "bf16 i8 u8";
+const SUFFIXES: &str = "bf16 f16 f32 f64 i16 i32 i64 i8 u16 u32 u64 u8";
 
 const TENSORS: &str = "Each Scatter Tensor Tile";
 
 const HEAP: &str = "Arc BTreeMap Box HashMap HashSet Rc String Vec VecDeque";
 
-const WIDE: &str = "char f64 i128 i16 i64 isize u128 u16 u64";
+const WIDE: &str = "char i128 isize u128";
 
 macro_rules! lists {
     ($($test:ident: $list:ident,)*) => {$(
@@ -43,7 +41,6 @@ lists! {
     is_one_number: ONE_NUMBER,
     is_number_trait: NUMBER_TRAITS,
     is_suffix: SUFFIXES,
-    is_stored: STORED,
     is_tensor: TENSORS,
     is_heap: HEAP,
     is_missing_number: WIDE,

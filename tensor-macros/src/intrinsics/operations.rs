@@ -48,14 +48,14 @@ operations! {
     (Method, Writes, WithOperands, Any): write;
     (Method, Writes, WithOperands, IndexedValue): write_line;
     (Method, Writes, Invocation, IndexedValue):
-        fetch_add fetch_and fetch_max fetch_min fetch_or fetch_sub fetch_xor swap;
+        fetch_add fetch_and fetch_max fetch_min fetch_or fetch_sub fetch_xor store swap;
     (Method, Writes, Invocation, IndexedPair): compare_exchange;
     (Method, Other, Never, Any): new zeroed;
 
-    // Fragments, which also have `load` and `zeroed`.
-    (Method, Other, Subgroup, Any): add_product load_transposed store;
+    // Fragments, which also have `load`, `store` and `zeroed`.
+    (Method, Other, Subgroup, Any): add_product load_transposed;
 
-    (Free, Computes, WithOperands, Any): select;
+    (Free, Computes, WithOperands, Any): exactly select;
     (Free, Computes, Never, Any): most_subgroups subgroup_count subgroup_size workgroup_size;
     (Free, Reads, Invocation, Any): lane_id local_id;
     (Free, Reads, Subgroup, Any): subgroup_id;

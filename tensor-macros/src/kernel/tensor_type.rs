@@ -6,7 +6,9 @@ use syn::{Expr, GenericArgument, Ident, Type};
 use crate::body::types::{check_line_size, check_name};
 use crate::support::{bare_type, const_argument, spell, spell_type, type_ident, type_parts};
 
-const NUMBERS: [&str; 8] = ["f32", "f16", "bf16", "i32", "u32", "i8", "u8", "bool"];
+const NUMBERS: [&str; 13] = [
+    "f64", "f32", "f16", "bf16", "i64", "u64", "i32", "u32", "i16", "u16", "i8", "u8", "bool",
+];
 
 pub struct Tensor {
     /// The whole `Tensor<..>`.
@@ -120,12 +122,20 @@ pub fn parse_tensor(
         },
         _ => (item.clone(), None),
     };
+    if let Some(name) = type_ident(&element).filter(|name| *name == "f64") {
+        return Err(syn::Error::new_spanned(
+            name,
+            "a tensor holds `f64` as `F64`; import that from `tensor_core::numbers`, and convert with `as`",
+        ));
+    }
     if let Some(name) =
         type_ident(&element).filter(|name| check_name(name).is_err() || *name == "usize")
     {
         return Err(syn::Error::new_spanned(
             name,
-            format!("devices can't store `{name}`; use f32, f16, bf16, i32, u32, i8, u8 or bool"),
+            format!(
+                "devices can't store `{name}`; use a float, an integer of 8 to 64 bits or bool"
+            ),
         ));
     }
     let shape = parse_shape(&shape)?;

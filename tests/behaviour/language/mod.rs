@@ -47,6 +47,8 @@ mod atomics;
 mod bindings;
 mod casts;
 mod control;
+mod doubles;
+mod exact;
 mod extensions;
 mod extremes;
 mod faults;
@@ -59,10 +61,12 @@ mod narrow;
 mod poison;
 mod races;
 mod rounding;
+mod scans;
 mod signatures;
 mod size;
 mod soundness;
 mod subgroups;
+mod widths;
 
 use tensor_core::{Device, Element, Result, Tensor};
 

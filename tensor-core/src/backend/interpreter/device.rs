@@ -29,6 +29,9 @@ impl Interpreter {
         Target {
             subgroup_sizes: (subgroup_size, subgroup_size),
             fragment_size: Some(FRAGMENT_SIZE),
+            has_int64: true,
+            has_float64: true,
+            has_atomics64: true,
             buffer_bytes: u32::MAX.into(),
             buffers: u32::MAX,
             shared_bytes: 256 << 10,

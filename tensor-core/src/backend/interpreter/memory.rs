@@ -7,12 +7,31 @@ use super::workgroup::{Outcome, Workgroup};
 use crate::ir::{Access, AtomicOp, Memory, Type, Value, eval};
 
 impl Workgroup<'_> {
+    /// An element of either width.
+    #[inline]
+    fn read_element(&self, memory: Memory, place: usize) -> u64 {
+        if self.program[memory].element.words() == 1 {
+            return self.read(memory, place).into();
+        }
+        let [low, high] = [0, 1].map(|half| u64::from(self.read(memory, 2 * place + half)));
+        high << 32 | low
+    }
+
+    #[inline]
+    fn write_element(&mut self, memory: Memory, place: usize, bits: u64) {
+        let words = self.program[memory].element.words();
+        for half in 0..words {
+            self.write(memory, words * place + half, (bits >> (32 * half)) as u32);
+        }
+    }
+
+    /// An element of at most 32 bits, or half of a longer one.
     #[inline]
     pub fn read(&self, memory: Memory, place: usize) -> u32 {
         match self.launch.buffers.get(memory.index()) {
             Some(Some(buffer)) => {
                 let element = self.program[memory].element;
-                let byte = place * element.size();
+                let byte = place * element.size().min(4);
                 eval::from_stored(element, buffer.0[byte / 4].load(Relaxed) >> (byte % 4 * 8))
             }
             _ => self.shared[memory.index()][place],
@@ -25,11 +44,11 @@ impl Workgroup<'_> {
             return self.shared[memory.index()][place] = bits;
         };
         let element = self.program[memory].element;
-        let byte = place * element.size();
+        let byte = place * element.size().min(4);
         let stored = eval::to_stored(element, bits);
         let word = &buffer.0[byte / 4];
         let shift = byte % 4 * 8;
-        if element.size() == 4 {
+        if element.size() >= 4 {
             word.store(stored, Relaxed);
         } else {
             // Another thread may own the rest of the word.
@@ -53,7 +72,7 @@ impl Workgroup<'_> {
                         Who::invocation(invocation),
                         access.site,
                     )?;
-                    out[invocation] = this.read(access.memory, place);
+                    this.put(out, invocation, this.read_element(access.memory, place));
                 }
                 Outcome::Ok(())
             })?;
@@ -73,7 +92,7 @@ impl Workgroup<'_> {
                     Who::invocation(invocation),
                     access.site,
                 )?;
-                self.write(access.memory, place, self.row(value)[invocation]);
+                self.write_element(access.memory, place, self.bits(value, invocation));
             }
         }
         Ok(())
@@ -103,18 +122,16 @@ impl Workgroup<'_> {
                 Who::invocation(invocation),
                 access.site,
             )?;
-            let (old, [operand, expected]) = (
-                self.read(access.memory, place),
-                operands.map(|value| self.row(value)[invocation]),
-            );
+            let old = self.read_element(access.memory, place);
+            let [operand, expected] = operands.map(|value| self.bits(value, invocation));
             let new = match op {
                 AtomicOp::Swap => operand,
                 AtomicOp::CompareExchange if old == expected => operand,
                 AtomicOp::Load | AtomicOp::CompareExchange => old,
-                AtomicOp::Update(op) => eval::combine(op, ty, old, operand),
+                AtomicOp::Update(op) => eval::combine_any(op, ty, old, operand),
             };
-            self.write(access.memory, place, new);
-            self.row_mut(result)[invocation] = old;
+            self.write_element(access.memory, place, new);
+            self.define(result, |this, out| this.put(out, invocation, old));
         }
         Ok(())
     }

@@ -3,11 +3,31 @@
 use crate::ir::{Program, Type, Value, walk};
 use crate::passes::lifetimes::lifetimes;
 
+/// What a row holds.
+#[derive(Clone, Copy)]
+pub enum Row {
+    /// A word for each invocation.
+    Words,
+    /// Each invocation's low word, and after them all the high ones.
+    Pairs,
+    /// A matrix for each subgroup.
+    Fragments,
+}
+
+impl Row {
+    pub fn of(ty: Type) -> Self {
+        match ty {
+            Type::Fragment(_) => Self::Fragments,
+            _ if ty.is_long() => Self::Pairs,
+            _ => Self::Words,
+        }
+    }
+}
+
 pub struct Registers {
     /// The row of each value.
     pub rows: Vec<u32>,
-    /// For each row, whether it holds fragments.
-    pub holds_fragments: Vec<bool>,
+    pub kinds: Vec<Row>,
     /// The values that are in use and that no statement defines.
     pub leaves: Vec<Value>,
 }
@@ -17,10 +37,10 @@ impl Registers {
         let lifetimes = lifetimes(program);
         let mut registers = Self {
             rows: vec![0; program.values.len()],
-            holds_fragments: Vec::new(),
+            kinds: Vec::new(),
             leaves: Vec::new(),
         };
-        let mut free: [Vec<u32>; 2] = Default::default();
+        let mut free: [Vec<u32>; 3] = Default::default();
         for value in (0..program.values.len() as u32).map(Value) {
             if program[value].op.is_leaf() && lifetimes[value.index()].uses > 0 {
                 registers.assign(program, value, &mut free);
@@ -43,17 +63,17 @@ impl Registers {
                 && end <= position
             {
                 expiring.pop();
-                free[usize::from(registers.holds_fragments[row as usize])].push(row);
+                free[registers.kinds[row as usize] as usize].push(row);
             }
         });
         registers
     }
 
-    fn assign(&mut self, program: &Program, value: Value, free: &mut [Vec<u32>; 2]) -> u32 {
-        let is_fragment = matches!(program[value].ty, Type::Fragment(_));
-        let row = free[usize::from(is_fragment)].pop().unwrap_or_else(|| {
-            self.holds_fragments.push(is_fragment);
-            self.holds_fragments.len() as u32 - 1
+    fn assign(&mut self, program: &Program, value: Value, free: &mut [Vec<u32>; 3]) -> u32 {
+        let kind = Row::of(program[value].ty);
+        let row = free[kind as usize].pop().unwrap_or_else(|| {
+            self.kinds.push(kind);
+            self.kinds.len() as u32 - 1
         });
         self.rows[value.index()] = row;
         row

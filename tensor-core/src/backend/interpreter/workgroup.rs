@@ -2,11 +2,11 @@
 
 use super::mask::Mask;
 use super::races::Races;
+use super::registers::Row;
 use super::{FRAGMENT_SIZE, Launch};
 use crate::error::Error;
 use crate::ir::{
-    Block, Builtin, Count, Item, Label, Op, Program, Reach, Space, Stmt, Type, Value, Variable,
-    eval, walk,
+    Block, Builtin, Count, Item, Label, Op, Program, Reach, Stmt, Type, Value, Variable, eval, walk,
 };
 
 /// The first fault ends the launch, since its results are poisoned anyway.
@@ -37,22 +37,17 @@ impl<'a> Workgroup<'a> {
         let size = launch.program.workgroup_size as usize;
         let fragment_row =
             size.div_ceil(launch.subgroup_size as usize) * (FRAGMENT_SIZE * FRAGMENT_SIZE) as usize;
-        let row_length = |is_fragment: bool| if is_fragment { fragment_row } else { size };
-        let shared_length = |space| {
-            if let Space::Shared { len } = space {
-                len as usize
-            } else {
-                0
-            }
+        let row_length = |kind| match kind {
+            Row::Words => size,
+            Row::Pairs => 2 * size,
+            Row::Fragments => fragment_row,
         };
         let mut variables = vec![Vec::new(); program.variables.len()];
         walk(&program.body, &mut |stmt| {
             if let Some(&Item { variable, .. }) = stmt.item() {
                 let info = &program[variable];
-                variables[variable.index()].resize(
-                    info.len() as usize * row_length(matches!(info.ty, Type::Fragment(_))),
-                    0,
-                );
+                variables[variable.index()]
+                    .resize(info.len() as usize * row_length(Row::of(info.ty)), 0);
             }
         });
         let mut workgroup = Self {
@@ -61,15 +56,17 @@ impl<'a> Workgroup<'a> {
             size,
             rows: launch
                 .registers
-                .holds_fragments
+                .kinds
                 .iter()
-                .map(|&is_fragment| vec![0; row_length(is_fragment)])
+                .map(|&kind| vec![0; row_length(kind)])
                 .collect(),
             variables,
             shared: program
                 .memories
                 .iter()
-                .map(|memory| vec![0; shared_length(memory.space)])
+                .map(|memory| {
+                    vec![0; memory.shared_len().unwrap_or(0) as usize * memory.element.words()]
+                })
                 .collect(),
             active: Mask::default(),
             everyone: Mask::of(&vec![1; size]),
@@ -87,9 +84,15 @@ impl<'a> Workgroup<'a> {
     fn fill_leaf(&mut self, leaf: Value, id: u32) {
         let launch = self.launch;
         let op = self.program[leaf].op;
+        if let Some(bits) = self.program.constant_lanes(leaf) {
+            let size = self.size;
+            for (half, words) in self.row_mut(leaf).chunks_mut(size).enumerate() {
+                words.fill((bits[0] >> (32 * (half % 2))) as u32);
+            }
+            return;
+        }
         for (invocation, register) in (0..).zip(self.row_mut(leaf)) {
             *register = match op {
-                Op::Const(bits) => bits,
                 Op::Param(word) => launch.words[word as usize],
                 Op::Builtin(Builtin::WorkgroupId) => id,
                 Op::Builtin(Builtin::LaneId { .. }) => invocation % launch.subgroup_size,
@@ -121,6 +124,23 @@ impl<'a> Workgroup<'a> {
     #[inline]
     pub fn row_mut(&mut self, value: Value) -> &mut Vec<u32> {
         &mut self.rows[self.launch.registers.rows[value.index()] as usize]
+    }
+
+    /// One invocation's register, of either width.
+    #[inline]
+    pub fn bits(&self, value: Value, invocation: usize) -> u64 {
+        let row = self.row(value);
+        let high = row.get(self.size + invocation).copied().unwrap_or(0);
+        u64::from(high) << 32 | u64::from(row[invocation])
+    }
+
+    /// Sets one invocation's register in `row`, which has either width.
+    #[inline]
+    pub fn put(&self, row: &mut [u32], invocation: usize, bits: u64) {
+        row[invocation] = bits as u32;
+        if let Some(high) = row.get_mut(self.size + invocation) {
+            *high = (bits >> 32) as u32;
+        }
     }
 
     /// Fills the row of `result`, with the rest of the workgroup at hand.
@@ -161,6 +181,12 @@ impl<'a> Workgroup<'a> {
                 match (program[value].op, program[value].ty) {
                     (Op::MulAdd(a, b, c), Type::Fragment(_)) => {
                         super::subgroup::multiply_add(out, [a, b, c].map(|part| this.row(part)))
+                    }
+                    (op, ty) if eval::long::is_involved(program, op, ty) => {
+                        for invocation in 0..this.size {
+                            let operand = |operand| this.bits(operand, invocation);
+                            this.put(out, invocation, eval::long::compute(program, op, operand));
+                        }
                     }
                     (op, ty) => eval::compute(program, op, ty, out, |operand| this.row(operand)),
                 }
@@ -297,6 +323,7 @@ impl<'a> Workgroup<'a> {
                 place / (FRAGMENT_SIZE * FRAGMENT_SIZE) as usize
                     * self.launch.subgroup_size as usize
             }
+            _ if place >= self.size => place - self.size,
             _ => place,
         }
     }

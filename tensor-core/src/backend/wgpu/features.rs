@@ -12,9 +12,14 @@ const FOR_FRAGMENTS: Features = Features::SHADER_F16
     .union(Features::EXPERIMENTAL_COOPERATIVE_MATRIX);
 /// Changes no kernel that is right without it, so even a portable device asks for it.
 pub const FOR_BARRIERS: Features = Features::MEMORY_DECORATION_COHERENT;
+/// No choice between kernels that was stored without these is wrong with them.
+const FOR_64_BITS: Features = Features::SHADER_INT64
+    .union(Features::SHADER_F64)
+    .union(Features::SHADER_INT64_ATOMIC_ALL_OPS);
 /// The optional features that are put to use.
 pub const WANTED: Features = FOR_FRAGMENTS
     .union(FOR_BARRIERS)
+    .union(FOR_64_BITS)
     .union(Features::IMMEDIATES)
     .union(Features::TIMESTAMP_QUERY);
 
@@ -25,11 +30,14 @@ const WGSL_NESTING: u32 = 120;
 /// Lavapipe silently ignores any condition that lies more than 80 deep, its own and our library's included.
 const LAVAPIPE_NESTING: u32 = 72;
 
-/// Writes for a GPU with subgroups of 32, `f16` and 16 x 16 fragments, and ample limits.
+/// Writes for a GPU with subgroups of 32, `f16`, 64-bit numbers and 16 x 16 fragments, and ample limits.
 pub const PRINTER: Printer = Printer {
     target: Target {
         subgroup_sizes: (32, 32),
         fragment_size: Some(16),
+        has_int64: true,
+        has_float64: true,
+        has_atomics64: true,
         buffer_bytes: u32::MAX as u64,
         buffers: u32::MAX,
         shared_bytes: 256 << 10,
@@ -55,7 +63,10 @@ pub fn describe(adapter: &wgpu::Adapter, device: &wgpu::Device) -> Info {
             info.backend,
             info.driver,
             info.driver_info,
-            device.features().difference(FOR_BARRIERS).bits()
+            device
+                .features()
+                .difference(FOR_BARRIERS | FOR_64_BITS)
+                .bits()
         ),
         is_cpu: false,
         target: target(adapter, device),
@@ -65,9 +76,8 @@ pub fn describe(adapter: &wgpu::Adapter, device: &wgpu::Device) -> Info {
 fn target(adapter: &wgpu::Adapter, device: &wgpu::Device) -> Target {
     let info = device.adapter_info();
     let limits = device.limits();
-    let has_subgroups = device
-        .features()
-        .contains(Features::SUBGROUP | Features::SUBGROUP_BARRIER);
+    let has = |features| device.features().contains(features);
+    let has_subgroups = has(Features::SUBGROUP | Features::SUBGROUP_BARRIER);
     Target {
         subgroup_sizes: if has_subgroups {
             (info.subgroup_min_size.max(1), info.subgroup_max_size.max(1))
@@ -75,6 +85,9 @@ fn target(adapter: &wgpu::Adapter, device: &wgpu::Device) -> Target {
             (1, 1)
         },
         fragment_size: fragment_size(adapter, device),
+        has_int64: has(Features::SHADER_INT64),
+        has_float64: has(Features::SHADER_INT64 | Features::SHADER_F64),
+        has_atomics64: has(Features::SHADER_INT64 | Features::SHADER_INT64_ATOMIC_ALL_OPS),
         buffer_bytes: largest_buffer(&limits),
         buffers: limits.max_storage_buffers_per_shader_stage,
         shared_bytes: limits.max_compute_workgroup_storage_size,

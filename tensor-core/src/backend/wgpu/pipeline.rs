@@ -111,12 +111,17 @@ impl Compiler {
                 .copied()
                 .chain(shader.can_fault.then_some(false)),
         );
-        let item_bytes = if dialect.scalar_tensors { 4 } else { 16 };
+        let item_bytes =
+            |binding: u32| match program.memories[..read_only.len()].get(binding as usize - 1) {
+                _ if !dialect.scalar_tensors => 16,
+                Some(tensor) if tensor.element.words() == 2 => 8,
+                _ => 4,
+            };
         let storage = storage.map(|(binding, read_only)| {
             (
                 binding,
                 wgpu::BufferBindingType::Storage { read_only },
-                item_bytes,
+                item_bytes(binding),
             )
         });
         let entries = words

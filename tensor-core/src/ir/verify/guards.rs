@@ -177,7 +177,7 @@ impl<'a> Guards<'a> {
 
     fn is_total(&self, value: Value) -> bool {
         let program = self.program;
-        let all = |value, test: &dyn Fn(u32) -> bool| {
+        let all = |value, test: &dyn Fn(u64) -> bool| {
             program
                 .constant_lanes(value)
                 .is_some_and(|lanes| lanes.iter().copied().all(test))
@@ -193,7 +193,7 @@ impl<'a> Guards<'a> {
                 } else {
                     right
                 };
-                all(most, &|count| count < 8 * ty.element().size() as u32)
+                all(most, &|count| count < ty.element().bits().into())
             }
             _ if !op.divides() || ty.is_float() => true,
             (_, Op::Select(ok, divisor, one)) => {
@@ -203,7 +203,7 @@ impl<'a> Guards<'a> {
                         || self.parts(ok).into_iter().any(is_not_zero))
             }
             (_, Op::Binary(BinaryOp::Max, _, least)) => {
-                all(least, &|least| least.cast_signed() > 0)
+                all(least, &|least| (1..1 << 31).contains(&least))
             }
             _ => all(right, &|divisor| divisor != 0),
         }

@@ -19,8 +19,8 @@ fn unary_takes(op: UnaryOp, ty: Type) -> bool {
     use UnaryOp::*;
     match op {
         Cast(to) => to != ElementType::Bool,
-        FastCast(to) => ty.is_float() && matches!(to, ElementType::I32 | ElementType::U32),
-        Bitcast(to) => is_word(ty) && to.size() == 4,
+        FastCast(to) => ty.is_float() && !to.is_float() && to.size() >= 4,
+        Bitcast(to) => to.size() >= 4 && to.size() == ty.element().size(),
         Narrow(to) => {
             ty.element() == ElementType::F32 && matches!(to, ElementType::F16 | ElementType::BF16)
         }
@@ -38,7 +38,7 @@ fn binary_takes(op: BinaryOp, ty: Type) -> bool {
         Add | Sub | Mul | Div | Rem | Lt | Le | Min | Max => ty.element() != ElementType::Bool,
         And | Or | Xor => !ty.is_float(),
         Shl | Shr | Pow => ty.is_integer(),
-        DivCeil => ty.widened().element() == ElementType::U32,
+        DivCeil => ty.element() == ty.element().unsigned(),
         FastEq | FastLt | FastLe => ty.is_float(),
     }
 }
@@ -49,6 +49,7 @@ pub fn is_well_typed(program: &Program, value: Value) -> bool {
     let scalar = Type::Scalar(ty.element());
     match program[value].op {
         Op::Const(_) | Op::Produced => true,
+        Op::LongConst(bits) => ty.is_long() && bits > u32::MAX.into(),
         Op::MulAdd(a, b, c) if ty.is_fragment() => {
             let roles = [FragmentRole::A, FragmentRole::B, FragmentRole::Accumulator];
             [of(a), of(b), of(c)] == roles.map(Type::Fragment) && ty == of(c)
@@ -154,7 +155,7 @@ pub fn statement(program: &Program, stmt: &Stmt) -> Outcome {
         } => {
             let ty = Type::Scalar(program[access.memory].element);
             is_place(&access.address, access.guard)
-                && is_word(ty)
+                && ty.element().size() >= 4
                 && [result, operand, expected].map(of) == [ty; 3]
         }
         Stmt::UniformLoad { result, memory, .. } => {
@@ -175,7 +176,10 @@ pub fn statement(program: &Program, stmt: &Stmt) -> Outcome {
             SubgroupOp::ShuffleXor => {
                 [result, value, lane].map(of) == [Type::U32; 3] && program.constant(lane).is_some()
             }
-            _ => of(value) == Type::register(of(value).element()) && of(result) == of(value),
+            _ => {
+                [Type::F32, Type::I32, Type::U32, Type::BOOL].contains(&of(value))
+                    && of(result) == of(value)
+            }
         },
         Stmt::FragmentLoad {
             result: value,

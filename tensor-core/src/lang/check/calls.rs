@@ -47,6 +47,8 @@ results! {
     BuiltIn for [T, F, W, V] Call<T, F, W, V> => T, F, W, V;
     BuiltIn for [T: Element] T => T, Typed<T>, No, No;
     BuiltIn for [] usize => u32, Typed<u32>, No, No;
+    BuiltIn for [] f64 => f64, Typed<f64>, No, No;
+    BuiltIn for [] (f64, f64) => Self, Method, No, No;
     BuiltIn for [T: Element] (T, T) => (T, T), Method, No, No;
     BuiltIn for ['a, T] std::slice::Iter<'a, T> => Self, Method, No, No;
     BuiltIn for ['a, T] std::slice::IterMut<'a, T> => Self, Method, No, No;

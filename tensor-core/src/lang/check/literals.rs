@@ -7,7 +7,7 @@
 use std::marker::PhantomData;
 
 use super::{Probe, unreached};
-use crate::element::{Element, Float, Int, bf16};
+use crate::element::{Element, F64, Float, Int, Integer};
 use crate::lang::Line;
 use crate::lang::hidden::Typed;
 
@@ -48,15 +48,25 @@ macro_rules! literal_kinds {
 
 literal_kinds! {
     FloatLiteral("expected `{Self}`, found a float literal", "write it without the decimal point; a type parameter needs the bound `Float`")
-        for: Float [bf16], FloatFallback(f32, f64 => f32);
+        for: Float [f64, F64], FloatFallback(f32, f64 => f32);
+    DoubleLiteral("this literal doesn't fit in `{Self}`", "only `f64` holds it; for infinity, write `f32::INFINITY`")
+        for [f64, F64], DoubleFallback(f32, f64 => f32);
     IntLiteral("expected `{Self}`, found an integer literal", "a float needs a decimal point, as in `2.0`")
-        for: Int [usize, u8, i8], IntFallback(i64, i32 => i32);
+        for: Integer [usize], IntFallback(i64, i32 => i32);
     ByteLiteral("this literal doesn't fit in `{Self}`", "a float needs a decimal point, as in `200.0`")
-        for: Int [usize, u8], ByteFallback(i64, i32 => i32);
-    WideLiteral("this literal doesn't fit in `{Self}`", "a float needs a decimal point, as in `1000.0`")
-        for: Int [usize], WideFallback(i64, i32 => i32);
-    HugeLiteral("this literal doesn't fit in `{Self}`", "only `u32` holds it; a float needs a decimal point")
-        for [u32, usize], HugeFallback(i64, i32 => u32);
+        for: Int [usize, u8, i16, u16, i64, u64], ByteFallback(i64, i32 => i32);
+    ShortLiteral("this literal doesn't fit in `{Self}`", "a float needs a decimal point, as in `1000.0`")
+        for: Int [usize, i16, u16, i64, u64], ShortFallback(i64, i32 => i32);
+    UnsignedShortLiteral("this literal doesn't fit in `{Self}`", "a float needs a decimal point, as in `50000.0`")
+        for: Int [usize, u16, i64, u64], UnsignedShortFallback(i64, i32 => i32);
+    WideLiteral("this literal doesn't fit in `{Self}`", "a float needs a decimal point, as in `100000.0`")
+        for: Int [usize, i64, u64], WideFallback(i64, i32 => i32);
+    HugeLiteral("this literal doesn't fit in `{Self}`", "only `u32`, `i64` and `u64` hold it; a float needs a decimal point")
+        for [u32, usize, i64, u64], HugeFallback(i64, i32 => u32);
+    LongLiteral("this literal doesn't fit in `{Self}`", "it needs 64 bits; a float needs a decimal point")
+        for [i64, u64], LongFallback(i64, i32 => i64);
+    UnsignedLongLiteral("this literal doesn't fit in `{Self}`", "only `u64` holds it; a float needs a decimal point")
+        for [u64], UnsignedLongFallback(i64, i32 => u64);
 }
 
 // These are outside the macro, which rustc would otherwise mention in each error.
@@ -77,6 +87,32 @@ pub fn wide<T: WideLiteral>(_: Probe<T::Finding>, _: impl WideFallback<T>) -> T 
 }
 
 pub fn huge<T: HugeLiteral>(_: Probe<T::Finding>, _: impl HugeFallback<T>) -> T {
+    unreached()
+}
+
+pub fn double<T: DoubleLiteral>(_: Probe<T::Finding>, _: impl DoubleFallback<T>) -> T {
+    unreached()
+}
+
+pub fn short<T: ShortLiteral>(_: Probe<T::Finding>, _: impl ShortFallback<T>) -> T {
+    unreached()
+}
+
+pub fn unsigned_short<T: UnsignedShortLiteral>(
+    _: Probe<T::Finding>,
+    _: impl UnsignedShortFallback<T>,
+) -> T {
+    unreached()
+}
+
+pub fn long<T: LongLiteral>(_: Probe<T::Finding>, _: impl LongFallback<T>) -> T {
+    unreached()
+}
+
+pub fn unsigned_long<T: UnsignedLongLiteral>(
+    _: Probe<T::Finding>,
+    _: impl UnsignedLongFallback<T>,
+) -> T {
     unreached()
 }
 

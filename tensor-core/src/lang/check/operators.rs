@@ -3,7 +3,7 @@
 use std::marker::PhantomData;
 
 use super::{Probe, unreached};
-use crate::element::{Element, Float, Int, Number, bf16};
+use crate::element::{Element, F64, Float, Int, Integer, Numeric};
 use crate::gate::{Check, Impossible, Never};
 use crate::lang::hidden::Typed;
 use crate::lang::{Line, Steps};
@@ -57,15 +57,15 @@ macro_rules! operands {
 }
 
 operands! {
-    Computes("kernels have no arithmetic on `{Self}`", "convert to f32, f16, i32 or u32 with `as`; a type parameter needs the bound `Float` or `Number`"):
-        Number, [usize], Line;
-    HasBits("kernels have no bit operators on `{Self}`", "expected i32, u32 or bool"): Int, [usize, bool], Line;
-    Shifts("kernels can't shift `{Self}`", "expected i32 or u32"): Int, [usize], Line;
-    Negates("`{Self}` can't be negated", "expected a float or an i32; to give an index a signed offset, write `i as i32 + offset`"): Float, [i32, i8, bf16], Line;
+    Computes("kernels have no arithmetic on `{Self}`", "convert to a number with `as`; a type parameter needs the bound `Float` or `Number`"):
+        Numeric, [usize, f64], Line;
+    HasBits("kernels have no bit operators on `{Self}`", "expected an integer or a bool"): Integer, [usize, bool], Line;
+    Shifts("kernels can't shift `{Self}`", "expected an integer"): Integer, [usize], Line;
+    Negates("`{Self}` can't be negated", "expected a float or a signed integer; to give an index a signed offset, write `i as i32 + offset`"): Float, [i32, i8, i16, i64, f64, F64], Line;
     Compares("kernels can't compare `{Self}` with an operator", "compare numbers; to choose lane by lane, write `select(a.lanes_gt(b), then, otherwise)`"):
-        Element, [usize];
-    Counts("a range can't count in `{Self}`", "expected i32 or u32"): Int, [usize];
-    CastsFrom("`as` can't convert `{Self}`", "`as` converts single numbers; a line has `.cast()`"): Element, [usize];
+        Element, [usize, f64];
+    Counts("a range can't count in `{Self}`", "expected an integer of up to 32 bits; convert the ends with `as`"): Int, [usize, u8, i8, u16, i16];
+    CastsFrom("`as` can't convert `{Self}`", "`as` converts single numbers; a line has `.cast()`"): Element, [usize, f64];
 }
 
 #[diagnostic::do_not_recommend]
@@ -151,14 +151,14 @@ impl<Left, Right, Mute> Operands<Left, Right, Mute> {
 /// What a value of type `T` can be shifted by.
 #[diagnostic::on_unimplemented(
     message = "`{T}` can't be shifted by `{Self}`",
-    label = "expected i32 or u32"
+    label = "expected an integer"
 )]
 pub trait ShiftCount<T> {}
 
 #[diagnostic::do_not_recommend]
-impl<T, Count: Int> ShiftCount<T> for Count {}
+impl<T, Count: Integer> ShiftCount<T> for Count {}
 #[diagnostic::do_not_recommend]
-impl<T, Count: Int, const L: usize> ShiftCount<Line<T, L>> for Line<Count, L> {}
+impl<T, Count: Integer, const L: usize> ShiftCount<Line<T, L>> for Line<Count, L> {}
 
 pub fn negate<T: Negates>(_: T) -> T {
     unreached()
@@ -170,7 +170,7 @@ pub fn not<T: HasBits>(_: T) -> T {
 
 #[diagnostic::on_unimplemented(
     message = "kernels can't convert to `{Self}`",
-    label = "expected f32, f16, bf16, i32, u32, i8 or u8"
+    label = "expected a float or an integer of up to 64 bits"
 )]
 pub trait CastsTo {
     type Finding;
@@ -179,6 +179,11 @@ pub trait CastsTo {
 #[diagnostic::do_not_recommend]
 impl<T: Element> CastsTo for T {
     type Finding = Typed<T>;
+}
+
+#[diagnostic::do_not_recommend]
+impl CastsTo for f64 {
+    type Finding = Typed<Self>;
 }
 
 pub fn cast<T: CastsTo>(_: Probe<T::Finding>, _: impl CastsFrom) -> T {

@@ -55,8 +55,8 @@ pub struct ExtentPlan {
 
 fn word_count(form: &Form) -> usize {
     match form {
-        Form::Scalar(_) => 1,
-        Form::Line(_, lanes) => *lanes,
+        Form::Scalar(element) => element.words(),
+        Form::Line(element, lanes) => lanes * element.words(),
         Form::Tuple(parts) => parts.iter().map(word_count).sum(),
         Form::Array(item, len) => len * word_count(item),
         Form::Struct(fields) => fields.iter().map(|field| word_count(&field.1)).sum(),

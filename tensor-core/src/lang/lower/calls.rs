@@ -37,6 +37,9 @@ impl Lowering {
         };
         // rustc has found that this is not the user's own, so its name gives its row.
         let operation = Operation::named(intrinsic.name.unwrap_or(name));
+        if let (Some(Operation::Exactly), [value]) = (operation, args) {
+            return self.exactly(value);
+        }
         // These work on the receiver where it is; the others take its value.
         let in_place = matches!(
             operation,

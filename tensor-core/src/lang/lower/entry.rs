@@ -47,6 +47,7 @@ pub fn lower(
         frame: Frame::new(Instance::new(body)),
         depth: 0,
         steps: 0,
+        is_exact: false,
         helpers: FxHashMap::default(),
         indexed: Vec::new(),
         dimensions: Vec::new(),

@@ -4,7 +4,7 @@ use super::{Flow, Lowering, Place, Val};
 use crate::element::ElementType;
 use crate::ir::{BinaryOp, Type, UnaryOp, Value};
 use crate::lang::hidden::Finding;
-use crate::lang::syntax::{Expr, Operator, ProbeId};
+use crate::lang::syntax::{Expr, FloatBits, Operator, ProbeId};
 use crate::lang::value::Form;
 
 /// The most items that `[item; n]` makes, counting those of inner arrays.
@@ -121,13 +121,16 @@ impl Lowering {
         )
     }
 
-    pub fn float_constant(&mut self, bits: u32, element: ElementType) -> Value {
-        let value = self.ir.constant(Type::F32, bits);
+    pub fn float_constant(&mut self, bits: FloatBits, element: ElementType) -> Value {
+        if element == ElementType::F64 {
+            return self.ir.of_bits(Type::F64, bits.double);
+        }
+        let value = self.ir.constant(Type::F32, bits.single);
         self.ir.cast(value, element)
     }
 
     pub fn int_constant(&mut self, value: i64, element: ElementType) -> Value {
-        self.ir.constant(Type::Scalar(element), value as u32)
+        self.ir.integer(Type::Scalar(element), value.into())
     }
 
     /// `&place`. A temporary gets variables, in case the borrow is mutable.

@@ -19,7 +19,7 @@ impl Lowering {
         }
     }
 
-    fn lane_id(&mut self) -> Value {
+    pub fn lane_id(&mut self) -> Value {
         match self.target.subgroup_sizes.1 {
             1 => self.ir.u32(0),
             below => self.ir.builtin(Builtin::LaneId { below }),
@@ -59,12 +59,10 @@ impl Lowering {
                 let any_objects = self.any(objects);
                 self.ir.not(any_objects)
             }
-            (WorkgroupBroadcast, &[value]) => {
-                let word = self.word_of(value);
-                let memory = self.mailbox(word);
-                let word = self.uniform_load(memory);
-                self.value_of(word, self.element(value))
-            }
+            (WorkgroupBroadcast, &[value]) => self.by_words(value, |this, word| {
+                let memory = this.mailbox(word);
+                this.uniform_load(memory)
+            }),
             (SubgroupBallot, &[vote]) => return Ok(self.ballot(vote)),
             (_, &[value, ..]) => {
                 // The hardware exchanges one register at a time.
@@ -89,6 +87,18 @@ impl Lowering {
         let site = self.site(SiteKind::Plain);
         self.ir.push(Stmt::Barrier { reach, site });
         Val::UNIT
+    }
+
+    /// Moves a number of any type, by giving each of its words to `send`.
+    fn by_words(&mut self, value: Value, mut send: impl FnMut(&mut Self, Value) -> Value) -> Value {
+        let element = self.element(value);
+        if self.ir.ty(value).is_long() {
+            let halves = self.ir.halves(value).map(|half| send(self, half));
+            return self.ir.of_halves(element, halves);
+        }
+        let word = self.word_of(value);
+        let word = send(self, word);
+        self.value_of(word, element)
     }
 
     fn word_of(&mut self, value: Value) -> Value {
@@ -159,7 +169,7 @@ impl Lowering {
         Val::Array(words.map(Val::Item).collect())
     }
 
-    fn exchange(&mut self, op: SubgroupOp, value: Value, lane: Value) -> Value {
+    pub fn exchange(&mut self, op: SubgroupOp, value: Value, lane: Value) -> Value {
         let ty = if matches!(op, SubgroupOp::Ballot(_)) {
             Type::U32
         } else {
@@ -171,6 +181,9 @@ impl Lowering {
             } else {
                 value
             };
+        }
+        if ty.is_long() {
+            return self.scan_by_shuffles(op, value);
         }
         let result = self.ir.fresh(ty);
         self.ir.push(Stmt::Subgroup {
@@ -193,11 +206,11 @@ impl Lowering {
             (SubgroupInclusiveSum, _) => SubgroupOp::InclusiveSum,
             (SubgroupExclusiveSum, _) => SubgroupOp::ExclusiveSum,
             (SubgroupMax, _) => {
-                wide = self.without_nan(wide, f32::NEG_INFINITY);
+                wide = self.without_nan(wide, f64::NEG_INFINITY);
                 SubgroupOp::Reduce(BinaryOp::Max)
             }
             (SubgroupMin, _) => {
-                wide = self.without_nan(wide, f32::INFINITY);
+                wide = self.without_nan(wide, f64::INFINITY);
                 SubgroupOp::Reduce(BinaryOp::Min)
             }
             (SubgroupShuffle, Some(lane)) => {
@@ -212,16 +225,16 @@ impl Lowering {
         Ok(self.ir.cast(result, self.element(value)))
     }
 
-    fn without_nan(&mut self, value: Value, instead: f32) -> Value {
+    fn without_nan(&mut self, value: Value, instead: f64) -> Value {
         if !self.ir.ty(value).is_float() {
             return value;
         }
         let is_nan = self.ir.unary(UnaryOp::IsNan, value);
-        let instead = self.ir.like(value, instead.to_bits());
+        let instead = self.ir.float(self.ir.ty(value), instead);
         self.ir.select(is_nan, instead, value)
     }
 
-    fn shuffle(&mut self, mut op: SubgroupOp, value: Value, lane: Value) -> Value {
+    pub fn shuffle(&mut self, mut op: SubgroupOp, value: Value, lane: Value) -> Value {
         let size = self.subgroup_size();
         let last = self.ir.with_constant(BinaryOp::Sub, size, 1);
         let mut lane = self.ir.and(lane, last);
@@ -231,8 +244,6 @@ impl Lowering {
             lane = self.ir.binary(BinaryOp::Xor, me, lane);
             op = SubgroupOp::Shuffle;
         }
-        let word = self.word_of(value);
-        let word = self.exchange(op, word, lane);
-        self.value_of(word, self.element(value))
+        self.by_words(value, |this, word| this.exchange(op, word, lane))
     }
 }

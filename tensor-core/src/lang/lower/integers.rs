@@ -1,4 +1,4 @@
-//! The methods that only integers have. A byte computes in a whole register, and is then narrowed.
+//! The methods that only integers have. A narrow one computes in a whole register, and is then narrowed.
 
 use super::{Flow, Lowering};
 use crate::element::ElementType;
@@ -9,21 +9,17 @@ impl Lowering {
     pub fn int_math(&mut self, method: Operation, args: &[Value]) -> Flow<Value> {
         use Operation::*;
         let element = self.element(args[0]);
-        let spare_bits = 32 - 8 * element.size() as u32;
-        let unsigned = if spare_bits == 0 {
-            ElementType::U32
-        } else {
-            ElementType::U8
-        };
+        let spare_bits = 32u32.saturating_sub(element.bits());
+        let unsigned = element.unsigned();
         let pattern = self.ir.cast(args[0], unsigned);
         let bits = self.ir.widen(pattern);
         let wide = Vec::from_iter(args.iter().map(|&value| self.ir.widen(value)));
         let x = wide[0];
-        let is_unsigned = self.element(x) == ElementType::U32;
+        let is_unsigned = element == unsigned;
         let value = match (method, &wide[1..]) {
-            (CountOnes, []) => return Ok(self.ir.unary(UnaryOp::CountOnes, bits)),
+            (CountOnes, []) => return Ok(self.count(UnaryOp::CountOnes, bits)),
             (LeadingZeros, []) => {
-                let zeros = self.ir.unary(UnaryOp::LeadingZeros, bits);
+                let zeros = self.count(UnaryOp::LeadingZeros, bits);
                 return Ok(self.ir.with_constant(BinaryOp::Sub, zeros, spare_bits));
             }
             (TrailingZeros | CountZeros, []) => {
@@ -31,10 +27,15 @@ impl Lowering {
                     .ir
                     .with_constant(BinaryOp::Or, bits, !(u32::MAX >> spare_bits));
                 if method == TrailingZeros {
-                    return Ok(self.ir.unary(UnaryOp::TrailingZeros, filled));
+                    return Ok(self.count(UnaryOp::TrailingZeros, filled));
                 }
                 let flipped = self.ir.not(filled);
-                return Ok(self.ir.unary(UnaryOp::CountOnes, flipped));
+                return Ok(self.count(UnaryOp::CountOnes, flipped));
+            }
+            (ReverseBits, []) if self.ir.ty(x).is_long() => {
+                let halves = self.ir.halves(x);
+                let [high, low] = halves.map(|half| self.ir.unary(UnaryOp::ReverseBits, half));
+                self.ir.of_halves(element, [low, high])
             }
             (ReverseBits, []) => {
                 let reversed = self.ir.unary(UnaryOp::ReverseBits, x);
@@ -42,7 +43,7 @@ impl Lowering {
             }
             (IsNan, []) => return Ok(self.ir.constant(UnaryOp::IsNan.result(self.ir.ty(x)), 0)),
             (IsPowerOfTwo, []) => {
-                let ones = self.ir.unary(UnaryOp::CountOnes, bits);
+                let ones = self.count(UnaryOp::CountOnes, bits);
                 return Ok(self.ir.with_constant(BinaryOp::Eq, ones, 1));
             }
             (IsMultipleOf, &[divisor]) => {
@@ -63,8 +64,8 @@ impl Lowering {
             }
             (NextPowerOfTwo, []) => self.next_power_of_two(bits),
             (Ilog2, []) => {
-                let zeros = self.ir.unary(UnaryOp::LeadingZeros, bits);
-                let top = self.ir.like(zeros, 31);
+                let zeros = self.count(UnaryOp::LeadingZeros, bits);
+                let top = self.ir.like(zeros, self.element(bits).bits() - 1);
                 return Ok(self.ir.binary(BinaryOp::Sub, top, zeros));
             }
             (RotateLeft | RotateRight, &[count]) => {
@@ -80,8 +81,7 @@ impl Lowering {
             }
             (SaturatingAdd | SaturatingSub, &[y]) if spare_bits > 0 => {
                 let exact = self.saturating(method == SaturatingAdd, x, y);
-                let limits = if is_unsigned { [0, 255] } else { [-128, 127] };
-                let [low, high] = limits.map(|limit: i32| self.ir.like(x, limit.cast_unsigned()));
+                let [low, high] = self.limits(x, element);
                 self.clamp(exact, low, high)
             }
             (SaturatingAdd | SaturatingSub, &[y]) => self.saturating(method == SaturatingAdd, x, y),
@@ -93,10 +93,12 @@ impl Lowering {
             }
             (RemEuclid, &[divisor]) if is_unsigned => self.operator(Operator::Rem, x, divisor),
             (DivEuclid, &[divisor]) if is_unsigned => self.operator(Operator::Div, x, divisor),
-            (RemEuclid, &[divisor]) => self.rem_euclid(x, divisor),
-            (DivEuclid, &[divisor]) => {
-                let quotient = self.operator(Operator::Div, x, divisor);
-                let remainder = self.operator(Operator::Rem, x, divisor);
+            // These stay narrow, so that the least value divided by -1 is a fault.
+            (RemEuclid, [_]) => self.rem_euclid(args[0], args[1]),
+            (DivEuclid, [_]) => {
+                let divisor = args[1];
+                let quotient = self.operator(Operator::Div, args[0], divisor);
+                let remainder = self.operator(Operator::Rem, args[0], divisor);
                 let is_negative = self.ir.with_constant(BinaryOp::Lt, remainder, 0);
                 let sign = self.int_signum(divisor);
                 let step = self.ir.or_zero(is_negative, sign);
@@ -108,8 +110,32 @@ impl Lowering {
     }
 
     pub fn int_signum(&mut self, x: Value) -> Value {
-        let [minus_one, one] = [u32::MAX, 1].map(|bits| self.ir.like(x, bits));
+        let [minus_one, one] = [-1, 1].map(|bound| self.ir.integer(self.ir.ty(x), bound));
         self.clamp(x, minus_one, one)
+    }
+
+    /// The least and greatest `element`, in the type of `x`.
+    fn limits(&mut self, x: Value, element: ElementType) -> [Value; 2] {
+        element
+            .limits()
+            .map(|limit| self.ir.integer(self.ir.ty(x), limit))
+    }
+
+    /// Counts the ones, or the zeros at one end, of an unsigned register.
+    fn count(&mut self, op: UnaryOp, bits: Value) -> Value {
+        if !self.ir.ty(bits).is_long() {
+            return self.ir.unary(op, bits);
+        }
+        let mut halves = self.ir.halves(bits);
+        if op == UnaryOp::LeadingZeros {
+            halves.reverse();
+        }
+        let [first, mut second] = halves.map(|half| self.ir.unary(op, half));
+        if op != UnaryOp::CountOnes {
+            let goes_on = self.ir.with_constant(BinaryOp::Eq, halves[0], 0);
+            second = self.ir.or_zero(goes_on, second);
+        }
+        self.ir.binary(BinaryOp::Add, first, second)
     }
 
     /// It never wraps, and range analysis can follow it.
@@ -121,8 +147,8 @@ impl Lowering {
     fn next_power_of_two(&mut self, x: Value) -> Value {
         let at_least_one = self.ir.with_constant(BinaryOp::Max, x, 1);
         let below = self.ir.with_constant(BinaryOp::Sub, at_least_one, 1);
-        let zeros = self.ir.unary(UnaryOp::LeadingZeros, below);
-        let all = self.ir.like(x, u32::MAX);
+        let zeros = self.count(UnaryOp::LeadingZeros, below);
+        let all = self.ir.integer(self.ir.ty(x), -1);
         let mask = self.operator(Operator::Shr, all, zeros);
         let is_one = self.ir.with_constant(BinaryOp::Eq, below, 0);
         let mask = self.ir.select(is_one, below, mask);
@@ -132,14 +158,13 @@ impl Lowering {
     fn saturating(&mut self, adds: bool, x: Value, y: Value) -> Value {
         use BinaryOp::{Add, Max, Min, Sub};
         // Limits the second operand to the room that the first one leaves.
-        let limited = if self.element(x) == ElementType::U32 {
+        let limited = if !self.element(x).is_signed() {
             let room = if adds { self.ir.not(x) } else { x };
             self.ir.binary(Min, y, room)
         } else {
-            let [lowest, highest] =
-                [i32::MIN, i32::MAX].map(|limit| self.ir.like(x, limit.cast_unsigned()));
-            let pivot = if adds { 0 } else { u32::MAX };
-            let [below, above] = [Min, Max].map(|op| self.ir.with_constant(op, x, pivot));
+            let [lowest, highest] = self.limits(x, self.element(x));
+            let pivot = self.ir.integer(self.ir.ty(x), if adds { 0 } else { -1 });
+            let [below, above] = [Min, Max].map(|op| self.ir.binary(op, x, pivot));
             let differences = if adds {
                 [(lowest, below), (highest, above)]
             } else {

@@ -2,10 +2,9 @@
 
 use super::{Flow, Lowering};
 use crate::element::ElementType;
-use crate::ir::{BinaryOp, Function, Op, Operation, UnaryOp, Value};
+use crate::ir::{BinaryOp, Function, Op, Operation, Type, UnaryOp, Value};
 use crate::lang::syntax::Operator;
-
-const SIGN: u32 = 1 << 31;
+use crate::lang::value::Form;
 
 fn operator(method: Operation) -> Option<Operator> {
     Some(match method {
@@ -78,29 +77,65 @@ impl Lowering {
         self.ir.cast(result, element)
     }
 
-    /// Computes in `f32`, and rounds once.
+    pub fn float_of_bits(&mut self, bits: Value, form: &Form) -> Flow<Value> {
+        match *form {
+            Form::Scalar(element @ (ElementType::F16 | ElementType::BF16)) => {
+                let word = self.ir.widen(bits);
+                Ok(self
+                    .ir
+                    .op(Op::Unpack(element, word, 0), Type::Scalar(element)))
+            }
+            Form::Scalar(element) if element.is_float() => {
+                Ok(self.ir.unary(UnaryOp::Bitcast(element), bits))
+            }
+            _ => self.on_host("from_bits"),
+        }
+    }
+
+    fn bits_of_float(&mut self, x: Value) -> Value {
+        let element = self.element(x);
+        if !self.ir.ty(x).is_narrow() {
+            return self.ir.unary(UnaryOp::Bitcast(element.unsigned()), x);
+        }
+        let word = self.ir.pack(element, &[x]);
+        self.ir.cast(word, element.unsigned())
+    }
+
+    /// Computes in the register's type, and rounds once.
     fn float_math(&mut self, method: Operation, args: &[Value]) -> Flow<Value> {
         use Operation::*;
         let wide = Vec::from_iter(args.iter().map(|&value| self.ir.widen(value)));
         let x = wide[0];
+        let ty = self.ir.ty(x);
+        let sign = 1 << (ty.element().bits() - 1);
+        let infinity = if ty.is_long() {
+            f64::INFINITY.to_bits()
+        } else {
+            f32::INFINITY.to_bits().into()
+        };
         let mut test_bits = |mask, op, expected| {
-            let bits = self.ir.unary(UnaryOp::Bitcast(ElementType::U32), x);
-            let masked = self.ir.with_constant(BinaryOp::And, bits, mask);
-            Ok(self.ir.with_constant(op, masked, expected))
+            let bits = self.bits_of_float(x);
+            let [mask, expected] = [mask, expected].map(|x| self.ir.of_bits(self.ir.ty(bits), x));
+            let masked = self.ir.and(bits, mask);
+            Ok(self.ir.binary(op, masked, expected))
         };
         let value = match (method, &wide[1..]) {
-            (IsFinite, []) => return test_bits(!SIGN, BinaryOp::Lt, f32::INFINITY.to_bits()),
-            (IsInfinite, []) => return test_bits(!SIGN, BinaryOp::Eq, f32::INFINITY.to_bits()),
-            (IsSignNegative, []) => return test_bits(SIGN, BinaryOp::Eq, SIGN),
-            (IsSignPositive, []) => return test_bits(SIGN, BinaryOp::Eq, 0),
+            (IsFinite, []) => return test_bits(sign - 1, BinaryOp::Lt, infinity),
+            (IsInfinite, []) => return test_bits(sign - 1, BinaryOp::Eq, infinity),
+            (IsSignNegative, []) => return test_bits(sign, BinaryOp::Eq, sign),
+            (IsSignPositive, []) => return test_bits(sign, BinaryOp::Eq, 0),
             (IsNan, []) => return Ok(self.ir.unary(UnaryOp::IsNan, x)),
-            (ToBits, []) => return Ok(self.ir.unary(UnaryOp::Bitcast(ElementType::U32), x)),
-            (ToDegrees, []) => self
-                .ir
-                .with_constant(BinaryOp::Mul, x, 1f32.to_degrees().to_bits()),
-            (ToRadians, []) => self
-                .ir
-                .with_constant(BinaryOp::Mul, x, 1f32.to_radians().to_bits()),
+            (ToBits, []) => return Ok(self.bits_of_float(args[0])),
+            (ToDegrees | ToRadians, []) => {
+                let factor = match (method, ty.is_long()) {
+                    (ToDegrees, true) => 1f64.to_degrees(),
+                    (ToDegrees, false) => 1f32.to_degrees().into(),
+                    (_, true) => 1f64.to_radians(),
+                    (_, false) => 1f32.to_radians().into(),
+                };
+                let factor = self.ir.float(ty, factor);
+                self.ir.binary(BinaryOp::Mul, x, factor)
+            }
             (MulAdd, &[factor, addend]) => self.ir.op(Op::MulAdd(x, factor, addend), self.ir.ty(x)),
             (Log, &[base]) => {
                 let [x, base] = [x, base].map(|value| self.ir.math(Function::Ln, value, None));
@@ -124,7 +159,7 @@ impl Lowering {
 
     fn powi(&mut self, x: Value, exponent: Value) -> Value {
         let Some(exponent) = self.ir.program.constant(exponent).map(u32::cast_signed) else {
-            let exponent = self.ir.cast(exponent, ElementType::F32);
+            let exponent = self.ir.cast(exponent, self.element(x));
             return self.ir.math(Function::Powf, x, Some(exponent));
         };
         let mut square = x;
@@ -139,7 +174,7 @@ impl Lowering {
             square = self.ir.binary(BinaryOp::Mul, square, square);
             rest /= 2;
         }
-        let one = self.ir.like(x, 1f32.to_bits());
+        let one = self.ir.float(self.ir.ty(x), 1.0);
         let product = product.unwrap_or(one);
         if exponent < 0 {
             self.ir.binary(BinaryOp::Div, one, product)
@@ -159,7 +194,13 @@ impl Lowering {
     /// Combines the lanes from first to last. Floats are rounded once.
     pub fn fold_lanes(&mut self, op: BinaryOp, line: Value, element: ElementType) -> Value {
         let wide = self.ir.widen(line);
-        let total = self.ir.reduce(op, wide);
+        let total = if self.is_exact {
+            let lanes = self.ir.split(wide);
+            let rest = lanes[1..].iter();
+            rest.fold(lanes[0], |total, &lane| self.arithmetic(op, total, lane))
+        } else {
+            self.ir.reduce(op, wide)
+        };
         self.ir.cast(total, element)
     }
 }

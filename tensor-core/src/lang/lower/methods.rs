@@ -1,8 +1,7 @@
 //! Built-in methods and associated functions, chosen by their row and by their receiver.
 
 use super::{Flow, Lowering, Place, Val};
-use crate::element::ElementType;
-use crate::ir::{BinaryOp, Function, Operation, UnaryOp, Value};
+use crate::ir::{AtomicOp, BinaryOp, Function, Operation, Value};
 use crate::lang::hidden::Intrinsic;
 use crate::lang::value::Form;
 
@@ -30,6 +29,11 @@ impl Lowering {
             ),
             (Store, [Val::Fragment(_, parts), memory, offset, stride]) => {
                 self.store_fragment(parts, memory, offset, stride)
+            }
+            (Store, [memory, index, value]) => {
+                let operands = std::slice::from_ref(value);
+                self.atomic(AtomicOp::Swap, memory, index, operands)
+                    .map(|_| Val::UNIT)
             }
             (AddProduct, [Val::Ref(sum), Val::Fragment(_, a), Val::Fragment(_, b)]) => {
                 self.add_product(sum, a, b)
@@ -65,9 +69,7 @@ impl Lowering {
             (Cast | FromF32 | ToF32 | From | CastSigned | CastUnsigned, [val]) => {
                 self.cast_to(val, &form)
             }
-            (FromBits, &[Val::Item(bits)]) if form == Form::Scalar(ElementType::F32) => Ok(
-                Val::Item(self.ir.unary(UnaryOp::Bitcast(ElementType::F32), bits)),
-            ),
+            (FromBits, &[Val::Item(bits)]) => self.float_of_bits(bits, &form).map(Val::Item),
             (SinCos, &[Val::Item(x)]) => Ok(Val::tuple_of([
                 self.function(Function::Sin, &[x])?,
                 self.function(Function::Cos, &[x])?,
@@ -94,7 +96,7 @@ impl Lowering {
         let (op, line) = match (method, args) {
             (Operation::Dot, &[a, b]) => {
                 let [a, b] = [a, b].map(|line| self.ir.widen(line));
-                (BinaryOp::Add, self.ir.binary(BinaryOp::Mul, a, b))
+                (BinaryOp::Add, self.arithmetic(BinaryOp::Mul, a, b))
             }
             (Operation::Sum, &[line]) => (BinaryOp::Add, line),
             (Operation::MaxLane, &[line]) => (BinaryOp::Max, line),

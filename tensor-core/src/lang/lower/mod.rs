@@ -9,6 +9,7 @@ mod calls;
 mod cell;
 mod control;
 mod entry;
+mod exact;
 mod expr;
 mod fragments;
 mod hardware;
@@ -21,6 +22,7 @@ mod parameters;
 mod pattern;
 mod place;
 mod print;
+mod scans;
 mod shared;
 mod tensors;
 mod val;
@@ -77,6 +79,8 @@ struct Lowering {
     /// How many helpers deep the current frame is.
     depth: u32,
     steps: usize,
+    /// Whether this lies inside `exactly(..)`.
+    is_exact: bool,
     /// By the address of the function that makes the body.
     helpers: FxHashMap<usize, Rc<Instance>>,
     /// The kernel's tensor and shape parameters.

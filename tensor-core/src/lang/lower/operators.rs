@@ -32,11 +32,11 @@ impl Lowering {
             BinaryOp::Shl | BinaryOp::Shr => {
                 let count = self.ir.cast(b, ElementType::U32);
                 self.ir
-                    .with_constant(BinaryOp::And, count, 8 * element.size() as u32 - 1)
+                    .with_constant(BinaryOp::And, count, element.bits() - 1)
             }
             _ => b,
         };
-        self.ir.binary(op, a, right)
+        self.arithmetic(op, a, right)
     }
 
     pub fn compare(&mut self, operator: Operator, a: Value, b: Value) -> Value {
@@ -67,11 +67,11 @@ impl Lowering {
     /// `divisor`, or 1 after reporting a division that Rust would panic on.
     pub fn checked_divisor(&mut self, dividend: Value, divisor: Value) -> Value {
         let mut invalid = self.ir.with_constant(BinaryOp::Eq, divisor, 0);
-        if self.element(divisor) == ElementType::I32 {
-            let lowest = self
-                .ir
-                .with_constant(BinaryOp::Eq, dividend, i32::MIN.cast_unsigned());
-            let minus_one = self.ir.with_constant(BinaryOp::Eq, divisor, u32::MAX);
+        let ty = self.ir.ty(divisor);
+        if ty.element().is_signed() {
+            let [least, minus_one] = [ty.element().limits()[0], -1].map(|x| self.ir.integer(ty, x));
+            let lowest = self.ir.binary(BinaryOp::Eq, dividend, least);
+            let minus_one = self.ir.binary(BinaryOp::Eq, divisor, minus_one);
             let overflows = self.ir.and(lowest, minus_one);
             invalid = self.ir.binary(BinaryOp::Or, invalid, overflows);
         }

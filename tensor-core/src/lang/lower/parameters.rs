@@ -79,8 +79,8 @@ impl Lowering {
         let tensor = match (argument, &param.kind) {
             (Argument::Scalar(form), _) => {
                 return self.assemble(form, &mut |this, element| {
-                    word += 1;
-                    this.scalar_word(word - 1, param.name, element)
+                    word += element.words();
+                    this.scalar_word(word - element.words(), param.name, element)
                 });
             }
             (Argument::Tensor(_, Form::Scalar(element), layout), ParamKind::Tensor(spec)) => {
@@ -163,6 +163,11 @@ impl Lowering {
     }
 
     fn scalar_word(&mut self, word: usize, name: &str, element: ElementType) -> Value {
+        if element.words() == 2 {
+            let halves =
+                [word, word + 1].map(|word| self.scalar_word(word, name, ElementType::U32));
+            return self.ir.of_halves(element, halves);
+        }
         if element != ElementType::Bool {
             return self.word(word, name.to_owned(), Type::Scalar(element), u32::MAX);
         }

@@ -183,9 +183,14 @@ impl Lowering {
         }
         let mut words = constant.words.iter().copied();
         let val = self.assemble(&constant.form, &mut |this, element| {
-            this.ir
-                .constant(Type::Scalar(element), words.next().unwrap_or(0))
+            let halves = (0..element.words()).zip(&mut words);
+            let bits = halves.map(|(half, word)| u64::from(word) << (32 * half));
+            this.ir.of_bits(Type::Scalar(element), bits.sum())
         });
+        // A line of 64-bit lanes is joined where it is used.
+        if val.contains(&|part| self.is_run_time(part)) {
+            return Ok(val);
+        }
         Ok(built.get_or_init(|| val).clone())
     }
 }

@@ -2,6 +2,7 @@
 
 use super::combine;
 use super::kernels::Binary;
+use crate::element::Numeric;
 use crate::error::{FaultingOp, OpCall, Result};
 use crate::ops::Holds;
 use crate::prelude::*;
@@ -54,19 +55,19 @@ binary_ops! {
     /// assert_eq!(ops::add(&x, &bias)?.to_vec()?, [11.0, 22.0, 13.0, 24.0]);
     /// # Ok::<(), tensor_core::Error>(())
     /// ```
-    add, Add<E: Number> -> E = |a, b| a + b; // For a number, use `add_scalar`.
+    add, Add<E: Numeric> -> E = |a, b| a + b; // For a number, use `add_scalar`.
     /// `a - b`. Integers wrap.
-    sub, Sub<E: Number> -> E = |a, b| a - b; // For a number, use `add_scalar`.
+    sub, Sub<E: Numeric> -> E = |a, b| a - b; // For a number, use `add_scalar`.
     /// `a * b`. Integers wrap.
-    mul, Mul<E: Number> -> E = |a, b| a * b; // For a number, use `mul_scalar`.
+    mul, Mul<E: Numeric> -> E = |a, b| a * b; // For a number, use `mul_scalar`.
     /// `a / b`. Integers round towards zero, and dividing one by zero is an error when the result is read.
     #[track_caller]
     @faults(REPLACE_DIVISORS)
-    div, Div<E: Number> -> E = |a, b| a / b; // For a number, use `div_scalar`.
+    div, Div<E: Numeric> -> E = |a, b| a / b; // For a number, use `div_scalar`.
     /// `a % b`, which has the sign of `a`, as `torch.fmod` does.
     #[track_caller]
     @faults(REPLACE_DIVISORS)
-    rem, Rem<E: Number> -> E = |a, b| a % b;
+    rem, Rem<E: Numeric> -> E = |a, b| a % b;
     /// `a` to the power `b`.
     pow, Pow<F: Float> -> F = |a, b| a.powf(b); // For a number, use `pow_scalar`.
     /// The larger of `a` and `b`, or NaN if either is.
@@ -78,13 +79,13 @@ binary_ops! {
     /// Where `a != b`.
     ne, NotEqual<E: Element> -> bool = |a, b| a != b;
     /// Where `a < b`.
-    lt, Less<E: Number> -> bool = |a, b| a < b;
+    lt, Less<E: Numeric> -> bool = |a, b| a < b;
     /// Where `a <= b`.
-    le, AtMost<E: Number> -> bool = |a, b| a <= b;
+    le, AtMost<E: Numeric> -> bool = |a, b| a <= b;
     /// Where `a > b`.
-    gt, Greater<E: Number> -> bool = |a, b| a > b;
+    gt, Greater<E: Numeric> -> bool = |a, b| a > b;
     /// Where `a >= b`.
-    ge, AtLeast<E: Number> -> bool = |a, b| a >= b;
+    ge, AtLeast<E: Numeric> -> bool = |a, b| a >= b;
 }
 
 /// Unlike `max`, it passes NaN on.

@@ -3,6 +3,7 @@
 use super::binary::{larger, smaller};
 use super::kernels::Unary;
 use super::map;
+use crate::element::Numeric;
 use crate::error::{FaultingOp, OpCall, Result};
 use crate::ops::activation;
 use crate::prelude::*;
@@ -53,7 +54,7 @@ macro_rules! unary_ops {
 
 unary_ops! {
     /// `x + addend`. Integers wrap.
-    add_scalar, AddScalar<E: Number> -> E = |x, addend| x + addend;
+    add_scalar, AddScalar<E: Numeric> -> E = |x, addend| x + addend;
     /// `x * factor`. Integers wrap.
     ///
     /// ```
@@ -63,11 +64,11 @@ unary_ops! {
     /// assert_eq!(ops::mul_scalar(&x, 0.5)?.to_vec()?, [0.5, -2.0]);
     /// # Ok::<(), tensor_core::Error>(())
     /// ```
-    mul_scalar, MulScalar<E: Number> -> E = |x, factor| x * factor;
+    mul_scalar, MulScalar<E: Numeric> -> E = |x, factor| x * factor;
     /// `x / divisor`; see [`div`](super::div).
     #[track_caller]
     @faults("pass another `divisor`, or cast `x` to floats")
-    div_scalar, DivScalar<E: Number> -> E = |x, divisor| x / divisor;
+    div_scalar, DivScalar<E: Numeric> -> E = |x, divisor| x / divisor;
     /// `x` to the power `exponent`.
     pow_scalar, PowScalar<F: Float> -> F = |x, exponent| x.powf(exponent);
     /// The nearest value in `low..=high`, or `high` if `low` is above it. NaN stays NaN.

@@ -34,12 +34,12 @@ fn along<X: AsView, A: AxisOf<X::Shape>, Out: Element>(
     result.reshape(shaped::<A::Without>(&extents.without(axis))?)
 }
 
-/// `f16` accumulates in `f32`, and the other types in themselves.
+/// Small floats accumulate in `f32`, and the other types in themselves.
 fn values<Op, E: Number>(divisor: f32, x: RowsOf<'_, E>) -> Result<Tensor<E, (usize, usize)>>
 where
     Op: Reduction<E> + Reduction<f32> + 'static,
 {
-    if const { matches!(E::TYPE, ElementType::F16) } {
+    if const { matches!(E::TYPE, ElementType::F16 | ElementType::BF16) } {
         plan::values::<Op, f32, E, E>(divisor, x)
     } else {
         plan::values::<Op, E, E, E>(divisor, x)
@@ -58,7 +58,7 @@ fn nonempty<'a, E>(op: &'static str, x: RowsOf<'a, E>) -> Result<RowsOf<'a, E>> 
     })
 }
 
-/// The sum along an axis, which the result lacks. `f16` accumulates in `f32`, and integers wrap.
+/// The sum along an axis, which the result lacks. `f16` and `bf16` accumulate in `f32`, and integers wrap.
 ///
 /// ```
 /// use tensor_core::prelude::*;

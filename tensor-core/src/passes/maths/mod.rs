@@ -9,7 +9,7 @@ mod division;
 mod exponential;
 mod hyperbolic;
 mod integers;
-mod notation;
+pub(super) mod notation;
 mod roots;
 mod rounding;
 mod signs;
@@ -17,6 +17,7 @@ mod special;
 #[cfg(test)]
 mod tests;
 
+use super::long::double;
 use crate::element::ElementType;
 use crate::ir::{BinaryOp, Function, Program, Type, UnaryOp, Value};
 use notation::Define;
@@ -68,6 +69,8 @@ pub fn definition(operation: Defined) -> Option<Routine> {
         Binary(Le, Type::F32) => signs::le.define("le"),
         Binary(Min, Type::F32) => signs::min.define("min"),
         Binary(Max, Type::F32) => signs::max.define("max"),
+        Binary(Min, Type::F64) => double::min.define("min_f64"),
+        Binary(Max, Type::F64) => double::max.define("max_f64"),
         Binary(Rem, Type::I32) => integers::signed_remainder.define("rem_i32"),
         Binary(DivCeil, _) => integers::div_ceil.define("div_ceil"),
         Binary(Pow, Type::I32) => integers::signed_pow.define("pow_i32"),

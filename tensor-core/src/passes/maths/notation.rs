@@ -5,7 +5,7 @@ use std::marker::PhantomData;
 use std::ops;
 
 use super::Routine;
-use crate::element::{Element, ElementType};
+use crate::element::{Element, ElementType, F64};
 use crate::error::Location;
 use crate::ir::{
     BinaryOp, Builder, Count, Function, Op, Param, Program, SiteKind, Stmt, Type, UnaryOp, Value,
@@ -28,6 +28,9 @@ pub struct Term<T>(Value, PhantomData<T>);
 pub type F32 = Term<f32>;
 pub type I32 = Term<i32>;
 pub type U32 = Term<u32>;
+pub type I64 = Term<i64>;
+pub type U64 = Term<u64>;
+pub type Double = Term<F64>;
 pub type Bool = Term<bool>;
 
 fn term<T: Element>(op: Op) -> Term<T> {
@@ -36,7 +39,37 @@ fn term<T: Element>(op: Op) -> Term<T> {
 
 impl<T: Element> From<T> for Term<T> {
     fn from(constant: T) -> Self {
-        term(Op::Const(constant.to_register()))
+        term(Op::constant(constant.to_register()))
+    }
+}
+
+impl From<f64> for Double {
+    fn from(constant: f64) -> Self {
+        F64(constant).into()
+    }
+}
+
+/// Appends the operations that `build` writes to `ir`, instead of to a routine.
+pub fn inline<R>(ir: &mut Builder, build: impl FnOnce() -> R) -> R {
+    emit(|routine| std::mem::swap(routine, ir));
+    let result = build();
+    emit(|routine| std::mem::swap(routine, ir));
+    result
+}
+
+impl<T> Term<T> {
+    /// A value of type `T`, in the program that is being appended to.
+    pub fn of(value: Value) -> Self {
+        Self(value, PhantomData)
+    }
+
+    pub fn value(self) -> Value {
+        self.0
+    }
+
+    /// Its bits, if it is a constant that fits a word.
+    pub fn known(self) -> Option<u32> {
+        emit(|ir| ir.program.constant(self.0))
     }
 }
 
@@ -174,9 +207,13 @@ impl<T: Element> Term<T> {
         self.unary(UnaryOp::Abs)
     }
 
+    pub fn bitcast<R: Element>(self) -> Term<R> {
+        self.unary(UnaryOp::Bitcast(R::TYPE))
+    }
+
     /// As `as`, but a float must be in the range of an integer that it becomes.
     pub fn cast<R: Element>(self) -> Term<R> {
-        let is_unchecked = T::TYPE == ElementType::F32;
+        let is_unchecked = T::TYPE.is_float() && !R::TYPE.is_float();
         self.unary(if is_unchecked {
             UnaryOp::FastCast(R::TYPE)
         } else {
@@ -244,6 +281,34 @@ macro_rules! functions {
     };
 }
 tensor_core_macros::with_functions!(functions, host);
+
+impl U64 {
+    pub fn low(self) -> U32 {
+        self.cast()
+    }
+
+    pub fn high(self) -> U32 {
+        (self >> 32).cast()
+    }
+
+    pub fn of_halves(low: U32, high: U32) -> Self {
+        (high.cast::<u64>() << 32) | low.cast::<u64>()
+    }
+
+    pub fn leading_zeros(self) -> U32 {
+        let of_low = self.low().leading_zeros() + 32;
+        self.high()
+            .eq(0)
+            .select(of_low, self.high().leading_zeros())
+    }
+}
+
+impl Double {
+    /// One of the functions that every target with `f64` has.
+    pub fn native(self, function: Function) -> Self {
+        term(Op::Math(function, self.0, None))
+    }
+}
 
 impl Bool {
     pub fn select<T: Element>(self, then: Term<T>, otherwise: impl Into<Term<T>>) -> Term<T> {

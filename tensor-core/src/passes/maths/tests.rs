@@ -27,8 +27,8 @@ impl Machine<'_> {
             match *stmt {
                 Stmt::Let(value) => {
                     let info = &program[value];
-                    let known = |operand| Some(Parts::from_iter([self.read(operand)]));
-                    let bits = eval::lanes(program, info.op, info.ty, known).unwrap()[0];
+                    let known = |operand| Some(Parts::from_iter([self.read(operand).into()]));
+                    let bits = eval::lanes(program, info.op, info.ty, known).unwrap()[0] as u32;
                     let is_off =
                         matches!(info.op, Op::Math(Function::FastRecip | Function::Rsqrt, ..));
                     self.values[value.index()] =

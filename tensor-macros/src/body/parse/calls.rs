@@ -105,7 +105,8 @@ impl Parser<'_> {
         let is_number = count == 1 && self.header.generic(owner) == Some(GenericKind::Number);
         match text.as_str() {
             "Self" => Qualifier::OwnType,
-            "f32" | "f16" | "bf16" | "i32" | "u32" | "usize" | "Ord" => Qualifier::Plain,
+            "Ord" => Qualifier::Plain,
+            _ if text == "usize" || names::is_suffix(&text) => Qualifier::Plain,
             // A user's own type may have one of our names, but hardly our generics too.
             "Line" if arguments == 2 => Qualifier::Plain,
             "Fragment" if arguments == 1 => Qualifier::Plain,

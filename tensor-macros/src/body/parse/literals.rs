@@ -5,7 +5,7 @@ use syn::{Ident, Lit};
 
 use super::{refuse, types};
 use crate::body::names;
-use crate::body::tree::{Kind, Literal, Number};
+use crate::body::tree::{FloatBits, Kind, Literal, Number};
 
 /// A literal, with the span of the minus sign before it, if there is one.
 pub fn literal(written: &Lit, minus: Option<Span>) -> syn::Result<Kind> {
@@ -56,20 +56,23 @@ pub fn number(literal: &Lit, negative: bool) -> syn::Result<(Number, Option<Iden
         )));
     }
     let number = if is_float {
-        let value = digits.parse::<f32>().ok().filter(|value| value.is_finite());
-        let value = value.ok_or_else(|| {
-            fail("this literal doesn't fit in `f32`; for infinity, write `f32::INFINITY`")
+        let signed = format!("{}{digits}", if negative { "-" } else { "" });
+        let double = signed.parse::<f64>().ok().filter(|value| value.is_finite());
+        let (double, single) = double.zip(signed.parse::<f32>().ok()).ok_or_else(|| {
+            fail("this literal doesn't fit in any float; for infinity, write `f32::INFINITY`")
         })?;
-        Number::Float(if negative { -value } else { value }.to_bits())
+        Number::Float(FloatBits {
+            single: single.to_bits(),
+            double: double.to_bits(),
+        })
     } else {
         let value = digits
-            .parse::<i64>()
+            .parse::<i128>()
             .ok()
             .map(|value| if negative { -value } else { value });
-        let value =
-            value.filter(|value| (i64::from(i32::MIN)..=i64::from(u32::MAX)).contains(value));
+        let value = value.filter(|value| (i64::MIN.into()..=u64::MAX.into()).contains(value));
         Number::Int(value.ok_or_else(|| {
-            fail("this literal doesn't fit in 32 bits, the widest that kernels have")
+            fail("this literal doesn't fit in 64 bits, the widest that kernels have")
         })?)
     };
     Ok((number, suffix))

@@ -40,7 +40,7 @@ pub fn check_name(name: &Ident) -> syn::Result<()> {
             )
         }
         text if names::is_missing_number(&text) => {
-            format!("kernels have no `{name}`; compute in f32, f16, i32 or u32")
+            format!("kernels have no `{name}`; use a float, or an integer of up to 64 bits")
         }
         text if text == "Option" || text == "Result" => {
             format!("kernels don't support `{name}`; use a `bool` beside the value")

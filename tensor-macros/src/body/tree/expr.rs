@@ -92,9 +92,22 @@ pub struct Literal {
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Number {
-    Int(i64),
-    /// The bits of an `f32`.
-    Float(u32),
+    Int(i128),
+    Float(FloatBits),
+}
+
+/// A literal, rounded to each type by itself.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct FloatBits {
+    pub single: u32,
+    pub double: u64,
+}
+
+impl quote::ToTokens for FloatBits {
+    fn to_tokens(&self, tokens: &mut proc_macro2::TokenStream) {
+        let Self { single, double } = self;
+        tokens.extend(quote::quote!(__s::FloatBits { single: #single, double: #double }));
+    }
 }
 
 /// The length of an array.

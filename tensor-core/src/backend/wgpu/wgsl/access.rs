@@ -110,16 +110,23 @@ impl Writer<'_> {
 
     fn register_text(&self, memory: Memory, stored: String) -> String {
         match self.layouts[memory.index()] {
-            layout if layout.is_float_bits() => format!("bitcast<f32>({stored})"),
+            layout if layout.is_float_bits() => format!("bitcast<{}>({stored})", layout.element),
             layout if layout.is_f16() => format!("f32({stored})"),
             _ => stored,
         }
     }
 
     fn stored_text(&self, memory: Memory, value: Value) -> String {
-        match (self.layouts[memory.index()], self.program.constant(value)) {
-            (layout, Some(bits)) if layout.is_float_bits() => format!("{bits}u"),
-            (layout, _) if layout.is_float_bits() => format!("bitcast<u32>({})", self.text(value)),
+        match (
+            self.layouts[memory.index()],
+            self.program.constant_lanes(value),
+        ) {
+            (layout, Some(bits)) if layout.is_float_bits() => {
+                self.literal(Type::Scalar(layout.element.unsigned()), bits[0])
+            }
+            (layout, _) if layout.is_float_bits() => {
+                format!("bitcast<{}>({})", layout.value_type(), self.text(value))
+            }
             (layout, _) if layout.is_f16() => match self.program[value].op {
                 // A copy keeps its bits, and takes no trip through f32.
                 Op::Unpack(ElementType::F16, word, place) if self.inline[value.index()] => {
@@ -194,10 +201,16 @@ impl Writer<'_> {
                 );
             }
             AtomicOp::Update(op) if is_float => {
-                let operands = [format!("bitcast<f32>({name})"), this.text(operand)];
-                let updated = this.apply(Defined::Binary(op, Type::F32), &operands);
+                let operands = [this.register_text(memory, name.clone()), this.text(operand)];
+                let updated = this.apply(Defined::Binary(op, this.program[operand].ty), &operands);
                 this.line(format!("{name} = atomicLoad(&{item});"));
-                this.retry(&item, &name, &name, &format!("bitcast<u32>({updated})"), "");
+                this.retry(
+                    &item,
+                    &name,
+                    &name,
+                    &format!("bitcast<{ty}>({updated})"),
+                    "",
+                );
             }
             AtomicOp::Update(op) => this.line(format!(
                 "{name} = atomic{}(&{item}, {new});",

@@ -21,12 +21,18 @@ tensor_core_macros::with_functions!(functions, wgsl);
 fn unary_spelling(op: UnaryOp, ty: Type) -> Option<&'static str> {
     use UnaryOp::*;
     Some(match (op, ty) {
-        (Cast(_), Type::F32) | (Narrow(_) | IsNan, _) => return None,
+        (Cast(ElementType::I32 | ElementType::U32), Type::F32) | (Narrow(_) | IsNan, _) => {
+            return None;
+        }
         (Cast(to) | FastCast(to), _) => to.name(),
         (Bitcast(ElementType::F32), _) => "bitcast<f32>",
         (Bitcast(ElementType::I32), _) => "bitcast<i32>",
+        (Bitcast(ElementType::F64), _) => "bitcast<f64>",
+        (Bitcast(ElementType::I64), _) => "bitcast<i64>",
+        (Bitcast(ElementType::U64), _) => "bitcast<u64>",
         (Bitcast(_), _) => "bitcast<u32>",
         (Neg, Type::U32) => "0u - ",
+        (Neg, Type::U64) => "0lu - ",
         (Neg, _) => "-",
         (Not, Type::BOOL) => "!",
         (Not, _) => "~",
@@ -42,6 +48,7 @@ fn binary_spelling(op: BinaryOp, ty: Type) -> Option<&'static str> {
     use BinaryOp::*;
     Some(match (op, ty) {
         (Div | Rem | Eq | Lt | Le | Min | Max, Type::F32)
+        | (Min | Max, Type::F64)
         | (Rem, Type::I32)
         | (DivCeil | Pow, _) => return None,
         (Min, _) => "min",
@@ -106,14 +113,30 @@ impl Writer<'_> {
     pub(super) fn text(&self, value: Value) -> String {
         let info = &self.program[value];
         match info.op {
-            Op::Const(bits) => self.literal(info.ty, bits),
+            Op::Const(bits) => self.literal(info.ty, bits.into()),
+            Op::LongConst(bits) => self.literal(info.ty, bits),
             Op::Param(word) => self.params[word as usize].clone(),
             Op::Builtin(builtin) => builtin_name(builtin).into(),
             _ => self.texts[&value].clone(),
         }
     }
 
-    fn literal(&self, ty: Type, bits: u32) -> String {
+    pub(super) fn literal(&self, ty: Type, bits: u64) -> String {
+        match (ty, f64::from_bits(bits)) {
+            (Type::F64, value) if value.is_normal() || bits == 0 => format!("{value:?}lf"),
+            (Type::F64, _) => {
+                let zero = self.routines.opaque("0u");
+                format!("bitcast<f64>(u64({zero}) | {bits:#x}lu)")
+            }
+            (Type::I64, _) if bits == 1 << 63 => format!("({}li - 1li)", -i64::MAX),
+            (Type::I64, _) => format!("{}li", bits.cast_signed()),
+            (Type::U64, _) if bits >= 1 << 20 => format!("{bits:#x}lu"),
+            (Type::U64, _) => format!("{bits}lu"),
+            _ => self.word_literal(ty, bits as u32),
+        }
+    }
+
+    fn word_literal(&self, ty: Type, bits: u32) -> String {
         match (ty, f32::from_bits(bits)) {
             (Type::F32, value) if value.is_normal() || bits == 0 => format!("{value:?}f"),
             // WGSL has no literal for these.
@@ -147,6 +170,7 @@ impl Writer<'_> {
         match op {
             Op::Unary(op, a) => self.apply(Defined::Unary(op, program[a].ty), &operands),
             Op::Binary(op, a, _) => self.apply(Defined::Binary(op, program[a].ty), &operands),
+            Op::Math(Function::Sqrt, a, _) if program[a].ty == Type::F64 => call("sqrt", &operands),
             Op::Math(function, ..) => self.apply(Defined::Function(function), &operands),
             Op::Select(..) => {
                 operands.reverse();
@@ -160,12 +184,13 @@ impl Writer<'_> {
             Op::Pack(ElementType::BF16, _) => {
                 self.apply(Defined::Pack(ElementType::BF16), &operands)
             }
-            Op::Pack(..) => {
-                let bytes = (0..)
-                    .step_by(8)
+            Op::Pack(element, _) => {
+                let mask = (1 << element.bits()) - 1;
+                let parts = (0..)
+                    .step_by(element.bits() as usize)
                     .zip(&operands)
-                    .map(|(shift, byte)| format!("((u32({byte}) & 255u) << {shift}u)"));
-                Vec::from_iter(bytes).join(" | ")
+                    .map(|(shift, part)| format!("((u32({part}) & {mask}u) << {shift}u)"));
+                Vec::from_iter(parts).join(" | ")
             }
             Op::Unpack(element, _, place) => unpack(element, &operands[0], place),
             _ => self.text(value),
@@ -174,13 +199,16 @@ impl Writer<'_> {
 }
 
 fn unpack(element: ElementType, word: &str, place: u32) -> String {
-    match (element, place * 8) {
+    let bits = element.bits();
+    match (element, place * bits) {
         (ElementType::F16, _) => format!("unpack2x16float({word})[{place}]"),
         (ElementType::BF16, 0) => format!("bitcast<f32>({} << 16u)", bracketed(word)),
         (ElementType::BF16, _) => format!("bitcast<f32>({} & 0xffff0000u)", bracketed(word)),
-        (ElementType::I8, shift) => format!("extractBits(bitcast<i32>({word}), {shift}u, 8u)"),
+        (ElementType::I8 | ElementType::I16, shift) => {
+            format!("extractBits(bitcast<i32>({word}), {shift}u, {bits}u)")
+        }
         (ElementType::Bool, shift) => format!("extractBits({word}, {shift}u, 8u) != 0u"),
-        (_, shift) => format!("extractBits({word}, {shift}u, 8u)"),
+        (_, shift) => format!("extractBits({word}, {shift}u, {bits}u)"),
     }
 }
 

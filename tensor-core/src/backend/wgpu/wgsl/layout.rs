@@ -22,7 +22,9 @@ pub fn choose(program: &Program, dialect: Dialect) -> Vec<Layout> {
             is_atomic: false,
         })
         .collect();
-    let mut narrowest_store = vec![4; layouts.len()];
+    // Buffers are padded to 16 bytes, so no vector is longer.
+    let widest = |layout: &Layout| 4 / layout.element.words();
+    let mut narrowest_store = Vec::from_iter(layouts.iter().map(widest));
     walk(&program.body, &mut |stmt| match stmt {
         Stmt::Load {
             access,
@@ -61,7 +63,7 @@ impl Layout {
 
     /// WGSL has no atomic floats, so they are kept as their bits.
     pub fn is_float_bits(&self) -> bool {
-        self.is_atomic && self.element == ElementType::F32
+        self.is_atomic && self.element.is_float()
     }
 
     pub fn unit_bytes(&self) -> u64 {
@@ -79,7 +81,7 @@ impl Layout {
     /// What reading an item gives.
     pub fn value_type(&self) -> String {
         match self.width {
-            _ if self.is_float_bits() => "u32".into(),
+            _ if self.is_float_bits() => self.element.unsigned().to_string(),
             1 => self.element.to_string(),
             width => format!("vec{width}<{}>", self.element),
         }

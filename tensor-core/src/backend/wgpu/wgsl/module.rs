@@ -4,6 +4,7 @@ use super::layout::Layout;
 use super::{Shader, Writer};
 use crate::ir::{Builtin, Op, Space, Stmt, walk};
 use crate::passes::lifetimes::lifetimes;
+use crate::passes::uses_f64;
 
 const FAULTS: &str = "
 // This invocation's first fault: the site plus one, the index and the bound.
@@ -99,6 +100,9 @@ impl Writer<'_> {
         )];
         if has_fragments || self.layouts.iter().any(Layout::is_f16) {
             lines.push("enable f16;".into());
+        }
+        if uses_f64(program) {
+            lines.push("enable wgpu_f64;".into());
         }
         if has_fragments {
             lines.push("enable wgpu_cooperative_matrix;".into());

@@ -16,7 +16,7 @@ pub fn to_words(mut program: Program, dialect: Dialect) -> Program {
     if program
         .memories
         .iter()
-        .all(|memory| memory.element.size() == 4)
+        .all(|memory| memory.element.size() >= 4)
     {
         return program;
     }

@@ -3,9 +3,8 @@
 use syn::Type;
 
 use super::Facts;
-use crate::body::names;
 use crate::body::tree::{Call, Expr, Family, Kind, Operator, TensorFacts};
-use crate::support::{name_of, type_ident, type_parts};
+use crate::support::{type_ident, type_parts};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Evident {
@@ -14,8 +13,6 @@ pub enum Evident {
     /// Made of those, and of variables that hold them.
     Inferred,
     Line,
-    /// A number of a type that is only for storage.
-    Stored,
     /// A `Shared` of numbers that have atomics.
     Counters,
 }
@@ -24,7 +21,7 @@ impl Evident {
     pub fn of_type(ty: &Type) -> Option<Self> {
         match type_parts(ty)? {
             (name, arguments) if name == "Line" && arguments.len() == 2 => Some(Self::Line),
-            (name, _) => names::is_stored(&name_of(name)).then_some(Self::Stored),
+            _ => None,
         }
     }
 
@@ -80,7 +77,9 @@ impl Facts<'_> {
     fn evident_result(&self, call: &Call) -> Option<Evident> {
         let Some(receiver) = call.receiver() else {
             let item = type_ident(call.shared()?.item.as_ref()?)?;
-            let has_atomics = ["f32", "i32", "u32"].iter().any(|name| item == name);
+            let has_atomics = ["f32", "i32", "u32", "i64", "u64"]
+                .iter()
+                .any(|name| item == name);
             return has_atomics.then_some(Evident::Counters);
         };
         match (call.text.as_str(), self.tensor(receiver)) {

@@ -8,41 +8,6 @@ use super::parenthesised;
 use crate::body::tree::{Call, Site};
 use crate::support::Core;
 
-/// `call`, with an error to fall back on if a storage type lacks the method. rustc's own would
-/// suggest importing `num_traits`. Lookup tries `&mut self` last, so any real method wins.
-pub fn unless_stored(
-    core: &TokenStream,
-    name: &Ident,
-    arity: usize,
-    call: TokenStream,
-) -> TokenStream {
-    let message = format!("`{{Self}}` is only for storage, and has no `{name}`");
-    let label = format!(
-        "convert it first, as in `(x as f32).{name}({})`",
-        if arity > 0 { ".." } else { "" }
-    );
-    let params = vec![quote!(impl Sized); arity];
-    quote_spanned! {name.span()=>
-        ({
-            #[diagnostic::on_unimplemented(message = #message, label = #label)]
-            #[allow(dead_code)]
-            trait HasMaths<'a> {}
-            #[diagnostic::do_not_recommend]
-            impl HasMaths<'_> for #core::Never {}
-            #[allow(dead_code)]
-            trait Storage {
-                fn #name<T>(&mut self, #(_: #params),*) -> #core::Call<T> where for<'a> Self: HasMaths<'a> {
-                    #core::unreached()
-                }
-            }
-            impl Storage for #core::bf16 {}
-            impl Storage for i8 {}
-            impl Storage for u8 {}
-            #call
-        })
-    }
-}
-
 /// A callee that is the user's function of a well-known name if there is one, and otherwise an error
 /// with `label`. rustc's own would suggest `std::cmp::max`, or a look-alike.
 ///

@@ -75,9 +75,6 @@ impl Rewriter<'_> {
                 let arguments = parenthesised(call.parens, receiver);
                 quote_spanned!(name.span()=> #core::InKernel::#name #turbofish #arguments)
             }
-            Some(Evident::Stored) if is_from_std(call) && call.text != "to_f32" => {
-                advice::unless_stored(&core, name, call.listed().len(), plain)
-            }
             _ if is_extension(call) => {
                 quote_spanned! {name.span()=>
                     ({

@@ -211,11 +211,18 @@ impl Rewriter<'_> {
     fn literal(&mut self, expr: &Expr, literal: &Literal) -> TokenStream {
         let span = literal.span;
         let (kind, dummy) = match literal.value {
+            Number::Float(bits) if f32::from_bits(bits.single).is_infinite() => {
+                ("double", quote!(0.0))
+            }
             Number::Float(_) => ("float", quote!(0.0)),
             Number::Int(-128..=127) => ("int", quote!(0)),
             Number::Int(128..=255) => ("byte", quote!(0)),
-            Number::Int(0x8000_0000..) => ("huge", quote!(0)),
-            Number::Int(_) => ("wide", quote!(0)),
+            Number::Int(-0x8000..=0x7fff) => ("short", quote!(0)),
+            Number::Int(0x8000..=0xffff) => ("unsigned_short", quote!(0)),
+            Number::Int(-0x8000_0000..=0x7fff_ffff) => ("wide", quote!(0)),
+            Number::Int(0x8000_0000..=0xffff_ffff) => ("huge", quote!(0)),
+            Number::Int(0x8000_0000_0000_0000..) => ("unsigned_long", quote!(0)),
+            Number::Int(_) => ("long", quote!(0)),
         };
         let core = self.core.at(span);
         let kind = Ident::new(kind, span);

@@ -111,7 +111,10 @@ impl Writer<'_> {
             Kind::Paren(_, inner) | Kind::Known(_, inner) => self.expr(inner),
             Kind::Bool(truth) => quote!(__s::Expr::Bool(#truth)),
             Kind::Literal(literal) => match literal.value {
-                Number::Int(value) => quote!(__s::Expr::Int(#value, #probe)),
+                Number::Int(value) => {
+                    let value = value as i64;
+                    quote!(__s::Expr::Int(#value, #probe))
+                }
                 Number::Float(bits) => quote!(__s::Expr::Float(#bits, #probe)),
             },
             Kind::Constant(written) => {

@@ -57,7 +57,10 @@ impl Writer<'_> {
 
     fn bound(&mut self, bound: &Bound) -> TokenStream {
         match bound {
-            Bound::Literal(Number::Int(value)) => quote!(__s::Bound::Int(#value)),
+            Bound::Literal(Number::Int(value)) => {
+                let value = *value as i64;
+                quote!(__s::Bound::Int(#value))
+            }
             Bound::Literal(Number::Float(bits)) => quote!(__s::Bound::Float(#bits)),
             Bound::Constant(written) => {
                 let number = self.constant(written);

@@ -3,6 +3,8 @@
 //! Constant folding and the CPU device share these. Each works on a row of registers, so that the
 //! dispatch is paid once for a whole line or a whole workgroup.
 
+pub mod long;
+
 use half::{bf16, f16};
 
 use super::{BinaryOp, Op, Parts, Program, Type, UnaryOp, Value};
@@ -106,10 +108,12 @@ fn narrowed(element: ElementType, bits: u32) -> u32 {
 }
 
 /// The nearest `bf16`, as an `f32`. Converting to `f32` first would round twice.
-fn nearest_bf16(integer: i64) -> f32 {
-    let spare = (64 - integer.unsigned_abs().leading_zeros()).saturating_sub(bf16::MANTISSA_DIGITS);
-    let unit = f64::from(1 << spare);
-    ((integer as f64 / unit).round_ties_even() * unit) as f32
+fn nearest_bf16(integer: i128) -> f32 {
+    let size = integer.unsigned_abs();
+    let spare = (u128::BITS - size.leading_zeros()).saturating_sub(f32::MANTISSA_DIGITS);
+    let is_inexact = size.trailing_zeros() < spare;
+    let odd = ((size >> spare) | u128::from(is_inexact)) << spare;
+    bf16::from_f32((odd as f32).copysign(integer as f32)).to_f32()
 }
 
 #[inline(always)]
@@ -119,27 +123,30 @@ fn map3(out: &mut [u32], [a, b, c]: [&[u32]; 3], function: impl Fn(u32, u32, u32
     }
 }
 
-/// A register's bits as the low bits of memory.
+/// A 32-bit register's bits as the low bits of memory.
 #[inline]
 pub fn to_stored(element: ElementType, bits: u32) -> u32 {
     match element {
-        ElementType::F32 | ElementType::I32 | ElementType::U32 => bits,
         ElementType::F16 => f16::from_f32(f32::read(bits)).to_bits().into(),
         ElementType::BF16 => bf16::from_f32(f32::read(bits)).to_bits().into(),
         ElementType::I8 | ElementType::U8 | ElementType::Bool => bits & 0xff,
+        ElementType::I16 | ElementType::U16 => bits & 0xffff,
+        _ => bits,
     }
 }
 
-/// The low bits of memory as a register's bits.
+/// The low bits of memory as a 32-bit register's bits.
 #[inline]
 pub fn from_stored(element: ElementType, bits: u32) -> u32 {
     match element {
-        ElementType::F32 | ElementType::I32 | ElementType::U32 => bits,
         ElementType::F16 => f16::from_bits(bits as u16).to_f32().bits(),
         ElementType::BF16 => bits << 16,
         ElementType::I8 => i32::from(bits as i8).bits(),
         ElementType::U8 => bits & 0xff,
+        ElementType::I16 => i32::from(bits as i16).bits(),
+        ElementType::U16 => bits & 0xffff,
         ElementType::Bool => (bits & 0xff != 0).bits(),
+        _ => bits,
     }
 }
 
@@ -149,6 +156,8 @@ fn cast(from: Type, to: ElementType, out: &mut [u32], a: &[u32]) {
         (Type::F32, ElementType::U32) => map1(out, a, |x: f32| x as u32),
         (Type::F32, ElementType::I8) => map1(out, a, |x: f32| i32::from(x as i8)),
         (Type::F32, ElementType::U8) => map1(out, a, |x: f32| u32::from(x as u8)),
+        (Type::F32, ElementType::I16) => map1(out, a, |x: f32| i32::from(x as i16)),
+        (Type::F32, ElementType::U16) => map1(out, a, |x: f32| u32::from(x as u16)),
         (Type::I32, ElementType::BF16) => map1(out, a, |x: i32| nearest_bf16(x.into())),
         (Type::U32, ElementType::BF16) => map1(out, a, |x: u32| nearest_bf16(x.into())),
         (Type::I32, _) if to.is_float() => map1(out, a, |x: i32| x as f32),
@@ -220,11 +229,20 @@ fn binary(op: BinaryOp, ty: Type, out: &mut [u32], a: &[u32], b: &[u32]) {
     }
 }
 
-/// One binary operation on one pair of registers.
+/// One binary operation on one pair of 32-bit registers.
 pub fn combine(op: BinaryOp, ty: Type, a: u32, b: u32) -> u32 {
     let mut out = [0];
     binary(op, ty, &mut out, &[a], &[b]);
     out[0]
+}
+
+/// The same, on registers of any width.
+pub fn combine_any(op: BinaryOp, ty: Type, a: u64, b: u64) -> u64 {
+    if ty.is_long() {
+        long::binary(op, ty, a, b)
+    } else {
+        narrowed(ty.element(), combine(op, ty.widened(), a as u32, b as u32)).into()
+    }
 }
 
 /// Computes each lane of `op` from its operands' lanes, or gives `None` if one is unknown.
@@ -232,41 +250,35 @@ pub fn lanes(
     program: &Program,
     op: Op,
     ty: Type,
-    known: impl Fn(Value) -> Option<Parts<u32>>,
-) -> Option<Parts<u32>> {
+    known: impl Fn(Value) -> Option<Parts<u64>>,
+) -> Option<Parts<u64>> {
     let mut is_known = !op.is_leaf() && op != Op::Produced;
     op.operands(|value| is_known = is_known && known(value).is_some());
     if !is_known {
         return None;
     }
     let lanes_of = |value| known(value).unwrap_or_default();
+    // A scalar condition serves every lane.
+    let lane_of = |value, lane: usize| {
+        let lanes = lanes_of(value);
+        lanes[lane % lanes.len()]
+    };
+    let width = ty.lanes() as usize;
     Some(match op {
         Op::Join(parts) => parts.iter().map(|&part| lanes_of(part)[0]).collect(),
         Op::Extract(line, lane) => Parts::from_iter([lanes_of(line)[lane as usize]]),
         Op::Reduce(op, line) => {
-            let register = Type::register(ty.element());
-            let step = |a, b| narrowed(ty.element(), combine(op, register, a, b));
-            lanes_of(line)
-                .iter()
-                .copied()
-                .reduce(step)
-                .into_iter()
-                .collect()
+            let step = |a, b| combine_any(op, ty, a, b);
+            Parts::from_iter(lanes_of(line).iter().copied().reduce(step))
         }
+        _ if long::is_involved(program, op, ty) => (0..width)
+            .map(|lane| long::compute(program, op, |value| lane_of(value, lane)))
+            .collect(),
         _ => {
-            let width = ty.lanes() as usize;
             let mut rows = smallvec::SmallVec::<[(Value, Parts<u32>); 4]>::new();
-            // A scalar condition serves every lane.
             op.operands(|value| {
-                rows.push((
-                    value,
-                    lanes_of(value)
-                        .iter()
-                        .copied()
-                        .cycle()
-                        .take(width)
-                        .collect(),
-                ))
+                let row = (0..width).map(|lane| lane_of(value, lane) as u32);
+                rows.push((value, row.collect()));
             });
             let row = |value| {
                 rows.iter()
@@ -275,7 +287,7 @@ pub fn lanes(
             };
             let mut out: Parts<u32> = std::iter::repeat_n(0, width).collect();
             compute(program, op, ty, &mut out, row);
-            out
+            out.iter().copied().map(u64::from).collect()
         }
     })
 }
