@@ -4,6 +4,7 @@
 
 pub use tensor_core_macros::{dimension, role};
 
+pub use crate::element::brain::{TakenAsFloat, TakenAsNumber};
 pub use crate::gate::{After, Check, Impossible, Never, Pass};
 pub use crate::io::hidden::{Load, Walk, load_field};
 pub use crate::lang::check::*;

@@ -2,7 +2,7 @@
 
 use std::ops::Neg;
 
-use super::{Arithmetic, Number, bf16, f16};
+use super::{Arithmetic, Number, f16};
 use crate::gate::{Member, Pass, class};
 
 /// Declares methods that compute in `f32` and round to `Self`.
@@ -16,7 +16,56 @@ macro_rules! through_f32 {
 }
 pub(super) use through_f32;
 
-/// `f32`, `f16` or `bf16`. Methods with a namesake on `f32` mean the same.
+macro_rules! float_constants {
+    () => {
+        /// Positive infinity.
+        const INFINITY: Self;
+        /// Negative infinity.
+        const NEG_INFINITY: Self;
+        /// Not a number.
+        const NAN: Self;
+        /// The distance from 1 to the next larger value.
+        const EPSILON: Self;
+    };
+}
+pub(super) use float_constants;
+
+macro_rules! float_methods {
+    () => {
+        tensor_core_macros::with_functions!(through_f32, host, Float);
+
+        /// `self * factor + addend`.
+        fn mul_add(self, factor: Self, addend: Self) -> Self {
+            Self::from_f32(self.to_f32().mul_add(factor.to_f32(), addend.to_f32()))
+        }
+
+        /// This to an integer power.
+        fn powi(self, exponent: i32) -> Self {
+            Self::from_f32(self.to_f32().powi(exponent))
+        }
+
+        /// The sine and the cosine.
+        fn sin_cos(self) -> (Self, Self) {
+            (self.sin(), self.cos())
+        }
+
+        /// Whether this is neither infinite nor NaN.
+        fn is_finite(self) -> bool {
+            self.to_f32().is_finite()
+        }
+
+        /// Whether this is either infinity.
+        fn is_infinite(self) -> bool {
+            self.to_f32().is_infinite()
+        }
+    };
+}
+pub(super) use float_methods;
+
+/// `f32` or `f16`. Methods with a namesake on `f32` mean the same.
+///
+/// A kernel with this bound can be launched on `bf16` too. Other code takes that as a
+/// [`Real`](super::Real).
 ///
 /// ```
 /// use tensor_core::prelude::*;
@@ -27,45 +76,12 @@ pub(super) use through_f32;
 /// assert_eq!(root::<f16>(9.0).to_f32(), 3.0);
 /// ```
 #[diagnostic::on_unimplemented(
-    message = "`{Self}` is not a float",
-    label = "expected f32, f16 or bf16"
+    message = "`{Self}` is not a `Float`",
+    label = "expected f32 or f16; to take in bf16, the bound is `numbers::Real`"
 )]
 pub trait Float: Number + Member<class::Float, Ok = Pass> + Neg<Output = Self> {
-    /// Positive infinity.
-    const INFINITY: Self;
-    /// Negative infinity.
-    const NEG_INFINITY: Self;
-    /// Not a number.
-    const NAN: Self;
-    /// The distance from 1 to the next larger value.
-    const EPSILON: Self;
-
-    tensor_core_macros::with_functions!(through_f32, host, Float);
-
-    /// `self * factor + addend`.
-    fn mul_add(self, factor: Self, addend: Self) -> Self {
-        Self::from_f32(self.to_f32().mul_add(factor.to_f32(), addend.to_f32()))
-    }
-
-    /// This to an integer power.
-    fn powi(self, exponent: i32) -> Self {
-        Self::from_f32(self.to_f32().powi(exponent))
-    }
-
-    /// The sine and the cosine.
-    fn sin_cos(self) -> (Self, Self) {
-        (self.sin(), self.cos())
-    }
-
-    /// Whether this is neither infinite nor NaN.
-    fn is_finite(self) -> bool {
-        self.to_f32().is_finite()
-    }
-
-    /// Whether this is either infinity.
-    fn is_infinite(self) -> bool {
-        self.to_f32().is_infinite()
-    }
+    float_constants!();
+    float_methods!();
 }
 
 macro_rules! floats {
@@ -125,5 +141,4 @@ macro_rules! floats {
 floats! {
     f32: 0.0, 1.0, f32::from;
     f16: f16::ZERO, f16::ONE, f16::from_f32;
-    bf16: bf16::ZERO, bf16::ONE, bf16::from_f32;
 }

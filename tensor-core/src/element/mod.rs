@@ -1,9 +1,11 @@
 //! The types that tensors hold and kernels compute with.
 
+pub mod brain;
 mod double;
 mod float;
 mod int;
 pub mod maths;
+mod members;
 mod number;
 pub mod numbers;
 
@@ -14,7 +16,7 @@ pub use float::Float;
 pub use half::{bf16, f16};
 pub use int::Int;
 pub use number::{Arithmetic, Number};
-pub use numbers::{Integer, Numeric};
+pub use numbers::{Integer, Numeric, Real};
 
 use crate::error::{Error, Result};
 use crate::gate::{Member, Pass, class};
@@ -205,6 +207,7 @@ elements! {
     f32: F32, f32::to_bits, bytemuck::pod_read_unaligned;
     f16: F16, |x: f16| x.to_f32().to_bits(), bytemuck::pod_read_unaligned;
     bf16: BF16, |x: bf16| x.to_f32().to_bits(), bytemuck::pod_read_unaligned;
+    brain::StandIn: BF16, |x: brain::StandIn| x.0.to_register(), bytemuck::pod_read_unaligned;
     i32: I32, i32::cast_unsigned, bytemuck::pod_read_unaligned;
     u32: U32, u32::from, bytemuck::pod_read_unaligned;
     i8: I8, |x: i8| i32::from(x).cast_unsigned(), bytemuck::pod_read_unaligned;

@@ -22,8 +22,8 @@ pub trait Arithmetic: Stored + Copy {
     fn is_nan(self) -> bool;
 }
 
-/// A float, `i32` or `u32`: the numbers that generic code has constants and methods for.
-/// [`Numeric`](super::Numeric) takes in the other integers.
+/// `f32`, `f16`, [`F64`](super::F64), `i32` or `u32`. [`Numeric`](super::Numeric) takes in `bf16` and
+/// the other integers.
 ///
 /// ```
 /// use tensor_core::prelude::*;
@@ -35,8 +35,8 @@ pub trait Arithmetic: Stored + Copy {
 /// ```
 #[diagnostic::on_unimplemented(
     message = "`{Self}` is not a `Number`",
-    label = "expected f32, f16, bf16, F64, i32 or u32",
-    note = "convert another type with `as` or `.cast()`; bound a type parameter with `Float`, `Int` or `Number`"
+    label = "expected f32, f16, F64, i32 or u32",
+    note = "convert it with `as` or `.cast()`, or take in every number with the bound `numbers::Numeric`"
 )]
 pub trait Number:
     Element

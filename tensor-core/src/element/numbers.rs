@@ -1,13 +1,14 @@
 //! Bounds for kernels over numbers of any width, and the element that holds an `f64`.
 //!
-//! The traits have no methods, so they can't clash with your own on `u8` or `u64`.
+//! Only a type parameter has their methods, so they can't clash with your own on `u8` or `bf16`.
 //! `docs/numbers.md` is the guide.
 
+use super::brain::{TakenAsFloat, TakenAsNumber};
 pub use super::double::F64;
-use super::{Element, Int, Number};
+use super::members::{OfNumeric, OfReal};
+use super::{Float, Int, Number, bf16};
 
-/// Any element but `bool`. In a kernel it has `+`, `-`, `*`, `/`, `%`, comparisons and `as`, and
-/// subgroups and workgroups can sum it.
+/// Any element but `bool`. It has the operators, constants and methods of a [`Number`].
 ///
 /// ```
 /// use tensor_core::numbers::Numeric;
@@ -28,7 +29,27 @@ use super::{Element, Int, Number};
     label = "expected a float or an integer",
     note = "bound a type parameter with `Float`, `Int`, `Number` or `numbers::Numeric`"
 )]
-pub trait Numeric: Element {}
+pub trait Numeric: OfNumeric {}
+
+/// `f32`, `f16` or `bf16`. It has the literals, operators, constants and methods of a [`Float`].
+///
+/// ```
+/// use tensor_core::numbers::Real;
+/// use tensor_core::prelude::*;
+///
+/// fn root_mean<F: Real>(x: &Tensor<F, (usize,)>) -> tensor_core::Result<F> {
+///     Ok(ops::mean(x, Axis::<0>)?.to_scalar()?.sqrt())
+/// }
+///
+/// let x = Tensor::from_slice(&Device::auto()?, (2,), &[1.0, 7.0].map(bf16::from_f32))?;
+/// assert_eq!(root_mean(&x)?.to_f32(), 2.0);
+/// # Ok::<(), tensor_core::Error>(())
+/// ```
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` is not a float",
+    label = "expected f32, f16 or bf16"
+)]
+pub trait Real: Numeric + OfReal + TakenAsFloat + TakenAsNumber {}
 
 /// An integer of 8 to 64 bits. Beyond what a [`Numeric`] has, it has bit operators, shifts, and
 /// literals up to 127.
@@ -57,6 +78,13 @@ pub trait Integer: Numeric {}
 impl<T: Number> Numeric for T {}
 #[diagnostic::do_not_recommend]
 impl<T: Int> Integer for T {}
+#[diagnostic::do_not_recommend]
+impl<F: Float> Real for F {}
+
+#[diagnostic::do_not_recommend]
+impl Numeric for bf16 {}
+#[diagnostic::do_not_recommend]
+impl Real for bf16 {}
 
 macro_rules! integers {
     ($($ty:ty)*) => {$(

@@ -2,34 +2,53 @@
 
 use tensor_core_macros::device_fn;
 
+use super::check::{CastsFrom, CastsTo};
 use super::hardware::most_subgroups;
+use super::hidden::Typed;
 use super::{
     Item, Shared, barrier, lane_id, select, subgroup_count, subgroup_exclusive_sum, subgroup_id,
     subgroup_max, subgroup_min, subgroup_shuffle, subgroup_size, subgroup_sum,
 };
 use crate::element::Numeric;
 
+/// A number that a workgroup can combine: a [`Numeric`], or an `f64`.
+#[diagnostic::on_unimplemented(
+    message = "a workgroup can't combine values of `{Self}`",
+    label = "expected a single number; bound a type parameter with `Float`, `Int` or `Number`"
+)]
+pub trait Combined: Item<Element: Numeric> + CastsFrom + CastsTo<Finding = Typed<Self>> {}
+
+#[diagnostic::do_not_recommend]
+impl<T: Numeric> Combined for T {}
+#[diagnostic::do_not_recommend]
+impl Combined for f64 {}
+
 /// The sum of `value` over the workgroup, the same for every invocation. It waits at a barrier.
 #[device_fn]
-pub fn workgroup_sum<T: Numeric>(value: T) -> T {
-    across_subgroups::<T, SUM>(subgroup_sum(value))
+pub fn workgroup_sum<T: Combined>(value: T) -> T {
+    across_subgroups::<T::Element, SUM>(subgroup_sum(value as T::Element)) as T
 }
 
 /// The largest `value` of the workgroup; NaN counts as negative infinity. It waits at a barrier.
 #[device_fn]
-pub fn workgroup_max<T: Numeric>(value: T) -> T {
-    across_subgroups::<T, MAX>(subgroup_max(value))
+pub fn workgroup_max<T: Combined>(value: T) -> T {
+    across_subgroups::<T::Element, MAX>(subgroup_max(value as T::Element)) as T
 }
 
 /// The smallest `value` of the workgroup; NaN counts as infinity. It waits at a barrier.
 #[device_fn]
-pub fn workgroup_min<T: Numeric>(value: T) -> T {
-    across_subgroups::<T, MIN>(subgroup_min(value))
+pub fn workgroup_min<T: Combined>(value: T) -> T {
+    across_subgroups::<T::Element, MIN>(subgroup_min(value as T::Element)) as T
 }
 
 /// The sum of `value` over the invocations with a lower `local_id`. It waits at a barrier.
 #[device_fn]
-pub fn workgroup_exclusive_sum<T: Numeric>(value: T) -> T {
+pub fn workgroup_exclusive_sum<T: Combined>(value: T) -> T {
+    sum_before(value as T::Element) as T
+}
+
+#[device_fn]
+fn sum_before<T: Numeric>(value: T) -> T {
     let mut before = subgroup_exclusive_sum(value);
     if most_subgroups() == 1 {
         barrier();
@@ -51,8 +70,9 @@ pub fn workgroup_exclusive_sum<T: Numeric>(value: T) -> T {
 
 /// The sum of `value` over this invocation and those with a lower `local_id`. It waits at a barrier.
 #[device_fn]
-pub fn workgroup_inclusive_sum<T: Numeric>(value: T) -> T {
-    workgroup_exclusive_sum(value) + value
+pub fn workgroup_inclusive_sum<T: Combined>(value: T) -> T {
+    let own = value as T::Element;
+    (sum_before(own) + own) as T
 }
 
 /// The `value` of the lane `distance` below this one, which must be active. The first `distance`

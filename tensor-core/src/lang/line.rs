@@ -3,7 +3,7 @@
 use super::Call;
 use super::hidden::Method;
 use super::value::{DeviceValue, Form, TooLarge, Words};
-use crate::element::{Element, F64, Float, Integer, Numeric};
+use crate::element::{Element, F64, Integer, Numeric, Real};
 use crate::gate::{Member, Pass, class};
 use crate::shape::Lanes;
 
@@ -203,7 +203,7 @@ impl<T: Numeric, const L: usize> Line<T, L> {
     lane_by_lane! { min(other) max(other) clamp(low, high) abs() }
 }
 
-impl<T: Float, const L: usize> Line<T, L> {
+impl<T: Real, const L: usize> Line<T, L> {
     tensor_core_macros::with_functions!(float_functions, host, Float);
 
     lane_by_lane! { mul_add(factor, addend) }

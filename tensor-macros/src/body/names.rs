@@ -15,7 +15,7 @@ const PER_AXIS: &str = "extents index origin";
 
 const ONE_NUMBER: &str = "Idx bf16 bool f16 f32 f64 i16 i32 i64 i8 u16 u32 u64 u8 usize";
 
-const NUMBER_TRAITS: &str = "Element Float Int Number";
+const NUMBER_TRAITS: &str = "Element Float Int Integer Number Numeric Real";
 
 const SUFFIXES: &str = "bf16 f16 f32 f64 i16 i32 i64 i8 u16 u32 u64 u8";
 

@@ -137,6 +137,12 @@ pub fn find(name: &str) -> Option<Intrinsic> {
     BY_NAME.get(name).copied()
 }
 
+/// Whether `name` is a method of `Bf16Ext`.
+pub fn extends_bf16(name: &str) -> bool {
+    let mut of_float = FUNCTIONS.iter().filter(|row| row.owner == Owner::Float);
+    of_float.any(|row| row.name == name) || ["abs", "mul_add", "powi", "sin_cos"].contains(&name)
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

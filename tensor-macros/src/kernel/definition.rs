@@ -229,7 +229,7 @@ impl Kernel {
         let (core, name, closed) = (&self.core, &self.name, self.self_type());
         let (declared, _, clauses) = self.generics.full.split_for_impl();
         let [types, names, _] = self.generics.instance_arguments(core);
-        let [open_types, ..] = self.generics.sorted_arguments(core, true);
+        let [open_types, ..] = self.generics.sorted_arguments(core, true, &[]);
         let given = self
             .generics
             .explicit()

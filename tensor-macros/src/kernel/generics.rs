@@ -360,11 +360,17 @@ impl KernelGenerics {
     /// The two arguments of `Instance`: the types that a shader depends on, and those that only
     /// name things. The third result is what the latter are when nothing names them.
     pub fn instance_arguments(&self, core: &Core) -> [TokenStream; 3] {
-        self.sorted_arguments(core, false)
+        self.sorted_arguments(core, false, &[])
     }
 
     /// As [`Self::instance_arguments`]. With `are_open`, the generics left open are among the types.
-    pub fn sorted_arguments(&self, core: &Core, are_open: bool) -> [TokenStream; 3] {
+    /// `stand_ins` replace some of those.
+    pub fn sorted_arguments(
+        &self,
+        core: &Core,
+        are_open: bool,
+        stand_ins: &[(Ident, TokenStream)],
+    ) -> [TokenStream; 3] {
         let [mut types, mut names, mut unnamed]: [Vec<TokenStream>; 3] = Default::default();
         for generic @ Generic { ident, class, .. } in &self.list {
             match class {
@@ -379,7 +385,10 @@ impl KernelGenerics {
                         _ => quote!(#core::Plain),
                     });
                 }
-                _ => types.push(quote!(#ident)),
+                _ => {
+                    let stand_in = stand_ins.iter().find(|pair| pair.0 == *ident);
+                    types.push(stand_in.map_or_else(|| quote!(#ident), |pair| pair.1.clone()));
+                }
             }
         }
         [

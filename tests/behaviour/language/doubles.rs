@@ -230,3 +230,23 @@ fn literals_stay_f32_and_constants_need_no_feature() {
         Ok(())
     });
 }
+
+#[test]
+fn a_workgroup_combines_f64_itself() {
+    #[kernel(workgroup = 2)]
+    fn total(#[tile(2)] y: &mut Tensor<F64, (Fixed<2>,)>) {
+        let own = y[local_id()] as f64;
+        let sum = workgroup_sum(own) + tensor_core::lang::workgroup_inclusive_sum(own);
+        y[local_id()] = (sum - workgroup_max(own)) as F64;
+    }
+
+    on_every_device(|device| {
+        if device.capabilities().f64 {
+            let small = 0.5f64.powi(40);
+            let mut y = Tensor::from_slice(device, (Fixed,), F64::wrap(&[1.0, small]))?;
+            total::launch(&mut y)?;
+            assert_eq!(F64::peel(&y.to_vec()?), [1.0 + small, 1.0 + 2.0 * small]);
+        }
+        Ok(())
+    });
+}

@@ -45,6 +45,7 @@ macro_rules! like_rust {
 mod abstraction;
 mod atomics;
 mod bindings;
+mod brain;
 mod casts;
 mod control;
 mod doubles;

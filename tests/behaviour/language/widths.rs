@@ -1,4 +1,4 @@
-//! Integers of 8, 16 and 64 bits, and `bf16`. A GPU with no features keeps 64 bits in two words.
+//! Integers of 8, 16 and 64 bits. A GPU with no features keeps 64 bits in two words.
 
 use tensor_core::dynamic::{Argument, DynKernel, TensorRef};
 use tensor_core::io::{Checkpoint, DataType, HostTensor, Load, Loader};
@@ -226,25 +226,24 @@ fn a_literal_passed_by_name_still_serves_for_f32() -> Result<()> {
     Ok(())
 }
 
-#[kernel]
-fn brain<N>(a: &Tensor<bf16, (N,)>, #[each] b: &mut Tensor<bf16, (N,)>) {
-    let x = a[b.index()];
-    let next = bf16::from_bits(x.to_bits() + 1);
-    b.write((x * b.read() + 0.3).max(0.0).sqrt() - next);
-}
-
 #[test]
-fn bf16_rounds_after_every_operation() {
-    let values = [-300.0, -1.01, 0.1, 0.7, 3.3, 257.0].map(bf16::from_f32);
-    let (left, right) = pairs(&values);
-    let expected = Vec::from_iter(left.iter().zip(&right).map(|(&a, &b)| {
-        let root = (a * b + bf16::from_f32(0.3)).to_f32().max(0.0).sqrt();
-        bf16::from_f32(root) - bf16::from_bits(a.to_bits() + 1)
-    }));
+fn every_integer_has_the_ops_of_numbers() {
     on_every_device(|device| {
-        let mut b = vector(device, &right)?;
-        brain::launch(&vector(device, &left)?, &mut b)?;
-        assert_eq!(b.to_vec()?, expected);
+        let long = vector(device, &[1 << 40, -(1 << 50), 7i64])?;
+        assert_eq!(
+            ops::sum(&long, Axis::<0>)?.to_scalar()?,
+            (1 << 40) - (1 << 50) + 7
+        );
+        assert_eq!(ops::abs(&long)?.to_vec()?, [1 << 40, 1 << 50, 7]);
+        assert_eq!(ops::argmin(&long, Axis::<0>)?.to_scalar()?, 1);
+        let bytes = vector(device, &[200u8, 100, 3])?;
+        assert_eq!(ops::sum(&bytes, Axis::<0>)?.to_scalar()?, 47);
+        assert_eq!(ops::max(&bytes, Axis::<0>)?.to_scalar()?, 200);
+        assert_eq!(ops::abs(&bytes)?.to_vec()?, [200, 100, 3]);
+        assert_eq!(ops::neg(&bytes)?.to_vec()?, [56, 156, 253]);
+        let short = vector(device, &[-300i16, 5, 300])?;
+        assert_eq!(ops::clamp(&short, -7, 7)?.to_vec()?, [-7, 5, 7]);
+        assert_eq!(ops::min(&short, Axis::<0>)?.to_scalar()?, -300);
         Ok(())
     });
 }

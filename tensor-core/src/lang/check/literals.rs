@@ -7,7 +7,7 @@
 use std::marker::PhantomData;
 
 use super::{Probe, unreached};
-use crate::element::{Element, F64, Float, Int, Integer};
+use crate::element::{Element, F64, Int, Integer, Real};
 use crate::lang::Line;
 use crate::lang::hidden::Typed;
 
@@ -48,7 +48,7 @@ macro_rules! literal_kinds {
 
 literal_kinds! {
     FloatLiteral("expected `{Self}`, found a float literal", "write it without the decimal point; a type parameter needs the bound `Float`")
-        for: Float [f64, F64], FloatFallback(f32, f64 => f32);
+        for: Real [f64, F64], FloatFallback(f32, f64 => f32);
     DoubleLiteral("this literal doesn't fit in `{Self}`", "only `f64` holds it; for infinity, write `f32::INFINITY`")
         for [f64, F64], DoubleFallback(f32, f64 => f32);
     IntLiteral("expected `{Self}`, found an integer literal", "a float needs a decimal point, as in `2.0`")
@@ -69,48 +69,49 @@ literal_kinds! {
         for [u64], UnsignedLongFallback(i64, i32 => u64);
 }
 
-// These are outside the macro, which rustc would otherwise mention in each error.
-pub fn float<T: FloatLiteral>(_: Probe<T::Finding>, _: impl FloatFallback<T>) -> T {
+// These are outside the macro, which rustc would otherwise mention in each error. The finding is
+// a type parameter, since a projection that fails in a signature is a second error.
+pub fn float<T: FloatLiteral<Finding = F>, F>(_: Probe<F>, _: impl FloatFallback<T>) -> T {
     unreached()
 }
 
-pub fn int<T: IntLiteral>(_: Probe<T::Finding>, _: impl IntFallback<T>) -> T {
+pub fn int<T: IntLiteral<Finding = F>, F>(_: Probe<F>, _: impl IntFallback<T>) -> T {
     unreached()
 }
 
-pub fn byte<T: ByteLiteral>(_: Probe<T::Finding>, _: impl ByteFallback<T>) -> T {
+pub fn byte<T: ByteLiteral<Finding = F>, F>(_: Probe<F>, _: impl ByteFallback<T>) -> T {
     unreached()
 }
 
-pub fn wide<T: WideLiteral>(_: Probe<T::Finding>, _: impl WideFallback<T>) -> T {
+pub fn wide<T: WideLiteral<Finding = F>, F>(_: Probe<F>, _: impl WideFallback<T>) -> T {
     unreached()
 }
 
-pub fn huge<T: HugeLiteral>(_: Probe<T::Finding>, _: impl HugeFallback<T>) -> T {
+pub fn huge<T: HugeLiteral<Finding = F>, F>(_: Probe<F>, _: impl HugeFallback<T>) -> T {
     unreached()
 }
 
-pub fn double<T: DoubleLiteral>(_: Probe<T::Finding>, _: impl DoubleFallback<T>) -> T {
+pub fn double<T: DoubleLiteral<Finding = F>, F>(_: Probe<F>, _: impl DoubleFallback<T>) -> T {
     unreached()
 }
 
-pub fn short<T: ShortLiteral>(_: Probe<T::Finding>, _: impl ShortFallback<T>) -> T {
+pub fn short<T: ShortLiteral<Finding = F>, F>(_: Probe<F>, _: impl ShortFallback<T>) -> T {
     unreached()
 }
 
-pub fn unsigned_short<T: UnsignedShortLiteral>(
-    _: Probe<T::Finding>,
+pub fn unsigned_short<T: UnsignedShortLiteral<Finding = F>, F>(
+    _: Probe<F>,
     _: impl UnsignedShortFallback<T>,
 ) -> T {
     unreached()
 }
 
-pub fn long<T: LongLiteral>(_: Probe<T::Finding>, _: impl LongFallback<T>) -> T {
+pub fn long<T: LongLiteral<Finding = F>, F>(_: Probe<F>, _: impl LongFallback<T>) -> T {
     unreached()
 }
 
-pub fn unsigned_long<T: UnsignedLongLiteral>(
-    _: Probe<T::Finding>,
+pub fn unsigned_long<T: UnsignedLongLiteral<Finding = F>, F>(
+    _: Probe<F>,
     _: impl UnsignedLongFallback<T>,
 ) -> T {
     unreached()

@@ -3,7 +3,7 @@
 use std::marker::PhantomData;
 
 use super::{Probe, unreached};
-use crate::element::{Element, F64, Float, Int, Integer, Numeric};
+use crate::element::{Element, F64, Int, Integer, Numeric, Real};
 use crate::gate::{Check, Impossible, Never};
 use crate::lang::hidden::Typed;
 use crate::lang::{Line, Steps};
@@ -61,7 +61,7 @@ operands! {
         Numeric, [usize, f64], Line;
     HasBits("kernels have no bit operators on `{Self}`", "expected an integer or a bool"): Integer, [usize, bool], Line;
     Shifts("kernels can't shift `{Self}`", "expected an integer"): Integer, [usize], Line;
-    Negates("`{Self}` can't be negated", "expected a float or a signed integer; to give an index a signed offset, write `i as i32 + offset`"): Float, [i32, i8, i16, i64, f64, F64], Line;
+    Negates("`{Self}` can't be negated", "expected a float or a signed integer; to give an index a signed offset, write `i as i32 + offset`"): Real, [i32, i8, i16, i64, f64, F64], Line;
     Compares("kernels can't compare `{Self}` with an operator", "compare numbers; to choose lane by lane, write `select(a.lanes_gt(b), then, otherwise)`"):
         Element, [usize, f64];
     Counts("a range can't count in `{Self}`", "expected an integer of up to 32 bits; convert the ends with `as`"): Int, [usize, u8, i8, u16, i16];

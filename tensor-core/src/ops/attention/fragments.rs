@@ -4,6 +4,7 @@ use super::masks::{Masks, any_invocation};
 use super::softmax::{
     KEYS, Narrow, PITCH, Softmax, block_row, narrow_fragment, own_rows, scratch, spill, store_pair,
 };
+use crate::element::Real;
 use crate::lang::{Accumulator, Fragment, MatrixA, MatrixB};
 use crate::prelude::*;
 
@@ -11,7 +12,7 @@ use crate::prelude::*;
 /// `2^(scale * product)`, for a positive `scale`.
 #[kernel(workgroup = WORKGROUP, shared_bytes = 48 * 1024)]
 pub(super) fn fragment_attention<
-    F: Float,
+    F: Real,
     E,
     Batch,
     Heads,
@@ -171,7 +172,7 @@ pub(super) fn fragment_attention<
 
 /// The fragment of the 16 queries from `first` on, in `column`.
 #[device_fn]
-fn stage_queries<F: Float, B, H, P, D>(
+fn stage_queries<F: Real, B, H, P, D>(
     q: &Tensor<F, (B, H, P, D)>,
     (batch, head, first, column): (u32, u32, u32, u32),
     narrow: &mut Narrow,
@@ -228,7 +229,7 @@ fn staged_place<const HEAD: usize>(turn: u32) -> (u32, u32) {
 
 /// This invocation's octets of the keys or values from `first` on.
 #[device_fn]
-fn fetch<const HEAD: usize, F: Float, B, H, P, D>(
+fn fetch<const HEAD: usize, F: Real, B, H, P, D>(
     x: &Tensor<F, (B, H, P, D)>,
     (batch, head, first): (u32, u32, u32),
 ) -> [Line<F, 8>; KEYS * HEAD / 8 / workgroup_size()] {
@@ -242,7 +243,7 @@ fn fetch<const HEAD: usize, F: Float, B, H, P, D>(
 }
 
 #[device_fn]
-fn stage<const HEAD: usize, F: Float>(
+fn stage<const HEAD: usize, F: Real>(
     octets: &[Line<F, 8>],
     staged: &mut SharedSlice<Line<f16, 8>>,
 ) {

@@ -4,6 +4,7 @@
 //! where a mask touches a tile, such values are staged as zeros. Under a causal mask later queries
 //! do see them: they are *withheld* from the product, and added to those queries' results at the end.
 
+use crate::element::Real;
 use crate::prelude::*;
 
 /// The masks that are in use.
@@ -52,7 +53,7 @@ impl Masks {
 
     /// The sum of the values that [`screen`](Self::screen) withheld from keys `first..end`, in one
     /// line of the head. They are infinite or NaN, so their weights don't matter.
-    pub fn withheld<const L: usize, F: Float, E: Element, B, H, P, D, MaskB, MaskK>(
+    pub fn withheld<const L: usize, F: Real, E: Element, B, H, P, D, MaskB, MaskK>(
         self,
         v: &Tensor<F, (B, H, P, D)>,
         mask: &Tensor<E, (MaskB, MaskK)>,

@@ -11,6 +11,7 @@ use std::marker::PhantomData;
 use super::Holds;
 use super::folding::{Operand, agree};
 use super::matmul::{AMPLE_SHARED_BYTES, BUSY, LAVISH_SHARED_BYTES};
+use crate::element::Real;
 use crate::error::Result;
 use crate::gate::{After, Check};
 use crate::prelude::*;
@@ -58,7 +59,7 @@ pub struct Attention<'a, F, QueryShape, KeyShape, Mask = F> {
     marker: PhantomData<KeyShape>,
 }
 
-impl<'a, F: Float, QueryShape: Shape, KeyShape: Shape> Attention<'a, F, QueryShape, KeyShape> {
+impl<'a, F: Real, QueryShape: Shape, KeyShape: Shape> Attention<'a, F, QueryShape, KeyShape> {
     /// Attention of `q` over `k` and `v`, which must have the roles [`Query`], [`Key`] and [`Value`].
     pub fn new<Q, K, V, Gate>(q: &'a Q, k: &'a K, v: &'a V) -> Self
     where
@@ -84,7 +85,7 @@ impl<'a, F: Float, QueryShape: Shape, KeyShape: Shape> Attention<'a, F, QuerySha
     }
 }
 
-impl<'a, F: Float, QueryShape: Shape, KeyShape: Shape, Mask: Element>
+impl<'a, F: Real, QueryShape: Shape, KeyShape: Shape, Mask: Element>
     Attention<'a, F, QueryShape, KeyShape, Mask>
 {
     /// Hides the keys whose element of `mask`, of shape `(Batch, Keys)`, is zero or `false`.
@@ -201,7 +202,7 @@ fn split_scale(scale: f32) -> (f32, f32) {
 }
 
 /// `(Batch, Heads, Positions, Head)`, so that neighbouring workgroups share their keys.
-fn by_head<F: Float>(tensor: Operand<'_, F>) -> View<'_, F, (usize, usize, usize, usize)> {
+fn by_head<F: Real>(tensor: Operand<'_, F>) -> View<'_, F, (usize, usize, usize, usize)> {
     let ([batch, heads, positions, head], strides) = tensor.swapped(1, 2).padded();
     tensor.laid_out((batch, heads, positions, head), strides)
 }

@@ -1,6 +1,7 @@
 //! Attention as two tiled products with a running softmax between them, for any device and head size.
 
 use super::masks::{Masks, any_invocation};
+use crate::element::Real;
 use crate::ops::matmul::tiles::{Patch, pitch, share, stage};
 use crate::prelude::*;
 
@@ -10,7 +11,7 @@ const DEPTH: u32 = 16;
 /// columns of their values. The weights are `2^(scale * product)`, for a positive `scale`.
 #[kernel(workgroup = QUERIES * WIDTH / 16)]
 pub(super) fn tiled_attention<
-    F: Float,
+    F: Real,
     E,
     Batch,
     Heads,
@@ -148,7 +149,7 @@ pub(super) fn tiled_attention<
 
 /// This invocation's quads of the block of one head that starts at `position` and `column`.
 #[device_fn]
-fn fetch<F: Float, B, H, P, D>(
+fn fetch<F: Real, B, H, P, D>(
     x: &Tensor<F, (B, H, P, D)>,
     (batch, head, position, column): (u32, u32, u32, u32),
     (positions, columns): (u32, u32),

@@ -3,6 +3,7 @@
 //! Every convolution has three spatial axes here, and its results' positions are flattened into
 //! *pixels*. A coordinate in the padding wraps around, far out of range, and so reads as zero.
 
+use crate::element::Real;
 use crate::ops::activation::activate;
 use crate::ops::matmul::tiles::{Patch, fetch, pitch, share, stage, stage_steps};
 use crate::prelude::*;
@@ -64,7 +65,7 @@ impl Geometry {
 /// `DEPTH` input channels at a time, so that what one tap fetched is still cached for the next.
 #[kernel(workgroup = HEIGHT * WIDTH / (16 * ROWS * COLUMNS))]
 pub(super) fn tiled_conv<
-    F: Float,
+    F: Real,
     Batch,
     Groups,
     In,
@@ -175,7 +176,7 @@ pub(super) fn tiled_conv<
 
 /// Fetches every `step`th quad of channels at one position.
 #[device_fn]
-fn gather<F: Float, B, G, C, Z, Y, X>(
+fn gather<F: Real, B, G, C, Z, Y, X>(
     input: &Tensor<F, (B, G, C, Z, Y, X)>,
     (batch, group, first_quad): (u32, u32, u32),
     (z, y, x): (u32, u32, u32),
@@ -190,7 +191,7 @@ fn gather<F: Float, B, G, C, Z, Y, X>(
 
 /// One invocation sums one result.
 #[kernel]
-pub(super) fn direct_conv<F: Float, Batch, Groups, In, Out, Pixels, const ACTIVATION: u32>(
+pub(super) fn direct_conv<F: Real, Batch, Groups, In, Out, Pixels, const ACTIVATION: u32>(
     input: &Tensor<F, (Batch, Groups, In, usize, usize, usize)>,
     filter: &Tensor<F, (Groups, Out, In, usize, usize, usize)>,
     bias: &Tensor<F, (usize, usize)>,

@@ -10,6 +10,7 @@ use std::marker::PhantomData;
 
 use super::folding::{Operand, agree};
 use super::{AcceptsShape, Activation, Holds, OpDescription};
+use crate::element::Real;
 use crate::error::{Error, Result};
 use crate::prelude::*;
 use crate::shape::{Extents, shaped};
@@ -53,7 +54,7 @@ pub struct Conv<'a, F, S, Out, const RANK: usize> {
 }
 
 /// Moves the channels from last place to second, if they are last.
-fn channels_first<F: Float>(mut operand: Operand<'_, F>, channels_last: bool) -> Operand<'_, F> {
+fn channels_first<F: Real>(mut operand: Operand<'_, F>, channels_last: bool) -> Operand<'_, F> {
     operand.extents[1..].rotate_right(channels_last.into());
     operand.strides[1..].rotate_right(channels_last.into());
     operand
@@ -67,7 +68,7 @@ fn invalid<T>(problem: String, fix: &'static str) -> Result<T> {
     })
 }
 
-impl<'a, F: Float, S: Shape, Out: Dim, const RANK: usize> Conv<'a, F, S, Out, RANK> {
+impl<'a, F: Real, S: Shape, Out: Dim, const RANK: usize> Conv<'a, F, S, Out, RANK> {
     /// Convolves `input`, of shape `(Batch, In, ..)`, with `filter`, of shape `(Out, In, ..)`.
     pub fn new<X, W>(input: &'a X, filter: &'a W) -> Self
     where

@@ -2,6 +2,7 @@
 
 use super::kernels::{Geometry, direct_conv, tiled_conv};
 use super::{Conv, channels_first};
+use crate::element::Real;
 use crate::error::Result;
 use crate::ops::activation::with_activation;
 use crate::ops::folding::{Operand, View3};
@@ -41,7 +42,7 @@ macro_rules! choices {
             }
         }
 
-        impl<F: Float> Problem<'_, F> {
+        impl<F: Real> Problem<'_, F> {
             fn launch_chosen<const ACTIVATION: u32>(
                 &self,
                 bias: &View<'_, F, (usize, usize)>,
@@ -76,7 +77,7 @@ fn spatial(figures: &[usize], filler: usize) -> [usize; 3] {
     all
 }
 
-impl<'a, F: Float> Problem<'a, F> {
+impl<'a, F: Real> Problem<'a, F> {
     pub fn new<S, Out, const RANK: usize>(
         conv: &Conv<'a, F, S, Out, RANK>,
         result: &[usize],

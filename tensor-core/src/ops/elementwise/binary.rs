@@ -2,7 +2,7 @@
 
 use super::combine;
 use super::kernels::Binary;
-use crate::element::Numeric;
+use crate::element::{Numeric, Real};
 use crate::error::{FaultingOp, OpCall, Result};
 use crate::ops::Holds;
 use crate::prelude::*;
@@ -69,11 +69,11 @@ binary_ops! {
     @faults(REPLACE_DIVISORS)
     rem, Rem<E: Numeric> -> E = |a, b| a % b;
     /// `a` to the power `b`.
-    pow, Pow<F: Float> -> F = |a, b| a.powf(b); // For a number, use `pow_scalar`.
+    pow, Pow<F: Real> -> F = |a, b| a.powf(b); // For a number, use `pow_scalar`.
     /// The larger of `a` and `b`, or NaN if either is.
-    maximum, Maximum<E: Number> -> E = |a, b| larger(a, b);
+    maximum, Maximum<E: Numeric> -> E = |a, b| larger(a, b);
     /// The smaller of `a` and `b`, or NaN if either is.
-    minimum, Minimum<E: Number> -> E = |a, b| smaller(a, b);
+    minimum, Minimum<E: Numeric> -> E = |a, b| smaller(a, b);
     /// Where `a == b`.
     eq, Equal<E: Element> -> bool = |a, b| a == b;
     /// Where `a != b`.
@@ -90,12 +90,12 @@ binary_ops! {
 
 /// Unlike `max`, it passes NaN on.
 #[device_fn]
-pub(in crate::ops) fn larger<E: Number>(a: E, b: E) -> E {
+pub(in crate::ops) fn larger<E: Numeric>(a: E, b: E) -> E {
     select(a.is_nan() | (a > b), a, b)
 }
 
 /// Unlike `min`, it passes NaN on.
 #[device_fn]
-pub(in crate::ops) fn smaller<E: Number>(a: E, b: E) -> E {
+pub(in crate::ops) fn smaller<E: Numeric>(a: E, b: E) -> E {
     select(a.is_nan() | (a < b), a, b)
 }

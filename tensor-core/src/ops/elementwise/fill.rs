@@ -1,7 +1,7 @@
 //! Setting every element to one value.
 
 use super::{specialised, start, writable_lines};
-use crate::element::LineSize;
+use crate::element::{LineSize, Numeric};
 use crate::error::Result;
 use crate::ops::walk::{AllAxes, Walk};
 use crate::prelude::*;
@@ -65,7 +65,7 @@ impl<E, S> Tensor<E, S> {
     /// A tensor of ones.
     pub fn ones(device: &Device, shape: S) -> Result<Self>
     where
-        E: Number,
+        E: Numeric,
         S: Shape,
     {
         let () = FixedExtents::<S>::FIT;

@@ -3,7 +3,7 @@
 use super::binary::{larger, smaller};
 use super::kernels::Unary;
 use super::map;
-use crate::element::Numeric;
+use crate::element::{Numeric, Real};
 use crate::error::{FaultingOp, OpCall, Result};
 use crate::ops::activation;
 use crate::prelude::*;
@@ -70,54 +70,54 @@ unary_ops! {
     @faults("pass another `divisor`, or cast `x` to floats")
     div_scalar, DivScalar<E: Numeric> -> E = |x, divisor| x / divisor;
     /// `x` to the power `exponent`.
-    pow_scalar, PowScalar<F: Float> -> F = |x, exponent| x.powf(exponent);
+    pow_scalar, PowScalar<F: Real> -> F = |x, exponent| x.powf(exponent);
     /// The nearest value in `low..=high`, or `high` if `low` is above it. NaN stays NaN.
-    clamp, Clamp<E: Number> -> E = |x, low, high| smaller(larger(x, low), high);
+    clamp, Clamp<E: Numeric> -> E = |x, low, high| smaller(larger(x, low), high);
     /// `-x`. Integers wrap.
-    neg, Neg<E: Number> -> E = |x| x * (E::ZERO - E::ONE);
+    neg, Neg<E: Numeric> -> E = |x| x * (E::ZERO - E::ONE);
     /// The absolute value.
-    abs, Abs<E: Number> -> E = |x| x.abs();
+    abs, Abs<E: Numeric> -> E = |x| x.abs();
     /// `1 / x`.
-    recip, Recip<F: Float> -> F = |x| x.recip();
+    recip, Recip<F: Real> -> F = |x| x.recip();
     /// The square root.
-    sqrt, Sqrt<F: Float> -> F = |x| x.sqrt();
+    sqrt, Sqrt<F: Real> -> F = |x| x.sqrt();
     /// `1 / sqrt(x)`.
-    rsqrt, Rsqrt<F: Float> -> F = |x| x.rsqrt();
+    rsqrt, Rsqrt<F: Real> -> F = |x| x.rsqrt();
     /// e to the power `x`.
-    exp, Exp<F: Float> -> F = |x| x.exp();
+    exp, Exp<F: Real> -> F = |x| x.exp();
     /// The natural logarithm.
-    ln, Ln<F: Float> -> F = |x| x.ln();
+    ln, Ln<F: Real> -> F = |x| x.ln();
     /// The sine.
-    sin, Sin<F: Float> -> F = |x| x.sin();
+    sin, Sin<F: Real> -> F = |x| x.sin();
     /// The cosine.
-    cos, Cos<F: Float> -> F = |x| x.cos();
+    cos, Cos<F: Real> -> F = |x| x.cos();
     /// The largest integer not above `x`.
-    floor, Floor<F: Float> -> F = |x| x.floor();
+    floor, Floor<F: Real> -> F = |x| x.floor();
     /// The smallest integer not below `x`.
-    ceil, Ceil<F: Float> -> F = |x| x.ceil();
+    ceil, Ceil<F: Real> -> F = |x| x.ceil();
     /// The nearest integer. Halves round to the even one, as in PyTorch.
-    round, Round<F: Float> -> F = |x| x.round_ties_even();
+    round, Round<F: Real> -> F = |x| x.round_ties_even();
     /// Where `x` is NaN.
-    is_nan, IsNan<F: Float> -> bool = |x| x.is_nan();
+    is_nan, IsNan<F: Real> -> bool = |x| x.is_nan();
     /// The hyperbolic tangent.
-    tanh, Tanh<F: Float> -> F = |x| x.tanh();
+    tanh, Tanh<F: Real> -> F = |x| x.tanh();
     /// `max(x, 0)`. NaN stays NaN.
-    relu, Relu<E: Number> -> E = |x| larger(x, E::ZERO);
+    relu, Relu<E: Numeric> -> E = |x| larger(x, E::ZERO);
     /// `x` where it is positive, and `x * slope` elsewhere.
-    leaky_relu, LeakyRelu<F: Float> -> F = |x, slope| select(x > F::ZERO, x, x * slope);
+    leaky_relu, LeakyRelu<F: Real> -> F = |x, slope| select(x > F::ZERO, x, x * slope);
     /// `1 / (1 + exp(-x))`.
-    sigmoid, Sigmoid<F: Float> -> F = |x| activation::sigmoid(widened(x))[0] as F;
+    sigmoid, Sigmoid<F: Real> -> F = |x| activation::sigmoid(widened(x))[0] as F;
     /// `x * sigmoid(x)`.
-    silu, Silu<F: Float> -> F = |x| activation::silu(widened(x))[0] as F;
+    silu, Silu<F: Real> -> F = |x| activation::silu(widened(x))[0] as F;
     /// `x * Φ(x)`, with the exact normal distribution, which is PyTorch's default.
-    gelu, Gelu<F: Float> -> F = |x| activation::gelu(widened(x))[0] as F;
+    gelu, Gelu<F: Real> -> F = |x| activation::gelu(widened(x))[0] as F;
     /// [`gelu`] by the approximation through `tanh`, as in GPT-2.
-    gelu_tanh, GeluTanh<F: Float> -> F = |x| gelu_through_tanh(widened(x))[0] as F;
+    gelu_tanh, GeluTanh<F: Real> -> F = |x| gelu_through_tanh(widened(x))[0] as F;
 }
 
 /// Activations compute in `f32`, and round once.
 #[device_fn]
-fn widened<F: Float>(x: F) -> Line<f32, 1> {
+fn widened<F: Real>(x: F) -> Line<f32, 1> {
     (x as f32).splat()
 }
 

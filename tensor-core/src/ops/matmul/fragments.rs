@@ -1,6 +1,7 @@
 //! The f16 product on tensor cores. Each subgroup sums a block of 16 x 16 fragments.
 
 use super::panel::Panel;
+use crate::element::Real;
 use crate::lang::{Accumulator, Fragment, MatrixA, MatrixB};
 use crate::ops::activation::activate;
 use crate::prelude::*;
@@ -8,7 +9,7 @@ use crate::prelude::*;
 /// `c = activation(a * bᵀ + bias + addend)`, in tiles of `HEIGHT` by `WIDTH`.
 #[kernel(workgroup = WORKGROUP, shared_bytes = 48 * 1024)]
 pub(super) fn fragment_matmul<
-    F: Float,
+    F: Real,
     B,
     M,
     K,

@@ -14,6 +14,7 @@ pub use shapes::{LinearShapes, MatmulShapes};
 use super::folding::{Operand, agree};
 use super::{AcceptsShape, Holds};
 use super::{Activation, OpDescription};
+use crate::element::Real;
 use crate::error::Result;
 use crate::prelude::*;
 use plan::Problem;
@@ -51,7 +52,7 @@ pub struct Matmul<'a, F, S, R = Plain> {
     role: R,
 }
 
-impl<'a, F: Float, S: Shape> Matmul<'a, F, S> {
+impl<'a, F: Real, S: Shape> Matmul<'a, F, S> {
     /// `a` of shape `(.., M, K)` times `b`, of shape `(K, N)` or with the same leading axes.
     pub fn new<A, B>(a: &'a A, b: &'a B) -> Self
     where
@@ -67,7 +68,7 @@ impl<'a, F: Float, S: Shape> Matmul<'a, F, S> {
     }
 }
 
-impl<'a, F: Float, S: Shape, R: Role> Matmul<'a, F, S, R> {
+impl<'a, F: Real, S: Shape, R: Role> Matmul<'a, F, S, R> {
     /// `x` of shape `(.., In)` times the transpose of `weight`, of shape `(Out, In)`. The result
     /// takes the weight's role.
     pub fn linear<X, W>(x: &'a X, weight: &'a W) -> Self
@@ -199,7 +200,7 @@ impl<'a, F: Float, S: Shape, R: Role> Matmul<'a, F, S, R> {
 /// assert_eq!(ops::matmul(&a, &a)?.to_vec()?, [7.0, 10.0, 15.0, 22.0]);
 /// # Ok::<(), tensor_core::Error>(())
 /// ```
-pub fn matmul<F: Float, A, B, S: Shape>(a: &A, b: &B) -> Result<Tensor<F, S>>
+pub fn matmul<F: Real, A, B, S: Shape>(a: &A, b: &B) -> Result<Tensor<F, S>>
 where
     A: AsView<Element = F, Shape: MatmulShapes<B::Shape, Product = S>>,
     B: AsView + Holds<F>,
@@ -221,7 +222,7 @@ where
 /// assert_eq!(query.to_vec()?, [11.0]);
 /// # Ok::<(), tensor_core::Error>(())
 /// ```
-pub fn linear<F: Float, X, W, B: AsView + Holds<F>, S: Shape>(
+pub fn linear<F: Real, X, W, B: AsView + Holds<F>, S: Shape>(
     x: &X,
     weight: &W,
     bias: &B,

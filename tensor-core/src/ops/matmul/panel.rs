@@ -3,6 +3,7 @@
 //! Panels are staged as they lie in memory, in *octets* of eight elements, with a spare octet to a
 //! row to spread them over the banks. A fragment load then transposes them for free.
 
+use crate::element::Real;
 use crate::lang::{Fragment, FragmentRole};
 use crate::prelude::*;
 
@@ -42,7 +43,7 @@ impl Panel {
         )
     }
 
-    pub fn fetch<F: Float, B, W, K>(
+    pub fn fetch<F: Real, B, W, K>(
         self,
         x: &Tensor<F, (B, W, K)>,
         (batch, first, step): (u32, u32, u32),
@@ -59,7 +60,7 @@ impl Panel {
         }
     }
 
-    pub fn stage<F: Float>(self, octets: &[Line<F, 8>], staged: &mut SharedSlice<Line<f16, 8>>) {
+    pub fn stage<F: Real>(self, octets: &[Line<F, 8>], staged: &mut SharedSlice<Line<f16, 8>>) {
         #[unroll]
         for turn in 0..octets.len() {
             let (row, octet) = self.place(turn);

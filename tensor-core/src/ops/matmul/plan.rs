@@ -3,6 +3,7 @@
 use super::fragments::fragment_matmul;
 use super::skinny::{self, skinny_matmul};
 use super::tiled::tiled_matmul;
+use crate::element::Real;
 use crate::error::Result;
 use crate::ops::activation::with_activation;
 use crate::ops::folding::{Operand, View3};
@@ -35,7 +36,7 @@ macro_rules! choices {
         }
 
         impl Choice {
-            fn launch<F: Float, const ACTIVATION: u32>(
+            fn launch<F: Real, const ACTIVATION: u32>(
                 self,
                 [a, b, addend]: [&View3<'_, F>; 3],
                 bias: &View<'_, F, (usize,)>,
@@ -79,7 +80,7 @@ choices! {
     LargeFragments => fragment_matmul<128, 256, 32, 256>,
 }
 
-impl<F: Float> Problem<'_, F> {
+impl<F: Real> Problem<'_, F> {
     fn choose(&self) -> Choice {
         let ((batch, m, k), (_, n, _), device) = (
             self.a.shape(),

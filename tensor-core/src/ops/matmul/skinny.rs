@@ -2,6 +2,7 @@
 //!
 //! There are too few results to keep a GPU busy, so a workgroup splits the sum among its invocations.
 
+use crate::element::Real;
 use crate::ops::activation::activate;
 use crate::prelude::*;
 
@@ -13,7 +14,7 @@ pub(super) const DEPTH: usize = 4 * PARTS as usize;
 
 /// `c = activation(a * bᵀ + bias + addend)`, in tiles of `HEIGHT` by 16.
 #[kernel(workgroup = 256)]
-pub(super) fn skinny_matmul<F: Float, B, M, K, N, const HEIGHT: usize, const ACTIVATION: u32>(
+pub(super) fn skinny_matmul<F: Real, B, M, K, N, const HEIGHT: usize, const ACTIVATION: u32>(
     #[strided] a: &Tensor<F, (B, M, K)>,
     #[strided] b: &Tensor<F, (B, N, K)>,
     #[strided] bias: &Tensor<F, (usize,)>,
@@ -63,7 +64,7 @@ pub(super) fn skinny_matmul<F: Float, B, M, K, N, const HEIGHT: usize, const ACT
 
 /// Four columns of `b`, at each of four steps of the sum.
 #[device_fn]
-fn four_steps<F: Float, B, N, K>(
+fn four_steps<F: Real, B, N, K>(
     b: &Tensor<F, (B, N, K)>,
     (batch, quad, step_quad): (u32, u32, u32),
 ) -> [Line<f32, 4>; 4] {

@@ -1,13 +1,14 @@
 //! The general product: tiles staged in shared memory, and a patch of sums in each invocation.
 
 use super::tiles::{Patch, fetch, pitch, share, stage};
+use crate::element::Real;
 use crate::ops::activation::activate;
 use crate::prelude::*;
 
 /// `c = activation(a * bᵀ + bias + addend)`, in tiles of `HEIGHT` by `WIDTH`.
 #[kernel(workgroup = HEIGHT * WIDTH / (16 * ROWS * COLUMNS), shared_bytes = 32 * 1024)]
 pub(super) fn tiled_matmul<
-    F: Float,
+    F: Real,
     B,
     M,
     K,

@@ -4,6 +4,7 @@
 //! sum. It is fetched into registers, and later staged in shared memory one step to a row, so that
 //! fetching the next panel overlaps the arithmetic on this one. A *quad* is a line of four.
 
+use crate::element::Real;
 use crate::prelude::*;
 
 /// The quads between two steps of a staged panel. One spare quad spreads its columns over the banks.
@@ -20,7 +21,7 @@ pub(crate) fn share(width: u32, depth: u32) -> u32 {
 
 /// Fetches the panel of `x` that starts at `(batch, first, step)`, along whichever axis is contiguous.
 #[device_fn]
-pub(crate) fn fetch<F: Float, B, W, K>(
+pub(crate) fn fetch<F: Real, B, W, K>(
     x: &Tensor<F, (B, W, K)>,
     (batch, first, step): (u32, u32, u32),
     (width, depth): (u32, u32),
@@ -47,7 +48,7 @@ pub(crate) fn fetch<F: Float, B, W, K>(
 
 /// Stages what [`fetch`] fetched.
 #[device_fn]
-pub(crate) fn stage<F: Float>(
+pub(crate) fn stage<F: Real>(
     quads: &[Line<F, 4>],
     along_width: bool,
     (width, depth): (u32, u32),
@@ -74,7 +75,7 @@ pub(crate) fn stage<F: Float>(
 
 /// Stages four steps of one of a panel's rows.
 #[device_fn]
-pub(crate) fn stage_steps<F: Float>(
+pub(crate) fn stage_steps<F: Real>(
     steps: Line<F, 4>,
     (row, step_quad): (u32, u32),
     width: u32,

@@ -1,5 +1,6 @@
 //! The pooling kernel. An invocation reduces one window.
 
+use crate::element::Real;
 use crate::ops::reduce::Reduction;
 use crate::prelude::*;
 
@@ -25,7 +26,7 @@ impl Window {
 
 /// The channels are `First` or `Last`, and the other is `Fixed<1>`, so invocations follow memory in either layout.
 #[kernel]
-pub fn pool<Op: Reduction<f32>, F: Float, Batch, First, D, H, W, OutD, OutH, OutW, Last>(
+pub fn pool<Op: Reduction<f32>, F: Real, Batch, First, D, H, W, OutD, OutH, OutW, Last>(
     windows: [Window; 3],
     counts_padding: bool,
     x: &Tensor<F, (Batch, First, D, H, W, Last)>,

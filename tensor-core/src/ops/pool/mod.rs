@@ -9,6 +9,7 @@ use std::marker::PhantomData;
 
 use super::ChannelsFirst;
 use super::reduce::{Extreme, Sum};
+use crate::element::Real;
 use crate::error::{Error, Result};
 use crate::lang::lower::LARGEST_EXTENT;
 use crate::prelude::*;
@@ -58,7 +59,7 @@ impl<'a, X, S, const RANK: usize> Pool<'a, X, S, RANK> {
     /// The largest element of each window of `(Batch, Channels, ..)`, or NaN if it has one.
     pub fn max(input: &'a X, window: [usize; RANK]) -> Self
     where
-        X: AsView<Element: Float>,
+        X: AsView<Element: Real>,
         ChannelsFirst: PoolShape<X::Shape, RANK, Output = S>,
     {
         Self::max_with_layout(input, window, ChannelsFirst)
@@ -67,7 +68,7 @@ impl<'a, X, S, const RANK: usize> Pool<'a, X, S, RANK> {
     /// The mean of each window of `(Batch, Channels, ..)`. Padding counts as zeros.
     pub fn average(input: &'a X, window: [usize; RANK]) -> Self
     where
-        X: AsView<Element: Float>,
+        X: AsView<Element: Real>,
         ChannelsFirst: PoolShape<X::Shape, RANK, Output = S>,
     {
         Self::average_with_layout(input, window, ChannelsFirst)
@@ -76,7 +77,7 @@ impl<'a, X, S, const RANK: usize> Pool<'a, X, S, RANK> {
     /// As [`max`](Self::max), where `layout` says where the channels are.
     pub fn max_with_layout<L>(input: &'a X, window: [usize; RANK], layout: L) -> Self
     where
-        X: AsView<Element: Float>,
+        X: AsView<Element: Real>,
         L: PoolShape<X::Shape, RANK, Output = S>,
     {
         Self {
@@ -88,7 +89,7 @@ impl<'a, X, S, const RANK: usize> Pool<'a, X, S, RANK> {
     /// As [`average`](Self::average), where `layout` says where the channels are.
     pub fn average_with_layout<L>(input: &'a X, window: [usize; RANK], _layout: L) -> Self
     where
-        X: AsView<Element: Float>,
+        X: AsView<Element: Real>,
         L: PoolShape<X::Shape, RANK, Output = S>,
     {
         let (channels_last, stride, padding) = (L::CHANNELS_LAST, window, [0; RANK]);
@@ -151,7 +152,7 @@ impl<'a, X, S, const RANK: usize> Pool<'a, X, S, RANK> {
     }
 }
 
-impl<F: Float, X: AsView<Element = F>, S: Shape, const RANK: usize> Pool<'_, X, S, RANK> {
+impl<F: Real, X: AsView<Element = F>, S: Shape, const RANK: usize> Pool<'_, X, S, RANK> {
     /// Pools. The result keeps the input's role.
     pub fn run(self) -> Result<Tensor<F, S, X::Role>> {
         let x = self.input.view();

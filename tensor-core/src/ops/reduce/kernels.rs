@@ -4,6 +4,7 @@
 //! merges the members' states in shared memory. The order of merging is the same on every device.
 
 use super::reductions::Reduction;
+use crate::element::Numeric;
 use crate::prelude::*;
 
 pub const WORKGROUP: usize = 256;
@@ -22,10 +23,10 @@ const FAN_IN: usize = 16;
 #[kernel(workgroup = WORKGROUP, requires(Inner > 0))]
 pub fn reduce_rows<
     Op: Reduction<W>,
-    W: Number,
+    W: Numeric,
     const TEAM: usize,
-    E: Number,
-    Out: Number,
+    E: Numeric,
+    Out: Numeric,
     Outer,
     Inner,
     Len,
@@ -76,7 +77,7 @@ pub fn reduce_rows<
 
 /// Gives member 0 the merged state of its team, whose `local_id`s lie `spacing` apart.
 #[device_fn]
-fn merge_team<Op: Reduction<W>, W: Number, const TEAM: usize>(
+fn merge_team<Op: Reduction<W>, W: Numeric, const TEAM: usize>(
     state: Op::State,
     member: u32,
     spacing: u32,
@@ -88,7 +89,7 @@ fn merge_team<Op: Reduction<W>, W: Number, const TEAM: usize>(
 
 /// Each leader merges `count` states: its own, and those that follow it `spacing` apart.
 #[device_fn]
-fn merge_round<Op: Reduction<W>, W: Number>(
+fn merge_round<Op: Reduction<W>, W: Numeric>(
     mut state: Op::State,
     is_leader: bool,
     count: u32,
@@ -113,7 +114,7 @@ fn merge_round<Op: Reduction<W>, W: Number>(
 
 /// Picks the best of the places that the parts of each row have put forward.
 #[kernel(workgroup = WORKGROUP, requires(Inner > 0))]
-pub fn best_place<Op: Reduction<W>, W: Number, E: Number, Outer, Inner, Len, Rows, Parts>(
+pub fn best_place<Op: Reduction<W>, W: Numeric, E: Numeric, Outer, Inner, Len, Rows, Parts>(
     x: &Tensor<E, (Outer, Inner, Len)>,
     places: &Tensor<u32, (Rows, Parts)>,
     #[tile(1, ..)] y: &mut Tensor<u32, (Rows, Fixed<1>)>,

@@ -5,7 +5,7 @@ mod plan;
 mod reductions;
 
 use super::walk::Walk;
-use crate::element::ElementType;
+use crate::element::{ElementType, Numeric, Real};
 use crate::error::{Error, Result};
 use crate::prelude::*;
 use crate::shape::{AxisOf, Extents, shaped};
@@ -35,7 +35,7 @@ fn along<X: AsView, A: AxisOf<X::Shape>, Out: Element>(
 }
 
 /// Small floats accumulate in `f32`, and the other types in themselves.
-fn values<Op, E: Number>(divisor: f32, x: RowsOf<'_, E>) -> Result<Tensor<E, (usize, usize)>>
+fn values<Op, E: Numeric>(divisor: f32, x: RowsOf<'_, E>) -> Result<Tensor<E, (usize, usize)>>
 where
     Op: Reduction<E> + Reduction<f32> + 'static,
 {
@@ -69,7 +69,7 @@ fn nonempty<'a, E>(op: &'static str, x: RowsOf<'a, E>) -> Result<RowsOf<'a, E>> 
 /// assert_eq!(totals.to_vec()?, [5.0, 7.0, 9.0]);
 /// # Ok::<(), tensor_core::Error>(())
 /// ```
-pub fn sum<X: AsView<Element: Number>, S>(
+pub fn sum<X: AsView<Element: Numeric>, S>(
     x: &X,
     axis: impl AxisOf<X::Shape, Without = S>,
 ) -> Result<Tensor<X::Element, S>> {
@@ -77,7 +77,7 @@ pub fn sum<X: AsView<Element: Number>, S>(
 }
 
 /// The mean along an axis, which the result lacks. `f16` accumulates in `f32`. An empty axis gives NaN.
-pub fn mean<X: AsView<Element: Float>, S>(
+pub fn mean<X: AsView<Element: Real>, S>(
     x: &X,
     axis: impl AxisOf<X::Shape, Without = S>,
 ) -> Result<Tensor<X::Element, S>> {
@@ -95,7 +95,7 @@ pub fn mean<X: AsView<Element: Float>, S>(
 }
 
 /// The largest element along an axis, or NaN if there is one. An empty axis is an error.
-pub fn max<X: AsView<Element: Number>, S>(
+pub fn max<X: AsView<Element: Numeric>, S>(
     x: &X,
     axis: impl AxisOf<X::Shape, Without = S>,
 ) -> Result<Tensor<X::Element, S>> {
@@ -105,7 +105,7 @@ pub fn max<X: AsView<Element: Number>, S>(
 }
 
 /// The smallest element along an axis, or NaN if there is one. An empty axis is an error.
-pub fn min<X: AsView<Element: Number>, S>(
+pub fn min<X: AsView<Element: Numeric>, S>(
     x: &X,
     axis: impl AxisOf<X::Shape, Without = S>,
 ) -> Result<Tensor<X::Element, S>> {
@@ -123,7 +123,7 @@ pub fn min<X: AsView<Element: Number>, S>(
 /// assert_eq!(ops::argmax(&logits, Axis::<0>)?.to_scalar()?, 1);
 /// # Ok::<(), tensor_core::Error>(())
 /// ```
-pub fn argmax<X: AsView<Element: Number>, S>(
+pub fn argmax<X: AsView<Element: Numeric>, S>(
     x: &X,
     axis: impl AxisOf<X::Shape, Without = S>,
 ) -> Result<Tensor<u32, S>> {
@@ -133,7 +133,7 @@ pub fn argmax<X: AsView<Element: Number>, S>(
 }
 
 /// The first index along an axis that holds its [`min`]. An empty axis is an error.
-pub fn argmin<X: AsView<Element: Number>, S>(
+pub fn argmin<X: AsView<Element: Numeric>, S>(
     x: &X,
     axis: impl AxisOf<X::Shape, Without = S>,
 ) -> Result<Tensor<u32, S>> {

@@ -2,6 +2,7 @@
 
 use super::kernels::{STEP, WORKGROUP, best_place, reduce_rows};
 use super::reductions::Reduction;
+use crate::element::Numeric;
 use crate::error::Result;
 use crate::prelude::*;
 use crate::shape::Extents;
@@ -59,7 +60,7 @@ impl Plan {
     }
 
     /// The result of each part of each row.
-    fn run<Op: Reduction<W> + 'static, W: Number, E: Number, Out: Number>(
+    fn run<Op: Reduction<W> + 'static, W: Numeric, E: Numeric, Out: Numeric>(
         &self,
         divisor: f32,
         x: RowsOf<'_, E>,
@@ -78,7 +79,7 @@ impl Plan {
 }
 
 /// Reduces each row to a value, by reducing the results of its parts if it is cut.
-pub fn values<Op: Reduction<W> + 'static, W: Number, E: Number, Out: Number>(
+pub fn values<Op: Reduction<W> + 'static, W: Numeric, E: Numeric, Out: Numeric>(
     divisor: f32,
     x: RowsOf<'_, E>,
 ) -> Result<Tensor<Out, (usize, usize)>> {
@@ -98,7 +99,7 @@ pub fn values<Op: Reduction<W> + 'static, W: Number, E: Number, Out: Number>(
 }
 
 /// Reduces each row to a place in it.
-pub fn places<Op: Reduction<W> + 'static, W: Number, E: Number>(
+pub fn places<Op: Reduction<W> + 'static, W: Numeric, E: Numeric>(
     x: RowsOf<'_, E>,
 ) -> Result<Tensor<u32, (usize, usize)>> {
     let plan = Plan::new(x);

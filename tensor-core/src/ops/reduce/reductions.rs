@@ -1,13 +1,14 @@
 //! What each reduction keeps, and how two of its states merge.
 
+use crate::element::Numeric;
 use crate::ops::elementwise::{larger, smaller};
 use crate::prelude::*;
 
 /// A reduction of values of type `W`. States may merge in any order.
 #[device_fn]
-pub trait Reduction<W: Number> {
+pub trait Reduction<W: Numeric> {
     type State: DeviceValue + Copy;
-    type Output: Number;
+    type Output: Numeric;
 
     /// The state of no elements.
     fn empty() -> Self::State;
@@ -21,7 +22,7 @@ pub trait Reduction<W: Number> {
 pub struct Sum<const IS_MEAN: bool>;
 
 #[device_fn]
-impl<W: Number, const IS_MEAN: bool> Reduction<W> for Sum<IS_MEAN> {
+impl<W: Numeric, const IS_MEAN: bool> Reduction<W> for Sum<IS_MEAN> {
     type State = W;
     type Output = W;
 
@@ -50,7 +51,7 @@ impl<W: Number, const IS_MEAN: bool> Reduction<W> for Sum<IS_MEAN> {
 pub struct Extreme<const IS_MAX: bool>;
 
 #[device_fn]
-impl<W: Number, const IS_MAX: bool> Reduction<W> for Extreme<IS_MAX> {
+impl<W: Numeric, const IS_MAX: bool> Reduction<W> for Extreme<IS_MAX> {
     type State = W;
     type Output = W;
 
@@ -75,7 +76,7 @@ impl<W: Number, const IS_MAX: bool> Reduction<W> for Extreme<IS_MAX> {
 pub struct PlaceOfExtreme<const IS_MAX: bool>;
 
 #[device_fn]
-impl<W: Number, const IS_MAX: bool> Reduction<W> for PlaceOfExtreme<IS_MAX> {
+impl<W: Numeric, const IS_MAX: bool> Reduction<W> for PlaceOfExtreme<IS_MAX> {
     type State = (W, u32);
     type Output = u32;
 
@@ -99,13 +100,13 @@ impl<W: Number, const IS_MAX: bool> Reduction<W> for PlaceOfExtreme<IS_MAX> {
 }
 
 #[device_fn]
-fn worst<W: Number, const IS_MAX: bool>() -> W {
+fn worst<W: Numeric, const IS_MAX: bool>() -> W {
     if IS_MAX { W::LOWEST } else { W::HIGHEST }
 }
 
 /// NaN beats every number, as in PyTorch.
 #[device_fn]
-fn beats<W: Number, const IS_MAX: bool>(a: W, b: W) -> bool {
+fn beats<W: Numeric, const IS_MAX: bool>(a: W, b: W) -> bool {
     let is_better = if IS_MAX { a > b } else { a < b };
     is_better | (a.is_nan() & !b.is_nan())
 }

@@ -1,14 +1,15 @@
 //! The kernels of softmax and layer norm.
 
 use super::statistics::{CHUNK, FIGURES, QUAD, WORKGROUP, merge, summarise};
+use crate::element::Real;
 use crate::prelude::*;
 
 /// Normalises rows in one pass: each `TEAM` of invocations holds `QUADS` quads apiece. If `CHUNKED`,
 /// a team holds only a chunk, and the row's summary comes from `summaries`.
 #[kernel(workgroup = WORKGROUP)]
 pub(super) fn normalise_rows<
-    F: Float,
-    P: Float,
+    F: Real,
+    P: Real,
     O,
     R,
     N,
@@ -64,7 +65,7 @@ pub(super) fn normalise_rows<
 
 /// Writes the summary of each chunk of each row.
 #[kernel(workgroup = WORKGROUP)]
-pub(super) fn summarise_chunks<F: Float, O, R, N, C, const SOFTMAX: bool>(
+pub(super) fn summarise_chunks<F: Real, O, R, N, C, const SOFTMAX: bool>(
     #[strided] x: &Tensor<F, (O, R, N)>,
     #[tile(1, 1, FIGURES)] summaries: &mut Tensor<f32, (O, R, C)>,
 ) {

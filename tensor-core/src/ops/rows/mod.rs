@@ -5,6 +5,7 @@ mod statistics;
 
 use super::folding::{Operand, View3, agree};
 use super::{AcceptsShape, Holds};
+use crate::element::Real;
 use crate::error::Result;
 use crate::prelude::*;
 use crate::{AxisOf, HasAxis};
@@ -25,7 +26,7 @@ pub fn softmax<X>(
     axis: impl AxisOf<X::Shape>,
 ) -> Result<Tensor<X::Element, X::Shape, X::Role>>
 where
-    X: AsView<Element: Float>,
+    X: AsView<Element: Real>,
 {
     let (x, axis) = (x.view(), axis.index()?);
     let mut result = Tensor::unwritten(x.device(), x.shape())?;
@@ -54,7 +55,7 @@ where
 /// assert_eq!(y.to_vec()?, [-2.0, 3.0]);
 /// # Ok::<(), tensor_core::Error>(())
 /// ```
-pub fn layer_norm<F: Float, S: HasAxis<-1>, R: Role, G: AsView + Holds<F>, B: AsView + Holds<F>>(
+pub fn layer_norm<F: Real, S: HasAxis<-1>, R: Role, G: AsView + Holds<F>, B: AsView + Holds<F>>(
     x: &impl AsView<Element = F, Shape = S, Role = R>,
     gain: &G,
     bias: &B,
@@ -83,7 +84,7 @@ where
 }
 
 /// Puts the normalised axis last, and the rows that lie closest together before it.
-fn as_rows<F: Float>(view: View3<'_, F>) -> View3<'_, F> {
+fn as_rows<F: Real>(view: View3<'_, F>) -> View3<'_, F> {
     let view = view.transpose::<1, 2>();
     if view.shape().1 == 1 {
         view.transpose::<0, 1>()
@@ -92,7 +93,7 @@ fn as_rows<F: Float>(view: View3<'_, F>) -> View3<'_, F> {
     }
 }
 
-fn normalise<const SOFTMAX: bool, F: Float>(
+fn normalise<const SOFTMAX: bool, F: Real>(
     x: Operand<'_, F>,
     axis: usize,
     [gain, bias]: [View<'_, F, (usize,)>; 2],

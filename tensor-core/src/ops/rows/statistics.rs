@@ -1,5 +1,6 @@
 //! Summaries of a row, or of a chunk of one, that a team of invocations holds in its registers.
 
+use crate::element::Real;
 use crate::prelude::*;
 
 pub(super) const WORKGROUP: usize = 256;
@@ -165,7 +166,7 @@ fn moments(quads: &[Line<f32, QUAD>], first: f32, team: u32, count: u32) -> Summ
 
 /// The summary of one chunk of a row of `width` elements, and how many of those are in the chunk.
 #[device_fn]
-fn chunk_summary<P: Float, O, R, C>(
+fn chunk_summary<P: Real, O, R, C>(
     summaries: &Tensor<P, (O, R, C)>,
     (outer, row, chunk): (u32, u32, u32),
     width: u32,
@@ -181,7 +182,7 @@ fn chunk_summary<P: Float, O, R, C>(
 
 /// Merges the summaries of one row's chunks, which lie along the last axis.
 #[device_fn]
-pub(super) fn merge<const SOFTMAX: bool, P: Float, O, R, C>(
+pub(super) fn merge<const SOFTMAX: bool, P: Real, O, R, C>(
     summaries: &Tensor<P, (O, R, C)>,
     (outer, row): (u32, u32),
     width: u32,

@@ -21,7 +21,7 @@ use super::tree::{
     Context, Expr, Function, Generic, GenericKind, Header, Kind, Param, Pattern, Site, TensorFacts,
 };
 use crate::kernel::bounds::bound_names;
-use crate::support::{Core, bare, param_type, spell};
+use crate::support::{Core, bare, mentions, param_type, spell};
 use pattern::Use;
 use scope::Scope;
 
@@ -161,6 +161,12 @@ impl<'a> Parser<'a> {
 
     pub fn finish(mut self, body: &syn::Result<syn::Block>, output: Option<Type>) -> Function {
         let site = Site::from(self.header.name.span());
+        let is_bf16 = |name: &Ident| name == "bf16";
+        let names_bf16 = self
+            .params
+            .iter()
+            .any(|param| mentions(&param.ty, &is_bf16))
+            || body.as_ref().is_ok_and(|body| mentions(body, &is_bf16));
         let body = match body.as_ref().map(|block| (block, screen::check(block))) {
             Ok((block, Ok(()))) => self.labelled(None, false, |this| this.block(block)).1,
             Ok((_, Err(error))) => self.node(site, Kind::Mistake(error)),
@@ -172,6 +178,7 @@ impl<'a> Parser<'a> {
             relations: self.relations,
             body,
             output,
+            names_bf16,
             locals: self.scope.locals,
             exprs: self.exprs,
             items: self.items,

@@ -95,6 +95,8 @@ pub struct Function {
     pub relations: Vec<(String, Expr)>,
     pub body: Expr,
     pub output: Option<Type>,
+    /// Whether its parameters or its body name `bf16`.
+    pub names_bf16: bool,
     pub locals: Vec<Local>,
     /// How many ids the expressions have taken.
     pub exprs: usize,

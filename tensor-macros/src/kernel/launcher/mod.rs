@@ -1,6 +1,7 @@
 //! The `launch` function, and the order of the checks on its arguments.
 
 mod chain;
+mod classes;
 mod constants;
 mod passing;
 mod types;
@@ -42,6 +43,8 @@ struct Launcher<'a> {
     settled: Vec<(String, Subject)>,
     /// Constants that fail the build if a `Fixed` extent doesn't fit its lines.
     assertions: Vec<TokenStream>,
+    /// For some element types, what the kernel is made for in their place.
+    stand_ins: Vec<(syn::Ident, TokenStream)>,
 }
 
 impl Kernel {
@@ -54,6 +57,7 @@ impl Kernel {
             chain: Chain::new(core, &self.name),
             settled: Vec::new(),
             assertions: Vec::new(),
+            stand_ins: Vec::new(),
         };
         let passed = launcher.check_all(limits);
         let is_whole = self
@@ -208,7 +212,7 @@ impl Launcher<'_> {
             generics,
             ..
         } = self.kernel;
-        let [types, names, _] = generics.instance_arguments(core);
+        let [types, names, _] = generics.sorted_arguments(core, false, &self.stand_ins);
         let bound = quote!(#core::Instance<#types, #names>);
         let instance = self.chain.finally(bound.clone(), name.span());
         let (assertions, values) = (&self.assertions, passed.iter().map(|passed| &passed.value));

@@ -7,17 +7,9 @@ use syn::spanned::Spanned;
 
 use super::chain::{Message, Subject, verbatim};
 use super::{Argument, Launcher};
-use crate::kernel::bounds::bound_names;
 use crate::kernel::generics::{Class, Generic};
 use crate::kernel::tensor_type::{Shape, Tensor};
 use crate::support::{integer, spell, spell_type, type_ident};
-
-/// Each bound on an element type, in words, and with its members.
-const ELEMENT_CLASSES: [(&str, &str, &str); 3] = [
-    ("Float", "floats", "f32 or f16"),
-    ("Int", "integers", "i32 or u32"),
-    ("Number", "numbers", "f32, f16, i32 or u32"),
-];
 
 impl Launcher<'_> {
     /// Names a part of an argument's type. A generic that nothing has settled yet names it itself,
@@ -169,38 +161,6 @@ impl Launcher<'_> {
                     format!("{title} must hold `{{Expected}}`{source}, but holds `{{Found}}`");
                 Message::new(headline, "convert it with `.cast::<{Expected}>()?`")
             },
-        );
-    }
-
-    pub(super) fn element_class(&mut self, generic: &Generic) {
-        let Some(subject) = self
-            .settler(&generic.name())
-            .filter(|_| generic.class == Class::Element)
-            .cloned()
-        else {
-            return;
-        };
-        let bounds = bound_names(&self.kernel.generics.full, &generic.ident);
-        let Some((class, plural, members)) = ELEMENT_CLASSES
-            .iter()
-            .find(|class| bounds.iter().any(|bound| bound == class.0))
-        else {
-            return;
-        };
-        let headline = format!(
-            "{} must hold {plural}, but holds `{{Found}}`",
-            self.title(&subject.name)
-        );
-        let message = Message::new(headline, format!("expected {members}")).with_note(format!(
-            "convert a tensor with `cast`; a type parameter needs the bound `{class}`"
-        ));
-        let (core, class) = (&self.kernel.core, format_ident!("{class}"));
-        self.chain.bounded(
-            &subject,
-            "class",
-            &generic.argument(),
-            quote!(#core::#class),
-            message,
         );
     }
 

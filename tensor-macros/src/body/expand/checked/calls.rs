@@ -7,7 +7,7 @@ use super::{Rewriter, advice, parenthesised};
 use crate::body::check::{Evident, Identity, Sort, Suspicion};
 use crate::body::foreign;
 use crate::body::tree::{Call, Callee, Expr, Qualifier};
-use crate::intrinsics::{Home, Intrinsic, Operands};
+use crate::intrinsics::{self, Home, Intrinsic, Operands};
 
 impl Rewriter<'_> {
     pub(super) fn call(&mut self, expr: &Expr, call: &Call) -> TokenStream {
@@ -75,7 +75,7 @@ impl Rewriter<'_> {
                 let arguments = parenthesised(call.parens, receiver);
                 quote_spanned!(name.span()=> #core::InKernel::#name #turbofish #arguments)
             }
-            _ if is_extension(call) => {
+            _ if self.is_extension(call) => {
                 quote_spanned! {name.span()=>
                     ({
                         #[allow(unused_imports)]
@@ -98,7 +98,7 @@ impl Rewriter<'_> {
             return self.operand(receiver);
         }
         let locals = &self.facts.function.locals;
-        self.hides_mutation |= (converts || is_extension(call))
+        self.hides_mutation |= (converts || self.is_extension(call))
             && self.facts.of(receiver).sort == Sort::Unknown
             && receiver.root().is_some_and(|root| locals[root].is_mutable);
         let code = self.expr(receiver);
@@ -144,6 +144,12 @@ impl Rewriter<'_> {
         quote_spanned!(span=> #core::operand(#code).as_expected(0))
     }
 
+    /// Whether the method may be one that needs no import. Only code that names `bf16` pays for its.
+    fn is_extension(&self, call: &Call) -> bool {
+        call.namesake.is_some_and(|row| row.home == Home::Ext)
+            || self.facts.function.names_bf16 && intrinsics::extends_bf16(&call.text)
+    }
+
     /// Whether the argument at `place` must be a line or a number, if the receiver evidently decides.
     fn expects_line(&self, call: &Call, place: usize) -> Option<bool> {
         let receiver = call.receiver()?;
@@ -164,8 +170,4 @@ impl Rewriter<'_> {
 /// Whether the callee may return a plain value.
 fn is_from_std(call: &Call) -> bool {
     call.namesake.is_some_and(Intrinsic::is_from_std)
-}
-
-fn is_extension(call: &Call) -> bool {
-    call.namesake.is_some_and(|row| row.home == Home::Ext)
 }

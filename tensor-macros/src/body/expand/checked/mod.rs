@@ -229,7 +229,7 @@ impl Rewriter<'_> {
         let ty = literal
             .suffix
             .as_ref()
-            .map(|ty| quote_spanned!(span=> ::<#ty>));
+            .map(|ty| quote_spanned!(span=> ::<#ty, _>));
         let probe = self.probes.add(expr.id, span);
         let number = quote_spanned!(span=> #core::#kind #ty(#probe, #dummy));
         match (literal.minus, literal.value) {
