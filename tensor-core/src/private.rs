@@ -8,10 +8,11 @@ pub use crate::element::brain::{TakenAsFloat, TakenAsNumber};
 pub use crate::gate::{After, Check, Impossible, Never, Pass};
 pub use crate::io::hidden::{Load, Walk, load_field};
 pub use crate::lang::check::*;
-pub use crate::lang::hidden::{Body, Findings, No, Source};
+pub use crate::lang::hidden::{Body, Finding, Findings, No, Source};
 pub use crate::lang::value::{Constant, Form, TooLarge, Words, constant};
+pub use crate::lang::variants::{encode_variant, enum_form};
 pub use crate::lang::{
-    Call, DeviceValue, Each, Grid, InKernel, Input, Scatter, SupportedLine, Tile,
+    Call, DeviceValue, Each, Grid, InKernel, Input, Scatter, Steps, SupportedLine, Tile,
 };
 pub use crate::launch::{
     Arg, Definition, Message, ParamType, PartsOf, Row, ShapeParts, StandIns, codec, definition,

@@ -42,6 +42,10 @@ impl Caller {
         }
     }
 
+    pub fn calls(&self, name: &str) -> bool {
+        self.callees.iter().any(|callee| callee == name)
+    }
+
     /// The callees that lead back here. Only the first helper of a cycle finds it, so it is reported once.
     pub fn cycles_among(&self, siblings: &[Self]) -> Vec<String> {
         let later: Vec<_> = siblings

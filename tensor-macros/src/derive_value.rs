@@ -1,9 +1,9 @@
 //! `#[derive(DeviceValue)]`.
 
 use proc_macro2::TokenStream;
-use quote::{quote, quote_spanned};
+use quote::{format_ident, quote, quote_spanned};
 use syn::spanned::Spanned;
-use syn::{Data, DeriveInput, Fields, parse_quote};
+use syn::{Data, DataEnum, DeriveInput, Fields, Variant, parse_quote};
 
 use crate::support::{Core, name_of};
 
@@ -12,41 +12,21 @@ pub fn expand(mut input: DeriveInput) -> syn::Result<TokenStream> {
     let name = &input.ident;
     let (form, encode, extra) = match &input.data {
         Data::Struct(data) => {
-            // Both uses go through one call, so that a field's error is reported once.
-            let codecs: Vec<_> = data
-                .fields
-                .iter()
-                .map(|field| codec(&core, &field.ty))
-                .collect();
             let members = data.fields.members();
-            let names = data
-                .fields
-                .iter()
-                .flat_map(|field| &field.ident)
-                .map(name_of);
-            let form = match data.fields {
-                Fields::Named(_) => {
-                    quote!(#core::Form::Struct(::std::vec![#((#names, #codecs.form())),*]))
-                }
-                _ => quote!(#core::Form::Tuple(::std::vec![#(#codecs.form()),*])),
-            };
-            (
-                form,
-                quote!(#(#codecs.encode(&self.#members, _words)?;)*),
-                quote!(),
-            )
+            let values = members.map(|member| quote!(&self.#member));
+            let (form, encode) = of_fields(&core, &data.fields, values);
+            (form, encode, quote!())
         }
-        Data::Enum(data) => {
-            if let Some(variant) = data
+        Data::Enum(data)
+            if data
                 .variants
                 .iter()
-                .find(|variant| !variant.fields.is_empty())
-            {
-                return Err(syn::Error::new_spanned(
-                    &variant.fields,
-                    "kernels don't support enums with fields; use a struct",
-                ));
-            }
+                .any(|variant| !variant.fields.is_empty()) =>
+        {
+            let (form, encode) = of_variants(&core, data);
+            (form, encode, quote!())
+        }
+        Data::Enum(data) => {
             let variants = data.variants.iter().map(|variant| &variant.ident);
             let encode = quote!(_words.push(match *self { #(Self::#variants => Self::#variants as i32 as u32,)* }););
             let extra = quote! {
@@ -83,6 +63,44 @@ pub fn expand(mut input: DeriveInput) -> syn::Result<TokenStream> {
         }
         #extra
     })
+}
+
+/// The form of `fields`, and the statements that encode them from the references `values`.
+fn of_fields(
+    core: &Core,
+    fields: &Fields,
+    values: impl Iterator<Item = TokenStream>,
+) -> (TokenStream, TokenStream) {
+    // Both uses go through one call, so that a field's error is reported once.
+    let codecs = Vec::from_iter(fields.iter().map(|field| codec(core, &field.ty)));
+    let names = fields.iter().flat_map(|field| &field.ident).map(name_of);
+    let form = match fields {
+        Fields::Named(_) => quote!(#core::Form::Struct(::std::vec![#((#names, #codecs.form())),*])),
+        _ => quote!(#core::Form::Tuple(::std::vec![#(#codecs.form()),*])),
+    };
+    (form, quote!(#(#codecs.encode(#values, _words)?;)*))
+}
+
+/// As [`of_fields`], for an enum with fields.
+fn of_variants(core: &Core, data: &DataEnum) -> (TokenStream, TokenStream) {
+    let variants = data.variants.iter().map(|Variant { ident, fields, .. }| {
+        let name = name_of(ident);
+        let members = fields.members();
+        let values = Vec::from_iter((0..fields.len()).map(|place| format_ident!("__field{place}")));
+        let (form, encode) = of_fields(core, fields, values.iter().map(|value| quote!(#value)));
+        let arm = quote! {
+            Self::#ident { #(#members: #values),* } => #core::encode_variant::<Self>(_words, #name, &|_words| {
+                #encode
+                ::core::result::Result::Ok(())
+            })?,
+        };
+        (quote!((#name, #form)), arm)
+    });
+    let (forms, arms): (Vec<_>, Vec<_>) = variants.unzip();
+    (
+        quote!(#core::enum_form(::std::vec![#(#forms),*])),
+        quote!(match self { #(#arms)* }),
+    )
 }
 
 /// The one place where a type is required to be a `DeviceValue`.

@@ -8,14 +8,15 @@ use syn::{
     Type, parse_quote,
 };
 
-use crate::body::{Context, Guard, Header, Parser, translate, types};
+use crate::body::{Context, Guard, Header, Parser, names, translate, types};
 use crate::cycles::Caller;
 use crate::errors::Errors;
 use crate::item::{Function, reject_qualifiers, signature_doc};
-use crate::kernel::bounds::add_implied_bounds;
+use crate::kernel::bounds::{add_implied_bounds, bound_names};
 use crate::source::{Owner, TRAIT_SELF, assemble};
 use crate::support::{Core, bare_type, quiet, spell_type, type_parts};
-use crate::walk::{NodeMut, rewrite};
+use crate::twins;
+use crate::walk::{Node, NodeMut, Step, rewrite, walk};
 
 struct Expander {
     core: Core,
@@ -34,15 +35,30 @@ pub fn expand(options: TokenStream, item: TokenStream) -> TokenStream {
         context: Context::Helper,
         methods: Vec::new(),
     };
-    if !options.is_empty() {
-        expander
-            .errors
-            .add(options, "`#[device_fn]` takes no options");
+    let is_for_host = options.to_string() == "host";
+    if !options.is_empty() && !is_for_host {
+        let message =
+            "the only option of `#[device_fn]` is `host`, which lets the host call it too";
+        expander.errors.add(options, message);
     }
     let expanded = match (
         syn::parse2::<Function>(item.clone()),
         syn::parse2::<Item>(item.clone()),
     ) {
+        (_, Ok(Item::Fn(mut function))) if is_for_host || function.sig.constness.is_some() => {
+            let constness = function.sig.constness.take();
+            reject_qualifiers(&mut function.sig, "a `#[device_fn]`", &mut expander.errors);
+            function.sig.constness = constness;
+            twins::host_function(&expander.core, function, &mut expander.errors)
+        }
+        (_, Ok(Item::Impl(block))) if is_for_host || is_only_for_host(&block) => {
+            twins::host_impl(&expander.core, block, &mut expander.errors)
+        }
+        (_, Ok(Item::Trait(definition))) if is_for_host => {
+            let message = "a trait can't be for both sides; put `#[device_fn(host)]` on each `impl` of it, and call those by their types";
+            expander.errors.add_at_attribute(message);
+            definition.into_token_stream()
+        }
         (
             Ok(Function {
                 attributes,
@@ -76,22 +92,26 @@ pub fn expand(options: TokenStream, item: TokenStream) -> TokenStream {
     quote!(#expanded #errors)
 }
 
+/// Whether `block` has something that only a function of the host's can be.
+fn is_only_for_host(block: &syn::ItemImpl) -> bool {
+    let implemented = block
+        .trait_
+        .as_ref()
+        .and_then(|implemented| implemented.1.segments.last());
+    implemented.is_some_and(|last| last.ident == "Default")
+        || block
+            .items
+            .iter()
+            .any(|item| matches!(item, ImplItem::Fn(method) if method.sig.constness.is_some()))
+}
+
 impl Expander {
     fn impl_block(&mut self, mut block: syn::ItemImpl) -> TokenStream {
-        self.owner = Owner {
-            generics: block.generics.clone(),
-            self_type: block.self_ty.to_token_stream(),
-            import: quote!(),
-        };
-        if let Some((_, path, _)) = &block.trait_ {
-            let (leading, names) = (
-                path.leading_colon,
-                path.segments.iter().map(|segment| &segment.ident),
-            );
-            if path.segments.len() > 1 {
-                self.owner.import =
-                    quote!(#[allow(unused_imports)] use #leading #(#names)::* as _;);
-            }
+        if let Some(operator) = twins::operator_impl(&self.core, &block) {
+            return operator;
+        }
+        self.owner = Owner::of(&block);
+        if block.trait_.is_some() {
             self.context = Context::TraitMethod;
         }
         for item in &block.items {
@@ -166,6 +186,7 @@ impl Expander {
             body.as_ref().and_then(|body| body.as_ref().ok()),
         );
         let mut parser = Parser::new(&core, header);
+        parser.rewrite_bounds(&mut signature.generics);
         let mut output: Type = match &signature.output {
             ReturnType::Default => parse_quote!(()),
             ReturnType::Type(_, ty) => (**ty).clone(),
@@ -180,10 +201,11 @@ impl Expander {
             }
         }
         add_implied_bounds(&core, &mut signature.generics, &tensors);
-        let (captures, quiet) = (
-            captures([&self.owner.generics, &signature.generics]),
-            quiet(),
-        );
+        let has_closure = self.context == Context::Helper && body.iter().flatten().any(has_closure);
+        let borrowed =
+            borrowed_by_closures([&self.owner.generics, &signature.generics], has_closure);
+        let captures = captures([&self.owner.generics, &signature.generics], &borrowed);
+        let quiet = quiet();
         let is_in_trait = self.context == Context::TraitMethod;
         let inferred = quote!(impl ::core::marker::Sized + #captures);
         let effect = if is_in_trait {
@@ -194,6 +216,7 @@ impl Expander {
         let findings = quote!(impl #core::OnlyInKernels + #captures);
         signature.output = parse_quote!(-> #core::Call<#output, #findings, #effect, #effect>);
         let Some(body) = body else {
+            add_closure_lifetime(&mut signature.generics, &borrowed);
             return quote!(#(#attributes)* #doc #quiet #visibility #signature;);
         };
         signature
@@ -202,6 +225,7 @@ impl Expander {
             .for_each(|input| parser.helper_parameter(input));
         let translation = translate(&core, &parser.finish(&body, Some(output.clone())));
         let (statements, source) = assemble(&core, &translation, &signature.generics, &self.owner);
+        add_closure_lifetime(&mut signature.generics, &borrowed);
         let effects = if is_in_trait {
             quote!(#core::NONE, #core::NONE)
         } else {
@@ -303,7 +327,7 @@ fn guard_type_and_value(
 }
 
 /// The result may depend on every generic type and constant, but must not hold a borrow.
-fn captures(generics: [&Generics; 2]) -> TokenStream {
+fn captures(generics: [&Generics; 2], borrowed: &[Ident]) -> TokenStream {
     let types = generics
         .into_iter()
         .flat_map(Generics::type_params)
@@ -319,11 +343,50 @@ fn captures(generics: [&Generics; 2]) -> TokenStream {
         .into_iter()
         .flat_map(Generics::const_params)
         .map(|param| &param.ident);
-    quote!(use<#(#types,)* #(#constants,)*>)
+    let lifetime = (!borrowed.is_empty()).then(|| quote!('__closures,));
+    quote!(use<#lifetime #(#types,)* #(#constants,)*>)
+}
+
+fn has_closure(body: &Block) -> bool {
+    let mut found = false;
+    walk(Node::Block(body), &mut |node| {
+        found |= matches!(node, Node::Expr(syn::Expr::Closure(_)));
+        Step::Into
+    });
+    found
+}
+
+/// The type parameters that a closure may borrow, which is then given to another helper.
+fn borrowed_by_closures(generics: [&Generics; 2], has_closure: bool) -> Vec<Ident> {
+    let may_be_borrowed = |name: &Ident| {
+        let bounds = || {
+            generics
+                .iter()
+                .flat_map(|generics| bound_names(generics, name))
+        };
+        bounds().any(|bound| names::is_closure_trait(&bound))
+            || has_closure && !bounds().any(|bound| names::is_number_trait(&bound))
+    };
+    let params = generics.into_iter().flat_map(Generics::type_params);
+    params
+        .map(|param| param.ident.clone())
+        .filter(may_be_borrowed)
+        .collect()
+}
+
+/// Such a closure's type is among the findings, where its borrows would otherwise be `'static`.
+fn add_closure_lifetime(generics: &mut Generics, borrowed: &[Ident]) {
+    if !borrowed.is_empty() {
+        generics.params.insert(0, parse_quote!('__closures));
+    }
+    for name in borrowed {
+        let clauses = &mut generics.make_where_clause().predicates;
+        clauses.push(parse_quote!(#name: '__closures));
+    }
 }
 
 /// Turns `impl Trait` parameters into named generics, which `use<..>` can list.
-fn name_anonymous_generics(signature: &mut Signature) {
+pub fn name_anonymous_generics(signature: &mut Signature) {
     let generics = &mut signature.generics;
     let mut name = |node: NodeMut<'_>| {
         if let NodeMut::Type(ty) = node

@@ -16,6 +16,7 @@ mod item;
 mod kernel;
 mod source;
 mod support;
+mod twins;
 mod walk;
 mod width;
 

@@ -17,6 +17,24 @@ pub struct Owner {
     pub import: TokenStream,
 }
 
+impl Owner {
+    pub fn of(block: &syn::ItemImpl) -> Self {
+        let implemented = block.trait_.as_ref().map(|implemented| &implemented.1);
+        let import = implemented
+            .filter(|path| path.segments.len() > 1)
+            .map(|path| {
+                let root = path.leading_colon;
+                let names = path.segments.iter().map(|segment| &segment.ident);
+                quote!(#[allow(unused_imports)] use #root #(#names)::* as _;)
+            });
+        Self {
+            generics: block.generics.clone(),
+            self_type: block.self_ty.to_token_stream(),
+            import: import.unwrap_or_default(),
+        }
+    }
+}
+
 /// Statements that check the body, and the arguments that name its source and its probes.
 pub fn assemble(
     core: &Core,
@@ -122,7 +140,7 @@ pub fn assemble(
         }
         #(let #probes = #core::probe();)*
         #[allow(unused_imports)]
-        use #core::InKernel as _;
+        use #core::{InKernel as _, IsStruct as _, Vector as _};
         if false {
             #checked
         }

@@ -203,6 +203,22 @@ pub enum Error {
         fix: &'static str,
     },
 
+    /// A kernel did what Rust panics on: an `assert!` failed, or it reached a `panic!`, or the
+    /// `unwrap` of a `None`.
+    #[error(
+        "`{kernel}` panicked at {location}: {message}. \
+         Fix: give it inputs that this line accepts, or handle the case there"
+    )]
+    #[non_exhaustive]
+    Panicked {
+        /// The kernel.
+        kernel: &'static str,
+        /// Where it panicked.
+        location: Location,
+        /// The panic's message, with the first two numbers that it shows.
+        message: String,
+    },
+
     /// Two invocations touched one element, and at least one wrote it. Only the CPU device finds this.
     #[error(
         "`{kernel}` has a data race on {target}: {first}, and {second}. \

@@ -10,6 +10,7 @@ pub mod eval;
 mod fold;
 mod formula;
 mod intrinsics;
+mod message;
 mod op;
 mod print;
 mod program;
@@ -24,6 +25,7 @@ pub use access::{Access, Address, Axes, FragmentAccess, Item, Run, TileAxis, Vie
 pub use builder::Builder;
 pub use formula::Formula;
 pub use intrinsics::{Function, Operation, Varies};
+pub use message::Message;
 pub use op::{BinaryOp, Builtin, Op, Parts, UnaryOp};
 pub use program::{
     Label, Memory, MemoryInfo, Param, Program, Site, SiteInfo, SiteKind, Space, Value, ValueInfo,

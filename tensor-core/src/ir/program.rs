@@ -145,6 +145,8 @@ pub enum SiteKind {
     Alignment,
     /// A loop that has begun a turn from which it can never leave.
     Endless,
+    /// What Rust would panic on.
+    Panic(super::Message),
     /// An access, a loop or a barrier, which can't fault by itself.
     Plain,
 }
@@ -253,6 +255,13 @@ impl Program {
                     location,
                     problem: "this loop never ends".into(),
                     fix: "give it a condition that changes; to end an invocation, use `return`",
+                };
+            }
+            SiteKind::Panic(ref message) => {
+                return Error::Panicked {
+                    kernel,
+                    location,
+                    message: message.filled([index, bound]),
                 };
             }
             SiteKind::Division | SiteKind::Plain => {

@@ -41,6 +41,10 @@ pub(crate) mod hidden {
         Type(Form),
         /// A function that the compiler implements.
         Intrinsic(Intrinsic),
+        /// A function of `std` that lowering knows by its name and its receiver.
+        Library(Intrinsic),
+        /// A function of the host's that has the name of one that kernels know.
+        Host,
         /// A `#[device_fn]`.
         Helper(fn() -> Body),
     }
@@ -120,6 +124,19 @@ pub(crate) mod hidden {
                 form: Some(T::form()),
                 axis: AXIS,
                 len: LEN,
+            }));
+        }
+    }
+
+    /// A function of the library, with its type argument and its length argument.
+    pub struct Library<T = (), const LEN: usize = 0>(PhantomData<T>);
+
+    impl<T: DeviceValue, const LEN: usize> Findings for Library<T, LEN> {
+        fn collect(findings: &mut Vec<Finding>) {
+            findings.push(Finding::Library(Intrinsic {
+                form: Some(T::form()),
+                len: LEN,
+                ..Intrinsic::default()
             }));
         }
     }

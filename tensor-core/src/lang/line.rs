@@ -10,8 +10,8 @@ use crate::shape::Lanes;
 /// `L` neighbouring elements of a tensor's innermost axis, where `L` is 1, 2, 4 or 8.
 ///
 /// Lines exist only in kernels: for a `Tensor<Line<F, L>, _>` the caller passes a tensor of `F`.
-/// Operators and maths work lane by lane, between lines of one type. A literal fills every lane,
-/// and any other scalar does so with [`splat`](InKernel::splat). `line[i]` is one lane.
+/// Operators and maths work lane by lane. A literal fills every lane, and so does a number beside
+/// an operator; elsewhere, use [`splat`](InKernel::splat). `line[i]` is one lane.
 ///
 /// ```
 /// use tensor_core::prelude::*;

@@ -13,6 +13,7 @@ mod collective;
 mod debug;
 mod fragment;
 mod hardware;
+mod iterators;
 mod line;
 pub(crate) mod lower;
 pub(crate) mod memory;
@@ -20,6 +21,7 @@ mod shared;
 pub(crate) mod signature;
 pub(crate) mod syntax;
 pub(crate) mod value;
+pub(crate) mod variants;
 
 pub use atomic::Atomic;
 pub use call::Call;

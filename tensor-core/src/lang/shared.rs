@@ -33,6 +33,8 @@ use super::{Call, DeviceValue};
 pub struct Shared<T, const N: usize>(SharedSlice<T>);
 
 /// A [`Shared`] array of any length.
+///
+/// It has `get`, `iter` and `iter_mut`. A part of it, such as `&mut shared[a..b]`, is a Rust slice.
 pub struct SharedSlice<T>(PhantomData<T>);
 
 impl<T: DeviceValue, const N: usize> Shared<T, N> {

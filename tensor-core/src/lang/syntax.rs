@@ -70,7 +70,31 @@ pub enum Expr {
         method: bool,
         args: &'static [Expr],
     },
+    /// An operator or an index, which the probe may find that the user implements.
+    Overloaded(ProbeId, Child),
+    /// A variant of an enum, with a tuple or a struct of its fields.
+    Variant(&'static str, Child),
+    /// `base[start..end]`.
+    Slice {
+        base: Child,
+        ends: [Option<Child>; 2],
+        inclusive: bool,
+    },
+    Closure(&'static Closure),
+    /// A call of a closure.
+    Invoke(Child, &'static [Expr]),
+    /// `?`, with the function or closure that it leaves.
+    Try(LabelId, Child),
+    /// A fault, unless the condition holds. The arguments, each with its text, go between the pieces.
+    Assert(
+        Option<Child>,
+        &'static [&'static str],
+        &'static [(&'static str, Expr)],
+    ),
+    /// The message of an `expect`.
+    Text(&'static str),
     Let(Pattern, Option<Child>),
+    LetElse(Pattern, Child, Child),
     /// Has the value of its last expression.
     Block(&'static [Expr]),
     If(Child, Child, Child),
@@ -88,6 +112,14 @@ pub enum Expr {
     Continue(LabelId),
     /// The arguments go between the pieces, each in its format.
     Print(&'static [&'static str], &'static [Format], &'static [Expr]),
+}
+
+pub struct Closure {
+    pub label: LabelId,
+    pub params: &'static [Pattern],
+    /// The variables that it takes with `move`.
+    pub moved: &'static [LocalId],
+    pub body: Expr,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -135,7 +167,10 @@ pub enum Pattern {
     },
     /// All of these match, as in `x @ 1..=5`.
     All(&'static [Pattern]),
-    Either(&'static [Pattern]),
+    /// Each alternative binds these variables.
+    Either(&'static [Pattern], &'static [LocalId]),
+    /// The fields of the variant of this name, or of a struct.
+    Named(&'static str, &'static Pattern),
     Parts(&'static [(Member, Pattern)]),
     Deref(&'static Pattern),
     /// The value stands in this relation to the bound.

@@ -93,8 +93,8 @@ impl Constant {
 
 /// A type that can be a kernel's scalar argument, a constant, or the item of a `Shared` array.
 ///
-/// Elements, and tuples and arrays of them, are. Derive it for your own structs and for enums
-/// without fields. A struct that is only ever a local variable needs no derive.
+/// Elements, and tuples, arrays and options of them, are. Derive it for your own structs and
+/// enums. One that is only ever a local variable needs no derive.
 ///
 /// A `usize` enters as a `u32`, and `usize::MAX` as `u32::MAX`. Any other `usize` that needs more
 /// than 32 bits fails the launch.

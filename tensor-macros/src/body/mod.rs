@@ -10,7 +10,8 @@
 mod check;
 mod expand;
 mod foreign;
-mod names;
+pub mod library;
+pub mod names;
 mod parse;
 mod tree;
 

@@ -1,11 +1,13 @@
 //! The names of types and of `std`'s items that the translation has to know. Built-in functions are
 //! in [`crate::intrinsics`].
 
-/// Adaptors that people try on ranges and arrays.
-const ADAPTORS: &str = "chain enumerate filter fold for_each into_iter map skip sum take zip";
+/// Methods of iterators that kernels lack.
+const ADAPTORS: &str = "by_ref collect cycle flatten fuse inspect map_while next_back partition peekable rfind \
+    rfold rposition scan try_fold try_for_each unzip";
 
 /// Built-in methods that give something to loop over.
-const ITERATORS: &str = "axis iter iter_mut rev step_by";
+const ITERATORS: &str = "axis chain chunks cloned copied enumerate filter filter_map flat_map into_iter iter \
+    iter_mut map rev skip skip_while step_by take take_while windows zip";
 
 /// Built-in methods that give an array or its items, whose number is in its type.
 const OVER_ARRAYS: &str = "iter iter_mut to_array";
@@ -16,6 +18,10 @@ const PER_AXIS: &str = "extents index origin";
 const ONE_NUMBER: &str = "Idx bf16 bool f16 f32 f64 i16 i32 i64 i8 u16 u32 u64 u8 usize";
 
 const NUMBER_TRAITS: &str = "Element Float Int Integer Number Numeric Real";
+
+const CLOSURE_TRAITS: &str = "Fn FnMut FnOnce";
+
+const ITERATOR_TRAITS: &str = "DoubleEndedIterator ExactSizeIterator Iterator";
 
 const SUFFIXES: &str = "bf16 f16 f32 f64 i16 i32 i64 i8 u16 u32 u64 u8";
 
@@ -28,10 +34,11 @@ const WIDE: &str = "char i128 isize u128";
 macro_rules! lists {
     ($($test:ident: $list:ident,)*) => {$(
         pub fn $test(name: &str) -> bool {
-            $list.split(' ').any(|known| known == name)
+            $list.split_whitespace().any(|known| known == name)
         }
     )*};
 }
+pub(super) use lists;
 
 lists! {
     is_adaptor: ADAPTORS,
@@ -40,6 +47,8 @@ lists! {
     is_per_axis: PER_AXIS,
     is_one_number: ONE_NUMBER,
     is_number_trait: NUMBER_TRAITS,
+    is_closure_trait: CLOSURE_TRAITS,
+    is_iterator_trait: ITERATOR_TRAITS,
     is_suffix: SUFFIXES,
     is_tensor: TENSORS,
     is_heap: HEAP,

@@ -176,6 +176,11 @@ absences! {
         "this waits for the workgroup",
         "mark the output `#[tile(..)]` to have invocations work together"
     );
+    Enclosed(
+        "a closure can't wait at a barrier",
+        "this waits for the workgroup",
+        "whoever calls a closure may do so in a branch; use a `#[device_fn]`, or a `for` loop"
+    );
     NeverWaits(
         "a trait method can't wait at a barrier",
         "this waits for the workgroup",
@@ -184,5 +189,7 @@ absences! {
 }
 
 pub fn in_each_kernel<W: RunsAlone>(_: W) {}
+
+pub fn in_closure<W: Enclosed>(_: W) {}
 
 pub fn in_trait_method<W: NeverWaits>(_: W) {}

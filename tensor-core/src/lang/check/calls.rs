@@ -1,9 +1,11 @@
 //! Calls, and the result of a `#[device_fn]`.
 
+use std::slice;
+
 use super::{Probe, unreached};
 use crate::element::Element;
-use crate::lang::Call;
-use crate::lang::hidden::{self, Body, Findings, Helper, Method, No, Source, Typed};
+use crate::lang::hidden::{self, Body, Findings, Helper, Library, Method, No, Source, Typed};
+use crate::lang::{Call, Steps};
 
 #[diagnostic::on_unimplemented(
     message = "kernels can't call this function",
@@ -44,14 +46,31 @@ macro_rules! results {
 
 results! {
     RunsOnDevice for [T, F, W, V] Call<T, F, W, V> => T, F, W, V;
+    RunsOnDevice for [T] std::iter::Empty<T> => Steps<T>, Library, No, No;
     BuiltIn for [T, F, W, V] Call<T, F, W, V> => T, F, W, V;
     BuiltIn for [T: Element] T => T, Typed<T>, No, No;
     BuiltIn for [] usize => u32, Typed<u32>, No, No;
     BuiltIn for [] f64 => f64, Typed<f64>, No, No;
     BuiltIn for [] (f64, f64) => Self, Method, No, No;
-    BuiltIn for [T: Element] (T, T) => (T, T), Method, No, No;
-    BuiltIn for ['a, T] std::slice::Iter<'a, T> => Self, Method, No, No;
-    BuiltIn for ['a, T] std::slice::IterMut<'a, T> => Self, Method, No, No;
+    BuiltIn for [T: Element, U: Element] (T, U) => Self, Method, No, No;
+    BuiltIn for [] () => Self, Library, No, No;
+    BuiltIn for [] std::cmp::Ordering => Self, Library, No, No;
+    BuiltIn for [] Result<usize, usize> => Result<u32, u32>, Library, No, No;
+    BuiltIn for [T: Element, E] Result<T, E> => Self, Library<T>, No, No;
+    BuiltIn for [T] Option<T> => Self, Library, No, No;
+    BuiltIn for [T, const N: usize] [T; N] => Self, Library, No, No;
+    BuiltIn for [T] &[T] => Self, Library, No, No;
+    BuiltIn for [T] &mut [T] => Self, Library, No, No;
+    BuiltIn for [T] (&[T], &[T]) => Self, Library, No, No;
+    BuiltIn for [T] (&mut [T], &mut [T]) => Self, Library, No, No;
+    BuiltIn for [T, const N: usize] std::array::IntoIter<T, N> => Steps<T>, Library, No, No;
+    BuiltIn for ['a, T] slice::Iter<'a, T> => Steps<&'a T>, Library, No, No;
+    BuiltIn for ['a, T] slice::IterMut<'a, T> => Steps<&'a mut T>, Library, No, No;
+    BuiltIn for ['a, T] slice::Windows<'a, T> => Steps<&'a [T]>, Library, No, No;
+    BuiltIn for ['a, T] slice::Chunks<'a, T> => Steps<&'a [T]>, Library, No, No;
+    BuiltIn for ['a, T] slice::ChunksExact<'a, T> => Steps<&'a [T]>, Library, No, No;
+    BuiltIn for ['a, T] slice::ChunksMut<'a, T> => Steps<&'a mut [T]>, Library, No, No;
+    BuiltIn for ['a, T] slice::ChunksExactMut<'a, T> => Steps<&'a mut [T]>, Library, No, No;
 }
 
 // Results are type parameters, since a projection that fails in a signature is a second error.

@@ -56,14 +56,12 @@ impl<T> Deref for Operand<T> {
     }
 }
 
-/// What kernels loop over, and have no adaptors for.
+/// What kernels loop over.
 pub trait Iterates {}
 
 impl<T> Iterates for Steps<T> {}
-impl<T> Iterates for std::slice::Iter<'_, T> {}
-impl<T> Iterates for std::slice::IterMut<'_, T> {}
 
-/// Stands for the receiver of a method such as `sum`. The macro gives it a `get` that is an error
+/// Stands for the receiver of a method such as `collect`. The macro gives it a `get` that is an error
 /// if `T` [`Iterates`].
 pub struct Adapted<T>(Unchanged<T>);
 

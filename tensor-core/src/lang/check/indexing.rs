@@ -8,7 +8,7 @@ use crate::gate::{Check, Impossible, Never, Pass};
 use crate::lang::hidden::{No, Typed, Yes};
 use crate::lang::{Item, Line, Scatter, SharedSlice, Tile};
 use crate::shape::index::IndexOf;
-use crate::shape::{Idx, Shape};
+use crate::shape::{Dim, Idx, Shape};
 use crate::tensor::Tensor;
 
 /// An index into something that takes indices of `Kind`, and whose items vary or don't.
@@ -25,19 +25,34 @@ pub trait Kind {
     type Rule;
     type Shape;
     type Lanes;
+    type Finding;
 }
 
 impl<S, L> Kind for Axes<S, L> {
     type Rule = Check;
     type Shape = S;
     type Lanes = L;
+    type Finding = Typed<()>;
 }
 
 impl Kind for Position {
     type Rule = Self;
     type Shape = ();
     type Lanes = ();
+    type Finding = Typed<()>;
 }
+
+/// The kind of index that a user's `Index<I>` takes, which has this finding.
+pub struct OwnIndex<I, Finding>(PhantomData<(I, Finding)>);
+
+impl<I, Finding> Kind for OwnIndex<I, Finding> {
+    type Rule = OwnIndex<I, ()>;
+    type Shape = ();
+    type Lanes = ();
+    type Finding = Finding;
+}
+
+impl<I> Takes<I, (), (), Pass> for OwnIndex<I, ()> {}
 
 impl<I: ArrayIndex> Takes<I, (), (), Pass> for Position {}
 
@@ -70,11 +85,56 @@ impl ArrayIndex for usize {}
 #[diagnostic::do_not_recommend]
 impl<D, L> ArrayIndex for Idx<D, L> {}
 
-pub fn at<I, K: Kind, Varies, Gate>(_: I, _: Probe<Typed<()>, No, Varies>) -> At<K, Varies>
+pub fn at<I, K: Kind, Varies, Gate>(_: I, _: Probe<K::Finding, No, Varies>) -> At<K, Varies>
 where
     K::Rule: Takes<I, K::Shape, K::Lanes, Gate>,
 {
     unreached()
+}
+
+/// A range of indices into something whose items vary or don't.
+pub struct Between<Varies>(PhantomData<Varies>);
+
+pub fn between<Varies>(
+    _: impl ArrayIndex,
+    _: impl ArrayIndex,
+    _: Probe<Typed<()>, No, Varies>,
+) -> Between<Varies> {
+    unreached()
+}
+
+macro_rules! sliceable {
+    ($($ty:ty, varies: $varies:ty;)*) => {$(
+        #[doc(hidden)]
+        impl<T> Index<Between<$varies>> for $ty {
+            type Output = [T];
+
+            fn index(&self, _: Between<$varies>) -> &[T] {
+                unreached()
+            }
+        }
+
+        #[doc(hidden)]
+        impl<T> IndexMut<Between<$varies>> for $ty {
+            fn index_mut(&mut self, _: Between<$varies>) -> &mut [T] {
+                unreached()
+            }
+        }
+    )*};
+}
+
+sliceable! {
+    [T], varies: No;
+    SharedSlice<T>, varies: Yes;
+}
+
+#[doc(hidden)]
+impl<E: Item, D: Dim, R> Index<Between<No>> for Tensor<E, (D,), R> {
+    type Output = [E];
+
+    fn index(&self, _: Between<No>) -> &[E] {
+        unreached()
+    }
 }
 
 macro_rules! indexable {

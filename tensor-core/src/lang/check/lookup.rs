@@ -1,10 +1,17 @@
-//! How a body finds the methods of `FloatExt` and `Bf16Ext`, without hiding a user's own of the same name.
+//! How a body finds the methods of `FloatExt`, `Bf16Ext` and memory, without hiding a user's own of the
+//! same name.
 //!
 //! Method lookup tries `&mut self` last. So the macro calls the method on a temporary, with a
 //! trait in scope that takes that, and any other method wins.
 
-use super::{Unchanged, unreached};
-use crate::lang::Item;
+use std::marker::PhantomData;
+use std::ops::{Deref, DerefMut};
+
+use super::{ArrayIndex, Unchanged, unreached};
+use crate::lang::hidden::{Library, Varying};
+use crate::lang::{Call, Item, SharedSlice, Steps};
+use crate::shape::Dim;
+use crate::tensor::Tensor;
 
 /// Stands for a method's receiver.
 pub fn receiver<T>(_: &T) -> Receiver<T> {
@@ -20,11 +27,53 @@ impl<T: Item> Receiver<&T> {
     }
 }
 
-impl<T> std::ops::Deref for Receiver<T> {
+impl<T> Deref for Receiver<T> {
     type Target = Unchanged<T>;
 
     fn deref(&self) -> &Unchanged<T> {
         &self.0
+    }
+}
+
+/// An input of one axis. Only bodies have this in scope.
+pub trait Vector<E> {
+    fn iter(&self) -> Call<Steps<&E>, Library> {
+        Call::NEW
+    }
+}
+
+impl<E: Item, D: Dim, R> Vector<E> for Tensor<E, (D,), R> {}
+
+/// Method lookup falls through to this from a [`SharedSlice`].
+pub struct SharedItems<T>(PhantomData<T>);
+
+impl<T> SharedItems<T> {
+    pub fn get(&self, _: impl ArrayIndex) -> Varying<Option<&T>, Library> {
+        Call::NEW
+    }
+
+    pub fn iter(&self) -> Varying<Steps<&T>, Library> {
+        Call::NEW
+    }
+
+    pub fn iter_mut(&mut self) -> Varying<Steps<&mut T>, Library> {
+        Call::NEW
+    }
+}
+
+#[doc(hidden)]
+impl<T> Deref for SharedSlice<T> {
+    type Target = SharedItems<T>;
+
+    fn deref(&self) -> &SharedItems<T> {
+        unreached()
+    }
+}
+
+#[doc(hidden)]
+impl<T> DerefMut for SharedSlice<T> {
+    fn deref_mut(&mut self) -> &mut SharedItems<T> {
+        unreached()
     }
 }
 

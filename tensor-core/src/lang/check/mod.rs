@@ -11,9 +11,13 @@ mod calls;
 mod conversions;
 mod indexing;
 mod items;
+mod library;
 mod literals;
 mod lookup;
 mod operators;
+mod overloads;
+mod receivers;
+mod twins;
 
 use std::marker::PhantomData;
 
@@ -22,9 +26,13 @@ pub use calls::*;
 pub use conversions::*;
 pub use indexing::*;
 pub use items::*;
+pub use library::*;
 pub use literals::*;
 pub use lookup::*;
 pub use operators::*;
+pub use overloads::*;
+pub use receivers::*;
+pub use twins::*;
 
 use super::hidden::{Finding, Findings, No};
 

@@ -5,15 +5,15 @@ use std::marker::PhantomData;
 use super::{Probe, unreached};
 use crate::element::{Element, F64, Int, Integer, Numeric, Real};
 use crate::gate::{Check, Impossible, Never};
-use crate::lang::hidden::Typed;
+use crate::lang::hidden::{Library, Typed};
 use crate::lang::{Line, Steps};
 use crate::shape::Idx;
 
 /// Both operands have one type. Its single impl lets either side settle the other.
 #[diagnostic::on_unimplemented(
     message = "this operator can't combine `{Left}` with `{Right}`",
-    label = "convert a number with `as`, or make a line of a scalar with `.splat()`",
-    note = "both sides must have one type; a line converts with `.cast()`"
+    label = "convert a number with `as`, or a line with `.cast()`",
+    note = "an operator of your own type needs `#[device_fn]` on its `impl`"
 )]
 pub trait Combine<Left, Right, Mute> {
     type Both;
@@ -62,77 +62,76 @@ operands! {
     HasBits("kernels have no bit operators on `{Self}`", "expected an integer or a bool"): Integer, [usize, bool], Line;
     Shifts("kernels can't shift `{Self}`", "expected an integer"): Integer, [usize], Line;
     Negates("`{Self}` can't be negated", "expected a float or a signed integer; to give an index a signed offset, write `i as i32 + offset`"): Real, [i32, i8, i16, i64, f64, F64], Line;
-    Compares("kernels can't compare `{Self}` with an operator", "compare numbers; to choose lane by lane, write `select(a.lanes_gt(b), then, otherwise)`"):
+    Compares("kernels can't compare `{Self}` with an operator", "compare numbers; to choose lane by lane, write `select(a.lanes_gt(b), then, otherwise)`; `==` on your own type needs `#[derive(PartialEq)]`"):
         Element, [usize, f64];
     Counts("a range can't count in `{Self}`", "expected an integer of up to 32 bits; convert the ends with `as`"): Int, [usize, u8, i8, u16, i16];
-    CastsFrom("`as` can't convert `{Self}`", "`as` converts single numbers; a line has `.cast()`"): Element, [usize, f64];
+    CastsFrom("`as` can't convert `{Self}`", "`as` converts single numbers; a line has `.cast()`, and an enum needs `#[derive(DeviceValue)]`"): Element, [usize, f64];
 }
 
 #[diagnostic::do_not_recommend]
 impl<D, L> CastsFrom for Idx<D, L> {}
 
-/// The two sides of an operator. rustc has both types before it compares them, so the error is ours.
+/// The two sides of an operator that has no meaning. rustc has both types before it compares them, so the error is ours.
 ///
 /// `Mute` is an opaque type, which keeps rustc from suggesting these traits as bounds.
 pub struct Operands<Left, Right, Mute>(PhantomData<(Left, Right, Mute)>);
 
-pub fn operands<Left, Right>(
-    _: Left,
-    _: Right,
-) -> Operands<Left, Right, impl Sized + use<Left, Right>> {
-    Operands::<_, _, ()>(PhantomData)
-}
-
-/// The right side comes first, as Rust evaluates it.
-pub fn assigning<Left, Right>(
-    _: Right,
-    _: &mut Left,
-) -> Operands<Left, Right, impl Sized + use<Left, Right>> {
-    Operands::<_, _, ()>(PhantomData)
-}
-
 impl<Left, Right, Mute> Operands<Left, Right, Mute> {
-    pub fn arithmetic<T: Computes<Mute>>(self) -> T
+    pub fn arithmetic<T: Computes<Mute>>(&self, _: Probe<Library>) -> T
     where
         Check: Combine<Left, Right, Mute, Both = T>,
     {
         unreached()
     }
 
-    pub fn assign_arithmetic<T: Computes<Mute>>(self)
+    pub fn assign_arithmetic<T: Computes<Mute>>(&self, _: Probe<Library>)
     where
         Check: Combine<Left, Right, Mute, Both = T>,
     {
     }
 
-    pub fn bitwise<T: HasBits<Mute>>(self) -> T
-    where
-        Check: Combine<Left, Right, Mute, Both = T>,
-    {
-        unreached()
-    }
-
-    pub fn assign_bitwise<T: HasBits<Mute>>(self)
-    where
-        Check: Combine<Left, Right, Mute, Both = T>,
-    {
-    }
-
-    pub fn compare<T: Compares>(self) -> bool
+    pub fn bitwise<T: HasBits<Mute>>(&self, _: Probe<Library>) -> T
     where
         Check: Combine<Left, Right, Mute, Both = T>,
     {
         unreached()
     }
 
-    pub fn range<T: Counts>(self) -> Steps<T>
+    pub fn assign_bitwise<T: HasBits<Mute>>(&self, _: Probe<Library>)
+    where
+        Check: Combine<Left, Right, Mute, Both = T>,
+    {
+    }
+
+    pub fn compare<T: Compares>(&self, _: Probe<Library>) -> bool
     where
         Check: Combine<Left, Right, Mute, Both = T>,
     {
         unreached()
     }
 
-    pub fn shift(self) -> Left
+    pub fn range<T: Counts>(&self, _: Probe<Library>) -> Steps<T>
+    where
+        Check: Combine<Left, Right, Mute, Both = T>,
+    {
+        unreached()
+    }
+
+    pub fn negate(&self, _: Probe<Library>) -> Left
+    where
+        Left: Negates,
+    {
+        unreached()
+    }
+
+    pub fn not(&self, _: Probe<Library>) -> Left
+    where
+        Left: HasBits,
+    {
+        unreached()
+    }
+
+    pub fn shift(&self, _: Probe<Library>) -> Left
     where
         Left: Shifts,
         Right: ShiftCount<Left>,
@@ -140,7 +139,7 @@ impl<Left, Right, Mute> Operands<Left, Right, Mute> {
         unreached()
     }
 
-    pub fn assign_shift(self)
+    pub fn assign_shift(&self, _: Probe<Library>)
     where
         Left: Shifts,
         Right: ShiftCount<Left>,
@@ -161,10 +160,6 @@ impl<T, Count: Integer> ShiftCount<T> for Count {}
 impl<T, Count: Integer, const L: usize> ShiftCount<Line<T, L>> for Line<Count, L> {}
 
 pub fn negate<T: Negates>(_: T) -> T {
-    unreached()
-}
-
-pub fn not<T: HasBits>(_: T) -> T {
     unreached()
 }
 

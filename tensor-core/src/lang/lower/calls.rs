@@ -6,7 +6,7 @@ use super::cell::Cell;
 use super::expr::is_place;
 use super::{Flow, Frame, Instance, Lowering, Place, Val};
 use crate::ir::{Function, Operation};
-use crate::lang::hidden::{Finding, Intrinsic};
+use crate::lang::hidden::{Body, Finding, Intrinsic};
 use crate::lang::syntax::{Expr, ProbeId};
 
 /// Deeper than this, helpers are taken to be calling each other for ever.
@@ -22,13 +22,11 @@ impl Lowering {
     ) -> Flow {
         let intrinsic = match self.frame.instance.body.findings[probe as usize].clone() {
             Finding::Helper(body) => {
-                let instance = self
-                    .helpers
-                    .entry(body as usize)
-                    .or_insert_with(|| Instance::new(body()))
-                    .clone();
+                let instance = self.instance(body);
                 return self.inline(instance, name, method, args);
             }
+            Finding::Library(generics) => return self.library(name, &generics, method, args),
+            Finding::Host => return self.on_host(name),
             Finding::Intrinsic(intrinsic) => intrinsic,
             Finding::Type(form) => Intrinsic {
                 form: Some(form),
@@ -40,11 +38,13 @@ impl Lowering {
         if let (Some(Operation::Exactly), [value]) = (operation, args) {
             return self.exactly(value);
         }
+        if matches!(operation, None | Some(Operation::Rev | Operation::StepBy))
+            && Function::named(name).is_none()
+        {
+            return self.library(name, &intrinsic, method, args);
+        }
         // These work on the receiver where it is; the others take its value.
-        let in_place = matches!(
-            operation,
-            Some(Operation::Len | Operation::Iter | Operation::IterMut | Operation::AddProduct)
-        );
+        let in_place = matches!(operation, Some(Operation::Len | Operation::AddProduct));
         let args = self.arguments(method, in_place, args)?;
         match (operation, Function::named(name), args.first()) {
             (Some(operation), ..) if intrinsic.name.is_some() => self.hardware(operation, &args),
@@ -55,6 +55,11 @@ impl Lowering {
             }
             _ => self.on_host(name),
         }
+    }
+
+    pub fn instance(&mut self, body: fn() -> Body) -> Rc<Instance> {
+        let known = self.helpers.entry(body as usize);
+        known.or_insert_with(|| Instance::new(body())).clone()
     }
 
     /// Evaluates arguments, borrowing or dereferencing a receiver as the method needs.
@@ -70,6 +75,7 @@ impl Lowering {
             (Place::Slot(slot), _) if is_shared_array(&slot.cell) => {
                 Val::Ref(Box::new(Place::Slot(slot)))
             }
+            (place @ Place::Slice(_), _) => Val::Ref(Box::new(place)),
             (place, _) if borrows_self => Val::Ref(Box::new(place)),
             (place, _) => self.read(&place)?,
         };
@@ -82,9 +88,15 @@ impl Lowering {
         if method
             && !borrows_self
             && let Val::Ref(place) = args[0].clone()
+            && !matches!(*place, Place::Slice(_))
         {
             args[0] = self.read(&place)?;
         }
+        self.enter(instance, name, args)
+    }
+
+    /// Inlines a helper.
+    pub fn enter(&mut self, instance: Rc<Instance>, name: &str, args: Vec<Val>) -> Flow {
         if self.depth == DEEPEST_CALL {
             return self.fail(
                 format!("`{name}` calls itself, through other helpers"),

@@ -7,6 +7,7 @@ use std::rc::Rc;
 
 use smallvec::{SmallVec, smallvec};
 
+use super::growing::{Growing, Target};
 use super::{Flow, Lowering, Val};
 use crate::ir::{
     Access, Address, Axes, FragmentRole, Item, Memory, MemoryInfo, Run, SiteKind, Space, Stmt,
@@ -32,6 +33,10 @@ pub enum Cell {
     Tuple(Vec<Rc<Cell>>),
     Struct(Vec<(&'static str, Rc<Cell>)>),
     Array(Rc<Cell>, u32),
+    /// A tag, and each variant that has been assigned.
+    Enum(Growing<&'static str>),
+    /// A reference that is chosen at run time.
+    Reference(Growing<Target>),
     /// Something that has no run-time representation, such as a reference.
     Fixed(Val),
 }
@@ -49,6 +54,14 @@ pub struct Slot {
 }
 
 impl Slot {
+    /// The same item of another cell.
+    pub fn with(&self, cell: &Rc<Cell>) -> Self {
+        Self {
+            cell: cell.clone(),
+            ..self.clone()
+        }
+    }
+
     fn address(&self, lanes: Option<u32>) -> Address {
         let run = Run {
             axis: self.indices.len().saturating_sub(1) as u8,
@@ -100,6 +113,26 @@ impl Lowering {
 
     /// Variables for values with the structure of `sample`, inside arrays of the lengths `dims`.
     pub fn local_cell(&mut self, sample: &Val, name: &'static str, dims: &[u32]) -> Flow<Rc<Cell>> {
+        self.cell_for(sample, name, dims, false)
+    }
+
+    /// As [`Self::local_cell`], where the references in it can be assigned too.
+    pub fn changing_cell(
+        &mut self,
+        sample: &Val,
+        name: &'static str,
+        dims: &[u32],
+    ) -> Flow<Rc<Cell>> {
+        self.cell_for(sample, name, dims, true)
+    }
+
+    fn cell_for(
+        &mut self,
+        sample: &Val,
+        name: &'static str,
+        dims: &[u32],
+        changes: bool,
+    ) -> Flow<Rc<Cell>> {
         let count: u64 = dims.iter().copied().map(u64::from).product();
         if count > LONGEST_LOCAL_ARRAY {
             return self.fail(
@@ -118,25 +151,27 @@ impl Lowering {
             Val::Tuple(parts) => Cell::Tuple(
                 parts
                     .iter()
-                    .map(|part| self.local_cell(part, name, dims))
+                    .map(|part| self.cell_for(part, name, dims, changes))
                     .collect::<Flow<_>>()?,
             ),
+            Val::Struct(_) if sample.is_enum() => Cell::Enum(self.growing(dims)),
             Val::Struct(fields) => {
                 let cells = fields
                     .iter()
-                    .map(|(field, val)| Ok((*field, self.local_cell(val, field, dims)?)));
+                    .map(|(field, val)| Ok((*field, self.cell_for(val, field, dims, changes)?)));
                 Cell::Struct(cells.collect::<Flow<_>>()?)
             }
             Val::Array(items) if !items.is_empty() => {
                 let len = items.len() as u32;
                 Cell::Array(
-                    self.local_cell(&items[0], name, &[dims, &[len]].concat())?,
+                    self.cell_for(&items[0], name, &[dims, &[len]].concat(), changes)?,
                     len,
                 )
             }
             Val::Array(_) => Cell::Array(Rc::new(Cell::Tuple(Vec::new())), 0),
+            Val::Ref(_) if changes || count > 1 => Cell::Reference(self.growing(dims)),
             _ if count > 1 => {
-                return self.unsupported("arrays of references, ranges or shared arrays");
+                return self.unsupported("arrays of tensors, ranges, iterators or closures");
             }
             _ => Cell::Fixed(sample.clone()),
         }))
@@ -189,10 +224,7 @@ impl Lowering {
 
     /// The slots directly inside an aggregate.
     pub fn inner_slots(&mut self, slot: &Slot) -> Flow<Vec<Slot>> {
-        let with = |cell: &Rc<Cell>| Slot {
-            cell: cell.clone(),
-            ..slot.clone()
-        };
+        let with = |cell: &Rc<Cell>| slot.with(cell);
         Ok(match &*slot.cell {
             Cell::Tuple(parts) => parts.iter().map(with).collect(),
             Cell::Struct(fields) => fields.iter().map(|field| with(&field.1)).collect(),
@@ -222,6 +254,13 @@ impl Lowering {
             Cell::Struct(ref fields) => {
                 Val::Struct(fields.iter().map(|field| field.0).zip(parts()?).collect())
             }
+            Cell::Enum(ref variants) => {
+                let variants = variants.parts().into_iter();
+                let variants =
+                    variants.map(|(name, cell)| Ok((name, self.read_slot(&slot.with(&cell))?)));
+                Val::record(variants.collect::<Flow<_>>()?)
+            }
+            Cell::Reference(ref targets) => self.read_reference(slot, targets)?,
             Cell::Fixed(ref val) => val.clone(),
             Cell::Fragment(role, ref variables) => Val::Fragment(
                 role,
@@ -244,9 +283,22 @@ impl Lowering {
             (Cell::Fixed(_), _) if is_new => {}
             (Cell::Fixed(_), _) => {
                 return self.fail(
-                    "a reference, range, tensor or shared array can't be chosen or reassigned at run time",
+                    "a tensor, range, iterator or closure can't be chosen at run time, nor can one of them or a reference be reassigned",
                     "choose between the values instead, or move their use into the branches",
                 );
+            }
+            (Cell::Enum(variants), _) => self.write_enum((slot, variants), val)?,
+            (Cell::Reference(targets), Val::Ref(target)) => {
+                self.write_reference((slot, targets), target)?
+            }
+            // In shared memory an enum has room for every variant.
+            (Cell::Struct(variants), _) if val.is_enum() => {
+                for (name, cell) in variants {
+                    match val.field(name) {
+                        Some(fields) => self.write_slot(&slot.with(cell), fields, is_new)?,
+                        None => self.clear_slot(&slot.with(cell))?,
+                    }
+                }
             }
             (Cell::Fragment(_, variables), Val::Fragment(_, parts)) => {
                 for (&variable, &value) in variables.iter().zip(parts) {
@@ -279,6 +331,18 @@ impl Lowering {
             }
         }
         Ok(())
+    }
+
+    /// Fills an item of shared memory with zeros.
+    fn clear_slot(&mut self, slot: &Slot) -> Flow<()> {
+        if let Cell::Memory { memory, lanes } = *slot.cell {
+            let zero = self
+                .ir
+                .constant(Type::item(self.ir.program[memory].element, lanes), 0);
+            return self.write_slot(slot, &Val::Item(zero), false);
+        }
+        let parts = self.inner_slots(slot)?;
+        parts.iter().try_for_each(|part| self.clear_slot(part))
     }
 
     pub fn slot_access(&mut self, slot: &Slot, memory: Memory, lanes: Option<u32>) -> Access {

@@ -127,11 +127,14 @@ impl Lowering {
 
     pub fn arms(&mut self, subject: &Place, arms: &[Arm]) -> Flow {
         let [arm, rest @ ..] = arms else {
-            return self.unsupported("a `match` without arms");
+            return Err(Stop::Jumped);
         };
         if rest.is_empty() {
             // rustc has checked that the arms cover everything.
-            self.bind(&arm.pattern, subject.clone(), false)?;
+            let matches = self.bind(&arm.pattern, subject.clone(), false)?;
+            if self.ir.program.constant(matches) == Some(0) {
+                return Err(Stop::Jumped);
+            }
             return self.expr(&arm.body);
         }
         let chosen = self.chooses(subject, arm)?;

@@ -52,6 +52,7 @@ pub fn lower(
         indexed: Vec::new(),
         dimensions: Vec::new(),
         tables: Default::default(),
+        growth: Default::default(),
     };
     let (requires, overwrites) = match lowering.kernel(signature, arguments, nesting, &extents) {
         Ok(found) => found,

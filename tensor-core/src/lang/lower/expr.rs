@@ -37,7 +37,12 @@ impl Lowering {
                     None => self.unsupported("this dimension as a value"),
                 }
             }
-            Expr::Local(_) | Expr::Deref(_) | Expr::Field(..) | Expr::Index(..) => {
+            Expr::Local(_)
+            | Expr::Deref(_)
+            | Expr::Field(..)
+            | Expr::Index(..)
+            | Expr::Slice { .. }
+            | Expr::Overloaded(_, Expr::Index(..)) => {
                 let place = self.place(expr)?;
                 self.read(&place)
             }
@@ -70,6 +75,24 @@ impl Lowering {
                 method,
                 args,
             } => self.call(*probe, name, *method, args),
+            Expr::Overloaded(probe, operation) => match self.overloaded(*probe, operation)? {
+                Some(val) => Ok(val),
+                None => self.expr(operation),
+            },
+            Expr::Variant(name, fields) => {
+                let fields = self.expr(fields)?;
+                Ok(self.variant(name, fields))
+            }
+            Expr::Closure(closure) => self.closure(closure),
+            Expr::Invoke(callee, args) => {
+                let callee = self.expr(callee)?;
+                let args = self.exprs(args)?;
+                self.invoke(&callee, args)
+            }
+            Expr::Try(label, inner) => self.question_mark(*label, inner),
+            Expr::Assert(ok, pieces, args) => self.assert(*ok, pieces, args),
+            Expr::Text(_) => self.unsupported("text"),
+            Expr::LetElse(pattern, value, otherwise) => self.declare_or(pattern, value, otherwise),
             Expr::Let(pattern, value) => self.declare(pattern, *value).map(|()| Val::UNIT),
             Expr::Block(parts) => parts.iter().try_fold(Val::UNIT, |_, part| self.expr(part)),
             Expr::If(condition, then, otherwise) => {
@@ -134,7 +157,7 @@ impl Lowering {
     }
 
     /// `&place`. A temporary gets variables, in case the borrow is mutable.
-    fn borrow(&mut self, inner: &Expr) -> Flow {
+    pub fn borrow(&mut self, inner: &Expr) -> Flow {
         let place = match self.place(inner)? {
             Place::Value(val) if !is_place(inner) => Place::Slot(self.spill(&val, "temporary")?),
             place => place,
@@ -144,6 +167,7 @@ impl Lowering {
 
     fn unary(&mut self, op: UnaryOp, inner: &Expr) -> Flow {
         let operand = self.expr(inner)?;
+        let operand = self.referent(&operand)?;
         Ok(Val::Item(self.ir.unary(op, self.item(&operand)?)))
     }
 
@@ -209,10 +233,14 @@ impl Lowering {
 
 pub fn is_place(expr: &Expr) -> bool {
     match expr {
-        Expr::At(_, inner) => is_place(inner),
+        Expr::At(_, inner) | Expr::Overloaded(_, inner) => is_place(inner),
         _ => matches!(
             expr,
-            Expr::Local(_) | Expr::Deref(_) | Expr::Field(..) | Expr::Index(..)
+            Expr::Local(_)
+                | Expr::Deref(_)
+                | Expr::Field(..)
+                | Expr::Index(..)
+                | Expr::Slice { .. }
         ),
     }
 }

@@ -17,9 +17,9 @@ impl Lowering {
         let x = wide[0];
         let is_unsigned = element == unsigned;
         let value = match (method, &wide[1..]) {
-            (CountOnes, []) => return Ok(self.count(UnaryOp::CountOnes, bits)),
+            (CountOnes, []) => return Ok(self.count_bits(UnaryOp::CountOnes, bits)),
             (LeadingZeros, []) => {
-                let zeros = self.count(UnaryOp::LeadingZeros, bits);
+                let zeros = self.count_bits(UnaryOp::LeadingZeros, bits);
                 return Ok(self.ir.with_constant(BinaryOp::Sub, zeros, spare_bits));
             }
             (TrailingZeros | CountZeros, []) => {
@@ -27,10 +27,10 @@ impl Lowering {
                     .ir
                     .with_constant(BinaryOp::Or, bits, !(u32::MAX >> spare_bits));
                 if method == TrailingZeros {
-                    return Ok(self.count(UnaryOp::TrailingZeros, filled));
+                    return Ok(self.count_bits(UnaryOp::TrailingZeros, filled));
                 }
                 let flipped = self.ir.not(filled);
-                return Ok(self.count(UnaryOp::CountOnes, flipped));
+                return Ok(self.count_bits(UnaryOp::CountOnes, flipped));
             }
             (ReverseBits, []) if self.ir.ty(x).is_long() => {
                 let halves = self.ir.halves(x);
@@ -43,7 +43,7 @@ impl Lowering {
             }
             (IsNan, []) => return Ok(self.ir.constant(UnaryOp::IsNan.result(self.ir.ty(x)), 0)),
             (IsPowerOfTwo, []) => {
-                let ones = self.count(UnaryOp::CountOnes, bits);
+                let ones = self.count_bits(UnaryOp::CountOnes, bits);
                 return Ok(self.ir.with_constant(BinaryOp::Eq, ones, 1));
             }
             (IsMultipleOf, &[divisor]) => {
@@ -64,7 +64,7 @@ impl Lowering {
             }
             (NextPowerOfTwo, []) => self.next_power_of_two(bits),
             (Ilog2, []) => {
-                let zeros = self.count(UnaryOp::LeadingZeros, bits);
+                let zeros = self.count_bits(UnaryOp::LeadingZeros, bits);
                 let top = self.ir.like(zeros, self.element(bits).bits() - 1);
                 return Ok(self.ir.binary(BinaryOp::Sub, top, zeros));
             }
@@ -122,7 +122,7 @@ impl Lowering {
     }
 
     /// Counts the ones, or the zeros at one end, of an unsigned register.
-    fn count(&mut self, op: UnaryOp, bits: Value) -> Value {
+    fn count_bits(&mut self, op: UnaryOp, bits: Value) -> Value {
         if !self.ir.ty(bits).is_long() {
             return self.ir.unary(op, bits);
         }
@@ -147,7 +147,7 @@ impl Lowering {
     fn next_power_of_two(&mut self, x: Value) -> Value {
         let at_least_one = self.ir.with_constant(BinaryOp::Max, x, 1);
         let below = self.ir.with_constant(BinaryOp::Sub, at_least_one, 1);
-        let zeros = self.count(UnaryOp::LeadingZeros, below);
+        let zeros = self.count_bits(UnaryOp::LeadingZeros, below);
         let all = self.ir.integer(self.ir.ty(x), -1);
         let mask = self.operator(Operator::Shr, all, zeros);
         let is_one = self.ir.with_constant(BinaryOp::Eq, below, 0);

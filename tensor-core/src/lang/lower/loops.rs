@@ -9,6 +9,8 @@ use crate::lang::syntax::{Expr, LabelId, Pattern};
 /// The most iterations that `#[unroll]` lays out.
 const LONGEST_UNROLL: u32 = 4096;
 
+type Turn<'a> = &'a mut dyn FnMut(&mut Lowering, Value) -> Flow;
+
 /// The values `first`, `first ± step`, and so on, `trips` of them.
 #[derive(Clone)]
 pub struct Steps {
@@ -17,7 +19,7 @@ pub struct Steps {
     first: Value,
     step: Value,
     descends: bool,
-    trips: Value,
+    pub trips: Value,
     /// How many steps lead to the last value. Unlike `trips`, it can't overflow.
     last: Value,
     /// The range as written, which holds every value.
@@ -30,6 +32,7 @@ impl Lowering {
     pub fn range(&mut self, start: &Expr, end: &Expr, inclusive: bool) -> Flow {
         let start = self.expr(start)?;
         let end = self.expr(end)?;
+        let [start, end] = [self.referent(&start)?, self.referent(&end)?];
         Ok(self.steps(self.scalar(&start)?, self.scalar(&end)?, inclusive))
     }
 
@@ -68,6 +71,15 @@ impl Lowering {
             end,
             inclusive,
         })
+    }
+
+    /// `start..`, which stops before the greatest value of its type.
+    pub fn without_end(&mut self, steps: &Steps) -> Val {
+        let start = self.ir.cast(steps.start, steps.element);
+        let end = self
+            .ir
+            .integer(self.ir.ty(start), steps.element.limits()[1]);
+        self.steps(start, end, false)
     }
 
     pub fn reversed(&mut self, steps: &Steps) -> Val {
@@ -117,25 +129,27 @@ impl Lowering {
         &mut self,
         id: LabelId,
         count: Option<Count>,
-        body: impl FnOnce(&mut Self) -> Flow,
+        mut body: impl FnMut(&mut Self) -> Flow,
     ) -> Flow<Exit> {
         let label = self.ir.label();
         let site = self.site(SiteKind::Plain);
-        self.frame.exits.extend([
-            Exit::new(id, false, Stmt::Break(label)),
-            Exit::new(id, true, Stmt::Continue(label)),
-        ]);
-        self.ir.open();
-        landed(body(self))?;
-        let body = self.ir.close();
+        let (body, exit) = self.until_settled(|this| {
+            this.frame.exits.extend([
+                Exit::new(id, false, Stmt::Break(label)),
+                Exit::new(id, true, Stmt::Continue(label)),
+            ]);
+            this.ir.open();
+            landed(body(this))?;
+            this.frame.exits.pop();
+            Ok((this.ir.close(), this.frame.exits.pop()))
+        })?;
         self.ir.push(Stmt::Loop {
             label,
             site,
             count,
             body,
         });
-        self.frame.exits.pop();
-        self.frame.exits.pop().ok_or(Stop::Jumped)
+        exit.ok_or(Stop::Jumped)
     }
 
     pub fn iterate(
@@ -147,25 +161,31 @@ impl Lowering {
         unroll: bool,
     ) -> Flow {
         let over = self.expr(over)?;
-        let (source, by_reference) = self.follow(Place::Value(over));
-        let trips = match (&source, self.length(&source)) {
-            (Place::Value(Val::Steps(steps)), _) => steps.trips,
-            // An empty array has no item to lower the body with.
-            (_, Some(0)) => return Ok(Val::UNIT),
-            (_, Some(len)) => self.ir.u32(len),
-            _ => return self.unsupported("looping over this"),
-        };
-        let turn = |this: &mut Self, n: Value| {
-            let item = match &source {
-                Place::Value(Val::Steps(steps)) => this.step_value(steps, n),
-                array => match this.index(array.clone(), &Val::Item(n))? {
-                    place if by_reference => Val::Ref(Box::new(place)),
-                    place => this.read(&place)?,
-                },
-            };
+        let stream = self.stream(&over)?;
+        let turn = |this: &mut Self, item: Val| {
             this.bind(pattern, Place::Value(item), false)?;
             this.expr(body)
         };
+        if !stream.is_counted() || stream.skips_calls() {
+            return self.scope(id, false, |this| {
+                this.drive(&stream, unroll, &mut |this, item| {
+                    this.scope(id, true, |this| turn(this, item))
+                })
+            });
+        }
+        let trips = self.trips(&stream)?;
+        self.counted_loop(id, trips, unroll, &mut |this, n| {
+            let item = this.nth_of(&stream, n)?;
+            turn(this, item)
+        })
+    }
+
+    /// Gives `turn` each number below `trips`.
+    pub fn count_to(&mut self, trips: Value, unroll: bool, turn: Turn<'_>) -> Flow {
+        self.counted_loop(self.own_label(), trips, unroll, turn)
+    }
+
+    fn counted_loop(&mut self, id: LabelId, trips: Value, unroll: bool, turn: Turn<'_>) -> Flow {
         if !unroll {
             let counter = self.ir.fresh(Type::U32);
             self.run_loop(id, Some(Count { counter, trips }), |this| {
@@ -190,8 +210,22 @@ impl Lowering {
     }
 
     /// The `n`th value of a range, with the fact that it lies in the range.
-    fn step_value(&mut self, steps: &Steps, n: Value) -> Val {
+    pub fn step_value(&mut self, steps: &Steps, n: Value) -> Val {
         let item = self.nth(steps, n);
+        for fact in self.range_tests(steps, item) {
+            self.ir.assume(fact);
+        }
+        Val::Item(self.ir.cast(item, steps.element))
+    }
+
+    /// `Range::contains`.
+    pub fn is_within(&mut self, steps: &Steps, value: Value) -> Value {
+        let value = self.ir.widen(value);
+        let [from_start, before_end] = self.range_tests(steps, value);
+        self.ir.and(from_start, before_end)
+    }
+
+    fn range_tests(&mut self, steps: &Steps, item: Value) -> [Value; 2] {
         let from_start = self.ir.binary(BinaryOp::Le, steps.start, item);
         let before_end = self.ir.binary(
             if steps.inclusive {
@@ -202,8 +236,6 @@ impl Lowering {
             item,
             steps.end,
         );
-        self.ir.assume(from_start);
-        self.ir.assume(before_end);
-        Val::Item(self.ir.cast(item, steps.element))
+        [from_start, before_end]
     }
 }

@@ -40,17 +40,11 @@ impl Lowering {
             }
             (Len, [receiver]) => match self.follow(Place::Value(receiver.clone())).0 {
                 Place::Value(Val::Indexed(tensor)) => Ok(self.element_count(tensor)),
-                place => match self.length(&place) {
-                    Some(len) => Ok(Val::Item(self.ir.u32(len))),
-                    None => self.unsupported("`len` on this"),
-                },
+                place => self.count(&place).map(Val::Item),
             },
-            (Iter | IterMut, [array]) => Ok(array.clone()),
             (_, [Val::Indexed(tensor), rest @ ..]) => {
                 self.tensor_method(*tensor, method, intrinsic, rest)
             }
-            (Rev, [Val::Steps(steps)]) => Ok(self.reversed(steps)),
-            (StepBy, [Val::Steps(steps), step]) => Ok(self.stepped(steps, self.scalar(step)?)),
             (Splat, [scalar]) => {
                 let scalar = self.scalar(scalar)?;
                 Ok(self.assemble(&form, &mut |_, _| scalar))
@@ -76,6 +70,7 @@ impl Lowering {
             ])),
             (_, [Val::Item(_), ..]) => {
                 let operands = self.operands(args)?;
+                self.preconditions(method, &operands);
                 self.across_lanes(method, &operands)
                     .map_or_else(|| self.math(method, &operands), Ok)
                     .map(Val::Item)

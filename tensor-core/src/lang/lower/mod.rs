@@ -5,27 +5,41 @@
 //! macros let through: it becomes an error with the Rust line, never a panic.
 
 mod arguments;
+mod bytes;
 mod calls;
 mod cell;
+mod closures;
+mod consumers;
 mod control;
+mod drive;
 mod entry;
 mod exact;
 mod expr;
 mod fragments;
+mod growing;
 mod hardware;
 mod integers;
+mod library;
 mod loops;
 mod math;
 mod methods;
 mod operators;
+mod options;
+mod orders;
+mod overflow;
+mod overloads;
+mod panics;
 mod parameters;
 mod pattern;
 mod place;
 mod print;
 mod scans;
 mod shared;
+mod slices;
+mod streams;
 mod tensors;
 mod val;
+mod variants;
 
 pub use arguments::{Argument, ExtentPlan, FAULT_SLOT_WORD, GRID_WORD, HEADER_WORDS};
 pub use entry::{LARGEST_EXTENT, Lowered, Relations, lower};
@@ -87,6 +101,7 @@ struct Lowering {
     indexed: Vec<Rc<Indexed>>,
     dimensions: Vec<(&'static str, Value)>,
     tables: Tables,
+    growth: growing::Growth,
 }
 
 impl Instance {

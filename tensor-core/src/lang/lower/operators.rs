@@ -8,7 +8,11 @@ use crate::lang::value::Form;
 
 impl Lowering {
     pub fn operate(&mut self, operator: Operator, operands: &[Val; 2]) -> Flow {
-        let operands = self.operands(operands)?;
+        let operands = [self.referent(&operands[0])?, self.referent(&operands[1])?];
+        if !matches!(operands[0], Val::Item(_)) {
+            return self.compare_parts(operator, &operands).map(Val::Item);
+        }
+        let operands = self.operands(&operands)?;
         Ok(Val::Item(self.operator(operator, operands[0], operands[1])))
     }
 

@@ -1,16 +1,20 @@
 //! Patterns: testing a value and binding its parts.
 
 use super::cell::{Slot, UNNAMED_SHARED};
-use super::{Flow, Lowering, Place, Val};
+use super::{Flow, Lowering, Place, Stop, Val};
 use crate::ir::{BinaryOp, Value};
-use crate::lang::syntax::{Bound, Expr, Pattern};
+use crate::lang::syntax::{Bound, Expr, LocalId, Member, Pattern};
+use crate::lang::variants::TAG;
 
 impl Lowering {
     pub fn declare(&mut self, pattern: &Pattern, value: Option<&Expr>) -> Flow<()> {
         match (value, pattern) {
             (Some(value), _) => {
                 let place = self.place(value)?;
-                self.bind(pattern, place, false)?;
+                let matches = self.bind(pattern, place, false)?;
+                if self.ir.program.constant(matches) == Some(0) {
+                    return Err(Stop::Jumped);
+                }
             }
             (None, Pattern::Bind { local, name, .. }) => {
                 self.frame.locals[*local as usize] = Some(Place::deferred(name))
@@ -23,10 +27,17 @@ impl Lowering {
         Ok(())
     }
 
+    /// `let pattern = value else { otherwise }`.
+    pub fn declare_or(&mut self, pattern: &Pattern, value: &Expr, otherwise: &Expr) -> Flow {
+        let place = self.place(value)?;
+        let matches = self.bind(pattern, place, false)?;
+        self.branch(matches, |_| Ok(Val::UNIT), |this| this.expr(otherwise))
+    }
+
     /// Binds the pattern's variables, and gives whether it matches. `borrowed` says that `subject`
     /// was reached through a reference, so that bindings are references too.
     pub fn bind(&mut self, pattern: &Pattern, subject: Place, borrowed: bool) -> Flow<Value> {
-        let mut outcome = self.ir.bool(!matches!(pattern, Pattern::Either(_)));
+        let mut outcome = self.ir.bool(true);
         match pattern {
             Pattern::Any => {}
             &Pattern::Bind {
@@ -42,16 +53,31 @@ impl Lowering {
                 };
                 self.frame.locals[local as usize] = Some(self.variable(val, name, mutable)?);
             }
-            Pattern::All(patterns) | Pattern::Either(patterns) => {
-                let op = if matches!(pattern, Pattern::All(_)) {
-                    BinaryOp::And
-                } else {
-                    BinaryOp::Or
-                };
+            Pattern::All(patterns) => {
                 for inner in *patterns {
                     let matches = self.bind(inner, subject.clone(), borrowed)?;
-                    outcome = self.ir.binary(op, outcome, matches);
+                    outcome = self.ir.and(outcome, matches);
                 }
+            }
+            Pattern::Either(cases, locals) => {
+                return self.either(cases, locals, &subject, borrowed);
+            }
+            Pattern::Named(name, fields) => {
+                let (subject, followed) = self.follow(subject);
+                if self
+                    .find_member(subject.clone(), Member::Named(TAG))?
+                    .is_none()
+                {
+                    return match *name {
+                        "None" => self.unsupported("a bare `None` that is not `Option`'s"),
+                        _ => self.bind(fields, subject, borrowed || followed),
+                    };
+                }
+                let Some((is_so, held)) = self.as_variant(&subject, name)? else {
+                    return Ok(self.ir.bool(false));
+                };
+                let matches = self.bind(fields, held, borrowed || followed)?;
+                outcome = self.ir.and(is_so, matches);
             }
             Pattern::Parts(parts) => {
                 let (subject, followed) = self.follow(subject);
@@ -66,7 +92,12 @@ impl Lowering {
                 _ => return self.unsupported("this pattern"),
             },
             Pattern::Compare(operator, bound) => {
-                let val = self.read(&self.follow(subject).0)?;
+                let subject = self.follow(subject).0;
+                let val = self.read(&subject)?;
+                if let (Bound::Constant(index), false) = (bound, matches!(val, Val::Item(_))) {
+                    let constant = self.constant(*index)?;
+                    return self.equal(&val, &constant);
+                }
                 let subject = self.scalar(&val)?;
                 let bound = match *bound {
                     Bound::Int(value) => self.int_constant(value, self.element(subject)),
@@ -80,6 +111,34 @@ impl Lowering {
                 };
                 outcome = self.compare(*operator, subject, bound);
             }
+        }
+        Ok(outcome)
+    }
+
+    /// Alternatives, of which the first that matches gives `locals` their values.
+    fn either(
+        &mut self,
+        cases: &[Pattern],
+        locals: &[LocalId],
+        subject: &Place,
+        borrowed: bool,
+    ) -> Flow<Value> {
+        let homes = Vec::from_iter(locals.iter().map(|_| Place::deferred("bound")));
+        let mut outcome = self.ir.bool(false);
+        for case in cases {
+            let matches = self.bind(case, subject.clone(), borrowed)?;
+            for (&local, home) in locals.iter().zip(&homes) {
+                let is_open = self.ir.not(outcome);
+                let is_first = self.ir.and(is_open, matches);
+                self.only_if(is_first, |this| {
+                    let val = this.expr(&Expr::Local(local))?;
+                    this.write(home, &val).map(|()| Val::UNIT)
+                })?;
+            }
+            outcome = self.ir.binary(BinaryOp::Or, outcome, matches);
+        }
+        for (&local, home) in locals.iter().zip(homes) {
+            self.frame.locals[local as usize] = Some(home);
         }
         Ok(outcome)
     }
@@ -99,6 +158,9 @@ impl Lowering {
                 .memories()
                 .into_iter()
                 .for_each(|(memory, _)| self.ir.program.memories[memory.index()].name = name);
+        }
+        if mutable && matches!(val, Val::Steps(_) | Val::Stream(_)) {
+            val = self.resumable(&val)?;
         }
         let holds_values = |val: &Val| self.is_run_time(val);
         if mutable

@@ -6,6 +6,7 @@ use std::rc::Rc;
 use rustc_hash::FxHashMap;
 
 use super::cell::{Cell, Slot};
+use super::slices::Slice;
 use super::tensors::PastEdge;
 use super::val::position;
 use super::{Flow, Lowering, Stop, Val};
@@ -22,6 +23,9 @@ pub enum Place {
     Lane(Box<Place>, Value, Value),
     /// A variable whose structure is known once it is first assigned.
     Deferred(Rc<OnceCell<Slot>>, &'static str),
+    Slice(Rc<Slice>),
+    /// Whichever of these has this number.
+    Choice(Value, Vec<(u32, Place)>),
 }
 
 /// The constant arrays that are indexed at run time.
@@ -36,6 +40,16 @@ pub struct Tables {
 impl Place {
     pub fn deferred(name: &'static str) -> Self {
         Self::Deferred(Rc::default(), name)
+    }
+
+    /// What a fault calls it.
+    fn name(&self) -> &'static str {
+        match self {
+            Self::Slot(slot) => slot.name,
+            Self::Slice(slice) => slice.array.name(),
+            Self::Value(Val::Indexed(_)) => "slice",
+            _ => "table",
+        }
     }
 }
 
@@ -60,12 +74,23 @@ impl Lowering {
                 let index = self.expr(index)?;
                 self.index(base, &index)
             }
+            Expr::Slice {
+                base,
+                ends,
+                inclusive,
+            } => self.slice(base, *ends, *inclusive),
+            Expr::Overloaded(probe, inner @ Expr::Index(..)) => {
+                match self.overloaded(*probe, inner)? {
+                    Some(Val::Ref(item)) => Ok(*item),
+                    _ => self.place(inner),
+                }
+            }
             _ => self.expr(expr).map(Place::Value),
         }
     }
 
     /// Follows references, as `.` and `[]` do. Also says whether there was one.
-    pub fn follow(&self, mut place: Place) -> (Place, bool) {
+    pub fn follow(&mut self, mut place: Place) -> (Place, bool) {
         let mut followed = false;
         loop {
             place = match place {
@@ -79,6 +104,10 @@ impl Lowering {
                     .map_or(Place::Value(Val::UNIT), Place::Slot),
                 Place::Slot(slot) => match &*slot.cell {
                     Cell::Fixed(val) => Place::Value(val.clone()),
+                    Cell::Reference(_) => match self.read_slot(&slot) {
+                        Ok(reference) => Place::Value(reference),
+                        Err(_) => return (Place::Slot(slot), followed),
+                    },
                     _ => return (Place::Slot(slot), followed),
                 },
                 place => return (place, followed),
@@ -95,6 +124,8 @@ impl Lowering {
                 // rustc has seen an assignment on every path, so no path leads here.
                 None => Err(Stop::Jumped),
             },
+            Place::Slice(_) => self.unsupported("this use of a slice; go through it with `iter`"),
+            Place::Choice(selector, places) => self.choose(*selector, places, &Self::read),
             Place::Lane(line, lane, _) => {
                 let line = self.read(line)?;
                 let lanes = self.ir.split(self.item(&line)?);
@@ -110,13 +141,20 @@ impl Lowering {
 
     pub fn write(&mut self, place: &Place, val: &Val) -> Flow<()> {
         match place {
-            Place::Value(_) => self.unsupported("assigning to this; put it in a `let mut` first"),
+            Place::Value(_) | Place::Slice(_) => {
+                self.unsupported("assigning to this; put it in a `let mut` first")
+            }
+            Place::Choice(selector, places) => {
+                let write =
+                    |this: &mut Self, place: &Place| this.write(place, val).map(|()| Val::UNIT);
+                self.choose(*selector, places, &write).map(drop)
+            }
             Place::Slot(slot) => self.write_slot(slot, val, false),
             Place::Deferred(deferred, name) => {
                 let slot = match deferred.get() {
                     Some(slot) => slot,
                     None => {
-                        let cell = self.local_cell(val, name, &[])?;
+                        let cell = self.changing_cell(val, name, &[])?;
                         let slot = self.whole(cell, name);
                         deferred.get_or_init(|| slot)
                     }
@@ -147,7 +185,19 @@ impl Lowering {
     }
 
     pub fn member(&mut self, base: Place, member: Member) -> Flow<Place> {
-        let found = match self.follow(base).0 {
+        let found = self.find_member(base, member)?;
+        found.map_or_else(|| self.unsupported("this field"), Ok)
+    }
+
+    pub fn find_member(&mut self, base: Place, member: Member) -> Flow<Option<Place>> {
+        Ok(match self.follow(base).0 {
+            Place::Choice(selector, places) => {
+                let mut found = Vec::new();
+                for (number, place) in places {
+                    found.extend(self.find_member(place, member)?.map(|part| (number, part)));
+                }
+                (!found.is_empty()).then_some(Place::Choice(selector, found))
+            }
             Place::Value(val) => {
                 let names = if let Val::Struct(fields) = &val {
                     fields.as_slice()
@@ -159,6 +209,11 @@ impl Lowering {
                     .map(|place| Place::Value(parts[place].clone()))
             }
             Place::Slot(slot) => {
+                if let Cell::Enum(variants) = &*slot.cell {
+                    let variants = variants.parts();
+                    let found = position(member, variants.iter().map(|variant| variant.0), 0);
+                    return Ok(found.map(|place| Place::Slot(slot.with(&variants[place].1))));
+                }
                 let names = if let Cell::Struct(fields) = &*slot.cell {
                     fields.as_slice()
                 } else {
@@ -169,8 +224,7 @@ impl Lowering {
                     .map(|place| Place::Slot(parts.swap_remove(place)))
             }
             _ => None,
-        };
-        found.map_or_else(|| self.unsupported("this field"), Ok)
+        })
     }
 
     /// The number of items of an array, or of lanes of a line.
@@ -178,6 +232,7 @@ impl Lowering {
         let lanes = |ty: Type| ty.is_line().then(|| ty.lanes());
         match place {
             Place::Value(Val::Array(items)) => Some(items.len() as u32),
+            Place::Choice(_, places) => self.length(&places.first()?.1),
             Place::Value(Val::Item(line)) => lanes(self.ir.ty(*line)),
             Place::Slot(slot) => match *slot.cell {
                 Cell::Array(_, len) => Some(len),
@@ -205,23 +260,47 @@ impl Lowering {
                 .tensor_item(tensor, index, PastEdge::Fault)
                 .map(Place::Slot);
         }
-        let Some(len) = self.length(&base) else {
-            return self.unsupported("indexing this");
-        };
+        let bound = self.count(&base)?;
         let index = self.plain_index(index)?;
-        let name = if let Place::Slot(slot) = &base {
-            slot.name
-        } else {
-            "table"
-        };
-        let bound = self.ir.u32(len);
         let ok = self.ir.binary(BinaryOp::Lt, index, bound);
         let site = self.site(SiteKind::Index {
-            name,
+            name: base.name(),
             axis: None,
             in_tile: false,
         });
         self.ir.check(ok, index, bound, site);
+        self.item_where(base, index, ok)
+    }
+
+    /// An item of an array, a slice or a line, which is out of range unless `wanted`.
+    pub fn item_where(&mut self, base: Place, index: Value, wanted: Value) -> Flow<Place> {
+        match base {
+            Place::Slice(slice) => {
+                let index = self.ir.binary(BinaryOp::Add, slice.start, index);
+                return self.item_where(slice.array.clone(), index, wanted);
+            }
+            Place::Choice(selector, places) => {
+                let items = places.into_iter();
+                let items = items
+                    .map(|(number, place)| Ok((number, self.item_where(place, index, wanted)?)));
+                return Ok(Place::Choice(selector, items.collect::<Flow<_>>()?));
+            }
+            Place::Value(Val::Indexed(tensor)) => {
+                let mut item = self.tensor_item(tensor, &Val::Item(index), PastEdge::Nothing)?;
+                item.guard = self.ir.and(item.guard, wanted);
+                return Ok(Place::Slot(item));
+            }
+            _ => {}
+        }
+        let Some(len) = self.length(&base) else {
+            return self.unsupported("indexing this");
+        };
+        let name = base.name();
+        let bound = self.ir.u32(len);
+        let mut ok = self.ir.binary(BinaryOp::Lt, index, bound);
+        if wanted != ok {
+            ok = self.ir.and(wanted, ok);
+        }
         if len == 0 {
             // No item shows what structure to go on with, and whoever gets here has faulted.
             return Err(Stop::Jumped);
@@ -253,7 +332,9 @@ impl Lowering {
             return Ok(slot.clone());
         }
         let array = Val::Array(items);
-        if array.contains(&|val| self.is_run_time(val) || matches!(val, Val::Fragment(..))) {
+        if array.contains(&|val| {
+            self.is_run_time(val) || matches!(val, Val::Fragment(..) | Val::Ref(_))
+        }) {
             return self.spill(&array, "table");
         }
         self.ir.open();

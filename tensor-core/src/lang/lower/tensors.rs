@@ -222,6 +222,15 @@ impl Lowering {
         Ok(())
     }
 
+    /// How many items a tensor of one axis has.
+    pub fn item_count(&mut self, tensor: usize) -> Flow<Value> {
+        let tensor = self.indexed[tensor].clone();
+        match tensor.axes[..] {
+            [axis] => Ok(self.divided(axis.extent, tensor.run().len)),
+            _ => self.unsupported("this on a tensor of several axes"),
+        }
+    }
+
     pub fn element_count(&mut self, tensor: usize) -> Val {
         let one = self.ir.u32(1);
         let axes = self.indexed[tensor].axes.iter();

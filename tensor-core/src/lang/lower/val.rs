@@ -2,7 +2,9 @@
 
 use std::rc::Rc;
 
+use super::closures::Closure;
 use super::loops::Steps;
+use super::streams::Stream;
 use super::{Flow, Lowering, Place};
 use crate::element::ElementType;
 use crate::ir::{FragmentRole, Type, Value};
@@ -20,6 +22,9 @@ pub enum Val {
     /// Fields are sorted by name.
     Struct(Vec<(&'static str, Val)>),
     Steps(Steps),
+    /// Any other iterator.
+    Stream(Rc<Stream>),
+    Closure(Rc<Closure>),
     /// A reference, or a `Shared`.
     Ref(Box<Place>),
     /// A tensor or shape parameter, by its place in `Lowering::indexed`.
@@ -32,6 +37,11 @@ impl Val {
     pub fn record(mut fields: Vec<(&'static str, Val)>) -> Self {
         fields.sort_by_key(|field| field.0);
         Self::Struct(fields)
+    }
+
+    /// A reference to a copy of this.
+    pub fn borrowed(&self) -> Self {
+        Self::Ref(Box::new(Place::Value(self.clone())))
     }
 
     pub fn tuple_of(values: impl IntoIterator<Item = Value>) -> Self {

@@ -1,13 +1,12 @@
 //! Puts the questions of uniformity to rustc, as bounds on the probes' types.
 
-use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
-
 use proc_macro2::{Span, TokenStream};
 use quote::{quote, quote_spanned};
 use syn::Ident;
 
 use super::probes::Probes;
 use crate::body::check::{Guarded, Obligation, Uniformity, Wait};
+use crate::body::library;
 use crate::body::tree::{Context, ExprId, Member};
 use crate::support::{Core, balanced_tuple};
 
@@ -30,15 +29,21 @@ fn key(member: &Member) -> u64 {
         Member::Named(name) => name.clone(),
         Member::At(place) | Member::FromEnd(place) => place.to_string(),
     };
-    BuildHasherDefault::<DefaultHasher>::default().hash_one(name)
+    library::key(&name)
 }
 
 impl Barriers<'_> {
     /// The statements that fail to compile if some invocations would miss a barrier.
     pub fn obligations(&self, context: Context) -> TokenStream {
         let obligations = self.uniformity.obligations.iter();
+        let enclosed = self.uniformity.enclosed.iter().map(|wait| {
+            let core = self.core.at(wait.span);
+            let effect = self.effect(wait, wait.span);
+            quote_spanned!(wait.span=> #core::in_closure(#effect);)
+        });
         obligations
             .map(|obligation| self.obligation(obligation, context))
+            .chain(enclosed)
             .collect()
     }
 

@@ -1,6 +1,6 @@
 //! Calls of functions, methods and constructors.
 
-use quote::{ToTokens, quote};
+use quote::quote;
 use syn::spanned::Spanned;
 use syn::{ExprPath, GenericArgument, Ident, PathSegment};
 
@@ -15,17 +15,41 @@ use crate::support::{
 impl Parser<'_> {
     pub(super) fn method_call(&mut self, call: &syn::ExprMethodCall) -> Kind {
         let text = name_of(&call.method);
+        let mut turbofish = call.turbofish.clone();
+        if matches!(&*text, "sum" | "product") {
+            for argument in turbofish.iter_mut().flat_map(|list| &mut list.args) {
+                if let GenericArgument::Type(ty) = argument {
+                    self.rewrite_type(ty);
+                }
+            }
+        }
+        let mut arguments = vec![self.expr(&call.receiver)];
+        for (place, argument) in (1..).zip(&call.args) {
+            arguments.push(match bare(argument) {
+                syn::Expr::Lit(syn::ExprLit {
+                    lit: syn::Lit::Str(message),
+                    ..
+                }) if text == "expect" => {
+                    self.node(message.span().into(), Kind::Text(message.clone()))
+                }
+                _ if place == call.args.len() => self.last_argument(&text, argument),
+                _ => self.expr(argument),
+            });
+        }
         Kind::Call(Box::new(Call {
             name: call.method.clone(),
-            callee: Callee::Method(call.dot_token, call.turbofish.clone()),
+            callee: Callee::Method(call.dot_token, turbofish),
             namesake: intrinsics::find(&text).filter(|row| row.home != Home::Free),
             text,
             parens: call.paren_token.span.join(),
-            arguments: self.list([&*call.receiver].into_iter().chain(&call.args)),
+            arguments,
         }))
     }
 
     pub(super) fn call(&mut self, call: &syn::ExprCall) -> syn::Result<Kind> {
+        if let Some(invocation) = self.invocation(call) {
+            return Ok(invocation);
+        }
         let by_name = "kernels can only call a function by its name";
         let syn::Expr::Path(written) = bare(&call.func) else {
             return refuse(&call.func, by_name);
@@ -34,24 +58,15 @@ impl Parser<'_> {
         let Some((PathSegment { ident: name, .. }, before)) = segments.split_last() else {
             return refuse(&call.func, by_name);
         };
-        refuse_host_call(written, before, name)?;
+        refuse_launch(written, before, name)?;
         let mut path = written.clone();
         let length = self.rewrite_qualifiers(&mut path)?;
         let owner = before.last().copied();
         let parens = call.paren_token.span.join();
         let mut arguments = self.list(&call.args);
         if is_capitalised(name) {
-            if ["Some", "Ok", "Err"].iter().any(|variant| name == variant)
-                || owner.is_some_and(|owner| is_capitalised(&owner.ident))
-            {
-                let message = "kernels don't support enums with fields, such as `Option`; use a struct, or a `bool` beside the value";
-                return refuse(name, message);
-            }
-            return Ok(Kind::TupleStruct(
-                path.into_token_stream(),
-                parens,
-                arguments,
-            ));
+            let fields = Kind::TupleStruct(Box::new(path.path), parens, arguments);
+            return Ok(self.maybe_variant(&written.path, fields));
         }
         let qualifier = match owner {
             Some(shared) if shared.ident == "Shared" => {
@@ -110,7 +125,14 @@ impl Parser<'_> {
             // A user's own type may have one of our names, but hardly our generics too.
             "Line" if arguments == 2 => Qualifier::Plain,
             "Fragment" if arguments == 1 => Qualifier::Plain,
-            _ if is_number || names::is_number_trait(&text) => Qualifier::Plain,
+            _ if is_number
+                || names::is_number(&text)
+                || text == "bool"
+                || names::is_number_trait(&text) =>
+            {
+                Qualifier::Plain
+            }
+            _ if count == 1 && self.header.generic(owner).is_some() => Qualifier::Generic,
             _ if is_capitalised(owner) => Qualifier::OtherType,
             _ => Qualifier::Module,
         }
@@ -139,23 +161,13 @@ impl Parser<'_> {
     }
 }
 
-/// Refuses the host functions that people expect a kernel to have.
-fn refuse_host_call(path: &ExprPath, before: &[&PathSegment], name: &Ident) -> syn::Result<()> {
+/// Refuses a launch.
+fn refuse_launch(path: &ExprPath, before: &[&PathSegment], name: &Ident) -> syn::Result<()> {
     match before {
         [.., kernel] if name == "launch" && !is_capitalised(&kernel.ident) => refuse(
             path,
             "a kernel can't launch another; share the code as a `#[device_fn]`",
         ),
-        [root, module]
-            if (root.ident == "std" || root.ident == "core") && module.ident == "cmp" =>
-        {
-            refuse(
-                path,
-                format!(
-                    "kernels can't call `cmp::{name}`; maths is in methods, such as `a.max(b)`"
-                ),
-            )
-        }
         _ => Ok(()),
     }
 }

@@ -7,7 +7,7 @@ use super::pattern::Use;
 use super::{Parser, refuse};
 use crate::body::names;
 use crate::body::tree::{Arm, For, If, Jump, JumpKind, Kind, Match, Need};
-use crate::support::{bare, name_of};
+use crate::support::{bare, mentions, name_of};
 
 impl Parser<'_> {
     pub(super) fn block_expr(&mut self, block: &syn::ExprBlock) -> Kind {
@@ -79,7 +79,9 @@ impl Parser<'_> {
         // An array's length is a constant, whatever it holds.
         let may_be_array = match bare(&repeat.expr) {
             Written::Path(_) | Written::Reference(_) | Written::Array(_) => true,
-            Written::MethodCall(call) => names::is_over_array(&name_of(&call.method)),
+            other @ Written::MethodCall(_) => {
+                mentions(other, &|name| names::is_over_array(&name_of(name)))
+            }
             _ => false,
         };
         let over = if is_unrolled && !may_be_array {
@@ -137,11 +139,12 @@ impl Parser<'_> {
     }
 
     pub(super) fn leave(&mut self, jump: &syn::ExprReturn) -> syn::Result<Kind> {
-        if !self.scope.can_return() {
+        let Some(target) = self.scope.function() else {
             let message = "`return` has nothing to leave here; a condition gives `true` or `false`";
             return refuse(jump.return_token, message);
-        }
+        };
         if let Some(value) = &jump.expr
+            && target == 0
             && self.header.context.is_kernel()
         {
             return refuse(
@@ -153,7 +156,7 @@ impl Parser<'_> {
             kind: JumpKind::Return,
             keyword: jump.return_token.span,
             written: None,
-            target: 0,
+            target,
             value: jump.expr.as_ref().map(|value| self.child(value)),
         }))
     }

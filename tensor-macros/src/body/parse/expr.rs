@@ -8,8 +8,8 @@ use syn::{Expr as Written, UnOp};
 use super::literals::literal;
 use super::site::site_of;
 use super::{Parser, refuse};
-use crate::body::tree::{Expr, Index, JumpKind, Kind, Length, Need, Operator, Site, Struct};
-use crate::support::{bare, type_ident};
+use crate::body::tree::{Expr, Index, JumpKind, Kind, Length, Need, Operator, Site, Slice, Struct};
+use crate::support::{bare, is_capitalised, name_of, type_ident};
 
 impl Parser<'_> {
     pub(super) fn expr(&mut self, written: &Written) -> Expr {
@@ -33,6 +33,9 @@ impl Parser<'_> {
     }
 
     pub(super) fn kind(&mut self, written: &Written, site: Site) -> syn::Result<Kind> {
+        if let Some(simpler) = super::sugar::simplified(written) {
+            return self.kind(&simpler, site);
+        }
         Ok(match written {
             Written::Group(syn::ExprGroup { expr, .. })
             | Written::Paren(syn::ExprParen { expr, .. }) => {
@@ -57,10 +60,7 @@ impl Parser<'_> {
                 (Some(start), Some(end)) => {
                     Kind::Range(self.child(start), range.limits, self.child(end))
                 }
-                _ => refuse(
-                    range,
-                    "a range in a kernel needs both ends; for no end, use `loop`",
-                )?,
+                _ => refuse(range, "this range needs a start, as in `0..end`")?,
             },
             Written::Tuple(tuple) => Kind::Tuple(self.list(&tuple.elems)),
             Written::Array(array) => Kind::Array(self.list(&array.elems)),
@@ -76,6 +76,8 @@ impl Parser<'_> {
             Written::Index(index) => self.index(index)?,
             Written::Call(call) => self.call(call)?,
             Written::MethodCall(call) => self.method_call(call),
+            Written::Closure(closure) => self.closure(closure)?,
+            Written::Try(attempt) => self.question_mark(attempt)?,
             Written::Macro(call) => self.macro_call(&call.mac)?,
             Written::Block(block) => self.block_expr(block),
             Written::If(branch) => self.branch(branch),
@@ -169,20 +171,40 @@ impl Parser<'_> {
             };
             fields.push((name.clone(), self.expr(&field.expr)));
         }
-        Ok(Kind::Struct(Box::new(Struct {
+        let kind = Kind::Struct(Box::new(Struct {
             path: record.path.clone(),
             braces: record.brace_token.span.join(),
             fields,
             rest: record.rest.as_ref().map(|rest| self.expr(rest)),
-        })))
+        }));
+        Ok(self.maybe_variant(&record.path, kind))
+    }
+
+    /// `fields` as a variant, if `path` is spelt as one.
+    pub(super) fn maybe_variant(&mut self, path: &syn::Path, fields: Kind) -> Kind {
+        let mut names = path.segments.iter().rev().map(|segment| &segment.ident);
+        let name = names.next().map(name_of).unwrap_or_default();
+        let is_variant = match names.next() {
+            // These are the associated types that people build by name.
+            Some(owner) => {
+                is_capitalised(owner) && !(owner == "Self" && matches!(&*name, "Output" | "Item"))
+            }
+            None => matches!(&*name, "Some" | "Ok" | "Err"),
+        };
+        if !is_variant {
+            return fields;
+        }
+        Kind::Variant(name, Box::new(self.node(Site::of(path), fields)))
     }
 
     fn index(&mut self, index: &syn::ExprIndex) -> syn::Result<Kind> {
         if let Written::Range(range) = bare(&index.index) {
-            return refuse(
-                range,
-                "kernels don't support slicing; index one item at a time",
-            );
+            return Ok(Kind::Slice(Box::new(Slice {
+                base: self.expr(&index.expr),
+                brackets: index.bracket_token.span.join(),
+                ends: [&range.start, &range.end].map(|end| end.as_ref().map(|end| self.expr(end))),
+                inclusive: matches!(range.limits, syn::RangeLimits::Closed(_)),
+            })));
         }
         Ok(Kind::Index(Box::new(Index {
             base: self.expr(&index.expr),
@@ -195,14 +217,6 @@ impl Parser<'_> {
 
 fn unsupported(expr: &Written) -> syn::Error {
     let (span, message) = match expr {
-        Written::Closure(closure) => (
-            closure.or1_token.span,
-            "kernels don't support closures; write a `#[device_fn]`, or a loop",
-        ),
-        Written::Try(question) => (
-            question.question_token.span,
-            "kernels don't support `?`; nothing in them returns a `Result`",
-        ),
         Written::Async(block) => (block.async_token.span, "kernels don't support `async`"),
         Written::Await(wait) => (wait.await_token.span, "kernels don't support `await`"),
         Written::Unsafe(block) => (
@@ -211,7 +225,7 @@ fn unsupported(expr: &Written) -> syn::Error {
         ),
         Written::Let(test) => (
             test.let_token.span,
-            "kernels support `let` in a condition only as the whole of an `if`; use `match`",
+            "kernels support `let` only in the condition of an `if` or a `while`; use `matches!`",
         ),
         _ => return syn::Error::new_spanned(expr, "kernels don't support this kind of expression"),
     };

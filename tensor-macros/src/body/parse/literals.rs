@@ -33,6 +33,10 @@ pub fn number(literal: &Lit, negative: bool) -> syn::Result<(Number, Option<Iden
             int.suffix(),
             int.suffix().starts_with('f'),
         ),
+        Lit::Byte(byte) if !negative => {
+            let suffix = Ident::new("u8", byte.span());
+            return Ok((Number::Int(byte.value().into()), Some(suffix)));
+        }
         Lit::Float(float) => (float.base10_digits(), float.suffix(), true),
         _ => {
             return Err(fail(

@@ -2,11 +2,8 @@
 
 use quote::quote;
 use syn::parse::ParseStream;
-use syn::punctuated::Punctuated;
-use syn::spanned::Spanned;
 use syn::{Expr, LitStr, Macro, Pat, Token, parse_quote_spanned};
 
-use super::site::site_of;
 use super::{Parser, refuse};
 use crate::body::tree::{Format, Kind, Print};
 use crate::support::name_of;
@@ -15,57 +12,68 @@ impl Parser<'_> {
     pub(super) fn macro_call(&mut self, call: &Macro) -> syn::Result<Kind> {
         let last = call.path.segments.last();
         let name = last.map(|last| name_of(&last.ident)).unwrap_or_default();
+        if let Some(panic) = self.panic(&name, call) {
+            return panic;
+        }
         let message = match name.as_str() {
             "println" => return self.print(call),
             "matches" => {
-                let choice = call.parse_body_with(matches_as_match)?;
-                return self.kind(&choice, site_of(&choice));
+                return self.instead(&call.parse_body_with(matches_as_match)?);
             }
             "cfg" => return Ok(Kind::Constant(Box::new(Expr::Verbatim(quote!(#call))))),
             "vec" | "format" => format!(
                 "kernels have no heap, and so no `{name}!`; use an array, a `Shared` or a tensor"
             ),
-            "panic" | "assert" | "assert_eq" | "debug_assert" | "unreachable" | "todo"
-            | "unimplemented" => format!(
-                "kernels can't panic, so they don't support `{name}!`; state a precondition as `#[kernel(requires(..))]`"
-            ),
             _ => format!(
-                "kernels don't support the macro `{name}!`; they have `println!`, `matches!` and `cfg!`, and `#[device_fn]` shares code"
+                "kernels don't support the macro `{name}!`; they have `assert!`, `panic!`, `println!`, `matches!` and `cfg!`, and `#[device_fn]` shares code"
             ),
         };
         refuse(&call.path, message)
     }
 
     fn print(&mut self, call: &Macro) -> syn::Result<Kind> {
-        let mut given = call
-            .parse_body_with(Punctuated::<Expr, Token![,]>::parse_terminated)?
-            .into_iter();
-        let text: LitStr = given.next().map_or_else(
-            || Ok(LitStr::new("", call.span())),
-            |first| syn::parse2(quote!(#first)),
-        )?;
-        let (pieces, holes) = split_format(&text)?;
-        let mut values = Vec::new();
-        for Hole { name, format } in holes {
-            let value = if name.is_empty() {
-                given.next()
-            } else {
-                let name = LitStr::new(&name, text.span()).parse::<syn::Ident>();
-                name.ok()
-                    .map(|name| parse_quote_spanned!(text.span()=> #name))
-            };
-            let Some(value) = value else {
-                return refuse(
-                    &text,
-                    "each `{}` needs an argument, and each `{name}` a variable",
-                );
-            };
-            values.push((format, self.expr(&value)));
-        }
-        match given.next() {
-            Some(extra) => refuse(extra, "the format string has no `{}` for this argument"),
-            None => Ok(Kind::Print(Print { pieces, values })),
-        }
+        let (pieces, values) = formatted(super::panics::arguments(call)?)?;
+        let values = values
+            .iter()
+            .map(|(format, value)| (*format, self.expr(value)));
+        Ok(Kind::Print(Print {
+            pieces,
+            values: values.collect(),
+        }))
+    }
+}
+
+/// The text around the holes of a format string, and what goes into each.
+type Formatted = (Vec<String>, Vec<(Format, Expr)>);
+
+/// `given` is a format string and its arguments.
+pub fn formatted(given: Vec<Expr>) -> syn::Result<Formatted> {
+    let mut given = given.into_iter();
+    let Some(first) = given.next() else {
+        return Ok((vec![String::new()], Vec::new()));
+    };
+    let text: LitStr = syn::parse2(quote!(#first))?;
+    let (pieces, holes) = split_format(&text)?;
+    let mut values = Vec::new();
+    for Hole { name, format } in holes {
+        let value = if name.is_empty() {
+            given.next()
+        } else {
+            let name = LitStr::new(&name, text.span()).parse::<syn::Ident>();
+            name.ok()
+                .map(|name| parse_quote_spanned!(text.span()=> #name))
+        };
+        let Some(value) = value else {
+            return refuse(
+                &text,
+                "each `{}` needs an argument, and each `{name}` a variable",
+            );
+        };
+        values.push((format, value));
+    }
+    match given.next() {
+        Some(extra) => refuse(extra, "the format string has no `{}` for this argument"),
+        None => Ok((pieces, values)),
     }
 }
 
@@ -118,7 +126,7 @@ fn split_format(format: &LitStr) -> syn::Result<(Vec<String>, Vec<Hole>)> {
             .take_while(|&inner| inner != '}')
             .collect();
         let Some(hole) = Hole::parse(&hole).filter(|_| character == '{') else {
-            let message = "`println!` in a kernel takes `{}`, `{:?}` and `{name}`, with at most a width and a precision, as in `{x:8.3}`";
+            let message = "a format string in a kernel takes `{}`, `{:?}` and `{name}`, with at most a width and a precision, as in `{x:8.3}`";
             return Err(syn::Error::new_spanned(format, message));
         };
         pieces.push(std::mem::take(&mut piece));

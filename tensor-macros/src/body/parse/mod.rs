@@ -2,15 +2,18 @@
 //! mistake in place of whatever kernels don't support, so that the rest is still checked.
 
 mod calls;
+mod closures;
 mod control;
 mod expr;
 mod literals;
 mod macros;
+mod panics;
 mod pattern;
 mod scope;
 mod screen;
 mod site;
 mod statements;
+mod sugar;
 pub mod types;
 
 use proc_macro2::TokenStream;
@@ -34,6 +37,11 @@ pub struct Parser<'a> {
     relations: Vec<(String, Expr)>,
     /// The next expression's id.
     exprs: usize,
+    has_closures: bool,
+    /// The first variable of the pattern that is being parsed.
+    pattern_start: usize,
+    /// Whether that has passed a `|`.
+    is_in_later_case: bool,
     items: Vec<TokenStream>,
     mistakes: Vec<syn::Error>,
 }
@@ -41,17 +49,20 @@ pub struct Parser<'a> {
 impl Header {
     /// `generics` are the function's own, after those of its `impl` block or trait.
     pub fn new(name: &Ident, context: Context, generics: &[&Generics]) -> Self {
-        let is_number = |name: &Ident| {
+        let is_bounded = |name: &Ident, test: fn(&str) -> bool| {
             let mut bounds = generics
                 .iter()
                 .flat_map(|generics| bound_names(generics, name));
-            bounds.any(|bound| names::is_number_trait(&bound))
+            bounds.any(|bound| test(&bound))
         };
         let params = generics.iter().flat_map(|generics| &generics.params);
         let generics = params.filter_map(|param| {
             let (name, kind) = match param {
-                GenericParam::Type(param) if is_number(&param.ident) => {
+                GenericParam::Type(param) if is_bounded(&param.ident, names::is_number_trait) => {
                     (&param.ident, GenericKind::Number)
+                }
+                GenericParam::Type(param) if is_bounded(&param.ident, names::is_closure_trait) => {
+                    (&param.ident, GenericKind::Closure)
                 }
                 GenericParam::Type(param) => (&param.ident, GenericKind::OtherType),
                 GenericParam::Const(param) if spell(&param.ty) == "usize" => {
@@ -80,11 +91,17 @@ impl<'a> Parser<'a> {
     pub fn new(core: &'a Core, header: Header) -> Self {
         Self {
             core,
+            has_closures: header
+                .generics
+                .iter()
+                .any(|generic| generic.kind == GenericKind::Closure),
             header,
             scope: Scope::default(),
             params: Vec::new(),
             relations: Vec::new(),
             exprs: 0,
+            pattern_start: 0,
+            is_in_later_case: false,
             items: Vec::new(),
             mistakes: Vec::new(),
         }
@@ -106,6 +123,17 @@ impl<'a> Parser<'a> {
             declaration,
             ..param
         });
+    }
+
+    /// Declares a parameter of a twin, which binds it in the checked code as a kernel does.
+    pub fn twin_parameter(&mut self, pattern: &Pat, ty: &Type, is_self: bool) {
+        let core = self.core;
+        let param = Param {
+            is_self,
+            declaration: quote::quote!(let #pattern: #ty = #core::unreached();),
+            ..self.parameter(pattern, ty)
+        };
+        self.params.push(param);
     }
 
     pub fn helper_parameter(&mut self, input: &FnArg) {
@@ -167,6 +195,8 @@ impl<'a> Parser<'a> {
             .iter()
             .any(|param| mentions(&param.ty, &is_bf16))
             || body.as_ref().is_ok_and(|body| mentions(body, &is_bf16));
+        // A closure in a relation may have taken the function's own label.
+        self.scope.labels = 0;
         let body = match body.as_ref().map(|block| (block, screen::check(block))) {
             Ok((block, Ok(()))) => self.labelled(None, false, |this| this.block(block)).1,
             Ok((_, Err(error))) => self.node(site, Kind::Mistake(error)),
@@ -180,6 +210,7 @@ impl<'a> Parser<'a> {
             output,
             names_bf16,
             locals: self.scope.locals,
+            has_closures: self.has_closures,
             exprs: self.exprs,
             items: self.items,
             mistakes: self.mistakes,
@@ -230,10 +261,12 @@ mod tests {
 
     #[test]
     fn parsing_goes_on_after_a_mistake_and_its_variable_exists() {
-        let found = mistakes(&helper("fn f() { let a = || 1; let b = a?; b + c; }"));
+        let found = mistakes(&helper(
+            "fn f() { let a = vec![1]; let b = a.await; b + c; }",
+        ));
         assert_eq!(found.len(), 3, "{found:?}");
         assert!(
-            found[0].contains("closures") && found[1].contains("`?`") && found[2].contains("`c`")
+            found[0].contains("heap") && found[1].contains("`await`") && found[2].contains("`c`")
         );
     }
 

@@ -5,9 +5,10 @@ use syn::punctuated::Punctuated;
 use syn::{Expr, Lit, Pat, RangeLimits, Token};
 
 use super::literals::number;
+use super::scope::is_none;
 use super::{Parser, refuse};
-use crate::body::tree::{Binding, Bound, Member, Number, Operator, Part, Pattern};
-use crate::support::{bare, is_capitalised};
+use crate::body::tree::{Binding, Bound, LocalId, Member, Number, Operator, Part, Pattern};
+use crate::support::{bare, is_capitalised, name_of};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Use {
@@ -19,6 +20,7 @@ pub enum Use {
 impl Parser<'_> {
     pub(super) fn binding(&mut self, written: &Pat, usage: Use) -> Binding {
         let first = self.scope.locals.len();
+        self.pattern_start = first;
         let pattern = self.pattern(written, usage).unwrap_or_else(|error| {
             self.mistakes.push(error);
             Pattern::Any
@@ -36,6 +38,8 @@ impl Parser<'_> {
         match written {
             Pat::Wild(_) => Ok(Pattern::Any),
             Pat::Paren(inner) => self.pattern(&inner.pat, usage),
+            Pat::Ident(named) if named.ident == "None" => Ok(none()),
+            Pat::Path(path) if is_none(&path.path) => Ok(none()),
             Pat::Ident(named)
                 if usage == Use::Tests
                     && named.mutability.is_none()
@@ -46,8 +50,13 @@ impl Parser<'_> {
             Pat::Ident(named) => {
                 let by_reference = named.by_ref.is_some();
                 let is_mutable = named.mutability.is_some() && !by_reference;
+                // The alternatives of `|` share their variables.
+                let shared = self.scope.declared_since(self.pattern_start, &named.ident);
+                let shared = shared.filter(|_| self.is_in_later_case);
                 let whole =
-                    Pattern::Bind(self.scope.declare(&named.ident, is_mutable, by_reference));
+                    Pattern::Bind(shared.unwrap_or_else(|| {
+                        self.scope.declare(&named.ident, is_mutable, by_reference)
+                    }));
                 Ok(match &named.subpat {
                     Some((_, inner)) => Pattern::All(vec![whole, self.pattern(inner, usage)?]),
                     None => whole,
@@ -57,22 +66,30 @@ impl Parser<'_> {
             Pat::Lit(literal) => equals(&literal.clone().into()),
             Pat::Range(range) => within(range),
             Pat::Or(choice) => {
-                let before = self.scope.locals.len();
-                let cases = choice.cases.iter().map(|case| self.pattern(case, usage));
-                let cases = cases.collect::<syn::Result<_>>()?;
-                if self.scope.locals.len() > before {
-                    let message = "kernels don't support variables inside `|` patterns; give each its own arm";
-                    return refuse(choice, message);
-                }
-                Ok(Pattern::Either(cases))
+                let outer = self.is_in_later_case;
+                let cases = choice.cases.iter().map(|case| {
+                    let case = self.pattern(case, usage);
+                    self.is_in_later_case = true;
+                    case
+                });
+                let cases = cases.collect::<syn::Result<Vec<_>>>();
+                self.is_in_later_case = outer;
+                let cases = cases?;
+                let mut locals = Vec::new();
+                cases
+                    .iter()
+                    .take(1)
+                    .for_each(|first| variables(first, &mut locals));
+                Ok(Pattern::Either(cases, locals))
             }
             Pat::Reference(reference) => Ok(Pattern::Deref(Box::new(
                 self.pattern(&reference.pat, usage)?,
             ))),
-            Pat::Tuple(syn::PatTuple { elems, .. })
-            | Pat::TupleStruct(syn::PatTupleStruct { elems, .. }) => {
-                self.sequence(elems, true, usage)
-            }
+            Pat::Tuple(tuple) => self.sequence(&tuple.elems, true, usage),
+            Pat::TupleStruct(record) => Ok(named(
+                &record.path,
+                self.sequence(&record.elems, true, usage)?,
+            )),
             Pat::Slice(array) => self.sequence(&array.elems, false, usage),
             Pat::Struct(record) => {
                 let parts = record.fields.iter().map(|field| {
@@ -83,7 +100,10 @@ impl Parser<'_> {
                         pattern,
                     })
                 });
-                parts.collect::<syn::Result<_>>().map(Pattern::Parts)
+                Ok(named(
+                    &record.path,
+                    Pattern::Parts(parts.collect::<syn::Result<_>>()?),
+                ))
             }
             other => refuse(other, "kernels don't support this kind of pattern"),
         }
@@ -111,6 +131,29 @@ impl Parser<'_> {
             });
         }
         Ok(Pattern::Parts(parts))
+    }
+}
+
+fn named(path: &syn::Path, fields: Pattern) -> Pattern {
+    let name = path.segments.last().map(|last| name_of(&last.ident));
+    Pattern::Named(name.unwrap_or_default(), Box::new(fields))
+}
+
+fn none() -> Pattern {
+    Pattern::Named("None".to_owned(), Box::new(Pattern::Any))
+}
+
+/// Adds the variables that `pattern` binds.
+fn variables(pattern: &Pattern, found: &mut Vec<LocalId>) {
+    match pattern {
+        Pattern::Any | Pattern::Compare(..) => {}
+        Pattern::Bind(local) => found.push(*local),
+        Pattern::All(patterns) => patterns.iter().for_each(|inner| variables(inner, found)),
+        Pattern::Either(_, locals) => found.extend(locals),
+        Pattern::Deref(inner) | Pattern::Named(_, inner) => variables(inner, found),
+        Pattern::Parts(parts) => parts
+            .iter()
+            .for_each(|part| variables(&part.pattern, found)),
     }
 }
 

@@ -5,7 +5,7 @@ use syn::{ExprPath, Ident, Lifetime};
 
 use super::{Parser, refuse};
 use crate::body::foreign;
-use crate::body::tree::{Kind, Label, LabelId, Local, LocalId};
+use crate::body::tree::{Kind, Label, LabelId, Local, LocalId, Site};
 use crate::errors::nearest;
 use crate::support::{is_capitalised, name_of};
 
@@ -17,13 +17,14 @@ pub struct Scope {
     visible: Vec<(String, LocalId)>,
     /// What can be jumped out of, innermost last.
     targets: Vec<Target>,
-    labels: LabelId,
+    pub labels: LabelId,
 }
 
 struct Target {
     id: LabelId,
     name: Option<Lifetime>,
     is_loop: bool,
+    is_closure: bool,
 }
 
 impl Scope {
@@ -55,13 +56,31 @@ impl Scope {
         let is_meant = |target: &&Target| {
             name.map_or(target.is_loop, |name| target.name.as_ref() == Some(name))
         };
-        self.targets.iter().rfind(is_meant).map(|target| target.id)
+        let mut reachable = self
+            .targets
+            .iter()
+            .rev()
+            .take_while(|target| !target.is_closure);
+        reachable.find(is_meant).map(|target| target.id)
     }
 
-    /// Whether this is inside the body, and not in a relation.
-    pub fn can_return(&self) -> bool {
-        !self.targets.is_empty()
+    /// The closure or function that `return` leaves. A relation is in neither.
+    pub fn function(&self) -> Option<LabelId> {
+        let closure = self.targets.iter().rfind(|target| target.is_closure);
+        closure.or(self.targets.first()).map(|target| target.id)
     }
+
+    /// The variable from number `first` on that is spelt `name`.
+    pub fn declared_since(&self, first: LocalId, name: &Ident) -> Option<LocalId> {
+        self.namesakes(name).pop().filter(|&local| local >= first)
+    }
+}
+
+/// Whether `path` is `Option`'s `None`.
+pub fn is_none(path: &syn::Path) -> bool {
+    let mut names = path.segments.iter().rev().map(|segment| &segment.ident);
+    names.next().is_some_and(|name| name == "None")
+        && names.next().is_none_or(|owner| owner == "Option")
 }
 
 impl Parser<'_> {
@@ -83,7 +102,12 @@ impl Parser<'_> {
         let id = self.scope.labels;
         self.scope.labels += 1;
         let name = written.map(|label| label.name.clone());
-        self.scope.targets.push(Target { id, name, is_loop });
+        self.scope.targets.push(Target {
+            id,
+            name,
+            is_loop,
+            is_closure: false,
+        });
         let result = self.scoped(parse);
         self.scope.targets.pop();
         (
@@ -95,8 +119,26 @@ impl Parser<'_> {
         )
     }
 
-    pub(super) fn path(&self, path: &ExprPath) -> syn::Result<Kind> {
+    /// Runs `parse` inside a closure.
+    pub(super) fn enclosed<T>(&mut self, parse: impl FnOnce(&mut Self) -> T) -> (LabelId, T) {
+        let (label, result) = self.labelled(None, false, |this| {
+            if let Some(target) = this.scope.targets.last_mut() {
+                target.is_closure = true;
+            }
+            parse(this)
+        });
+        (label.id, result)
+    }
+
+    pub(super) fn path(&mut self, path: &ExprPath) -> syn::Result<Kind> {
         let names = Vec::from_iter(path.path.segments.iter().map(|segment| &segment.ident));
+        if is_none(&path.path) {
+            let written = self.node(
+                Site::of(path),
+                Kind::Constant(Box::new(path.clone().into())),
+            );
+            return Ok(Kind::Variant("None".to_owned(), Box::new(written)));
+        }
         let is_dimension = |name| self.header.dimension(name).is_some();
         let constant = || Ok(Kind::Constant(Box::new(path.clone().into())));
         match names[..] {
@@ -108,10 +150,6 @@ impl Parser<'_> {
             [name, item] if item == "EXTENT" && is_dimension(name) => {
                 Ok(Kind::Extent(name.clone()))
             }
-            [name] if name == "None" => refuse(
-                path,
-                "kernels don't support `Option`; use a `bool` beside the value",
-            ),
             [name] if !is_capitalised(name) => refuse(name, self.unknown_variable(name)),
             _ => constant(),
         }
@@ -124,7 +162,7 @@ impl Parser<'_> {
             (Some(advice), _) => advice.to_owned(),
             (None, Some(near)) => format!("did you mean `{near}`?"),
             (None, None) => {
-                "it sees only its parameters, its variables and `const` items".to_owned()
+                "it sees only its parameters, its variables and `const` items, and a function is passed as a closure".to_owned()
             }
         };
         format!(

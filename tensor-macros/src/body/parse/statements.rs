@@ -1,22 +1,37 @@
 //! Blocks and their statements.
 
+use proc_macro2::Span;
 use quote::ToTokens;
 use syn::{Attribute, Pat};
 
+use super::Parser;
 use super::pattern::Use;
 use super::site::{attributes, braces, site_of};
-use super::{Parser, refuse};
 use crate::body::tree::{Expr, Kind, Let, Site, Stmt};
 use crate::errors::nearest;
 use crate::support::{bare, is_lint, spell};
 
 impl Parser<'_> {
     pub(super) fn block(&mut self, block: &syn::Block) -> Expr {
-        let stmts = self.scoped(|this| {
-            let stmts = block.stmts.iter().filter_map(|stmt| this.statement(stmt));
-            stmts.collect()
-        });
+        let stmts = self.scoped(|this| this.statements(block));
         self.node(braces(block).into(), Kind::Block(braces(block), stmts))
+    }
+
+    pub(super) fn statements(&mut self, block: &syn::Block) -> Vec<Stmt> {
+        block
+            .stmts
+            .iter()
+            .filter_map(|stmt| self.statement(stmt))
+            .collect()
+    }
+
+    /// `kind`, as the last statement of a block.
+    pub(super) fn tail(&mut self, span: Span, kind: Kind) -> Stmt {
+        Stmt {
+            lints: Vec::new(),
+            expr: self.node(span.into(), kind),
+            semicolon: None,
+        }
     }
 
     fn statement(&mut self, stmt: &syn::Stmt) -> Option<Stmt> {
@@ -64,14 +79,16 @@ impl Parser<'_> {
             first: local.let_token.span,
             last: local.semi_token.span,
         };
-        let value = check_attributes(&local.attrs, false).and_then(|()| match &local.init {
-            Some(syn::LocalInit {
-                diverge: Some((keyword, _)),
-                ..
-            }) => refuse(keyword, "kernels don't support `let ... else`; use `match`"),
-            init => Ok(init.as_ref().map(|init| self.expr(&init.expr))),
-        });
+        let value = check_attributes(&local.attrs, false);
+        let value = value.map(|()| local.init.as_ref().map(|init| self.expr(&init.expr)));
         let value = value.unwrap_or_else(|error| Some(self.node(site, Kind::Mistake(error))));
+        let otherwise = local.init.as_ref().and_then(|init| init.diverge.as_ref());
+        let otherwise = otherwise.map(|(keyword, otherwise)| (*keyword, self.expr(otherwise)));
+        let usage = if otherwise.is_some() {
+            Use::Tests
+        } else {
+            Use::Declares
+        };
         let (pattern, annotation) = match &local.pat {
             Pat::Type(typed) => {
                 let mut ty = (*typed.ty).clone();
@@ -82,9 +99,10 @@ impl Parser<'_> {
         };
         let declaration = Let {
             keyword: local.let_token,
-            binding: self.binding(pattern, Use::Declares),
+            binding: self.binding(pattern, usage),
             annotation,
             value,
+            otherwise,
         };
         self.node(site, Kind::Let(Box::new(declaration)))
     }

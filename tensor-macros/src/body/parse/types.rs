@@ -4,14 +4,14 @@ use proc_macro2::TokenStream;
 use quote::quote;
 use syn::spanned::Spanned;
 use syn::{
-    Expr, GenericArgument, Ident, PathArguments, PathSegment, Type, parse_quote,
-    parse_quote_spanned,
+    Expr, GenericArgument, Ident, PathArguments, PathSegment, ReturnType, Type, TypeParamBound,
+    parse_quote, parse_quote_spanned,
 };
 
 use super::Parser;
 use crate::body::names;
 use crate::body::tree::GenericKind;
-use crate::support::{bare, const_argument, integer, is_capitalised, mentions};
+use crate::support::{bare, const_argument, generic_arguments, integer, is_capitalised, mentions};
 use crate::width;
 
 /// A type that is an error, which silences whatever follows from it.
@@ -19,6 +19,27 @@ pub fn error_type(error: syn::Error) -> Type {
     // On its own the macro would stand for `()`. rustc gives up on a projection from a broken type.
     let error = error.into_compile_error();
     Type::Verbatim(quote!(<[(); #error] as ::core::iter::IntoIterator>::Item))
+}
+
+/// The `T` of `impl Iterator<Item = T>`.
+pub fn iterator_item(ty: &Type) -> Option<&Type> {
+    let Type::ImplTrait(bounds) = ty else {
+        return None;
+    };
+    bounds.bounds.iter().find_map(|bound| {
+        let TypeParamBound::Trait(bound) = bound else {
+            return None;
+        };
+        let last = bound.path.segments.last()?;
+        match generic_arguments(&last.arguments)[..] {
+            [GenericArgument::AssocType(syn::AssocType { ty: item, .. })]
+                if names::is_iterator_trait(&last.ident.to_string()) =>
+            {
+                Some(item)
+            }
+            _ => None,
+        }
+    })
 }
 
 /// Rejects a literal line size that doesn't exist.
@@ -41,9 +62,6 @@ pub fn check_name(name: &Ident) -> syn::Result<()> {
         }
         text if names::is_missing_number(&text) => {
             format!("kernels have no `{name}`; use a float, or an integer of up to 64 bits")
-        }
-        text if text == "Option" || text == "Result" => {
-            format!("kernels don't support `{name}`; use a `bool` beside the value")
         }
         _ => return Ok(()),
     };
@@ -74,6 +92,20 @@ impl Parser<'_> {
             Type::Path(path) if path.path.is_ident("usize") => {
                 *ty = parse_quote_spanned!(path.span()=> u32)
             }
+            Type::ImplTrait(_) => {
+                let message = "in a kernel `impl` is for parameters and iterators; a closure can be passed, but not returned";
+                let core = self.core;
+                *ty = match iterator_item(ty) {
+                    Some(item) => parse_quote!(#core::Steps<#item>),
+                    None => error_type(syn::Error::new_spanned(&*ty, message)),
+                };
+                self.rewrite_type(ty);
+            }
+            Type::TraitObject(_) => {
+                let message =
+                    "kernels have no `dyn`; take an `impl Trait`, or make an enum of the types";
+                *ty = error_type(syn::Error::new_spanned(&*ty, message));
+            }
             // An associated type may have any name.
             Type::Path(syn::TypePath { qself, path })
                 if qself.is_some()
@@ -92,6 +124,44 @@ impl Parser<'_> {
         }
     }
 
+    /// Rewrites the signatures in the bounds of closures.
+    pub fn rewrite_bounds(&self, generics: &mut syn::Generics) {
+        let inline = generics.params.iter_mut().filter_map(|param| match param {
+            syn::GenericParam::Type(param) => Some(&mut param.bounds),
+            _ => None,
+        });
+        let clauses = generics
+            .where_clause
+            .iter_mut()
+            .flat_map(|clause| &mut clause.predicates);
+        let clauses = clauses.filter_map(|predicate| match predicate {
+            syn::WherePredicate::Type(predicate) => Some(&mut predicate.bounds),
+            _ => None,
+        });
+        inline
+            .chain(clauses)
+            .flatten()
+            .for_each(|bound| self.rewrite_bound(bound));
+    }
+
+    fn rewrite_bound(&self, bound: &mut TypeParamBound) {
+        if let TypeParamBound::Trait(bound) = bound
+            && let Some(PathArguments::Parenthesized(signature)) = bound
+                .path
+                .segments
+                .last_mut()
+                .map(|last| &mut last.arguments)
+        {
+            signature
+                .inputs
+                .iter_mut()
+                .for_each(|input| self.rewrite_type(input));
+            if let ReturnType::Type(_, output) = &mut signature.output {
+                self.rewrite_type(output);
+            }
+        }
+    }
+
     /// Rewrites one segment of a path, and gives the computed length that it took out of a `Shared`.
     pub(super) fn rewrite_segment(&self, segment: &mut PathSegment) -> syn::Result<Option<Expr>> {
         check_name(&segment.ident)?;
@@ -100,9 +170,16 @@ impl Parser<'_> {
         };
         let mut arguments = list.args.iter_mut();
         let name = segment.ident.to_string();
+        if name == "Option" || name == "Result" {
+            for argument in &mut arguments {
+                if let GenericArgument::Type(held) = argument {
+                    self.rewrite_type(held);
+                }
+            }
+        }
         let (
             Some(GenericArgument::Type(item)),
-            "Shared" | "SharedSlice" | "Line" | "Tensor" | "Each" | "Tile" | "Scatter",
+            "Shared" | "SharedSlice" | "Steps" | "Line" | "Tensor" | "Each" | "Tile" | "Scatter",
         ) = (arguments.next(), name.as_str())
         else {
             return Ok(None);

@@ -56,11 +56,22 @@ pub enum Kind {
     Array(Vec<Expr>),
     Repeat(Child, Length),
     Struct(Box<Struct>),
-    TupleStruct(TokenStream, Span, Vec<Expr>),
+    TupleStruct(Box<syn::Path>, Span, Vec<Expr>),
+    /// The variant of this name. It holds a `Struct` or a `TupleStruct`, or `None` as a `Constant`.
+    Variant(String, Child),
     Field(Child, Token![.], syn::Member),
+    Slice(Box<Slice>),
     Index(Box<Index>),
     Call(Box<Call>),
+    Closure(Box<Closure>),
+    /// A call of a closure, which comes first.
+    Invoke(Span, Vec<Expr>),
+    /// The span is that of the `?`, and the label that of what it leaves.
+    Try(Child, Span, LabelId),
     Print(Print),
+    Assert(Box<Assert>),
+    /// The message of an `expect`.
+    Text(syn::LitStr),
 
     Let(Box<Let>),
     Block(Span, Vec<Stmt>),
@@ -133,6 +144,32 @@ pub struct Index {
     pub written: syn::Expr,
 }
 
+pub struct Slice {
+    pub base: Expr,
+    pub brackets: Span,
+    pub ends: [Option<Expr>; 2],
+    pub inclusive: bool,
+}
+
+pub struct Closure {
+    /// All but its body, with the types that kernels have.
+    pub head: TokenStream,
+    pub label: LabelId,
+    pub params: Vec<(Binding, Option<Type>)>,
+    /// For a `move` closure, the variables from outside that it uses.
+    pub moved: Vec<LocalId>,
+    pub body: Expr,
+}
+
+/// A fault, unless `condition` holds.
+pub struct Assert {
+    pub condition: Option<Expr>,
+    /// The text around the values.
+    pub pieces: Vec<String>,
+    /// Each with its text.
+    pub values: Vec<(String, Expr)>,
+}
+
 pub struct Call {
     pub name: Ident,
     /// The name as text, without `r#`.
@@ -162,6 +199,8 @@ pub enum Qualifier {
     /// A type of numbers, lines or fragments, to which only a trait can add functions.
     Plain,
     Shared(Box<SharedArray>),
+    /// A type parameter.
+    Generic,
     OtherType,
 }
 
@@ -182,6 +221,14 @@ impl Call {
         self.arguments
             .first()
             .filter(|_| matches!(self.callee, Callee::Method(..)))
+    }
+
+    /// The name before the function's own, in its path.
+    pub fn owner(&self) -> Option<&Ident> {
+        match &self.callee {
+            Callee::Path(path, _) => Some(&path.path.segments.iter().nth_back(1)?.ident),
+            Callee::Method(..) => None,
+        }
     }
 
     pub fn shared(&self) -> Option<&SharedArray> {
@@ -223,6 +270,7 @@ pub struct Let {
     pub binding: Binding,
     pub annotation: Option<(Token![:], Type)>,
     pub value: Option<Expr>,
+    pub otherwise: Option<(Token![else], Expr)>,
 }
 
 pub struct Stmt {

@@ -75,6 +75,8 @@ pub struct Generic {
 pub enum GenericKind {
     /// A type that is bounded to be a number.
     Number,
+    /// A type that is bounded to be a closure.
+    Closure,
     OtherType,
     /// A `usize`, which can be a length in a type.
     Length,
@@ -98,6 +100,8 @@ pub struct Function {
     /// Whether its parameters or its body name `bf16`.
     pub names_bf16: bool,
     pub locals: Vec<Local>,
+    /// Whether it has a closure, or is given one.
+    pub has_closures: bool,
     /// How many ids the expressions have taken.
     pub exprs: usize,
     /// Items declared in the body, moved to its top.
@@ -142,6 +146,11 @@ pub struct TensorFacts {
 impl TensorFacts {
     pub fn rank(&self) -> Option<usize> {
         self.dims.as_ref().map(Vec::len)
+    }
+
+    /// Whether it is an input that may have one axis, and so can serve as a slice.
+    pub fn may_be_vector(&self) -> bool {
+        self.access == Access::Read && self.rank().is_none_or(|rank| rank == 1)
     }
 }
 

@@ -16,7 +16,10 @@ pub enum Pattern {
     Bind(LocalId),
     /// All of these match, as in `x @ 1..=5`.
     All(Vec<Pattern>),
-    Either(Vec<Pattern>),
+    /// Each alternative binds these variables.
+    Either(Vec<Pattern>, Vec<LocalId>),
+    /// The fields of the variant of this name, or of a struct.
+    Named(String, Box<Pattern>),
     Deref(Box<Pattern>),
     Parts(Vec<Part>),
     /// The value stands in this relation to the bound.

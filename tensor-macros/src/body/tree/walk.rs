@@ -13,6 +13,7 @@ impl Expr {
             | Kind::Constant(_)
             | Kind::Local(..)
             | Kind::Extent(_)
+            | Kind::Text(_)
             | Kind::Blank(_) => Vec::new(),
             Kind::Paren(_, only)
             | Kind::Known(_, only)
@@ -23,6 +24,8 @@ impl Expr {
             | Kind::Cast(only, _)
             | Kind::Repeat(only, Length::Host(..))
             | Kind::Field(only, ..)
+            | Kind::Variant(_, only)
+            | Kind::Try(only, ..)
             | Kind::Labelled(_, only)
             | Kind::Loop(_, _, only) => vec![only],
             Kind::Binary(first, _, _, second)
@@ -35,6 +38,7 @@ impl Expr {
             Kind::Places(_, all)
             | Kind::Tuple(all)
             | Kind::Array(all)
+            | Kind::Invoke(_, all)
             | Kind::TupleStruct(_, _, all) => all.iter().collect(),
             Kind::Struct(record) => record
                 .fields
@@ -45,7 +49,19 @@ impl Expr {
             Kind::Index(index) => vec![&index.base, &index.index],
             Kind::Call(call) => call.arguments.iter().collect(),
             Kind::Print(print) => print.values.iter().map(|value| &value.1).collect(),
-            Kind::Let(declaration) => declaration.value.iter().collect(),
+            Kind::Slice(slice) => [&slice.base]
+                .into_iter()
+                .chain(slice.ends.iter().flatten())
+                .collect(),
+            Kind::Closure(closure) => vec![&closure.body],
+            Kind::Assert(assert) => {
+                let values = assert.values.iter().map(|value| &value.1);
+                assert.condition.iter().chain(values).collect()
+            }
+            Kind::Let(declaration) => {
+                let otherwise = declaration.otherwise.iter().map(|otherwise| &otherwise.1);
+                declaration.value.iter().chain(otherwise).collect()
+            }
             Kind::Block(_, stmts) => stmts.iter().map(|stmt| &stmt.expr).collect(),
             Kind::If(branch) => {
                 let otherwise = branch.otherwise.iter().map(|otherwise| &otherwise.1);
@@ -96,8 +112,17 @@ impl Expr {
         match &self.bare().kind {
             Kind::Field(base, ..) | Kind::Deref(_, base) => base.root(),
             Kind::Index(index) => index.base.root(),
+            Kind::Slice(slice) => slice.base.root(),
             _ => self.variable(),
         }
+    }
+
+    /// Whether it names a place, and not a value.
+    pub fn is_place(&self) -> bool {
+        matches!(
+            self.bare().kind,
+            Kind::Local(..) | Kind::Field(..) | Kind::Deref(..) | Kind::Index(_) | Kind::Slice(_)
+        )
     }
 
     /// The method call that it consists of, and the receiver.

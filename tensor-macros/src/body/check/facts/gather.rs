@@ -3,7 +3,9 @@
 use super::value::Value;
 use super::{Facts, Identity, Indices, Sort, Summary, Timing, Variable};
 use crate::body::names;
-use crate::body::tree::{Call, Expr, Function, GenericKind, If, Kind, Length, Match, Member};
+use crate::body::tree::{
+    Call, Expr, Family, Function, GenericKind, If, Kind, Length, Match, Member,
+};
 use crate::intrinsics::{Effect, Home, Varies};
 use crate::support::name_of;
 
@@ -79,12 +81,35 @@ impl Facts<'_> {
                 ..Summary::default()
             },
             Kind::Extent(_) => Summary::plain(self.timing_of_extent(expr).unwrap_or_default()),
-            Kind::Neg(_)
-            | Kind::Not(_)
-            | Kind::Binary(..)
-            | Kind::Logical(..)
-            | Kind::Cast(..)
-            | Kind::Range(..) => Summary::plain(self.inside(expr).timing),
+            Kind::Neg(_) | Kind::Not(_) | Kind::Binary(..) => {
+                let sides = self.inside(expr);
+                let compares = matches!(&expr.kind, Kind::Binary(_, operator, ..) if matches!(operator.family(), Family::Comparison));
+                Summary {
+                    sort: if compares { Sort::Plain } else { sides.sort },
+                    ..Summary::plain(sides.timing)
+                }
+            }
+            Kind::Variant(_, inner) | Kind::Try(inner, ..) => Summary {
+                timing: self.summary(inner).timing,
+                ..Summary::default()
+            },
+            Kind::Slice(slice) => Summary {
+                timing: self.inside(expr).timing,
+                ..self.of(&slice.base).part()
+            },
+            Kind::Closure(closure) => {
+                for (binding, ty) in &closure.params {
+                    let summary = ty
+                        .as_ref()
+                        .map(|ty| Summary::of_type(ty, &self.function.header));
+                    self.bind(&binding.pattern, &summary.unwrap_or_default().into());
+                }
+                self.value(&closure.body);
+                Summary::default()
+            }
+            Kind::Logical(..) | Kind::Cast(..) | Kind::Range(..) => {
+                Summary::plain(self.inside(expr).timing)
+            }
             Kind::Array(_) => self.inside(expr),
             Kind::Repeat(item, length) => {
                 let item = self.summary(item);
@@ -135,6 +160,9 @@ impl Facts<'_> {
             | Kind::Places(..)
             | Kind::Blank(_)
             | Kind::Print(_)
+            | Kind::Assert(_)
+            | Kind::Text(_)
+            | Kind::Invoke(..)
             | Kind::While(..)
             | Kind::Jump(_) => {
                 self.inside(expr);
@@ -159,7 +187,8 @@ impl Facts<'_> {
         };
         let is_number = path.segments.first().is_some_and(|first| {
             let generic = self.function.header.generic(&first.ident);
-            generic.is_some_and(|kind| kind != GenericKind::OtherType)
+            generic
+                .is_some_and(|kind| !matches!(kind, GenericKind::OtherType | GenericKind::Closure))
                 || names::is_number(&name_of(&first.ident))
         });
         if is_number {
@@ -221,7 +250,7 @@ impl Facts<'_> {
         }
         let indices = match call.text.as_str() {
             "index" | "axis" => Indices::MayBe,
-            "rev" | "step_by" => first.indices,
+            "rev" | "step_by" | "skip" | "take" | "filter" => first.indices,
             _ => Indices::None,
         };
         Summary {

@@ -39,7 +39,7 @@ impl Facts<'_> {
 
     pub(super) fn bind(&mut self, pattern: &Pattern, value: &Value) {
         match pattern {
-            Pattern::Any | Pattern::Compare(..) | Pattern::Either(_) => {}
+            Pattern::Any | Pattern::Compare(..) => {}
             Pattern::Bind(id) => {
                 let local = &self.function.locals[*id];
                 let mut value = value.clone();
@@ -51,8 +51,10 @@ impl Facts<'_> {
                 }
                 self.variables[*id].value = value;
             }
-            Pattern::All(patterns) => patterns.iter().for_each(|inner| self.bind(inner, value)),
-            Pattern::Deref(inner) => self.bind(inner, value),
+            Pattern::All(patterns) | Pattern::Either(patterns, _) => {
+                patterns.iter().for_each(|inner| self.bind(inner, value))
+            }
+            Pattern::Deref(inner) | Pattern::Named(_, inner) => self.bind(inner, value),
             Pattern::Parts(parts) => {
                 for part in parts {
                     let own = if part.is_field {
@@ -81,6 +83,9 @@ impl Facts<'_> {
             }
             .into(),
         };
+        if let Some((_, otherwise)) = &declaration.otherwise {
+            self.value(otherwise);
+        }
         if let Some((_, ty)) = annotation {
             value.summary.sort = value
                 .summary

@@ -6,6 +6,7 @@ use crate::body::tree::{Call, Callee, Context, Expr, Kind, Qualifier};
 use crate::body::{names, types};
 use crate::intrinsics;
 use crate::support::spell;
+use crate::twins::TWIN_SELF;
 
 impl Finder<'_> {
     pub(super) fn call(&mut self, expr: &Expr, call: &Call) -> Verdict {
@@ -15,11 +16,9 @@ impl Finder<'_> {
         };
         let method = call.text.as_str();
         self.not_an_adaptor(expr, call, receiver)?;
-        if method == "into" && call.listed().is_empty() {
-            let message = "kernels don't support `into`; convert a number with `as`, or make a line of a scalar with `.splat()`";
-            return Err(at_name(call, message));
-        }
-        if method != "splat" && self.facts.evident(receiver) == Some(Evident::Literal) {
+        if !matches!(method, "splat" | "into")
+            && self.facts.evident(receiver) == Some(Evident::Literal)
+        {
             return Err(receiver.site.error(format!(
                 "`{method}` needs to know this number's type; give a literal a suffix, as in `2.0f32` or `2u32`, \
                  or write `F::from_f32(2.0)`"
@@ -44,7 +43,10 @@ impl Finder<'_> {
             Callee::Path(..) => false,
             Callee::Method(..) => {
                 let receiver = call.receiver().and_then(Expr::variable);
-                receiver.is_some_and(|local| function.locals[local].name == "self")
+                receiver.is_some_and(|local| {
+                    function.locals[local].name == "self"
+                        || function.locals[local].name == TWIN_SELF
+                })
             }
         };
         // In a trait's `sum` for lines, `self.sum()` is the line's own.
@@ -76,7 +78,7 @@ impl Finder<'_> {
             return Ok(());
         }
         let message = format!(
-            "kernels don't support `{}`; write a `for` loop, over a range if you need the index",
+            "kernels don't support `{}`; write a `for` loop, or make an array with `array::from_fn`",
             call.text
         );
         // A closure for it would be a second error.

@@ -92,6 +92,16 @@ impl Finder<'_> {
             }
             Kind::Assign(place, ..) => self.target(place),
             Kind::Index(index) => self.tensor_index(expr, index)?,
+            Kind::Slice(slice) => {
+                if let Some((name, tensor)) = self.facts.tensor(&slice.base)
+                    && !tensor.may_be_vector()
+                {
+                    let message = format!(
+                        "only an input of one axis can be sliced; go through the indices, as in `(a..b).map(|i| {name}[..])`"
+                    );
+                    return Err(expr.site.error(message));
+                }
+            }
             Kind::Call(call) => self.call(expr, call)?,
             Kind::Known(need, _) => self.constant(expr, expr, expr.site, need.message())?,
             Kind::If(branch) => self.choice(expr, &branch.subject, branch.then.tail())?,
@@ -161,10 +171,12 @@ impl Finder<'_> {
 
     /// A branch's value must be plain data, if the choice is made on the device.
     fn choice(&mut self, whole: &Expr, subject: &Expr, first: Option<&Expr>) -> Verdict {
-        let is_reference = |value: &&Expr| {
-            matches!(value.bare().kind, Kind::Borrow(..)) || self.facts.tensor(value).is_some()
+        let is_reference = |value: &&Expr| match &value.bare().kind {
+            Kind::Borrow(_, _, inner) => self.facts.tensor(inner).is_some(),
+            _ => self.facts.tensor(value).is_some(),
         };
-        let message = "kernels can't choose between references or tensors at run time; read the value in each branch";
+        let message =
+            "kernels can't choose between tensors at run time; read the value in each branch";
         match first.filter(is_reference) {
             Some(reference) => self.constant(whole, subject, reference.site, message),
             None => Ok(()),
@@ -217,7 +229,7 @@ mod tests {
                 "if local_id() > 0 { x } else { x };",
                 "if load(1) { x } else { x };",
             ),
-            ("(0..n).rev().sum();", "OWN.rev().sum();", "OWN.sum();"),
+            ("(0..n).rev().fuse();", "OWN.rev().fuse();", "OWN.fuse();"),
         ] {
             assert_eq!(
                 [certain, suspected, allowed].map(count),

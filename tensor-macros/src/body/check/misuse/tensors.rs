@@ -136,6 +136,10 @@ fn wrong_method(name: &syn::Ident, tensor: &TensorFacts, method: &str) -> Option
         ("origin", Some(Marker::Scatter) | None) => {
             needs("tile(..)", "ask the parameter that has it")
         }
+        ("iter", _) if tensor.may_be_vector() => return None,
+        ("iter" | "iter_mut" | "into_iter", _) => format!(
+            "only an input of one axis has an iterator, `iter()`; go through an axis, as in `{name}.axis::<0>().map(|i| ..)`"
+        ),
         ("shape", _) => format!(
             "in a kernel, extents come from `{name}.extent::<0>()`, `{name}.extents()` or a dimension's name"
         ),

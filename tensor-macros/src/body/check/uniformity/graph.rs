@@ -10,6 +10,8 @@ pub struct Graph {
     /// What each node depends on, and the call or load, if it is one, that may vary by itself.
     nodes: Vec<(Vec<Node>, Option<ExprId>)>,
     waits: Vec<Waiting>,
+    /// The calls in closures.
+    pub enclosed: Vec<Wait>,
     /// A helper's parameters that are one number, by their places.
     numbers: Vec<(usize, Node)>,
     /// The fields that it reads of its other parameters.

@@ -44,6 +44,8 @@ pub enum Guarded {
 
 pub struct Uniformity {
     pub obligations: Vec<Obligation>,
+    /// The calls in closures, which must not wait.
+    pub enclosed: Vec<Wait>,
     /// The calls that may wait.
     pub calls: Vec<ExprId>,
     /// The calls and loads that a helper's result, and what it was lent, depend on.
@@ -56,6 +58,7 @@ pub fn analyse(facts: &Facts<'_>, mistakes: &Mistakes) -> Uniformity {
     let (graph, results) = trace::trace(facts, mistakes);
     Uniformity {
         obligations: graph.obligations(facts.function.header.context),
+        enclosed: graph.enclosed.clone(),
         calls: graph.calls(),
         results: graph.sources(results),
         guards: graph.guards(),
@@ -128,6 +131,25 @@ mod tests {
         ] {
             assert_eq!(deciders(body, "barrier"), ["a"], "{body}");
         }
+    }
+
+    #[test]
+    fn closures_and_iterators_pass_on_what_they_depend_on() {
+        for body in [
+            "let f = || a(); if f() { barrier(); }",
+            "let f = |v| v; if f(a()) { barrier(); }",
+            "let mut v = 0; let mut f = || v += 1; if a() { f(); } if v > 0 { barrier(); }",
+            "let mut v = 0; let mut f = |w| v = w; f(a()); if v > 0 { barrier(); }",
+            "let Some(_) = a() else { return }; barrier();",
+            "for _ in [1, 2][..a()].iter() { barrier(); }",
+        ] {
+            assert!(
+                deciders(body, "barrier").contains(&"a".to_owned()),
+                "{body}"
+            );
+        }
+        let body = "for _ in [a(), a()].iter().enumerate() { barrier(); }";
+        assert_eq!(deciders(body, "barrier"), [""; 0]);
     }
 
     #[test]

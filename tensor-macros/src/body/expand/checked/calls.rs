@@ -2,20 +2,62 @@
 
 use proc_macro2::TokenStream;
 use quote::{ToTokens, quote, quote_spanned};
+use syn::Ident;
 
 use super::{Rewriter, advice, parenthesised};
 use crate::body::check::{Evident, Identity, Sort, Suspicion};
-use crate::body::foreign;
-use crate::body::tree::{Call, Callee, Expr, Qualifier};
+use crate::body::tree::{Call, Callee, Expr, Qualifier, Site};
+use crate::body::{foreign, library};
 use crate::intrinsics::{self, Home, Intrinsic, Operands};
 
 impl Rewriter<'_> {
     pub(super) fn call(&mut self, expr: &Expr, call: &Call) -> TokenStream {
+        let span = call.name.span();
+        let variable = self.probes.add(expr.id, span);
+        if let Some(code) = self.special(expr, call, &variable) {
+            return code;
+        }
+        let may_borrow = self.facts.function.has_closures
+            && !matches!(self.facts.identity(call), Identity::BuiltIn(_));
+        let probe = if may_borrow {
+            self.detached(&variable, "probe")
+        } else {
+            quote!(#variable)
+        };
         let code = match &call.callee {
-            Callee::Method(dot, _) => self.method(expr, call, *dot),
+            Callee::Method(dot, _) => {
+                let receiver = &call.arguments[0];
+                let (code, is_place) = self.receiver(expr, call, receiver);
+                if self.needs_class(call, receiver) {
+                    let slot = self.slot(span);
+                    let [note, code] = self.classified(call, is_place, code, &slot);
+                    let code = self.method(call, code, *dot, Some(&slot));
+                    return self.check_with(
+                        "call_on",
+                        expr.site,
+                        quote!(#note, #code, #slot, #probe),
+                    );
+                }
+                self.method(call, code, *dot, None)
+            }
+            Callee::Path(path, qualifier) if is_known_by_result(call, qualifier) => {
+                let core = self.core.at(span);
+                let slot = self.slot(span);
+                let detached = self.detached(&slot, "slot");
+                let callee = self.callee(call, path, qualifier);
+                let callee = self.check_with("named", Site::of(path), quote!(#callee, #detached));
+                let arguments = self.arguments(call, None);
+                let key = library::key(&call.text);
+                let is_std = is_from_std(call) || library::is_function(&call.text);
+                let key = quote_spanned!(span=> #core::Key::<#key, #is_std>);
+                return self.check_with(
+                    "made",
+                    expr.site,
+                    quote!(#callee #arguments, #key, #slot, #probe),
+                );
+            }
             Callee::Path(path, qualifier) => self.function(call, path, qualifier),
         };
-        let probe = self.probes.add(expr.id, call.name.span());
         let check = if is_from_std(call) {
             "call_built_in"
         } else {
@@ -24,20 +66,31 @@ impl Rewriter<'_> {
         self.check_with(check, expr.site, quote!(#code, #probe))
     }
 
+    fn callee(&self, call: &Call, path: &syn::ExprPath, qualifier: &Qualifier) -> TokenStream {
+        let advice = matches!(qualifier, Qualifier::Bare)
+            .then(|| foreign::call_advice(&call.text, call.listed().len()))
+            .flatten();
+        let mut callee = match advice {
+            Some(advice) => advice::unless_in_scope(self.core, call, path, &advice),
+            None => path.into_token_stream(),
+        };
+        if matches!(qualifier, Qualifier::Bare | Qualifier::Module)
+            && call.namesake.is_none()
+            && !may_be_type(call)
+        {
+            callee = self.or_twin(&path.path, callee);
+        }
+        callee
+    }
+
     fn function(
         &mut self,
         call: &Call,
         path: &syn::ExprPath,
         qualifier: &Qualifier,
     ) -> TokenStream {
-        let arguments = self.arguments(call);
-        let advice = matches!(qualifier, Qualifier::Bare)
-            .then(|| foreign::call_advice(&call.text, call.listed().len()))
-            .flatten();
-        let callee = match advice {
-            Some(advice) => advice::unless_in_scope(self.core, call, path, &advice),
-            None => path.into_token_stream(),
-        };
+        let arguments = self.arguments(call, None);
+        let callee = self.callee(call, path, qualifier);
         match call
             .arguments
             .last()
@@ -51,18 +104,18 @@ impl Rewriter<'_> {
         }
     }
 
-    fn method(&mut self, expr: &Expr, call: &Call, dot: syn::Token![.]) -> TokenStream {
+    /// `slot` has the class of the receiver, if that is needed.
+    fn method(
+        &mut self,
+        call: &Call,
+        receiver: TokenStream,
+        dot: syn::Token![.],
+        slot: Option<&Ident>,
+    ) -> TokenStream {
         let name = &call.name;
         let core = self.core.at(name.span());
         let turbofish = call.turbofish();
-        let mut receiver = call
-            .receiver()
-            .map(|receiver| self.receiver(call, receiver))
-            .unwrap_or_default();
-        if let Some((Suspicion::Adaptor, message)) = self.mistakes.suspected.get(&expr.id) {
-            receiver = advice::unless_iterator(self.core, name.span(), message, receiver);
-        }
-        let arguments = self.arguments(call);
+        let arguments = self.arguments(call, slot.filter(|_| library::takes_positions(&call.text)));
         let plain = quote!(#receiver #dot #name #turbofish #arguments);
         match call
             .receiver()
@@ -90,12 +143,24 @@ impl Rewriter<'_> {
         }
     }
 
-    /// A typed index has the methods of a plain number.
-    fn receiver(&mut self, call: &Call, receiver: &Expr) -> TokenStream {
+    /// The receiver of the call `expr`, and whether that is still a place.
+    fn receiver(&mut self, expr: &Expr, call: &Call, receiver: &Expr) -> (TokenStream, bool) {
+        let (code, is_converted) = self.converted(call, receiver);
+        match self.mistakes.suspected.get(&expr.id) {
+            Some((Suspicion::Adaptor, message)) => (
+                advice::unless_iterator(self.core, call.name.span(), message, code),
+                false,
+            ),
+            _ => (code, receiver.is_place() && !is_converted),
+        }
+    }
+
+    /// A typed index has the methods of a plain number. Also says whether this may be one.
+    fn converted(&mut self, call: &Call, receiver: &Expr) -> (TokenStream, bool) {
         let converts =
             is_from_std(call) && !call.text.starts_with("iter") && self.may_be_index(receiver);
         if matches!(self.facts.identity(call), Identity::BuiltIn(_)) && converts {
-            return self.operand(receiver);
+            return (self.operand(receiver), true);
         }
         let locals = &self.facts.function.locals;
         self.hides_mutation |= (converts || self.is_extension(call))
@@ -103,21 +168,25 @@ impl Rewriter<'_> {
             && receiver.root().is_some_and(|root| locals[root].is_mutable);
         let code = self.expr(receiver);
         if !converts {
-            return code;
+            return (code, false);
         }
         // It may be something of the user's, which must not be moved.
         let span = receiver.site.first;
         let core = self.core.at(span);
-        quote_spanned!(span=> #core::borrowed_operand(&#code).get())
+        (
+            quote_spanned!(span=> #core::borrowed_operand(&#code).get()),
+            true,
+        )
     }
 
-    /// The brackets after the callee, and what is between them.
-    fn arguments(&mut self, call: &Call) -> TokenStream {
+    /// The brackets after the callee, and what is between them. With a `slot`, they may be positions.
+    pub(super) fn arguments(&mut self, call: &Call, slot: Option<&Ident>) -> TokenStream {
         let arguments = call.listed().iter().enumerate().map(|(place, argument)| {
             let code = self.argument(call, argument);
-            match self.expects_line(call, place) {
-                Some(is_line) => self.item(argument, code, is_line),
-                None => code,
+            match (self.expects_line(call, place), slot) {
+                (Some(is_line), _) => self.item(argument, code, is_line),
+                (None, Some(slot)) => self.position(argument, code, slot),
+                (None, None) => code,
             }
         });
         parenthesised(call.parens, quote!(#(#arguments),*))
@@ -126,7 +195,8 @@ impl Rewriter<'_> {
     /// Built-ins that take numbers take typed indices as numbers. A user's namesake may want either.
     fn argument(&mut self, call: &Call, argument: &Expr) -> TokenStream {
         let takes_numbers = is_from_std(call)
-            || call.receiver().is_some() && matches!(call.text.as_str(), "step_by" | "write");
+            || call.receiver().is_some()
+                && matches!(call.text.as_str(), "step_by" | "write" | "take" | "skip");
         if !takes_numbers || !self.may_be_index(argument) {
             return self.expr(argument);
         }
@@ -168,6 +238,28 @@ impl Rewriter<'_> {
 }
 
 /// Whether the callee may return a plain value.
-fn is_from_std(call: &Call) -> bool {
+pub(super) fn is_from_std(call: &Call) -> bool {
+    let is_free = matches!(
+        call.callee,
+        Callee::Path(_, Qualifier::Bare | Qualifier::Module)
+    );
     call.namesake.is_some_and(Intrinsic::is_from_std)
+        || library::is_of_numbers(&call.text) && !is_free
+}
+
+/// Whether the callee may be a constructor with a twin, or a namesake of one of `std`'s functions.
+fn is_known_by_result(call: &Call, qualifier: &Qualifier) -> bool {
+    match qualifier {
+        Qualifier::OwnType | Qualifier::OtherType => true,
+        Qualifier::Bare | Qualifier::Module => library::is_function(&call.text),
+        Qualifier::Plain | Qualifier::Generic | Qualifier::Shared(_) => false,
+    }
+}
+
+/// Whether the name before the function's may be a type's though it is in lower case, as `vec3` is.
+fn may_be_type(call: &Call) -> bool {
+    let owner = call.owner().map(Ident::to_string).unwrap_or_default();
+    owner.ends_with(|last: char| last.is_ascii_digit())
+        || owner.ends_with("_t")
+        || call.text == "new" && !owner.is_empty()
 }

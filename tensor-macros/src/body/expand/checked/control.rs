@@ -2,15 +2,26 @@
 
 use proc_macro2::{Delimiter, Span, TokenStream};
 use quote::{quote, quote_spanned};
-use syn::Lifetime;
+use syn::{Ident, Lifetime};
 
 use super::{Rewriter, bracketed};
-use crate::body::tree::{Arm, Expr, For, If, Jump, JumpKind, Label, Let, Match, Stmt};
+use crate::body::tree::{
+    Arm, Assert, Closure, Expr, For, If, Jump, JumpKind, Label, LabelId, Let, Match, Stmt,
+};
 use crate::support::type_ident;
 
 /// `return` leaves this block, since the body is not the whole of the generated function.
 pub fn function_label(span: Span) -> Lifetime {
     Lifetime::new("'body", Span::mixed_site().located_at(span))
+}
+
+/// What stands before a value that leaves the function or the closure with this label.
+fn leave(label: LabelId, span: Span) -> TokenStream {
+    let function = function_label(span);
+    match label {
+        0 => quote_spanned!(span=> break #function),
+        _ => quote_spanned!(span=> return),
+    }
 }
 
 impl Rewriter<'_> {
@@ -34,13 +45,14 @@ impl Rewriter<'_> {
             binding,
             annotation,
             value,
+            otherwise,
         } = declaration;
         let pattern = &binding.written;
         let is_number = annotation
             .as_ref()
             .and_then(|(_, ty)| type_ident(ty))
             .is_some_and(|name| name == "u32");
-        let value = value.iter().map(|value| {
+        let value = value.as_ref().map(|value| {
             if is_number {
                 self.operand(value)
             } else {
@@ -48,6 +60,11 @@ impl Rewriter<'_> {
             }
         });
         let annotation = annotation.as_ref().map(|(colon, ty)| quote!(#colon #ty));
+        if let Some((else_token, otherwise)) = otherwise {
+            let otherwise = self.expr(otherwise);
+            return quote!(#keyword #pattern #annotation = (#value) #else_token #otherwise);
+        }
+        let value = value.iter();
         quote!(#keyword #pattern #annotation #(= #value)*)
     }
 
@@ -114,16 +131,53 @@ impl Rewriter<'_> {
         )
     }
 
+    pub(super) fn closure(&mut self, closure: &Closure) -> TokenStream {
+        let head = &closure.head;
+        let body = self.expr(&closure.body);
+        quote!(#head #body)
+    }
+
+    pub(super) fn question_mark(
+        &mut self,
+        inner: &Expr,
+        span: Span,
+        label: LabelId,
+    ) -> TokenStream {
+        let core = self.core.at(span);
+        let inner = self.expr(inner);
+        let held = Ident::new("held", Span::mixed_site().located_at(span));
+        let leave = leave(label, span);
+        quote_spanned! {span=>
+            (match #core::attempt(#inner) {
+                ::core::result::Result::Ok(#held) => #held,
+                ::core::result::Result::Err(#held) => #leave #core::give_up(#held),
+            })
+        }
+    }
+
+    pub(super) fn assert(&mut self, span: Span, assert: &Assert) -> TokenStream {
+        let core = self.core.at(span);
+        let condition = assert
+            .condition
+            .as_ref()
+            .map(|condition| self.expr(condition));
+        let values = Vec::from_iter(assert.values.iter().map(|value| self.expr(&value.1)));
+        let panic = quote_spanned!(span=> { #(#core::shown(&#values);)* #core::never() });
+        match condition {
+            Some(condition) => quote_spanned!(span=> if (#condition) {} else #panic),
+            None => panic,
+        }
+    }
+
     pub(super) fn jump(&mut self, jump: &Jump) -> TokenStream {
-        let label = match jump.kind {
-            JumpKind::Return => Some(function_label(jump.keyword)),
-            JumpKind::Break | JumpKind::Continue => jump.written.clone(),
-        };
+        let label = &jump.written;
         let value = jump.value.as_ref().map(|value| self.expr(value));
         match jump.kind {
             JumpKind::Continue => quote_spanned!(jump.keyword=> continue #label),
-            JumpKind::Break | JumpKind::Return => {
-                quote_spanned!(jump.keyword=> break #label #value)
+            JumpKind::Break => quote_spanned!(jump.keyword=> break #label #value),
+            JumpKind::Return => {
+                let leave = leave(jump.target, jump.keyword);
+                quote!(#leave #value)
             }
         }
     }

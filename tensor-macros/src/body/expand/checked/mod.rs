@@ -3,6 +3,7 @@
 mod advice;
 mod calls;
 mod control;
+mod library;
 mod operators;
 
 use proc_macro2::{Delimiter, Group, Span, TokenStream};
@@ -11,7 +12,7 @@ use syn::Ident;
 
 use super::probes::Probes;
 use crate::body::check::{Checks, Facts, Mistakes, Suspicion};
-use crate::body::tree::{Expr, Index, Kind, Length, Literal, Number, Site, Struct};
+use crate::body::tree::{Expr, Index, Kind, Length, Literal, Number, Site, Slice, Struct};
 use crate::support::Core;
 
 struct Rewriter<'a> {
@@ -19,6 +20,7 @@ struct Rewriter<'a> {
     facts: &'a Facts<'a>,
     mistakes: &'a Mistakes,
     probes: Probes,
+    slots: Vec<Ident>,
     /// Whether a method that may take `&mut self` is called on a stand-in for a variable.
     hides_mutation: bool,
 }
@@ -34,6 +36,7 @@ pub fn function(core: &Core, checks: &Checks<'_>) -> (TokenStream, Probes) {
         facts,
         mistakes,
         probes: Probes::default(),
+        slots: Vec::new(),
         hides_mutation: false,
     };
     let mut code =
@@ -61,7 +64,11 @@ pub fn function(core: &Core, checks: &Checks<'_>) -> (TokenStream, Probes) {
         #[allow(unused_labels)] #allow
         let _: #output = #label: { #body };
     });
-    (code, rewriter.probes)
+    let slots = rewriter.slots;
+    (
+        quote!(#(let #slots = #core::slot();)* #code),
+        rewriter.probes,
+    )
 }
 
 /// `tokens` in brackets that have the user's span.
@@ -134,8 +141,8 @@ impl Rewriter<'_> {
                 let core = self.core.at(name.span());
                 quote_spanned!(name.span()=> #core::unreached::<u32>())
             }
-            Kind::Neg(operand) => self.unary("negate", expr, operand),
-            Kind::Not(operand) => self.unary("not", expr, operand),
+            Kind::Neg(operand) => self.unary(["Neg", "negate"], expr, operand),
+            Kind::Not(operand) => self.unary(["Not", "not"], expr, operand),
             Kind::Deref(star, reference) => {
                 let reference = self.expr(reference);
                 quote!(#star #reference)
@@ -172,12 +179,19 @@ impl Rewriter<'_> {
                 bracketed(Delimiter::Bracket, first, quote!(#(#items),*))
             }
             Kind::Repeat(item, length) => self.repeat(first, item, length),
-            Kind::Struct(record) => self.record(record),
-            Kind::TupleStruct(path, parens, parts) => {
-                let parts = self.list(parts);
-                let parts = parenthesised(*parens, quote!(#(#parts),*));
-                quote!(#path #parts)
+            Kind::Struct(_) | Kind::TupleStruct(..) => self.own_struct(expr),
+            Kind::Variant(_, fields) => self.constructor(fields),
+            Kind::Slice(slice) => self.slice(expr, slice),
+            Kind::Closure(closure) => self.closure(closure),
+            Kind::Invoke(parens, parts) => {
+                let mut arguments = self.list(parts);
+                let callee = arguments.remove(0);
+                let arguments = parenthesised(*parens, quote!(#(#arguments),*));
+                quote!(#callee #arguments)
             }
+            Kind::Try(inner, span, label) => self.question_mark(inner, *span, *label),
+            Kind::Assert(assert) => self.assert(first, assert),
+            Kind::Text(text) => quote!(#text),
             Kind::Field(base, dot, member) => {
                 let base = self.expr(base);
                 quote!(#base #dot #member)
@@ -276,6 +290,50 @@ impl Rewriter<'_> {
                 quote_spanned!(span=> #core::repeat(#item, #length))
             }
         }
+    }
+
+    /// A struct or a variant, as it is written.
+    fn constructor(&mut self, expr: &Expr) -> TokenStream {
+        match &expr.kind {
+            Kind::Struct(record) => self.record(record),
+            Kind::TupleStruct(path, parens, parts) => {
+                let parts = self.list(parts);
+                let parts = parenthesised(*parens, quote!(#(#parts),*));
+                quote!(#path #parts)
+            }
+            Kind::Constant(written) => quote!(#written),
+            _ => self.expr(expr),
+        }
+    }
+
+    /// A struct, with an error if its name turns out to be that of an imported variant.
+    fn own_struct(&mut self, expr: &Expr) -> TokenStream {
+        let code = self.constructor(expr);
+        let path = match &expr.kind {
+            Kind::Struct(record) => &record.path,
+            Kind::TupleStruct(path, ..) => path,
+            _ => return code,
+        };
+        // As an argument, it would not keep a temporary alive.
+        let mut borrows = false;
+        expr.walk(&mut |inner| borrows |= matches!(inner.kind, Kind::Borrow(..)));
+        if borrows {
+            return code;
+        }
+        let code = parenthesised(expr.site.last, code);
+        quote_spanned!(expr.site.first=> #path::__name_a_variant_with_its_enum #code)
+    }
+
+    fn slice(&mut self, expr: &Expr, slice: &Slice) -> TokenStream {
+        let base = self.expr(&slice.base);
+        let ends = slice.ends.each_ref().map(|end| {
+            end.as_ref()
+                .map_or_else(|| quote!(0u32), |end| self.expr(end))
+        });
+        let probe = self.probes.add(expr.id, slice.brackets);
+        let range = self.check_with("between", slice.brackets.into(), quote!(#(#ends,)* #probe));
+        let range = bracketed(Delimiter::Bracket, slice.brackets, range);
+        quote!(#base #range)
     }
 
     fn record(&mut self, record: &Struct) -> TokenStream {

@@ -1,12 +1,12 @@
 //! Operators, assignments, casts and ranges.
 
 use proc_macro2::{Span, TokenStream};
-use quote::{quote, quote_spanned};
+use quote::{ToTokens, quote, quote_spanned};
 use syn::spanned::Spanned;
 use syn::{Ident, RangeLimits, Token, Type};
 
 use super::{Rewriter, parenthesised};
-use crate::body::check::Indices;
+use crate::body::check::{Indices, Sort};
 use crate::body::tree::{Expr, Family, Kind, Operator};
 
 /// The method that checks an operator's operands.
@@ -41,21 +41,49 @@ impl Rewriter<'_> {
         self.check_with(if is_line { "line" } else { "number" }, expr.site, code)
     }
 
-    /// `pair(arguments).check()`, in the place of `whole`. An error points to the operator.
+    /// `pair(sides, operator).check(probe)`, in the place of `whole`. An error points to `check`.
     fn check_operator(
-        &self,
+        &mut self,
         whole: &Expr,
         pair: &str,
-        arguments: TokenStream,
+        sides: TokenStream,
+        operator: &str,
         check: Ident,
     ) -> TokenStream {
-        let operands = self.check_with(pair, whole.site, arguments);
-        quote_spanned!(whole.site.last=> #operands.#check())
+        let span = check.span();
+        let core = self.core.at(span);
+        let is_plain = whole
+            .children()
+            .iter()
+            .all(|side| self.facts.of(side).sort != Sort::Unknown);
+        let probe = if is_plain || matches!(operator, "Range" | "PartialOrd") {
+            quote_spanned!(span=> #core::built_in())
+        } else {
+            self.probes.add(whole.id, span).into_token_stream()
+        };
+        let operator = Ident::new(operator, span);
+        let operands = self.check_with(
+            pair,
+            whole.site,
+            quote_spanned!(span=> #sides, #core::op::#operator),
+        );
+        quote_spanned!(whole.site.last=> #operands.#check(#probe))
     }
 
-    pub(super) fn unary(&mut self, check: &str, whole: &Expr, operand: &Expr) -> TokenStream {
+    pub(super) fn unary(
+        &mut self,
+        [operator, check]: [&str; 2],
+        whole: &Expr,
+        operand: &Expr,
+    ) -> TokenStream {
         let operand = self.operand(operand);
-        self.check_with(check, whole.site, operand)
+        self.check_operator(
+            whole,
+            "operands",
+            quote!(#operand, ()),
+            operator,
+            Ident::new(check, whole.site.first),
+        )
     }
 
     pub(super) fn binary(
@@ -64,11 +92,28 @@ impl Rewriter<'_> {
         (operator, span): (Operator, Span),
         sides: [&Expr; 2],
     ) -> TokenStream {
-        let sides = sides.map(|side| self.operand(side));
+        let name = match (operator, operator.family()) {
+            (Operator::Eq | Operator::Ne, _) => "PartialEq".to_owned(),
+            (_, Family::Comparison) => "PartialOrd".to_owned(),
+            _ => format!("{operator:?}"),
+        };
+        let sides = sides.map(|side| {
+            let may_move = self.facts.of(side).sort == Sort::Unknown && side.is_place();
+            if name != "PartialEq" || !may_move {
+                return self.operand(side);
+            }
+            let place = self.expr(side);
+            self.check_with(
+                "in_place",
+                side.site,
+                quote_spanned!(side.site.first=> &#place),
+            )
+        });
         self.check_operator(
             whole,
             "operands",
             quote!(#(#sides),*),
+            &name,
             Ident::new(check_of(operator), span),
         )
     }
@@ -84,6 +129,7 @@ impl Rewriter<'_> {
             whole,
             "operands",
             quote!(#(#ends),*),
+            "Range",
             Ident::new("range", limits.span()),
         )
     }
@@ -98,7 +144,13 @@ impl Rewriter<'_> {
         let target = self.expr(place);
         let target = quote_spanned!(place.site.first=> &mut #target);
         let check = Ident::new(&format!("assign_{}", check_of(operator)), span);
-        self.check_operator(whole, "assigning", quote!(#value, #target), check)
+        self.check_operator(
+            whole,
+            "assigning",
+            quote!(#value, #target),
+            &format!("{operator:?}Assign"),
+            check,
+        )
     }
 
     pub(super) fn assign(&mut self, place: &Expr, equals: Token![=], value: &Expr) -> TokenStream {

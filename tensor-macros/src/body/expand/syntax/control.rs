@@ -1,10 +1,11 @@
-//! The trees of branches and of `for` loops.
+//! The trees of branches, loops, declarations and closures.
 
 use proc_macro2::TokenStream;
 use quote::quote;
 
-use super::{Writer, unit};
-use crate::body::tree::{Expr, For, If, Match, Pattern};
+use super::{Writer, on_line, unit};
+use crate::body::tree::{Assert, Closure, Expr, For, If, Let, Match, Pattern};
+use crate::support::optional;
 
 impl Writer<'_> {
     pub(super) fn branch(&mut self, branch: &If) -> TokenStream {
@@ -37,6 +38,38 @@ impl Writer<'_> {
         let guard = guard.map_or_else(|| quote!(__s::Expr::Bool(true)), |guard| self.expr(guard));
         let body = body.map_or_else(unit, |body| self.expr(body));
         quote!(__s::Arm { pattern: #pattern, guard: #guard, body: #body })
+    }
+
+    pub(super) fn declaration(&mut self, declaration: &Let) -> TokenStream {
+        let value = declaration.value.as_ref().map(|value| self.expr(value));
+        let pattern = self.pattern(&declaration.binding.pattern);
+        if let Some((_, otherwise)) = &declaration.otherwise {
+            let otherwise = self.expr(otherwise);
+            return quote!(__s::Expr::LetElse(#pattern, &#value, &#otherwise));
+        }
+        let value = optional(value.map(|value| quote!(&#value)));
+        quote!(__s::Expr::Let(#pattern, #value))
+    }
+
+    pub(super) fn closure(&mut self, closure: &Closure) -> TokenStream {
+        let label = closure.label;
+        let params = Vec::from_iter(
+            closure
+                .params
+                .iter()
+                .map(|param| self.pattern(&param.0.pattern)),
+        );
+        let moved = closure.moved.iter().map(|&local| local as u32);
+        let body = on_line(closure.body.site.first, self.expr(&closure.body));
+        quote!(__s::Expr::Closure(&__s::Closure { label: #label, params: &[#(#params),*], moved: &[#(#moved),*], body: #body }))
+    }
+
+    pub(super) fn assert(&mut self, assert: &Assert) -> TokenStream {
+        let condition = self.optional(assert.condition.as_ref());
+        let pieces = &assert.pieces;
+        let texts = assert.values.iter().map(|value| &value.0);
+        let values = assert.values.iter().map(|value| self.expr(&value.1));
+        quote!(__s::Expr::Assert(#condition, &[#(#pieces),*], &[#((#texts, #values)),*]))
     }
 
     pub(super) fn iterate(&mut self, repeat: &For) -> TokenStream {

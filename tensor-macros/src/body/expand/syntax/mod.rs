@@ -4,16 +4,16 @@ mod control;
 mod pattern;
 
 use proc_macro2::{Span, TokenStream};
-use quote::{format_ident, quote, quote_spanned};
+use quote::{ToTokens, format_ident, quote, quote_spanned};
 use syn::spanned::Spanned;
 use syn::{Ident, Type};
 
 use super::probes::Probes;
-use crate::body::check::Checks;
+use crate::body::check::{Checks, Sort};
 use crate::body::tree::{
     Call, Expr, Format, JumpKind, Kind, Length, LocalId, Number, Operator, Stmt,
 };
-use crate::support::{Core, line_of, name_of, optional, spell};
+use crate::support::{Core, is_capitalised, line_of, name_of, optional, spell};
 use crate::width;
 
 struct Writer<'a> {
@@ -75,6 +75,16 @@ fn on_line(span: Span, tree: TokenStream) -> TokenStream {
     quote!(__s::Expr::At(#line, &#tree))
 }
 
+/// The last name of a path, if it is spelt as a variant's is, and not as a constant's.
+fn variant_name(written: &syn::Expr) -> Option<String> {
+    let path: syn::Path = syn::parse2(written.to_token_stream()).ok()?;
+    let last = &path.segments.last()?.ident;
+    let name = name_of(last);
+    let is_one_letter = name.chars().skip(1).all(|rest| rest.is_ascii_digit());
+    let is_variant = name.contains(char::is_lowercase) || is_one_letter && path.segments.len() > 1;
+    (is_variant && is_capitalised(last)).then_some(name)
+}
+
 fn operator(operator: Operator) -> TokenStream {
     let name = format_ident!("{}", format!("{operator:?}"));
     quote!(__s::Operator::#name)
@@ -106,6 +116,11 @@ impl Writer<'_> {
             return unit();
         }
         let probe = self.probes.number(expr.id);
+        // An operator has a probe if it may be the user's own.
+        let overloaded = |tree| match probe {
+            Some(probe) => quote!(__s::Expr::Overloaded(#probe, &#tree)),
+            None => tree,
+        };
         match &expr.kind {
             Kind::Mistake(_) | Kind::Unreadable(_) | Kind::Blank(_) => unit(),
             Kind::Paren(_, inner) | Kind::Known(_, inner) => self.expr(inner),
@@ -126,8 +141,8 @@ impl Writer<'_> {
                 let name = name_of(name);
                 quote!(__s::Expr::Dimension(#name))
             }
-            Kind::Neg(_) => self.around(quote!(Neg), expr),
-            Kind::Not(_) => self.around(quote!(Not), expr),
+            Kind::Neg(_) => overloaded(self.around(quote!(Neg), expr)),
+            Kind::Not(_) => overloaded(self.around(quote!(Not), expr)),
             Kind::Deref(..) => self.around(quote!(Deref), expr),
             Kind::Borrow(..) => self.around(quote!(Borrow), expr),
             Kind::Logical(_, syn::BinOp::And(_), _) => self.around(quote!(And), expr),
@@ -135,7 +150,7 @@ impl Writer<'_> {
             Kind::Binary(_, applied, span, _) => {
                 let name = operator(*applied);
                 let sides = self.inside(expr);
-                let tree = quote!(__s::Expr::Binary(#name, #(&#sides),*));
+                let tree = overloaded(quote!(__s::Expr::Binary(#name, #(&#sides),*)));
                 if applied.can_fault() {
                     on_line(*span, tree)
                 } else {
@@ -144,7 +159,7 @@ impl Writer<'_> {
             }
             Kind::Assign(place, _, value) => self.assignment(place, None, value),
             Kind::Update(place, applied, span, value) => {
-                let tree = self.assignment(place, Some(*applied), value);
+                let tree = overloaded(self.assignment(place, Some(*applied), value));
                 if applied.can_fault() {
                     on_line(*span, tree)
                 } else {
@@ -177,10 +192,44 @@ impl Writer<'_> {
                 let member = pattern::member(&member.into());
                 quote!(__s::Expr::Field(&#base, #member))
             }
-            Kind::Index(index) => on_line(index.index.site.first, self.around(quote!(Index), expr)),
+            Kind::Index(index) => {
+                let mut tree = self.around(quote!(Index), expr);
+                if self.checks.facts.of(&index.base).sort == Sort::Unknown {
+                    tree = overloaded(tree);
+                }
+                on_line(index.index.site.first, tree)
+            }
+            Kind::Slice(slice) => {
+                let base = self.expr(&slice.base);
+                let ends = slice.ends.each_ref().map(|end| self.optional(end.as_ref()));
+                let inclusive = slice.inclusive;
+                on_line(
+                    slice.brackets,
+                    quote!(__s::Expr::Slice { base: &#base, ends: [#(#ends),*], inclusive: #inclusive }),
+                )
+            }
+            Kind::Variant(name, fields) => {
+                let fields = match fields.kind {
+                    Kind::Constant(_) => unit(),
+                    _ => self.expr(fields),
+                };
+                quote!(__s::Expr::Variant(#name, &#fields))
+            }
+            Kind::Closure(closure) => self.closure(closure),
+            Kind::Invoke(..) => {
+                let mut arguments = self.inside(expr);
+                let callee = arguments.remove(0);
+                quote!(__s::Expr::Invoke(&#callee, &[#(#arguments),*]))
+            }
+            Kind::Try(inner, _, label) => {
+                let inner = self.expr(inner);
+                quote!(__s::Expr::Try(#label, &#inner))
+            }
+            Kind::Assert(assert) => on_line(expr.site.first, self.assert(assert)),
+            Kind::Text(text) => quote!(__s::Expr::Text(#text)),
             Kind::Call(call) => {
                 let Call { text, name, .. } = &**call;
-                let method = call.receiver().is_some();
+                let method = call.receiver().is_some() && text != "into";
                 let arguments = self.inside(expr);
                 let tree = quote!(__s::Expr::Call { probe: #probe, name: #text, method: #method, args: &[#(#arguments),*] });
                 on_line(name.span(), tree)
@@ -194,11 +243,7 @@ impl Writer<'_> {
                 let values = self.inside(expr);
                 quote!(__s::Expr::Print(&[#(#pieces),*], &[#(#formats),*], &[#(#values),*]))
             }
-            Kind::Let(declaration) => {
-                let value = self.optional(declaration.value.as_ref());
-                let pattern = self.pattern(&declaration.binding.pattern);
-                quote!(__s::Expr::Let(#pattern, #value))
-            }
+            Kind::Let(declaration) => self.declaration(declaration),
             Kind::Block(_, stmts) => {
                 let line = |Stmt { expr, .. }: &Stmt| on_line(expr.site.first, self.expr(expr));
                 let mut parts = Vec::from_iter(stmts.iter().map(line));
@@ -242,6 +287,15 @@ impl Writer<'_> {
 
     /// Records a host expression whose value the tree needs, and gives its number.
     fn constant(&mut self, written: &syn::Expr) -> u32 {
+        if let Some(variant) = variant_name(written) {
+            let span = written.span();
+            let core = self.core.at(span);
+            let path = spell(written);
+            self.constants.push(
+                quote_spanned!(span=> #core::MaybeVariant(&#written).constant(#path, #variant)),
+            );
+            return self.constants.len() as u32 - 1;
+        }
         let header = &self.checks.facts.function.header;
         let is_generic = |name: &Ident| header.generic(name).is_some();
         let value = width::captured(&self.core.at(written.span()), written, &is_generic);

@@ -34,9 +34,14 @@ impl Writer<'_> {
                 let patterns = patterns.iter().map(|inner| self.pattern(inner));
                 quote!(__s::Pattern::All(&[#(#patterns),*]))
             }
-            Pattern::Either(patterns) => {
+            Pattern::Either(patterns, locals) => {
                 let patterns = patterns.iter().map(|inner| self.pattern(inner));
-                quote!(__s::Pattern::Either(&[#(#patterns),*]))
+                let locals = locals.iter().map(|&local| local as u32);
+                quote!(__s::Pattern::Either(&[#(#patterns),*], &[#(#locals),*]))
+            }
+            Pattern::Named(name, fields) => {
+                let fields = self.pattern(fields);
+                quote!(__s::Pattern::Named(#name, &#fields))
             }
             Pattern::Deref(inner) => {
                 let inner = self.pattern(inner);

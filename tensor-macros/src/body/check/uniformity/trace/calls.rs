@@ -3,6 +3,7 @@
 use super::{Tracer, Value};
 use crate::body::check::Identity;
 use crate::body::check::uniformity::{GUARDS, Wait};
+use crate::body::library;
 use crate::body::tree::{Call, Expr, Kind};
 use crate::intrinsics::{Effect, Home, Intrinsic, Varies};
 
@@ -15,6 +16,15 @@ impl Tracer<'_> {
             Some(row) if row.varies == Varies::Never => Value::default(),
             _ => Value::of(&arguments),
         };
+        if call.text == "len" {
+            result.inputs.extend(
+                arguments
+                    .iter()
+                    .flat_map(|slice| slice.length.iter().flatten()),
+            );
+        }
+        result.length = super::closures::length(call, &arguments);
+        self.may_enter(&arguments);
         result.is_number = call
             .namesake
             .is_some_and(|row| (row.home, row.effect) == (Home::Free, Effect::Reads));
@@ -28,7 +38,10 @@ impl Tracer<'_> {
         if built_in.is_none() {
             self.may_wait(expr, call, &arguments);
         }
-        if call.namesake.is_none_or(may_change_arguments) {
+        let only_reads = call.receiver().is_some()
+            && (library::is_of_options(&call.text) || library::is_of_slices(&call.text))
+            && !library::changes_receiver(&call.text);
+        if call.namesake.is_none_or(may_change_arguments) && !only_reads {
             for place in self.lent(call) {
                 self.assign(place, &result.inputs);
             }
@@ -42,6 +55,9 @@ impl Tracer<'_> {
             span: call.name.span(),
             argument,
         };
+        if self.is_enclosed {
+            return self.graph.enclosed.push(wait(None));
+        }
         let is_barrier = call.namesake.is_some_and(|row| row.name == "barrier");
         self.graph.wait(wait(None), self.control.here, is_barrier);
         for (place, whole) in arguments.iter().enumerate().take(GUARDS) {

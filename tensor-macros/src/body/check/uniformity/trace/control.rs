@@ -50,7 +50,11 @@ impl Tracer<'_> {
     }
 
     /// Traces code that runs only where `condition` allows.
-    fn guarded<T>(&mut self, condition: &Value, trace: impl FnOnce(&mut Self) -> T) -> T {
+    pub(super) fn guarded<T>(
+        &mut self,
+        condition: &Value,
+        trace: impl FnOnce(&mut Self) -> T,
+    ) -> T {
         let before = self.control.here;
         let since = self.control.pending.len();
         self.narrow(&condition.inputs);
@@ -155,13 +159,21 @@ impl Tracer<'_> {
             _ => false,
         };
         self.labelled(repeat.label.id, true, |this| {
-            if may_be_range {
+            if let Some(length) = &over.length {
+                this.narrow(length);
+            } else if may_be_range {
                 this.narrow(&over.inputs);
             }
-            this.bind(&repeat.binding.pattern, &over);
+            this.bind(&repeat.binding.pattern, &Value::of([&over]));
             this.value(&repeat.body);
             Value::default()
         })
+    }
+
+    pub(super) fn question_mark(&mut self, inner: &Expr, label: LabelId) -> Value {
+        let value = self.value(inner);
+        self.guarded(&value, |this| this.leave(label, false, Value::default()));
+        Value::of([&value])
     }
 
     pub(super) fn jump(&mut self, jump: &Jump) -> Value {
@@ -170,14 +182,17 @@ impl Tracer<'_> {
             .as_ref()
             .map(|value| self.value(value))
             .unwrap_or_default();
+        self.leave(jump.target, jump.kind == JumpKind::Continue, value)
+    }
+
+    fn leave(&mut self, label: LabelId, is_continue: bool, value: Value) -> Value {
         let takers = self.control.here;
-        if let Some(&results) = self.control.results.get(&jump.target) {
+        if let Some(&results) = self.control.results.get(&label) {
             self.graph
                 .depend(results, value.inputs.into_iter().chain([takers]));
         }
-        let is_continue = jump.kind == JumpKind::Continue;
         self.control.pending.push(Exit {
-            label: jump.target,
+            label,
             is_continue,
             takers,
         });

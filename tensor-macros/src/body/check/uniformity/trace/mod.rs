@@ -1,6 +1,7 @@
 //! Walks a function in the order of evaluation, and draws the graph of its values.
 
 mod calls;
+mod closures;
 mod control;
 
 use syn::Type;
@@ -8,7 +9,7 @@ use syn::Type;
 use super::graph::{Graph, Node};
 use crate::body::check::{Facts, Mistakes};
 use crate::body::names;
-use crate::body::tree::{Expr, Kind, Length, Member, Param, Pattern};
+use crate::body::tree::{Expr, GenericKind, Kind, Length, Member, Param, Pattern};
 use crate::support::{mentions, name_of, type_parts};
 use control::Control;
 
@@ -22,15 +23,20 @@ struct Value {
     fields: Vec<(Member, Value)>,
     /// For the whole of a helper's tuple or struct parameter, its place.
     parameter: Option<usize>,
+    /// For a range, a slice or an iterator, what decides how many items it has.
+    length: Option<Vec<Node>>,
+    /// The entries of the closures in it.
+    entries: Vec<Node>,
 }
 
 impl Value {
     fn of<'a>(parts: impl IntoIterator<Item = &'a Self>) -> Self {
-        let inputs = parts.into_iter().flat_map(|part| &part.inputs).copied();
-        Self {
-            inputs: inputs.collect(),
-            ..Self::default()
+        let mut whole = Self::default();
+        for part in parts {
+            whole.inputs.extend(&part.inputs);
+            whole.entries.extend(&part.entries);
         }
+        whole
     }
 
     fn of_fields(fields: Vec<(Member, Self)>) -> Self {
@@ -42,6 +48,7 @@ impl Value {
     fn blurred(&self) -> Self {
         Self {
             is_number: self.is_number,
+            length: self.length.clone(),
             ..Self::of([self])
         }
     }
@@ -61,6 +68,8 @@ struct Tracer<'a> {
     graph: Graph,
     control: Control,
     variables: Vec<Variable>,
+    /// Whether this is inside a closure.
+    is_enclosed: bool,
 }
 
 /// The graph, and the nodes of all that a caller gets back.
@@ -76,6 +85,7 @@ pub fn trace(facts: &Facts<'_>, mistakes: &Mistakes) -> (Graph, Vec<Node>) {
         facts,
         mistakes,
         variables: variables.collect(),
+        is_enclosed: false,
         control: Control::new(&mut graph),
         graph,
     };
@@ -102,8 +112,11 @@ impl Tracer<'_> {
         let is_lent =
             matches!(&param.ty, Type::Reference(reference) if reference.mutability.is_some());
         // The parts of anything bigger might vary apart, so they are followed field by field.
-        let is_one_number =
-            type_parts(&param.ty).is_some_and(|parts| names::is_one_number(&name_of(parts.0)));
+        let header = &self.facts.function.header;
+        let is_one_number = type_parts(&param.ty).is_some_and(|(name, _)| {
+            names::is_one_number(&name_of(name))
+                || header.generic(name) == Some(GenericKind::Closure)
+        });
         let parameter = (!is_one_number && !is_lent).then_some(place);
         self.bind(
             &param.pattern,
@@ -131,7 +144,7 @@ impl Tracer<'_> {
 
     fn bind(&mut self, pattern: &Pattern, value: &Value) {
         match pattern {
-            Pattern::Any | Pattern::Compare(..) | Pattern::Either(_) => {}
+            Pattern::Any | Pattern::Compare(..) => {}
             Pattern::Bind(id) => {
                 let local = &self.facts.function.locals[*id];
                 let known = if local.is_mutable || local.by_reference {
@@ -147,8 +160,10 @@ impl Tracer<'_> {
                     ..known
                 };
             }
-            Pattern::All(patterns) => patterns.iter().for_each(|inner| self.bind(inner, value)),
-            Pattern::Deref(inner) => self.bind(inner, value),
+            Pattern::All(patterns) | Pattern::Either(patterns, _) => {
+                patterns.iter().for_each(|inner| self.bind(inner, value))
+            }
+            Pattern::Deref(inner) | Pattern::Named(_, inner) => self.bind(inner, value),
             Pattern::Parts(parts) => {
                 for part in parts {
                     let own = if part.is_field {
@@ -164,7 +179,11 @@ impl Tracer<'_> {
 
     fn field(&mut self, whole: &Value, member: &Member) -> Value {
         let known = whole.fields.iter().find(|field| field.0 == *member);
-        let mut value = known.map_or_else(|| whole.blurred(), |field| field.1.clone());
+        let any = || Value {
+            length: None,
+            ..whole.blurred()
+        };
+        let mut value = known.map_or_else(any, |field| field.1.clone());
         value
             .inputs
             .extend(whole.parameter.map(|place| self.graph.field(place, member)));
@@ -204,6 +223,7 @@ impl Tracer<'_> {
             | Kind::Literal(_)
             | Kind::Constant(_)
             | Kind::Extent(_)
+            | Kind::Text(_)
             | Kind::Blank(_) => Value::default(),
             Kind::Local(..) => expr
                 .variable()
@@ -219,7 +239,32 @@ impl Tracer<'_> {
                 is_number: true,
                 ..Value::of(&self.inside(expr))
             },
-            Kind::Range(..) | Kind::Array(_) | Kind::Places(..) => Value::of(&self.inside(expr)),
+            Kind::Array(_) | Kind::Places(..) | Kind::Variant(..) => Value::of(&self.inside(expr)),
+            Kind::Range(..) => {
+                let ends = Value::of(&self.inside(expr));
+                Value {
+                    length: Some(ends.inputs.clone()),
+                    ..ends
+                }
+            }
+            Kind::Slice(_) => {
+                let parts = self.inside(expr);
+                let mut length = Value::of(&parts[1..]).inputs;
+                length.extend(parts[0].length.iter().flatten());
+                let mut slice = Value::of(&parts);
+                slice.inputs.push(self.graph.source(expr.id));
+                Value {
+                    length: Some(length),
+                    ..slice
+                }
+            }
+            Kind::Closure(closure) => self.closure(closure),
+            Kind::Invoke(..) => {
+                let parts = self.inside(expr);
+                self.may_enter(&parts);
+                Value::of(&parts)
+            }
+            Kind::Try(inner, _, label) => self.question_mark(inner, *label),
             Kind::Repeat(item, length) => {
                 let item = self.value(item);
                 if let Length::Computed(length) = length {
@@ -261,12 +306,16 @@ impl Tracer<'_> {
                 Value::default()
             }
             Kind::Call(call) => self.call(expr, call),
-            Kind::Print(_) => {
+            Kind::Print(_) | Kind::Assert(_) => {
                 self.inside(expr);
                 Value::default()
             }
             Kind::Let(declaration) => {
-                let value = self.inside(expr).pop().unwrap_or_default();
+                let value = declaration.value.as_ref().map(|value| self.value(value));
+                let value = value.unwrap_or_default();
+                if let Some((_, otherwise)) = &declaration.otherwise {
+                    self.guarded(&value, |this| this.value(otherwise));
+                }
                 self.bind(&declaration.binding.pattern, &value);
                 Value::default()
             }

@@ -1,0 +1,279 @@
+//! What bodies use of `std` besides methods: `?`, `Default`, `From`, panics and a few functions.
+
+use std::marker::PhantomData;
+use std::ops::Deref;
+
+use super::{Computes, FromStd, Probe, unreached};
+use crate::element::Element;
+use crate::lang::hidden::{Body, Finding, Findings, Library, No, Typed};
+use crate::lang::syntax::{Expr, Function};
+use crate::lang::value::{Constant, constant};
+use crate::lang::variants::UnitVariant;
+use crate::lang::{Call, DeviceValue, Item, Line};
+use crate::shape::Idx;
+
+pub fn never() -> ! {
+    unreached()
+}
+
+pub fn same<T>(_: T, _: T) {}
+
+/// Checks an argument of a panic's message.
+pub fn shown<T: ?Sized>(_: &T) {}
+
+/// The result of a function that is surely `std`'s.
+pub fn library<T>(_: T, _: Probe<Library>) -> T {
+    unreached()
+}
+
+pub fn from_fn<T, const N: usize>(_: impl FnMut(u32) -> T) -> Call<[T; N], Library<(), N>> {
+    Call::NEW
+}
+
+/// A struct's name is also a type's, and so has this function. A variant's is not.
+pub trait IsStruct: Sized {
+    fn __name_a_variant_with_its_enum(self) -> Self {
+        self
+    }
+}
+
+impl<T> IsStruct for T {}
+
+#[diagnostic::on_unimplemented(
+    message = "kernels can't add up or multiply items of type `{Self}`",
+    label = "expected numbers or lines; for anything else, use `fold`"
+)]
+pub trait Summand<Total> {}
+
+#[diagnostic::do_not_recommend]
+impl<T: Computes + Item> Summand<T> for &T {}
+#[diagnostic::do_not_recommend]
+impl<D, L> Summand<u32> for Idx<D, L> {}
+
+pub struct Summands<T>(PhantomData<T>);
+
+impl<T> Summands<T> {
+    pub fn sum<Total>(&self) -> Call<Total, Library<Total>>
+    where
+        T: Summand<Total>,
+    {
+        Call::NEW
+    }
+
+    pub fn product<Total>(&self) -> Call<Total, Library<Total>>
+    where
+        T: Summand<Total>,
+    {
+        Call::NEW
+    }
+}
+
+#[diagnostic::on_unimplemented(
+    message = "items of type `{Self}` don't come to a `{T}`",
+    label = "convert them first, with `map` and `as`"
+)]
+pub trait Exactly<T> {}
+
+#[diagnostic::do_not_recommend]
+impl<T> Exactly<T> for T {}
+
+#[diagnostic::on_unimplemented(
+    message = "`?` needs an `Option` or a `Result`, not `{Self}`",
+    label = "remove the `?`"
+)]
+pub trait Tries {
+    type Success;
+    type Failure;
+}
+
+#[diagnostic::do_not_recommend]
+impl<T> Tries for Option<T> {
+    type Success = T;
+    type Failure = Option<()>;
+}
+
+#[diagnostic::do_not_recommend]
+impl<T, E> Tries for Result<T, E> {
+    type Success = T;
+    type Failure = Result<(), E>;
+}
+
+#[diagnostic::on_unimplemented(
+    message = "`?` can't leave a function that returns `{Self}`",
+    label = "this would return the `None`, or the `Err` as it is",
+    note = "convert it first, with `ok`, `ok_or` or `map_err`"
+)]
+pub trait Returns<Failure> {}
+
+#[diagnostic::do_not_recommend]
+impl<T> Returns<Option<()>> for Option<T> {}
+#[diagnostic::do_not_recommend]
+impl<T, E> Returns<Result<(), E>> for Result<T, E> {}
+
+pub fn attempt<T: Tries<Success = S, Failure = F>, S, F>(_: T) -> Result<S, F> {
+    unreached()
+}
+
+pub fn give_up<F, T: Returns<F>>(_: F) -> T {
+    unreached()
+}
+
+/// The finding for `T::default()`, which the host works out.
+pub struct DefaultOf<T>(PhantomData<T>);
+
+impl<T: DeviceValue + Default> Findings for DefaultOf<T> {
+    fn collect(findings: &mut Vec<Finding>) {
+        static FUNCTION: Function = Function {
+            file: file!(),
+            line: line!(),
+            locals: 0,
+            params: &[],
+            borrows_self: false,
+            requires: &[],
+            body: Expr::Constant(0),
+        };
+        findings.push(Finding::Helper(|| Body {
+            function: &FUNCTION,
+            findings: Vec::new(),
+            constants: vec![constant(&T::default(), "default()")],
+        }));
+    }
+}
+
+#[diagnostic::on_unimplemented(
+    message = "the default value of `{Self}` can't reach a device",
+    label = "the host works it out, so add `#[derive(Default, DeviceValue)]` to the type"
+)]
+pub trait Defaults {
+    type Output;
+    type Finding;
+    type Waits;
+    type Varies;
+}
+
+#[diagnostic::on_unimplemented(
+    message = "kernels can't make a `{Self}` of a `{From}`",
+    label = "convert a number with `as`, or mark your own `impl From` with `#[device_fn]`"
+)]
+pub trait Converts<From> {
+    type Output;
+    type Finding;
+    type Waits;
+    type Varies;
+}
+
+macro_rules! results {
+    ($($class:path, [$($generics:tt)*] $ty:ty => $output:ty, $finding:ty, $waits:ty, $varies:ty;)*) => {$(
+        #[diagnostic::do_not_recommend]
+        impl<$($generics)*> $class for $ty {
+            type Output = $output;
+            type Finding = $finding;
+            type Waits = $waits;
+            type Varies = $varies;
+        }
+    )*};
+}
+
+results! {
+    Defaults, [T, F, W, V] Call<T, F, W, V> => T, F, W, V;
+    Defaults, [T: DeviceValue + Default] T => T, DefaultOf<T>, No, No;
+    Converts<A>, [A, T, F, W, V] Call<T, F, W, V> => T, F, W, V;
+    Converts<A>, [A: Element, T: Element + From<A>] T => T, Typed<T>, No, No;
+    Converts<Idx<D, L>>, [D, L] u32 => u32, Typed<u32>, No, No;
+    Converts<T>, [T: Element, const L: usize] Line<T, L> => Self, Typed<Self>, No, No;
+}
+
+/// `T::default()`.
+pub fn call_default<R: Defaults<Output = T, Finding = F, Waits = W, Varies = V>, T, F, W, V>(
+    _: R,
+    _: Probe<F, W, V>,
+) -> T {
+    unreached()
+}
+
+/// `Default::default()`, whose type comes from its use.
+pub fn any_default<T: Defaults<Finding = F>, F>(_: T, _: Probe<F>) -> T {
+    unreached()
+}
+
+pub fn into<A, T: Converts<A, Finding = F>, F>(_: A, _: Probe<F>) -> T {
+    unreached()
+}
+
+/// `T::from(value)`. The second argument is `0`: where the callee is `From`'s, rustc's fallback
+/// picks `From<T>`, which every type has.
+pub fn convert<Callee: FnOnce(Taken) -> R, Taken, A, R, T, F, W, V>(
+    _: Callee,
+    _: impl TakenAs<A, R, Taken>,
+    _: A,
+    _: Probe<FromStd<Callee, F>, W, V>,
+) -> T
+where
+    R: Converts<A, Output = T, Finding = F, Waits = W, Varies = V>,
+{
+    unreached()
+}
+
+#[diagnostic::on_unimplemented(
+    message = "expected `{Taken}`, found `{Given}`",
+    label = "convert a number with `as`"
+)]
+pub trait TakenAs<Given, Result, Taken> {}
+
+#[diagnostic::do_not_recommend]
+impl<A, R> TakenAs<A, R, R> for i32 {}
+#[diagnostic::do_not_recommend]
+impl<A, R> TakenAs<A, R, A> for i64 {}
+
+/// The result of `clone`. Method lookup tries a `#[device_fn]` of that name first.
+pub struct Cloned<R>(PhantomData<R>);
+pub struct Duplicate<R>(PhantomData<R>);
+
+pub fn cloned<R>(_: R) -> Cloned<R> {
+    Cloned(PhantomData)
+}
+
+impl<T, F, W, V> Cloned<Call<T, F, W, V>> {
+    pub fn get(&self, _: Probe<F, W, V>) -> T {
+        unreached()
+    }
+}
+
+impl<R> Deref for Cloned<R> {
+    type Target = Duplicate<R>;
+
+    fn deref(&self) -> &Duplicate<R> {
+        unreached()
+    }
+}
+
+impl<R> Duplicate<R> {
+    pub fn get(&self, _: Probe<Library>) -> R {
+        unreached()
+    }
+}
+
+/// The value of a path that is spelt like a variant. Method lookup tries a [`DeviceValue`] first;
+/// anything else is known by its name.
+pub struct MaybeVariant<'a, T>(pub &'a T);
+pub struct ByName;
+
+impl<T: DeviceValue> MaybeVariant<'_, T> {
+    pub fn constant(&self, path: &'static str, _name: &'static str) -> Constant {
+        constant(self.0, path)
+    }
+}
+
+impl<T> Deref for MaybeVariant<'_, T> {
+    type Target = ByName;
+
+    fn deref(&self) -> &ByName {
+        &ByName
+    }
+}
+
+impl ByName {
+    pub fn constant(&self, _path: &'static str, name: &'static str) -> Constant {
+        UnitVariant(name).constant()
+    }
+}

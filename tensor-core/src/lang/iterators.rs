@@ -1,0 +1,115 @@
+//! The adaptors and consumers of a kernel's iterators, with `u32` for `std`'s `usize`.
+
+use std::ops::Deref;
+
+use super::check::{Computes, Exactly, Summands, unreached};
+use super::hidden::Library;
+use super::{Call, DeviceValue, Steps};
+
+macro_rules! as_in_std {
+    ($(
+        $(#[$doc:meta])*
+        fn $name:ident $([$($generics:tt)*])? ($($argument:ident: $ty:ty),*) -> $result:ty $(where [$($bound:tt)*])?;
+    )*) => {$(
+        #[doc = concat!("As [`Iterator::", stringify!($name), "`].")]
+        $(#[$doc])*
+        pub fn $name $(<$($generics)*>)? (self $(, $argument: $ty)*) -> Call<$result, Library> $(where $($bound)*)? {
+            $(let _ = $argument;)*
+            Call::NEW
+        }
+    )*};
+}
+
+impl<T> Steps<T> {
+    as_in_std! {
+        fn enumerate() -> Steps<(u32, T)>;
+        fn take(count: u32) -> Self;
+        fn skip(count: u32) -> Self;
+        /// At most one of the two may come after a `filter`, a `chain` or the like.
+        fn zip[U](other: impl IntoIterator<Item = U>) -> Steps<(T, U)>;
+        fn chain(other: impl IntoIterator<Item = T>) -> Self;
+        fn map[U](change: impl FnMut(T) -> U) -> Steps<U>;
+        fn filter(test: impl FnMut(&T) -> bool) -> Self;
+        fn filter_map[U](change: impl FnMut(T) -> Option<U>) -> Steps<U>;
+        fn flat_map[U: IntoIterator](expand: impl FnMut(T) -> U) -> Steps<U::Item>;
+        fn take_while(test: impl FnMut(&T) -> bool) -> Self;
+        fn skip_while(test: impl FnMut(&T) -> bool) -> Self;
+
+        fn for_each(act: impl FnMut(T)) -> ();
+        fn fold[U](start: U, step: impl FnMut(U, T) -> U) -> U;
+        fn reduce(step: impl FnMut(T, T) -> T) -> Option<T>;
+        fn count() -> u32;
+        fn last() -> Option<T>;
+        /// It uses the iterator up.
+        fn nth(n: u32) -> Option<T>;
+        /// It uses the iterator up.
+        fn any(test: impl FnMut(T) -> bool) -> bool;
+        /// It uses the iterator up.
+        fn all(test: impl FnMut(T) -> bool) -> bool;
+        /// It uses the iterator up.
+        fn find(test: impl FnMut(&T) -> bool) -> Option<T>;
+        /// It uses the iterator up.
+        fn find_map[U](change: impl FnMut(T) -> Option<U>) -> Option<U>;
+        /// It uses the iterator up.
+        fn position(test: impl FnMut(T) -> bool) -> Option<u32>;
+        fn min() -> Option<T> where [T: Ord];
+        fn max() -> Option<T> where [T: Ord];
+        fn min_by(compare: impl FnMut(&T, &T) -> std::cmp::Ordering) -> Option<T>;
+        fn max_by(compare: impl FnMut(&T, &T) -> std::cmp::Ordering) -> Option<T>;
+        fn min_by_key[K: Ord](key: impl FnMut(&T) -> K) -> Option<T>;
+        fn max_by_key[K: Ord](key: impl FnMut(&T) -> K) -> Option<T>;
+    }
+
+    /// As [`Iterator::next`]. One in a variable must not come after a `filter`, a `chain` or the like.
+    #[allow(clippy::should_implement_trait, reason = "it gives a `Call`")]
+    pub fn next(&mut self) -> Call<Option<T>, Library> {
+        Call::NEW
+    }
+
+    /// What `start..` becomes.
+    #[doc(hidden)]
+    pub fn __without_end(self) -> Call<Self, Library> {
+        Call::NEW
+    }
+
+    /// As [`std::ops::Range::contains`].
+    pub fn contains(&self, value: &T) -> Call<bool, Library> {
+        let _ = value;
+        Call::NEW
+    }
+}
+
+impl<T: Computes + DeviceValue> Steps<T> {
+    /// As [`Iterator::sum`], for numbers, lines and references to them.
+    pub fn sum<Total>(self) -> Call<T, Library<T>>
+    where
+        T: Exactly<Total>,
+    {
+        Call::NEW
+    }
+
+    /// As [`Iterator::product`], for numbers, lines and references to them.
+    pub fn product<Total>(self) -> Call<T, Library<T>>
+    where
+        T: Exactly<Total>,
+    {
+        Call::NEW
+    }
+}
+
+// Items whose type is still open count as numbers, and method lookup comes here for the others.
+#[doc(hidden)]
+impl<T> Deref for Steps<T> {
+    type Target = Summands<T>;
+
+    fn deref(&self) -> &Summands<T> {
+        unreached()
+    }
+}
+
+impl<T: Clone> Steps<&T> {
+    as_in_std! {
+        fn copied() -> Steps<T>;
+        fn cloned() -> Steps<T>;
+    }
+}

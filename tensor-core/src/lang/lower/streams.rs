@@ -1,0 +1,285 @@
+//! Iterators. A chain of adaptors is only noted down, until something consumes it in one loop.
+//!
+//! Most chains have a known number of items, and a formula for each. They become a counted loop,
+//! whose indices range analysis can follow. The others pass items on from the inside out.
+
+use std::rc::Rc;
+
+use super::loops::Steps;
+use super::{Flow, Lowering, Place, Val};
+use crate::ir::{BinaryOp, Type, Value, Variable};
+
+type Inner = Rc<Stream>;
+
+/// Lowers what is done with one item.
+pub type Sink<'a> = &'a mut dyn FnMut(&mut Lowering, Val) -> Flow;
+
+/// Each `Val` here is a closure.
+pub enum Stream {
+    Steps(Steps),
+    Items {
+        source: Place,
+        by_reference: bool,
+    },
+    /// Windows or chunks.
+    Pieces {
+        source: Place,
+        size: Value,
+        stride: Value,
+        count: Value,
+    },
+    /// In a `let mut`, with the number of items that `next` has taken.
+    Resumed(Inner, Variable),
+    Copied(Inner),
+    Enumerate(Inner),
+    Rev(Inner),
+    Take(Inner, Value),
+    Skip(Inner, Value),
+    StepBy(Inner, Value),
+    Zip(Inner, Inner),
+    Chain(Inner, Inner),
+    Map(Inner, Val),
+    Filter(Inner, Val),
+    FilterMap(Inner, Val),
+    FlatMap(Inner, Val),
+    TakeWhile(Inner, Val),
+    SkipWhile(Inner, Val),
+}
+
+impl From<Stream> for Val {
+    fn from(stream: Stream) -> Self {
+        Self::Stream(Rc::new(stream))
+    }
+}
+
+impl Stream {
+    pub fn borrowing(source: &Place) -> Self {
+        Self::Items {
+            source: source.clone(),
+            by_reference: true,
+        }
+    }
+
+    /// Whether `test` holds for this, or for what it adapts.
+    fn has(&self, test: fn(&Self) -> bool) -> bool {
+        use Stream::*;
+        test(self)
+            || match self {
+                Steps(_) | Items { .. } | Pieces { .. } => false,
+                Zip(first, second) | Chain(first, second) => first.has(test) || second.has(test),
+                Resumed(inner, _) | Copied(inner) | Enumerate(inner) | Rev(inner) => {
+                    inner.has(test)
+                }
+                Take(inner, _) | Skip(inner, _) | StepBy(inner, _) => inner.has(test),
+                Map(inner, _) | Filter(inner, _) | FilterMap(inner, _) => inner.has(test),
+                FlatMap(inner, _) | TakeWhile(inner, _) | SkipWhile(inner, _) => inner.has(test),
+            }
+    }
+
+    /// Whether each item can be had by its number.
+    pub fn is_counted(&self) -> bool {
+        use Stream::*;
+        !self.has(|part| {
+            matches!(
+                part,
+                Chain(..)
+                    | Filter(..)
+                    | FilterMap(..)
+                    | FlatMap(..)
+                    | TakeWhile(..)
+                    | SkipWhile(..)
+            )
+        })
+    }
+
+    /// Whether going by number would leave out a call of a closure.
+    pub fn skips_calls(&self) -> bool {
+        self.has(|part| match part {
+            Self::Skip(inner, _) | Self::StepBy(inner, _) => {
+                inner.has(|part| matches!(part, Self::Map(..)))
+            }
+            _ => false,
+        })
+    }
+}
+
+impl Lowering {
+    /// `IntoIterator::into_iter`.
+    pub fn stream(&mut self, val: &Val) -> Flow<Inner> {
+        Ok(match self.follow(Place::Value(val.clone())) {
+            (Place::Value(Val::Stream(stream)), _) => stream,
+            (Place::Value(Val::Steps(steps)), _) => Rc::new(Stream::Steps(steps)),
+            (source, by_reference) => {
+                self.count(&source)?;
+                Rc::new(Stream::Items {
+                    source,
+                    by_reference,
+                })
+            }
+        })
+    }
+
+    /// The iterator in a `let mut`.
+    pub fn resumable(&mut self, val: &Val) -> Flow {
+        let stream = self.stream(val)?;
+        Ok(Stream::Resumed(stream, self.counter()).into())
+    }
+
+    /// A variable that starts at zero.
+    pub fn counter(&mut self) -> Variable {
+        let counter = self.ir.variable("count", Type::U32, &[]);
+        let zero = self.ir.u32(0);
+        self.ir.set(counter, zero);
+        counter
+    }
+
+    /// Adds one to `counter`, and gives what it was.
+    pub fn advance(&mut self, counter: Variable) -> Value {
+        let old = self.ir.get(counter);
+        let new = self.ir.with_constant(BinaryOp::Add, old, 1);
+        self.ir.set(counter, new);
+        old
+    }
+
+    /// The number of items of a counted stream.
+    pub fn trips(&mut self, stream: &Stream) -> Flow<Value> {
+        use Stream::*;
+        let (inner, op, operand) = match stream {
+            Steps(steps) => return Ok(steps.trips),
+            Items { source, .. } => return self.count(source),
+            Pieces { count, .. } => return Ok(*count),
+            Copied(inner) | Enumerate(inner) | Rev(inner) | Map(inner, _) => {
+                return self.trips(inner);
+            }
+            Take(inner, most) => (inner, BinaryOp::Min, *most),
+            Zip(first, second) => (first, BinaryOp::Min, self.trips(second)?),
+            StepBy(inner, step) => (inner, BinaryOp::DivCeil, *step),
+            Skip(inner, skipped) => (inner, BinaryOp::Sub, *skipped),
+            Resumed(inner, taken) => (inner, BinaryOp::Sub, self.ir.get(*taken)),
+            _ => {
+                return self.fail(
+                    "this needs an iterator whose length is known before it runs",
+                    "put `filter`, `chain` and the like last, or write a `for` loop",
+                );
+            }
+        };
+        let mut trips = self.trips(inner)?;
+        if op == BinaryOp::Sub {
+            trips = self.ir.binary(BinaryOp::Max, trips, operand);
+        } else if op == BinaryOp::Min && trips == operand {
+            return Ok(trips);
+        }
+        Ok(self.ir.binary(op, trips, operand))
+    }
+
+    /// Item number `n` of a counted stream, which has that many.
+    pub fn nth_of(&mut self, stream: &Stream, n: Value) -> Flow {
+        use Stream::*;
+        let (inner, n) = match stream {
+            Steps(steps) => return Ok(self.step_value(steps, n)),
+            Items {
+                source,
+                by_reference,
+            } => {
+                let item = self.nth_item(source, n)?;
+                return if *by_reference {
+                    Ok(Val::Ref(Box::new(item)))
+                } else {
+                    self.read(&item)
+                };
+            }
+            Pieces {
+                source,
+                size,
+                stride,
+                ..
+            } => {
+                let start = self.ir.binary(BinaryOp::Mul, n, *stride);
+                let end = self.ir.binary(BinaryOp::Add, start, *size);
+                return Ok(Val::Ref(Box::new(self.part(source, [start, end])?)));
+            }
+            Copied(inner) => return self.nth_of(inner, n).and_then(|item| self.copied(item)),
+            Enumerate(inner) => return Ok(Val::Tuple(vec![Val::Item(n), self.nth_of(inner, n)?])),
+            Zip(first, second) => {
+                return Ok(Val::Tuple(vec![
+                    self.nth_of(first, n)?,
+                    self.nth_of(second, n)?,
+                ]));
+            }
+            Map(inner, change) => {
+                return self
+                    .nth_of(inner, n)
+                    .and_then(|item| self.invoke(change, vec![item]));
+            }
+            Take(inner, _) => (inner, n),
+            Skip(inner, skipped) => (inner, self.ir.binary(BinaryOp::Add, n, *skipped)),
+            StepBy(inner, step) => (inner, self.ir.binary(BinaryOp::Mul, n, *step)),
+            Resumed(inner, taken) => {
+                let taken = self.ir.get(*taken);
+                (inner, self.ir.binary(BinaryOp::Add, n, taken))
+            }
+            Rev(inner) => {
+                let trips = self.trips(inner)?;
+                let last = self.ir.with_constant(BinaryOp::Sub, trips, 1);
+                (inner, self.ir.binary(BinaryOp::Sub, last, n))
+            }
+            _ => return self.unsupported("this iterator"),
+        };
+        self.nth_of(inner, n)
+    }
+
+    /// What one reference refers to.
+    pub fn copied(&mut self, item: Val) -> Flow {
+        match item {
+            Val::Ref(place) => self.read(&place),
+            other => Ok(other),
+        }
+    }
+
+    /// The adaptor `name`, if there is one.
+    pub fn adapt(&mut self, name: &str, inner: Inner, args: &[Val]) -> Flow<Option<Val>> {
+        let stream = match (name, args, &*inner) {
+            ("rev", [], Stream::Steps(steps)) => return Ok(Some(self.reversed(steps))),
+            ("step_by", [step], Stream::Steps(steps)) => {
+                return Ok(Some(self.stepped(steps, self.scalar(step)?)));
+            }
+            ("__without_end", [], Stream::Steps(steps)) => {
+                return Ok(Some(self.without_end(steps)));
+            }
+            ("into_iter", [], _) => return Ok(Some(Val::Stream(inner))),
+            ("rev", [], _) => backwards(&inner),
+            ("copied" | "cloned", [], _) => Stream::Copied(inner),
+            ("enumerate", [], _) => Stream::Enumerate(inner),
+            ("take", [most], _) => Stream::Take(inner, self.plain_index(most)?),
+            ("skip", [count], _) => Stream::Skip(inner, self.plain_index(count)?),
+            ("step_by", [step], _) => {
+                let step = self.plain_index(step)?;
+                Stream::StepBy(inner, self.checked_divisor(step, step))
+            }
+            ("zip", [other], _) => Stream::Zip(inner, self.stream(other)?),
+            ("chain", [other], _) => Stream::Chain(inner, self.stream(other)?),
+            ("map", [closure], _) => Stream::Map(inner, closure.clone()),
+            ("filter", [closure], _) => Stream::Filter(inner, closure.clone()),
+            ("filter_map", [closure], _) => Stream::FilterMap(inner, closure.clone()),
+            ("flat_map", [closure], _) => Stream::FlatMap(inner, closure.clone()),
+            ("take_while", [closure], _) => Stream::TakeWhile(inner, closure.clone()),
+            ("skip_while", [closure], _) => Stream::SkipWhile(inner, closure.clone()),
+            _ => return Ok(None),
+        };
+        Ok(Some(stream.into()))
+    }
+}
+
+/// Moves `rev` in, to where the items are still counted.
+fn backwards(stream: &Inner) -> Stream {
+    use Stream::*;
+    let back = |inner| Rc::new(backwards(inner));
+    match &**stream {
+        Copied(inner) => Copied(back(inner)),
+        Map(inner, closure) => Map(back(inner), closure.clone()),
+        Filter(inner, closure) => Filter(back(inner), closure.clone()),
+        FilterMap(inner, closure) => FilterMap(back(inner), closure.clone()),
+        Chain(first, second) => Chain(back(second), back(first)),
+        _ => Rev(stream.clone()),
+    }
+}

@@ -1,0 +1,74 @@
+//! How an enum with fields enters a kernel: as a struct of a tag and of all its variants.
+
+use super::value::{DeviceValue, Form, TooLarge, Words};
+
+/// The field that says which variant a value is. It sorts before any name.
+pub const TAG: &str = "#variant";
+
+/// The tag of a variant. Bodies name variants without their enums, so it goes by the name alone.
+pub const fn variant_tag(name: &str) -> u32 {
+    match name.as_bytes() {
+        b"None" => 0,
+        b"Some" => 1,
+        b"Ok" => 2,
+        b"Err" => 3,
+        mut rest => {
+            // FNV-1a.
+            let mut hash = 0x811c_9dc5_u32;
+            while let [byte, later @ ..] = rest {
+                hash = (hash ^ *byte as u32).wrapping_mul(0x0100_0193);
+                rest = later;
+            }
+            hash
+        }
+    }
+}
+
+/// The form of an enum whose variants have fields of these forms.
+pub fn enum_form(variants: Vec<(&'static str, Form)>) -> Form {
+    Form::Struct([(TAG, u32::form())].into_iter().chain(variants).collect())
+}
+
+/// Encodes a `T` that is the variant `name`, whose own words `fields` gives. The others' are zero.
+pub fn encode_variant<T: DeviceValue>(
+    words: &mut Words,
+    name: &str,
+    fields: &dyn Fn(&mut Words) -> Result<(), TooLarge>,
+) -> Result<(), TooLarge> {
+    words.push(variant_tag(name));
+    if let Form::Struct(variants) = T::form() {
+        for (variant, form) in &variants[1..] {
+            if *variant == name {
+                fields(words)?;
+            } else {
+                words.resize(words.len() + form.words(), 0);
+            }
+        }
+    }
+    Ok(())
+}
+
+#[diagnostic::do_not_recommend]
+impl<T: DeviceValue> DeviceValue for Option<T> {
+    fn form() -> Form {
+        enum_form(vec![("None", <()>::form()), ("Some", <(T,)>::form())])
+    }
+
+    fn encode(&self, words: &mut Words) -> Result<(), TooLarge> {
+        match self {
+            None => encode_variant::<Self>(words, "None", &|_| Ok(())),
+            Some(value) => encode_variant::<Self>(words, "Some", &|words| value.encode(words)),
+        }
+    }
+}
+
+/// Stands for the variant without fields that is called `name`.
+pub(crate) struct UnitVariant(pub &'static str);
+
+impl UnitVariant {
+    pub fn constant(&self) -> super::value::Constant {
+        let mut constant = super::value::constant(&variant_tag(self.0), self.0);
+        constant.form = enum_form(vec![(self.0, <()>::form())]);
+        constant
+    }
+}

@@ -1,0 +1,184 @@
+//! Calls whose callee returns a plain value: `std`'s, and those that the host can call too.
+
+use proc_macro2::{Span, TokenStream};
+use quote::{format_ident, quote, quote_spanned};
+use syn::Ident;
+
+use super::calls::is_from_std;
+use super::{Rewriter, parenthesised};
+use crate::body::check::Sort;
+use crate::body::library;
+use crate::body::tree::{Call, Callee, Expr, Kind, Qualifier};
+
+impl Rewriter<'_> {
+    /// A new variable that carries a type within one call.
+    pub(super) fn slot(&mut self, span: Span) -> Ident {
+        let slot = format_ident!(
+            "__slot{}",
+            self.slots.len(),
+            span = Span::mixed_site().located_at(span)
+        );
+        self.slots.push(slot.clone());
+        slot
+    }
+
+    /// `code`, for rustc to infer from. The borrow checker never sees it.
+    fn unreachable(&self, span: Span, code: TokenStream) -> TokenStream {
+        let core = self.core.at(span);
+        quote_spanned!(span=> #[allow(unreachable_code)] if false { #core::never(); #code; })
+    }
+
+    /// A value of the type of `variable`, but with lifetimes of its own. `make` makes one.
+    ///
+    /// A probe lives as long as the body. It would keep whatever its callee's type borrows, such
+    /// as a closure's captures, borrowed for all that time.
+    pub(super) fn detached(&self, variable: &Ident, make: &str) -> TokenStream {
+        let span = variable.span();
+        let core = self.core.at(span);
+        let make = Ident::new(make, span);
+        let own = Ident::new("__detached", span);
+        let link = self.unreachable(span, quote_spanned!(span=> #core::same(#own, #variable)));
+        quote_spanned!(span=> { let #own = #core::#make(); #link #own })
+    }
+
+    /// The whole of a call that has its own check. `probe` is its probe.
+    pub(super) fn special(
+        &mut self,
+        expr: &Expr,
+        call: &Call,
+        probe: &Ident,
+    ) -> Option<TokenStream> {
+        let span = call.name.span();
+        let core = self.core.at(span);
+        let owner = call.owner().map(Ident::to_string).unwrap_or_default();
+        let (check, arguments) = match (&call.callee, &*owner, &*call.text, &call.arguments[..]) {
+            (Callee::Method(..), _, "into", [value]) | (_, "From", "from", [value]) => {
+                ("into", self.expr(value))
+            }
+            (Callee::Path(path, qualifier), _, "from", [value])
+                if !matches!(qualifier, Qualifier::Bare | Qualifier::Module)
+                    && (!matches!(qualifier, Qualifier::Plain)
+                        || self.facts.of(value).sort == Sort::Unknown) =>
+            {
+                let value = self.expr(value);
+                let probe = self.detached(probe, "probe");
+                return Some(self.check_with(
+                    "convert",
+                    expr.site,
+                    quote_spanned!(span=> #path, 0, #value, #probe),
+                ));
+            }
+            (Callee::Path(path, _), "Default", "default", []) => {
+                ("any_default", quote_spanned!(span=> #path()))
+            }
+            (Callee::Path(path, _), _, "default", []) => {
+                ("call_default", quote_spanned!(span=> #path()))
+            }
+            (Callee::Path(path, _), "mem", "replace", _) => {
+                let arguments = self.arguments(call, None);
+                ("library", quote!(#path #arguments))
+            }
+            // A kernel's own takes a `u32`. The user's path is mentioned, so that its import is used.
+            (Callee::Path(path, _), "array" | "", "from_fn", [item])
+                if self.facts.function.has_closures =>
+            {
+                let item = self.expr(item);
+                let mut generics = path.path.segments.last().map(|last| last.arguments.clone());
+                if let Some(syn::PathArguments::AngleBracketed(list)) = &mut generics {
+                    list.args = list.args.iter().take(2).cloned().collect();
+                }
+                let names = path.path.segments.iter().map(|segment| &segment.ident);
+                let root = path.path.leading_colon;
+                let original = quote_spanned!(span=> #root #(#names)::*::<(), 0, fn(usize)>);
+                (
+                    "call",
+                    quote_spanned!(span=> ({ let _ = #original; #core::from_fn #generics })(#item)),
+                )
+            }
+            (Callee::Method(dot, _), _, "clone", [value]) => {
+                let value = self.expr(value);
+                let name = &call.name;
+                let result = self.check_with(
+                    "cloned",
+                    expr.site,
+                    quote_spanned!(span=> #value #dot #name()),
+                );
+                return Some(quote_spanned!(expr.site.last=> #result.get(#probe)));
+            }
+            _ => return None,
+        };
+        Some(self.check_with(check, expr.site, quote!(#arguments, #probe)))
+    }
+
+    /// Whether only the receiver's type can tell what `call` is.
+    pub(super) fn needs_class(&self, call: &Call, receiver: &Expr) -> bool {
+        let is_library = library::is_of_options(&call.text) || library::is_of_slices(&call.text);
+        match self.facts.of(receiver).sort {
+            Sort::Unknown => true,
+            Sort::Plain => is_library && !is_from_std(call) || library::takes_positions(&call.text),
+            Sort::Memory => false,
+        }
+    }
+
+    /// What puts the class of the receiver `code` into `slot`, and the receiver to use after that.
+    pub(super) fn classified(
+        &self,
+        call: &Call,
+        is_place: bool,
+        code: TokenStream,
+        slot: &Ident,
+    ) -> [TokenStream; 2] {
+        let span = call.name.span();
+        let core = self.core.at(span);
+        let key = library::key(&call.text);
+        let of_options = library::is_of_options(&call.text);
+        let of_numbers = is_from_std(call);
+        let of_slices = u8::from(library::is_of_slices(&call.text))
+            + u8::from(matches!(&*call.text, "get" | "get_mut"));
+        let name = quote_spanned!(span=> #core::Name::<#key, #of_options, #of_numbers, #of_slices>);
+        if is_place {
+            let note = self.unreachable(
+                span,
+                quote_spanned!(span=> #core::classify(&#code, #name).into_slot(#slot)),
+            );
+            [quote_spanned!(span=> { #note }), code]
+        } else {
+            [
+                quote_spanned!(span=> ()),
+                quote_spanned!(span=> #core::classify(#code, #name).into_slot(#slot)),
+            ]
+        }
+    }
+
+    /// An argument that a slice's method of this name would take as a `usize`.
+    pub(super) fn position(&self, argument: &Expr, code: TokenStream, slot: &Ident) -> TokenStream {
+        if matches!(argument.bare().kind, Kind::Borrow(..) | Kind::Closure(_)) {
+            return code;
+        }
+        self.check_with("position", argument.site, quote!(#slot, #code, 0))
+    }
+
+    /// `callee`, or its twin if the function that `path` names has one.
+    ///
+    /// The import succeeds in any case, but hides the stand-in only if the twin's enum comes along.
+    pub(super) fn or_twin(&self, path: &syn::Path, callee: TokenStream) -> TokenStream {
+        let Some(last) = path.segments.last() else {
+            return callee;
+        };
+        let span = last.ident.span();
+        let core = self.core.at(span);
+        let root = path.leading_colon;
+        let names = Vec::from_iter(path.segments.iter().map(|segment| &segment.ident));
+        // rustc would call the import ambiguous, if the function hides another of its name.
+        let shield = (names.len() == 1).then(|| quote_spanned!(span=> fn #(#names)*() {}));
+        let callee = parenthesised(span, callee);
+        quote_spanned! {span=>
+            ({
+                #[allow(unused_imports)]
+                use #core::no_twin as __home;
+                #[allow(warnings)]
+                { #shield use #root #(#names)::* as __home; { use __home::*; __Twin } }
+            }).callee #callee
+        }
+    }
+}

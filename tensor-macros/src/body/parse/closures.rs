@@ -1,0 +1,120 @@
+//! Closures, their calls, and `?`.
+
+use proc_macro2::Span;
+use quote::{format_ident, quote};
+use syn::spanned::Spanned;
+use syn::{Expr as Written, Pat, ReturnType, parse_quote_spanned};
+
+use super::pattern::Use;
+use super::{Parser, refuse};
+use crate::body::library;
+use crate::body::tree::{Closure, Expr, Kind};
+use crate::support::{bare, is_capitalised};
+
+impl Parser<'_> {
+    pub(super) fn closure(&mut self, written: &syn::ExprClosure) -> syn::Result<Kind> {
+        if let Some(keyword) = written.asyncness {
+            return refuse(keyword, "kernels don't support `async`");
+        }
+        self.has_closures = true;
+        let mut head = written.clone();
+        for input in &mut head.inputs {
+            if let Pat::Type(typed) = input {
+                self.rewrite_type(&mut typed.ty);
+            }
+        }
+        if let ReturnType::Type(_, output) = &mut head.output {
+            self.rewrite_type(output);
+        }
+        let first = self.scope.locals.len();
+        let (label, (params, body)) = self.enclosed(|this| {
+            let params = head.inputs.iter().map(|input| match input {
+                Pat::Type(typed) => (
+                    this.binding(&typed.pat, Use::Declares),
+                    Some((*typed.ty).clone()),
+                ),
+                plain => (this.binding(plain, Use::Declares), None),
+            });
+            (params.collect(), this.expr(&written.body))
+        });
+        let mut moved = Vec::new();
+        if written.capture.is_some() {
+            body.walk(&mut |expr| moved.extend(expr.variable().filter(|&local| local < first)));
+            moved.sort_unstable();
+            moved.dedup();
+        }
+        *head.body = Written::Verbatim(quote!());
+        // With a result's type, syn would print braces for the missing body.
+        let output = std::mem::replace(&mut head.output, ReturnType::Default);
+        Ok(Kind::Closure(Box::new(Closure {
+            head: quote!(#head #output),
+            label,
+            params,
+            moved,
+            body,
+        })))
+    }
+
+    /// The call of a closure that `call` is, if it is one.
+    pub(super) fn invocation(&mut self, call: &syn::ExprCall) -> Option<Kind> {
+        let is_closure = match bare(&call.func) {
+            // Under `macro_rules!` a variable may only be spelt like the function that is meant.
+            Written::Path(path) => {
+                self.has_closures
+                    && path
+                        .path
+                        .get_ident()
+                        .is_some_and(|name| self.scope.has(name))
+            }
+            _ => true,
+        };
+        is_closure.then(|| {
+            let parts = self.list([&*call.func].into_iter().chain(&call.args));
+            Kind::Invoke(call.paren_token.span.join(), parts)
+        })
+    }
+
+    /// The last argument of `method`. A function's name there, as in `map(f32::sqrt)`, becomes a
+    /// closure that calls it.
+    pub(super) fn last_argument(&mut self, method: &str, written: &Written) -> Expr {
+        let arity = if library::takes_binary(method) {
+            2
+        } else {
+            usize::from(library::takes_unary(method))
+        };
+        let Written::Path(path) = bare(written) else {
+            return self.expr(written);
+        };
+        let is_function = path.path.segments.last().is_some_and(|last| {
+            !is_capitalised(&last.ident)
+                || ["Some", "Ok", "Err"].iter().any(|name| last.ident == name)
+        });
+        if arity == 0
+            || !is_function
+            || path
+                .path
+                .get_ident()
+                .is_some_and(|name| self.scope.has(name))
+        {
+            return self.expr(written);
+        }
+        let span = written.span();
+        let hidden = Span::mixed_site().located_at(span);
+        let params =
+            Vec::from_iter((0..arity).map(|place| format_ident!("argument{place}", span = hidden)));
+        self.expr(&parse_quote_spanned!(span=> |#(#params),*| #path(#(#params),*)))
+    }
+
+    pub(super) fn question_mark(&mut self, written: &syn::ExprTry) -> syn::Result<Kind> {
+        let span = written.question_token.span;
+        match self.scope.function() {
+            Some(label) if label != 0 || !self.header.context.is_kernel() => {
+                Ok(Kind::Try(self.child(&written.expr), span, label))
+            }
+            _ => refuse(
+                written.question_token,
+                "a kernel returns nothing, so `?` has nothing to return; write `let Some(x) = .. else { return };`",
+            ),
+        }
+    }
+}
