@@ -3,6 +3,7 @@
 import argparse
 import json
 import math
+import os
 import re
 import subprocess
 import sys
@@ -48,8 +49,9 @@ def named(case, sizes):
     return f"{case}:{'x'.join(map(str, sizes))}"
 
 
-def run(command, cases, check=True):
-    output = subprocess.run([*map(str, command), *cases], stdout=subprocess.PIPE, text=True, check=check).stdout
+def run(command, cases, check=True, **variables):
+    environment = {**os.environ, **variables}
+    output = subprocess.run([*map(str, command), *cases], stdout=subprocess.PIPE, text=True, check=check, env=environment).stdout
     return {line["case"]: line for line in map(json.loads, output.splitlines())}
 
 
@@ -84,7 +86,7 @@ def chart(ratios):
         parts.append(f'<text x="10" y="{52 + 30 * row}">{case}</text>')
         parts.append(f'<rect x="{left:.0f}" y="{40 + 30 * row}" width="{max(right - left, 1):.0f}" height="16" fill="#1f6feb"/>')
         parts.append(f'<text x="{right + 4:.0f}" y="{52 + 30 * row}" font-size="11">{ratio:.2f}</text>')
-    parts.append('<text x="10" y="18">Our speed over PyTorch\'s. To the right is faster.</text>')
+    parts.append('<text x="10" y="18">Our speed on CUDA over PyTorch\'s. To the right is faster.</text>')
     body = "\n".join(parts)
     return f'<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 720 {height}" font-family="sans-serif" font-size="13">\n{body}\n</svg>\n'
 
@@ -107,7 +109,9 @@ def main():
     page = options.docs / "performance.md"
     swept = [named(case, sizes(value)) for _, values, cases in SWEEPS for case, sizes in cases.items() for value in values]
     grown = [named(case, sizes) for case, pair in GROWTH.items() for sizes in pair]
-    ours = run([options.ours.resolve(), "--json"], [*STANDARD, "host_cost", *swept, *grown])
+    program = [options.ours.resolve(), "--json"]
+    ours = run(program, [*STANDARD, *swept, *grown], TENSOR_CORE_DEVICE="cuda", CUDA_CACHE_DISABLE="1")
+    vulkan = run(program, [*STANDARD, "host_cost"], TENSOR_CORE_DEVICE="gpu")
     torch = run([sys.executable, HERE / "pytorch.py"], [*STANDARD, *swept])
     ratio = lambda times, case: torch[case]["ms"] / times[case]["ms"] if case in times else None
 
@@ -117,7 +121,7 @@ def main():
         rows = [[f"`{case}`", *(cell(named(case, sizes(value))) for value in values)] for case, sizes in cases.items()]
         tables.append(table([title, *values], rows))
     fill(page, "sweeps", "\n\n".join(tables))
-    host = ours["host_cost"]
+    host = vulkan["host_cost"]
     costs = [("Raw wgpu", "wgpu_us", host["wgpu_allocations"]), ("Ours, in a stream", "us", host["allocations"]), ("Ours, the first 2,048 after a wait", "after_wait_us", "")]
     rows = [[name, f"{host[key]:.2f}", f"{host[key] / host['wgpu_us']:.2f}", allocations] for name, key, allocations in costs]
     fill(page, "host", table(["A warm launch", "Host time, µs", "Over raw wgpu", "Allocations"], rows))
@@ -131,10 +135,10 @@ def main():
     ratios = {case: ratio(ours, case) for case in STANDARD}
     rows = [
         [f"`{case}`", STANDARD[case], f"{torch[case]['ms']:.4g}", f"{ours[case]['ms']:.4g}", f"**{mine:.2f}**"]
-        + [f"{ours[case]['error']:.0e}", f"{ours[case]['first_ms'] / 1e3:.2f}"]
+        + [f"{ratio(vulkan, case):.2f}", f"{ours[case]['error']:.0e}", f"{ours[case]['first_ms'] / 1e3:.2f}"]
         for case, mine in ratios.items()
     ]
-    fill(page, "standard", table(["Case", "Work", "PyTorch, ms", "Ours, ms", "Ours", "Our error", "First result, s"], rows))
+    fill(page, "standard", table(["Case", "Work", "PyTorch, ms", "CUDA, ms", "CUDA", "Vulkan", "Our error", "First result, s"], rows))
     (options.docs / "performance.svg").write_text(chart(ratios))
     if options.burn:
         burn = run_burn([program.resolve() for program in options.burn])

@@ -84,6 +84,7 @@ fn train_on_host(mut weight: f64) -> f64 {
 }
 
 fn main() -> Result<(), tensor_core::Error> {
+    env_logger::init_from_env(env_logger::Env::new().default_filter_or("tensor_core=warn"));
     let device = Device::auto()?;
     let start: Vec<f32> = (0..60).map(|i| (i as f32).sin()).collect();
     train(&device, (), &start[..1])?;

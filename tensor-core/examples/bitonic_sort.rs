@@ -38,6 +38,7 @@ fn sort<T: Number>(keys: &mut Tensor<T, (usize,)>) -> Result<(), tensor_core::Er
 }
 
 fn main() -> Result<(), tensor_core::Error> {
+    env_logger::init_from_env(env_logger::Env::new().default_filter_or("tensor_core=warn"));
     let mut data: Vec<f32> = (0..5000).map(|i| (i as f32 * 12.9898).sin()).collect();
 
     let device = Device::auto()?;

@@ -63,6 +63,7 @@ fn chequers(x: u32, y: u32) -> image::Rgba<u8> {
 }
 
 fn main() -> Result<(), Box<dyn Error>> {
+    env_logger::init_from_env(env_logger::Env::new().default_filter_or("tensor_core=warn"));
     let mut paths = std::env::args_os().skip(1).map(PathBuf::from);
     let image = paths.next().map_or_else(
         || Ok(RgbaImage::from_fn(150, 90, chequers)),

@@ -24,6 +24,7 @@ fn histogram<N>(
 }
 
 fn main() -> Result<(), tensor_core::Error> {
+    env_logger::init_from_env(env_logger::Env::new().default_filter_or("tensor_core=warn"));
     let data: Vec<u8> = (0..100_003u64).map(|i| (i * i % 251) as u8).collect();
 
     let device = Device::auto()?;

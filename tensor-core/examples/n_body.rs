@@ -102,6 +102,7 @@ fn step(
 }
 
 fn main() -> Result<(), tensor_core::Error> {
+    env_logger::init_from_env(env_logger::Env::new().default_filter_or("tensor_core=warn"));
     let body = |i: f32| {
         [
             (i * 1.3).sin(),

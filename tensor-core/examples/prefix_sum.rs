@@ -49,6 +49,7 @@ fn prefix_sum(x: &mut Tensor<u32, (usize,)>) -> Result<(), tensor_core::Error> {
 }
 
 fn main() -> Result<(), tensor_core::Error> {
+    env_logger::init_from_env(env_logger::Env::new().default_filter_or("tensor_core=warn"));
     let mut data: Vec<u32> = (0..70_001).map(|i| i % 13).collect();
 
     let device = Device::auto()?;

@@ -83,6 +83,7 @@ fn largest_error<F: Float>(device: &Device) -> Result<f64, tensor_core::Error> {
 }
 
 fn main() -> Result<(), tensor_core::Error> {
+    env_logger::init_from_env(env_logger::Env::new().default_filter_or("tensor_core=warn"));
     let device = Device::auto()?;
     let (single, half) = (
         largest_error::<f32>(&device)?,

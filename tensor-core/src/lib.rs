@@ -1,8 +1,8 @@
 //! GPU kernels as typed Rust functions.
 //!
 //! A kernel's signature carries element types, named dimensions, roles and line sizes, so swapped
-//! buffers and wrong ranks fail `cargo check`. What compiles runs on any wgpu device, or on the
-//! built-in CPU device.
+//! buffers and wrong ranks fail `cargo check`. What compiles runs on CUDA, on any wgpu device, or on
+//! the built-in CPU device.
 //!
 //! ```
 //! use tensor_core::prelude::*;
@@ -58,14 +58,19 @@ mod tune;
 #[path = "private.rs"]
 pub mod __private;
 
-pub use device::{Capabilities, Device, DeviceBuilder, KernelTime, MemoryUsage, Profile};
+pub use device::{
+    Capabilities, Device, DeviceBuilder, DeviceChoice, KernelTime, ListedDevice, MemoryUsage,
+    Profile, Resources,
+};
 pub use element::{Arithmetic, Element, ElementType, Float, Int, LineSize, Number, bf16, f16};
 pub use element::{maths, numbers};
 pub use error::{Error, Location, RacingAccess, Result};
 pub use lang::DeviceValue;
+#[cfg(feature = "cuda")]
+pub use launch::ptx;
 pub use launch::{
     Access, Description, DimDescription, Instance, Kernel, Ownership, ParamDescription,
-    SharedDescription, Tensors, describe, ir, wgsl,
+    SharedDescription, Tensors, describe, describe_on, ir, wgsl,
 };
 pub use shape::{
     AsIndex, Axis, AxisOf, Broadcast, DynAxis, GainsAxis, HasAxes, HasAxisPair, Resizable,

@@ -1,9 +1,10 @@
-//! Listens to the log for the shaders that a test compiles.
+//! Listens to the log for the shaders that a test compiles, and for warnings.
 
 use std::cell::RefCell;
 
 thread_local! {
     static COMPILED: RefCell<Vec<String>> = const { RefCell::new(Vec::new()) };
+    static WARNINGS: RefCell<Vec<String>> = const { RefCell::new(Vec::new()) };
 }
 
 /// tensor-core logs each new shader whole, on the thread of the test that launched it.
@@ -11,17 +12,23 @@ struct Listener;
 
 impl log::Log for Listener {
     fn enabled(&self, metadata: &log::Metadata<'_>) -> bool {
-        metadata.level() == log::Level::Trace && metadata.target().starts_with("tensor_core::")
+        matches!(metadata.level(), log::Level::Trace | log::Level::Warn)
+            && metadata.target().starts_with("tensor_core::")
     }
 
     fn log(&self, record: &log::Record<'_>) {
-        if self.enabled(record.metadata())
-            && let source = record.args().to_string()
-            && source.contains("@compute")
-        {
-            #[cfg(feature = "backends")]
-            crate::shaders::assert_translates(&source);
-            COMPILED.with_borrow_mut(|compiled| compiled.push(source));
+        if !self.enabled(record.metadata()) {
+            return;
+        }
+        let text = record.args().to_string();
+        #[cfg(feature = "backends")]
+        if text.contains("@compute") {
+            crate::shaders::assert_translates(&text);
+        }
+        if record.level() == log::Level::Warn {
+            WARNINGS.with_borrow_mut(|warnings| warnings.push(text));
+        } else if text.contains("@compute") || text.contains(".entry") {
+            COMPILED.with_borrow_mut(|compiled| compiled.push(text));
         }
     }
 
@@ -34,8 +41,15 @@ pub fn listen() {
     }
 }
 
-/// The WGSL that this thread has compiled since the last call. A device compiles each shader once,
+/// The WGSL or PTX that this thread has compiled since the last call. A device compiles each shader once,
 /// so a test that counts them needs a [`gpu`](crate::gpu) of its own.
 pub fn take_compiled_shaders() -> Vec<String> {
     COMPILED.take()
+}
+
+/// What `work` gives, and the warnings that it logs.
+pub fn with_warnings<T>(work: impl FnOnce() -> T) -> (T, Vec<String>) {
+    listen();
+    WARNINGS.take();
+    (work(), WARNINGS.take())
 }

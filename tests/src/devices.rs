@@ -1,7 +1,7 @@
 //! The devices that every test runs on.
 
 use std::io::Write;
-use std::sync::LazyLock;
+use std::sync::{LazyLock, Once};
 
 use tensor_core::{Device, DeviceBuilder, Result};
 
@@ -10,23 +10,56 @@ pub fn note(text: &str) {
     drop(writeln!(std::io::stderr(), "note: {text}"));
 }
 
-/// `TENSOR_CORE_DEVICE=gpu` makes a missing GPU a failure, and `cpu` leaves the GPU out.
-pub fn open_gpu(builder: DeviceBuilder) -> Option<Device> {
-    static ANNOUNCE: std::sync::Once = std::sync::Once::new();
+/// The ways to a GPU, as `TENSOR_CORE_DEVICE` names them.
+#[derive(Clone, Copy)]
+enum Route {
+    Wgpu,
+    Cuda,
+}
+
+/// Without `TENSOR_CORE_DEVICE`, tests take each route that there is. With it they take that alone,
+/// and fail if they can't.
+fn open(route: Route, builder: DeviceBuilder) -> Option<Device> {
+    static ANNOUNCE: [Once; 2] = [const { Once::new() }; 2];
     crate::compiled::listen();
-    let device = builder.auto().unwrap_or_else(|error| panic!("{error}"));
-    if device.is_cpu() {
-        ANNOUNCE.call_once(|| {
-            note("no GPU is in use, so these tests run on the CPU device alone and leave out WGSL and wgpu")
-        });
-    }
-    (!device.is_cpu()).then_some(device)
+    let choice = std::env::var("TENSOR_CORE_DEVICE").unwrap_or_default();
+    let name = ["gpu", "cuda"][route as usize];
+    let opened = match (choice.as_str(), route) {
+        ("" | "auto", Route::Wgpu) => builder.gpu().map_err(|error| error.to_string()),
+        ("" | "auto", Route::Cuda) => builder.cuda().map_err(|error| error.to_string()),
+        _ if choice.starts_with(name) => {
+            Ok(builder.auto().unwrap_or_else(|error| panic!("{error}")))
+        }
+        _ => Err(format!("TENSOR_CORE_DEVICE is `{choice}`")),
+    };
+    let announce = |reason: &String| {
+        ANNOUNCE[route as usize]
+            .call_once(|| note(&format!("these tests leave out `{name}`: {reason}")))
+    };
+    opened.inspect_err(announce).ok()
+}
+
+/// A GPU by either route, if there is one.
+pub fn open_gpu(builder: DeviceBuilder) -> Option<Device> {
+    open(Route::Cuda, builder.clone()).or_else(|| open(Route::Wgpu, builder))
+}
+
+/// A device of wgpu that is the test's own, if there is one.
+pub fn wgpu_device() -> Option<Device> {
+    open(Route::Wgpu, Device::builder())
+}
+
+/// A CUDA device that is the test's own, if there is one.
+pub fn cuda_device() -> Option<Device> {
+    open(Route::Cuda, Device::builder())
 }
 
 /// A GPU of the test's own, if there is one.
 pub fn gpu() -> Option<Device> {
     open_gpu(Device::builder())
 }
+
+const WGPU: &str = "wgpu";
 
 static DEVICES: LazyLock<Vec<(&str, Device)>> = LazyLock::new(|| {
     let devices = [
@@ -35,10 +68,12 @@ static DEVICES: LazyLock<Vec<(&str, Device)>> = LazyLock::new(|| {
             "the CPU device with subgroups of 8",
             Some(Device::builder().cpu_subgroup_size(8).cpu()),
         ),
-        ("the GPU", gpu()),
+        ("CUDA", cuda_device()),
+        (WGPU, wgpu_device()),
         (
             "the GPU with portable limits and no features",
-            open_gpu(Device::builder().portable(true)),
+            open(Route::Wgpu, Device::builder().portable(true))
+                .or_else(|| open(Route::Cuda, Device::builder().portable(true))),
         ),
     ];
     devices
@@ -61,4 +96,10 @@ pub fn shared_gpu() -> Option<&'static Device> {
         .iter()
         .map(|(_, device)| device)
         .find(|device| !device.is_cpu())
+}
+
+/// The device of wgpu that tests share, if there is one.
+pub fn shared_wgpu_device() -> Option<&'static Device> {
+    let found = DEVICES.iter().find(|(name, _)| *name == WGPU);
+    found.map(|(_, device)| device)
 }

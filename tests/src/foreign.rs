@@ -25,7 +25,7 @@ impl Foreign {
         instance: Option<&wgpu::Instance>,
         adjust: impl FnOnce(&mut wgpu::DeviceDescriptor),
     ) -> Option<Self> {
-        let wanted = interop::handles(crate::devices::shared_gpu()?)
+        let wanted = interop::handles(crate::devices::shared_wgpu_device()?)
             .unwrap()
             .0
             .adapter_info();

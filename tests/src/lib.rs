@@ -11,8 +11,10 @@ mod random;
 mod shaders;
 
 pub use compare::{Bounded, EPSILON, assert_close, assert_each_within, relative_error};
-pub use compiled::take_compiled_shaders;
-pub use devices::{gpu, note, on_every_device, open_gpu, shared_gpu};
+pub use compiled::{take_compiled_shaders, with_warnings};
+pub use devices::{
+    cuda_device, gpu, note, on_every_device, open_gpu, shared_gpu, shared_wgpu_device, wgpu_device,
+};
 pub use foreign::Foreign;
 pub use process::in_own_process;
 pub use random::Random;
@@ -36,6 +38,8 @@ mod manual {
     struct Files;
     #[doc = include_str!("../../docs/debugging.md")]
     struct Debugging;
+    #[doc = include_str!("../../docs/devices.md")]
+    struct Devices;
     #[doc = include_str!("../../docs/interop.md")]
     struct Interop;
     #[doc = include_str!("../../docs/performance.md")]

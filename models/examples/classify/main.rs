@@ -107,5 +107,6 @@ fn run() -> Result<String> {
 }
 
 fn main() -> ExitCode {
+    env_logger::init_from_env(env_logger::Env::new().default_filter_or("tensor_core=warn"));
     exit::finish(run())
 }

@@ -99,6 +99,7 @@ fn on_its_own() -> Result<String> {
 }
 
 fn main() -> ExitCode {
+    env_logger::init_from_env(env_logger::Env::new().default_filter_or("tensor_core=warn"));
     exit::finish(match &std::env::args_os().skip(1).collect::<Vec<_>>()[..] {
         [] => on_its_own(),
         [from, to] => on_files(from.as_ref(), to.as_ref()),

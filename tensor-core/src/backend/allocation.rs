@@ -24,7 +24,8 @@ pub type Witness = Weak<Erased>;
 pub enum Ending {
     /// As the back end's own do.
     Usual,
-    /// Inside a vector, so that it must be read by elements. Only a user's buffer can.
+    /// Inside a vector, or starting inside one, so that it must be read by elements. Only a user's
+    /// buffer can.
     Ragged,
 }
 
@@ -50,6 +51,12 @@ impl Allocation {
         self.buffer
             .downcast_ref()
             .expect("a tensor stays on the device that made it")
+    }
+
+    /// As [`buffer`](Self::buffer), for memory that may be another back end's.
+    #[cfg_attr(not(feature = "cuda"), expect(dead_code))]
+    pub fn foreign_buffer<T: Any>(&self) -> Option<&T> {
+        self.buffer.downcast_ref()
     }
 
     #[inline]

@@ -30,6 +30,17 @@ impl Kernel {
     }
 }
 
+/// What a compiled kernel takes for each invocation.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Resources {
+    /// The registers, of 32 bits each.
+    pub registers: u32,
+    /// What is kept in memory instead, which is slow: values for which there was no register, and
+    /// arrays that are indexed at run time.
+    pub spilled_bytes: u32,
+}
+
 /// The work of compiling. It runs without the device's lock, so other threads go on launching.
 pub type Compilation = Box<dyn FnOnce() -> Result<Kernel>>;
 

@@ -4,8 +4,11 @@
 //! same everywhere: the lock, limits, lazy zeros, poison and profiles.
 
 mod allocation;
+#[cfg(feature = "cuda")]
+pub mod cuda;
 pub mod interpreter;
 mod launch;
+mod pool;
 mod threading;
 pub mod wgpu;
 
@@ -15,7 +18,9 @@ use std::sync::Arc;
 use std::time::Duration;
 
 pub use allocation::{Allocation, Ending, MemoryUsage, Witness};
-pub use launch::{Compilation, FAULT_SLOTS, FaultReport, Kernel, Launch, Outcome, TIMED_LAUNCHES};
+pub use launch::{
+    Compilation, FAULT_SLOTS, FaultReport, Kernel, Launch, Outcome, Resources, TIMED_LAUNCHES,
+};
 pub use threading::{Erased, Pending, Shareable, ready};
 
 use crate::background::Waiting;
@@ -40,7 +45,11 @@ pub struct Info {
 }
 
 /// A back end's code generator, with no driver behind it.
+#[derive(Clone, Copy, Debug)]
 pub struct Printer {
+    /// What it writes for.
+    #[cfg_attr(not(feature = "cuda"), expect(dead_code))]
+    pub name: &'static str,
     /// A typical device of that back end.
     pub target: Target,
     pub print: fn(&Verified) -> Result<String>,
@@ -64,7 +73,7 @@ pub trait Backend: Any + Shareable {
     /// Room for `bytes`, which is not 0 and within the target's limit. It may hold anything.
     fn allocate(&mut self, bytes: usize) -> Result<Allocation>;
 
-    /// Takes memory back, though queued work may still use it. Shared memory is never reused.
+    /// Takes memory back, though queued work may still use it. What a user still has is not reused.
     fn release(&mut self, allocation: Allocation);
 
     /// Lets go of the memory that is kept for reuse. It is free once the queued work is done.
@@ -72,8 +81,14 @@ pub trait Backend: Any + Shareable {
 
     fn memory_usage(&self) -> MemoryUsage;
 
-    /// Writes the start of `allocation`, and zeros up to the next multiple of 4.
+    /// Writes the start of `allocation`. Where memory goes by words, zeros fill the last.
     fn upload(&mut self, allocation: &Allocation, bytes: &[u8]) -> Result<()>;
+
+    /// Copies the first `bytes` of another device's memory, on which no work is queued, if it can
+    /// reach that. Unlike the rest, `source` may be any back end's.
+    fn copy_from(&mut self, _to: &Allocation, _source: &Allocation, _bytes: usize) -> Result<bool> {
+        Ok(false)
+    }
 
     /// As an upload of `bytes` zeros.
     fn clear(&mut self, allocation: &Allocation, bytes: usize);
@@ -88,6 +103,11 @@ pub trait Backend: Any + Shareable {
 
     /// Readies `program`, which is within the target's limits, for buffers of that `ending`.
     fn compile(&self, program: &Arc<Verified>, ending: Ending) -> Compilation;
+
+    /// What a kernel takes of the hardware, if the driver says.
+    fn resources(&self, _: &Kernel) -> Option<Resources> {
+        None
+    }
 
     /// Queues a launch, or runs it.
     fn launch(&mut self, launch: &Launch<'_>) -> Result<Outcome>;

@@ -1,17 +1,36 @@
 //! Chooses and opens a device. Besides `interop`, only this file knows which back ends there are.
 
 use super::Device;
+use super::choice::{DeviceChoice, ListedDevice, Wish};
 use crate::backend::Printer;
+#[cfg(feature = "cuda")]
+use crate::backend::cuda;
 use crate::backend::interpreter::Interpreter;
 use crate::backend::wgpu as gpu;
 use crate::background::Waiting;
 use crate::error::{Error, Result};
 use crate::ir::Target;
 
-const CHOICE: &str = "TENSOR_CORE_DEVICE";
-
 /// Writes WGSL with no device.
 pub const WGSL_PRINTER: Printer = gpu::PRINTER;
+
+/// Write PTX with no device, for each generation of cards. The newest is last.
+#[cfg(feature = "cuda")]
+pub const PTX_PRINTERS: [Printer; 3] = cuda::PRINTERS;
+
+/// See [`Device::list`].
+pub fn list() -> Vec<ListedDevice> {
+    let mut devices = Vec::new();
+    let mut add = |choice: fn(usize) -> DeviceChoice, names: Vec<String>| {
+        let rows = (0..).map(choice).zip(names);
+        devices.extend(rows.map(|(choice, name)| ListedDevice { choice, name }));
+    };
+    #[cfg(feature = "cuda")]
+    add(DeviceChoice::Cuda, cuda::list());
+    add(DeviceChoice::Gpu, gpu::list());
+    add(|_| DeviceChoice::Cpu, vec![Device::cpu().name().to_owned()]);
+    devices
+}
 
 /// Opens a [`Device`] with options, most of which help to test kernels.
 ///
@@ -72,32 +91,66 @@ impl DeviceBuilder {
 
     /// As [`Device::auto`].
     pub fn auto(self) -> Result<Device> {
-        let choice = std::env::var_os(CHOICE)
-            .unwrap_or_default()
-            .to_string_lossy()
-            .into_owned();
-        let device = match choice.trim().to_lowercase().as_str() {
-            "gpu" => self.gpu()?,
-            "cpu" => self.cpu(),
-            "" | "auto" => self.clone().gpu().unwrap_or_else(|error| {
-                log::info!("{error}");
-                self.cpu()
-            }),
-            _ => {
-                return Err(Error::Environment {
-                    variable: CHOICE,
-                    found: choice,
-                    expected: "`gpu` or `cpu`",
-                });
-            }
+        let device = match Wish::from_environment()? {
+            Wish::Best => self.best()?,
+            Wish::AnyCuda => self.cuda()?,
+            Wish::AnyGpu => self.gpu()?,
+            Wish::Exactly(choice) => self.open(choice)?,
         };
         log::info!("running on {device}");
         Ok(device)
     }
 
+    fn best(self) -> Result<Device> {
+        let no_cuda = match self.clone().cuda() {
+            outcome @ (Ok(_) | Err(Error::Environment { .. })) => return outcome,
+            Err(error) => error,
+        };
+        let device = self.clone().gpu().inspect(|_| log::info!("{no_cuda}"));
+        Ok(device.unwrap_or_else(|no_gpu| {
+            log::warn!(
+                "running on the CPU device, which is hundreds of times slower than a GPU:\n\
+                 - {no_cuda}\n- {no_gpu}"
+            );
+            self.cpu()
+        }))
+    }
+
+    /// As [`Device::open`].
+    pub fn open(self, choice: DeviceChoice) -> Result<Device> {
+        match choice {
+            DeviceChoice::Cuda(number) => self.open_card(Some(number)),
+            DeviceChoice::Gpu(number) => self.open_adapter(Some(number)),
+            DeviceChoice::Cpu => Ok(self.cpu()),
+        }
+    }
+
+    /// As [`Device::cuda`].
+    pub fn cuda(self) -> Result<Device> {
+        self.open_card(None)
+    }
+
+    #[cfg(feature = "cuda")]
+    fn open_card(self, number: Option<usize>) -> Result<Device> {
+        let cuda = cuda::open(number, self.portable, self.memory_limit)?;
+        Ok(Device::new(cuda, self.optimize))
+    }
+
+    #[cfg(not(feature = "cuda"))]
+    fn open_card(self, _: Option<usize>) -> Result<Device> {
+        Err(Error::NoCuda {
+            cause: "tensor-core was built without its feature `cuda`".into(),
+            fix: "for an NVIDIA card, add `features = [\"cuda\"]` to the dependency in Cargo.toml",
+        })
+    }
+
     /// As [`Device::gpu`].
     pub fn gpu(self) -> Result<Device> {
-        let gpu = gpu::open(self.portable, self.memory_limit)?;
+        self.open_adapter(None)
+    }
+
+    fn open_adapter(self, number: Option<usize>) -> Result<Device> {
+        let gpu = gpu::open(number, self.portable, self.memory_limit)?;
         Ok(Device::new(gpu, self.optimize))
     }
 

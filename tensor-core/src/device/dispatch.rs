@@ -6,7 +6,7 @@ use smallvec::SmallVec;
 
 use super::ledger::{Event, Ledger, Verdict};
 use super::{Device, Executable, Storage};
-use crate::backend::{Ending, Kernel, Launch, Outcome};
+use crate::backend::{Ending, Kernel, Launch, Outcome, Resources};
 use crate::error::{OpCall, Result};
 
 /// A tensor argument.
@@ -81,6 +81,12 @@ impl Device {
         };
         record(&mut state.ledger, verdict, bindings);
         Ok(())
+    }
+
+    /// Compiles a kernel, and gives what it takes of the hardware if the driver says.
+    pub(crate) fn resources(&self, executable: &Executable) -> Result<Option<Resources>> {
+        let kernel = self.compile(executable, Ending::Usual)?;
+        Ok(self.0.state.lock().backend.resources(kernel))
     }
 
     #[cold]

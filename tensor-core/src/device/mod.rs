@@ -2,6 +2,7 @@
 
 mod builder;
 mod capabilities;
+mod choice;
 mod dispatch;
 mod executable;
 mod ledger;
@@ -19,15 +20,18 @@ use parking_lot::{Mutex, RwLock};
 use rustc_hash::FxHashMap;
 
 pub use builder::DeviceBuilder;
+#[cfg(feature = "cuda")]
+pub(crate) use builder::PTX_PRINTERS;
 pub(crate) use builder::WGSL_PRINTER;
 pub use capabilities::Capabilities;
+pub use choice::{DeviceChoice, ListedDevice};
 pub(crate) use dispatch::Binding;
 pub(crate) use executable::Executable;
 pub use profile::{KernelTime, Profile};
 pub(crate) use storage::Storage;
 
-pub use crate::backend::MemoryUsage;
 use crate::backend::{Backend, Erased, Info, Shareable};
+pub use crate::backend::{MemoryUsage, Resources};
 use crate::error::Result;
 use crate::ir::Target;
 use ledger::Ledger;
@@ -68,11 +72,51 @@ struct State {
 }
 
 impl Device {
-    /// A GPU if there is one, else the CPU device. It logs which.
+    /// The first that works of [`cuda`](Self::cuda), [`gpu`](Self::gpu) and [`cpu`](Self::cpu). It
+    /// logs which, and if that is the CPU device, a warning that says why.
     ///
-    /// `TENSOR_CORE_DEVICE=gpu` or `cpu` forces the choice.
+    /// `TENSOR_CORE_DEVICE=cuda`, `gpu` or `cpu` forces the choice, and `cuda:1` picks from the
+    /// [`list`](Self::list).
     pub fn auto() -> Result<Self> {
         Self::builder().auto()
+    }
+
+    /// An NVIDIA card, through CUDA. It needs this crate's feature `cuda`, a card of `sm_75` or
+    /// later, and NVIDIA's driver, but no toolkit.
+    ///
+    /// ```
+    /// match tensor_core::Device::cuda() {
+    ///     Ok(device) => println!("running on {device}"),
+    ///     Err(reason) => println!("{reason}"),
+    /// }
+    /// ```
+    pub fn cuda() -> Result<Self> {
+        Self::builder().cuda()
+    }
+
+    /// The machine's devices, in the order that [`auto`](Self::auto) tries them. One card may be
+    /// there both through CUDA and through wgpu.
+    ///
+    /// ```
+    /// for listed in tensor_core::Device::list() {
+    ///     println!("{listed}");
+    /// }
+    /// ```
+    pub fn list() -> Vec<ListedDevice> {
+        builder::list()
+    }
+
+    /// One device of the [`list`](Self::list). [`Tensor::to_device`](crate::Tensor::to_device)
+    /// copies between devices.
+    ///
+    /// ```
+    /// use tensor_core::{Device, DeviceChoice};
+    ///
+    /// let second_card = Device::open(DeviceChoice::Cuda(1)).or_else(|_| Device::auto())?;
+    /// # Ok::<(), tensor_core::Error>(())
+    /// ```
+    pub fn open(choice: DeviceChoice) -> Result<Self> {
+        Self::builder().open(choice)
     }
 
     /// The best wgpu adapter, software ones included. wgpu's own environment variables, such as
@@ -127,7 +171,7 @@ impl Device {
         }))
     }
 
-    /// The adapter's name and backend, or `"CPU device"`.
+    /// The card's name and how it is reached, or `"CPU device"`.
     pub fn name(&self) -> &str {
         &self.0.info.name
     }

@@ -160,6 +160,22 @@ impl Storage {
         Ok(items)
     }
 
+    /// Replaces the contents with those of `source`, which is as long and may be on any device.
+    pub(crate) fn copy_from(&mut self, source: &Self) -> Result<()> {
+        pollster::block_on(source.device.settle(Waiting::Here))?;
+        drop(source.lock_to_read()?);
+        source.device.sync()?;
+        if let (Some(to), Some(from)) = (&self.allocation, &source.allocation)
+            && self
+                .device
+                .with_backend(|backend| backend.copy_from(to, from, self.bytes))?
+        {
+            // The source's device knows nothing of the copy, so it must be over before that goes on.
+            return self.device.sync();
+        }
+        self.upload(&source.to_bytes()?)
+    }
+
     pub(crate) fn to_bytes(&self) -> Result<Vec<u8>> {
         pollster::block_on(self.download(Waiting::Here))
     }

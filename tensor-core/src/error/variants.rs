@@ -525,6 +525,16 @@ pub enum Error {
         cause: String,
     },
 
+    /// No card could be opened through CUDA.
+    #[error("can't run on CUDA: {cause}. Fix: {fix}")]
+    #[non_exhaustive]
+    NoCuda {
+        /// Why not.
+        cause: String,
+        /// What to install or turn on.
+        fix: &'static str,
+    },
+
     /// An environment variable has a value that means nothing.
     #[error("{variable} is set to `{found}`. Fix: unset it, or set it to {expected}")]
     #[non_exhaustive]

@@ -2,8 +2,10 @@
 
 use super::plan::Plan;
 use super::{Definition, Instance, ParamType};
+use crate::backend::Printer;
 use crate::device::WGSL_PRINTER;
 use crate::error::Result;
+use crate::ir::Target;
 use crate::lang::lower::{self, Argument};
 use crate::lang::signature::ShapeSpec;
 use crate::tensor::LayoutClass;
@@ -26,10 +28,44 @@ use crate::tensor::LayoutClass;
 /// # Ok::<(), tensor_core::Error>(())
 /// ```
 pub fn wgsl<K: Instance<Types>, Types>() -> Result<String> {
-    let definition = K::DEFINITION.flattened();
-    let arguments = typical_arguments(definition);
-    let plan = Plan::specialise(&WGSL_PRINTER.target, true, definition, &arguments)?;
-    (WGSL_PRINTER.print)(&plan.executable.program)
+    print(WGSL_PRINTER, K::DEFINITION)
+}
+
+/// The PTX of a kernel for given element types, with no device needed.
+///
+/// It takes the same types as [`wgsl`], and is written for `sm_90`. Its `.loc` lines are those of the
+/// Rust source. `TENSOR_CORE_DUMP_PTX=folder` saves that of every kernel that a program launches.
+///
+/// ```
+/// use tensor_core::prelude::*;
+///
+/// #[kernel]
+/// fn halve<N>(#[each] signal: &mut Tensor<Line<f32, 4>, (N,)>) {
+///     signal.write(signal.read() * 0.5);
+/// }
+///
+/// assert!(tensor_core::ptx::<halve, _>()?.contains("ld.global.v4"));
+/// # Ok::<(), tensor_core::Error>(())
+/// ```
+#[cfg(feature = "cuda")]
+pub fn ptx<K: Instance<Types>, Types>() -> Result<String> {
+    let [.., newest] = crate::device::PTX_PRINTERS;
+    print(newest, K::DEFINITION)
+}
+
+fn print(printer: Printer, definition: Definition) -> Result<String> {
+    let plan = typical_plan(&printer.target, true, definition)?;
+    (printer.print)(&plan.executable.program)
+}
+
+/// The specialisation for contiguous tensors.
+pub(super) fn typical_plan(
+    target: &Target,
+    optimize: bool,
+    definition: Definition,
+) -> Result<Plan> {
+    let definition = definition.flattened();
+    Plan::specialise(target, optimize, definition, &typical_arguments(definition))
 }
 
 /// The compiler's own form of a kernel: first as written, and then as a back end gets it.

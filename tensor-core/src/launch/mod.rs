@@ -5,6 +5,8 @@
 
 mod argument;
 mod describe;
+#[cfg(feature = "cuda")]
+mod dump;
 pub(crate) mod fields;
 mod flatten;
 mod listing;
@@ -19,9 +21,12 @@ pub use argument::{Arg, PartsOf, ShapeParts, codec, shape_arg, tensor_arg};
 pub(crate) use argument::{ArgKind, Encode, TensorArg};
 pub use describe::{
     Access, Description, DimDescription, Ownership, ParamDescription, SharedDescription, describe,
+    describe_on,
 };
 pub use fields::Tensors;
 pub use flatten::{StandIns, launch_structs};
+#[cfg(feature = "cuda")]
+pub use listing::ptx;
 pub use listing::{ir, wgsl};
 pub use message::{Message, Row};
 

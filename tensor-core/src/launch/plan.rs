@@ -50,7 +50,12 @@ impl Plan {
             }
         });
         let arguments: Vec<_> = arguments.collect();
-        Self::specialise(device.target(), device.optimizes(), definition, &arguments)
+        let specialise =
+            |target: &Target| Self::specialise(target, device.optimizes(), definition, &arguments);
+        let plan = specialise(device.target())?;
+        #[cfg(feature = "cuda")]
+        super::dump::dump_ptx(specialise)?;
+        Ok(plan)
     }
 
     pub fn specialise(

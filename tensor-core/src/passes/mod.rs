@@ -10,7 +10,7 @@ mod optimize;
 pub mod overwrite;
 pub mod rewrite;
 mod termination;
-mod uniformity;
+pub mod uniformity;
 mod widen;
 
 pub use long::uses_f64;

@@ -42,6 +42,8 @@ pub struct Uniformity {
     /// For each node, those that vary at least as much.
     followers: Vec<Vec<Node>>,
     loops: FxHashMap<Label, Node>,
+    /// The control at each subgroup operation, by its result.
+    exchanges: FxHashMap<Value, Node>,
     demands: Vec<Demand>,
 }
 
@@ -63,6 +65,7 @@ pub fn analyse(program: &Program) -> Uniformity {
             stmt,
             Stmt::Barrier { .. }
                 | Stmt::UniformLoad { .. }
+                | Stmt::Subgroup { .. }
                 | Stmt::FragmentLoad { .. }
                 | Stmt::FragmentStore { .. }
         )
@@ -132,6 +135,15 @@ impl Uniformity {
         self.loops
             .get(&label)
             .map_or(Spread::BetweenInvocations, |&node| self.spreads[node])
+    }
+
+    /// The results of the subgroup operations that only part of a subgroup may reach.
+    #[cfg_attr(not(feature = "cuda"), expect(dead_code))]
+    pub fn partial_exchanges(&self) -> impl Iterator<Item = Value> {
+        self.exchanges
+            .iter()
+            .filter(|&(_, &control)| self.spreads[control] == Spread::BetweenInvocations)
+            .map(|(&result, _)| result)
     }
 
     pub fn check(&self, program: &Program) -> Result<()> {
@@ -237,7 +249,8 @@ impl Graph<'_> {
                 least = Spread::BetweenInvocations
             }
             // Those who take part agree, whatever each brings.
-            Stmt::Subgroup { op, .. } => {
+            Stmt::Subgroup { op, result, .. } => {
+                self.found.exchanges.insert(result, control);
                 (least, inputs) = (spread_of(subgroup_row(op)), vec![control])
             }
             Stmt::Barrier {

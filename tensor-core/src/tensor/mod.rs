@@ -238,13 +238,14 @@ impl<E, S: Shape, R> Tensor<E, S, R> {
         self.storage.clear();
     }
 
-    /// A copy on `device`, which may be this tensor's own.
+    /// A copy on `device`, which may be this tensor's own. It waits for both devices. Between CUDA
+    /// devices the driver copies it; otherwise it passes through the host's memory.
     pub fn to_device(&self, device: &Device) -> Result<Self>
     where
         E: Element,
     {
         let mut copy = Self::unwritten(device, self.shape)?;
-        copy.write(&self.to_vec()?)?;
+        copy.storage.copy_from(&self.storage)?;
         Ok(copy)
     }
 

@@ -159,7 +159,9 @@ mod tests {
         for function in FUNCTIONS {
             let has = |wanted| function.columns.iter().any(|column| column.0 == wanted);
             assert!(has("host"), "{}", function.name);
-            assert!(has("wgsl") || has("definition"), "{}", function.name);
+            for language in ["wgsl", "ptx"] {
+                assert!(has(language) || has("definition"), "{}", function.name);
+            }
         }
     }
 }

@@ -76,7 +76,7 @@ fn deep_nesting_is_right_or_refused() {
         }
         let mut x = vector(device, &[2, 135, 136])?;
         let launched = long_chain::launch(&mut x);
-        if device.is_cpu() {
+        if device.is_cpu() || device.to_string().contains("CUDA") {
             assert_eq!(launched.and_then(|()| x.to_vec())?, [7, 406, 0]);
         } else {
             assert!(launched.is_err_and(|error| is_too_deep(&error)));

@@ -223,7 +223,9 @@ fn pass_through_output<N>(#[tile(64)] y: &mut Tensor<u32, (N,)>) {
 
 #[test]
 fn an_output_that_a_barrier_orders_is_coherent() -> Result<()> {
-    let Some(device) = gpu() else { return Ok(()) };
+    let Some(device) = tests::wgpu_device() else {
+        return Ok(());
+    };
     take_compiled_shaders();
     let mut y = Tensor::zeros(&device, (64,))?;
     pass_through_output::launch(&mut y)?;

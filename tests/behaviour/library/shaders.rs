@@ -35,7 +35,7 @@ fn shapes_of_any_rank_and_name_share_a_shader() -> Result<()> {
     double(&device, (2, 1, 7, 2))?;
     let shaders = take_compiled_shaders();
     assert!(
-        matches!(&shaders[..], [only] if only.contains("array<vec4<f32>>")),
+        matches!(&shaders[..], [only] if only.contains("array<vec4<f32>>") || only.contains("st.global.v4")),
         "{shaders:?}"
     );
     Ok(())
@@ -44,13 +44,12 @@ fn shapes_of_any_rank_and_name_share_a_shader() -> Result<()> {
 #[test]
 fn only_a_gather_checks_its_indices() -> Result<()> {
     let Some(device) = gpu() else { return Ok(()) };
-    let checked = || {
-        Vec::from_iter(
-            take_compiled_shaders()
-                .into_iter()
-                .filter(|shader| shader.contains("rs_check")),
-        )
-    };
+    let checked =
+        || {
+            Vec::from_iter(take_compiled_shaders().into_iter().filter(|shader| {
+                shader.contains("rs_check") || shader.contains("atom.global.exch")
+            }))
+        };
     let x = Tensor::<f32, _>::ones(&device, (2, 3, 64, 64))?;
     ops::select(
         &ops::lt(&x, &x.at::<0>(0)?)?,

@@ -46,7 +46,7 @@ fn assert_every_call_tells_of_the_loss(device: &Device, lose: impl FnOnce()) -> 
 
 #[test]
 fn after_a_loss_every_call_says_so() -> Result<()> {
-    let Some(device) = tests::gpu() else {
+    let Some(device) = tests::wgpu_device() else {
         return Ok(());
     };
     let (raw, _) = interop::handles(&device)?;
@@ -203,7 +203,7 @@ fn reaching_the_memory_limit_is_one_error_and_the_device_keeps_working() -> Resu
 #[test]
 fn so_is_running_out_of_a_real_gpus_memory() {
     use interop::wgpu;
-    let kind = tests::shared_gpu().map(|device| {
+    let kind = tests::shared_wgpu_device().map(|device| {
         interop::handles(device)
             .unwrap()
             .0
@@ -235,7 +235,9 @@ fn a_driver_that_cuts_loops_short_is_passed_over() {
             "{DRIVER} names no old lavapipe, so the loop probe is left out"
         ));
     }
-    let setup = format!("export VK_DRIVER_FILES=\"${DRIVER}\"; unset TENSOR_CORE_DEVICE");
+    let setup = format!(
+        "export VK_DRIVER_FILES=\"${DRIVER}\" CUDA_VISIBLE_DEVICES=; unset TENSOR_CORE_DEVICE"
+    );
     tests::in_own_process(
         "runtime::failures::a_driver_that_cuts_loops_short_is_passed_over",
         &setup,
@@ -255,17 +257,29 @@ fn a_driver_that_cuts_loops_short_is_passed_over() {
 #[test]
 fn without_a_driver_auto_falls_back_unless_a_gpu_is_demanded() {
     let name = "runtime::failures::without_a_driver_auto_falls_back_unless_a_gpu_is_demanded";
-    for choice in ["auto", "gpu"] {
+    for choice in ["auto", "gpu", "cuda"] {
         tests::in_own_process(
             name,
-            &format!("export VK_DRIVER_FILES=/dev/null TENSOR_CORE_DEVICE={choice}"),
+            &format!(
+                "export VK_DRIVER_FILES=/dev/null CUDA_VISIBLE_DEVICES= TENSOR_CORE_DEVICE={choice}"
+            ),
             || {
-                match (
-                    std::env::var("TENSOR_CORE_DEVICE")?.as_str(),
-                    Device::auto(),
-                ) {
-                    ("auto", device) => assert!(device?.is_cpu()),
-                    (_, device) => assert!(matches!(device, Err(Error::NoGpu { .. }))),
+                let (device, warnings) = tests::with_warnings(Device::auto);
+                match std::env::var("TENSOR_CORE_DEVICE")?.as_str() {
+                    "auto" => {
+                        assert!(device?.is_cpu());
+                        let expected = [Device::cuda(), Device::gpu()]
+                            .map(|opened| opened.unwrap_err().to_string());
+                        let says_why = |warning: &String| {
+                            expected.iter().all(|reason| warning.contains(reason))
+                        };
+                        assert!(
+                            matches!(&warnings[..], [only] if says_why(only)),
+                            "{warnings:?}"
+                        );
+                    }
+                    "cuda" => assert!(matches!(device, Err(Error::NoCuda { .. }))),
+                    _ => assert!(matches!(device, Err(Error::NoGpu { .. }))),
                 }
                 Ok(())
             },
@@ -293,7 +307,7 @@ fn a_loss_while_waiting_needs_no_unwinding() {
         tests::note(&outcome.unwrap_err().to_string());
         std::process::exit(0);
     }
-    if !tests::shared_gpu().is_some_and(|device| device.name().contains("llvmpipe")) {
+    if !tests::shared_wgpu_device().is_some_and(|device| device.name().contains("llvmpipe")) {
         return tests::note("only lavapipe can be made to fail during a wait");
     }
     let output = std::process::Command::new(std::env::current_exe().unwrap())

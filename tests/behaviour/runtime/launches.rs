@@ -190,13 +190,15 @@ fn mistakes_in_extents_are_errors() {
             Tensor::<u8, _>::zeros(device, (usize::MAX, 2)),
             Err(Error::TooManyElements { .. })
         ));
-        assert!(matches!(
-            zeros(1_250_000_000),
-            Err(Error::OverLimit {
-                needed: 5_000_000_000,
-                ..
-            })
-        ));
+        if device.capabilities().max_tensor_bytes < 5_000_000_000 {
+            assert!(matches!(
+                zeros(1_250_000_000),
+                Err(Error::OverLimit {
+                    needed: 5_000_000_000,
+                    ..
+                })
+            ));
+        }
         Ok(())
     });
 }

@@ -1,5 +1,7 @@
 //! The runtime: launches, failing devices, threads, tasks, and other people's wgpu code.
 
+mod cuda;
+mod devices;
 mod failures;
 mod interop;
 mod launches;

@@ -1,4 +1,4 @@
-//! The IR and the WGSL of a dozen kernels, so that any change to the compiler's output shows.
+//! The IR, the WGSL and the PTX of a dozen kernels, so that any change to the compiler's output shows.
 //!
 //! `BLESS=1 cargo test -p tests --test behaviour snapshots` rewrites them. Read the diff.
 
@@ -7,7 +7,7 @@ mod kernels;
 use std::path::Path;
 
 use tensor_core::prelude::*;
-use tensor_core::{Result, ir, wgsl};
+use tensor_core::{Result, ir, ptx, wgsl};
 
 use kernels::*;
 
@@ -30,6 +30,7 @@ macro_rules! snapshots {
         fn $test() -> Result<()> {
             compare(concat!(stringify!($test), ".ir"), &ir::<$kernel, $types>()?);
             compare(concat!(stringify!($test), ".wgsl"), &wgsl::<$kernel, $types>()?);
+            compare(concat!(stringify!($test), ".ptx"), &ptx::<$kernel, $types>()?);
             Ok(())
         }
     )*};

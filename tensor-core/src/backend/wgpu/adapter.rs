@@ -8,6 +8,8 @@ use super::features::{self, WANTED};
 use super::{Connection, Gpu, probe};
 use crate::error::{Error, Result};
 
+const NAME_VARIABLE: &str = "WGPU_ADAPTER_NAME";
+
 /// One for the process: NVIDIA's driver stops loading after a few dozen instances have come and gone.
 static INSTANCE: LazyLock<wgpu::Instance> = LazyLock::new(|| {
     let mut descriptor = wgpu::InstanceDescriptor::new_without_display_handle();
@@ -15,11 +17,10 @@ static INSTANCE: LazyLock<wgpu::Instance> = LazyLock::new(|| {
     wgpu::Instance::new(descriptor.with_env())
 });
 
-/// Opens the best adapter that works. A portable device has no optional features and default limits.
-pub fn open(portable: bool, memory_limit: u64) -> Result<Gpu> {
+/// The adapters that the environment allows, the best first.
+fn adapters() -> Vec<wgpu::Adapter> {
     let mut adapters = pollster::block_on(INSTANCE.enumerate_adapters(wgpu::Backends::all()));
-    let mut cause = "wgpu found no adapter".to_owned();
-    if let Ok(wanted) = std::env::var("WGPU_ADAPTER_NAME") {
+    if let Ok(wanted) = std::env::var(NAME_VARIABLE) {
         adapters.retain(|adapter| {
             adapter
                 .get_info()
@@ -27,7 +28,6 @@ pub fn open(portable: bool, memory_limit: u64) -> Result<Gpu> {
                 .to_lowercase()
                 .contains(&wanted.to_lowercase())
         });
-        cause = format!("no adapter matches WGPU_ADAPTER_NAME={wanted}");
     }
     let saves_power = wgpu::PowerPreference::from_env() == Some(wgpu::PowerPreference::LowPower);
     adapters.sort_by_key(|adapter| match adapter.get_info().device_type {
@@ -37,18 +37,48 @@ pub fn open(portable: bool, memory_limit: u64) -> Result<Gpu> {
         DeviceType::VirtualGpu | DeviceType::Other => 3,
         DeviceType::Cpu => 4,
     });
-    for adapter in adapters {
-        match connect(&adapter, portable) {
+    adapters
+}
+
+/// The adapters' names, in the order of their numbers.
+pub fn list() -> Vec<String> {
+    let adapters = adapters().into_iter();
+    adapters
+        .map(|adapter| features::name(&adapter.get_info()))
+        .collect()
+}
+
+/// Opens the adapter of that `number`, or else the best that works. A portable device has no
+/// optional features and default limits.
+pub fn open(number: Option<usize>, portable: bool, memory_limit: u64) -> Result<Gpu> {
+    let adapters = adapters();
+    let mut causes = Vec::new();
+    for (place, adapter) in adapters.iter().enumerate() {
+        if number.is_some_and(|number| number != place) {
+            continue;
+        }
+        match connect(adapter, portable) {
             Ok(mut gpu) => {
+                causes
+                    .iter()
+                    .for_each(|cause| log::warn!("passing over {cause}"));
                 gpu.pool.limit = memory_limit;
                 return Ok(gpu);
             }
-            Err(problem) => {
-                cause = format!("{}: {problem}", adapter.get_info().name);
-                log::warn!("passing over {cause}");
-            }
+            Err(problem) => causes.push(format!("{}: {problem}", adapter.get_info().name)),
         }
     }
+    let cause = match (number, std::env::var(NAME_VARIABLE)) {
+        _ if !causes.is_empty() => causes.join("; "),
+        (Some(number), _) if !adapters.is_empty() => {
+            format!(
+                "wgpu's last adapter is number {}, so there is no `gpu:{number}`",
+                adapters.len() - 1
+            )
+        }
+        (_, Ok(wanted)) => format!("no adapter matches {NAME_VARIABLE}={wanted}"),
+        _ => "wgpu found no adapter".to_owned(),
+    };
     Err(Error::NoGpu { cause })
 }
 

@@ -32,6 +32,7 @@ const LAVAPIPE_NESTING: u32 = 72;
 
 /// Writes for a GPU with subgroups of 32, `f16`, 64-bit numbers and 16 x 16 fragments, and ample limits.
 pub const PRINTER: Printer = Printer {
+    name: "wgsl",
     target: Target {
         subgroup_sizes: (32, 32),
         fragment_size: Some(16),
@@ -53,10 +54,14 @@ pub const PRINTER: Printer = Printer {
     },
 };
 
+pub fn name(info: &wgpu::AdapterInfo) -> String {
+    format!("{} ({:?})", info.name, info.backend)
+}
+
 pub fn describe(adapter: &wgpu::Adapter, device: &wgpu::Device) -> Info {
     let info = device.adapter_info();
     Info {
-        name: format!("{} ({:?})", info.name, info.backend),
+        name: name(&info),
         identity: format!(
             "{} {:?} {} {} {:x?}",
             info.name,

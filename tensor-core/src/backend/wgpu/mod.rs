@@ -21,9 +21,10 @@ use std::ops::Range;
 use std::sync::Arc;
 use std::time::Duration;
 
-pub use adapter::{attach, device_descriptor, open};
+pub use adapter::{attach, device_descriptor, list, open};
 pub use features::PRINTER;
 
+use super::pool::{Pool, Pooling};
 use super::{
     Allocation, Backend, Bytes, Compilation, Ending, FaultReport, Info, Kernel, Launch,
     MemoryUsage, Outcome, Pending,
@@ -40,7 +41,7 @@ pub struct Gpu {
     info: Info,
     connection: Connection,
     compiler: Arc<Compiler>,
-    pool: pool::Pool,
+    pool: Pool,
     batch: batch::Batch,
     binder: binder::Binder,
     stand_ins: sharing::StandIns,
@@ -54,7 +55,7 @@ impl Gpu {
     fn new(connection: Connection, info: Info) -> Result<Self> {
         Ok(Self {
             compiler: Arc::new(Compiler::new(connection.clone())),
-            pool: pool::Pool::new(info.target.buffer_bytes),
+            pool: Pool::new(info.target.buffer_bytes),
             batch: batch::Batch::new(&connection),
             binder: binder::Binder::new(&connection)?,
             info,
@@ -104,6 +105,7 @@ impl Backend for Gpu {
     }
 
     fn allocate(&mut self, bytes: usize) -> Result<Allocation> {
+        self.check()?;
         self.take_buffer(bytes as u64)
     }
 

@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use super::Gpu;
+use crate::backend::pool::Pooling;
 use crate::backend::{Backend, Ending, Launch};
 use crate::background::Waiting;
 use crate::element::ElementType;

@@ -77,7 +77,7 @@ impl fmt::Display for Description {
         } else {
             format!("at most {} bytes", figure(self.shared_budget))
         };
-        let branches = [
+        let mut branches = vec![
             (
                 "arguments".to_owned(),
                 self.params.iter().map(ToString::to_string).collect(),
@@ -114,6 +114,13 @@ impl fmt::Display for Description {
                 Vec::new(),
             ),
         ];
+        branches.extend(self.resources.map(|resources| {
+            let text = format!(
+                "each invocation: {} registers, {} bytes spilled",
+                resources.registers, resources.spilled_bytes
+            );
+            (text, Vec::new())
+        }));
         write!(f, "kernel {}", self.name)?;
         for (place, (branch, leaves)) in branches.iter().enumerate() {
             write!(

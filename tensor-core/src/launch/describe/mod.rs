@@ -1,8 +1,11 @@
-//! What a kernel can say about itself, with no device.
+//! What a kernel can say about itself.
 
 mod display;
 
-use super::Kernel;
+use super::listing::typical_plan;
+use super::{Instance, Kernel};
+use crate::device::{Device, Resources};
+use crate::error::Result;
 use crate::lang::signature::{
     ConstValue, Marker, Param, ParamKind, ShapeSpec, TypeSpec, UNSETTLED,
 };
@@ -29,6 +32,8 @@ pub struct Description {
     pub shared_budget: usize,
     /// The optional hardware that its own body uses.
     pub features: Vec<&'static str>,
+    /// Its registers and spills, from [`describe_on`] a device whose driver tells them.
+    pub resources: Option<Resources>,
 }
 
 /// One parameter of a [`Description`].
@@ -144,7 +149,32 @@ pub fn describe<K: Kernel>() -> Description {
             .collect(),
         shared_budget: signature.shared_budget,
         features: signature.features.to_vec(),
+        resources: None,
     }
+}
+
+/// As [`describe`], with the kernel compiled for `device`. CUDA then gives its registers and spills.
+///
+/// It takes the same types as [`wgsl`](crate::wgsl), and likewise assumes contiguous tensors.
+///
+/// ```
+/// use tensor_core::prelude::*;
+///
+/// #[kernel]
+/// fn double<F: Float, N>(#[each] x: &mut Tensor<F, (N,)>) {
+///     x.write(x.read() * 2.0);
+/// }
+///
+/// let description = tensor_core::describe_on::<double, f32>(&Device::auto()?)?;
+/// assert!(description.resources.is_none_or(|resources| resources.spilled_bytes == 0));
+/// # Ok::<(), tensor_core::Error>(())
+/// ```
+pub fn describe_on<K: Instance<Types>, Types>(device: &Device) -> Result<Description> {
+    let plan = typical_plan(device.target(), device.optimizes(), K::DEFINITION)?;
+    Ok(Description {
+        resources: device.resources(&plan.executable)?,
+        ..describe::<K>()
+    })
 }
 
 fn describe_param(param: &Param) -> ParamDescription {

@@ -38,6 +38,18 @@ pub fn log10(x: F32) -> F32 {
     logarithm(x, LOG10_2, LOG10_E)
 }
 
+pub fn fast_ln(x: F32) -> F32 {
+    x.fast_log2() * LN_2
+}
+
+pub fn fast_powf(x: F32, y: F32) -> F32 {
+    (y * x.fast_log2()).exp2()
+}
+
+pub fn exp(x: F32) -> F32 {
+    (x * LOG2_E).exp2()
+}
+
 pub fn ln_1p(x: F32) -> F32 {
     x.is_within(0.3)
         .select(log_series(x.fast_div(x + 2.0)), (x + 1.0).ln())

@@ -5,14 +5,15 @@
 //!
 //! The types here are those of wgpu 31. wgpu may run your callbacks inside our calls: they may drop
 //! tensors, but any other use of a tensor or its [`Device`] can deadlock there. `docs/interop.md`,
-//! which comes with this crate's source, has the rest.
+//! which comes with this crate's source, has the rest. With the feature `cuda`, the module `cuda`
+//! does the same for CUDA.
 //!
 //! ```
 //! use tensor_core::interop::{self, wgpu};
 //! use tensor_core::prelude::*;
 //!
-//! let device = Device::auto()?;
-//! # if device.is_cpu() { println!("this needs a GPU"); return Ok(()); }
+//! # if Device::gpu().is_err() { println!("this needs a GPU"); return Ok(()); }
+//! let device = Device::gpu()?;
 //! let (_, queue) = interop::handles(&device)?;
 //! let x = Tensor::<u8, _>::zeros(&device, (4,))?;
 //! let buffer: wgpu::Buffer = interop::lend(&x)?;
@@ -20,6 +21,9 @@
 //! assert_eq!(x.to_vec()?, [1, 2, 3, 4]);
 //! # Ok::<(), tensor_core::Error>(())
 //! ```
+
+#[cfg(feature = "cuda")]
+pub mod cuda;
 
 /// The version of wgpu that this module's types come from.
 #[cfg(doc)]
@@ -57,7 +61,7 @@ pub fn device_descriptor(adapter: &wgpu::Adapter) -> wgpu::DeviceDescriptor<'sta
 /// ```
 /// use tensor_core::interop::{self, wgpu};
 ///
-/// # if tensor_core::Device::auto()?.is_cpu() { println!("this needs a GPU"); return Ok(()); }
+/// # if tensor_core::Device::gpu().is_err() { println!("this needs a GPU"); return Ok(()); }
 /// # pollster::block_on(async {
 /// let adapter = wgpu::Instance::default().request_adapter(&Default::default()).await?;
 /// let (wgpu_device, queue) = adapter.request_device(&interop::device_descriptor(&adapter)).await?;
@@ -74,7 +78,7 @@ pub fn device(
     Ok(Device::new(gpu::attach(adapter, device, queue)?, true))
 }
 
-/// The wgpu device and queue behind `device`. The CPU device has none.
+/// The wgpu device and queue behind `device`. Only a device of wgpu has them.
 ///
 /// On a device that tensor-core opened, a wgpu error that you leave uncaptured loses the device.
 pub fn handles(device: &Device) -> Result<(wgpu::Device, wgpu::Queue)> {
@@ -92,8 +96,8 @@ pub fn handles(device: &Device) -> Result<(wgpu::Device, wgpu::Queue)> {
 /// use tensor_core::prelude::*;
 /// use wgpu::{BufferUsages, util::DeviceExt};
 ///
-/// let device = Device::auto()?;
-/// # if device.is_cpu() { println!("this needs a GPU"); return Ok(()); }
+/// # if Device::gpu().is_err() { println!("this needs a GPU"); return Ok(()); }
+/// let device = Device::gpu()?;
 /// let buffer = interop::handles(&device)?.0.create_buffer_init(&wgpu::util::BufferInitDescriptor {
 ///     label: None,
 ///     contents: [1.0f32, 2.0, 3.0].map(f32::to_le_bytes).as_flattened(),
@@ -131,11 +135,12 @@ pub fn lend<E, S, R>(tensor: &Tensor<E, S, R>) -> Result<wgpu::Buffer> {
 }
 
 fn as_gpu<'a>(backend: &'a mut dyn Backend, op: &'static str) -> Result<&'a mut Gpu> {
+    let problem = format!("the {} has no wgpu device or buffers", backend.info().name);
     (backend as &mut dyn Any)
         .downcast_mut()
-        .ok_or_else(|| Error::InvalidArgument {
+        .ok_or(Error::InvalidArgument {
             op,
-            problem: "the CPU device has no wgpu device or buffers".into(),
+            problem,
             fix: "use a device from `interop::device` or `Device::gpu`",
         })
 }

@@ -1,0 +1,45 @@
+//! Saves the PTX of every kernel that a program launches, on whatever device it runs.
+
+use std::hash::{DefaultHasher, Hash, Hasher};
+use std::path::PathBuf;
+
+use super::plan::Plan;
+use crate::device::PTX_PRINTERS;
+use crate::error::{Error, Result};
+use crate::ir::Target;
+
+const VARIABLE: &str = "TENSOR_CORE_DUMP_PTX";
+
+/// Writes a file for each generation of cards, if the environment names a folder.
+pub fn dump_ptx(specialise: impl FnOnce(&Target) -> Result<Plan>) -> Result<()> {
+    let Some(folder) = std::env::var_os(VARIABLE).filter(|folder| !folder.is_empty()) else {
+        return Ok(());
+    };
+    let folder = PathBuf::from(folder);
+    // The CPU device takes kernels that are too large for any card.
+    let Ok(plan) =
+        specialise(&PTX_PRINTERS[0].target).inspect_err(|error| log::warn!("no PTX: {error}"))
+    else {
+        return Ok(());
+    };
+    let program = &plan.executable.program;
+    for printer in PTX_PRINTERS {
+        let source = (printer.print)(program)?;
+        let mut hasher = DefaultHasher::new();
+        source.hash(&mut hasher);
+        let name = format!(
+            "{}-{:016x}.{}.ptx",
+            program.name,
+            hasher.finish(),
+            printer.name
+        );
+        std::fs::create_dir_all(&folder)
+            .and_then(|()| std::fs::write(folder.join(name), source))
+            .map_err(|error| Error::Environment {
+                variable: VARIABLE,
+                found: format!("{}`, and writing there gives `{error}", folder.display()),
+                expected: "a folder that can be written",
+            })?;
+    }
+    Ok(())
+}
