@@ -21,7 +21,7 @@ impl Update {
     ];
 
     pub fn random(random: &mut Random, element: Element) -> Self {
-        let on_bits = element.is_word() && random.below(2) == 0;
+        let on_bits = !element.is_float() && random.below(2) == 0;
         random.pick(if on_bits {
             Self::FOR_BITS
         } else {
@@ -31,11 +31,17 @@ impl Update {
 }
 
 impl Writer {
+    fn note_atomic(&mut self, feature: Feature, item: Item) {
+        self.features.insert(feature);
+        self.features
+            .extend(item.element.is_long().then_some(Feature::LongAtomic));
+    }
+
     /// An update of an element that others may update too. Its result is left unused.
     pub fn contend(&mut self, name: &str, index: &str, item: Item, update: Update) -> String {
-        self.features.insert(Feature::ContendedAtomic);
+        self.note_atomic(Feature::ContendedAtomic, item);
         let value = self.fresh(item);
-        if update == Update::SUM && item.element.is_word() && self.one_in(3) {
+        if update == Update::SUM && !item.element.is_float() && self.one_in(3) {
             self.features.insert(Feature::OpenLoop);
             return format!(
                 "let at = {index}; let mut seen = {name}.load(at); loop {{ \
@@ -48,11 +54,15 @@ impl Writer {
 
     /// An atomic on an element that no other invocation touches, so that its result is known.
     pub fn lone_atomic(&mut self, name: &str, index: &str, item: Item) -> String {
-        self.features.insert(Feature::AtomicResult);
+        self.note_atomic(Feature::AtomicResult, item);
         let value = self.fresh(item);
-        let call = match self.random.below(4) {
+        let call = match self.random.below(5) {
+            2 => {
+                let stored = note(&format!("{name}.load(at)"), item);
+                return format!("let at = {index}; {name}.store(at, {value}); {stored}");
+            }
             0 => format!("{name}.swap({index}, {value})"),
-            1 if item.element.is_word() => {
+            1 if !item.element.is_float() => {
                 let guess = format!("{name}.load({index}) ^ (h % 2u32) as {item}");
                 let call = format!("{name}.compare_exchange({index}, guess, {value})");
                 return format!("let guess = {guess}; {}", note(&call, item));

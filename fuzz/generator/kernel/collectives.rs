@@ -25,8 +25,18 @@ impl Writer {
 
     pub fn shuffle(&mut self) {
         self.features.insert(Feature::Shuffle);
-        let item = Item::random(&mut self.random, Element::ALL);
+        let item = Item::random(&mut self.random, self.signature.palette.all);
         let value = self.fresh(item);
+        if self.one_in(3) {
+            let distance = format!("{} % 5u32", self.variable(false));
+            // A partial subgroup has no lanes past its end.
+            let to_last = format!("({distance}).min({}u32 - me)", self.signature.workgroup - 1);
+            let (name, distance) = self.random.pick(&[
+                ("subgroup_shuffle_up", &distance),
+                ("subgroup_shuffle_down", &to_last),
+            ]);
+            return self.line(note(&together(name, &format!("{value}, {distance}")), item));
+        }
         let name = self
             .random
             .pick(&["subgroup_shuffle", "subgroup_shuffle_xor"]);
@@ -64,7 +74,8 @@ impl Writer {
             2 => note(&together("subgroup_product", "h | 1u32"), word),
             _ => {
                 let name = self.random.pick(SUBGROUP_FOLDS);
-                let item = Item::random(&mut self.random, exact_in(name));
+                let elements = self.exact_in(name);
+                let item = Item::random(&mut self.random, &elements);
                 note(&together(name, &self.fresh(item)), item)
             }
         };
@@ -101,26 +112,32 @@ impl Writer {
         }
         let name = self.random.pick(&[
             "workgroup_sum",
+            "workgroup_inclusive_sum",
+            "workgroup_exclusive_sum",
             "workgroup_min",
             "workgroup_max",
             "workgroup_broadcast",
         ]);
         let elements = if name == "workgroup_broadcast" {
-            Element::ALL
+            self.signature.palette.all.to_vec()
         } else {
-            exact_in(name)
+            self.exact_in(name)
         };
-        let item = Item::scalar(self.random.pick(elements));
+        let item = Item::scalar(self.random.pick(&elements));
+        self.features.extend(
+            name.ends_with("clusive_sum")
+                .then_some(Feature::WorkgroupScan),
+        );
         let call = together(name, &self.fresh(item));
         self.line(note(&call, item));
     }
-}
 
-/// The elements for which a fold's order doesn't matter. A sum of `f16` rounds on the way.
-fn exact_in(fold: &str) -> &'static [Element] {
-    if fold.ends_with("sum") {
-        Element::ATOMIC
-    } else {
-        Element::NUMBERS
+    /// The elements for which a fold's order doesn't matter. A sum of small floats rounds on the way.
+    fn exact_in(&self, fold: &str) -> Vec<Element> {
+        let mut elements = self.signature.palette.numbers();
+        elements.retain(|element| {
+            !fold.ends_with("sum") || !matches!(element, Element::F16 | Element::BF16)
+        });
+        elements
     }
 }

@@ -25,7 +25,7 @@ impl Writer {
         } else {
             Entry::Apart
         };
-        match self.random.below(26) {
+        match self.random.below(29) {
             0..2 if may_nest => self.branch(entry),
             2 | 3 if may_nest => self.counted_loop(entry),
             4 | 5 if may_nest => self.open_loop(entry),
@@ -41,6 +41,8 @@ impl Writer {
                 let (value, item) = self.read_input();
                 self.line(note(&value, item));
             }
+            19 | 20 => self.scalar_arithmetic(),
+            21 => self.exact_floats(),
             _ => self.access_memory(),
         }
     }

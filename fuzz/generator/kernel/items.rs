@@ -15,34 +15,73 @@ pub enum Element {
     U8,
     I8,
     Bool,
+    U16,
+    I16,
+    U64,
+    I64,
+    F64,
+}
+
+/// The elements that a kernel draws from.
+#[derive(Clone, Copy)]
+pub struct Palette {
+    pub all: &'static [Element],
+    pub atomic: &'static [Element],
+}
+
+impl Palette {
+    /// What every device has.
+    pub const PORTABLE: Self = {
+        use Element::*;
+        Self {
+            all: &[U32, I32, F32, F16, BF16, U8, I8, Bool, U16, I16, U64, I64],
+            atomic: &[U32, I32, F32],
+        }
+    };
+    /// Mostly what needs a feature.
+    pub const OPTIONAL: Self = {
+        use Element::*;
+        Self {
+            all: &[F64, F64, U64, I64, U32, F16],
+            atomic: &[F64, U64, I64],
+        }
+    };
+
+    pub fn numbers(self) -> Vec<Element> {
+        Vec::from_iter(
+            self.all
+                .iter()
+                .copied()
+                .filter(|&element| element != Element::Bool),
+        )
+    }
+
+    pub fn is_atomic(self, item: Item) -> bool {
+        item.line.is_none() && self.atomic.contains(&item.element)
+    }
 }
 
 impl Element {
-    pub const ATOMIC: &[Self] = &[Self::U32, Self::I32, Self::F32];
-    pub const NUMBERS: &[Self] = &[Self::U32, Self::I32, Self::F32, Self::F16];
-    pub const ALL: &[Self] = &[
-        Self::U32,
-        Self::I32,
-        Self::F32,
-        Self::F16,
-        Self::BF16,
-        Self::U8,
-        Self::I8,
-        Self::Bool,
-    ];
-
     pub fn is_float(self) -> bool {
-        matches!(self, Self::F32 | Self::F16 | Self::BF16)
+        matches!(self, Self::F64 | Self::F32 | Self::F16 | Self::BF16)
     }
 
-    pub fn is_word(self) -> bool {
-        matches!(self, Self::U32 | Self::I32)
+    pub fn is_long(self) -> bool {
+        matches!(self, Self::F64 | Self::U64 | Self::I64)
+    }
+
+    /// Whether it is an integer with more values than a `small` float has.
+    pub fn is_large_integer(self) -> bool {
+        !self.is_float() && !matches!(self, Self::U8 | Self::I8 | Self::Bool)
     }
 }
 
 impl fmt::Display for Element {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(&format!("{self:?}").to_lowercase())
+        match self {
+            Self::F64 => f.write_str("F64"),
+            _ => f.write_str(&format!("{self:?}").to_lowercase()),
+        }
     }
 }
 
@@ -79,10 +118,6 @@ impl Item {
         Self { element, ..self }
     }
 
-    pub fn is_atomic(self) -> bool {
-        self.line.is_none() && Element::ATOMIC.contains(&self.element)
-    }
-
     pub fn features(self) -> impl Iterator<Item = Feature> {
         let size = self.line.map(|lanes| match lanes {
             1 => Feature::LineOf1,
@@ -98,7 +133,13 @@ impl Item {
             Element::Bool => Some(Feature::LineOfBool),
             _ => None,
         });
-        size.into_iter().chain(narrow)
+        let width = match self.element {
+            Element::U16 | Element::I16 => Some(Feature::ShortInteger),
+            Element::U64 | Element::I64 => Some(Feature::LongInteger),
+            Element::F64 => Some(Feature::Double),
+            _ => None,
+        };
+        size.into_iter().chain(narrow).chain(width)
     }
 }
 

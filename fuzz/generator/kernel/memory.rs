@@ -4,7 +4,7 @@
 //! or is left out where the workgroup can't wait.
 
 use super::atomics::Update;
-use super::items::{Element, Item};
+use super::items::Item;
 use super::values::note;
 use super::writer::{Writer, builtin, either, load, store, together};
 use crate::feature::Feature;
@@ -49,13 +49,14 @@ impl Writer {
         for number in 0..self.random.pick(&[0, 1, 1, 1, 2]) {
             self.features.insert(Feature::Shared);
             let item = if self.one_in(3) {
-                Item::scalar(self.random.pick(Element::ATOMIC))
+                Item::scalar(self.random.pick(self.signature.palette.atomic))
             } else {
-                Item::random(&mut self.random, Element::ALL)
+                Item::random(&mut self.random, self.signature.palette.all)
             };
+            self.features.extend(item.features());
             let name = format!("s{number}");
             let is_zeroed = self.one_in(2);
-            let share = if is_zeroed {
+            let share = if is_zeroed && !item.element.is_long() {
                 self.random.pick(&[1, 2])
             } else {
                 1
@@ -178,7 +179,7 @@ impl Writer {
         }
         let number = self.random.below(self.memories.len());
         let Memory { name, item, .. } = self.memories[number].clone();
-        let has_atomics = number != TILE && item.is_atomic();
+        let has_atomics = number != TILE && self.signature.palette.is_atomic(item);
         let workgroup = self.signature.workgroup;
         let wanted = match self.random.below(if has_atomics { 10 } else { 7 }) {
             _ if !self.is_converged && self.memories[number].state != Use::Idle => {

@@ -36,6 +36,16 @@ const COMMON: &str = "
 #[device_fn] pub fn wholes<const L: usize>(line: Line<f32, L>) -> Line<u32, L> {
     (line * Line::<f32, L>::splat(16.0)).cast::<i32>().cast::<u32>()
 }
+#[device_fn] pub fn spread(word: u32) -> u64 { (word as u64 + 1).wrapping_mul(0x9e37_79b9_7f4a_7c15) }
+#[device_fn] pub fn fold(long: u64) -> u32 { long as u32 + (long >> 32) as u32 * 31 }
+#[device_fn] pub fn spreads<const L: usize>(line: Line<u32, L>) -> Line<u64, L> {
+    line.cast::<u64>() * Line::<u64, L>::splat(0x9e37_79b9_7f4a_7c15)
+}
+#[device_fn] pub fn folds<const L: usize>(line: Line<u64, L>) -> Line<u32, L> {
+    let mut words = line.cast::<u32>();
+    for lane in 0..L as u32 { words[lane] = fold(line[lane]); }
+    words
+}
 #[device_fn] pub fn weigh<const L: usize>(line: Line<u32, L>) -> u32 {
     let mut total = 0u32;
     for lane in line.to_array() { total = total * 31 + lane; }

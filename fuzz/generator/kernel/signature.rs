@@ -6,7 +6,7 @@
 use std::collections::BTreeSet;
 
 use super::atomics::Update;
-use super::items::{Element, Item};
+use super::items::{Element, Item, Palette};
 use crate::feature::Feature;
 use crate::random::Random;
 
@@ -56,6 +56,7 @@ const RELATIONS: &[Relation] = &[
 ];
 
 pub struct Signature {
+    pub palette: Palette,
     pub workgroup: usize,
     /// None under `#[each]`.
     pub tile: Option<Tile>,
@@ -100,8 +101,12 @@ impl Signature {
             columns,
             takes_rows: random.below(6) == 0,
         });
-        let x = Item::random(random, Element::ALL);
-        let slot = Item::random(random, Element::ALL);
+        let palette = match random.below(5) {
+            0 => Palette::OPTIONAL,
+            _ => Palette::PORTABLE,
+        };
+        let x = Item::random(random, palette.all);
+        let slot = Item::random(random, palette.all);
         let y = match tile {
             Some(_) if random.below(2) == 0 => Item::scalar(slot.element),
             _ => slot,
@@ -110,9 +115,9 @@ impl Signature {
         let z = (random.below(2) == 0).then(|| {
             let is_atomic = is_contended || random.below(2) == 0;
             Item::scalar(random.pick(if is_atomic {
-                Element::ATOMIC
+                palette.atomic
             } else {
-                Element::ALL
+                palette.all
             }))
         });
         let x_is_like_y = random.below(3) == 0 && !tile.is_some_and(|tile| tile.takes_rows);
@@ -120,6 +125,7 @@ impl Signature {
         let relation = Some(random.pick(RELATIONS))
             .filter(|relation| (has_p || relation.1 != Bounded::P) && random.below(2) == 0);
         Self {
+            palette,
             workgroup,
             tile,
             x: Parameter::new(random, x),

@@ -131,7 +131,7 @@ impl Writer {
             _ => vec![format!("{row} < P && {column} < Q")],
         };
         let place = format!("({row}, {column})");
-        let statement = if z.item.is_atomic() && self.one_in(2) {
+        let statement = if self.signature.palette.is_atomic(z.item) && self.one_in(2) {
             self.lone_atomic("z", &place, z.item)
         } else {
             store("z", &place, &self.value(z.item))

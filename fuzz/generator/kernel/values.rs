@@ -5,6 +5,7 @@
 
 use super::items::{Element, Item};
 use super::writer::{Writer, either};
+use crate::feature::Feature;
 
 /// In a template, `S` is any value of the result's type, and `T` is a fresh one.
 const INTEGER: &[&str] = &[
@@ -18,6 +19,27 @@ const FLOAT: &[&str] = &[
     "S.max(T)",
     "(-S)",
     "S.floor()",
+];
+
+/// On scalars of one integer type. `C` is a shift count, and `D` a positive divisor of any size.
+const SCALAR: &[&str] = &[
+    "(T / D)",
+    "(T % D)",
+    "T.rem_euclid(D)",
+    "(T << C)",
+    "(T >> C)",
+    "T.rotate_left(C)",
+    "T.saturating_add(T)",
+    "T.saturating_sub(T)",
+    "T.wrapping_pow(C)",
+    "T.reverse_bits()",
+];
+/// `T` is `small`, but these round, so only `exactly` makes them the same everywhere.
+const INEXACT: &[&str] = &[
+    "T * 0.1 + T * 0.7",
+    "(T * 0.3 + 1e6) - 1e6",
+    "T * 0.1 * 0.3 * T",
+    "T / 0.3 - T * 3.3",
 ];
 
 fn cast(value: &str, from: Item, to: Element) -> String {
@@ -34,6 +56,12 @@ fn cast(value: &str, from: Item, to: Element) -> String {
 /// A statement that adds a value to the hash. It doesn't see the sign of a zero.
 pub fn note(value: &str, item: Item) -> String {
     let words = match (item.element.is_float(), item.line) {
+        (false, Some(_)) if item.element.is_long() => {
+            format!("folds({})", cast(value, item, Element::U64))
+        }
+        (false, None) if item.element.is_long() => {
+            format!("fold({})", cast(value, item, Element::U64))
+        }
         (true, Some(_)) => format!("wholes({})", cast(value, item, Element::F32)),
         (true, None) => format!("whole({})", cast(value, item, Element::F32)),
         (false, _) => cast(value, item, Element::U32),
@@ -90,8 +118,7 @@ impl Writer {
     /// A value that may read memory, as far as that needs no barrier.
     pub fn value(&mut self, item: Item) -> String {
         let computed = match item.element {
-            Element::BF16 => item.of(Element::F32),
-            Element::U8 | Element::I8 | Element::Bool => item.of(Element::I32),
+            Element::Bool => item.of(Element::I32),
             _ => item,
         };
         let template = match self.random.below(8) {
@@ -105,6 +132,8 @@ impl Writer {
                     self.fresh(item)
                 );
             }
+            // A line of them has no `floor`.
+            _ if computed.element == Element::F64 => self.random.pick(&FLOAT[..FLOAT.len() - 1]),
             _ if computed.element.is_float() => self.random.pick(FLOAT),
             _ => self.random.pick(INTEGER),
         };
@@ -143,7 +172,7 @@ impl Writer {
                 None => format!("({signed} > 0i32)"),
             };
         }
-        if to.is_float() && from.element.is_word() {
+        if to.is_float() && from.element.is_large_integer() {
             let small = if from.line.is_some() {
                 "smalls"
             } else {
@@ -151,6 +180,14 @@ impl Writer {
             };
             let floats = format!("{small}({})", cast(value, from, Element::U32));
             return cast(&floats, from.of(Element::F32), to);
+        }
+        if to.is_long() && from.element == Element::U32 {
+            let spread = if from.line.is_some() {
+                "spreads"
+            } else {
+                "spread"
+            };
+            return cast(&format!("{spread}({value})"), from.of(Element::U64), to);
         }
         cast(value, from, to)
     }
@@ -161,10 +198,9 @@ impl Writer {
             return value.into();
         };
         let methods: &[&str] = match item.element {
-            Element::U32 | Element::I32 => &["", "sum", "max_lane", "min_lane"],
-            Element::F32 | Element::F16 => &["", "max_lane", "min_lane"],
+            element if element.is_float() => &["", "max_lane", "min_lane"],
             Element::Bool => &["", "any", "all"],
-            _ => &[""],
+            _ => &["", "sum", "max_lane", "min_lane"],
         };
         match self.random.pick(methods) {
             "" => format!("{value}[{} % {lanes}u32]", self.word()),
@@ -172,9 +208,39 @@ impl Writer {
         }
     }
 
+    /// Operations that lines lack, on any integer.
+    pub fn scalar_arithmetic(&mut self) {
+        use Element::{I8, I16, I64, U8, U16, U64};
+        let item = Item::scalar(self.random.pick(&[U64, U64, I64, I64, U16, I16, U8, I8]));
+        let template = self.random.pick(SCALAR);
+        let mut fill = |symbol| match symbol {
+            'T' => self.fresh(item),
+            'C' => format!("({} % {item}::BITS)", self.word()),
+            'D' => format!(
+                "({} >> ({} % {item}::BITS)).max(1)",
+                self.fresh(item),
+                self.word()
+            ),
+            other => other.into(),
+        };
+        let value: String = template.chars().map(&mut fill).collect();
+        self.line(note(&value, item));
+    }
+
+    pub fn exact_floats(&mut self) {
+        self.features.insert(Feature::Exactly);
+        let template = self.random.pick(INEXACT);
+        let mut fill = |symbol| match symbol {
+            'T' => self.fresh(Item::scalar(Element::F32)),
+            other => other.into(),
+        };
+        let value: String = template.chars().map(&mut fill).collect();
+        self.line(format!("h = mix(h, exactly({value}).abs().to_bits());"));
+    }
+
     /// A line in a variable, one of whose lanes is replaced.
     pub fn change_lane(&mut self) {
-        let mut item = Item::random(&mut self.random, Element::ALL);
+        let mut item = Item::random(&mut self.random, self.signature.palette.all);
         item.line = item.line.or(Some(4));
         let name = self.fresh_name();
         let line = self.value(item);

@@ -5,6 +5,7 @@
 
 use std::collections::BTreeSet;
 
+use super::items::Item;
 use super::memory::Memory;
 use super::signature::Signature;
 use crate::feature::Feature;
@@ -108,6 +109,9 @@ impl Writer {
         if x.is_strided || y.is_strided || z.is_some_and(|z| z.is_strided) {
             self.features.insert(Feature::Strided);
         }
+        let tensors = [x, y].into_iter().chain(z);
+        let elements = tensors.map(|tensor| Item::scalar(tensor.item.element));
+        self.features.extend(elements.flat_map(Item::features));
         self.declare("a", true);
         self.declare("b", true);
         self.declare("i", false);

@@ -9,7 +9,7 @@ use super::Feature;
 use super::parent::{Parent, upload};
 use super::programs::{Case, SOURCES};
 use super::trial::{Outcome, Trial, Trials};
-use crate::model::Faults;
+use crate::model::{Code, Faults};
 use crate::tally::Tally;
 
 /// How many trials the model tries, to find those that are worth a launch.
@@ -60,6 +60,12 @@ fn launch(case: &Case, trial: &Trial, parents: &mut [Box<dyn Parent + '_>]) -> R
     case.kernel.launch(&arguments)
 }
 
+fn lacks_feature(device: &Device, case: &Case) -> bool {
+    let capabilities = device.capabilities();
+    case.features.contains(&Feature::Double) && !capabilities.f64
+        || case.features.contains(&Feature::LongAtomic) && !capabilities.atomics_64
+}
+
 /// How the device departs from `expected`, if it does.
 fn disagreement(
     case: &Case,
@@ -76,6 +82,7 @@ fn disagreement(
     }
     match (launch(case, trial, &mut parents), expected) {
         (Err(Error::Requirement { .. }), Outcome::Refusal) => {}
+        (Err(Error::MissingFeature { .. }), _) if lacks_feature(device, case) => return Ok(None),
         (Ok(()), Outcome::Refusal) => return Ok(Some("a relation was not checked".into())),
         (launched, _) => launched?,
     }
@@ -110,10 +117,10 @@ fn disagreement(
     Ok(None)
 }
 
-fn difference(found: &[f64], expected: &[f64]) -> Option<String> {
+fn difference(found: &[Code], expected: &[Code]) -> Option<String> {
     let place = (0..expected.len()).find(|&place| found[place] != expected[place])?;
     Some(format!(
-        "element {place} of its parent is {}, not {}",
+        "element {place} of its parent is {:#x}, not {:#x}",
         found[place], expected[place]
     ))
 }

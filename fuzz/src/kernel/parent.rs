@@ -6,12 +6,12 @@ use tensor_core::prelude::*;
 use tensor_core::{ElementType, Error, Result};
 
 use super::trial::Operand;
-use crate::model::Scalar;
+use crate::model::{Code, F64, Scalar};
 
 /// A tensor of any element type.
 pub trait Parent {
     fn view(&mut self) -> Result<Box<dyn AnyView + '_>>;
-    fn read(&self) -> Result<Vec<f64>>;
+    fn read(&self) -> Result<Vec<Code>>;
     /// Prepares for [`changed_outside`](Self::changed_outside), before the launch.
     fn watch(&mut self) -> Result<()>;
     /// An element outside the view that is not as it was, even if the tensor is poisoned.
@@ -54,12 +54,17 @@ pub fn upload<'a>(device: &Device, operand: &'a Operand) -> Result<Box<dyn Paren
         ElementType::U8 => typed::<u8>(device, operand),
         ElementType::I8 => typed::<i8>(device, operand),
         ElementType::Bool => typed::<bool>(device, operand),
+        ElementType::U16 => typed::<u16>(device, operand),
+        ElementType::I16 => typed::<i16>(device, operand),
+        ElementType::U64 => typed::<u64>(device, operand),
+        ElementType::I64 => typed::<i64>(device, operand),
+        ElementType::F64 => typed::<F64>(device, operand),
         other => unreachable!("no random kernel takes {other}"),
     }
 }
 
-fn vector<E: Element + Scalar>(device: &Device, values: &[f64]) -> Result<Tensor<E, (usize,)>> {
-    let elements = Vec::from_iter(values.iter().copied().map(E::from_f64));
+fn vector<E: Element + Scalar>(device: &Device, values: &[Code]) -> Result<Tensor<E, (usize,)>> {
+    let elements = Vec::from_iter(values.iter().copied().map(E::from_code));
     Tensor::from_slice(device, (elements.len(),), &elements)
 }
 
@@ -89,8 +94,8 @@ impl<E: Element + Scalar> Parent for Typed<'_, E> {
         })
     }
 
-    fn read(&self) -> Result<Vec<f64>> {
-        Ok(self.tensor.to_vec()?.into_iter().map(E::to_f64).collect())
+    fn read(&self) -> Result<Vec<Code>> {
+        Ok(self.tensor.to_vec()?.into_iter().map(E::to_code).collect())
     }
 
     fn watch(&mut self) -> Result<()> {
@@ -110,7 +115,7 @@ impl<E: Element + Scalar> Parent for Typed<'_, E> {
         if let Some(buffer) = &self.lent {
             let after = copy_of::<E>(device, buffer, before.len())?;
             let has_changed =
-                |&place: &usize| is_outside[place] && after[place].to_f64() != before[place];
+                |&place: &usize| is_outside[place] && after[place].to_code() != before[place];
             return Ok((0..before.len()).find(has_changed));
         }
         // The CPU device lends nothing, but it is this thread's own, so `check` has only our faults.
@@ -162,12 +167,12 @@ mod unit {
             element,
             extents,
             placement,
-            parent: vec![7.0; len],
+            parent: vec![7; len],
         };
         for device in [Device::cpu()].into_iter().chain(tests::gpu()) {
             let mut changed = operand.parent.clone();
-            operand.places().for_each(|place| changed[place] = 8.0);
-            changed[len - 1] = 8.0;
+            operand.places().for_each(|place| changed[place] = 8);
+            changed[len - 1] = 8;
             let mut parent = Typed::<u8> {
                 operand: &operand,
                 tensor: vector(&device, &changed)?,

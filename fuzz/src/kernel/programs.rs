@@ -11,6 +11,8 @@ pub const SOURCES: &str = env!("OUT_DIR");
 
 #[allow(warnings, clippy::all, reason = "random code")]
 mod kernels {
+    use tensor_core::lang::*;
+    use tensor_core::numbers::F64;
     use tensor_core::prelude::*;
 
     include!(concat!(env!("OUT_DIR"), "/kernels.rs"));

@@ -8,7 +8,7 @@ use tests::Random;
 
 use super::placement::Placement;
 use super::programs::{Case, Parameter};
-use crate::model::{Faults, Launch, Matrix, Sizes};
+use crate::model::{Code, Faults, Launch, Matrix, Scalar, Sizes};
 
 const TABLE: Parameter = Parameter {
     element: ElementType::U32,
@@ -23,7 +23,7 @@ pub struct Operand {
     pub element: ElementType,
     pub extents: [usize; 2],
     pub placement: Placement,
-    pub parent: Vec<f64>,
+    pub parent: Vec<Code>,
 }
 
 pub struct Trial {
@@ -36,7 +36,7 @@ pub enum Outcome {
     Refusal,
     Fault(Faults),
     /// The contents of each operand's parent.
-    Values(Vec<Vec<f64>>),
+    Values(Vec<Vec<Code>>),
 }
 
 /// Draws a kernel's trials. They share their placements, so that they need few shaders.
@@ -143,15 +143,18 @@ impl<'a> Trials<'a> {
 }
 
 /// Floats are quarters that even `bf16` holds exactly.
-fn element(random: &mut Random, ty: ElementType) -> f64 {
+fn element(random: &mut Random, ty: ElementType) -> Code {
     let bits = random.bits();
     match ty {
-        ElementType::U32 => (bits as u32).into(),
-        ElementType::I32 => (bits as i32).into(),
-        ElementType::U8 => (bits as u8).into(),
-        ElementType::I8 => (bits as i8).into(),
-        ElementType::Bool => (bits % 2) as f64,
-        _ => f64::from(bits as i8) / 4.0,
+        ElementType::U64 | ElementType::I64 => bits,
+        ElementType::U32 => (bits as u32).to_code(),
+        ElementType::I32 => (bits as i32).to_code(),
+        ElementType::U16 => (bits as u16).to_code(),
+        ElementType::I16 => (bits as i16).to_code(),
+        ElementType::U8 => (bits as u8).to_code(),
+        ElementType::I8 => (bits as i8).to_code(),
+        ElementType::Bool => bits % 2,
+        _ => (f32::from(bits as i8) / 4.0).to_code(),
     }
 }
 

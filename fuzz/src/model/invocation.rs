@@ -8,7 +8,7 @@ use std::rc::Rc;
 use std::task::Poll;
 
 use super::memory::{Matrix, Memory, Tile};
-use super::numbers::{Item, Scalar, larger, smaller};
+use super::numbers::{Code, Item, Scalar, larger, smaller};
 use super::{Launch, Sizes};
 
 /// Whom an invocation waits for.
@@ -22,7 +22,7 @@ pub enum Wait {
 }
 
 /// The lanes of an item.
-type Offer = [f64; 8];
+type Offer = [Code; 8];
 
 /// What each member of a subgroup or workgroup offered, if it took part.
 type Offers = Rc<[Option<Offer>]>;
@@ -79,7 +79,7 @@ pub struct Invocation {
 }
 
 fn item<T: Item>(offer: &Offer) -> T {
-    T::from_fn(|lane| Scalar::from_f64(offer[lane]))
+    T::from_fn(|lane| Scalar::from_code(offer[lane]))
 }
 
 /// Combines the offers lane by lane. None at all give zero.
@@ -88,8 +88,8 @@ fn fold<T: Item>(offers: &[Option<Offer>], combine: fn(T::Element, T::Element) -
         let values = offers
             .iter()
             .flatten()
-            .map(|offer| Scalar::from_f64(offer[lane]));
-        values.reduce(combine).unwrap_or(Scalar::from_f64(0.0))
+            .map(|offer| Scalar::from_code(offer[lane]));
+        values.reduce(combine).unwrap_or(Scalar::from_code(0))
     })
 }
 
@@ -130,7 +130,7 @@ impl Invocation {
         let zeros = || {
             Rc::new(RefCell::new(Matrix {
                 extents: [1, len * T::LANES],
-                elements: vec![0.0; len * T::LANES],
+                elements: vec![0; len * T::LANES],
             }))
         };
         Memory::new(
@@ -164,7 +164,7 @@ impl Invocation {
     }
 
     async fn exchange<T: Item>(&self, wait: Wait, value: T) -> Offers {
-        let offer = std::array::from_fn(|lane| value.lane(lane % T::LANES).to_f64());
+        let offer = std::array::from_fn(|lane| value.lane(lane % T::LANES).to_code());
         self.group.states.borrow_mut()[self.id] = State::Waiting(wait, offer);
         poll_fn(|_| match &self.group.states.borrow()[self.id] {
             State::Released(offers) => Poll::Ready(offers.clone()),
@@ -201,6 +201,16 @@ impl Invocation {
         subgroup_all[](bool), Subgroup, |a, b| a & b;
     }
 
+    pub async fn workgroup_inclusive_sum<T: Summed>(&self, value: T) -> T {
+        let offers = self.exchange(Wait::Workgroup, value).await;
+        fold(&offers[..=self.id], |a, b| a + b)
+    }
+
+    pub async fn workgroup_exclusive_sum<T: Summed>(&self, value: T) -> T {
+        let offers = self.exchange(Wait::Workgroup, value).await;
+        fold(&offers[..self.id], |a, b| a + b)
+    }
+
     pub async fn subgroup_inclusive_sum<T: Summed>(&self, value: T) -> T {
         let offers = self.exchange(Wait::Subgroup, value).await;
         fold(&offers[..=self.lane_id() as usize], |a, b| a + b)
@@ -221,6 +231,18 @@ impl Invocation {
 
     pub async fn subgroup_shuffle_xor<T: Item>(&self, value: T, mask: u32) -> T {
         self.subgroup_shuffle(value, self.lane_id() ^ mask).await
+    }
+
+    pub async fn subgroup_shuffle_up<T: Item>(&self, value: T, distance: u32) -> T {
+        let lane = self.lane_id().checked_sub(distance);
+        self.subgroup_shuffle(value, lane.unwrap_or(self.lane_id()))
+            .await
+    }
+
+    pub async fn subgroup_shuffle_down<T: Item>(&self, value: T, distance: u32) -> T {
+        let lane = Some(self.lane_id() + distance).filter(|&lane| lane < self.subgroup_size());
+        self.subgroup_shuffle(value, lane.unwrap_or(self.lane_id()))
+            .await
     }
 
     pub async fn subgroup_ballot(&self, vote: bool) -> [u32; 4] {

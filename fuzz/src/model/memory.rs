@@ -6,13 +6,13 @@ use std::ops::{Add, BitAnd, BitOr, BitXor, Sub};
 use std::rc::Rc;
 
 use super::check;
-use super::numbers::{Item, Line, Scalar, larger, smaller};
+use super::numbers::{Code, Item, Line, Scalar, larger, smaller};
 
 /// Elements in row-major order. An array of one axis is one row.
 #[derive(Clone, Default)]
 pub struct Matrix {
     pub extents: [usize; 2],
-    pub elements: Vec<f64>,
+    pub elements: Vec<Code>,
 }
 
 /// The part of a matrix that indices are relative to, in elements.
@@ -81,13 +81,13 @@ impl<T: Item> Memory<T> {
 
     fn gather<U: Item>(&self, places: [Option<usize>; 8]) -> U {
         let elements = &self.matrix.borrow().elements;
-        U::from_fn(|lane| Scalar::from_f64(places[lane].map_or(0.0, |place| elements[place])))
+        U::from_fn(|lane| Scalar::from_code(places[lane].map_or(0, |place| elements[place])))
     }
 
     fn scatter<U: Item>(&self, places: [Option<usize>; 8], value: U) {
         for (lane, place) in places.into_iter().enumerate() {
             if let Some(place) = place {
-                self.matrix.borrow_mut().elements[place] = value.lane(lane).to_f64();
+                self.matrix.borrow_mut().elements[place] = value.lane(lane).to_code();
             }
         }
     }
@@ -181,6 +181,11 @@ impl<T: Item + PartialOrd> Memory<T> {
     #[track_caller]
     pub fn load(&self, index: impl Place) -> T {
         self.get(index)
+    }
+
+    #[track_caller]
+    pub fn store(&self, index: impl Place, value: T) {
+        self.set(index, value);
     }
 
     #[track_caller]

@@ -18,7 +18,7 @@ pub use invocation::{Invocation, Tensors};
 use invocation::{Wait, Workgroup};
 pub use memory::Matrix;
 use memory::Tile;
-pub use numbers::{Floor, Line, Scalar, bf16, f16, select};
+pub use numbers::{Code, F64, Floor, Line, Scalar, bf16, exactly, f16, select};
 
 pub type Running = Pin<Box<dyn Future<Output = ()>>>;
 

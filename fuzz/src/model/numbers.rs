@@ -1,25 +1,49 @@
-//! Elements and lines in plain Rust. Memory holds each element as an `f64`, which is exact.
+//! Elements and lines in plain Rust.
 
 use std::ops::{Add, BitXor, Index, IndexMut, Mul, Neg, Rem, Sub};
 
+pub use tensor_core::numbers::F64;
 pub use tensor_core::{bf16, f16};
 
 use super::check;
 
+/// Any element, as memory holds it: an integer wrapped to 64 bits, or the bits of an `f64`. Equal
+/// elements have equal codes, and zero has 0.
+pub type Code = u64;
+
 pub trait Scalar: Copy + PartialOrd {
     const IS_FLOAT: bool;
+    /// Exact for a float.
     fn to_f64(self) -> f64;
+    /// Exact for an integer.
+    fn to_i128(self) -> i128;
     /// Rounds or saturates, as `as` does.
     fn from_f64(value: f64) -> Self;
     /// Rounds or wraps, as `as` does.
-    fn from_i64(value: i64) -> Self;
+    fn from_i128(value: i128) -> Self;
 
     /// `as`, for every pair of elements.
     fn to<U: Scalar>(self) -> U {
         if Self::IS_FLOAT {
             U::from_f64(self.to_f64())
         } else {
-            U::from_i64(self.to_f64() as i64)
+            U::from_i128(self.to_i128())
+        }
+    }
+
+    fn to_code(self) -> Code {
+        if Self::IS_FLOAT {
+            (self.to_f64() + 0.0).to_bits()
+        } else {
+            self.to_i128() as Code
+        }
+    }
+
+    fn from_code(code: Code) -> Self {
+        if Self::IS_FLOAT {
+            Self::from_f64(f64::from_bits(code))
+        } else {
+            Self::from_i128(code.into())
         }
     }
 }
@@ -33,19 +57,23 @@ pub trait Item: Copy {
 }
 
 macro_rules! scalars {
-    ($($ty:ty, $is_float:literal, |$value:ident| $convert:expr;)*) => {$(
+    ($($ty:ty, $is_float:literal, $wide:ty, |$value:ident| $convert:expr;)*) => {$(
         impl Scalar for $ty {
             const IS_FLOAT: bool = $is_float;
 
             fn to_f64(self) -> f64 {
-                self.into()
+                <$wide>::from(self) as f64
+            }
+
+            fn to_i128(self) -> i128 {
+                <$wide>::from(self) as i128
             }
 
             fn from_f64($value: f64) -> Self {
                 $convert
             }
 
-            fn from_i64($value: i64) -> Self {
+            fn from_i128($value: i128) -> Self {
                 $convert
             }
         }
@@ -66,14 +94,24 @@ macro_rules! scalars {
 }
 
 scalars! {
-    u32, false, |value| value as u32;
-    i32, false, |value| value as i32;
-    u8, false, |value| value as u8;
-    i8, false, |value| value as i8;
-    bool, false, |value| value as u8 != 0;
-    f32, true, |value| value as f32;
-    f16, true, |value| f16::from_f32(value as f32);
-    bf16, true, |value| bf16::from_f32(value as f32);
+    u64, false, i128, |value| value as u64;
+    i64, false, i128, |value| value as i64;
+    u32, false, i128, |value| value as u32;
+    i32, false, i128, |value| value as i32;
+    u16, false, i128, |value| value as u16;
+    i16, false, i128, |value| value as i16;
+    u8, false, i128, |value| value as u8;
+    i8, false, i128, |value| value as i8;
+    bool, false, i128, |value| value as u8 != 0;
+    F64, true, f64, |value| F64::from(value as f64);
+    f32, true, f64, |value| value as f32;
+    f16, true, f64, |value| f16::from_f32(value as f32);
+    bf16, true, f64, |value| bf16::from_f32(value as f32);
+}
+
+/// Rust never fuses or regroups floats.
+pub fn exactly<T>(value: T) -> T {
+    value
 }
 
 pub fn smaller<T: PartialOrd>(a: T, b: T) -> T {

@@ -25,9 +25,9 @@ use super::{Float, Int, Number, bf16};
 /// # Ok::<(), tensor_core::Error>(())
 /// ```
 #[diagnostic::on_unimplemented(
-    message = "kernels can't compute with `{Self}`",
-    label = "expected a float or an integer",
-    note = "bound a type parameter with `Float`, `Int`, `Number` or `numbers::Numeric`"
+    message = "`{Self}` is not a numeric element",
+    label = "expected a float or an integer that a tensor can hold",
+    note = "an `f64` becomes one with `x as F64`; bound a type parameter with `Float`, `Int` or `Number`"
 )]
 pub trait Numeric: OfNumeric {}
 

@@ -78,11 +78,11 @@ fn conversions_round_once_and_saturate() {
         let [unsigned, signed] = [x as f32, x.cast_signed() as f32];
         assert_eq!(
             converted(Type::U64, x, ElementType::F32),
-            unsigned.to_bits().into()
+            u64::from(unsigned.to_bits())
         );
         assert_eq!(
             converted(Type::I64, x, ElementType::F32),
-            signed.to_bits().into()
+            u64::from(signed.to_bits())
         );
         for float in [
             unsigned,

@@ -1,0 +1,13 @@
+//! An op that has no `f64`
+
+use tensor_core::numbers::F64;
+use tensor_core::prelude::*;
+
+fn run(x: Tensor<F64, (usize, usize)>) -> tensor_core::Result<()> {
+    ops::exp(&x).map(drop)
+    //~ at &x
+    //~ says expected f32, f16 or bf16
+    //~ mend &x => &x.cast::<f32>()?
+}
+
+fn main() {}
