@@ -190,16 +190,29 @@ impl<T: Tensors> Fields for T {
 }
 
 #[inline]
-pub fn struct_of<T: Tensors<Each = Each, Scatter = Scatter>, Each, Scatter>()
+pub fn struct_of<T: Tensors>() -> StructOf<T, (), ()> {
+    StructOf::new()
+}
+
+#[inline]
+pub fn outputs_of<T: Tensors<Each = Each, Scatter = Scatter>, Each, Scatter>()
 -> StructOf<T, Each, Scatter> {
-    StructOf {
-        part: T::part,
-        erase: |fields| fields,
-        marker: PhantomData,
-    }
+    StructOf::new()
 }
 
 impl<T, Each, Scatter> StructOf<T, Each, Scatter> {
+    #[inline]
+    fn new() -> Self
+    where
+        T: Tensors,
+    {
+        Self {
+            part: T::part,
+            erase: |fields| fields,
+            marker: PhantomData,
+        }
+    }
+
     pub fn part(self) -> Part {
         (self.part)()
     }

@@ -22,7 +22,11 @@ impl Struct {
     pub fn proof(&self, core: &Core) -> TokenStream {
         let ty = &self.ty;
         let core = core.at(ty.span());
-        quote_spanned!(ty.span()=> #core::structs::struct_of::<#ty, _, _>())
+        if self.writes {
+            quote_spanned!(ty.span()=> #core::structs::outputs_of::<#ty, _, _>())
+        } else {
+            quote_spanned!(ty.span()=> #core::structs::struct_of::<#ty>())
+        }
     }
 
     /// The generics in its type, and what their bounds make them. One without bounds is a dimension.
