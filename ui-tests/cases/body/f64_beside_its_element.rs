@@ -6,7 +6,7 @@ use tensor_core::prelude::*;
 #[kernel]
 fn scale<N>(factor: f64, #[each] y: &mut Tensor<F64, (N,)>) {
     y.write(y.read() * factor);
-    //~ at y.read()
+    //~ at *
     //~ says can't combine `F64` with `f64`
     //~ mend * factor => * factor as F64
 }

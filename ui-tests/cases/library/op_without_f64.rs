@@ -5,7 +5,7 @@ use tensor_core::prelude::*;
 
 fn run(x: Tensor<F64, (usize, usize)>) -> tensor_core::Result<()> {
     ops::exp(&x).map(drop)
-    //~ at &x
+    //~ at ops::exp
     //~ says expected f32, f16 or bf16
     //~ mend &x => &x.cast::<f32>()?
 }
