@@ -62,7 +62,9 @@ pub use device::{
     Capabilities, Device, DeviceBuilder, DeviceChoice, KernelTime, ListedDevice, MemoryUsage,
     Profile, Resources,
 };
-pub use element::{Arithmetic, Element, ElementType, Float, Int, LineSize, Number, bf16, f16};
+pub use element::{
+    Arithmetic, Element, ElementType, Float, Int, LineSize, Number, Storable, bf16, f16,
+};
 pub use element::{maths, numbers};
 pub use error::{Error, Location, RacingAccess, Result};
 pub use lang::DeviceValue;
@@ -121,6 +123,7 @@ pub use tensor_core_macros::Tensors;
 /// | `#[tile(a, b)]` | One workgroup per tile; `..` takes a whole axis. |
 /// | `#[scatter]` | An output that any invocation may write anywhere. |
 /// | `#[strided]` | The kernel is compiled for the argument's unit axis and alignment. |
+/// | `#[extent(N)]` | On a `&Tensor<u32, ()>`: the kernel sees only that much of the dimension `N`. |
 /// | `#[values(8, 16)]` | On a const parameter: the values that a launch may give it. |
 ///
 /// [`lang`] describes what a body can contain.

@@ -5,25 +5,28 @@
 pub use tensor_core_macros::{dimension, role};
 
 pub use crate::element::brain::{TakenAsFloat, TakenAsNumber};
+pub use crate::element::storable::Values;
 pub use crate::gate::{After, Check, Impossible, Never, Pass};
 pub use crate::io::hidden::{Load, Walk, load_field};
 pub use crate::lang::check::*;
 pub use crate::lang::hidden::{Body, Finding, Findings, No, Source};
-pub use crate::lang::value::{Constant, Form, TooLarge, Words, constant};
-pub use crate::lang::variants::{encode_variant, enum_form};
+pub use crate::lang::memory::Held;
+pub use crate::lang::value::{Constant, Form, TooLarge, Unread, Words, constant};
+pub use crate::lang::variants::{encode_variant, enum_form, variant_tag};
 pub use crate::lang::{
     Call, DeviceValue, Each, Grid, InKernel, Input, Scatter, Steps, SupportedLine, Tile,
 };
+pub use crate::launch::values::{Passes, PassesMut, holding};
 pub use crate::launch::{
-    Arg, Definition, Message, ParamType, PartsOf, Row, ShapeParts, StandIns, codec, definition,
-    launch, launch_structs, shape_arg, tensor_arg,
+    Arg, Definition, Message, ParamType, PartsOf, Row, ShapeParts, StandIns, absent, codec,
+    definition, launch, launch_structs, shape_arg, tensor_arg,
 };
 pub use crate::shape::{
     Alignment, Declared, DimInfo, Divides, Resizable, Stretches, alignment_of, dim_info,
 };
 pub use crate::{
     AsView, AsViewMut, Dim, Element, Error, Fixed, Float, HasRows, Instance, Int, Kernel, Lanes,
-    MultipleOf, Number, Plain, Role, Shape, Tensors, bf16, dims, roles,
+    MultipleOf, Number, Plain, Role, Shape, Storable, Tensor, Tensors, bf16, dims, roles,
 };
 
 pub mod marked {

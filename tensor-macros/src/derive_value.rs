@@ -44,6 +44,7 @@ pub fn expand(mut input: DeriveInput) -> syn::Result<TokenStream> {
             ));
         }
     };
+    let decode = decode(&core, &input.data);
     for param in input.generics.type_params_mut() {
         param.bounds.push(parse_quote!(#core::DeviceValue));
     }
@@ -60,6 +61,21 @@ pub fn expand(mut input: DeriveInput) -> syn::Result<TokenStream> {
                 #encode
                 ::core::result::Result::Ok(())
             }
+
+            fn decode(_words: &mut #core::Unread<'_>) -> ::core::option::Option<Self> {
+                #decode
+            }
+        }
+
+        #[diagnostic::do_not_recommend]
+        impl #generics #core::Storable for #name #arguments #clauses {
+            type Kind = #core::Values;
+            type Same = Self;
+        }
+
+        #[diagnostic::do_not_recommend]
+        impl #generics #core::Held for #name #arguments #clauses {
+            type Lanes = #core::Lanes<1>;
         }
         #extra
     })
@@ -101,6 +117,46 @@ fn of_variants(core: &Core, data: &DataEnum) -> (TokenStream, TokenStream) {
         quote!(#core::enum_form(::std::vec![#(#forms),*])),
         quote!(match self { #(#arms)* }),
     )
+}
+
+/// The body of `decode`.
+fn decode(core: &Core, data: &Data) -> TokenStream {
+    let variants = match data {
+        Data::Struct(data) => return decode_fields(core, &quote!(Self), &data.fields),
+        Data::Enum(data) => &data.variants,
+        Data::Union(_) => return quote!(),
+    };
+    let has_fields = variants.iter().any(|variant| !variant.fields.is_empty());
+    let variants = variants.iter().map(|Variant { ident, fields, .. }| {
+        let name = name_of(ident);
+        let tag = if has_fields {
+            quote!(const { #core::variant_tag(#name) })
+        } else {
+            quote!(Self::#ident as i32 as u32)
+        };
+        let variant = decode_fields(core, &quote!(Self::#ident), fields);
+        quote!(.or(#variant.filter(|_| __tag == #tag)))
+    });
+    quote! {
+        let __tag = *_words.next()?;
+        ::core::option::Option::None #(#variants)*
+    }
+}
+
+/// An `Option` of what `constructor` makes of `fields`. It takes all their words in any case.
+fn decode_fields(core: &Core, constructor: &TokenStream, fields: &Fields) -> TokenStream {
+    let codecs = fields.iter().map(|field| codec(core, &field.ty));
+    let members = fields.members();
+    let values = Vec::from_iter((0..fields.len()).map(|place| format_ident!("__field{place}")));
+    quote! {
+        match (#(#codecs.decode(_words),)*) {
+            (#(::core::option::Option::Some(#values),)*) => {
+                ::core::option::Option::Some(#constructor { #(#members: #values),* })
+            }
+            #[allow(unreachable_patterns)]
+            _ => ::core::option::Option::None,
+        }
+    }
 }
 
 /// The one place where a type is required to be a `DeviceValue`.

@@ -28,6 +28,8 @@ mod manual {
     struct Tutorial;
     #[doc = include_str!("../../docs/shapes.md")]
     struct Shapes;
+    #[doc = include_str!("../../docs/arguments.md")]
+    struct Arguments;
     #[doc = include_str!("../../docs/ops.md")]
     struct Ops;
     #[doc = include_str!("../../docs/language.md")]

@@ -7,6 +7,7 @@ use smallvec::SmallVec;
 use super::Argument;
 use super::matching::Matching;
 use crate::error::{Error, Result};
+use crate::lang::signature::ParamKind;
 use crate::launch::{self, Arg, Definition, Instance};
 
 /// A kernel with its generics chosen, as a value that a table of ops can hold.
@@ -51,6 +52,7 @@ impl DynKernel {
     /// Checks the arguments, which may come in any order, and queues the kernel on their device.
     ///
     /// The fields of a struct of tensors are arguments of their own, with names such as `layer.bias`.
+    /// An optional tensor is `None` if it is left out.
     pub fn launch(&self, arguments: &[Argument<'_>]) -> Result<()> {
         let definition = self.0.flattened();
         let kernel = self.name();
@@ -81,6 +83,12 @@ impl DynKernel {
             let argument = arguments
                 .iter()
                 .find(|argument| argument.name() == param.name);
+            if argument.is_none()
+                && matches!(param.kind, ParamKind::Tensor(spec) if spec.is_optional)
+            {
+                args.push(launch::absent());
+                continue;
+            }
             let argument = argument.ok_or(Error::MissingArgument {
                 kernel,
                 argument: param.name,

@@ -8,6 +8,8 @@ pub mod maths;
 mod members;
 mod number;
 pub mod numbers;
+pub mod storable;
+pub mod value;
 
 use std::fmt;
 
@@ -17,6 +19,7 @@ pub use half::{bf16, f16};
 pub use int::Int;
 pub use number::{Arithmetic, Number};
 pub use numbers::{Integer, Numeric, Real};
+pub use storable::Storable;
 
 use crate::error::{Error, Result};
 use crate::gate::{Member, Pass, class};

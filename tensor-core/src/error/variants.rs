@@ -54,6 +54,28 @@ pub enum Error {
         found: usize,
     },
 
+    /// A tensor under `#[extent(..)]` holds more than the other arguments have room for. It is a fault.
+    #[error(
+        "`{kernel}`: `{argument}` holds {found} for the extent of `{dimension}`, but `{limiting}` \
+         has room for {allowed}. \
+         Fix: make the tensors as large as the count can be, or limit the count where it is made"
+    )]
+    #[non_exhaustive]
+    ExtentTooLarge {
+        /// The kernel.
+        kernel: &'static str,
+        /// The tensor that holds the extent.
+        argument: &'static str,
+        /// The dimension, as the signature names it.
+        dimension: &'static str,
+        /// What the tensor holds.
+        found: usize,
+        /// The first argument that has the dimension.
+        limiting: &'static str,
+        /// The extent in `limiting`.
+        allowed: usize,
+    },
+
     /// A relation from `requires(..)` doesn't hold.
     #[error(
         "`{kernel}` requires `{relation}`, but was launched with {values}. \

@@ -140,6 +140,12 @@ pub enum SiteKind {
         axis: Option<usize>,
         in_tile: bool,
     },
+    /// The tensor `count` holds an extent, which must not pass that of `argument`.
+    Extent {
+        count: &'static str,
+        dimension: &'static str,
+        argument: &'static str,
+    },
     Division,
     /// A fragment's offset, which must be a multiple of the check's bound.
     Alignment,
@@ -238,6 +244,20 @@ impl Program {
                 axis,
                 in_tile,
             } => (name, axis, in_tile),
+            SiteKind::Extent {
+                count,
+                dimension,
+                argument,
+            } => {
+                return Error::ExtentTooLarge {
+                    kernel,
+                    argument: count,
+                    dimension,
+                    found: index as usize,
+                    limiting: argument,
+                    allowed: bound as usize,
+                };
+            }
             SiteKind::Alignment => {
                 let problem = format!(
                     "a fragment starts at offset {index}, which is not a multiple of {bound}"

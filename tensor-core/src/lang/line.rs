@@ -2,7 +2,7 @@
 
 use super::Call;
 use super::hidden::Method;
-use super::value::{DeviceValue, Form, TooLarge, Words};
+use super::value::{DeviceValue, Form, TooLarge, Unread, Words};
 use crate::element::{Element, F64, Integer, Numeric, Real};
 use crate::gate::{Member, Pass, class};
 use crate::shape::Lanes;
@@ -101,6 +101,10 @@ impl<T: Element, const L: usize> DeviceValue for Line<T, L> {
 
     fn encode(&self, words: &mut Words) -> Result<(), TooLarge> {
         self.0.encode(words)
+    }
+
+    fn decode(words: &mut Unread<'_>) -> Option<Self> {
+        DeviceValue::decode(words).map(Self)
     }
 }
 

@@ -20,6 +20,21 @@ pub mod marked {
     pub struct Tile;
 }
 
+/// What a tensor holds, seen from a kernel: an [`Item`], or a type with `#[derive(DeviceValue)]`.
+#[diagnostic::on_unimplemented(
+    message = "a tensor can't hold `{Self}`",
+    label = "expected a number, a bool, a `Line` of them, or a type with `#[derive(DeviceValue)]`"
+)]
+pub trait Held {
+    /// The number of lanes, as a [`Lanes`].
+    type Lanes;
+}
+
+#[diagnostic::do_not_recommend]
+impl<T: Item> Held for T {
+    type Lanes = T::Lanes;
+}
+
 /// An input with a role or a marker. It dereferences to the plain [`Tensor`] that helpers take.
 pub struct Input<E, S, R, Marker = marked::Not>(Tensor<E, S>, PhantomData<(R, Marker)>);
 
@@ -118,7 +133,7 @@ macro_rules! origin_method {
     };
 }
 
-impl<E: Item, S: Shape, R> Tensor<E, S, R> {
+impl<E: Held, S: Shape, R> Tensor<E, S, R> {
     extent_methods!(E::Lanes);
 
     /// Inside a kernel, the item at `index`, or `default` if that is out of range.
@@ -165,7 +180,7 @@ impl<E: Element, S: Shape, R> Tensor<E, S, R> {
     }
 }
 
-impl<E: Item, S: Shape, R> Input<E, S, R, marked::Each> {
+impl<E: Held, S: Shape, R> Input<E, S, R, marked::Each> {
     index_method!(E::Lanes);
 
     /// This invocation's item.
@@ -174,7 +189,7 @@ impl<E: Item, S: Shape, R> Input<E, S, R, marked::Each> {
     }
 }
 
-impl<E: Item, S: Shape, R> Input<E, S, R, marked::Tile> {
+impl<E: Held, S: Shape, R> Input<E, S, R, marked::Tile> {
     origin_method!();
 }
 
@@ -190,7 +205,7 @@ impl<S: Shape> Grid<S, marked::Tile> {
     origin_method!();
 }
 
-impl<E: Item, S: Shape> Each<E, S> {
+impl<E: Held, S: Shape> Each<E, S> {
     extent_methods!(E::Lanes);
     index_method!(E::Lanes);
 
@@ -206,12 +221,12 @@ impl<E: Item, S: Shape> Each<E, S> {
     }
 }
 
-impl<E: Item, S: Shape> Tile<E, S> {
+impl<E: Held, S: Shape> Tile<E, S> {
     extent_methods!(E::Lanes);
     origin_method!();
 }
 
-impl<E: Item, S: Shape> Scatter<E, S> {
+impl<E: Held, S: Shape> Scatter<E, S> {
     extent_methods!(E::Lanes);
 
     /// The item at `index`, or `default` if that is out of range.

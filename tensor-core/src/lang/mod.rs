@@ -20,9 +20,9 @@ pub(crate) mod memory;
 mod shared;
 pub(crate) mod signature;
 pub(crate) mod syntax;
-pub(crate) mod value;
 pub(crate) mod variants;
 
+pub(crate) use crate::element::value;
 pub use atomic::Atomic;
 pub use call::Call;
 pub(crate) use call::hidden;

@@ -61,6 +61,10 @@ pub struct TensorSpec {
     pub writes: bool,
     /// Whether the kernel is specialised for the argument's unit axis and alignment.
     pub strided: bool,
+    /// Whether it is an `Option`.
+    pub is_optional: bool,
+    /// The dimension whose extent it holds, under `#[extent(..)]`.
+    pub extent_of: Option<&'static str>,
     pub marker: Marker,
 }
 

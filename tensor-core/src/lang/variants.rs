@@ -1,6 +1,6 @@
 //! How an enum with fields enters a kernel: as a struct of a tag and of all its variants.
 
-use super::value::{DeviceValue, Form, TooLarge, Words};
+use super::value::{DeviceValue, Form, TooLarge, Unread, Words};
 
 /// The field that says which variant a value is. It sorts before any name.
 pub const TAG: &str = "#variant";
@@ -59,6 +59,12 @@ impl<T: DeviceValue> DeviceValue for Option<T> {
             None => encode_variant::<Self>(words, "None", &|_| Ok(())),
             Some(value) => encode_variant::<Self>(words, "Some", &|words| value.encode(words)),
         }
+    }
+
+    fn decode(words: &mut Unread<'_>) -> Option<Self> {
+        let is_some = *words.next()? == variant_tag("Some");
+        let value = T::decode(words);
+        if is_some { value.map(Some) } else { Some(None) }
     }
 }
 

@@ -1,7 +1,5 @@
 //! Arguments with their types erased, and how each becomes words.
 
-use std::marker::PhantomData;
-
 use smallvec::SmallVec;
 
 use super::fields::Fields;
@@ -11,9 +9,9 @@ use crate::error::{Error, Result};
 use crate::lang::DeviceValue;
 use crate::lang::lower::LARGEST_EXTENT;
 use crate::lang::signature::{Param, ParamKind, TensorSpec};
-use crate::lang::value::{Form, TooLarge, Words};
+use crate::lang::value::{Form, TooLarge, Unread, Words};
 use crate::shape::{DimInfo, Extents, Shape};
-use crate::tensor::{AsView, Layout, LayoutClass};
+use crate::tensor::{AsView, Layout, LayoutClass, View};
 
 /// One argument of a launch.
 pub struct Arg<'a>(pub(crate) ArgKind<'a>);
@@ -23,6 +21,8 @@ pub(crate) enum ArgKind<'a> {
     Shape(Extents, &'static [DimInfo]),
     Tensor(TensorArg<'a>),
     Struct(&'a dyn Fields),
+    /// An optional tensor that is `None`.
+    Absent,
 }
 
 pub(crate) struct TensorArg<'a> {
@@ -68,17 +68,29 @@ pub type ShapeParts<S> = ((), S, (), (), ());
 /// Passes a tensor or a view.
 #[inline]
 pub fn tensor_arg<T: AsView>(tensor: &T) -> Arg<'_> {
-    let view = tensor.view();
+    view_arg(tensor.view(), T::Element::TYPE.size())
+}
+
+#[inline]
+pub(super) fn view_arg<E, S: Shape, R, L: Layout>(
+    view: View<'_, E, S, R, L>,
+    element_size: usize,
+) -> Arg<'_> {
     Arg(ArgKind::Tensor(TensorArg {
         storage: view.storage,
-        element_size: T::Element::TYPE.size(),
+        element_size,
         extents: view.shape.extents(),
-        dims: T::Shape::DIMS,
+        dims: S::DIMS,
         offset: view.offset,
         strides: view.strides,
-        is_contiguous: T::Layout::IS_CONTIGUOUS,
-        has_rows: T::Layout::HAS_ROWS,
+        is_contiguous: L::IS_CONTIGUOUS,
+        has_rows: L::HAS_ROWS,
     }))
+}
+
+/// Passes `None` for an optional tensor.
+pub fn absent<'a>() -> Arg<'a> {
+    Arg(ArgKind::Absent)
 }
 
 /// Passes a shape.
@@ -91,7 +103,7 @@ pub fn shape_arg<S: Shape>(shape: &S) -> Arg<'_> {
 pub struct Codec<T> {
     form: fn() -> Form,
     erase: fn(&T) -> &dyn Encode,
-    marker: PhantomData<T>,
+    decode: fn(&mut Unread<'_>) -> Option<T>,
 }
 
 /// The proof for `T`.
@@ -100,7 +112,7 @@ pub fn codec<T: DeviceValue>() -> Codec<T> {
     Codec {
         form: T::form,
         erase: |value| value,
-        marker: PhantomData,
+        decode: T::decode,
     }
 }
 
@@ -113,6 +125,11 @@ impl<T> Codec<T> {
     /// Appends a value's words.
     pub fn encode(self, value: &T, words: &mut Words) -> Result<(), TooLarge> {
         (self.erase)(value).append_to(words)
+    }
+
+    /// Takes a value from the front of `words`.
+    pub fn decode(self, words: &mut Unread<'_>) -> Option<T> {
+        (self.decode)(words)
     }
 
     /// Passes a value.
@@ -281,6 +298,7 @@ impl Arg<'_> {
                 push_extents(kernel, extents, words)?;
                 key.push(extents.len() as u32);
             }
+            (ArgKind::Absent, _) => key.push(u32::MAX),
             // Its fields have taken its place.
             (ArgKind::Struct(_), _) => {}
         }

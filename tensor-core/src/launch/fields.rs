@@ -6,8 +6,9 @@ use std::marker::PhantomData;
 
 use smallvec::SmallVec;
 
-use super::argument::{Arg, ArgKind, codec, tensor_arg};
-use crate::element::Element;
+use super::argument::{Arg, ArgKind, absent, codec};
+use super::values::Passes;
+use crate::element::storable::{Storable, Values};
 use crate::lang::check::unreached;
 use crate::lang::value::Form;
 use crate::lang::{DeviceValue, Each, Scatter};
@@ -16,8 +17,8 @@ use crate::tensor::Tensor;
 
 /// A struct of tensors that a kernel can take as one argument. Derive it.
 ///
-/// A field is a `Tensor` or a reference to one, another such struct, or a [`DeviceValue`]. Each
-/// tensor is checked as an argument is, and an error names it, as in `layer.bias`.
+/// A field is a `Tensor` or a reference to one, an `Option` of either, another such struct, or a
+/// [`DeviceValue`]. Each tensor is checked as an argument is, and an error names it, as in `layer.bias`.
 ///
 /// ```
 /// use tensor_core::prelude::*;
@@ -78,8 +79,9 @@ pub struct TensorPart {
     pub(super) item: Form,
     pub(super) dims: &'static [DimInfo],
     pub(super) role: &'static str,
-    /// Whether it is behind a `&`, and so an input even in a struct of outputs.
+    /// Whether it is behind a `&` or optional, and so an input even in a struct of outputs.
     pub(super) is_shared: bool,
+    pub(super) is_optional: bool,
 }
 
 #[diagnostic::on_unimplemented(
@@ -125,9 +127,9 @@ impl<T: DeviceValue> Field for T {
 }
 
 macro_rules! tensor_fields {
-    ($($ty:ty => $output:ty, is_shared: $is_shared:literal, |$this:ident| $arg:expr;)*) => {$(
+    ($($ty:ty => $output:ty, is_shared: $is_shared:literal, is_optional: $is_optional:literal, |$this:ident| $arg:expr;)*) => {$(
         #[diagnostic::do_not_recommend]
-        impl<E: Element, S: Shape, R: Role> Field for $ty {
+        impl<E: Storable, S: Shape, R: Role> Field for $ty {
             type Output<M: Writes> = $output;
 
             fn part() -> Part {
@@ -136,6 +138,7 @@ macro_rules! tensor_fields {
                     dims: S::DIMS,
                     role: R::NAME,
                     is_shared: $is_shared,
+                    is_optional: $is_optional,
                 })
             }
 
@@ -148,9 +151,16 @@ macro_rules! tensor_fields {
 }
 
 tensor_fields! {
-    Tensor<E, S, R> => M::Tensor<E, S>, is_shared: false, |tensor| tensor_arg(tensor);
-    &mut Tensor<E, S, R> => M::Tensor<E, S>, is_shared: false, |tensor| tensor_arg(tensor);
-    &Tensor<E, S, R> => Self, is_shared: true, |tensor| tensor_arg(tensor);
+    Tensor<E, S, R> => M::Tensor<E, S>, is_shared: false, is_optional: false, |tensor| arg(tensor);
+    &mut Tensor<E, S, R> => M::Tensor<E, S>, is_shared: false, is_optional: false, |tensor| arg(tensor);
+    &Tensor<E, S, R> => Self, is_shared: true, is_optional: false, |tensor| arg(tensor);
+    Option<Tensor<E, S, R>> => Self, is_shared: true, is_optional: true, |tensor| tensor.as_ref().map_or_else(absent, arg);
+    Option<&Tensor<E, S, R>> => Self, is_shared: true, is_optional: true, |tensor| tensor.map_or_else(absent, arg);
+}
+
+#[inline]
+fn arg<E: Storable, S: Shape, R: Role>(tensor: &Tensor<E, S, R>) -> Arg<'_> {
+    Passes::<Values>::arg(tensor)
 }
 
 /// Holds if every `#[each]` output in it has the shape `S`.
@@ -166,6 +176,10 @@ impl<T: DeviceValue, S> OnGrid<S> for T {}
 impl<E, S> OnGrid<S> for Each<E, S> {}
 #[diagnostic::do_not_recommend]
 impl<E, Own, R, S> OnGrid<S> for &Tensor<E, Own, R> {}
+#[diagnostic::do_not_recommend]
+impl<E, Own, R, S> OnGrid<S> for Option<Tensor<E, Own, R>> {}
+#[diagnostic::do_not_recommend]
+impl<E, Own, R, S> OnGrid<S> for Option<&Tensor<E, Own, R>> {}
 
 pub fn on_grid<T: OnGrid<S>, S>(_: PhantomData<S>, fields: &mut T) -> &mut T {
     fields

@@ -174,6 +174,8 @@ impl StandIns {
             },
             writes: !matches!(marker, Marker::None),
             strided: false,
+            is_optional: tensor.is_optional,
+            extent_of: None,
             marker,
         }
     }

@@ -12,12 +12,13 @@ mod flatten;
 mod listing;
 mod message;
 mod plan;
+pub(crate) mod values;
 
 use std::any::TypeId;
 
 use smallvec::SmallVec;
 
-pub use argument::{Arg, PartsOf, ShapeParts, codec, shape_arg, tensor_arg};
+pub use argument::{Arg, PartsOf, ShapeParts, absent, codec, shape_arg, tensor_arg};
 pub(crate) use argument::{ArgKind, Encode, TensorArg};
 pub use describe::{
     Access, Description, DimDescription, Ownership, ParamDescription, SharedDescription, describe,

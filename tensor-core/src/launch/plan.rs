@@ -46,6 +46,7 @@ impl Plan {
                 (_, ArgKind::Shape(extents, dims), _) => {
                     Argument::Shape(fixed(extents.len(), dims))
                 }
+                (_, ArgKind::Absent, _) => Argument::Absent(fixed(declared.len(), &[])),
                 _ => Argument::Shape(Vec::new()),
             }
         });

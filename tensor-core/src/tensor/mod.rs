@@ -16,13 +16,14 @@ pub use view::{AsView, AsViewMut, View, ViewMut};
 
 use crate::background::Waiting;
 use crate::device::{Device, Storage};
-use crate::element::Element;
+use crate::element::storable::{Storable, Storing, name_of};
 use crate::error::{Error, Result, reserve};
 use crate::shape::{FixedExtents, Plain, Role, Shape, shaped};
 
 /// Contiguous, row-major memory on a device: elements of type `E`, in shape `S`, with role `R`.
 ///
-/// There is no shallow `Clone`, so `&mut Tensor` really is exclusive.
+/// `E` is a number, a `bool`, or a [struct of your own](Storable). There is no shallow `Clone`, so
+/// `&mut Tensor` really is exclusive.
 ///
 /// ```
 /// use tensor_core::prelude::*;
@@ -43,7 +44,7 @@ impl<E, S> Tensor<E, S> {
     /// Copies `data`, in row-major order, to a device.
     pub fn from_slice(device: &Device, shape: S, data: &[E]) -> Result<Self>
     where
-        E: Element,
+        E: Storable,
         S: Shape,
     {
         let () = FixedExtents::<S>::FIT;
@@ -57,7 +58,7 @@ impl<E, S> Tensor<E, S> {
     /// next launch is sure to replace every element.
     pub fn zeros(device: &Device, shape: S) -> Result<Self>
     where
-        E: Element,
+        E: Storable,
         S: Shape,
     {
         let () = FixedExtents::<S>::FIT;
@@ -82,7 +83,7 @@ impl<E, S> Tensor<E, S> {
         mut element: impl FnMut(S::Erased) -> E,
     ) -> Result<Self>
     where
-        E: Element,
+        E: Storable,
         S: Shape,
     {
         let () = FixedExtents::<S>::FIT;
@@ -105,30 +106,30 @@ impl<E, S> Tensor<E, S> {
     }
 }
 
-impl<E: Element> Tensor<E, ()> {
+impl<E: Storable> Tensor<E, ()> {
     /// A tensor of rank 0, which broadcasts to any shape.
     pub fn scalar(device: &Device, value: E) -> Result<Self> {
         Self::from_slice(device, (), &[value])
     }
 }
 
-impl<E: Element, R> Tensor<E, (), R> {
+impl<E: Storable, R> Tensor<E, (), R> {
     /// Its one element; see [`to_vec`](Tensor::to_vec).
     pub fn to_scalar(&self) -> Result<E> {
-        Ok(self.to_vec()?[0])
+        Ok(self.to_vec()?.swap_remove(0))
     }
 
     /// As [`to_scalar`](Tensor::to_scalar), without blocking the task.
     pub async fn to_scalar_async(&self) -> Result<E> {
-        Ok(self.to_vec_async().await?[0])
+        Ok(self.to_vec_async().await?.swap_remove(0))
     }
 }
 
-pub(crate) fn byte_count<E: Element>(shape: impl Shape) -> Result<usize> {
+pub(crate) fn byte_count<E: Storable>(shape: impl Shape) -> Result<usize> {
     Ok(shape
         .extents()
         .element_count()?
-        .saturating_mul(size_of::<E>()))
+        .saturating_mul(E::Kind::bytes()))
 }
 
 fn check_length<E>(shape: impl Shape, data: &[E]) -> Result<()> {
@@ -170,7 +171,7 @@ impl<E, S: Shape, R> Tensor<E, S, R> {
     /// op's tests show any that it misses.
     pub(crate) fn unwritten(device: &Device, shape: S) -> Result<Self>
     where
-        E: Element,
+        E: Storable,
     {
         Ok(Self::from_storage(
             Storage::unwritten(device, byte_count::<E>(shape)?)?,
@@ -180,7 +181,7 @@ impl<E, S: Shape, R> Tensor<E, S, R> {
 
     /// All of it as a view, with none of the bounds that [`AsView`] needs.
     #[inline]
-    fn whole(&self) -> View<'_, E, S, R, Contiguous> {
+    pub(crate) fn whole(&self) -> View<'_, E, S, R, Contiguous> {
         let strides = self.shape.extents().row_major_strides();
         View {
             storage: &self.storage,
@@ -211,26 +212,29 @@ impl<E, S: Shape, R> Tensor<E, S, R> {
     /// If one of those launches faulted, or one before them, this is that fault.
     pub fn to_vec(&self) -> Result<Vec<E>>
     where
-        E: Element,
+        E: Storable,
     {
-        pollster::block_on(self.storage.download(Waiting::Here))
+        let units = pollster::block_on(self.storage.download(Waiting::Here))?;
+        E::Kind::from_units(units, self.len())
     }
 
     /// As [`to_vec`](Tensor::to_vec), without blocking the task.
     pub async fn to_vec_async(&self) -> Result<Vec<E>>
     where
-        E: Element,
+        E: Storable,
     {
-        self.storage.download(Waiting::Elsewhere).await
+        let units = self.storage.download(Waiting::Elsewhere).await?;
+        E::Kind::from_units(units, self.len())
     }
 
     /// Replaces every element with those of `data`, in row-major order.
     pub fn write(&mut self, data: &[E]) -> Result<()>
     where
-        E: Element,
+        E: Storable,
     {
         check_length(self.shape, data)?;
-        self.storage.upload(bytemuck::cast_slice(data))
+        let units = E::Kind::to_units(data)?;
+        self.storage.upload(bytemuck::cast_slice(&units))
     }
 
     /// Sets every element to zero, as lazily as [`zeros`](Tensor::zeros) does.
@@ -242,7 +246,7 @@ impl<E, S: Shape, R> Tensor<E, S, R> {
     /// devices the driver copies it; otherwise it passes through the host's memory.
     pub fn to_device(&self, device: &Device) -> Result<Self>
     where
-        E: Element,
+        E: Storable,
     {
         let mut copy = Self::unwritten(device, self.shape)?;
         copy.storage.copy_from(&self.storage)?;
@@ -273,12 +277,12 @@ impl<E, S: Shape, R> Tensor<E, S, R> {
     }
 }
 
-impl<E: Element, S: Shape, R: Role> fmt::Debug for Tensor<E, S, R> {
+impl<E: Storable, S: Shape, R: Role> fmt::Debug for Tensor<E, S, R> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(
             f,
             "Tensor<{}, {:?}, {}> on {}",
-            E::TYPE,
+            name_of::<E>(),
             self.shape,
             R::NAME,
             self.device()

@@ -7,6 +7,7 @@ use std::ops::{Deref, DerefMut};
 use super::{Contiguous, Layout, Strided, Tensor};
 use crate::device::{Device, Storage};
 use crate::element::Element;
+use crate::element::storable::{Storable, name_of};
 use crate::shape::{Extents, Plain, Role, Shape};
 
 /// A borrowed part or rearrangement of a [`Tensor`]. Making one copies nothing.
@@ -151,8 +152,8 @@ impl<'a, E, S: Shape, R, L> ViewMut<'a, E, S, R, L> {
 /// # Ok::<(), tensor_core::Error>(())
 /// ```
 #[diagnostic::on_unimplemented(
-    message = "`{Self}` is not a tensor or a view",
-    label = "expected a `Tensor` or a `View`",
+    message = "`{Self}` is not a tensor or a view of numbers",
+    label = "expected a `Tensor` or a `View`; ops take numbers and `bool`",
     note = "a `Result` needs `?`, host data needs `Tensor::from_slice`, and a number needs `Tensor::scalar`"
 )]
 pub trait AsView {
@@ -238,7 +239,7 @@ impl<P: DerefMut<Target: AsViewMut>> AsViewMut for P {
     }
 }
 
-impl<E: Element, S: Shape, R: Role, L> fmt::Debug for View<'_, E, S, R, L> {
+impl<E: Storable, S: Shape, R: Role, L> fmt::Debug for View<'_, E, S, R, L> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let Self {
             shape,
@@ -249,13 +250,13 @@ impl<E: Element, S: Shape, R: Role, L> fmt::Debug for View<'_, E, S, R, L> {
         write!(
             f,
             "View<{}, {shape:?}, {}> at {offset} with strides {strides:?}",
-            E::TYPE,
+            name_of::<E>(),
             R::NAME
         )
     }
 }
 
-impl<E: Element, S: Shape, R: Role, L> fmt::Debug for ViewMut<'_, E, S, R, L> {
+impl<E: Storable, S: Shape, R: Role, L> fmt::Debug for ViewMut<'_, E, S, R, L> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "mutable {:?}", self.0)
     }

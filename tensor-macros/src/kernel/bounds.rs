@@ -5,6 +5,7 @@ use quote::ToTokens;
 use syn::{GenericArgument, Generics, Ident, Type, TypeParamBound, WherePredicate, parse_quote};
 
 use super::generics::Class;
+use super::tensor_type::inside_option;
 use crate::support::{Core, bare_type, mentions, name_of, names_in, type_ident, type_parts};
 use crate::walk::{Node, Step, walk};
 
@@ -115,7 +116,7 @@ fn type_argument<'a>(arguments: &[&'a GenericArgument], place: usize) -> Option<
 /// The names in a tensor's type, and what each stands for.
 pub fn uses(ty: &Type) -> Vec<(&Ident, Class)> {
     let mut uses = Vec::new();
-    let Type::Reference(reference) = bare_type(ty) else {
+    let Type::Reference(reference) = bare_type(inside_option(ty).unwrap_or(ty)) else {
         return uses;
     };
     if let Some((name, arguments)) = type_parts(&reference.elem)

@@ -109,6 +109,7 @@ impl Kernel {
             Some(MarkerKind::Tile(_)) => quote!(#core::marked::Tile),
             _ => quote!(#core::marked::Not),
         };
+        let mut value = quote!(#core::unreached());
         let ty = match &param.kind {
             Kind::Struct(fields) => return self.struct_declaration(param, fields),
             Kind::Shape(shape) => {
@@ -116,12 +117,23 @@ impl Kernel {
                 quote_spanned!(span=> &#core::Grid<#shape, #marked>)
             }
             Kind::Tensor(tensor) => {
-                let (item, shape) = (&tensor.item, &tensor.shape.ty);
+                let shape = &tensor.shape.ty;
+                let mut item = tensor.item.to_token_stream();
+                if tensor.may_hold_structs {
+                    let proof = self.holding(&tensor.item);
+                    item = quote!(_);
+                    value = quote!(#proof.parameter());
+                }
                 let role = tensor
                     .role
                     .as_ref()
                     .map_or_else(|| quote!(#core::Plain), ToTokens::to_token_stream);
-                match marker {
+                let ty = match marker {
+                    None if tensor.role.is_none()
+                        && (tensor.may_hold_structs || tensor.is_optional) =>
+                    {
+                        quote_spanned!(span=> &#core::Tensor<#item, #shape>)
+                    }
                     None if tensor.role.is_none() => param.ty.to_token_stream(),
                     _ if !tensor.writes => {
                         quote_spanned!(span=> &#core::Input<#item, #shape, #role, #marked>)
@@ -133,6 +145,11 @@ impl Kernel {
                         quote_spanned!(span=> &mut #core::Tile<#item, #shape>)
                     }
                     _ => quote_spanned!(span=> &mut #core::Scatter<#item, #shape>),
+                };
+                if tensor.is_optional {
+                    quote_spanned!(span=> ::core::option::Option<#ty>)
+                } else {
+                    ty
                 }
             }
             Kind::Scalar | Kind::Unknown => {
@@ -149,7 +166,7 @@ impl Kernel {
         quote! {
             #(let _: ::core::marker::PhantomData<#written>;)*
             #(#lints)* #allow
-            let #pattern: #ty = #core::unreached();
+            let #pattern: #ty = #value;
         }
     }
 
@@ -164,6 +181,10 @@ impl Kernel {
             Kind::Scalar => {
                 let codec = codec(core, &param.ty);
                 quote!(#core::ParamType::Scalar(#codec.form()))
+            }
+            Kind::Tensor(tensor) if tensor.may_hold_structs => {
+                let proof = self.holding(&tensor.item);
+                quote!(#core::ParamType::Tensor(#proof.form()))
             }
             Kind::Tensor(tensor) => {
                 let element = self.element_type(&tensor.element);
@@ -259,6 +280,12 @@ impl Kernel {
         quote_spanned!(element.span()=> #core::element_type::<#element>())
     }
 
+    /// The one place where a tensor is required to be able to hold a type that may be a struct.
+    pub(super) fn holding(&self, item: &syn::Type) -> TokenStream {
+        let core = self.core.at(item.span());
+        quote_spanned!(item.span()=> #core::holding::<#item, _>())
+    }
+
     /// The one place where a type is required to be a dimension.
     pub(super) fn dim_info(&self, dim: &syn::Type) -> TokenStream {
         let core = self.core.at(dim.span());
@@ -267,7 +294,10 @@ impl Kernel {
 }
 
 fn tensor_facts(param: &Param) -> Option<TensorFacts> {
-    let shape = param.shape().filter(|_| param.error.is_none())?;
+    let is_optional = param.tensor().is_some_and(|tensor| tensor.is_optional);
+    let shape = param
+        .shape()
+        .filter(|_| param.error.is_none() && !is_optional)?;
     let marker = param.marker.as_ref().map(|marker| match marker.kind {
         MarkerKind::Each => Marker::Each,
         MarkerKind::Tile(_) => Marker::Tile,

@@ -250,6 +250,9 @@ impl KernelGenerics {
             {
                 param.ty.to_tokens(&mut needed);
             }
+            if let Some(tensor) = param.tensor().filter(|tensor| tensor.may_hold_structs) {
+                tensor.item.to_tokens(&mut needed);
+            }
             let projected = Mentions::in_type(&param.ty, &self.full).projected;
             needed.extend(quote!(#(#projected)*));
         }

@@ -2,6 +2,7 @@
 
 pub mod bounds;
 mod definition;
+mod extents;
 mod generics;
 mod grid;
 mod launcher;
@@ -10,7 +11,7 @@ mod options;
 mod params;
 mod signature_data;
 mod structs;
-mod tensor_type;
+pub mod tensor_type;
 
 use proc_macro2::{Span, TokenStream};
 use quote::{quote, quote_spanned};
@@ -91,6 +92,7 @@ pub fn expand(attribute: TokenStream, item: TokenStream) -> TokenStream {
         body.as_ref().ok(),
         &mut errors,
     );
+    extents::check(&params, &mut errors);
     if !grid::check(&signature.ident, &params, &mut errors) {
         // Each use of the missing marker would be another error.
         body = Ok(syn::parse_quote!({}));

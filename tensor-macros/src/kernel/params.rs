@@ -6,15 +6,16 @@ use syn::punctuated::Punctuated;
 use syn::{Attribute, Expr, FnArg, Generics, Ident, Pat, Token, Type};
 
 use super::bounds::bound_names;
+use super::extents;
 use super::structs::Struct;
-use super::tensor_type::{Shape, Tensor, is_number, parse_shape, parse_tensor};
+use super::tensor_type::{Shape, Tensor, inside_option, is_number, parse_shape, parse_tensor};
 use crate::body::types::check_name;
 use crate::errors::{Errors, nearest};
 use crate::support::{
     bare, bare_type, is_capitalised, is_lint, name_of, spell, spell_type, type_ident, type_parts,
 };
 
-const MARKERS: [&str; 4] = ["each", "tile", "scatter", "strided"];
+const MARKERS: [&str; 5] = ["each", "tile", "scatter", "strided", "extent"];
 
 pub struct Param {
     pub pattern: Pat,
@@ -94,9 +95,14 @@ impl Param {
             error: None,
         };
         let mut strided = None;
+        let mut extents = Vec::new();
         for attribute in typed.attrs.iter().filter(|attribute| !is_lint(attribute)) {
             if attribute.path().is_ident("strided") {
                 strided = Some(attribute);
+                continue;
+            }
+            if attribute.path().is_ident("extent") {
+                extents.push(attribute);
                 continue;
             }
             match (parse_marker(attribute), &param.marker) {
@@ -129,6 +135,9 @@ impl Param {
                 "`#[strided]` goes on a tensor of single elements; read its lines with `line` or `line_along`",
             ),
         }
+        for attribute in extents {
+            errors.keep(extents::parse(attribute, &mut param));
+        }
         param.error = param.error.take().or_else(|| param.check_marker().err());
         Some(param)
     }
@@ -159,13 +168,19 @@ impl Param {
     fn classify(&self, generics: &Generics) -> syn::Result<Kind> {
         let fail = |message: String| Err(syn::Error::new_spanned(&self.ty, message));
         let name = &self.name;
+        if let Some(optional) = self.classify_optional(generics) {
+            return optional;
+        }
         match bare_type(&self.ty) {
             Type::Reference(reference) => {
                 match (type_parts(&reference.elem), bare_type(&reference.elem)) {
-                    (Some((ident, arguments)), _) if ident == "Tensor" => {
-                        parse_tensor(&reference.elem, &arguments, reference.mutability.is_some())
-                            .map(|tensor| Kind::Tensor(tensor.into()))
-                    }
+                    (Some((ident, arguments)), _) if ident == "Tensor" => parse_tensor(
+                        &reference.elem,
+                        &arguments,
+                        reference.mutability.is_some(),
+                        generics,
+                    )
+                    .map(|tensor| Kind::Tensor(tensor.into())),
                     (Some((ident, _)), _) if ident == "View" || ident == "ViewMut" => fail(
                         format!("declare `{name}` as a `Tensor`; a launch accepts views for it"),
                     ),
@@ -213,6 +228,33 @@ impl Param {
                 .map_or(Ok(()), |parts| check_name(parts.0))
                 .map(|()| Kind::Scalar),
         }
+    }
+
+    /// `None` unless its type is an `Option` of a tensor, however that is borrowed.
+    fn classify_optional(&self, generics: &Generics) -> Option<syn::Result<Kind>> {
+        let (option, outer) = borrowed(&self.ty);
+        let (ty, writes) = borrowed(inside_option(option)?);
+        let (_, arguments) = type_parts(ty).filter(|parts| parts.0 == "Tensor")?;
+        let name = &self.name;
+        let message = match (outer, writes, &self.marker) {
+            (None, Some(false), None) => {
+                return Some(parse_tensor(ty, &arguments, false, generics).map(|tensor| {
+                    Kind::Tensor(Box::new(Tensor {
+                        is_optional: true,
+                        ..tensor
+                    }))
+                }));
+            }
+            (Some(true), ..) | (_, Some(true), _) => format!(
+                "only an input can be optional; take `{name}` as `&mut {}`, and pass an empty tensor where there is nothing to write",
+                spell_type(ty)
+            ),
+            (None, Some(false), Some(_)) => format!(
+                "`{name}` may be `None`, so it can't have a marker; mark another tensor, or a shape"
+            ),
+            _ => format!("take `{name}` as `Option<&{}>`", spell_type(ty)),
+        };
+        Some(Err(syn::Error::new_spanned(&self.ty, message)))
     }
 
     fn check_marker(&self) -> syn::Result<()> {
@@ -279,6 +321,14 @@ impl Param {
     }
 }
 
+/// `ty` without its `&`, and whether that is a `&mut` if there is one.
+fn borrowed(ty: &Type) -> (&Type, Option<bool>) {
+    match bare_type(ty) {
+        Type::Reference(reference) => (&reference.elem, Some(reference.mutability.is_some())),
+        ty => (ty, None),
+    }
+}
+
 fn may_be_a_struct(name: &Ident) -> bool {
     is_capitalised(name) && check_name(name).is_ok() && name != "Option"
 }
@@ -328,7 +378,7 @@ fn parse_marker(attribute: &Attribute) -> syn::Result<MarkerKind> {
         _ => match nearest(&name, MARKERS) {
             Some(near) => format!("unknown marker `{name}`; did you mean `{near}`?"),
             None => format!(
-                "unknown marker `{name}`; the markers are `#[each]`, `#[tile(..)]`, `#[scatter]` and `#[strided]`"
+                "unknown marker `{name}`; the markers are `#[each]`, `#[tile(..)]`, `#[scatter]`, `#[strided]` and `#[extent(..)]`"
             ),
         },
     };

@@ -175,12 +175,20 @@ impl Kernel {
                     tensor.strided,
                     self.shape_data(&tensor.shape),
                 );
-                let element = self.type_data(&tensor.element, self.element_type(&tensor.element));
+                let known = if tensor.may_hold_structs {
+                    let proof = self.holding(&tensor.item);
+                    let text = spell_type(&tensor.item);
+                    quote!(#proof.spec(#text))
+                } else {
+                    let element = self.element_type(&tensor.element);
+                    quote!(__d::TypeSpec::Known(#element))
+                };
+                let element = self.type_data(&tensor.element, known);
+                let is_optional = tensor.is_optional;
+                let extent_of = optional(tensor.extent_of.as_ref().map(name_of));
                 let role = tensor.role.as_ref().map(|role| {
-                    self.type_data(
-                        role,
-                        quote_spanned!(role.span()=> <#role as #core::Role>::NAME),
-                    )
+                    let name = quote_spanned!(role.span()=> <#role as #core::Role>::NAME);
+                    self.type_data(role, quote!(__d::TypeSpec::Known(#name)))
                 });
                 let (role, line_size) = (
                     optional(role),
@@ -188,6 +196,7 @@ impl Kernel {
                 );
                 quote!(Tensor(__d::TensorSpec {
                     element: #element, line_size: #line_size, shape: #shape, role: #role, writes: #writes, strided: #strided, marker: #marker,
+                    is_optional: #is_optional, extent_of: #extent_of,
                 }))
             }
             Kind::Struct(fields) => {
@@ -212,7 +221,7 @@ impl Kernel {
         if self.is_generic(ty) {
             quote!(__d::TypeSpec::Generic(#text))
         } else {
-            quote!(__d::TypeSpec::Known(#known))
+            known
         }
     }
 

@@ -1,7 +1,7 @@
 //! Reads the `Tensor<..>` and shape types of a signature.
 
 use syn::spanned::Spanned;
-use syn::{Expr, GenericArgument, Ident, Type};
+use syn::{Expr, GenericArgument, Generics, Ident, Type};
 
 use crate::body::types::{check_line_size, check_name};
 use crate::support::{bare_type, const_argument, spell, spell_type, type_ident, type_parts};
@@ -21,6 +21,11 @@ pub struct Tensor {
     pub role: Option<Type>,
     pub writes: bool,
     pub strided: bool,
+    /// Whether only rustc can tell if `element` is a struct.
+    pub may_hold_structs: bool,
+    pub is_optional: bool,
+    /// The dimension in `#[extent(..)]`.
+    pub extent_of: Option<Ident>,
 }
 
 pub struct Shape {
@@ -31,6 +36,29 @@ pub struct Shape {
 
 pub fn is_number(ident: &Ident) -> bool {
     NUMBERS.iter().any(|number| ident == number)
+}
+
+/// Whether a tensor's `item` is a name that is neither ours nor a type parameter's.
+pub fn may_be_a_struct(item: &Type, is_generic: &dyn Fn(&Ident) -> bool) -> bool {
+    let Type::Path(syn::TypePath { qself: None, path }) = bare_type(item) else {
+        return false;
+    };
+    let is_ours = |name: &Ident| is_number(name) || name == "F64" || name == "Line";
+    let (Some(first), Some(last)) = (path.segments.first(), path.segments.last()) else {
+        return false;
+    };
+    !is_generic(&first.ident) && !is_ours(&last.ident)
+}
+
+/// The `T` of an `Option<T>`.
+pub fn inside_option(ty: &Type) -> Option<&Type> {
+    match type_parts(ty)? {
+        (name, arguments) if name == "Option" => match arguments[..] {
+            [GenericArgument::Type(inner)] => Some(inner),
+            _ => None,
+        },
+        _ => None,
+    }
 }
 
 pub fn parse_shape(ty: &Type) -> syn::Result<Shape> {
@@ -91,6 +119,7 @@ pub fn parse_tensor(
     ty: &Type,
     arguments: &[&GenericArgument],
     writes: bool,
+    generics: &Generics,
 ) -> syn::Result<Tensor> {
     let as_type = |argument: &GenericArgument| match argument {
         GenericArgument::Type(ty) => Ok(ty.clone()),
@@ -145,7 +174,11 @@ pub fn parse_tensor(
             "a tensor of rank 0 has no axis to cut into lines",
         ));
     }
+    let is_generic = |name: &Ident| generics.type_params().any(|param| param.ident == *name);
     Ok(Tensor {
+        may_hold_structs: may_be_a_struct(&item, &is_generic),
+        is_optional: false,
+        extent_of: None,
         ty: ty.clone(),
         item,
         element,

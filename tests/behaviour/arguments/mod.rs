@@ -1,3 +1,6 @@
 //! Arguments other than plain tensors, shapes and scalars.
 
+mod extents;
+mod optional;
 mod structs;
+mod values;

@@ -6,7 +6,8 @@ use std::ops::{Index, IndexMut};
 use super::{Probe, unreached};
 use crate::gate::{Check, Impossible, Never, Pass};
 use crate::lang::hidden::{No, Typed, Yes};
-use crate::lang::{Item, Line, Scatter, SharedSlice, Tile};
+use crate::lang::memory::Held;
+use crate::lang::{Line, Scatter, SharedSlice, Tile};
 use crate::shape::index::IndexOf;
 use crate::shape::{Dim, Idx, Shape};
 use crate::tensor::Tensor;
@@ -129,7 +130,7 @@ sliceable! {
 }
 
 #[doc(hidden)]
-impl<E: Item, D: Dim, R> Index<Between<No>> for Tensor<E, (D,), R> {
+impl<E: Held, D: Dim, R> Index<Between<No>> for Tensor<E, (D,), R> {
     type Output = [E];
 
     fn index(&self, _: Between<No>) -> &[E] {
@@ -172,7 +173,7 @@ pub trait FromKernel<Kind> {}
 impl<Kind> FromKernel<Kind> for At<Kind, No> {}
 
 #[doc(hidden)]
-impl<E: Item, S: Shape, R, I: FromKernel<Axes<S, E::Lanes>>> Index<I> for Tensor<E, S, R> {
+impl<E: Held, S: Shape, R, I: FromKernel<Axes<S, E::Lanes>>> Index<I> for Tensor<E, S, R> {
     type Output = E;
 
     fn index(&self, _: I) -> &E {
@@ -181,8 +182,8 @@ impl<E: Item, S: Shape, R, I: FromKernel<Axes<S, E::Lanes>>> Index<I> for Tensor
 }
 
 indexable! {
-    [E: Item, S: Shape] Tile<E, S> => E by Axes<S, E::Lanes>, varies: Yes, writable;
-    [E: Item, S: Shape] Scatter<E, S> => E by Axes<S, E::Lanes>, varies: Yes, writable;
+    [E: Held, S: Shape] Tile<E, S> => E by Axes<S, E::Lanes>, varies: Yes, writable;
+    [E: Held, S: Shape] Scatter<E, S> => E by Axes<S, E::Lanes>, varies: Yes, writable;
     [T] SharedSlice<T> => T by Position, varies: Yes, writable;
     [T] [T] => T by Position, varies: No, writable;
     [T, const L: usize] Line<T, L> => T by Position, varies: No, writable;

@@ -9,6 +9,7 @@ use std::ops::{Deref, DerefMut};
 
 use super::{ArrayIndex, Unchanged, unreached};
 use crate::lang::hidden::{Library, Varying};
+use crate::lang::memory::Held;
 use crate::lang::{Call, Item, SharedSlice, Steps};
 use crate::shape::Dim;
 use crate::tensor::Tensor;
@@ -42,7 +43,7 @@ pub trait Vector<E> {
     }
 }
 
-impl<E: Item, D: Dim, R> Vector<E> for Tensor<E, (D,), R> {}
+impl<E: Held, D: Dim, R> Vector<E> for Tensor<E, (D,), R> {}
 
 /// Method lookup falls through to this from a [`SharedSlice`].
 pub struct SharedItems<T>(PhantomData<T>);

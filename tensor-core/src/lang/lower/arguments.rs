@@ -2,7 +2,7 @@
 //!
 //! After the header, each parameter takes words in turn. A shape takes its extents. A tensor takes
 //! its extents and, unless it is contiguous, its offset and strides. A scalar takes a word for each
-//! of its leaves.
+//! of its leaves, and an absent tensor takes none.
 
 use crate::lang::signature::{Marker, ParamKind, ShapeSpec, Signature};
 use crate::lang::value::Form;
@@ -20,6 +20,8 @@ pub enum Argument {
     /// The extent of each axis whose type fixes it.
     Shape(Vec<Option<usize>>),
     Tensor(Vec<Option<usize>>, Form, LayoutClass),
+    /// An optional tensor that is `None`, with the extents that its type fixes.
+    Absent(Vec<Option<usize>>),
 }
 
 /// One extent among a launch's words.
@@ -53,16 +55,6 @@ pub struct ExtentPlan {
     pub is_each: bool,
 }
 
-fn word_count(form: &Form) -> usize {
-    match form {
-        Form::Scalar(element) => element.words(),
-        Form::Line(element, lanes) => lanes * element.words(),
-        Form::Tuple(parts) => parts.iter().map(word_count).sum(),
-        Form::Array(item, len) => len * word_count(item),
-        Form::Struct(fields) => fields.iter().map(|field| word_count(&field.1)).sum(),
-    }
-}
-
 impl ExtentPlan {
     pub fn new(signature: &Signature, arguments: &[Argument]) -> Self {
         let mut plan = Self::default();
@@ -72,7 +64,11 @@ impl ExtentPlan {
             let (fixed, layout) = match argument {
                 Argument::Scalar(form) => {
                     plan.params.push((word, Vec::new()));
-                    word += word_count(form);
+                    word += form.words();
+                    continue;
+                }
+                Argument::Absent(_) => {
+                    plan.params.push((word, Vec::new()));
                     continue;
                 }
                 Argument::Shape(fixed) => (fixed, LayoutClass::CONTIGUOUS),

@@ -8,6 +8,7 @@ use std::rc::Rc;
 use smallvec::{SmallVec, smallvec};
 
 use super::growing::{Growing, Target};
+use super::records::Span;
 use super::{Flow, Lowering, Val};
 use crate::ir::{
     Access, Address, Axes, FragmentRole, Item, Memory, MemoryInfo, Run, SiteKind, Space, Stmt,
@@ -29,6 +30,8 @@ pub enum Cell {
         memory: Memory,
         lanes: Option<u32>,
     },
+    /// A number or a line in a tensor of structs.
+    Words(Rc<Span>),
     Fragment(FragmentRole, Vec<Variable>),
     Tuple(Vec<Rc<Cell>>),
     Struct(Vec<(&'static str, Rc<Cell>)>),
@@ -242,6 +245,9 @@ impl Lowering {
     }
 
     pub fn read_slot(&mut self, slot: &Slot) -> Flow {
+        if let Some(span) = self.span_of(slot) {
+            return self.read_words(slot, &span);
+        }
         let mut parts = || -> Flow<Vec<Val>> {
             self.inner_slots(slot)?
                 .iter()
@@ -262,6 +268,7 @@ impl Lowering {
             }
             Cell::Reference(ref targets) => self.read_reference(slot, targets)?,
             Cell::Fixed(ref val) => val.clone(),
+            Cell::Words(ref span) => self.read_words(slot, span)?,
             Cell::Fragment(role, ref variables) => Val::Fragment(
                 role,
                 variables
@@ -279,6 +286,9 @@ impl Lowering {
 
     /// Stores `val`. Only a new cell can take a value that has no run-time representation.
     pub fn write_slot(&mut self, slot: &Slot, val: &Val, is_new: bool) -> Flow<()> {
+        if let Some(span) = self.span_of(slot) {
+            return self.write_words(slot, &span, val);
+        }
         match (&*slot.cell, val) {
             (Cell::Fixed(_), _) if is_new => {}
             (Cell::Fixed(_), _) => {

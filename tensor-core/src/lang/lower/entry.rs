@@ -3,6 +3,7 @@
 use rustc_hash::FxHashMap;
 
 use super::control::landed;
+use super::extents::Extent;
 use super::parameters::nested;
 use super::{
     Argument, ExtentPlan, FAULT_SLOT_WORD, Flow, Frame, GRID_WORD, Instance, Lowering, Stop,
@@ -77,9 +78,15 @@ impl Lowering {
         nesting: &[Nesting],
         plan: &ExtentPlan,
     ) -> Flow<(Relations, Vec<bool>)> {
-        let total = self.word(GRID_WORD, "grid_size".into(), Type::U32, LARGEST_EXTENT);
+        let mut total = self.word(GRID_WORD, "grid_size".into(), Type::U32, LARGEST_EXTENT);
         self.word(FAULT_SLOT_WORD, "fault_slot".into(), Type::U32, u32::MAX);
-        let extents = self.extents(plan);
+        let params = self.declare_all(signature, arguments, plan);
+        let mut extents = self.extents(plan);
+        let mut counts = self.read_extents(&params, plan, &mut extents)?;
+        let is_read = |dimension: usize| extents[dimension].is_read();
+        if plan.grid.iter().any(|axis| is_read(axis.0)) {
+            total = self.grid_size(plan, &extents);
+        }
         let mut flat = self.ir.builtin(Builtin::WorkgroupId);
         if plan.is_each {
             let me = self.ir.builtin(Builtin::LocalId);
@@ -88,21 +95,24 @@ impl Lowering {
         let has_work = self.ir.binary(BinaryOp::Lt, flat, total);
         self.ir.open();
         let position = self.position(plan, &extents, flat);
-        let mut args = Vec::new();
-        for ((param, argument), (word, dimensions)) in
-            signature.params.iter().zip(arguments).zip(&plan.params)
-        {
-            let extents = dimensions
-                .iter()
-                .map(|&dimension| (extents[dimension], plan.dimensions[dimension].multiple));
-            args.push(self.parameter(param, argument, *word, &Vec::from_iter(extents), &position));
-        }
+        let args = params.iter().zip(&mut counts).map(|(param, count)| {
+            count
+                .take()
+                .unwrap_or_else(|| self.parameter(param, &extents, &position))
+        });
+        let args = args.collect();
         self.bind_parameters(nested(nesting, args))?;
+        // The host checks relations, and it knows only the extents of the shapes.
+        self.name_dimensions(&params, plan, &extents, |extent| extent.capacity);
         let requires = self.relations()?;
+        self.name_dimensions(&params, plan, &extents, |extent| extent.value);
         landed(self.run_body())?;
         let then = self.ir.close();
         self.check_fragment_memories(&then)?;
-        let overwrites = overwrite::overwritten(&self.ir.program, &then);
+        let mut overwrites = overwrite::overwritten(&self.ir.program, &then);
+        if extents.iter().any(Extent::is_read) {
+            overwrites.fill(false);
+        }
         self.ir.push(Stmt::If {
             condition: has_work,
             then,
@@ -111,45 +121,34 @@ impl Lowering {
         Ok((requires, overwrites))
     }
 
-    fn extents(&mut self, plan: &ExtentPlan) -> Vec<Value> {
-        let mut extents = Vec::new();
-        for dimension in &plan.dimensions {
-            let extent = if let Some(fixed) = dimension.fixed {
-                self.ir.u32(fixed as u32)
-            } else {
-                let name = dimension.name.map_or_else(
-                    || format!("{}_extent", dimension.first.argument),
-                    str::to_owned,
-                );
-                let word = self.word(dimension.first.word, name, Type::U32, LARGEST_EXTENT);
-                // The round trip tells range analysis that the extent is a multiple.
-                let count = self
-                    .ir
-                    .with_constant(BinaryOp::Div, word, dimension.multiple);
-                self.ir
-                    .with_constant(BinaryOp::Mul, count, dimension.multiple)
-            };
-            self.dimensions
-                .extend(dimension.name.map(|name| (name, extent)));
-            extents.push(extent);
-        }
-        extents
-    }
-
-    /// The steps along each axis of the grid to invocation or workgroup number `flat`.
-    fn position(&mut self, plan: &ExtentPlan, extents: &[Value], flat: Value) -> Vec<Value> {
+    /// The steps along one axis of the grid.
+    fn grid_steps(&mut self, plan: &ExtentPlan, extents: &[Extent], axis: usize) -> Value {
+        let (dimension, step) = plan.grid[axis];
         let op = if plan.is_each {
             BinaryOp::Div
         } else {
             BinaryOp::DivCeil
         };
+        self.ir.with_constant(op, extents[dimension].value, step)
+    }
+
+    /// The invocations or workgroups that have work. They are no more than the host has launched.
+    fn grid_size(&mut self, plan: &ExtentPlan, extents: &[Extent]) -> Value {
+        (0..plan.grid.len()).fold(self.ir.u32(1), |size, axis| {
+            let steps = self.grid_steps(plan, extents, axis);
+            self.ir.binary(BinaryOp::Mul, size, steps)
+        })
+    }
+
+    /// The steps along each axis of the grid to invocation or workgroup number `flat`.
+    fn position(&mut self, plan: &ExtentPlan, extents: &[Extent], flat: Value) -> Vec<Value> {
         let mut indices = vec![flat; plan.grid.len()];
         let mut rest = flat;
-        for (axis, &(dimension, step)) in plan.grid.iter().enumerate().rev() {
-            let count = self.ir.with_constant(op, extents[dimension], step);
+        for axis in (0..plan.grid.len()).rev() {
+            let count = self.grid_steps(plan, extents, axis);
             indices[axis] = rest;
             if axis > 0 {
-                // An empty grid is never launched.
+                // An empty grid has no invocation with work.
                 let one = self.ir.u32(1);
                 let has_steps = self.ir.binary(BinaryOp::Le, one, count);
                 self.ir.assume(has_steps);

@@ -190,7 +190,7 @@ impl Lowering {
             Cell::Enum(Growing { dims, .. }) | Cell::Reference(Growing { dims, .. }) => {
                 Some(dims.clone())
             }
-            Cell::Fragment(..) | Cell::Fixed(_) => None,
+            Cell::Words(_) | Cell::Fragment(..) | Cell::Fixed(_) => None,
         }
     }
 

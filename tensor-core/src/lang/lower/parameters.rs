@@ -2,15 +2,27 @@
 
 use std::rc::Rc;
 
+use super::extents::Extent;
 use super::tensors::{Axis, Indexed};
-use super::{Argument, Lowering, Place, Val};
+use super::{Argument, ExtentPlan, Lowering, Place, Val};
 use crate::element::ElementType;
 use crate::ir::{
     BinaryOp, Memory, MemoryInfo, Op, Param, Space, Stmt, TileAxis, Type, Value, View, ViewAxis,
 };
-use crate::lang::signature::{self, Marker, Nesting, ParamKind, TensorSpec};
+use crate::lang::signature::{self, Marker, Nesting, ParamKind, Signature, TensorSpec};
 use crate::lang::value::Form;
 use crate::tensor::LayoutClass;
+
+/// A parameter, with what this specialisation knows of it.
+pub struct Declared<'a> {
+    pub param: &'a signature::Param,
+    pub argument: &'a Argument,
+    /// The first of its words.
+    word: usize,
+    /// The dimension of each axis.
+    dimensions: &'a [usize],
+    memory: Option<Memory>,
+}
 
 fn space_of(spec: &TensorSpec) -> Space {
     match spec.marker {
@@ -67,80 +79,136 @@ impl Lowering {
         self.ir.op(Op::Param(word as u32), ty)
     }
 
-    /// The parameter whose words start at `word`. Each extent comes with what it is a multiple of.
+    /// Gives each tensor its memory, in the order that a launch binds them.
+    pub fn declare_all<'a>(
+        &mut self,
+        signature: &'a Signature,
+        arguments: &'a [Argument],
+        plan: &'a ExtentPlan,
+    ) -> Vec<Declared<'a>> {
+        let params = signature.params.iter().zip(arguments).zip(&plan.params);
+        let params = params.map(|((param, argument), (word, dimensions))| {
+            let memory = match (argument, &param.kind) {
+                (Argument::Tensor(_, form, _), ParamKind::Tensor(spec)) => {
+                    Some(self.ir.memory(MemoryInfo {
+                        name: param.name,
+                        element: match *form {
+                            Form::Scalar(element) => element,
+                            _ => ElementType::U32,
+                        },
+                        space: space_of(spec),
+                        dims: Vec::new(),
+                    }))
+                }
+                _ => None,
+            };
+            Declared {
+                param,
+                argument,
+                word: *word,
+                dimensions,
+                memory,
+            }
+        });
+        params.collect()
+    }
+
+    /// The value of a parameter, given the extents of all dimensions.
     pub fn parameter(
         &mut self,
-        param: &signature::Param,
-        argument: &Argument,
-        mut word: usize,
-        extents: &[(Value, u32)],
+        declared: &Declared<'_>,
+        extents: &[Extent],
         position: &[Value],
     ) -> Val {
-        let tensor = match (argument, &param.kind) {
+        let param = declared.param;
+        match (declared.argument, param.kind) {
             (Argument::Scalar(form), _) => {
-                return self.assemble(form, &mut |this, element| {
+                let mut word = declared.word;
+                self.assemble(form, &mut |this, element| {
                     word += element.words();
                     this.scalar_word(word - element.words(), param.name, element)
-                });
+                })
             }
-            (Argument::Tensor(_, Form::Scalar(element), layout), ParamKind::Tensor(spec)) => {
-                Some((*element, *layout, spec))
+            (Argument::Absent(_), _) => self.none(),
+            (_, kind) => {
+                let own = Vec::from_iter(declared.dimensions.iter().map(|&place| extents[place]));
+                let indexed = self.with_axes(declared, &own, position);
+                self.indexed.push(Rc::new(indexed));
+                let val = Val::Indexed(self.indexed.len() - 1);
+                match kind {
+                    ParamKind::Tensor(spec) if spec.is_optional => self.holding("Some", val),
+                    _ => val,
+                }
             }
+        }
+    }
+
+    /// A tensor or a shape, with these extents.
+    fn with_axes(
+        &mut self,
+        declared: &Declared<'_>,
+        extents: &[Extent],
+        position: &[Value],
+    ) -> Indexed {
+        let param = declared.param;
+        let spec = match &param.kind {
+            ParamKind::Tensor(spec) => Some(spec),
             _ => None,
         };
         let marker = param.extent_spec().map_or(Marker::None, |spec| spec.1);
         let axes = self.axes(
             marker,
-            tensor.is_some_and(|tensor| tensor.2.writes),
+            spec.is_some_and(|spec| spec.writes),
             extents,
             position,
         );
-        let memory = tensor.map(|(element, layout, spec)| {
-            let memory = self.ir.memory(MemoryInfo {
-                name: param.name,
-                element,
-                space: space_of(spec),
-                dims: Vec::new(),
-            });
-            self.declare_view(memory, word + extents.len(), &axes, layout);
-            memory
-        });
-        let layout = tensor.map_or(LayoutClass::CONTIGUOUS, |tensor| tensor.1);
+        let mut layout = LayoutClass::CONTIGUOUS;
+        let mut record = None;
+        if let (Argument::Tensor(_, form, class), Some(memory)) =
+            (declared.argument, declared.memory)
+        {
+            layout = *class;
+            let mut view = self.view(memory, declared.word, extents, &axes, layout);
+            if !matches!(form, Form::Scalar(_)) {
+                record = Some(self.in_words(form, &mut view));
+            }
+            self.ir.push(Stmt::View(view));
+        }
         let (unit_axis, alignment) = match extents.last() {
-            Some(&(extent, multiple)) if layout.is_contiguous => {
+            Some(last) if layout.is_contiguous => {
                 let fixed = self
                     .ir
                     .program
-                    .constant(extent)
+                    .constant(last.value)
                     .map_or(1, |extent| 1 << extent.trailing_zeros().min(3));
-                (Some(extents.len() - 1), multiple.max(fixed))
+                (Some(extents.len() - 1), last.multiple.max(fixed))
+            }
+            _ if layout.unit_axis.is_some_and(|axis| extents[axis].is_read()) => {
+                (layout.unit_axis, 1)
             }
             _ => (layout.unit_axis, layout.alignment),
         };
-        let line_size = tensor
-            .and_then(|tensor| tensor.2.line_size)
-            .map(|size| size as u32);
-        self.indexed.push(Rc::new(Indexed {
+        Indexed {
             name: param.name,
-            memory,
-            line_size,
+            memory: declared.memory,
+            record,
+            line_size: spec.and_then(|spec| spec.line_size).map(|size| size as u32),
             axes,
             unit_axis,
             alignment,
-        }));
-        Val::Indexed(self.indexed.len() - 1)
+        }
     }
 
     fn axes(
         &mut self,
         marker: Marker,
         writes: bool,
-        extents: &[(Value, u32)],
+        extents: &[Extent],
         position: &[Value],
     ) -> Vec<Axis> {
         let zero = self.ir.u32(0);
         let mut steps = position.iter().copied();
-        let axes = extents.iter().enumerate().map(|(axis, &(extent, _))| {
+        let axes = extents.iter().enumerate().map(|(axis, extent)| {
             let (position, tile) = match marker {
                 Marker::Each => (steps.next().unwrap_or(zero), None),
                 Marker::Tile(sizes) => sizes[axis].map_or((zero, None), |size| {
@@ -154,7 +222,7 @@ impl Lowering {
                 _ => (zero, None),
             };
             Axis {
-                extent,
+                extent: extent.value,
                 position,
                 tile,
             }
@@ -175,15 +243,23 @@ impl Lowering {
         self.ir.cast(bits, element)
     }
 
-    /// A tensor's offset and strides start at `word`, unless they follow from the extents.
-    fn declare_view(&mut self, memory: Memory, word: usize, axes: &[Axis], layout: LayoutClass) {
+    /// A tensor's words start at `word`: its extents, and its offset and strides unless those follow.
+    fn view(
+        &mut self,
+        memory: Memory,
+        word: usize,
+        extents: &[Extent],
+        axes: &[Axis],
+        layout: LayoutClass,
+    ) -> View {
+        let word = word + extents.len();
         let name = self.ir.program[memory].name;
         let mut strides = vec![self.ir.u32(1); axes.len()];
         let offset = if layout.is_contiguous {
             for axis in (1..axes.len()).rev() {
-                strides[axis - 1] = self
-                    .ir
-                    .binary(BinaryOp::Mul, strides[axis], axes[axis].extent);
+                strides[axis - 1] =
+                    self.ir
+                        .binary(BinaryOp::Mul, strides[axis], extents[axis].capacity);
             }
             self.ir.u32(0)
         } else {
@@ -209,11 +285,11 @@ impl Lowering {
                 size,
             }),
         });
-        self.ir.push(Stmt::View(View {
+        View {
             memory,
             offset,
             axes: axes.collect(),
-            is_contiguous: layout.is_contiguous,
-        }));
+            is_contiguous: layout.is_contiguous && !extents.iter().skip(1).any(Extent::is_read),
+        }
     }
 }

@@ -13,6 +13,7 @@ use super::{Flow, Lowering, Stop, Val};
 use crate::element::ElementType;
 use crate::ir::{BinaryOp, Block, SiteKind, Type, Value};
 use crate::lang::syntax::{Expr, Member};
+use crate::lang::value::Form;
 
 #[derive(Clone)]
 pub enum Place {
@@ -238,6 +239,10 @@ impl Lowering {
                 Cell::Array(_, len) => Some(len),
                 Cell::Memory { lanes, .. } if slot.lane.is_none() => lanes,
                 Cell::Variable(variable) => lanes(self.ir.program[variable].ty),
+                Cell::Words(ref span) => match span.form {
+                    Form::Line(_, lanes) => Some(lanes as u32),
+                    _ => None,
+                },
                 _ => None,
             },
             _ => None,
@@ -310,7 +315,9 @@ impl Lowering {
                 return Ok(Place::Value(items[place as usize].clone()));
             }
             (Place::Value(Val::Array(items)), _) => self.table(items)?,
-            (Place::Slot(slot), _) if !matches!(*slot.cell, Cell::Variable(_)) => slot,
+            (Place::Slot(slot), _) if !matches!(*slot.cell, Cell::Variable(_) | Cell::Words(_)) => {
+                slot
+            }
             (line, _) => return Ok(Place::Lane(Box::new(line), index, ok)),
         };
         match &*slot.cell.clone() {

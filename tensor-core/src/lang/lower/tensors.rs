@@ -5,6 +5,7 @@ use std::rc::Rc;
 use smallvec::SmallVec;
 
 use super::cell::{Cell, Slot};
+use super::records::Record;
 use super::{Flow, Lowering, Val};
 use crate::ir::{Access, Address, Axes, BinaryOp, Memory, Operation, Run, SiteKind, Value};
 use crate::lang::hidden::Intrinsic;
@@ -22,6 +23,8 @@ pub struct Axis {
 pub struct Indexed {
     pub name: &'static str,
     pub memory: Option<Memory>,
+    /// Set if its items are structs.
+    pub record: Option<Record>,
     pub line_size: Option<u32>,
     pub axes: Vec<Axis>,
     /// The axis with stride 1.
@@ -125,10 +128,13 @@ impl Lowering {
 
     fn item_at(&mut self, tensor: &Indexed, indices: &[Value], past_edge: PastEdge) -> Flow<Slot> {
         let Located { indices, guard } = self.locate(tensor, indices, tensor.run(), past_edge);
-        let cell = Rc::new(Cell::Memory {
-            memory: self.memory_of(tensor)?,
-            lanes: tensor.line_size,
-        });
+        let cell = match &tensor.record {
+            Some(record) => record.cell.clone(),
+            None => Rc::new(Cell::Memory {
+                memory: self.memory_of(tensor)?,
+                lanes: tensor.line_size,
+            }),
+        };
         Ok(Slot {
             cell,
             indices,
@@ -273,6 +279,9 @@ impl Lowering {
             (Operation::GetOr, [index, default]) => {
                 let slot = self.tensor_item(number, index, PastEdge::Nothing)?;
                 let found = self.read_slot(&slot)?;
+                if tensor.record.is_some() {
+                    return self.branch(slot.guard, |_| Ok(found), |_| Ok(default.clone()));
+                }
                 let default = self.item(default)?;
                 // A load that is out of range gives zero by itself.
                 if self.ir.program.constant(default) == Some(0) {

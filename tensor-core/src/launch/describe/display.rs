@@ -39,6 +39,7 @@ impl fmt::Display for ParamDescription {
         let access = match self.access {
             Access::Scalar => "scalar",
             Access::Shape => "shape",
+            Access::Read if self.optional => "optional input",
             Access::Read => "input",
             Access::Write => "output",
         };
@@ -51,6 +52,7 @@ impl fmt::Display for ParamDescription {
             self.role.map(|role| format!("role {role}")),
             self.ownership.as_ref().map(Ownership::to_string),
             self.strided.then(|| "#[strided]".to_owned()),
+            self.extent_of.map(|name| format!("#[extent({name})]")),
         ];
         write!(f, "{}: {}", self.name, join(parts.into_iter().flatten()))
     }

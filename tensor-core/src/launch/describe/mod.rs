@@ -58,6 +58,10 @@ pub struct ParamDescription {
     pub ownership: Option<Ownership>,
     /// Whether it is `#[strided]`.
     pub strided: bool,
+    /// Whether it is an `Option` of a tensor.
+    pub optional: bool,
+    /// The dimension whose extent it holds, under `#[extent(..)]`.
+    pub extent_of: Option<&'static str>,
 }
 
 /// What a kernel does with a parameter.
@@ -213,6 +217,8 @@ fn describe_param(param: &Param) -> ParamDescription {
         role: None,
         ownership,
         strided: false,
+        optional: false,
+        extent_of: None,
     };
     match &param.kind {
         ParamKind::Shape(..) => plain,
@@ -244,6 +250,8 @@ fn describe_param(param: &Param) -> ParamDescription {
                 .role
                 .map(|(TypeSpec::Known(name) | TypeSpec::Generic(name))| name),
             strided: tensor.strided,
+            optional: tensor.is_optional,
+            extent_of: tensor.extent_of,
             ..plain
         },
     }

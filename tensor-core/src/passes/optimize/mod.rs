@@ -11,7 +11,7 @@
 //! | Axes of one dimension have one extent, and a view lies inside its buffer. | The host compares them at each launch, and checks a view when it is made. |
 //! | `local_id` is below the workgroup's size. | Every API defines it so. |
 //! | Lane and subgroup numbers, and the subgroup's size, are within their bounds. | No API promises full subgroups, so a back end clamps what it can't vouch for. |
-//! | The grid has no empty axis, and a position lies in it. | The host launches no empty grid, and passes the product of the counts, which the kernel compares its number with. |
+//! | The grid has no empty axis, and a position lies in it. | The host launches no empty grid, and passes the product of the counts, which the kernel compares its number with. A kernel that reads an extent cuts it to the host's, and multiplies the counts itself. |
 //! | A `requires(..)` holds. | The host tests it at each launch. It is assumed only if no float has a part in it. |
 //! | A counter is below its trip count, and a range's value lies in the range. | Back ends test the counter before each turn, and the value is computed from it. |
 //! | A branch's condition holds inside it, and fails after an arm that jumps away. | A jump is never dropped. An endless loop may be, so it doesn't count as one. Kernels that nest deeper than a driver honours are refused. |

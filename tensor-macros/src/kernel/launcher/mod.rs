@@ -176,11 +176,11 @@ impl Launcher<'_> {
                 passed[place] = self.fields(param, fields, Some(place) < last);
             }
         }
-        for (param, passed) in params
-            .iter()
-            .zip(&mut passed)
-            .filter(|(param, _)| param.shape().is_some())
-        {
+        let shaped = params.iter().zip(&mut passed);
+        let mut shaped = Vec::from_iter(shaped.filter(|(param, _)| param.shape().is_some()));
+        // A `None` settles nothing, so the others go first.
+        shaped.sort_by_key(|(param, _)| param.tensor().is_some_and(|tensor| tensor.is_optional));
+        for (param, passed) in shaped {
             arguments.push(self.take_apart(param, passed));
         }
         // A swap explains every other mismatch.

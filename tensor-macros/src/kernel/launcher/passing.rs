@@ -9,17 +9,24 @@ use crate::derive_value::codec;
 use crate::kernel::generics::Class;
 use crate::kernel::params::{Kind, Param};
 use crate::kernel::structs::Struct;
-use crate::support::{ends, spell_type};
+use crate::kernel::tensor_type::is_number;
+use crate::support::{ends, spell_type, type_ident};
 
 impl<'a> Launcher<'a> {
     /// The first check on a tensor or shape. It names the parts that the later checks are about.
     pub(super) fn take_apart(&mut self, param: &'a Param, passed: &mut Passed) -> Argument<'a> {
-        let (core, ident, ty, title) = (
-            &self.kernel.core,
-            &param.ident,
-            self.chain.fresh(),
-            self.title(&param.name),
-        );
+        let core = &self.kernel.core;
+        let ident = &param.ident;
+        let title = self.title(&param.name);
+        let tensor = param.tensor();
+        let is_optional = tensor.is_some_and(|tensor| tensor.is_optional);
+        // `None` tells nothing of its type, so the checks must be able to settle each part of it.
+        let ty = if is_optional {
+            let parts = [(); 3].map(|()| self.chain.fresh());
+            respan(quote!(#core::Tensor<#(#parts),*>), param.ty.span())
+        } else {
+            self.chain.fresh()
+        };
         let subject = Subject {
             ty: ty.clone(),
             span: ident.span(),
@@ -46,6 +53,12 @@ impl<'a> Launcher<'a> {
                 "expected a tuple of dimensions",
             ),
         };
+        // A tensor of structs fails here too, where the kernel takes numbers.
+        let number = tensor.and_then(|tensor| type_ident(&tensor.element));
+        let label = match number.filter(|name| is_number(name)) {
+            Some(number) if writes == Some(false) => format!("{label} of `{number}`"),
+            _ => label.to_owned(),
+        };
         let mut message = Message::new(format!("{title} {headline} `{{Found}}`"), label);
         // rustc suggests borrowing a scalar that stands in a tensor's place, which leads here.
         if self
@@ -69,38 +82,75 @@ impl<'a> Launcher<'a> {
         };
         let members =
             quote!(type Parts; fn pass(_: &Found) -> #core::Arg<'_> { #core::unreached() });
+        // The kind of a type that may be a struct says which tensors there are of it.
+        let written = tensor.filter(|tensor| tensor.may_hold_structs);
+        let written = written.map(|tensor| &tensor.item);
+        let (params, declared, arguments, accepted) = match written {
+            Some(_) => {
+                let kind = quote!(<__W as #core::Storable>::Kind);
+                let bound = if writes == Some(true) {
+                    quote!(PassesMut)
+                } else {
+                    quote!(Passes)
+                };
+                let accepted = quote!(where __T: #core::#bound<#kind> {
+                    type Parts = <__T as #core::Passes<#kind>>::Parts;
+                    #[inline]
+                    fn pass(__argument: &__T) -> #core::Arg<'_> { #core::Passes::<#kind>::arg(__argument) }
+                });
+                (
+                    quote!(Found, Written),
+                    quote!(__W: #core::Storable),
+                    quote!(__T, __W),
+                    accepted,
+                )
+            }
+            None => {
+                let accepted = quote!(where __T: #core::#bound {
+                    type Parts = #core::#parts<__T>;
+                    #[inline]
+                    fn pass(__argument: &__T) -> #core::Arg<'_> { #core::#pass(__argument) }
+                });
+                (quote!(Found), quote!(), quote!(__T), accepted)
+            }
+        };
         let check = self
             .chain
-            .declare(&subject, "kind", quote!(Found), members, message);
-        let members = quote!({
-            type Parts = #core::#parts<__T>;
-            #[inline]
-            fn pass(__argument: &__T) -> #core::Arg<'_> { #core::#pass(__argument) }
-        });
+            .declare(&subject, "kind", params, members, message);
         self.chain
-            .accept(&check, quote!(__T: #core::#bound), quote!(__T), members);
+            .accept(&check, quote!(__T, #declared), arguments.clone(), accepted);
+        let nothing = quote!({
+            type Parts = ();
+        });
         self.chain.decoy(
             &check,
-            quote!(__T: #core::Impossible),
-            quote!(__T),
-            quote!({
-                type Parts = ();
-            }),
+            quote!(__T: #core::Impossible, #declared),
+            arguments,
+            nothing,
         );
-        let tensor = param.tensor();
         let element = self.part(&subject, tensor.map(|tensor| &tensor.element));
         let shape = self.part(&subject, param.shape().map(|shape| &shape.ty));
         let role = self.part(&subject, tensor.and_then(|tensor| tensor.role.as_ref()));
         let [layout, innermost] = [(); 2].map(|()| self.chain.fresh());
         let parts = quote!(Parts = (#element, #shape, #role, #layout, #innermost));
-        let path = self.chain.require(&subject, &check, ty.clone(), parts);
+        let written = written.into_iter();
+        let path = self
+            .chain
+            .require(&subject, &check, quote!(#ty #(, #written)*), parts);
         // Only a parameter that is written as a reference reborrows, so rustc itself reports a missing
         // `&` or `mut`. It then shows this parameter as the user wrote it.
         let (first, last) = ends(&param.ty);
         let (borrow, ty) = (respan(borrow, first), respan(ty, last));
-        *passed = Passed {
-            ty: quote!(#borrow #ty),
-            value: quote!(#path::pass(#value)),
+        *passed = if is_optional {
+            Passed {
+                ty: respan(quote!(::core::option::Option<#borrow #ty>), first),
+                value: quote!(#value.map_or_else(#core::absent, #path::pass)),
+            }
+        } else {
+            Passed {
+                ty: quote!(#borrow #ty),
+                value: quote!(#path::pass(#value)),
+            }
         };
         Argument {
             param,

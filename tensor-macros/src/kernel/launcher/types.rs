@@ -74,9 +74,10 @@ impl Launcher<'_> {
                     "are two arguments swapped? If not, use `.with_role({Expected})` where it is made",
                 ),
             }),
-            None if tensor.writes => {
+            None if tensor.writes || tensor.is_optional => {
+                let what = if tensor.writes { "an output" } else { "an optional tensor" };
                 let message = Message::new(
-                    format!("{title} is an output without a role, but this tensor has role `{{Found}}`"),
+                    format!("{title} is {what} without a role, but this tensor has role `{{Found}}`"),
                     "name that role in the signature, make it generic, or give the tensor its role afterwards",
                 );
                 let core = &self.kernel.core;
@@ -159,7 +160,12 @@ impl Launcher<'_> {
                     .unwrap_or_default();
                 let headline =
                     format!("{title} must hold `{{Expected}}`{source}, but holds `{{Found}}`");
-                Message::new(headline, "convert it with `.cast::<{Expected}>()?`")
+                let label = if tensor.may_hold_structs {
+                    "is it swapped with another argument? `cast` converts only numbers"
+                } else {
+                    "convert it with `.cast::<{Expected}>()?`"
+                };
+                Message::new(headline, label)
             },
         );
     }

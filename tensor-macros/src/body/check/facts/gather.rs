@@ -226,10 +226,13 @@ impl Facts<'_> {
         let mut sort = Sort::Unknown;
         match (self.identity(call), call.shared()) {
             (Identity::BuiltIn(row), _) => {
-                sort = Sort::Plain;
-                if first.sort == Sort::Memory
-                    && (row.effect == Effect::Reads || row.name == "origin")
-                {
+                let gives_items = row.effect != Effect::Layout && row.name != "index";
+                sort = if first.sort == Sort::Records && gives_items {
+                    Sort::Unknown
+                } else {
+                    Sort::Plain
+                };
+                if first.sort.is_memory() && (row.effect == Effect::Reads || row.name == "origin") {
                     timing = Timing::RunTime;
                 }
             }

@@ -4,6 +4,7 @@ use syn::{GenericArgument, Type};
 
 use crate::body::names;
 use crate::body::tree::{ExprId, GenericKind, Header, Member};
+use crate::kernel::tensor_type::may_be_a_struct;
 use crate::support::{bare_type, mentions, name_of, type_parts};
 
 /// How much is known of a value's type.
@@ -15,6 +16,8 @@ pub enum Sort {
     Plain,
     /// A tensor, a shape or a shared array, whose items are plain.
     Memory,
+    /// A tensor whose items may be structs.
+    Records,
 }
 
 /// Whether a typed index may be in a value.
@@ -76,7 +79,7 @@ impl Summary {
         parts
             .into_iter()
             .fold(Self::plain(Timing::Unknown), |all, part| Self {
-                sort: all.sort.min(part.sort),
+                sort: all.sort.min(part.sort.of_items()),
                 indices: all.indices.max(part.indices.min(Indices::MayHold)),
                 timing: all.timing.max(part.timing),
             })
@@ -94,7 +97,7 @@ impl Summary {
     /// Any field or item of this.
     pub fn part(self) -> Self {
         Self {
-            sort: self.sort.min(Sort::Plain),
+            sort: self.sort.of_items(),
             indices: if self.indices == Indices::None {
                 Indices::None
             } else {
@@ -132,7 +135,11 @@ impl Sort {
                 return of(elem).min(Self::Plain);
             }
             (Type::Tuple(tuple), _) => {
-                return tuple.elems.iter().map(of).fold(Self::Plain, Self::min);
+                return tuple
+                    .elems
+                    .iter()
+                    .map(|part| of(part).of_items())
+                    .fold(Self::Plain, Self::min);
             }
             (_, Some(parts)) => parts,
             (_, None) => return Self::Unknown,
@@ -141,13 +148,36 @@ impl Sort {
         match (name_of(name).as_str(), &arguments[..]) {
             ("Line", [_, _]) | ("Idx", [_, ..]) => Self::Plain,
             ("Shared" | "SharedSlice", [GenericArgument::Type(item), ..]) => of(item).as_memory(),
-            (text, [_, _, ..]) if names::is_tensor(text) || text == "Input" => Self::Memory,
+            (text, [GenericArgument::Type(item), _, ..])
+                if names::is_tensor(text) || text == "Input" =>
+            {
+                Self::of_tensor(item, header)
+            }
             (text, [])
                 if names::is_number(text) || header.generic(name) == Some(GenericKind::Number) =>
             {
                 Self::Plain
             }
             _ => Self::Unknown,
+        }
+    }
+
+    pub fn of_tensor(item: &Type, header: &Header) -> Self {
+        if may_be_a_struct(item, &|name| header.generic(name).is_some()) {
+            Self::Records
+        } else {
+            Self::Memory
+        }
+    }
+
+    pub fn is_memory(self) -> bool {
+        self >= Self::Memory
+    }
+
+    pub fn of_items(self) -> Self {
+        match self {
+            Self::Unknown | Self::Records => Self::Unknown,
+            Self::Plain | Self::Memory => Self::Plain,
         }
     }
 

@@ -10,13 +10,15 @@ use crate::support::{bare_type, type_ident};
 impl Facts<'_> {
     pub(super) fn parameter(&mut self, param: &Param) {
         let Function { header, locals, .. } = self.function;
-        let is_tensor = param
+        let tensor = param
             .variable
-            .is_some_and(|local| locals[local].tensor.is_some());
+            .and_then(|local| locals[local].tensor.as_ref());
+        let is_tensor = tensor.is_some();
         let mut summary = Summary::of_type(&param.ty, header);
-        if is_tensor {
+        if let Some(tensor) = tensor {
+            let item = tensor.item.as_ref();
             summary = Summary {
-                sort: Sort::Memory,
+                sort: item.map_or(Sort::Memory, |item| Sort::of_tensor(item, header)),
                 ..Summary::default()
             };
         } else if header.context.is_kernel() {

@@ -202,7 +202,7 @@ impl Rewriter<'_> {
         }
         // A trait can give a number or an array a method of the same name.
         let is_ours = match call.receiver() {
-            Some(receiver) => self.facts.of(receiver).sort == Sort::Memory,
+            Some(receiver) => self.facts.of(receiver).sort.is_memory(),
             None => matches!(self.facts.identity(call), Identity::BuiltIn(_)),
         };
         if is_ours {

@@ -116,7 +116,7 @@ impl Rewriter<'_> {
         match self.facts.of(receiver).sort {
             Sort::Unknown => true,
             Sort::Plain => is_library && !is_from_std(call) || library::takes_positions(&call.text),
-            Sort::Memory => false,
+            Sort::Memory | Sort::Records => false,
         }
     }
 

@@ -4,10 +4,13 @@ use std::num::NonZeroUsize;
 
 use smallvec::SmallVec;
 
-use crate::element::{Element, ElementType, F64};
+use super::{Element, ElementType, F64, bf16, f16};
 
 /// The words that a launch passes to its kernel.
 pub type Words = SmallVec<[u32; 64]>;
+
+/// Words that have come back from a device, and are yet to be decoded.
+pub type Unread<'a> = std::slice::Iter<'a, u32>;
 
 /// The structure of a type, down to its scalars.
 #[derive(Clone, Debug, PartialEq)]
@@ -129,6 +132,11 @@ pub trait DeviceValue {
     fn form() -> Form;
     #[doc(hidden)]
     fn encode(&self, words: &mut Words) -> Result<(), TooLarge>;
+    /// Takes a value's words from the front of `words`. They may hold none, as zeros do for most enums.
+    #[doc(hidden)]
+    fn decode(words: &mut Unread<'_>) -> Option<Self>
+    where
+        Self: Sized;
 }
 
 #[diagnostic::do_not_recommend]
@@ -146,6 +154,17 @@ impl<T: Element> DeviceValue for T {
         }
         Ok(())
     }
+
+    fn decode(words: &mut Unread<'_>) -> Option<Self> {
+        let low = *words.next()?;
+        let bits: u64 = match T::TYPE {
+            ElementType::F16 => f16::from_f32(f32::from_bits(low)).to_bits().into(),
+            ElementType::BF16 => bf16::from_f32(f32::from_bits(low)).to_bits().into(),
+            long if long.words() == 2 => u64::from(low) | u64::from(*words.next()?) << 32,
+            _ => low.into(),
+        };
+        Some(T::from_stored(&bits.to_le_bytes()[..T::TYPE.size()]))
+    }
 }
 
 #[diagnostic::do_not_recommend]
@@ -157,6 +176,10 @@ impl DeviceValue for f64 {
     #[inline]
     fn encode(&self, words: &mut Words) -> Result<(), TooLarge> {
         F64(*self).encode(words)
+    }
+
+    fn decode(words: &mut Unread<'_>) -> Option<Self> {
+        F64::decode(words).map(Self::from)
     }
 }
 
@@ -178,6 +201,13 @@ impl DeviceValue for usize {
         words.push(*self as u32);
         Ok(())
     }
+
+    fn decode(words: &mut Unread<'_>) -> Option<Self> {
+        Some(match *words.next()? {
+            u32::MAX => Self::MAX,
+            word => word as Self,
+        })
+    }
 }
 
 #[diagnostic::do_not_recommend]
@@ -188,6 +218,12 @@ impl<T: DeviceValue, const N: usize> DeviceValue for [T; N] {
 
     fn encode(&self, words: &mut Words) -> Result<(), TooLarge> {
         self.iter().try_for_each(|item| item.encode(words))
+    }
+
+    fn decode(words: &mut Unread<'_>) -> Option<Self> {
+        let items = [(); N].map(|()| T::decode(words));
+        let is_whole = items.iter().all(Option::is_some);
+        is_whole.then(|| items.map(|item| item.expect("every item was decoded")))
     }
 }
 
@@ -202,6 +238,11 @@ macro_rules! tuples {
             fn encode(&self, _words: &mut Words) -> Result<(), TooLarge> {
                 $(self.$index.encode(_words)?;)*
                 Ok(())
+            }
+
+            fn decode(_words: &mut Unread<'_>) -> Option<Self> {
+                let _parts = ($($member::decode(_words),)*);
+                Some(($(_parts.$index?,)*))
             }
         }
     )*};
