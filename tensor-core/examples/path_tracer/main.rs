@@ -1,0 +1,99 @@
+//! A path tracer in everyday Rust: operators, enums, `Option` and iterators, over a tensor of structs.
+//!
+//! `cargo run --example path_tracer -- [output.png]`.
+
+mod trace;
+mod vector;
+
+use std::error::Error;
+use std::path::PathBuf;
+
+use tensor_core::prelude::*;
+
+use trace::{Camera, Material, Sphere};
+use vector::Vec3;
+
+const CAMERA: Camera = Camera {
+    width: 256,
+    height: 144,
+    samples: 16,
+};
+
+#[kernel(workgroup = 64)]
+fn render<S, H, W>(
+    camera: Camera,
+    spheres: &Tensor<Sphere, (S,)>,
+    #[each] image: &mut Tensor<Vec3, (H, W)>,
+) {
+    let (row, column) = image.index();
+    image.write(camera.pixel(&spheres[..], row as u32, column as u32));
+}
+
+fn scene() -> [Sphere; 5] {
+    let sphere = |[x, y, z]: [f32; 3], radius, material| Sphere {
+        centre: Vec3::new(x, y, z),
+        radius,
+        material,
+    };
+    let metal = |tint, roughness| Material::Metal { tint, roughness };
+    [
+        sphere([0.0, -40.5, -3.0], 40.0, Material::Matte(Vec3::ONE * 0.6)),
+        sphere(
+            [0.0, 0.0, -3.0],
+            0.5,
+            Material::Matte(Vec3::new(0.8, 0.2, 0.1)),
+        ),
+        sphere([-1.1, 0.0, -3.2], 0.5, metal(Vec3::ONE * 0.9, 0.0)),
+        sphere([1.1, 0.0, -3.2], 0.5, metal(Vec3::new(0.9, 0.7, 0.3), 0.3)),
+        sphere(
+            [-3.0, 6.0, 1.0],
+            4.5,
+            Material::Light(Vec3::new(3.0, 2.6, 2.0)),
+        ),
+    ]
+}
+
+/// A colour's bytes, with a gamma of 2.
+fn bytes(colour: Vec3) -> [u8; 3] {
+    [colour.x, colour.y, colour.z].map(|channel| (channel.sqrt() * 255.0).round() as u8)
+}
+
+fn main() -> Result<(), Box<dyn Error>> {
+    let output = std::env::args_os()
+        .nth(1)
+        .map_or_else(|| std::env::temp_dir().join("spheres.png"), PathBuf::from);
+    let Camera { width, height, .. } = CAMERA;
+    let scene = scene();
+
+    let device = Device::auto()?;
+    let spheres = Tensor::from_slice(&device, (scene.len(),), &scene)?;
+    let mut image = Tensor::zeros(&device, (height as usize, width as usize))?;
+    render::launch(CAMERA, &spheres, &mut image)?;
+    let pixels = Vec::from_iter(image.to_vec()?.into_iter().map(bytes));
+    image::save_buffer(
+        &output,
+        pixels.as_flattened(),
+        width,
+        height,
+        image::ColorType::Rgb8,
+    )
+    .map_err(|error| format!("can't write {}: {error}", output.display()))?;
+
+    // The host traces every seventh pixel. A GPU rounds a little differently, which now and then
+    // sends a path that grazes a sphere another way.
+    let checked = (0..).zip(&pixels).step_by(7);
+    let differing = checked.clone().filter(|&(place, found)| {
+        let expected = bytes(CAMERA.pixel(&scene, place / width, place % width));
+        found.iter().zip(expected).any(|(a, b)| a.abs_diff(b) > 1)
+    });
+    let differing = differing.count();
+    assert!(
+        differing <= checked.count() / 200,
+        "the device and the host disagree on {differing} pixels"
+    );
+    println!(
+        "traced {width} x {height} pixels on {device} into {}",
+        output.display()
+    );
+    Ok(())
+}
