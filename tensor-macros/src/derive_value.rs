@@ -62,7 +62,7 @@ pub fn expand(mut input: DeriveInput) -> syn::Result<TokenStream> {
                 ::core::result::Result::Ok(())
             }
 
-            fn decode(_words: &mut #core::Unread<'_>) -> ::core::option::Option<Self> {
+            fn __decode(_words: &mut #core::Unread<'_>) -> ::core::option::Option<Self> {
                 #decode
             }
         }
@@ -70,7 +70,6 @@ pub fn expand(mut input: DeriveInput) -> syn::Result<TokenStream> {
         #[diagnostic::do_not_recommend]
         impl #generics #core::Storable for #name #arguments #clauses {
             type Kind = #core::Values;
-            type Same = Self;
         }
 
         #[diagnostic::do_not_recommend]
@@ -119,7 +118,7 @@ fn of_variants(core: &Core, data: &DataEnum) -> (TokenStream, TokenStream) {
     )
 }
 
-/// The body of `decode`.
+/// The body of `__decode`.
 fn decode(core: &Core, data: &Data) -> TokenStream {
     let variants = match data {
         Data::Struct(data) => return decode_fields(core, &quote!(Self), &data.fields),
@@ -138,7 +137,7 @@ fn decode(core: &Core, data: &Data) -> TokenStream {
         quote!(.or(#variant.filter(|_| __tag == #tag)))
     });
     quote! {
-        let __tag = *_words.next()?;
+        let __tag = *::core::iter::Iterator::next(_words)?;
         ::core::option::Option::None #(#variants)*
     }
 }

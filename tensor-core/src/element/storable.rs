@@ -40,15 +40,11 @@ use crate::error::{Error, Result, reserve};
 pub trait Storable: DeviceValue + Sized {
     #[doc(hidden)]
     type Kind: Storing<Self>;
-    /// `Self`, which stays unknown to rustc if the impl is missing.
-    #[doc(hidden)]
-    type Same;
 }
 
 #[diagnostic::do_not_recommend]
 impl<E: Element> Storable for E {
     type Kind = Elements;
-    type Same = E;
 }
 
 /// One way to keep items of type `T` in a buffer.
@@ -121,7 +117,7 @@ impl<T: DeviceValue> Storing<T> for Values {
         let mut items = reserve(count)?;
         let mut words = units.iter();
         for place in 0..count {
-            items.push(T::decode(&mut words).ok_or_else(|| Error::InvalidArgument {
+            items.push(T::__decode(&mut words).ok_or_else(|| Error::InvalidArgument {
                 op: "to_vec",
                 problem: format!(
                     "item {place} is no `{}`: an enum in it is all zeros, which none of its variants is",

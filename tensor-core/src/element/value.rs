@@ -133,8 +133,9 @@ pub trait DeviceValue {
     #[doc(hidden)]
     fn encode(&self, words: &mut Words) -> Result<(), TooLarge>;
     /// Takes a value's words from the front of `words`. They may hold none, as zeros do for most enums.
+    /// The prelude brings it to every number, so it can't have a name that a user's trait might.
     #[doc(hidden)]
-    fn decode(words: &mut Unread<'_>) -> Option<Self>
+    fn __decode(words: &mut Unread<'_>) -> Option<Self>
     where
         Self: Sized;
 }
@@ -155,7 +156,7 @@ impl<T: Element> DeviceValue for T {
         Ok(())
     }
 
-    fn decode(words: &mut Unread<'_>) -> Option<Self> {
+    fn __decode(words: &mut Unread<'_>) -> Option<Self> {
         let low = *words.next()?;
         let bits: u64 = match T::TYPE {
             ElementType::F16 => f16::from_f32(f32::from_bits(low)).to_bits().into(),
@@ -178,8 +179,8 @@ impl DeviceValue for f64 {
         F64(*self).encode(words)
     }
 
-    fn decode(words: &mut Unread<'_>) -> Option<Self> {
-        F64::decode(words).map(Self::from)
+    fn __decode(words: &mut Unread<'_>) -> Option<Self> {
+        F64::__decode(words).map(Self::from)
     }
 }
 
@@ -202,7 +203,7 @@ impl DeviceValue for usize {
         Ok(())
     }
 
-    fn decode(words: &mut Unread<'_>) -> Option<Self> {
+    fn __decode(words: &mut Unread<'_>) -> Option<Self> {
         Some(match *words.next()? {
             u32::MAX => Self::MAX,
             word => word as Self,
@@ -220,8 +221,8 @@ impl<T: DeviceValue, const N: usize> DeviceValue for [T; N] {
         self.iter().try_for_each(|item| item.encode(words))
     }
 
-    fn decode(words: &mut Unread<'_>) -> Option<Self> {
-        let items = [(); N].map(|()| T::decode(words));
+    fn __decode(words: &mut Unread<'_>) -> Option<Self> {
+        let items = [(); N].map(|()| T::__decode(words));
         let is_whole = items.iter().all(Option::is_some);
         is_whole.then(|| items.map(|item| item.expect("every item was decoded")))
     }
@@ -240,8 +241,8 @@ macro_rules! tuples {
                 Ok(())
             }
 
-            fn decode(_words: &mut Unread<'_>) -> Option<Self> {
-                let _parts = ($($member::decode(_words),)*);
+            fn __decode(_words: &mut Unread<'_>) -> Option<Self> {
+                let _parts = ($($member::__decode(_words),)*);
                 Some(($(_parts.$index?,)*))
             }
         }

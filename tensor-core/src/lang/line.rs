@@ -103,8 +103,8 @@ impl<T: Element, const L: usize> DeviceValue for Line<T, L> {
         self.0.encode(words)
     }
 
-    fn decode(words: &mut Unread<'_>) -> Option<Self> {
-        DeviceValue::decode(words).map(Self)
+    fn __decode(words: &mut Unread<'_>) -> Option<Self> {
+        DeviceValue::__decode(words).map(Self)
     }
 }
 

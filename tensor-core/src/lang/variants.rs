@@ -61,9 +61,9 @@ impl<T: DeviceValue> DeviceValue for Option<T> {
         }
     }
 
-    fn decode(words: &mut Unread<'_>) -> Option<Self> {
+    fn __decode(words: &mut Unread<'_>) -> Option<Self> {
         let is_some = *words.next()? == variant_tag("Some");
-        let value = T::decode(words);
+        let value = T::__decode(words);
         if is_some { value.map(Some) } else { Some(None) }
     }
 }

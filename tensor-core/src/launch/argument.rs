@@ -112,7 +112,7 @@ pub fn codec<T: DeviceValue>() -> Codec<T> {
     Codec {
         form: T::form,
         erase: |value| value,
-        decode: T::decode,
+        decode: T::__decode,
     }
 }
 

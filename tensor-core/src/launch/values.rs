@@ -8,6 +8,7 @@ use std::ops::{Deref, DerefMut};
 use super::argument::{Arg, PartsOf, tensor_arg, view_arg};
 use crate::element::ElementType;
 use crate::element::storable::{Elements, Storable, Storing, Values};
+use crate::gate::{Impossible, Never, Pass};
 use crate::lang::check::unreached;
 use crate::lang::signature::TypeSpec;
 use crate::lang::value::Form;
@@ -88,13 +89,34 @@ pub struct Holding<T> {
     marker: PhantomData<fn() -> T>,
 }
 
-/// The proof for `T`. Without one `Same` stays unknown, so a body that uses it adds no errors.
-pub const fn holding<T: Storable<Same = Same>, Same>() -> Holding<Same> {
-    Holding {
-        element: <T::Kind as Storing<T>>::ELEMENT,
+/// [`Storable`], with a gate. If it fails `Same` stays unknown, so a body that uses it adds no errors.
+#[diagnostic::on_unimplemented(
+    message = "devices can't store `{Self}`",
+    label = "expected a number, a `bool`, or a type with `#[derive(DeviceValue)]`"
+)]
+pub trait CanBeHeld<Gate> {
+    type Same;
+    const PROOF: Option<Holding<Self::Same>>;
+}
+
+#[diagnostic::do_not_recommend]
+impl<T: Storable> CanBeHeld<Pass> for T {
+    type Same = T;
+    const PROOF: Option<Holding<T>> = Some(Holding {
+        element: T::Kind::ELEMENT,
         form: T::form,
         marker: PhantomData,
-    }
+    });
+}
+
+#[diagnostic::do_not_recommend]
+impl<T: Impossible> CanBeHeld<Never> for T {
+    type Same = Never;
+    const PROOF: Option<Holding<Never>> = None;
+}
+
+pub const fn holding<T: CanBeHeld<Gate, Same = Same>, Same, Gate>() -> Holding<Same> {
+    T::PROOF.expect("nothing is `Impossible`")
 }
 
 impl<T> Holding<T> {

@@ -283,7 +283,7 @@ impl Kernel {
     /// The one place where a tensor is required to be able to hold a type that may be a struct.
     pub(super) fn holding(&self, item: &syn::Type) -> TokenStream {
         let core = self.core.at(item.span());
-        quote_spanned!(item.span()=> #core::holding::<#item, _>())
+        quote_spanned!(item.span()=> #core::holding::<#item, _, _>())
     }
 
     /// The one place where a type is required to be a dimension.

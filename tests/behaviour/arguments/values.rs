@@ -272,3 +272,20 @@ fn what_has_no_value_on_the_other_side_is_an_error() -> Result<()> {
     );
     Ok(())
 }
+
+#[test]
+fn a_users_own_decode_is_not_ambiguous() {
+    trait Codec {
+        fn decode(byte: u8) -> Self;
+    }
+    impl Codec for u32 {
+        fn decode(byte: u8) -> Self {
+            byte.into()
+        }
+    }
+
+    fn generic<T: DeviceValue + Codec>() -> T {
+        T::decode(2)
+    }
+    assert_eq!(u32::decode(1) + generic::<u32>(), 3);
+}

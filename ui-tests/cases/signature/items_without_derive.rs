@@ -11,7 +11,7 @@ struct Body {
 #[kernel]
 fn weigh<N>(bodies: &Tensor<Body, (N,)>, #[each] y: &mut Tensor<f32, (N,)>) {
     //~ at Body
-    //~ says needs `#[derive(DeviceValue)]`
+    //~ says a type with `#[derive(DeviceValue)]`
     y.write(bodies[y.index()].mass);
 }
 
