@@ -13,12 +13,6 @@ use tensor_core::prelude::*;
 use trace::{Camera, Material, Sphere};
 use vector::Vec3;
 
-const CAMERA: Camera = Camera {
-    width: 256,
-    height: 144,
-    samples: 16,
-};
-
 #[kernel(workgroup = 64)]
 fn render<S, H, W>(
     camera: Camera,
@@ -62,13 +56,19 @@ fn main() -> Result<(), Box<dyn Error>> {
     let output = std::env::args_os()
         .nth(1)
         .map_or_else(|| std::env::temp_dir().join("spheres.png"), PathBuf::from);
-    let Camera { width, height, .. } = CAMERA;
     let scene = scene();
 
     let device = Device::auto()?;
+    let camera = Camera {
+        width: 256,
+        height: 144,
+        // The CPU device is an interpreter.
+        samples: if device.is_cpu() { 2 } else { 16 },
+    };
+    let Camera { width, height, .. } = camera;
     let spheres = Tensor::from_slice(&device, (scene.len(),), &scene)?;
     let mut image = Tensor::zeros(&device, (height as usize, width as usize))?;
-    render::launch(CAMERA, &spheres, &mut image)?;
+    render::launch(camera, &spheres, &mut image)?;
     let pixels = Vec::from_iter(image.to_vec()?.into_iter().map(bytes));
     image::save_buffer(
         &output,
@@ -83,7 +83,7 @@ fn main() -> Result<(), Box<dyn Error>> {
     // sends a path that grazes a sphere another way.
     let checked = (0..).zip(&pixels).step_by(7);
     let differing = checked.clone().filter(|&(place, found)| {
-        let expected = bytes(CAMERA.pixel(&scene, place / width, place % width));
+        let expected = bytes(camera.pixel(&scene, place / width, place % width));
         found.iter().zip(expected).any(|(a, b)| a.abs_diff(b) > 1)
     });
     let differing = differing.count();
