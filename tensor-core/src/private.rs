@@ -41,10 +41,6 @@ pub mod structs {
     pub use crate::launch::fields::*;
 }
 
-pub mod syntax {
-    pub use crate::lang::syntax::*;
-}
-
 pub const fn element_type<E: Element>() -> crate::ElementType {
     E::TYPE
 }

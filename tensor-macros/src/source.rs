@@ -128,10 +128,7 @@ pub fn assemble(
         #(#items)*
         struct __Source<#(#declared),*>(::core::marker::PhantomData<(#(#phantoms,)*)>);
         #header {
-            const FUNCTION: &'static #core::syntax::Function = {
-                use #core::syntax as __s;
-                &#function
-            };
+            #function
 
             fn constants() -> ::std::vec::Vec<#core::Constant> {
                 #import

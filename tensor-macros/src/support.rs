@@ -1,6 +1,7 @@
 //! Small questions about tokens, and the path to `tensor-core`.
 
 use std::cell::RefCell;
+use std::fmt;
 
 use proc_macro_crate::FoundCrate;
 use proc_macro2::{Group, Ident, Span, TokenStream, TokenTree};
@@ -10,7 +11,10 @@ use syn::{Attribute, Expr, FnArg, GenericArgument, PathArguments, Type};
 
 /// The hidden module that generated code goes through.
 #[derive(Clone)]
-pub struct Core(String);
+pub struct Core {
+    name: String,
+    path: TokenStream,
+}
 
 impl Core {
     /// Finds the dependency under whatever name the user's manifest gives it.
@@ -26,20 +30,28 @@ impl Core {
                 Ok(FoundCrate::Name(name)) => name,
                 Ok(FoundCrate::Itself) | Err(_) => "tensor_core".to_owned(),
             };
-            Self(found.get_or_insert_with(|| (manifest, lookup())).1.clone())
+            let name = found.get_or_insert_with(|| (manifest, lookup())).1.clone();
+            let path = lexed(&format!("::{name}::__private"));
+            Self { name, path }
         })
     }
 
     /// The path, placed so that errors about it point to `span`.
     pub fn at(&self, span: Span) -> TokenStream {
-        let name = Ident::new(&self.0, span);
+        let name = Ident::new(&self.name, span);
         quote_spanned!(span=> ::#name::__private)
+    }
+}
+
+impl fmt::Display for Core {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "::{}::__private", self.name)
     }
 }
 
 impl ToTokens for Core {
     fn to_tokens(&self, tokens: &mut TokenStream) {
-        tokens.extend(self.at(Span::call_site()));
+        self.path.to_tokens(tokens);
     }
 }
 
@@ -251,13 +263,18 @@ pub fn optional(value: Option<impl ToTokens>) -> TokenStream {
 
 /// Silences the lints that generated code would set off in the user's name.
 pub fn quiet() -> TokenStream {
-    quote! {
-        #[allow(
+    lexed(
+        "#[allow(
             clippy::all, clippy::pedantic, clippy::nursery, clippy::restriction, non_camel_case_types,
             unused_braces, unused_parens, unused_qualifications, unused_results, trivial_numeric_casts, unreachable_pub,
             private_bounds, private_interfaces, missing_debug_implementations, missing_copy_implementations
-        )]
-    }
+        )]",
+    )
+}
+
+/// The tokens of our own text. Macros are built unoptimised, so rustc's lexer is far quicker than `quote!`.
+pub fn lexed(text: &str) -> TokenStream {
+    text.parse().unwrap_or_default()
 }
 
 /// The spans of an expression's first and last tokens. A call that takes its place starts at the

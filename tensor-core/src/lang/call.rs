@@ -21,7 +21,7 @@ pub(crate) mod hidden {
     use std::marker::PhantomData;
 
     use super::Call;
-    use crate::lang::syntax::Function;
+    use crate::lang::syntax::{Function, Reader};
     use crate::lang::value::{Constant, DeviceValue, Form};
 
     /// An effect that is absent. It is `Send`, and auto traits show through `impl Trait`, so
@@ -80,8 +80,10 @@ pub(crate) mod hidden {
 
     /// The part of a function that needs no inference.
     pub trait Source {
-        /// The syntax tree.
-        const FUNCTION: &'static Function;
+        /// The syntax tree, as `syntax::reader` reads it.
+        const TREE: &'static str;
+        /// The numbers in it that only rustc knows.
+        const NUMBERS: &'static [u32] = &[];
         /// The values of the paths that the body mentions.
         fn constants() -> Vec<Constant>;
     }
@@ -93,7 +95,11 @@ pub(crate) mod hidden {
         let mut findings = Vec::new();
         P::collect(&mut findings);
         Body {
-            function: S::FUNCTION,
+            function: Reader {
+                text: S::TREE,
+                numbers: S::NUMBERS,
+            }
+            .function(),
             findings,
             constants: S::constants(),
         }

@@ -24,7 +24,7 @@ pub struct Translation {
     pub items: Vec<TokenStream>,
     pub probes: Vec<Ident>,
     pub checked: TokenStream,
-    /// The `syntax::Function`.
+    /// The constants of `Source` that hold the syntax tree.
     pub function: TokenStream,
     pub constants: Vec<TokenStream>,
     /// Whether a call waits at a barrier, and whether its result varies.

@@ -114,13 +114,6 @@ pub struct FloatBits {
     pub double: u64,
 }
 
-impl quote::ToTokens for FloatBits {
-    fn to_tokens(&self, tokens: &mut proc_macro2::TokenStream) {
-        let Self { single, double } = self;
-        tokens.extend(quote::quote!(__s::FloatBits { single: #single, double: #double }));
-    }
-}
-
 /// The length of an array.
 pub enum Length {
     /// rustc works it out: as it was written, and as a `usize`.

@@ -8,7 +8,7 @@ use proc_macro2::{Span, TokenStream};
 use quote::{ToTokens, format_ident, quote, quote_spanned};
 use syn::Ident;
 
-use crate::support::Core;
+use crate::support::{Core, lexed};
 
 /// What a failed check says. `{Name}` stands for one of the trait's parameters.
 #[derive(Default)]
@@ -131,10 +131,11 @@ impl<'a> Chain<'a> {
             label,
             notes,
         } = message;
-        self.traits.extend(quote! {
+        quote! {
             #[diagnostic::on_unimplemented(message = #headline, label = #label #(, note = #notes)*)]
             pub trait #ident<#params, __Gate> { #members }
-        });
+        }
+        .to_tokens(&mut self.traits);
         Check(quote!(#module::#ident))
     }
 
@@ -170,10 +171,11 @@ impl<'a> Chain<'a> {
         rest: TokenStream,
     ) {
         let core = self.core;
-        self.impls.extend(quote! {
+        quote! {
             #[diagnostic::do_not_recommend]
             impl<#params> #check<#arguments, #core::#gate> for #core::Check #rest
-        });
+        }
+        .to_tokens(&mut self.impls);
     }
 
     /// Requires `check<arguments>`, with the associated types in `bindings`. Gives the path to its items.
@@ -209,13 +211,15 @@ impl<'a> Chain<'a> {
             quote!(),
             message,
         );
-        self.accept(&check, quote!(__T, __C), quote!(__T, __T, __C), quote!({}));
-        self.decoy(
-            &check,
-            quote!(__C),
-            quote!(#core::Never, #core::Pass, __C),
-            quote!({}),
-        );
+        // Most of a kernel's impls are these.
+        let path = &check.0;
+        lexed(&format!(
+            "#[diagnostic::do_not_recommend]
+            impl<__T, __C> {path}<__T, __T, __C, {core}::Pass> for {core}::Check {{}}
+            #[diagnostic::do_not_recommend]
+            impl<__C> {path}<{core}::Never, {core}::Pass, __C, {core}::Never> for {core}::Check {{}}"
+        ))
+.to_tokens(&mut self.impls);
         self.require(
             subject,
             &check,

@@ -1,20 +1,20 @@
-//! Writes a function down as the constant tree of `tensor-core`'s `lang::syntax`, known as `__s`.
+//! Writes a function down as a tree of `tensor-core`'s `lang::syntax`.
 
 mod control;
 mod pattern;
+mod text;
 
 use proc_macro2::{Span, TokenStream};
-use quote::{ToTokens, format_ident, quote, quote_spanned};
+use quote::{ToTokens, quote, quote_spanned};
 use syn::spanned::Spanned;
 use syn::{Ident, Type};
 
 use super::probes::Probes;
 use crate::body::check::{Checks, Sort};
-use crate::body::tree::{
-    Call, Expr, Format, JumpKind, Kind, Length, LocalId, Number, Operator, Stmt,
-};
-use crate::support::{Core, is_capitalised, line_of, name_of, optional, spell};
+use crate::body::tree::{Call, Expr, JumpKind, Kind, Length, LocalId, Number, Operator, Stmt};
+use crate::support::{Core, is_capitalised, line_of, name_of, spell};
 use crate::width;
+use text::{Tree, node, parts};
 
 struct Writer<'a> {
     core: &'a Core,
@@ -22,9 +22,11 @@ struct Writer<'a> {
     probes: &'a Probes,
     /// The host expressions whose values the tree needs.
     constants: Vec<TokenStream>,
+    /// Constant expressions for the numbers in it that only rustc knows.
+    numbers: Vec<TokenStream>,
 }
 
-/// The `syntax::Function`, and its constants.
+/// The items of `Source` that hold the tree, and the host's values that it needs.
 pub fn function(
     core: &Core,
     checks: &Checks<'_>,
@@ -36,17 +38,13 @@ pub fn function(
         checks,
         probes,
         constants: Vec::new(),
+        numbers: Vec::new(),
     };
-    let params = Vec::from_iter(
-        function
-            .params
-            .iter()
-            .map(|param| writer.pattern(&param.pattern)),
-    );
-    let relations = Vec::from_iter(function.relations.iter().map(|(text, relation)| {
-        let relation = writer.expr(relation);
-        quote!((#text, #relation))
-    }));
+    let params = function.params.iter();
+    let params = Tree::list(params.map(|param| writer.pattern(&param.pattern)));
+    let relations = function.relations.iter();
+    let relations =
+        Tree::list(relations.map(|(text, relation)| parts!(text, writer.expr(relation))));
     let body = writer.expr(&function.body);
     let span = function.header.name.span();
     let file = span.unwrap().file();
@@ -56,23 +54,22 @@ pub fn function(
         .params
         .iter()
         .any(|param| param.is_self && matches!(param.ty, Type::Reference(_)));
-    let function = quote! {
-        __s::Function {
-            file: #file, line: #line, locals: #locals, params: &[#(#params),*], borrows_self: #borrows_self,
-            requires: &[#(#relations),*], body: #body,
-        }
-    };
+    let Tree(text) = parts!(file, line, locals, params, borrows_self, relations, body);
+    let numbers = &writer.numbers;
+    let numbers = (!numbers.is_empty())
+        .then(|| quote!(#[allow(warnings)] const NUMBERS: &'static [u32] = &[#(#numbers),*];));
+    let function = quote!(const TREE: &'static str = #text; #numbers);
     (function, writer.constants)
 }
 
-fn unit() -> TokenStream {
-    quote!(__s::Expr::Tuple(&[]))
+fn unit() -> Tree {
+    node!(Tuple, None::<Tree>)
 }
 
 /// Marks `tree` with the line of `span`.
-fn on_line(span: Span, tree: TokenStream) -> TokenStream {
+fn on_line(span: Span, tree: Tree) -> Tree {
     let line = line_of(span);
-    quote!(__s::Expr::At(#line, &#tree))
+    node!(At, line, tree)
 }
 
 /// The last name of a path, if it is spelt as a variant's is, and not as a constant's.
@@ -85,72 +82,59 @@ fn variant_name(written: &syn::Expr) -> Option<String> {
     (is_variant && is_capitalised(last)).then_some(name)
 }
 
-fn operator(operator: Operator) -> TokenStream {
-    let name = format_ident!("{}", format!("{operator:?}"));
-    quote!(__s::Operator::#name)
-}
-
 impl Writer<'_> {
     /// The trees of everything directly inside `expr`.
-    fn inside(&mut self, expr: &Expr) -> Vec<TokenStream> {
+    fn inside(&mut self, expr: &Expr) -> Vec<Tree> {
         expr.children()
             .into_iter()
             .map(|child| self.expr(child))
             .collect()
     }
 
-    /// `variant(&child, ..)`.
-    fn around(&mut self, variant: TokenStream, expr: &Expr) -> TokenStream {
-        let children = self.inside(expr);
-        quote!(__s::Expr::#variant(#(&#children),*))
+    /// The trees of everything directly inside `expr`, in a row.
+    fn fields(&mut self, expr: &Expr) -> Tree {
+        Tree(self.inside(expr).into_iter().map(|tree| tree.0).collect())
     }
 
-    /// `variant(&[child, ..])`.
-    fn list(&mut self, variant: TokenStream, expr: &Expr) -> TokenStream {
-        let children = self.inside(expr);
-        quote!(__s::Expr::#variant(&[#(#children),*]))
-    }
-
-    fn expr(&mut self, expr: &Expr) -> TokenStream {
+    fn expr(&mut self, expr: &Expr) -> Tree {
         if self.checks.mistakes.certain.contains_key(&expr.id) {
             return unit();
         }
-        let probe = self.probes.number(expr.id);
+        let probed = self.probes.number(expr.id);
+        let probe = probed.unwrap_or_default();
         // An operator has a probe if it may be the user's own.
-        let overloaded = |tree| match probe {
-            Some(probe) => quote!(__s::Expr::Overloaded(#probe, &#tree)),
+        let overloaded = |tree| match probed {
+            Some(probe) => node!(Overloaded, probe, tree),
             None => tree,
         };
         match &expr.kind {
             Kind::Mistake(_) | Kind::Unreadable(_) | Kind::Blank(_) => unit(),
             Kind::Paren(_, inner) | Kind::Known(_, inner) => self.expr(inner),
-            Kind::Bool(truth) => quote!(__s::Expr::Bool(#truth)),
+            Kind::Bool(truth) => node!(Bool, truth.value),
             Kind::Literal(literal) => match literal.value {
                 Number::Int(value) => {
                     let value = value as i64;
-                    quote!(__s::Expr::Int(#value, #probe))
+                    node!(Int, value, probe)
                 }
-                Number::Float(bits) => quote!(__s::Expr::Float(#bits, #probe)),
+                Number::Float(bits) => node!(Float, bits, probe),
             },
             Kind::Constant(written) => {
                 let number = self.constant(written);
-                quote!(__s::Expr::Constant(#number))
+                node!(Constant, number)
             }
             Kind::Local(name, namesakes) => self.local(name, namesakes),
             Kind::Extent(name) => {
                 let name = name_of(name);
-                quote!(__s::Expr::Dimension(#name))
+                node!(Dimension, name)
             }
-            Kind::Neg(_) => overloaded(self.around(quote!(Neg), expr)),
-            Kind::Not(_) => overloaded(self.around(quote!(Not), expr)),
-            Kind::Deref(..) => self.around(quote!(Deref), expr),
-            Kind::Borrow(..) => self.around(quote!(Borrow), expr),
-            Kind::Logical(_, syn::BinOp::And(_), _) => self.around(quote!(And), expr),
-            Kind::Logical(..) => self.around(quote!(Or), expr),
+            Kind::Neg(_) => overloaded(node!(Neg, self.fields(expr))),
+            Kind::Not(_) => overloaded(node!(Not, self.fields(expr))),
+            Kind::Deref(..) => node!(Deref, self.fields(expr)),
+            Kind::Borrow(..) => node!(Borrow, self.fields(expr)),
+            Kind::Logical(_, syn::BinOp::And(_), _) => node!(And, self.fields(expr)),
+            Kind::Logical(..) => node!(Or, self.fields(expr)),
             Kind::Binary(_, applied, span, _) => {
-                let name = operator(*applied);
-                let sides = self.inside(expr);
-                let tree = overloaded(quote!(__s::Expr::Binary(#name, #(&#sides),*)));
+                let tree = overloaded(node!(Binary, applied, self.fields(expr)));
                 if applied.can_fault() {
                     on_line(*span, tree)
                 } else {
@@ -168,32 +152,33 @@ impl Writer<'_> {
             }
             Kind::Cast(value, _) => {
                 let value = self.expr(value);
-                quote!(__s::Expr::Cast(&#value, #probe))
+                node!(Cast, value, probe)
             }
             Kind::Range(start, limits, end) => {
                 let start = self.expr(start);
                 let end = self.expr(end);
                 let inclusive = matches!(limits, syn::RangeLimits::Closed(_));
-                quote!(__s::Expr::Range { start: &#start, end: &#end, inclusive: #inclusive })
+                node!(Range, start, end, inclusive)
             }
             Kind::Tuple(_) | Kind::TupleStruct(..) | Kind::Places(..) => {
-                self.list(quote!(Tuple), expr)
+                node!(Tuple, Tree::list(self.inside(expr)))
             }
-            Kind::Array(_) => self.list(quote!(Array), expr),
+            Kind::Array(_) => node!(Array, Tree::list(self.inside(expr))),
             Kind::Repeat(item, length) => on_line(expr.site.first, self.repeat(item, length)),
             Kind::Struct(record) => {
-                let names = record.fields.iter().map(|field| name_of(&field.0));
-                let fields = Vec::from_iter(record.fields.iter().map(|field| self.expr(&field.1)));
+                let fields = record.fields.iter();
+                let fields =
+                    Tree::list(fields.map(|field| parts!(name_of(&field.0), self.expr(&field.1))));
                 let rest = self.optional(record.rest.as_ref());
-                quote!(__s::Expr::Struct(&[#((#names, #fields)),*], #rest))
+                node!(Struct, fields, rest)
             }
             Kind::Field(base, _, member) => {
                 let base = self.expr(base);
                 let member = pattern::member(&member.into());
-                quote!(__s::Expr::Field(&#base, #member))
+                node!(Field, base, member)
             }
             Kind::Index(index) => {
-                let mut tree = self.around(quote!(Index), expr);
+                let mut tree = node!(Index, self.fields(expr));
                 if self.checks.facts.of(&index.base).sort == Sort::Unknown {
                     tree = overloaded(tree);
                 }
@@ -201,88 +186,83 @@ impl Writer<'_> {
             }
             Kind::Slice(slice) => {
                 let base = self.expr(&slice.base);
-                let ends = slice.ends.each_ref().map(|end| self.optional(end.as_ref()));
+                let [start, end] = slice.ends.each_ref().map(|end| self.optional(end.as_ref()));
                 let inclusive = slice.inclusive;
-                on_line(
-                    slice.brackets,
-                    quote!(__s::Expr::Slice { base: &#base, ends: [#(#ends),*], inclusive: #inclusive }),
-                )
+                on_line(slice.brackets, node!(Slice, base, start, end, inclusive))
             }
             Kind::Variant(name, fields) => {
                 let fields = match fields.kind {
                     Kind::Constant(_) => unit(),
                     _ => self.expr(fields),
                 };
-                quote!(__s::Expr::Variant(#name, &#fields))
+                node!(Variant, name, fields)
             }
             Kind::Closure(closure) => self.closure(closure),
             Kind::Invoke(..) => {
                 let mut arguments = self.inside(expr);
                 let callee = arguments.remove(0);
-                quote!(__s::Expr::Invoke(&#callee, &[#(#arguments),*]))
+                node!(Invoke, callee, Tree::list(arguments))
             }
             Kind::Try(inner, _, label) => {
                 let inner = self.expr(inner);
-                quote!(__s::Expr::Try(#label, &#inner))
+                node!(Try, label, inner)
             }
             Kind::Assert(assert) => on_line(expr.site.first, self.assert(assert)),
-            Kind::Text(text) => quote!(__s::Expr::Text(#text)),
+            Kind::Text(text) => node!(Text, text.value()),
             Kind::Call(call) => {
                 let Call { text, name, .. } = &**call;
                 let method = call.receiver().is_some() && text != "into";
                 let arguments = self.inside(expr);
-                let tree = quote!(__s::Expr::Call { probe: #probe, name: #text, method: #method, args: &[#(#arguments),*] });
+                let tree = node!(Call, probe, text, method, Tree::list(arguments));
                 on_line(name.span(), tree)
             }
             Kind::Print(print) => {
-                let pieces = &print.pieces;
-                let formats = print.values.iter().map(|(Format { width, precision }, _)| {
-                    let precision = optional(*precision);
-                    quote!(__s::Format { width: #width, precision: #precision })
-                });
-                let values = self.inside(expr);
-                quote!(__s::Expr::Print(&[#(#pieces),*], &[#(#formats),*], &[#(#values),*]))
+                let formats = Tree::list(print.values.iter().map(|value| &value.0));
+                node!(
+                    Print,
+                    Tree::list(&print.pieces),
+                    formats,
+                    Tree::list(self.inside(expr))
+                )
             }
             Kind::Let(declaration) => self.declaration(declaration),
             Kind::Block(_, stmts) => {
                 let line = |Stmt { expr, .. }: &Stmt| on_line(expr.site.first, self.expr(expr));
                 let mut parts = Vec::from_iter(stmts.iter().map(line));
                 parts.extend(expr.tail().is_none().then(unit));
-                quote!(__s::Expr::Block(&[#(#parts),*]))
+                node!(Block, Tree::list(parts))
             }
             Kind::Labelled(label, body) => {
                 let id = label.id;
                 let body = self.expr(body);
-                quote!(__s::Expr::Labelled(#id, &#body))
+                node!(Labelled, id, body)
             }
             Kind::If(branch) => self.branch(branch),
             Kind::Match(choice) => self.choice(choice),
             Kind::Loop(label, _, body) => {
                 let id = label.id;
                 let body = self.expr(body);
-                on_line(expr.site.first, quote!(__s::Expr::Loop(#id, &#body)))
+                on_line(expr.site.first, node!(Loop, id, body))
             }
             Kind::While(label, ..) => {
                 let id = label.id;
-                let parts = self.inside(expr);
-                let unit = unit();
-                let turn = quote!(__s::Expr::If(#(&#parts,)* &__s::Expr::Break(#id, &#unit)));
-                on_line(expr.site.first, quote!(__s::Expr::Loop(#id, &#turn)))
+                let turn = node!(If, self.fields(expr), node!(Break, id, unit()));
+                on_line(expr.site.first, node!(Loop, id, turn))
             }
             Kind::For(repeat) => on_line(repeat.keywords.0.span, self.iterate(repeat)),
             Kind::Jump(jump) => {
                 let id = jump.target;
                 let value = self.inside(expr).pop().unwrap_or_else(unit);
                 match jump.kind {
-                    JumpKind::Continue => quote!(__s::Expr::Continue(#id)),
-                    JumpKind::Break | JumpKind::Return => quote!(__s::Expr::Break(#id, &#value)),
+                    JumpKind::Continue => node!(Continue, id),
+                    JumpKind::Break | JumpKind::Return => node!(Break, id, value),
                 }
             }
         }
     }
 
-    fn optional(&mut self, expr: Option<&Expr>) -> TokenStream {
-        optional(expr.map(|expr| self.expr(expr)).map(|tree| quote!(&#tree)))
+    fn optional(&mut self, expr: Option<&Expr>) -> Option<Tree> {
+        expr.map(|expr| self.expr(expr))
     }
 
     /// Records a host expression whose value the tree needs, and gives its number.
@@ -312,25 +292,26 @@ impl Writer<'_> {
         self.constants.len() as u32 - 1
     }
 
-    fn local(&self, name: &Ident, namesakes: &[LocalId]) -> TokenStream {
-        let locals = &self.checks.facts.function.locals;
-        let numbers = namesakes.iter().map(|&local| local as u32);
-        if namesakes.len() == 1 {
-            return quote!(__s::Expr::Local(#(#numbers)*));
+    fn local(&mut self, name: &Ident, namesakes: &[LocalId]) -> Tree {
+        if let [only] = namesakes {
+            return node!(Local, only);
         }
         // Under `macro_rules!` two variables can share a spelling, so rustc picks among them.
+        let locals = &self.checks.facts.function.locals;
         let names = namesakes.iter().map(|&local| &locals[local].name);
-        quote!(__s::Expr::Local({ #[allow(warnings)] const __LOCAL: u32 = { #(let #names = #numbers;)* #name }; __LOCAL }))
+        let numbers = namesakes.iter().map(|&local| local as u32);
+        self.numbers
+            .push(quote!({ #(let #names = #numbers;)* #name }));
+        node!(Local, Tree(format!("@{} ", self.numbers.len() - 1)))
     }
 
-    fn assignment(&mut self, place: &Expr, applied: Option<Operator>, value: &Expr) -> TokenStream {
+    fn assignment(&mut self, place: &Expr, applied: Option<Operator>, value: &Expr) -> Tree {
         let value = self.expr(value);
         let place = self.expr(place);
-        let applied = optional(applied.map(operator));
-        quote!(__s::Expr::Assign(#applied, &#place, &#value))
+        node!(Assign, applied, place, value)
     }
 
-    fn repeat(&mut self, item: &Expr, length: &Length) -> TokenStream {
+    fn repeat(&mut self, item: &Expr, length: &Length) -> Tree {
         let item = self.expr(item);
         let length = match length {
             Length::Computed(length) => self.expr(length),
@@ -340,9 +321,9 @@ impl Writer<'_> {
                     written,
                     quote_spanned!(written.span()=> (#narrowed) as usize),
                 );
-                quote!(__s::Expr::Constant(#number))
+                node!(Constant, number)
             }
         };
-        quote!(__s::Expr::Repeat(&#item, &#length))
+        node!(Repeat, item, length)
     }
 }

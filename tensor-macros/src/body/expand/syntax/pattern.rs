@@ -1,24 +1,22 @@
 //! The trees of patterns.
 
-use proc_macro2::TokenStream;
-use quote::quote;
-
-use super::{Writer, operator};
+use super::Writer;
+use super::text::{Tree, node, parts};
 use crate::body::tree::{Bound, Local, Member, Number, Pattern};
 use crate::support::name_of;
 
-pub fn member(member: &Member) -> TokenStream {
+pub fn member(member: &Member) -> Tree {
     match member {
-        Member::Named(name) => quote!(__s::Member::Named(#name)),
-        Member::At(place) => quote!(__s::Member::At(#place)),
-        Member::FromEnd(place) => quote!(__s::Member::FromEnd(#place)),
+        Member::Named(name) => node!(Named, name),
+        Member::At(place) => node!(At, place),
+        Member::FromEnd(place) => node!(FromEnd, place),
     }
 }
 
 impl Writer<'_> {
-    pub(super) fn pattern(&mut self, pattern: &Pattern) -> TokenStream {
+    pub(super) fn pattern(&mut self, pattern: &Pattern) -> Tree {
         match pattern {
-            Pattern::Any => quote!(__s::Pattern::Any),
+            Pattern::Any => node!(Any),
             Pattern::Bind(id) => {
                 let Local {
                     name,
@@ -26,50 +24,47 @@ impl Writer<'_> {
                     by_reference,
                     ..
                 } = &self.checks.facts.function.locals[*id];
-                let id = *id as u32;
-                let name = name_of(name);
-                quote!(__s::Pattern::Bind { local: #id, name: #name, mutable: #is_mutable, by_reference: #by_reference })
+                node!(Bind, id, name_of(name), is_mutable, by_reference)
             }
             Pattern::All(patterns) => {
                 let patterns = patterns.iter().map(|inner| self.pattern(inner));
-                quote!(__s::Pattern::All(&[#(#patterns),*]))
+                node!(All, Tree::list(patterns))
             }
             Pattern::Either(patterns, locals) => {
                 let patterns = patterns.iter().map(|inner| self.pattern(inner));
-                let locals = locals.iter().map(|&local| local as u32);
-                quote!(__s::Pattern::Either(&[#(#patterns),*], &[#(#locals),*]))
+                node!(Either, Tree::list(patterns), Tree::list(locals))
             }
             Pattern::Named(name, fields) => {
                 let fields = self.pattern(fields);
-                quote!(__s::Pattern::Named(#name, &#fields))
+                node!(Named, name, fields)
             }
             Pattern::Deref(inner) => {
                 let inner = self.pattern(inner);
-                quote!(__s::Pattern::Deref(&#inner))
+                node!(Deref, inner)
             }
             Pattern::Parts(parts) => {
-                let members = parts.iter().map(|part| member(&part.member));
-                let patterns = parts.iter().map(|part| self.pattern(&part.pattern));
-                quote!(__s::Pattern::Parts(&[#((#members, #patterns)),*]))
+                let parts = parts
+                    .iter()
+                    .map(|part| parts!(member(&part.member), self.pattern(&part.pattern)));
+                node!(Parts, Tree::list(parts))
             }
             Pattern::Compare(relation, bound) => {
-                let relation = operator(*relation);
                 let bound = self.bound(bound);
-                quote!(__s::Pattern::Compare(#relation, #bound))
+                node!(Compare, relation, bound)
             }
         }
     }
 
-    fn bound(&mut self, bound: &Bound) -> TokenStream {
+    fn bound(&mut self, bound: &Bound) -> Tree {
         match bound {
             Bound::Literal(Number::Int(value)) => {
                 let value = *value as i64;
-                quote!(__s::Bound::Int(#value))
+                node!(Int, value)
             }
-            Bound::Literal(Number::Float(bits)) => quote!(__s::Bound::Float(#bits)),
+            Bound::Literal(Number::Float(bits)) => node!(Float, bits),
             Bound::Constant(written) => {
                 let number = self.constant(written);
-                quote!(__s::Bound::Constant(#number))
+                node!(Constant, number)
             }
         }
     }
