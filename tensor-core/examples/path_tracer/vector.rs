@@ -76,6 +76,6 @@ impl Div<f32> for Vec3 {
     type Output = Self;
 
     fn div(self, divisor: f32) -> Self {
-        self * divisor.recip()
+        Self::new(self.x / divisor, self.y / divisor, self.z / divisor)
     }
 }

@@ -76,7 +76,7 @@ fn unary(op: UnaryOp, ty: Type, bits: u64) -> u64 {
         (Neg, _) => bits.wrapping_neg(),
         (Not, _) => !bits,
         (Abs, Type::F64) => float.abs().to_bits(),
-        (Abs, _) => integer(ty, bits).abs() as u64,
+        (Abs, _) => integer(ty, bits).unsigned_abs() as u64,
         (IsNan, _) => float.is_nan().into(),
         _ => unreachable!("{op:?} takes 32 bits"),
     }
