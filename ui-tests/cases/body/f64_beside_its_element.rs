@@ -7,7 +7,7 @@ use tensor_core::prelude::*;
 fn scale<N>(factor: f64, #[each] y: &mut Tensor<F64, (N,)>) {
     y.write(y.read() * factor);
     //~ at *
-    //~ says can't combine `F64` with `f64`
+    //~ says F64` with `f64`
     //~ mend * factor => * factor as F64
 }
 

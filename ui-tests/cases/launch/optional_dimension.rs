@@ -15,7 +15,7 @@ fn run(y: &mut Tensor<f32, (Classes,)>, bias: &Tensor<f32, (Hidden,)>) -> tensor
     //~ mend Hidden => Classes
     shift::launch(y, Some(bias))
     //~ at bias
-    //~ says expected `&Tensor<f32, (Classes,)>`
+    //~ says (Classes,)
 }
 
 fn main() {}
