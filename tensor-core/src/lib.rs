@@ -99,7 +99,7 @@ pub use tensor_core_macros::Tensors;
 ///
 /// #[kernel]
 /// fn scale<F: Float, N, const L: usize>(factor: F, #[each] x: &mut Tensor<Line<F, L>, (N,)>) {
-///     x.write(x.read() * factor.splat());
+///     x.write(x.read() * factor);
 /// }
 ///
 /// let mut x = Tensor::from_slice(&Device::auto()?, (4,), &[1.0, 2.0, 3.0, 4.0])?;
@@ -148,6 +148,18 @@ pub use tensor_core_macros::kernel;
 /// square::launch(&mut x)?;
 /// assert_eq!(x.to_vec()?, [9.0]);
 /// # Ok::<(), tensor_core::Error>(())
+/// ```
+///
+/// With `#[device_fn(host)]`, or as a `const fn`, the host can call it too. It must then use nothing
+/// of the hardware.
+///
+/// ```
+/// #[tensor_core::device_fn(host)]
+/// fn sum_of_squares(items: &[f32]) -> f32 {
+///     items.iter().map(|x| x * x).sum()
+/// }
+///
+/// assert_eq!(sum_of_squares(&[3.0, 4.0]), 25.0);
 /// ```
 pub use tensor_core_macros::device_fn;
 

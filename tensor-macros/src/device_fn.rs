@@ -51,6 +51,10 @@ pub fn expand(options: TokenStream, item: TokenStream) -> TokenStream {
             function.sig.constness = constness;
             twins::host_function(&expander.core, function, &mut expander.errors)
         }
+        (_, Ok(Item::Impl(block))) if unusable_trait(&block).is_some() => {
+            let error = unusable_trait(&block).map(syn::Error::into_compile_error);
+            quote!(#block #error)
+        }
         (_, Ok(Item::Impl(block))) if is_for_host || is_only_for_host(&block) => {
             twins::host_impl(&expander.core, block, &mut expander.errors)
         }
@@ -90,6 +94,27 @@ pub fn expand(options: TokenStream, item: TokenStream) -> TokenStream {
     };
     let errors = expander.errors;
     quote!(#expanded #errors)
+}
+
+/// The error for an `impl` of one of the traits of `std` that kernels never call.
+fn unusable_trait(block: &syn::ItemImpl) -> Option<syn::Error> {
+    let name = &block.trait_.as_ref()?.1.segments.last()?.ident;
+    let (method, instead) = match name.to_string().as_str() {
+        "Iterator" => (
+            "next",
+            "give the type a `next` of its own, and loop with `while let`",
+        ),
+        "PartialOrd" => ("partial_cmp", "compare a field, or a tuple of fields"),
+        "Ord" => ("cmp", "compare a field, or a tuple of fields"),
+        "Deref" => ("deref", "name the field"),
+        "Drop" => ("drop", "call a method"),
+        _ => return None,
+    };
+    let mut items = block.items.iter();
+    let message = format!("kernels don't support an `impl` of `{name}`; {instead}");
+    items
+        .any(|item| matches!(item, ImplItem::Fn(found) if found.sig.ident == method))
+        .then(|| syn::Error::new(name.span(), message))
 }
 
 /// Whether `block` has something that only a function of the host's can be.
@@ -385,11 +410,13 @@ fn add_closure_lifetime(generics: &mut Generics, borrowed: &[Ident]) {
     }
 }
 
-/// Turns `impl Trait` parameters into named generics, which `use<..>` can list.
+/// Turns `impl Trait` parameters into named generics, which `use<..>` can list. All of a
+/// kernel's iterators have one type, so those need none.
 pub fn name_anonymous_generics(signature: &mut Signature) {
     let generics = &mut signature.generics;
     let mut name = |node: NodeMut<'_>| {
         if let NodeMut::Type(ty) = node
+            && types::iterator_item(ty).is_none()
             && let Type::ImplTrait(syn::TypeImplTrait { bounds, .. }) = ty
         {
             let name = format_ident!("Impl{}", generics.params.len());

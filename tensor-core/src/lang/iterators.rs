@@ -2,9 +2,10 @@
 
 use std::ops::Deref;
 
-use super::check::{Computes, Exactly, Summands, unreached};
+use super::check::{Computes, Summands, Totals, unreached};
 use super::hidden::Library;
 use super::{Call, DeviceValue, Steps};
+use crate::gate::Check;
 
 macro_rules! as_in_std {
     ($(
@@ -81,19 +82,25 @@ impl<T> Steps<T> {
 
 impl<T: Computes + DeviceValue> Steps<T> {
     /// As [`Iterator::sum`], for numbers, lines and references to them.
-    pub fn sum<Total>(self) -> Call<T, Library<T>>
+    pub fn sum<Total>(self) -> Call<Total, Library<T>>
     where
-        T: Exactly<Total>,
+        Check: Totals<T, Total>,
     {
         Call::NEW
     }
 
     /// As [`Iterator::product`], for numbers, lines and references to them.
-    pub fn product<Total>(self) -> Call<T, Library<T>>
+    pub fn product<Total>(self) -> Call<Total, Library<T>>
     where
-        T: Exactly<Total>,
+        Check: Totals<T, Total>,
     {
         Call::NEW
+    }
+}
+
+impl<T> Clone for Steps<T> {
+    fn clone(&self) -> Self {
+        unreached()
     }
 }
 

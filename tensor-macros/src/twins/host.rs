@@ -8,7 +8,7 @@ use syn::{
 };
 
 use super::{Original, Twin, edited, operator_impl, owner, standalone};
-use crate::body::library;
+use crate::body::{library, types};
 use crate::cycles::Caller;
 use crate::device_fn::name_anonymous_generics;
 use crate::errors::Errors;
@@ -19,7 +19,7 @@ use crate::support::{
 };
 
 pub fn host_function(core: &Core, mut function: ItemFn, errors: &mut Errors) -> TokenStream {
-    refuse_hardware(&mut function.block, errors);
+    refuse_hardware(&mut function.attrs, &mut function.block, errors);
     let mut signature = function.sig.clone();
     name_anonymous_generics(&mut signature);
     let plain = for_host(&function);
@@ -32,8 +32,13 @@ pub fn host_function(core: &Core, mut function: ItemFn, errors: &mut Errors) -> 
     let name = &signature.ident;
     let visibility = &function.vis;
     let inputs = signature.inputs.iter();
-    let inputs = inputs.map(|input| without_closures(param_type(input), &signature.generics));
-    let output = &signature.output;
+    let inputs = inputs.map(|input| for_any_caller(param_type(input), &signature.generics));
+    let is_opaque = mentions(&signature.output, &|name| name == "impl");
+    let opaque = is_opaque.then(|| quote!(__Opaque));
+    let output = match &opaque {
+        Some(opaque) => quote!(-> #opaque),
+        None => signature.output.to_token_stream(),
+    };
     let original = Original {
         core,
         owner: Owner {
@@ -50,7 +55,7 @@ pub fn host_function(core: &Core, mut function: ItemFn, errors: &mut Errors) -> 
     let twin = original.twin(|Twin { tag, generics, clauses, inputs: own_inputs, output: own_output, .. }| {
         quote! {
             impl #name {
-                pub fn callee<#generics>(self, _: fn(#(#inputs),*) #output) -> fn(#(#own_inputs),*) -> #core::Call<#own_output, #tag> #clauses {
+                pub fn callee<#generics #opaque>(self, _: fn(#(#inputs),*) #output) -> fn(#(#own_inputs),*) -> #core::Call<#own_output, #tag> #clauses {
                     #core::unreached()
                 }
             }
@@ -69,8 +74,12 @@ pub fn host_function(core: &Core, mut function: ItemFn, errors: &mut Errors) -> 
     }
 }
 
-/// `ty`, with a function pointer for each closure: a kernel's takes `u32` where the host's takes `usize`.
-fn without_closures(ty: &Type, generics: &Generics) -> TokenStream {
+/// A type that the host's function takes in place of `ty`, whatever closure or iterator a kernel
+/// passes. Those have `u32` where the host's have `usize`.
+fn for_any_caller(ty: &Type, generics: &Generics) -> TokenStream {
+    if let Some(item) = types::iterator_item(ty) {
+        return quote!(::core::iter::Empty<#item>);
+    }
     let inline = generics
         .type_params()
         .map(|param| (Some(&param.ident), &param.bounds));
@@ -108,7 +117,7 @@ pub fn host_impl(core: &Core, mut block: ItemImpl, errors: &mut Errors) -> Token
     let mut callers = Vec::new();
     for item in &mut block.items {
         if let ImplItem::Fn(method) = item {
-            refuse_hardware(&mut method.block, errors);
+            refuse_hardware(&mut method.attrs, &mut method.block, errors);
             callers.push(Caller::new(&method.sig.ident, &method.block, true));
         }
     }
@@ -235,7 +244,11 @@ fn unseen_generic(signature: &Signature) -> Option<&syn::Ident> {
 }
 
 /// Reports the first call of something that only a device has, and then empties `body`.
-fn refuse_hardware(body: &mut syn::Block, errors: &mut Errors) {
+fn refuse_hardware(
+    attributes: &mut Vec<syn::Attribute>,
+    body: &mut syn::Block,
+    errors: &mut Errors,
+) {
     let callees = Caller::new(&parse_quote!(any), body, false);
     let is_hardware = |name: &syn::Ident| {
         let text = name_of(name);
@@ -245,10 +258,8 @@ fn refuse_hardware(body: &mut syn::Block, errors: &mut Errors) {
     };
     if let Some(name) = names_in(&*body).into_iter().find(is_hardware) {
         errors.add(&name, format!("the host has no `{name}`, so a function for both sides can't use it; pass in what it gives, or write a plain `#[device_fn]`"));
-        *body = parse_quote!({
-            #[allow(unused)]
-            loop {}
-        });
+        attributes.push(parse_quote!(#[allow(unused)]));
+        *body = parse_quote!({ loop {} });
     }
 }
 

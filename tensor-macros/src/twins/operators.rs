@@ -115,7 +115,7 @@ fn link(
     match shape {
         Shape::From => quote! {
             #[diagnostic::do_not_recommend]
-            impl<#generics> #core::Converts<#last> for #self_type #clauses {
+            impl<#generics> #core::Converts<#last, #core::Pass> for #self_type #clauses {
                 type Output = Self;
                 type Finding = #tag;
                 type Waits = #core::No;

@@ -74,6 +74,15 @@ mod random {
     }
 }
 
+/// A helper for kernels alone, which has its module's name.
+mod doubled {
+    #[tensor_core::device_fn]
+    pub fn doubled(x: f32) -> f32 {
+        x * 2.0
+    }
+}
+use doubled::doubled;
+
 const SEED: u32 = random::scramble(7);
 
 #[device_fn(host)]
@@ -87,8 +96,18 @@ fn total<const N: usize>(items: &[f32; N], weight: impl Fn(usize) -> f32) -> f32
 }
 
 #[device_fn(host)]
+fn bits(n: u32) -> impl Iterator<Item = u32> {
+    (0..8).filter(move |bit| n >> bit & 1 == 1)
+}
+
+#[device_fn(host)]
+fn highest(bits: impl Iterator<Item = u32>) -> f32 {
+    bits.max().unwrap_or(0) as f32
+}
+
+#[device_fn(host)]
 fn score(n: u32) -> f32 {
-    let height = (random::scramble(n ^ SEED) >> 29) as f32 - 3.0;
+    let height = (random::scramble(n ^ SEED) >> 29) as f32 - highest(bits(n));
     let mut point = Vec2::rising(height).unwrap_or_default() + Vec2::new(0.5, 0.0);
     point.flip();
     let point = point.max(Vec2::UP) * 2.0;
@@ -100,7 +119,7 @@ fn score(n: u32) -> f32 {
 #[kernel]
 fn scores<N>(#[each] y: &mut Tensor<f32, (N,)>) {
     let (n,) = y.index();
-    y.write(score(n as u32));
+    y.write(doubled(score(n as u32)) * 0.5);
 }
 
 #[test]

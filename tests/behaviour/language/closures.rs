@@ -22,7 +22,9 @@ like_rust! { closures_capture_as_rust_does:
         let mut count = x;
         let mut tick = move || { count += 1; count };
         tick();
-        [frozen(3), first + second, total, tick(), count]
+        let mut copy = tick;
+        copy();
+        [frozen(3), first + second, total, tick(), count + copy()]
     }
 }
 

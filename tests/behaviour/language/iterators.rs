@@ -15,7 +15,7 @@ like_rust! { adaptors:
             items.iter().enumerate().map(|(i, &n)| i as i32 * n).sum(),
             items.into_iter().skip(count).take(3).fold(1, |all, n| all * 3 + n),
             (0..x).filter(|n| n % 3 == 1).map(|n| n * n).sum(),
-            (1..=x % 6).product(),
+            (1..=x % 6).product::<i32>() + (0..4).sum::<u32>() as i32,
             items.iter().rev().step_by(2).copied().fold(0, |all, n| all * 5 + n),
             (0..3).chain(x..5).filter_map(|n| (n != 1).then_some(n + 1)).sum(),
             (0..x % 4).flat_map(|n| 0..n).count() as i32,
@@ -49,6 +49,7 @@ like_rust! { consumers:
 
 like_rust! { loops_over_iterators:
     fn evens(end: i32) -> impl Iterator<Item = i32> { (0..end).filter(|n| n % 2 == 0) }
+    fn spread(items: impl Iterator<Item = i32>) -> i32 { items.fold(0, |all, n| all * 2 + n) }
     pub fn run(x: i32) -> [i32; 6] {
         let mut items: [i32; 4] = std::array::from_fn(|i| x + i as i32);
         for (i, item) in items.iter_mut().enumerate() {
@@ -64,11 +65,14 @@ like_rust! { loops_over_iterators:
         }
         let mut rest = items.iter();
         let first = rest.next().copied().unwrap_or(0);
+        let three = rest.clone();
+        rest.next();
+        total += three.sum::<i32>();
         let mut found = 0;
         for n in 1.. {
             if n * n > x { found = n; break; }
         }
-        [items[1], items[2], items[3], total, first * 100 + rest.sum::<i32>(), found]
+        [items[1], items[2], items[3], total, first * 100 + rest.sum::<i32>(), found + spread(evens(x))]
     }
 }
 
@@ -105,6 +109,22 @@ like_rust! { slices:
             items.chunks(4).map(digest).sum(),
             items[1..][..cut.min(5)].len() as i32,
         ]
+    }
+}
+
+like_rust! { patterns_of_slices:
+    fn ends(items: &[i32]) -> i32 {
+        match items {
+            [] => -1,
+            [only] => *only,
+            [0, ..] => 100,
+            [first, middle @ .., last] => first - last + middle.iter().sum::<i32>(),
+        }
+    }
+    pub fn run(x: i32) -> [i32; 3] {
+        let items = [x, 4, -x, 9];
+        let [first, rest @ ..] = items;
+        [ends(&items[..x.rem_euclid(5) as usize]), first + rest[x.rem_euclid(3) as usize], ends(&rest[2..])]
     }
 }
 

@@ -5,6 +5,7 @@ use std::ops::Deref;
 
 use super::{Computes, FromStd, Probe, unreached};
 use crate::element::Element;
+use crate::gate::{Check, Impossible, Never, Pass};
 use crate::lang::hidden::{Body, Finding, Findings, Library, No, Typed};
 use crate::lang::syntax::{Expr, Function};
 use crate::lang::value::{Constant, constant};
@@ -68,14 +69,18 @@ impl<T> Summands<T> {
     }
 }
 
+/// Its single impl lets either type settle the other.
 #[diagnostic::on_unimplemented(
-    message = "items of type `{Self}` don't come to a `{T}`",
+    message = "items of type `{Item}` don't come to a `{Total}`",
     label = "convert them first, with `map` and `as`"
 )]
-pub trait Exactly<T> {}
+pub trait Totals<Item, Total> {}
 
 #[diagnostic::do_not_recommend]
-impl<T> Exactly<T> for T {}
+impl<T> Totals<T, T> for Check {}
+// Never applies. rustc would explain a lone impl at length.
+#[diagnostic::do_not_recommend]
+impl<T> Totals<[T; 0], Never> for Check where [T; 0]: Impossible {}
 
 #[diagnostic::on_unimplemented(
     message = "`?` needs an `Option` or a `Result`, not `{Self}`",
@@ -144,7 +149,7 @@ impl<T: DeviceValue + Default> Findings for DefaultOf<T> {
     message = "the default value of `{Self}` can't reach a device",
     label = "the host works it out, so add `#[derive(Default, DeviceValue)]` to the type"
 )]
-pub trait Defaults {
+pub trait Defaults<Gate> {
     type Output;
     type Finding;
     type Waits;
@@ -155,7 +160,7 @@ pub trait Defaults {
     message = "kernels can't make a `{Self}` of a `{From}`",
     label = "convert a number with `as`, or mark your own `impl From` with `#[device_fn]`"
 )]
-pub trait Converts<From> {
+pub trait Converts<From, Gate> {
     type Output;
     type Finding;
     type Waits;
@@ -175,16 +180,27 @@ macro_rules! results {
 }
 
 results! {
-    Defaults, [T, F, W, V] Call<T, F, W, V> => T, F, W, V;
-    Defaults, [T: DeviceValue + Default] T => T, DefaultOf<T>, No, No;
-    Converts<A>, [A, T, F, W, V] Call<T, F, W, V> => T, F, W, V;
-    Converts<A>, [A: Element, T: Element + From<A>] T => T, Typed<T>, No, No;
-    Converts<Idx<D, L>>, [D, L] u32 => u32, Typed<u32>, No, No;
-    Converts<T>, [T: Element, const L: usize] Line<T, L> => Self, Typed<Self>, No, No;
+    Defaults<Pass>, [T, F, W, V] Call<T, F, W, V> => T, F, W, V;
+    Defaults<Pass>, [T: DeviceValue + Default] T => T, DefaultOf<T>, No, No;
+    Converts<A, Pass>, [A, T, F, W, V] Call<T, F, W, V> => T, F, W, V;
+    Converts<A, Pass>, [A: Element, T: Element + From<A>] T => T, Typed<T>, No, No;
+    Converts<Idx<D, L>, Pass>, [D, L] u32 => u32, Typed<u32>, No, No;
+    Converts<T, Pass>, [T: Element, const L: usize] Line<T, L> => Self, Typed<Self>, No, No;
+    // These never apply. With two impls to choose from, a failure leaves the finding unknown, and
+    // so is a single error.
+    Defaults<Never>, [T: Impossible] T => T, (), No, No;
+    Converts<A, Never>, [A, T: Impossible] T => T, (), No, No;
 }
 
 /// `T::default()`.
-pub fn call_default<R: Defaults<Output = T, Finding = F, Waits = W, Varies = V>, T, F, W, V>(
+pub fn call_default<
+    R: Defaults<G, Output = T, Finding = F, Waits = W, Varies = V>,
+    G,
+    T,
+    F,
+    W,
+    V,
+>(
     _: R,
     _: Probe<F, W, V>,
 ) -> T {
@@ -192,24 +208,24 @@ pub fn call_default<R: Defaults<Output = T, Finding = F, Waits = W, Varies = V>,
 }
 
 /// `Default::default()`, whose type comes from its use.
-pub fn any_default<T: Defaults<Finding = F>, F>(_: T, _: Probe<F>) -> T {
+pub fn any_default<T: Defaults<G, Finding = F>, G, F>(_: T, _: Probe<F>) -> T {
     unreached()
 }
 
-pub fn into<A, T: Converts<A, Finding = F>, F>(_: A, _: Probe<F>) -> T {
+pub fn into<A, T: Converts<A, G, Finding = F>, G, F>(_: A, _: Probe<F>) -> T {
     unreached()
 }
 
 /// `T::from(value)`. The second argument is `0`: where the callee is `From`'s, rustc's fallback
 /// picks `From<T>`, which every type has.
-pub fn convert<Callee: FnOnce(Taken) -> R, Taken, A, R, T, F, W, V>(
+pub fn convert<Callee: FnOnce(Taken) -> R, Taken, A, R, G, T, F, W, V>(
     _: Callee,
     _: impl TakenAs<A, R, Taken>,
     _: A,
     _: Probe<FromStd<Callee, F>, W, V>,
 ) -> T
 where
-    R: Converts<A, Output = T, Finding = F, Waits = W, Varies = V>,
+    R: Converts<A, G, Output = T, Finding = F, Waits = W, Varies = V>,
 {
     unreached()
 }

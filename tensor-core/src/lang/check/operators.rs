@@ -36,9 +36,9 @@ where
 /// Declares a class of operand types: those with a bound, some more, and maybe lines of them.
 macro_rules! operands {
     ($(
-        $class:ident($message:literal, $label:literal): $bound:ident, [$($ty:ty),*] $(, $line:ident)?;
+        $class:ident($message:literal, $label:literal $(, $note:literal)?): $bound:ident, [$($ty:ty),*] $(, $line:ident)?;
     )*) => {$(
-        #[diagnostic::on_unimplemented(message = $message, label = $label)]
+        #[diagnostic::on_unimplemented(message = $message, label = $label $(, note = $note)?)]
         pub trait $class<Mute = ()> {}
 
         #[diagnostic::do_not_recommend]
@@ -57,12 +57,12 @@ macro_rules! operands {
 }
 
 operands! {
-    Computes("kernels have no arithmetic on `{Self}`", "convert to a number with `as`; a type parameter needs the bound `Float` or `Number`"):
+    Computes("kernels have no arithmetic on `{Self}`", "convert to a number with `as`; a type parameter needs the bound `Float` or `Number`", "an operator of your own type needs `#[device_fn]` on its `impl`"):
         Numeric, [usize, f64], Line;
     HasBits("kernels have no bit operators on `{Self}`", "expected an integer or a bool"): Integer, [usize, bool], Line;
     Shifts("kernels can't shift `{Self}`", "expected an integer"): Integer, [usize], Line;
     Negates("`{Self}` can't be negated", "expected a float or a signed integer; to give an index a signed offset, write `i as i32 + offset`"): Real, [i32, i8, i16, i64, f64, F64], Line;
-    Compares("kernels can't compare `{Self}` with an operator", "compare numbers; to choose lane by lane, write `select(a.lanes_gt(b), then, otherwise)`; `==` on your own type needs `#[derive(PartialEq)]`"):
+    Compares("kernels can't compare `{Self}` with an operator", "compare numbers; to choose lane by lane, write `select(a.lanes_gt(b), then, otherwise)`", "`==` on your own type needs `#[derive(PartialEq)]`; for `<`, compare a field or a tuple"):
         Element, [usize, f64];
     Counts("a range can't count in `{Self}`", "expected an integer of up to 32 bits; convert the ends with `as`"): Int, [usize, u8, i8, u16, i16];
     CastsFrom("`as` can't convert `{Self}`", "`as` converts single numbers; a line has `.cast()`, and an enum needs `#[derive(DeviceValue)]`"): Element, [usize, f64];

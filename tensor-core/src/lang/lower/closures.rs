@@ -6,6 +6,7 @@ use super::{Flow, Frame, Instance, Lowering, Place, Val};
 use crate::ir::Value;
 use crate::lang::syntax;
 
+#[derive(Clone)]
 pub struct Closure {
     syntax: &'static syntax::Closure,
     instance: Rc<Instance>,
@@ -15,20 +16,32 @@ pub struct Closure {
 
 impl Lowering {
     pub fn closure(&mut self, syntax: &'static syntax::Closure) -> Flow {
-        let mut locals = self.frame.locals.clone();
-        for &local in syntax.moved {
+        self.with_own_captures(&Closure {
+            syntax,
+            instance: self.frame.instance.clone(),
+            locals: self.frame.locals.clone(),
+        })
+    }
+
+    /// What `place` holds, as a value of its own: a copy of a `move` closure has its own state.
+    pub fn copy_of(&mut self, place: &Place) -> Flow {
+        match self.read(place)? {
+            Val::Closure(closure) => self.with_own_captures(&closure),
+            val => Ok(val),
+        }
+    }
+
+    fn with_own_captures(&mut self, closure: &Closure) -> Flow {
+        let mut closure = closure.clone();
+        for &local in closure.syntax.moved {
             if let Some(place @ (Place::Slot(_) | Place::Deferred(..))) =
-                &mut locals[local as usize]
+                &mut closure.locals[local as usize]
             {
-                let val = self.read(place)?;
+                let val = self.copy_of(place)?;
                 *place = Place::Slot(self.spill(&val, "captured")?);
             }
         }
-        Ok(Val::Closure(Rc::new(Closure {
-            syntax,
-            instance: self.frame.instance.clone(),
-            locals,
-        })))
+        Ok(Val::Closure(Rc::new(closure)))
     }
 
     pub fn invoke(&mut self, callee: &Val, args: Vec<Val>) -> Flow {

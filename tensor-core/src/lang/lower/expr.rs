@@ -44,7 +44,7 @@ impl Lowering {
             | Expr::Slice { .. }
             | Expr::Overloaded(_, Expr::Index(..)) => {
                 let place = self.place(expr)?;
-                self.read(&place)
+                self.copy_of(&place)
             }
             Expr::Borrow(inner) => self.borrow(inner),
             Expr::Neg(inner) => self.unary(UnaryOp::Neg, inner),
@@ -85,7 +85,7 @@ impl Lowering {
             }
             Expr::Closure(closure) => self.closure(closure),
             Expr::Invoke(callee, args) => {
-                let callee = self.expr(callee)?;
+                let callee = Val::Ref(Box::new(self.place(callee)?));
                 let args = self.exprs(args)?;
                 self.invoke(&callee, args)
             }

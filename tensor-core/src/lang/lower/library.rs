@@ -54,6 +54,7 @@ impl Lowering {
         }
         let args = self.exprs(rest)?;
         match val {
+            Val::Stream(stream) if name == "clone" => Ok(self.rest_of(stream)),
             _ if name == "clone" => Ok(val),
             _ if val.is_enum() => self.option_method(name, &place, &val, &args),
             Val::Item(number) => self.number_method(name, number, &args),

@@ -49,7 +49,7 @@ impl Lowering {
                 let val = if borrowed || by_reference {
                     Val::Ref(Box::new(subject))
                 } else {
-                    self.read(&subject)?
+                    self.copy_of(&subject)?
                 };
                 self.frame.locals[local as usize] = Some(self.variable(val, name, mutable)?);
             }
@@ -85,6 +85,12 @@ impl Lowering {
                     let part = self.member(subject.clone(), *member)?;
                     let matches = self.bind(inner, part, borrowed || followed)?;
                     outcome = self.ir.and(outcome, matches);
+                    // An array that is too short has nothing to bind.
+                    if matches!(member, Member::Length)
+                        && self.ir.program.constant(outcome) == Some(0)
+                    {
+                        break;
+                    }
                 }
             }
             Pattern::Deref(inner) => match self.read(&subject)? {

@@ -125,7 +125,13 @@ impl Lowering {
                 // rustc has seen an assignment on every path, so no path leads here.
                 None => Err(Stop::Jumped),
             },
-            Place::Slice(_) => self.unsupported("this use of a slice; go through it with `iter`"),
+            Place::Slice(_) => match self.length(place) {
+                Some(len) => self.make_array(len, |this, index| {
+                    let item = this.nth_item(place, index)?;
+                    this.read(&item)
+                }),
+                None => self.unsupported("this use of a slice; go through it with `iter`"),
+            },
             Place::Choice(selector, places) => self.choose(*selector, places, &Self::read),
             Place::Lane(line, lane, _) => {
                 let line = self.read(line)?;
@@ -191,7 +197,12 @@ impl Lowering {
     }
 
     pub fn find_member(&mut self, base: Place, member: Member) -> Flow<Option<Place>> {
-        Ok(match self.follow(base).0 {
+        let base = self.follow(base).0;
+        if matches!(base, Place::Slice(_)) || matches!(member, Member::Between(..) | Member::Length)
+        {
+            return self.slice_member(&base, member);
+        }
+        Ok(match base {
             Place::Choice(selector, places) => {
                 let mut found = Vec::new();
                 for (number, place) in places {
@@ -233,6 +244,7 @@ impl Lowering {
         let lanes = |ty: Type| ty.is_line().then(|| ty.lanes());
         match place {
             Place::Value(Val::Array(items)) => Some(items.len() as u32),
+            Place::Slice(slice) => self.ir.program.constant(slice.len),
             Place::Choice(_, places) => self.length(&places.first()?.1),
             Place::Value(Val::Item(line)) => lanes(self.ir.ty(*line)),
             Place::Slot(slot) => match *slot.cell {

@@ -5,7 +5,7 @@ use std::rc::Rc;
 use super::streams::Stream;
 use super::{Flow, Lowering, Place, Stop, Val};
 use crate::ir::{BinaryOp, Value};
-use crate::lang::syntax::{Expr, Operator};
+use crate::lang::syntax::{Expr, Member, Operator};
 
 /// The most items that `from_fn` and `map` lay out one by one. Beyond it they loop.
 const LONGEST_LAID_OUT: u32 = 32;
@@ -72,6 +72,24 @@ impl Lowering {
             array => (array.clone(), start),
         };
         Ok(Place::Slice(Rc::new(Slice { array, start, len })))
+    }
+
+    /// What a pattern takes of a slice. It may be too short, and then the pattern doesn't match.
+    pub fn slice_member(&mut self, base: &Place, member: Member) -> Flow<Option<Place>> {
+        let len = self.count(base)?;
+        let index = match member {
+            Member::Named(_) => return Ok(None),
+            Member::Length => return Ok(Some(Place::Value(Val::Item(len)))),
+            Member::Between(before, after) => {
+                let start = self.ir.u32(before as u32);
+                let end = self.ir.with_constant(BinaryOp::Sub, len, after as u32);
+                return self.part(base, [start, end]).map(Some);
+            }
+            Member::At(place) => self.ir.u32(place as u32),
+            Member::FromEnd(place) => self.ir.with_constant(BinaryOp::Sub, len, place as u32),
+        };
+        let is_inside = self.ir.binary(BinaryOp::Lt, index, len);
+        self.item_where(base.clone(), index, is_inside).map(Some)
     }
 
     /// The item at an index that is known to be in range.

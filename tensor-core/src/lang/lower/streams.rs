@@ -125,6 +125,16 @@ impl Lowering {
         Ok(Stream::Resumed(stream, self.counter()).into())
     }
 
+    /// The items that `stream` has left now, whatever `next` takes from it later.
+    pub fn rest_of(&mut self, stream: Inner) -> Val {
+        match &*stream {
+            Stream::Resumed(inner, taken) => {
+                Stream::Skip(inner.clone(), self.ir.get(*taken)).into()
+            }
+            _ => Val::Stream(stream),
+        }
+    }
+
     /// A variable that starts at zero.
     pub fn counter(&mut self) -> Variable {
         let counter = self.ir.variable("count", Type::U32, &[]);

@@ -84,6 +84,7 @@ pub fn position(
         Member::Named(name) => names.position(|field| field == name),
         Member::At(place) => (place < count).then_some(place),
         Member::FromEnd(place) => count.checked_sub(place),
+        Member::Between(..) | Member::Length => None,
     }
 }
 

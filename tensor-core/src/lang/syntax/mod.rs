@@ -155,6 +155,10 @@ readable! {
         At(usize),
         /// A place counted from the end, after `..` in a pattern. The last is 1.
         FromEnd(usize),
+        /// What `..` stands for, with this many items before it and after it.
+        Between(usize, usize),
+        /// The number of items.
+        Length,
     }
 
     pub struct Arm {

@@ -28,6 +28,7 @@ fn key(member: &Member) -> u64 {
     let name = match member {
         Member::Named(name) => name.clone(),
         Member::At(place) | Member::FromEnd(place) => place.to_string(),
+        Member::Between(..) | Member::Length => String::new(),
     };
     library::key(&name)
 }

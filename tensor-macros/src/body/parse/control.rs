@@ -145,6 +145,7 @@ impl Parser<'_> {
         };
         if let Some(value) = &jump.expr
             && target == 0
+            && !matches!(bare(value), Written::MethodCall(call) if call.method == "write")
             && self.header.context.is_kernel()
         {
             return refuse(

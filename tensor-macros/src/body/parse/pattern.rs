@@ -36,7 +36,7 @@ impl Parser<'_> {
     fn pattern(&mut self, written: &Pat, usage: Use) -> syn::Result<Pattern> {
         let equals = |expr: &Expr| Ok(Pattern::Compare(Operator::Eq, bound(expr)?));
         match written {
-            Pat::Wild(_) => Ok(Pattern::Any),
+            Pat::Wild(_) | Pat::Rest(_) => Ok(Pattern::Any),
             Pat::Paren(inner) => self.pattern(&inner.pat, usage),
             Pat::Ident(named) if named.ident == "None" => Ok(none()),
             Pat::Path(path) if is_none(&path.path) => Ok(none()),
@@ -109,18 +109,35 @@ impl Parser<'_> {
         }
     }
 
-    /// The parts of a tuple or an array.
+    /// The parts of a tuple, an array or a slice.
     fn sequence(
         &mut self,
         written: &Punctuated<Pat, Token![,]>,
         is_tuple: bool,
         usage: Use,
     ) -> syn::Result<Pattern> {
-        let rest = written.iter().position(|part| matches!(part, Pat::Rest(_)));
+        let is_rest = |part: &Pat| match part {
+            Pat::Ident(syn::PatIdent {
+                subpat: Some((_, inner)),
+                ..
+            }) => matches!(**inner, Pat::Rest(_)),
+            other => matches!(other, Pat::Rest(_)),
+        };
+        let rest = written.iter().position(is_rest);
         let mut parts = Vec::new();
+        if !is_tuple {
+            let relation = rest.map_or(Operator::Eq, |_| Operator::Ge);
+            let count = written.len() - usize::from(rest.is_some());
+            parts.push(Part {
+                member: Member::Length,
+                is_field: false,
+                pattern: Pattern::Compare(relation, Bound::Literal(Number::Int(count as i128))),
+            });
+        }
         for (place, part) in written.iter().enumerate() {
             let member = match rest {
-                Some(rest) if place == rest => continue,
+                Some(_) if matches!(part, Pat::Rest(_)) => continue,
+                Some(rest) if place == rest => Member::Between(rest, written.len() - rest - 1),
                 Some(rest) if place > rest => Member::FromEnd(written.len() - place),
                 _ => Member::At(place),
             };

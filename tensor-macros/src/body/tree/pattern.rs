@@ -39,6 +39,10 @@ pub enum Member {
     At(usize),
     /// A place after `..`. The last is 1.
     FromEnd(usize),
+    /// What `..` stands for, with this many items before it and after it.
+    Between(usize, usize),
+    /// The number of items.
+    Length,
 }
 
 impl From<&syn::Member> for Member {

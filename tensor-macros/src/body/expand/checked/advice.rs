@@ -1,7 +1,7 @@
 //! Errors with advice, which rustc gives only if a name turns out to mean what the macro suspects.
 
 use proc_macro2::{Span, TokenStream};
-use quote::{quote, quote_spanned};
+use quote::{format_ident, quote_spanned};
 use syn::Ident;
 
 use super::parenthesised;
@@ -18,10 +18,20 @@ pub fn unless_in_scope(core: &Core, call: &Call, path: &syn::ExprPath, label: &s
     let span = name.span();
     let arguments = path.path.segments.last().map(|last| &last.arguments);
     let message = format!("cannot find function `{}` in this scope", call.text);
-    let params = vec![quote!(impl Sized); call.listed().len()];
+    let params = Vec::from_iter((0..call.listed().len()).map(|place| format_ident!("A{place}")));
     let callee = Ident::new("__callee", span);
+    // The bound is on a method, since one on the callee would fail wherever its type is mentioned.
     let stand_in = quote_spanned! {span=>
-        fn #callee<T>(#(_: #params),*) -> #core::Call<T> where for<'a> #core::Check: InScope<'a> { #core::unreached() }
+        struct __Missing;
+        #[allow(dead_code)]
+        impl __Missing {
+            fn __found<T, #(#params),*>(self) -> fn(#(#params),*) -> #core::Call<T> where for<'a> #core::Check: InScope<'a> { #core::unreached() }
+        }
+        #[allow(dead_code)]
+        trait __Found: Sized { fn __found(self) -> Self { self } }
+        impl<F> __Found for F {}
+        #[allow(dead_code, non_upper_case_globals)]
+        const #callee: __Missing = __Missing;
     };
     // The empty enum lets the import succeed. It hides the stand-in only if a function comes along with it.
     quote_spanned! {span=>
@@ -38,7 +48,7 @@ pub fn unless_in_scope(core: &Core, call: &Call, path: &syn::ExprPath, label: &s
                 enum #name {}
                 #[allow(unused_imports)]
                 use #name as #callee;
-                #callee #arguments
+                #callee #arguments.__found()
             }
         })
     }

@@ -74,10 +74,12 @@ impl Rewriter<'_> {
             Some(advice) => advice::unless_in_scope(self.core, call, path, &advice),
             None => path.into_token_stream(),
         };
-        if matches!(qualifier, Qualifier::Bare | Qualifier::Module)
-            && call.namesake.is_none()
-            && !may_be_type(call)
-        {
+        // An import can't name a variable.
+        let is_item = match qualifier {
+            Qualifier::Module => call.owner().is_some(),
+            other => matches!(other, Qualifier::Bare),
+        };
+        if is_item && call.namesake.is_none() && !may_be_type(call) {
             callee = self.or_twin(&path.path, callee);
         }
         callee

@@ -161,6 +161,7 @@ impl Rewriter<'_> {
     /// `callee`, or its twin if the function that `path` names has one.
     ///
     /// The import succeeds in any case, but hides the stand-in only if the twin's enum comes along.
+    /// A module of the function's name may come instead, which has no `__Twin`.
     pub(super) fn or_twin(&self, path: &syn::Path, callee: TokenStream) -> TokenStream {
         let Some(last) = path.segments.last() else {
             return callee;
@@ -175,7 +176,7 @@ impl Rewriter<'_> {
         quote_spanned! {span=>
             ({
                 #[allow(unused_imports)]
-                use #core::no_twin as __home;
+                use #core::no_twin::{self as __home, __Twin};
                 #[allow(warnings)]
                 { #shield use #root #(#names)::* as __home; { use __home::*; __Twin } }
             }).callee #callee

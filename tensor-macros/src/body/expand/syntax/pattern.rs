@@ -10,6 +10,8 @@ pub fn member(member: &Member) -> Tree {
         Member::Named(name) => node!(Named, name),
         Member::At(place) => node!(At, place),
         Member::FromEnd(place) => node!(FromEnd, place),
+        Member::Between(before, after) => node!(Between, before, after),
+        Member::Length => node!(Length),
     }
 }
 
