@@ -110,8 +110,9 @@ impl Writer {
         if depth == 0 || ty != Type::Bool && self.one_in(4) {
             return self.leaf(ty);
         }
-        let templates = match (ty, self.random.below(12)) {
+        let templates = match (ty, self.random.below(15)) {
             (_, 0) => CHOICES,
+            (_, 12..) => return self.library_expression(ty, depth.min(2)),
             (Type::U32, 1 | 2) => return self.call(depth),
             (Type::U32, 3..6) => UNSIGNED,
             (Type::I32, 1..4) => SIGNED,
@@ -199,11 +200,12 @@ impl Writer {
             Kind::Scalar(held) | Kind::Array(held, _) => held == ty,
             Kind::Grid => ty == Type::U32,
             Kind::Record => matches!(ty, Type::I32 | Type::U32),
+            Kind::Library(_) => false,
         };
         let variable =
             self.variable(|variable| holds(variable.kind) && (variable.mutable || !mutable))?;
         let path = match variable.kind {
-            Kind::Scalar(_) => String::new(),
+            Kind::Scalar(_) | Kind::Library(_) => String::new(),
             Kind::Array(_, len) => self.subscript(len),
             Kind::Grid => self.subscript(2) + &self.subscript(3),
             Kind::Record if ty == Type::I32 => ".count".into(),

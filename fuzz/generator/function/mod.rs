@@ -1,9 +1,11 @@
 //! Writes random functions twice, as plain Rust and under `#[device_fn]`.
 //!
-//! The two files differ only in that attribute, so their line numbers agree.
+//! The two files differ only in their attributes, so their line numbers agree.
 
 mod expressions;
 mod indices;
+mod library;
+mod library_statements;
 mod statements;
 mod writer;
 
@@ -23,14 +25,20 @@ const COMMON: &str = "
 }
 ";
 
+/// What plain Rust goes without.
+const MARKS: [&str; 3] = ["#[device_fn] ", "#[device_fn(host)] ", ", DeviceValue"];
+
 pub fn write(seeds: &BTreeSet<u64>, out: &Path) -> io::Result<()> {
     let programs: String = seeds.iter().copied().map(writer::program).collect();
-    let device = format!("{COMMON}{programs}");
+    let device = format!("{COMMON}{}{programs}", library::ITEMS);
     let cases: String = seeds
         .iter()
         .map(|seed| format!("case::<plain::P{seed}, device::P{seed}>({seed}),\n"))
         .collect();
-    fs::write(out.join("plain.rs"), device.replace("#[device_fn] ", ""))?;
+    let plain = MARKS
+        .iter()
+        .fold(device.clone(), |text, mark| text.replace(mark, ""));
+    fs::write(out.join("plain.rs"), plain)?;
     fs::write(out.join("device.rs"), device)?;
     fs::write(out.join("cases.rs"), format!("&[\n{cases}]"))
 }

@@ -8,7 +8,7 @@ impl Writer {
     pub fn statement(&mut self) {
         self.budget = self.budget.saturating_sub(1);
         let may_nest = self.indent < DEEPEST_BLOCK && self.budget > 0;
-        match self.random.below(if may_nest { 20 } else { 13 }) {
+        match self.random.below(if may_nest { 25 } else { 16 }) {
             0..3 => self.binding(),
             3..7 => self.assignment(),
             7..11 => self.guarded_access(),
@@ -21,9 +21,11 @@ impl Writer {
                 let value = self.expression(ty, 3);
                 self.line(note(&value, ty));
             }
-            13 | 14 => self.branch(),
-            15 => self.choice(),
-            16 | 17 => self.counted_loop(),
+            13..16 => self.library_statement(),
+            16 | 17 => self.branch(),
+            18 => self.choice(),
+            19 | 20 => self.counted_loop(),
+            21 | 22 => self.library_block(),
             _ => self.open_loop(),
         }
     }
@@ -34,7 +36,7 @@ impl Writer {
         self.jumps[one.max(other)].clone()
     }
 
-    fn block(&mut self, head: String, enter: impl FnOnce(&mut Self)) {
+    pub fn block(&mut self, head: String, enter: impl FnOnce(&mut Self)) {
         self.line(head + " {");
         self.scoped(|this| {
             enter(this);

@@ -23,6 +23,8 @@ pub enum Kind {
     /// `[[u32; 3]; 2]`.
     Grid,
     Record,
+    /// What this letter of [`super::library`] stands for.
+    Library(char),
 }
 
 #[derive(Clone)]
@@ -154,6 +156,9 @@ impl Writer {
                     note("item", Type::U32)
                 ),
                 Kind::Record => note(&format!("{name}.total()"), Type::U32),
+                Kind::Library('O') => note(&format!("{name}.unwrap_or(-9)"), Type::I32),
+                Kind::Library('P') => note(&format!("({name}.p * 3 + {name}.q)"), Type::I32),
+                Kind::Library(_) => note(&format!("{name}.size()"), Type::I32),
             });
         }
         self.jumps.truncate(jumps);

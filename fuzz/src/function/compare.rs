@@ -19,13 +19,14 @@ enum Outcome {
     Value(u32),
     OutOfRange { line: u32 },
     Division { line: u32 },
+    Panic { line: u32 },
 }
 
 thread_local! {
     static LAST_PANIC: Cell<Option<Outcome>> = const { Cell::new(None) };
 }
 
-/// Turns the panics that a device reports as faults into outcomes. Others are shown as usual.
+/// Turns the panics of the programs into outcomes. Others are shown as usual.
 pub fn catch_panics_of_programs() {
     let usual = panic::take_hook();
     panic::set_hook(Box::new(move |info| {
@@ -41,7 +42,7 @@ pub fn catch_panics_of_programs() {
         } else if message.contains("divide") || message.contains("remainder") {
             LAST_PANIC.set(Some(Outcome::Division { line }));
         } else {
-            usual(info);
+            LAST_PANIC.set(Some(Outcome::Panic { line }));
         }
     }));
 }
@@ -59,7 +60,7 @@ fn in_plain_rust(case: &Case, [a, b, c, f]: Input, table: &[u32]) -> Outcome {
     .unwrap_or_else(|_| {
         LAST_PANIC
             .take()
-            .expect("only indices and divisions may panic")
+            .expect("a panic is at a line of the program")
     })
 }
 
@@ -77,22 +78,20 @@ fn on_device(
         &Tensor::from_slice(device, (table.len(),), table)?,
         &mut results,
     )?;
-    match results.to_vec() {
-        Ok(values) => Ok(values.into_iter().map(Outcome::Value).collect()),
-        Err(Error::OutOfRange { location, .. }) => Ok(vec![
-            Outcome::OutOfRange {
-                line: location.line
-            };
-            inputs.len()
-        ]),
-        Err(Error::DivisionByZero { location, .. }) => Ok(vec![
-            Outcome::Division {
-                line: location.line
-            };
-            inputs.len()
-        ]),
-        Err(other) => Err(other),
-    }
+    let fault = match results.to_vec() {
+        Ok(values) => return Ok(values.into_iter().map(Outcome::Value).collect()),
+        Err(Error::OutOfRange { location, .. }) => Outcome::OutOfRange {
+            line: location.line,
+        },
+        Err(Error::DivisionByZero { location, .. }) => Outcome::Division {
+            line: location.line,
+        },
+        Err(Error::Panicked { location, .. }) => Outcome::Panic {
+            line: location.line,
+        },
+        Err(other) => return Err(other),
+    };
+    Ok(vec![fault; inputs.len()])
 }
 
 /// Mostly a number near the lengths of arrays, or near a limit of its type.
