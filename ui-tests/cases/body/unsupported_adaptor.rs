@@ -1,15 +1,14 @@
-//! An iterator's adaptor
+//! Collecting an iterator
 
 use tensor_core::prelude::*;
 
-struct Taps([f32; 2]);
-
-#[device_fn]
-fn gain(taps: Taps) -> f32 {
-    taps.0.iter().sum()
-    //~ at sum
-    //~ says kernels don't support `sum`; write a `for` loop
-    //~ mend .iter().sum() => [0] + taps.0[1]
+#[kernel]
+fn map<N>(x: &Tensor<f32, (N,)>, #[each] y: &mut Tensor<f32, (N,)>) {
+    let all: [f32; 4] = (0..4).map(|i| x[i]).collect();
+    //~ at collect
+    //~ says kernels don't support `collect`
+    //~ mend (0..4).map(|i| x[i]).collect() => std::array::from_fn(|i| x[i])
+    y.write(all[0]);
 }
 
 fn main() {}
