@@ -1,7 +1,7 @@
 //! Errors with advice, which rustc gives only if a name turns out to mean what the macro suspects.
 
 use proc_macro2::{Span, TokenStream};
-use quote::{format_ident, quote_spanned};
+use quote::{format_ident, quote, quote_spanned};
 use syn::Ident;
 
 use super::parenthesised;
