@@ -186,7 +186,8 @@ mod tests {
     #[test]
     fn a_call_is_surely_a_built_in_only_on_a_type_that_users_cannot_add_to() {
         let is_built_in = |call: &str| {
-            let params = "f: F, t: T, line: Line<f32, 4>, own: Line, s: &SharedSlice<f32>";
+            let params = "f: F, t: T, line: Line<f32, 4>, own: Line, s: &SharedSlice<f32>, \
+                x: &Tensor<F, (N,)>, bodies: &Tensor<Body, (N,)>";
             let function = helper(&format!("fn f<F: Float, T>({params}) {{ {call} }}"));
             let identity = gather(&function).identity(calls(&function).last().unwrap().1);
             matches!(identity, Identity::BuiltIn(_))
@@ -196,13 +197,17 @@ mod tests {
             "line.sum()",
             "s.load(0)",
             "s[0].exp().ln()",
-            "(t + t).abs()",
+            "(f + f).abs()",
+            "x[0].abs()",
             "F::from_f32(1.0)",
         ] {
             assert!(is_built_in(call), "{call}");
         }
         for call in [
             "t.max(t)",
+            "(t + t).abs()",
+            "bodies[0].abs()",
+            "bodies.get_or(0, t).abs()",
             "own.sum()",
             "made().dot(line)",
             "own.0.len()",
