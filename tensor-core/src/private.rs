@@ -2,7 +2,7 @@
 
 #![allow(missing_docs)]
 
-pub use tensor_core_macros::{dimension, role};
+pub use tensor_core_macros::{device_fn, dimension, role};
 
 pub use crate::element::brain::{TakenAsFloat, TakenAsNumber};
 pub use crate::element::storable::Values;

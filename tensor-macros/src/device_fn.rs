@@ -14,7 +14,7 @@ use crate::errors::Errors;
 use crate::item::{Function, reject_qualifiers, signature_doc};
 use crate::kernel::bounds::{add_implied_bounds, bound_names};
 use crate::source::{Owner, TRAIT_SELF, assemble};
-use crate::support::{Core, bare_type, quiet, spell_type, type_parts};
+use crate::support::{Core, bare_type, mentions, quiet, spell_type, type_parts};
 use crate::twins;
 use crate::walk::{Node, NodeMut, Step, rewrite, walk};
 
@@ -106,6 +106,13 @@ fn unusable_trait(block: &syn::ItemImpl) -> Option<syn::Error> {
         ),
         "PartialOrd" => ("partial_cmp", "compare a field, or a tuple of fields"),
         "Ord" => ("cmp", "compare a field, or a tuple of fields"),
+        "TryFrom" => ("try_from", "write a function that gives a `Result`"),
+        "FromIterator" => (
+            "from_iter",
+            "write a function that takes an `impl Iterator`",
+        ),
+        "Sum" if mentions(block, &|name| name == "Iterator") => ("sum", "use `fold`"),
+        "Product" if mentions(block, &|name| name == "Iterator") => ("product", "use `fold`"),
         "Deref" => ("deref", "name the field"),
         "Drop" => ("drop", "call a method"),
         _ => return None,
@@ -238,7 +245,7 @@ impl Expander {
         } else {
             inferred.clone()
         };
-        let findings = quote!(impl #core::OnlyInKernels + #captures);
+        let findings = quote!(impl #core::NeedsDeviceFnHost + #captures);
         signature.output = parse_quote!(-> #core::Call<#output, #findings, #effect, #effect>);
         let Some(body) = body else {
             add_closure_lifetime(&mut signature.generics, &borrowed);

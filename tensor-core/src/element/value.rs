@@ -1,5 +1,6 @@
 //! Host values that can enter a kernel, as arguments or as constants.
 
+use std::cmp::Ordering;
 use std::num::NonZeroUsize;
 
 use smallvec::SmallVec;
@@ -79,6 +80,8 @@ pub struct Constant {
     pub(crate) form: Form,
     pub(crate) words: Words,
     too_large: Option<TooLarge>,
+    /// Whether the constant is a reference to this value.
+    pub(crate) is_reference: bool,
 }
 
 impl Constant {
@@ -258,11 +261,71 @@ tuples! {
     A 0 B 1 C 2 D 3 E 4 F 5;
 }
 
+#[diagnostic::do_not_recommend]
+impl DeviceValue for Ordering {
+    fn form() -> Form {
+        i32::form()
+    }
+
+    fn encode(&self, words: &mut Words) -> Result<(), TooLarge> {
+        (*self as i32).encode(words)
+    }
+
+    fn __decode(words: &mut Unread<'_>) -> Option<Self> {
+        Some(i32::__decode(words)?.cmp(&0))
+    }
+}
+
+/// The type of a constant: a value, or a reference to an array or a slice.
+#[diagnostic::on_unimplemented(
+    message = "a constant of type `{Self}` can't reach a device",
+    label = "expected a number, a `bool`, or a tuple, an array or a slice of them",
+    note = "for your own type, add `#[derive(DeviceValue)]`"
+)]
+pub trait Captured {
+    /// The value, under the name that a body has for it.
+    fn capture(&self, name: &'static str) -> Constant;
+}
+
+#[diagnostic::do_not_recommend]
+impl<T: DeviceValue> Captured for T {
+    fn capture(&self, name: &'static str) -> Constant {
+        owned(self, name)
+    }
+}
+
+#[diagnostic::do_not_recommend]
+impl<T: DeviceValue> Captured for &[T] {
+    fn capture(&self, name: &'static str) -> Constant {
+        let mut words = Words::new();
+        let encoded = self.iter().try_for_each(|item| item.encode(&mut words));
+        Constant {
+            name,
+            form: Form::Array(Box::new(T::form()), self.len()),
+            words,
+            too_large: encoded.err(),
+            is_reference: true,
+        }
+    }
+}
+
+#[diagnostic::do_not_recommend]
+impl<T: DeviceValue, const N: usize> Captured for &[T; N] {
+    fn capture(&self, name: &'static str) -> Constant {
+        self.as_slice().capture(name)
+    }
+}
+
 /// Captures a constant that a body mentions.
-pub fn constant<T: DeviceValue>(value: &T, name: &'static str) -> Constant {
+pub fn constant<T: Captured>(value: &T, name: &'static str) -> Constant {
+    value.capture(name)
+}
+
+fn owned<T: DeviceValue>(value: &T, name: &'static str) -> Constant {
     let mut words = Words::new();
     let too_large = value.encode(&mut words).err();
     Constant {
+        is_reference: false,
         name,
         form: T::form(),
         words,

@@ -2,7 +2,7 @@
 
 use std::ops::Deref;
 
-use super::check::{Computes, Summands, Totals, unreached};
+use super::check::{Computes, Ordered, Summands, Totals, unreached};
 use super::hidden::Library;
 use super::{Call, DeviceValue, Steps};
 use crate::gate::Check;
@@ -33,6 +33,9 @@ impl<T> Steps<T> {
         fn filter(test: impl FnMut(&T) -> bool) -> Self;
         fn filter_map[U](change: impl FnMut(T) -> Option<U>) -> Steps<U>;
         fn flat_map[U: IntoIterator](expand: impl FnMut(T) -> U) -> Steps<U::Item>;
+        fn flatten() -> Steps<T::Item> where [T: IntoIterator];
+        fn map_while[U](change: impl FnMut(T) -> Option<U>) -> Steps<U>;
+        fn scan[State, U](start: State, step: impl FnMut(&mut State, T) -> Option<U>) -> Steps<U>;
         fn take_while(test: impl FnMut(&T) -> bool) -> Self;
         fn skip_while(test: impl FnMut(&T) -> bool) -> Self;
 
@@ -53,8 +56,10 @@ impl<T> Steps<T> {
         fn find_map[U](change: impl FnMut(T) -> Option<U>) -> Option<U>;
         /// It uses the iterator up.
         fn position(test: impl FnMut(T) -> bool) -> Option<u32>;
-        fn min() -> Option<T> where [T: Ord];
-        fn max() -> Option<T> where [T: Ord];
+        /// It uses the iterator up.
+        fn rposition(test: impl FnMut(T) -> bool) -> Option<u32>;
+        fn min() -> Option<T> where [T: Ord + Ordered];
+        fn max() -> Option<T> where [T: Ord + Ordered];
         fn min_by(compare: impl FnMut(&T, &T) -> std::cmp::Ordering) -> Option<T>;
         fn max_by(compare: impl FnMut(&T, &T) -> std::cmp::Ordering) -> Option<T>;
         fn min_by_key[K: Ord](key: impl FnMut(&T) -> K) -> Option<T>;
@@ -111,6 +116,22 @@ impl<T> Deref for Steps<T> {
 
     fn deref(&self) -> &Summands<T> {
         unreached()
+    }
+}
+
+impl<T> IntoIterator for &mut Steps<T> {
+    type Item = T;
+    type IntoIter = std::iter::Empty<T>;
+
+    fn into_iter(self) -> Self::IntoIter {
+        std::iter::empty()
+    }
+}
+
+impl<'a, T> Steps<&'a [T]> {
+    /// As [`std::slice::ChunksExact::remainder`].
+    pub fn remainder(&self) -> Call<&'a [T], Library> {
+        Call::NEW
     }
 }
 

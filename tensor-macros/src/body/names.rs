@@ -2,12 +2,12 @@
 //! in [`crate::intrinsics`].
 
 /// Methods of iterators that kernels lack.
-const ADAPTORS: &str = "by_ref collect cycle flatten fuse inspect map_while next_back partition peekable rfind \
-    rfold rposition scan try_fold try_for_each unzip";
+const ADAPTORS: &str = "by_ref collect cycle fuse inspect next_back partition peekable rfind \
+    rfold try_fold try_for_each unzip";
 
 /// Built-in methods that give something to loop over.
-const ITERATORS: &str = "axis chain chunks cloned copied enumerate filter filter_map flat_map into_iter iter \
-    iter_mut map rev skip skip_while step_by take take_while windows zip";
+const ITERATORS: &str = "axis chain chunks cloned copied enumerate filter filter_map flat_map flatten into_iter iter \
+    iter_mut map map_while rev scan skip skip_while step_by take take_while windows zip";
 
 /// Built-in methods that give an array or its items, whose number is in its type.
 const OVER_ARRAYS: &str = "iter iter_mut to_array";

@@ -52,6 +52,7 @@ mod closures;
 mod control;
 mod doubles;
 mod enums;
+mod everyday;
 mod exact;
 mod extensions;
 mod extremes;

@@ -12,7 +12,7 @@ fn half(x: f32) -> f32 {
 fn mean(a: f32, b: f32) -> f32 {
     half(a + b)
     //~ at half
-    //~ says OnlyInKernels
+    //~ says NeedsDeviceFnHost
 }
 
 fn main() {}

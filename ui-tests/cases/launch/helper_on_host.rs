@@ -11,6 +11,6 @@ fn squared(x: f32) -> f32 {
 fn main() {
     let nine: f32 = squared(3.0);
     //~ at squared
-    //~ says OnlyInKernels
+    //~ says NeedsDeviceFnHost
     println!("{nine}");
 }

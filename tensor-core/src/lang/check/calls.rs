@@ -61,6 +61,7 @@ results! {
     BuiltIn for [T, const N: usize] [T; N] => Self, Library, No, No;
     BuiltIn for [T] &[T] => Self, Library, No, No;
     BuiltIn for [T] &mut [T] => Self, Library, No, No;
+    BuiltIn for [T] (&mut [T], &mut T, &mut [T]) => Self, Library, No, No;
     BuiltIn for [T] (&[T], &[T]) => Self, Library, No, No;
     BuiltIn for [T] (&mut [T], &mut [T]) => Self, Library, No, No;
     BuiltIn for [T, const N: usize] std::array::IntoIter<T, N> => Steps<T>, Library, No, No;
@@ -97,9 +98,9 @@ pub fn call_built_in<R: BuiltIn<Output = T, Finding = F, Waits = W, Varies = V>,
 pub trait Function<'a> {}
 
 /// The findings of a `#[device_fn]`, under the name that shows when host code calls one.
-pub trait OnlyInKernels: Findings {}
+pub trait NeedsDeviceFnHost: Findings {}
 
-impl<T: Findings> OnlyInKernels for T {}
+impl<T: Findings> NeedsDeviceFnHost for T {}
 
 /// What a `#[device_fn]` returns: its source and findings, and the effects of its body.
 pub fn helper<T, S, P, W, V>(

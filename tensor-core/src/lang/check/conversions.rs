@@ -29,6 +29,29 @@ impl<D, L> Operand<Idx<D, L>> {
     pub fn as_expected<T>(&self, _: impl IndexAs<Idx<D, L>, T>) -> T {
         unreached()
     }
+
+    /// As [`Self::as_expected`], but it stays an index where either would do.
+    pub fn as_wanted<T>(&self, _: impl Wanted<Idx<D, L>, T>) -> T {
+        unreached()
+    }
+}
+
+#[diagnostic::on_unimplemented(
+    message = "expected `{T}`, found `{Found}`",
+    label = "convert a number with `as`"
+)]
+pub trait Wanted<Found, T> {}
+
+#[diagnostic::do_not_recommend]
+impl<T> Wanted<T, T> for i32 {}
+#[diagnostic::do_not_recommend]
+impl<D, L> Wanted<Idx<D, L>, u32> for i64 {}
+#[diagnostic::do_not_recommend]
+impl Wanted<u32, usize> for i64 {}
+
+/// The value for a field. A struct keeps its `usize`, which is a `u32` in a body.
+pub fn for_field<Found, T>(_: Found, _: impl Wanted<Found, T>) -> T {
+    unreached()
 }
 
 #[diagnostic::on_unimplemented(
@@ -43,6 +66,10 @@ impl<Index> IndexAs<Index, u32> for i32 {}
 impl<Index> IndexAs<Index, Index> for i64 {}
 
 impl<T> Unchanged<T> {
+    pub fn as_wanted(&self, _: i32) -> T {
+        unreached()
+    }
+
     pub fn as_expected(&self, _: i32) -> T {
         unreached()
     }

@@ -4,13 +4,13 @@ use std::marker::PhantomData;
 use std::ops::Deref;
 
 use super::{Computes, FromStd, Probe, unreached};
-use crate::element::Element;
+use crate::element::{Element, Integer};
 use crate::gate::{Check, Impossible, Never, Pass};
-use crate::lang::hidden::{Body, Finding, Findings, Library, No, Typed};
+use crate::lang::hidden::{Body, Finding, Findings, Library, Method, No, Typed};
 use crate::lang::syntax::{Expr, Function};
 use crate::lang::value::{Constant, constant};
 use crate::lang::variants::UnitVariant;
-use crate::lang::{Call, DeviceValue, Item, Line};
+use crate::lang::{Call, DeviceValue, Item, Line, Steps};
 use crate::shape::Idx;
 
 pub fn never() -> ! {
@@ -29,6 +29,53 @@ pub fn library<T>(_: T, _: Probe<Library>) -> T {
 
 pub fn from_fn<T, const N: usize>(_: impl FnMut(u32) -> T) -> Call<[T; N], Library<(), N>> {
     Call::NEW
+}
+
+/// Tells the functions of `iter` from `array::from_fn`.
+type Generates = Library<bool>;
+
+pub fn iter_from_fn<T>(_: impl FnMut() -> Option<T>) -> Call<Steps<T>, Generates> {
+    Call::NEW
+}
+
+pub fn iter_successors<T>(
+    _: Option<T>,
+    _: impl FnMut(&T) -> Option<T>,
+) -> Call<Steps<T>, Generates> {
+    Call::NEW
+}
+
+/// `min`, `max` or `clamp`, on a number whose type is still open.
+pub fn alike<T: Computes, const N: usize>(_: [T; N], _: Probe<Method>) -> T {
+    unreached()
+}
+
+#[diagnostic::on_unimplemented(
+    message = "kernels can't try to make a `{Self}` of a `{From}`",
+    label = "`try_into` goes between integers, and from a slice to an array"
+)]
+pub trait TriesFrom<From> {
+    type Error;
+    type Finding;
+}
+
+#[diagnostic::do_not_recommend]
+impl<A: Integer, T: Integer + TryFrom<A>> TriesFrom<A> for T {
+    type Error = T::Error;
+    type Finding = Library<T>;
+}
+
+#[diagnostic::do_not_recommend]
+impl<T: Copy, const N: usize> TriesFrom<&[T]> for [T; N] {
+    type Error = std::array::TryFromSliceError;
+    type Finding = Library<(), N>;
+}
+
+pub fn try_into<A, T: TriesFrom<A, Error = E, Finding = F>, E, F>(
+    _: A,
+    _: Probe<F>,
+) -> Result<T, E> {
+    unreached()
 }
 
 /// A struct's name is also a type's, and so has this function. A variant's is not.

@@ -122,6 +122,10 @@ pub struct ConstantOf<T>(Unchanged<T>);
 pub struct Unchanged<T>(PhantomData<T>);
 
 impl ConstantOf<usize> {
+    pub fn lasting<'a>(&self) -> &'a u32 {
+        unreached()
+    }
+
     pub fn get(&self) -> u32 {
         unreached()
     }
@@ -136,6 +140,10 @@ impl<T> std::ops::Deref for ConstantOf<T> {
 }
 
 impl<T> Unchanged<T> {
+    pub fn lasting<'a>(&self) -> &'a T {
+        unreached()
+    }
+
     pub fn get(&self) -> T {
         unreached()
     }
@@ -143,6 +151,11 @@ impl<T> Unchanged<T> {
 
 /// Method lookup on the result tries `usize` first, and any other type after it.
 pub fn constant_of<T>(_: T) -> ConstantOf<T> {
+    unreached()
+}
+
+/// As [`constant_of`], without moving it.
+pub fn constant_at<T>(_: &T) -> ConstantOf<T> {
     unreached()
 }
 

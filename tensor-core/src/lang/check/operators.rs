@@ -62,7 +62,7 @@ operands! {
     HasBits("kernels have no bit operators on `{Self}`", "expected an integer or a bool"): Integer, [usize, bool], Line;
     Shifts("kernels can't shift `{Self}`", "expected an integer"): Integer, [usize], Line;
     Negates("`{Self}` can't be negated", "expected a float or a signed integer; to give an index a signed offset, write `i as i32 + offset`"): Real, [i32, i8, i16, i64, f64, F64], Line;
-    Compares("kernels can't compare `{Self}` with an operator", "compare numbers; to choose lane by lane, write `select(a.lanes_gt(b), then, otherwise)`", "`==` on your own type needs `#[derive(PartialEq)]`; for `<`, compare a field or a tuple"):
+    Compares("kernels can't compare `{Self}` with an operator", "`<` takes numbers, or tuples or arrays of them, and `==` on your own type needs `#[derive(PartialEq)]`", "for lines, choose lane by lane with `select(a.lanes_gt(b), then, otherwise)`"):
         Element, [usize, f64];
     Counts("a range can't count in `{Self}`", "expected an integer of up to 32 bits; convert the ends with `as`"): Int, [usize, u8, i8, u16, i16];
     CastsFrom("`as` can't convert `{Self}`", "`as` converts single numbers; a line has `.cast()`, and an enum needs `#[derive(DeviceValue)]`"): Element, [usize, f64];
@@ -70,6 +70,8 @@ operands! {
 
 #[diagnostic::do_not_recommend]
 impl<D, L> CastsFrom for Idx<D, L> {}
+#[diagnostic::do_not_recommend]
+impl CastsFrom for std::cmp::Ordering {}
 
 /// The two sides of an operator that has no meaning. rustc has both types before it compares them, so the error is ours.
 ///

@@ -8,8 +8,8 @@ use std::marker::PhantomData;
 use std::ops::Deref;
 
 use super::{
-    Compares, Computes, Counts, HasBits, Negates, Operands, Probe, ShiftCount, Shifts, probe,
-    unreached,
+    Compares, Computes, Counts, HasBits, Negates, Operands, Ordered, Probe, ShiftCount, Shifts,
+    probe, unreached,
 };
 use crate::element::Element;
 use crate::gate::Check;
@@ -134,6 +134,7 @@ meanings! {
     Mixed<Line<T, N>, T> [T: Element, const N: usize] [Op: Spreads + Applies<Line<T, N>, Line<T, N>>]
         => Result<Op, Line<T, N>, Line<T, N>>, Library;
     Mixed<T, Line<T, N>> [T: Element, const N: usize] [Op: Spreads + Reads + Applies<T, T>] => Line<T, N>, Library;
+    Mixed<usize, u32> [] [Op: Applies<u32, u32>] => Result<Op, u32, u32>, Library;
     WithNumber<L, R> [L, R] [Check: Scales<Op, L, R> + Overloads<Op, L, R>] => Own<Op, L, R>, Found<Op, L, R>;
     Overloaded<L, R> [L, R] [Check: Overloads<Op, L, R>] => Own<Op, L, R>, Found<Op, L, R>;
 }
@@ -153,9 +154,10 @@ macro_rules! ordered {
 }
 
 ordered! {
-    [A: Compares, B: Compares] (A, B);
-    [A: Compares, B: Compares, C: Compares] (A, B, C);
-    [T: Compares, const N: usize] [T; N];
+    [A: Ordered, B: Ordered] (A, B);
+    [A: Ordered, B: Ordered, C: Ordered] (A, B, C);
+    [A: Ordered, B: Ordered, C: Ordered, D: Ordered] (A, B, C, D);
+    [T: Ordered, const N: usize] [T; N];
 }
 
 /// An operator and its operands, about to be tried with one meaning.

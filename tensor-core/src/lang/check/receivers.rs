@@ -3,10 +3,11 @@
 //! Only the receiver's type tells them from host functions. Its class goes into a [`Slot`], and
 //! then says what the method may return and what was called.
 
+use std::cmp::Ordering;
 use std::marker::PhantomData;
 use std::ops::Deref;
 
-use super::{ArrayIndex, BuiltIn, Probe, RunsOnDevice, unreached};
+use super::{ArrayIndex, BuiltIn, Ordered, Probe, RunsOnDevice, unreached};
 use crate::lang::hidden::{Library, No};
 use crate::lang::{Call, Input, Item};
 use crate::shape::Idx;
@@ -20,7 +21,7 @@ pub fn slot<T>() -> Slot<T> {
 }
 
 /// A method's name: its hash, and whether kernels know it of options, numbers and slices. For
-/// slices, 2 stands for `get` and `get_mut`, and 1 for the rest.
+/// slices, 2 stands for `get` and `get_mut`, 3 for those that order the items, and 1 for the rest.
 pub struct Name<const KEY: u64, const OPTION: bool, const NUMBER: bool, const SLICE: u8>;
 
 /// What kind of receiver this is, for the method `Name`. `Via` keeps the impls apart.
@@ -40,6 +41,8 @@ pub struct Known<Finding>(PhantomData<Finding>);
 pub struct Sliced;
 /// An array or a slice of `T`, for `get`.
 pub struct Getting<T>(PhantomData<T>);
+/// An array or a slice of `T`, for a method that orders them.
+pub struct Sorting<T>(PhantomData<T>);
 /// Its method must be a `#[device_fn]`, or one of the kernel language.
 pub struct Other;
 
@@ -61,6 +64,8 @@ classes! {
     [const N: bool, const S: u8, T, E] Result<T, E>, Name<K, true, N, S>, Directly => Known<Library>;
     [const O: bool, const N: bool, T] [T], Name<K, O, N, 1>, Directly => Sliced;
     [const O: bool, const N: bool, T] [T], Name<K, O, N, 2>, Directly => Getting<T>;
+    [const O: bool, const N: bool, T] [T], Name<K, O, N, 3>, Directly => Sorting<T>;
+    [const O: bool, const S: u8] Ordering, Name<K, O, true, S>, Directly => Known<Library>;
 }
 
 impl<T, const LEN: usize, N> Class<N, Directly> for [T; LEN]
@@ -108,7 +113,7 @@ impl<T> Unclassified<T, Directly> {
 
 /// The class of a receiver, whose method may give this result.
 #[diagnostic::on_unimplemented(
-    message = "kernels can't call this function",
+    message = "kernels can't call this method",
     label = "this runs on the host",
     note = "if it is your own, mark it `#[device_fn]`; docs/language.md lists what is built in"
 )]
@@ -139,6 +144,13 @@ results! {
     ['a, T] Option<&'a T>, Getting<T> => Option<&'a T>, Library, No, No;
     ['a, T] Option<&'a mut T>, Getting<T> => Option<&'a mut T>, Library, No, No;
     [T, R, F, W, V] Call<R, F, W, V>, Getting<T> => R, F, W, V;
+}
+
+impl<T: Ordered, R: BuiltIn> Gives<R> for Sorting<T> {
+    type Output = R::Output;
+    type Finding = R::Finding;
+    type Waits = R::Waits;
+    type Varies = R::Varies;
 }
 
 /// The first argument is where a receiver that is a place is classified.
@@ -173,3 +185,23 @@ impl<C, T> PositionAs<C, T, T> for i64 {}
 impl<I: ArrayIndex> PositionAs<Sliced, I, usize> for i32 {}
 #[diagnostic::do_not_recommend]
 impl<I: ArrayIndex, T> PositionAs<Getting<T>, I, usize> for i32 {}
+#[diagnostic::do_not_recommend]
+impl<I: ArrayIndex, T> PositionAs<Sorting<T>, I, usize> for i32 {}
+
+/// A variable that only literals have given a type. As a slice's index it is a `usize`.
+pub fn settled<C: Settles<T>, T>(_: Slot<C>, value: T) -> T {
+    value
+}
+
+#[diagnostic::on_unimplemented(
+    message = "expected `usize`, found `{T}`",
+    label = "convert a number with `as`"
+)]
+pub trait Settles<T> {}
+
+impl Settles<u32> for Sliced {}
+impl<Item> Settles<u32> for Getting<Item> {}
+impl<Item> Settles<u32> for Sorting<Item> {}
+impl<T> Settles<T> for Standard {}
+impl<T, F> Settles<T> for Known<F> {}
+impl<T> Settles<T> for Other {}

@@ -75,8 +75,7 @@ impl Lowering {
             (Place::Slot(slot), _) if is_shared_array(&slot.cell) => {
                 Val::Ref(Box::new(Place::Slot(slot)))
             }
-            (place @ Place::Slice(_), _) => Val::Ref(Box::new(place)),
-            (place, _) if borrows_self => Val::Ref(Box::new(place)),
+            (place, _) if borrows_self || self.is_slice(&place) => Val::Ref(Box::new(place)),
             (place, _) => self.read(&place)?,
         };
         Ok([vec![first], self.exprs(rest)?].concat())
@@ -88,7 +87,7 @@ impl Lowering {
         if method
             && !borrows_self
             && let Val::Ref(place) = args[0].clone()
-            && !matches!(*place, Place::Slice(_))
+            && !self.is_slice(&place)
         {
             args[0] = self.read(&place)?;
         }

@@ -293,7 +293,7 @@ impl Lowering {
             (Cell::Fixed(_), _) if is_new => {}
             (Cell::Fixed(_), _) => {
                 return self.fail(
-                    "a tensor, range, iterator or closure can't be chosen at run time, nor can one of them or a reference be reassigned",
+                    "a tensor, range, iterator or closure can't be chosen at run time, nor can one of them, or a reference inside something else, be reassigned",
                     "choose between the values instead, or move their use into the branches",
                 );
             }

@@ -57,6 +57,37 @@ impl Lowering {
             ("next" | "nth" | "find" | "find_map" | "position", ..) => {
                 self.search(name, stream, args)
             }
+            ("rposition", [test], _) => {
+                let trips = self.trips(stream)?;
+                self.leavable(|this, end| {
+                    this.count_to(trips, false, &mut |this, turn| {
+                        let left = this.ir.binary(BinaryOp::Sub, trips, turn);
+                        let n = this.ir.with_constant(BinaryOp::Sub, left, 1);
+                        let item = this.nth_of(stream, n)?;
+                        let passes = this.test(test, item)?;
+                        let found = this.holding("Some", Val::Item(n));
+                        this.leave_if(passes, end, found)
+                    })?;
+                    Ok(this.none())
+                })
+            }
+            ("remainder", [], Stream::Resumed(inner, _)) => self.consume(name, inner, form, args),
+            (
+                "remainder",
+                [],
+                Stream::Pieces {
+                    source,
+                    stride,
+                    count,
+                    ..
+                },
+            ) => {
+                let ends = [
+                    self.ir.binary(BinaryOp::Mul, *count, *stride),
+                    self.count(source)?,
+                ];
+                Ok(Val::Ref(Box::new(self.part(source, ends)?)))
+            }
             ("last", [], _) => self.reduce(stream, &mut |_, _, item| Ok(item)),
             ("reduce", [step], _) => self.reduce(stream, &mut |this, total, item| {
                 this.invoke(step, vec![total, item])
@@ -168,7 +199,7 @@ impl Lowering {
                     Some(compare) if !by_key => {
                         let ordering =
                             this.invoke(compare, vec![old_key.borrowed(), key.borrowed()])?;
-                        this.is_variant(&ordering, "Greater")?
+                        this.is_ordered(&ordering, Operator::Gt)?
                     }
                     _ => this.less(&key, &old_key)?,
                 };

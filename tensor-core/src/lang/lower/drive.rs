@@ -1,7 +1,7 @@
 //! The loop that an iterator comes to.
 
 use super::streams::{Sink, Stream};
-use super::{Flow, Lowering, Val};
+use super::{Flow, Lowering, Place, Val};
 use crate::ir::{BinaryOp, Type, Value};
 use crate::lang::syntax::LabelId;
 
@@ -57,6 +57,27 @@ impl Lowering {
                 let items = this.stream(&items)?;
                 this.drive(&items, unroll, sink)
             }),
+            Flatten(inner) => self.drive(inner, unroll, &mut |this, items| {
+                let items = this.stream(&items)?;
+                this.drive(&items, unroll, sink)
+            }),
+            Scan(inner, start, step) => {
+                let state = start
+                    .as_ref()
+                    .map(|start| self.spill(start, "state"))
+                    .transpose()?;
+                let state = state.map(|state| Val::Ref(Box::new(Place::Slot(state))));
+                self.leavable(|this, end| {
+                    this.drive(inner, unroll, &mut |this, item| {
+                        let next =
+                            this.invoke(step, state.iter().cloned().chain([item]).collect())?;
+                        this.case(&next, "Some", &mut *sink, |this| {
+                            this.jump(end, false, Val::UNIT)
+                        })
+                    })
+                })
+            }
+            Generated(args) => self.generate(args, sink),
             Chain(first, second) => {
                 self.drive(first, unroll, sink)?;
                 self.drive(second, unroll, sink)
@@ -106,6 +127,32 @@ impl Lowering {
                 self.drive_counted(stream, unroll, sink)
             }
         }
+    }
+
+    /// Calls a closure until it gives `None`. With a first item, the closure is given the last one.
+    fn generate(&mut self, args: &[Val], sink: Sink<'_>) -> Flow {
+        let coming = Place::deferred("coming");
+        if let [first, _] = args {
+            self.write(&coming, first)?;
+        }
+        self.leavable(|this, end| {
+            this.open_loop(&mut |this| {
+                let item = match args {
+                    [next] => this.invoke(next, Vec::new())?,
+                    _ => this.read(&coming)?,
+                };
+                let pass_on = |this: &mut Self, item: Val| {
+                    if let [_, next] = args {
+                        let after = this.invoke(next, vec![item.borrowed()])?;
+                        this.write(&coming, &after)?;
+                    }
+                    sink(this, item).map(|_| Val::UNIT)
+                };
+                this.case(&item, "Some", pass_on, |this| {
+                    this.jump(end, false, Val::UNIT)
+                })
+            })
+        })
     }
 
     fn drive_counted(&mut self, stream: &Stream, unroll: bool, sink: Sink<'_>) -> Flow {

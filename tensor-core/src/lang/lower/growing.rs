@@ -7,6 +7,7 @@ use std::cell::{self, RefCell};
 use std::rc::Rc;
 
 use super::cell::{Cell, Slot};
+use super::slices::Slice;
 use super::{Flow, Lowering, Place, Stop, Val};
 use crate::ir::{BinaryOp, Value};
 
@@ -28,6 +29,10 @@ pub enum Target {
     Item(Slot),
     /// The value itself, which stays as it is while it is borrowed.
     Copy,
+    /// A reference to an array, and the start and the length of a part of it.
+    Slice,
+    /// Nothing, for this tensor or constant array.
+    Constant(Val),
 }
 
 #[derive(Default)]
@@ -120,7 +125,29 @@ impl Lowering {
                 let slot = slot.get().cloned().ok_or(Stop::Jumped)?;
                 return self.write_reference(to, &Place::Slot(slot));
             }
-            Place::Slice(_) => return self.unsupported("choosing between slices at run time"),
+            Place::Slice(slice) => {
+                let array = Val::Ref(Box::new(slice.array.clone()));
+                let parts = Val::Tuple(vec![array, Val::Item(slice.start), Val::Item(slice.len)]);
+                self.write_part(
+                    to,
+                    Target::Slice,
+                    |key| matches!(key, Target::Slice),
+                    &parts,
+                )?
+            }
+            // These have no storage, so each is a target of its own.
+            Place::Value(val @ (Val::Indexed(_) | Val::Array(_)))
+                if !val.contains(&|part| {
+                    self.is_run_time(part) || matches!(part, Val::Ref(_) | Val::Fragment(..))
+                }) =>
+            {
+                let is_same = |key: &Target| match (key, val) {
+                    (Target::Constant(Val::Indexed(old)), Val::Indexed(new)) => old == new,
+                    (Target::Constant(old @ Val::Array(_)), _) => is_same_constant(old, val),
+                    _ => false,
+                };
+                self.write_part(to, Target::Constant(val.clone()), is_same, &Val::UNIT)?
+            }
             Place::Slot(item) if item.lane.is_none() && self.bounds(item).is_some() => {
                 let address = Val::tuple_of([item.guard].into_iter().chain(item.indices.clone()));
                 let is_same = |key: &Target| matches!(key, Target::Item(old) if Rc::ptr_eq(&old.cell, &item.cell));
@@ -145,6 +172,14 @@ impl Lowering {
             match key {
                 Target::Selector => selector = Some(self.scalar(&val)?),
                 Target::Copy => places.push((number, Place::Value(val))),
+                Target::Constant(val) => places.push((number, Place::Value(val))),
+                Target::Slice => {
+                    let parts = val.parts();
+                    let array = self.follow(Place::Value(parts[0].clone())).0;
+                    let start = self.scalar(parts[1])?;
+                    let len = self.scalar(parts[2])?;
+                    places.push((number, Place::Slice(Rc::new(Slice { array, start, len }))));
+                }
                 Target::Item(item) => places.push((number, self.item_again(item, &val)?)),
             }
         }
@@ -215,4 +250,17 @@ impl Lowering {
             }
         }
     }
+}
+
+/// Equal constants are one value of the IR.
+fn is_same_constant(left: &Val, right: &Val) -> bool {
+    if let (Val::Item(left), Val::Item(right)) = (left, right) {
+        return left == right;
+    }
+    let [left, right] = [left.parts(), right.parts()];
+    left.len() == right.len()
+        && left
+            .iter()
+            .zip(right)
+            .all(|(left, right)| is_same_constant(left, right))
 }

@@ -1,11 +1,13 @@
 //! The part of `std` that is not arithmetic: each call goes to what implements its receiver.
 
 use super::expr::is_place;
+use super::orders::marked_key;
+use super::streams::Stream;
 use super::variants::success;
 use super::{Flow, Lowering, Place, Val};
 use crate::lang::hidden::Intrinsic;
-use crate::lang::syntax::Expr;
-use crate::lang::value::Form;
+use crate::lang::syntax::{Expr, Operator};
+use crate::lang::value::{DeviceValue, Form};
 
 impl Lowering {
     pub fn library(
@@ -19,6 +21,10 @@ impl Lowering {
         let Some((receiver, rest)) = args.split_first() else {
             return self.on_host(name);
         };
+        if !is_method && matches!(name, "from_fn" | "successors") && form == bool::form() {
+            let args = self.exprs(args)?;
+            return Ok(Stream::Generated(args).into());
+        }
         if !is_method
             && matches!(
                 name,
@@ -27,22 +33,30 @@ impl Lowering {
                     | "replace"
                     | "into"
                     | "try_from"
+                    | "try_into"
+                    | "__sort_key"
                     | "from_le_bytes"
                     | "from_be_bytes"
             )
         {
-            let args = self.exprs(args)?;
+            let args = match receiver {
+                Expr::At(_, Expr::Slice { .. }) if name == "try_into" => {
+                    vec![self.borrow(receiver)?]
+                }
+                _ => self.exprs(args)?,
+            };
             return self.library_function(name, generics.len, &form, &args);
         }
         let place = self.place(receiver)?;
         let (mut place, is_borrowed) = self.follow(place);
         if let (Place::Value(val), false) = (&place, is_borrowed || is_place(receiver))
-            && (name.ends_with("_mut") || matches!(name, "take" | "swap" | "reverse" | "fill"))
+            && may_change_receiver(name)
         {
             let temporary = Place::Slot(self.spill(val, "temporary")?);
             place = self.follow(temporary).0;
         }
-        let is_array = matches!(place, Place::Slice(_) | Place::Value(Val::Indexed(_)))
+        let is_array = self.is_slice(&place)
+            || matches!(place, Place::Value(Val::Indexed(_)))
             || self.length(&place).is_some();
         if is_array && name != "clone" && (name != "into_iter" || is_borrowed) {
             let args = self.exprs(rest)?;
@@ -71,7 +85,22 @@ impl Lowering {
 
     fn library_function(&mut self, name: &str, len: usize, form: &Form, args: &[Val]) -> Flow {
         match (name, args, form) {
-            ("try_from", [val], &Form::Scalar(element)) => {
+            ("__sort_key", [key], _) => Ok(marked_key(key, form)),
+            ("try_into", [slice @ Val::Ref(_)], _) => {
+                let slice = self.follow(Place::Value(slice.clone())).0;
+                let [found, wanted] = [self.count(&slice)?, self.ir.u32(len as u32)];
+                let fits = self.compare(Operator::Eq, found, wanted);
+                let array = self.make_array(len as u32, |this, index| {
+                    let item = this.item_where(slice.clone(), index, fits)?;
+                    this.read(&item)
+                })?;
+                let variants = [("Ok", array), ("Err", Val::UNIT)];
+                Ok(self.either_variant(
+                    fits,
+                    variants.map(|(name, held)| (name, Val::Tuple(vec![held]))),
+                ))
+            }
+            ("try_from" | "try_into", [val], &Form::Scalar(element)) => {
                 let val = self.scalar(val)?;
                 Ok(self.converted(val, element))
             }
@@ -94,4 +123,15 @@ impl Lowering {
             _ => self.on_host(name),
         }
     }
+}
+
+/// A temporary needs variables for such a method.
+fn may_change_receiver(name: &str) -> bool {
+    let starts = ["sort", "select_nth", "rotate", "copy_from", "get_or_insert"];
+    name.ends_with("_mut")
+        || starts.iter().any(|start| name.starts_with(start))
+        || matches!(
+            name,
+            "take" | "replace" | "insert" | "swap" | "reverse" | "fill"
+        )
 }

@@ -1,6 +1,7 @@
 //! Ranges and loops.
 
 use super::control::{Exit, landed};
+use super::streams::Stream;
 use super::{Flow, Lowering, Place, Stop, Val};
 use crate::element::ElementType;
 use crate::ir::{BinaryOp, Count, SiteKind, Stmt, Type, Value};
@@ -125,6 +126,12 @@ impl Lowering {
         self.read(&exit.result)
     }
 
+    /// A loop that only a jump in `body` ends.
+    pub fn open_loop(&mut self, body: &mut dyn FnMut(&mut Self) -> Flow) -> Flow {
+        self.run_loop(self.own_label(), None, body)?;
+        Err(Stop::Jumped)
+    }
+
     fn run_loop(
         &mut self,
         id: LabelId,
@@ -166,6 +173,15 @@ impl Lowering {
             this.bind(pattern, Place::Value(item), false)?;
             this.expr(body)
         };
+        // Through a reference, the loop takes its items from the iterator itself.
+        if let (Val::Ref(_), Stream::Resumed(inner, taken)) = (&over, &*stream) {
+            let trips = self.trips(&stream)?;
+            return self.counted_loop(id, trips, unroll, &mut |this, _| {
+                let n = this.advance(*taken);
+                let item = this.nth_of(inner, n)?;
+                turn(this, item)
+            });
+        }
         if !stream.is_counted() || stream.skips_calls() {
             return self.scope(id, false, |this| {
                 this.drive(&stream, unroll, &mut |this, item| {

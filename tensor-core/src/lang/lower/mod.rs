@@ -9,6 +9,7 @@ mod bytes;
 mod calls;
 mod cell;
 mod closures;
+mod composed;
 mod consumers;
 mod control;
 mod drive;

@@ -3,12 +3,38 @@
 use super::{Flow, Lowering, Place, Val};
 use crate::ir::{BinaryOp, Value};
 use crate::lang::syntax::Operator;
+use crate::lang::value::Form;
+
+/// The one field of a part of a key whose order is reversed.
+const REVERSED: &str = "#reversed";
+
+/// `key`, with each `Reverse` marked where `plan` has a `bool`.
+pub fn marked_key(key: &Val, plan: &Form) -> Val {
+    match plan {
+        Form::Scalar(_) => Val::record(vec![(REVERSED, key.clone())]),
+        Form::Tuple(plans) if !plans.is_empty() => {
+            let parts = key.parts().into_iter().zip(plans);
+            Val::Tuple(parts.map(|(part, plan)| marked_key(part, plan)).collect())
+        }
+        _ => key.clone(),
+    }
+}
 
 impl Lowering {
+    /// Whether an `Ordering` stands in this relation to `Equal`. It is its discriminant.
+    pub fn is_ordered(&mut self, ordering: &Val, relation: Operator) -> Flow<Value> {
+        let ordering = self.scalar(ordering)?;
+        let equal = self.ir.like(ordering, 0);
+        Ok(self.compare(relation, ordering, equal))
+    }
+
     /// `<` on numbers, and on tuples and arrays of them.
     pub fn less(&mut self, left: &Val, right: &Val) -> Flow<Value> {
         let left = self.referent(left)?;
         let right = self.referent(right)?;
+        if let (Some(left), Some(right)) = (left.field(REVERSED), right.field(REVERSED)) {
+            return self.less(right, left);
+        }
         if !matches!(left, Val::Tuple(_) | Val::Array(_)) {
             return Ok(self.compare(Operator::Lt, self.scalar(&left)?, self.scalar(&right)?));
         }
@@ -41,7 +67,7 @@ impl Lowering {
         })
     }
 
-    /// An insertion sort, for any method whose name starts with `sort`.
+    /// An insertion sort, for `sort` and its kin.
     pub fn sort(&mut self, name: &str, base: &Place, closure: Option<&Val>) -> Flow {
         let comes_first = |this: &mut Self, pair: [Val; 2]| match closure {
             None => this.less(&pair[0], &pair[1]),
@@ -51,7 +77,7 @@ impl Lowering {
             }
             Some(compare) => {
                 let ordering = this.invoke(compare, pair.into())?;
-                this.is_variant(&ordering, "Less")
+                this.is_ordered(&ordering, Operator::Lt)
             }
         };
         let len = self.count(base)?;

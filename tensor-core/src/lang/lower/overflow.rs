@@ -8,6 +8,9 @@ use crate::lang::syntax::Operator;
 impl Lowering {
     /// A method of `std` on a number or a `bool`, that has no row among the built-ins.
     pub fn number_method(&mut self, name: &str, x: Value, args: &[Val]) -> Flow {
+        if let Some(val) = self.composed_method(name, x, args)? {
+            return Ok(val);
+        }
         match (name, args) {
             ("then_some", [val]) => return Ok(self.some_if(x, val.clone())),
             ("then", [make]) => {
@@ -102,7 +105,7 @@ impl Lowering {
         }))
     }
 
-    fn is_below_zero(&mut self, x: Value) -> Value {
+    pub fn is_below_zero(&mut self, x: Value) -> Value {
         let zero = self.ir.like(x, 0);
         self.compare(Operator::Lt, x, zero)
     }
@@ -201,10 +204,9 @@ impl Lowering {
         let [a, b] = sides;
         let is_less = self.compare(Operator::Lt, a, b);
         let is_greater = self.compare(Operator::Gt, a, b);
-        let unit = |name| move |this: &mut Self| Ok(this.variant(name, Val::UNIT));
-        let ordering = self.branch(is_less, unit("Less"), |this| {
-            this.branch(is_greater, unit("Greater"), unit("Equal"))
-        })?;
+        let [above, below] =
+            [is_greater, is_less].map(|truth| self.ir.cast(truth, ElementType::I32));
+        let ordering = Val::Item(self.ir.binary(BinaryOp::Sub, above, below));
         if name != "partial_cmp" {
             return Ok(ordering);
         }

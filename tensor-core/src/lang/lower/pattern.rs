@@ -45,13 +45,21 @@ impl Lowering {
                 name,
                 mutable,
                 by_reference,
+                reassigned,
             } => {
                 let val = if borrowed || by_reference {
                     Val::Ref(Box::new(subject))
                 } else {
                     self.copy_of(&subject)?
                 };
-                self.frame.locals[local as usize] = Some(self.variable(val, name, mutable)?);
+                let home = if reassigned && val.contains(&|part| matches!(part, Val::Ref(_))) {
+                    let home = Place::deferred(name);
+                    self.write(&home, &val)?;
+                    home
+                } else {
+                    self.variable(val, name, mutable)?
+                };
+                self.frame.locals[local as usize] = Some(home);
             }
             Pattern::All(patterns) => {
                 for inner in *patterns {
@@ -99,7 +107,11 @@ impl Lowering {
             },
             Pattern::Compare(operator, bound) => {
                 let subject = self.follow(subject).0;
-                let val = self.read(&subject)?;
+                let val = if self.is_slice(&subject) {
+                    Val::Ref(Box::new(subject))
+                } else {
+                    self.read(&subject)?
+                };
                 if let (Bound::Constant(index), false) = (bound, matches!(val, Val::Item(_))) {
                     let constant = self.constant(*index)?;
                     return self.equal(&val, &constant);

@@ -198,8 +198,7 @@ impl Lowering {
 
     pub fn find_member(&mut self, base: Place, member: Member) -> Flow<Option<Place>> {
         let base = self.follow(base).0;
-        if matches!(base, Place::Slice(_)) || matches!(member, Member::Between(..) | Member::Length)
-        {
+        if self.is_slice(&base) || matches!(member, Member::Between(..) | Member::Length) {
             return self.slice_member(&base, member);
         }
         Ok(match base {
@@ -245,7 +244,13 @@ impl Lowering {
         match place {
             Place::Value(Val::Array(items)) => Some(items.len() as u32),
             Place::Slice(slice) => self.ir.program.constant(slice.len),
-            Place::Choice(_, places) => self.length(&places.first()?.1),
+            Place::Choice(_, places) => {
+                let len = self.length(&places.first()?.1)?;
+                places
+                    .iter()
+                    .all(|place| self.length(&place.1) == Some(len))
+                    .then_some(len)
+            }
             Place::Value(Val::Item(line)) => lanes(self.ir.ty(*line)),
             Place::Slot(slot) => match *slot.cell {
                 Cell::Array(_, len) => Some(len),

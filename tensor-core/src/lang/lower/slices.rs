@@ -22,10 +22,40 @@ impl Lowering {
     pub fn count(&mut self, place: &Place) -> Flow<Value> {
         match (place, self.length(place)) {
             (Place::Slice(slice), _) => Ok(slice.len),
+            (Place::Choice(selector, places), None) => {
+                let count = |this: &mut Self, place: &Place| this.count(place).map(Val::Item);
+                let len = self.choose(*selector, places, &count)?;
+                self.scalar(&len)
+            }
             (Place::Value(Val::Indexed(tensor)), _) => self.item_count(*tensor),
             (_, Some(len)) => Ok(self.ir.u32(len)),
-            _ => self.unsupported("this where an array or a slice is needed"),
+            _ => self.unsupported("iterating over a value of this type, or slicing it"),
         }
+    }
+
+    /// Whether `place` is a slice, or one of several that may be.
+    pub fn is_slice(&self, place: &Place) -> bool {
+        match place {
+            Place::Choice(_, places) => {
+                let is_array = |place: &(u32, Place)| self.length(&place.1).is_some();
+                places.iter().any(|place| self.is_slice(&place.1))
+                    || self.length(place).is_none() && places.iter().any(is_array)
+            }
+            other => matches!(other, Place::Slice(_)),
+        }
+    }
+
+    /// Whether two slices or arrays have equal items.
+    pub fn equal_slices(&mut self, left: &Place, right: &Place) -> Flow<Value> {
+        let [len, other_len] = [self.count(left)?, self.count(right)?];
+        let agree = self.compare(Operator::Eq, len, other_len);
+        let [first, second] = [left, right].map(|side| Rc::new(Stream::borrowing(side)));
+        let differ = self.any_item(&Stream::Zip(first, second), &mut |this, pair| {
+            let equal = this.equal(pair.parts()[0], pair.parts()[1])?;
+            Ok(this.ir.not(equal))
+        })?;
+        let match_up = self.ir.not(differ);
+        Ok(self.ir.and(agree, match_up))
     }
 
     /// `base[start..end]`.
@@ -60,6 +90,12 @@ impl Lowering {
 
     /// As much of `base[start..end]` as there is.
     pub fn part(&mut self, base: &Place, [start, end]: [Value; 2]) -> Flow<Place> {
+        if let Place::Choice(selector, places) = base {
+            let parts = places
+                .iter()
+                .map(|(number, place)| Ok((*number, self.part(place, [start, end])?)));
+            return Ok(Place::Choice(*selector, parts.collect::<Flow<_>>()?));
+        }
         let len = self.count(base)?;
         let end = self.ir.binary(BinaryOp::Min, end, len);
         let start = self.ir.binary(BinaryOp::Min, start, end);
@@ -181,6 +217,67 @@ impl Lowering {
                     self.reverse(&half)?;
                 }
                 self.reverse(base)
+            }
+            ("split_first" | "split_last", []) => {
+                let (member, rest) = match name {
+                    "split_first" => (Member::At(0), Member::Between(1, 0)),
+                    _ => (Member::FromEnd(1), Member::Between(0, 1)),
+                };
+                let parts = [
+                    self.slice_member(base, member)?,
+                    self.slice_member(base, rest)?,
+                ];
+                let parts = parts
+                    .into_iter()
+                    .flatten()
+                    .map(|part| Val::Ref(Box::new(part)));
+                let has_items = self.compare(Operator::Gt, len, zero);
+                Ok(self.some_if(has_items, Val::Tuple(parts.collect())))
+            }
+            ("starts_with" | "ends_with" | "strip_prefix" | "strip_suffix", [affix]) => {
+                let affix = self.follow(Place::Value(affix.clone())).0;
+                let size = self.count(&affix)?;
+                let size = self.ir.binary(BinaryOp::Min, size, len);
+                let before = self.ir.binary(BinaryOp::Sub, len, size);
+                let [end, rest] = match name {
+                    "starts_with" | "strip_prefix" => [[zero, size], [size, len]],
+                    _ => [[before, len], [zero, before]],
+                };
+                let end = self.part(base, end)?;
+                let has_it = self.equal_slices(&end, &affix)?;
+                if name.ends_with("with") {
+                    return Ok(Val::Item(has_it));
+                }
+                let rest = Val::Ref(Box::new(self.part(base, rest)?));
+                Ok(self.some_if(has_it, rest))
+            }
+            ("is_sorted", []) => {
+                let two = Val::Item(self.ir.u32(2));
+                let pairs = self.pieces("windows", base, &two)?;
+                let pairs = self.stream(&pairs)?;
+                let falls = self.any_item(&pairs, &mut |this, pair| {
+                    let pair = this.follow(Place::Value(pair)).0;
+                    let one = this.ir.u32(1);
+                    let sides = [this.nth_item(&pair, zero)?, this.nth_item(&pair, one)?];
+                    let rises = this
+                        .compare_parts(Operator::Le, &sides.map(|side| Val::Ref(Box::new(side))))?;
+                    Ok(this.ir.not(rises))
+                })?;
+                Ok(Val::Item(self.ir.not(falls)))
+            }
+            ("select_nth_unstable" | "select_nth_unstable_by", [index, compare @ ..]) => {
+                let item = self.index(base.clone(), index)?;
+                self.sort(name, base, compare.first())?;
+                let index = self.plain_index(index)?;
+                let after = self.ir.with_constant(BinaryOp::Add, index, 1);
+                let parts = [
+                    self.part(base, [zero, index])?,
+                    item,
+                    self.part(base, [after, len])?,
+                ];
+                Ok(Val::Tuple(
+                    parts.map(|part| Val::Ref(Box::new(part))).into(),
+                ))
             }
             ("partition_point", [test]) => self
                 .partition_point(base, &|this, item| this.test(test, item))

@@ -6,8 +6,12 @@
 use std::rc::Rc;
 
 use super::loops::Steps;
+use super::variants::success;
 use super::{Flow, Lowering, Place, Val};
+use crate::element::ElementType;
 use crate::ir::{BinaryOp, Type, Value, Variable};
+use crate::lang::syntax::Member;
+use crate::lang::variants::TAG;
 
 type Inner = Rc<Stream>;
 
@@ -44,6 +48,11 @@ pub enum Stream {
     FlatMap(Inner, Val),
     TakeWhile(Inner, Val),
     SkipWhile(Inner, Val),
+    Flatten(Inner),
+    /// `map_while`, or with a starting state, `scan`.
+    Scan(Inner, Option<Val>, Val),
+    /// The arguments of `iter::from_fn` or `iter::successors`.
+    Generated(Vec<Val>),
 }
 
 impl From<Stream> for Val {
@@ -65,7 +74,8 @@ impl Stream {
         use Stream::*;
         test(self)
             || match self {
-                Steps(_) | Items { .. } | Pieces { .. } => false,
+                Steps(_) | Items { .. } | Pieces { .. } | Generated(_) => false,
+                Flatten(inner) | Scan(inner, ..) => inner.has(test),
                 Zip(first, second) | Chain(first, second) => first.has(test) || second.has(test),
                 Resumed(inner, _) | Copied(inner) | Enumerate(inner) | Rev(inner) => {
                     inner.has(test)
@@ -88,6 +98,9 @@ impl Stream {
                     | FlatMap(..)
                     | TakeWhile(..)
                     | SkipWhile(..)
+                    | Flatten(_)
+                    | Scan(..)
+                    | Generated(_)
             )
         })
     }
@@ -109,6 +122,26 @@ impl Lowering {
         Ok(match self.follow(Place::Value(val.clone())) {
             (Place::Value(Val::Stream(stream)), _) => stream,
             (Place::Value(Val::Steps(steps)), _) => Rc::new(Stream::Steps(steps)),
+            (source, by_reference)
+                if self
+                    .find_member(source.clone(), Member::Named(TAG))?
+                    .is_some() =>
+            {
+                let mut option = self.read(&source)?;
+                if by_reference {
+                    option = self.option_method("as_ref", &source, &option, &[])?;
+                }
+                let is_held = self.is_variant(&option, success(&option))?;
+                let held = Val::Array(option.held(success(&option)).into_iter().collect());
+                let items = Stream::Items {
+                    source: Place::Value(held),
+                    by_reference: false,
+                };
+                Rc::new(Stream::Take(
+                    Rc::new(items),
+                    self.ir.cast(is_held, ElementType::U32),
+                ))
+            }
             (source, by_reference) => {
                 self.count(&source)?;
                 Rc::new(Stream::Items {
@@ -265,6 +298,14 @@ impl Lowering {
             ("step_by", [step], _) => {
                 let step = self.plain_index(step)?;
                 Stream::StepBy(inner, self.checked_divisor(step, step))
+            }
+            ("flatten", [], _) => Stream::Flatten(inner),
+            ("map_while", [change], _) => Stream::Scan(inner, None, change.clone()),
+            ("scan", [start, step], _) => Stream::Scan(inner, Some(start.clone()), step.clone()),
+            ("zip" | "chain", [lent @ Val::Ref(_)], _)
+                if matches!(*self.stream(lent)?, Stream::Resumed(..)) =>
+            {
+                return self.unsupported("lending an iterator to another; lend it to a `for` loop");
             }
             ("zip", [other], _) => Stream::Zip(inner, self.stream(other)?),
             ("chain", [other], _) => Stream::Chain(inner, self.stream(other)?),

@@ -198,6 +198,11 @@ impl Lowering {
             let bits = halves.map(|(half, word)| u64::from(word) << (32 * half));
             this.ir.of_bits(Type::Scalar(element), bits.sum())
         });
+        let val = if constant.is_reference {
+            val.borrowed()
+        } else {
+            val
+        };
         // A line of 64-bit lanes is joined where it is used.
         if val.contains(&|part| self.is_run_time(part)) {
             return Ok(val);

@@ -126,6 +126,10 @@ impl Lowering {
 
     /// `==`, as `derive(PartialEq)` defines it.
     pub fn equal(&mut self, left: &Val, right: &Val) -> Flow<Value> {
+        let sides = [left, right].map(|side| self.follow(Place::Value(side.clone())).0);
+        if sides.iter().any(|side| self.is_slice(side)) {
+            return self.equal_slices(&sides[0], &sides[1]);
+        }
         let left = self.referent(left)?;
         let right = self.referent(right)?;
         let mut all = self.ir.bool(true);

@@ -174,6 +174,8 @@ readable! {
             name: &'static str,
             mutable: bool,
             by_reference: bool,
+            // Whether it is ever assigned as a whole.
+            reassigned: bool,
         },
         /// All of these match, as in `x @ 1..=5`.
         All(&'static [Pattern]),

@@ -9,7 +9,7 @@ use super::pattern::Use;
 use super::{Parser, refuse};
 use crate::body::library;
 use crate::body::tree::{Closure, Expr, Kind};
-use crate::support::{bare, is_capitalised};
+use crate::support::{bare, is_capitalised, mentions};
 
 impl Parser<'_> {
     pub(super) fn closure(&mut self, written: &syn::ExprClosure) -> syn::Result<Kind> {
@@ -77,6 +77,9 @@ impl Parser<'_> {
     /// The last argument of `method`. A function's name there, as in `map(f32::sqrt)`, becomes a
     /// closure that calls it.
     pub(super) fn last_argument(&mut self, method: &str, written: &Written) -> Expr {
+        if library::takes_unary(method) && method.ends_with("_by_key") {
+            return self.expr(&with_checked_key(written));
+        }
         let arity = if library::takes_binary(method) {
             2
         } else {
@@ -117,4 +120,24 @@ impl Parser<'_> {
             ),
         }
     }
+}
+
+/// A closure that gives what `written` gives, through the check of a key.
+fn with_checked_key(written: &Written) -> Written {
+    let span = written.span();
+    let check = syn::Ident::new(library::SORT_KEY, span);
+    let item = super::sugar::hidden("item", span);
+    let Written::Closure(closure) = bare(written) else {
+        return parse_quote_spanned!(span=> |#item| #check((#written)(#item)));
+    };
+    let mut closure = closure.clone();
+    let body = &closure.body;
+    // A `return` must pass the check too.
+    let inner: Written = if mentions(body, &|word| word == "return") {
+        parse_quote_spanned!(span=> (|| #body)())
+    } else {
+        (**body).clone()
+    };
+    *closure.body = parse_quote_spanned!(inner.span()=> { #check(#inner) });
+    closure.into()
 }

@@ -11,6 +11,7 @@ use crate::body::tree::{FloatBits, Kind, Literal, Number};
 pub fn literal(written: &Lit, minus: Option<Span>) -> syn::Result<Kind> {
     match (written, minus) {
         (Lit::Bool(_), Some(_)) => refuse(written, "a `bool` can't be negated; use `!`"),
+        (Lit::ByteStr(bytes), None) => Ok(Kind::Constant(Box::new(syn::parse_quote!(#bytes)))),
         (Lit::Bool(truth), None) => Ok(Kind::Bool(truth.clone())),
         _ => {
             let (value, suffix) = number(written, minus.is_some())?;
@@ -40,7 +41,7 @@ pub fn number(literal: &Lit, negative: bool) -> syn::Result<(Number, Option<Iden
         Lit::Float(float) => (float.base10_digits(), float.suffix(), true),
         _ => {
             return Err(fail(
-                "kernels have no text; only numbers, `bool` and what is built from them",
+                "kernels have no text; use bytes, as in `b\"text\"` and `b'a'`",
             ));
         }
     };

@@ -194,7 +194,9 @@ fn bound(expr: &Expr) -> syn::Result<Bound> {
             lit: Lit::Bool(truth),
             ..
         }) => Bound::Literal(Number::Int(truth.value.into())),
-        Expr::Lit(literal) => Bound::Literal(number(&literal.lit, false)?.0),
+        Expr::Lit(literal) if !matches!(literal.lit, Lit::ByteStr(_)) => {
+            Bound::Literal(number(&literal.lit, false)?.0)
+        }
         other => Bound::Constant(Box::new(other.clone())),
     })
 }

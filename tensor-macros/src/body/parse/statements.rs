@@ -1,7 +1,7 @@
 //! Blocks and their statements.
 
 use proc_macro2::Span;
-use quote::ToTokens;
+use quote::quote;
 use syn::{Attribute, Pat};
 
 use super::Parser;
@@ -9,7 +9,7 @@ use super::pattern::Use;
 use super::site::{attributes, braces, site_of};
 use crate::body::tree::{Expr, Kind, Let, Site, Stmt};
 use crate::errors::nearest;
-use crate::support::{bare, is_lint, spell};
+use crate::support::{bare, is_lint, mentions, spell};
 
 impl Parser<'_> {
     pub(super) fn block(&mut self, block: &syn::Block) -> Expr {
@@ -21,7 +21,7 @@ impl Parser<'_> {
         block
             .stmts
             .iter()
-            .filter_map(|stmt| self.statement(stmt))
+            .filter_map(|stmt| self.statement(stmt, block))
             .collect()
     }
 
@@ -34,10 +34,12 @@ impl Parser<'_> {
         }
     }
 
-    fn statement(&mut self, stmt: &syn::Stmt) -> Option<Stmt> {
+    fn statement(&mut self, stmt: &syn::Stmt, block: &syn::Block) -> Option<Stmt> {
         let (attributes, expr, semicolon) = match stmt {
             syn::Stmt::Item(item) => {
-                self.items.push(item.to_token_stream());
+                let core = self.core;
+                let mark = is_helper(item, block).then(|| quote!(#[#core::device_fn]));
+                self.items.push(quote!(#mark #item));
                 return None;
             }
             syn::Stmt::Local(local) => (
@@ -106,6 +108,23 @@ impl Parser<'_> {
         };
         self.node(site, Kind::Let(Box::new(declaration)))
     }
+}
+
+/// Whether `item` is a plain function that the statements of `block` use.
+fn is_helper(item: &syn::Item, block: &syn::Block) -> bool {
+    let syn::Item::Fn(function) = item else {
+        return false;
+    };
+    let mut users = block
+        .stmts
+        .iter()
+        .filter(|stmt| !matches!(stmt, syn::Stmt::Item(_)));
+    function.sig.constness.is_none()
+        && !function
+            .attrs
+            .iter()
+            .any(|attribute| mentions(attribute, &|name| name == "device_fn"))
+        && users.any(|stmt| mentions(stmt, &|name| *name == function.sig.ident))
 }
 
 fn check_attributes(attributes: &[Attribute], is_for_loop: bool) -> syn::Result<()> {

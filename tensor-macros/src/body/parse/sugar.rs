@@ -31,7 +31,7 @@ pub fn simplified(expr: &Expr) -> Option<Expr> {
             call.args.push(default(span));
             Some(call.into())
         }
-        Expr::Call(call) => taken(call),
+        Expr::Call(call) => taken(call).or_else(|| as_method(call)),
         Expr::Range(syn::ExprRange {
             start: Some(start),
             limits,
@@ -127,4 +127,28 @@ fn taken(call: &syn::ExprCall) -> Option<Expr> {
     call.args.push(default(name.span()));
     *call.func = path.into();
     Some(call.into())
+}
+
+/// `iter::once` and `iter::zip`, as methods.
+fn as_method(call: &syn::ExprCall) -> Option<Expr> {
+    let Expr::Path(path) = &*call.func else {
+        return None;
+    };
+    let names = Vec::from_iter(
+        path.path
+            .segments
+            .iter()
+            .map(|segment| segment.ident.to_string()),
+    );
+    let names = Vec::from_iter(names.iter().map(String::as_str));
+    let span = call.func.span();
+    Some(match (&names[..], &Vec::from_iter(&call.args)[..]) {
+        (["std" | "core", "iter", "once"], [item]) => {
+            parse_quote_spanned!(span=> [#item].into_iter())
+        }
+        (["std" | "core", "iter", "zip"], [first, second]) => {
+            parse_quote_spanned!(span=> (#first).into_iter().zip(#second))
+        }
+        _ => return None,
+    })
 }

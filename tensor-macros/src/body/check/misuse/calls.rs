@@ -16,7 +16,7 @@ impl Finder<'_> {
         };
         let method = call.text.as_str();
         self.not_an_adaptor(expr, call, receiver)?;
-        if !matches!(method, "splat" | "into")
+        if !matches!(method, "splat" | "into" | "min" | "max" | "clamp")
             && self.facts.evident(receiver) == Some(Evident::Literal)
         {
             return Err(receiver.site.error(format!(

@@ -53,10 +53,10 @@ impl Finder<'_> {
             _ if self.facts.tensor(place).is_some() => {
                 format!("`{name}` is a whole tensor; set one element, as in `{name}[i] = value`")
             }
-            Settled::Reference => format!(
-                "kernels can't reassign a reference; keep an index or a copy in `{name}`, or write through it with `*{name}`"
-            ),
-            Settled::Range => "kernels can't reassign a range; keep its ends in variables".to_owned(),
+            Settled::Reference => return Ok(()),
+            Settled::Range => {
+                "kernels can't reassign a range; keep its ends in variables".to_owned()
+            }
         }))
     }
 }

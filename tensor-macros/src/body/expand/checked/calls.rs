@@ -6,7 +6,7 @@ use syn::Ident;
 
 use super::{Rewriter, advice, parenthesised};
 use crate::body::check::{Evident, Identity, Sort, Suspicion};
-use crate::body::tree::{Call, Callee, Expr, Qualifier, Site};
+use crate::body::tree::{Call, Callee, Expr, Kind, Qualifier, Site};
 use crate::body::{foreign, library};
 use crate::intrinsics::{self, Home, Intrinsic, Operands};
 
@@ -32,6 +32,8 @@ impl Rewriter<'_> {
                     let slot = self.slot(span);
                     let [note, code] = self.classified(call, is_place, code, &slot);
                     let code = self.method(call, code, *dot, Some(&slot));
+                    // An error points to this argument.
+                    let slot = quote_spanned!(span=> ::core::convert::identity(#slot));
                     return self.check_with(
                         "call_on",
                         expr.site,
@@ -153,7 +155,11 @@ impl Rewriter<'_> {
                 advice::unless_iterator(self.core, call.name.span(), message, code),
                 false,
             ),
-            _ => (code, receiver.is_place() && !is_converted),
+            _ => {
+                let is_lasting =
+                    matches!(receiver.kind, Kind::Constant(_)) && library::lends_items(&call.text);
+                (code, (receiver.is_place() || is_lasting) && !is_converted)
+            }
         }
     }
 
@@ -168,7 +174,11 @@ impl Rewriter<'_> {
         self.hides_mutation |= (converts || self.is_extension(call))
             && self.facts.of(receiver).sort == Sort::Unknown
             && receiver.root().is_some_and(|root| locals[root].is_mutable);
-        let code = self.expr(receiver);
+        let code = if library::lends_items(&call.text) {
+            self.lasting(receiver)
+        } else {
+            self.expr(receiver)
+        };
         if !converts {
             return (code, false);
         }
@@ -187,8 +197,10 @@ impl Rewriter<'_> {
             let code = self.argument(call, argument);
             match (self.expects_line(call, place), slot) {
                 (Some(is_line), _) => self.item(argument, code, is_line),
-                (None, Some(slot)) => self.position(argument, code, slot),
-                (None, None) => code,
+                (None, Some(slot)) if place == 0 || call.text == "swap" => {
+                    self.position(argument, code, slot)
+                }
+                (None, _) => code,
             }
         });
         parenthesised(call.parens, quote!(#(#arguments),*))
@@ -199,6 +211,9 @@ impl Rewriter<'_> {
         let takes_numbers = is_from_std(call)
             || call.receiver().is_some()
                 && matches!(call.text.as_str(), "step_by" | "write" | "take" | "skip");
+        if !takes_numbers && call.namesake.is_none() {
+            return self.as_wanted(argument);
+        }
         if !takes_numbers || !self.may_be_index(argument) {
             return self.expr(argument);
         }
@@ -220,6 +235,17 @@ impl Rewriter<'_> {
     fn is_extension(&self, call: &Call) -> bool {
         call.namesake.is_some_and(|row| row.home == Home::Ext)
             || self.facts.function.names_bf16 && intrinsics::extends_bf16(&call.text)
+    }
+
+    /// An argument of a helper or a closure. A typed index is a number, where that is what it takes.
+    pub(super) fn as_wanted(&mut self, argument: &Expr) -> TokenStream {
+        let code = self.expr(argument);
+        if argument.variable().is_none() || !self.may_be_index(argument) {
+            return code;
+        }
+        let span = argument.site.first;
+        let core = self.core.at(span);
+        quote_spanned!(span=> #core::operand(#code).as_wanted(0))
     }
 
     /// Whether the argument at `place` must be a line or a number, if the receiver evidently decides.

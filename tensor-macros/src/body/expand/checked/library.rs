@@ -6,7 +6,7 @@ use syn::Ident;
 
 use super::calls::is_from_std;
 use super::{Rewriter, parenthesised};
-use crate::body::check::Sort;
+use crate::body::check::{Evident, Sort};
 use crate::body::library;
 use crate::body::tree::{Call, Callee, Expr, Kind, Qualifier};
 
@@ -68,6 +68,38 @@ impl Rewriter<'_> {
                     quote_spanned!(span=> #path, 0, #value, #probe),
                 ));
             }
+            (Callee::Path(..), "", library::SORT_KEY, [key]) => ("sort_key", self.expr(key)),
+            (Callee::Method(..), _, "try_into", [value]) => {
+                let borrow =
+                    matches!(value.bare().kind, Kind::Slice(_)).then(|| quote_spanned!(span=> &));
+                let value = self.expr(value);
+                ("try_into", quote!(#borrow #value))
+            }
+            // Method lookup would need the receiver's type at once.
+            (Callee::Method(..), _, "min" | "max", all @ [first, _])
+            | (Callee::Method(..), _, "clamp", all @ [first, _, _])
+                if matches!(
+                    self.facts.evident(first),
+                    Some(Evident::Literal | Evident::Inferred)
+                ) =>
+            {
+                let all = all.iter().map(|value| self.operand(value));
+                ("alike", quote_spanned!(span=> [#(#all),*]))
+            }
+            (Callee::Path(path, _), "iter", "from_fn" | "successors", _) => {
+                let arguments = self.arguments(call, None);
+                let own = Ident::new(&format!("iter_{}", call.text), span);
+                // The user's path is mentioned, so that its import is used.
+                let nothing = quote_spanned!(span=> ::core::option::Option::<()>::None);
+                let original = match &*call.text {
+                    "from_fn" => quote_spanned!(span=> #path(|| #nothing)),
+                    _ => quote_spanned!(span=> #path(#nothing, |_| #nothing)),
+                };
+                (
+                    "call",
+                    quote_spanned!(span=> { let _ = #original; #core::#own #arguments }),
+                )
+            }
             (Callee::Path(path, _), "Default", "default", []) => {
                 ("any_default", quote_spanned!(span=> #path()))
             }
@@ -115,7 +147,11 @@ impl Rewriter<'_> {
         let is_library = library::is_of_options(&call.text) || library::is_of_slices(&call.text);
         match self.facts.of(receiver).sort {
             Sort::Unknown => true,
-            Sort::Plain => is_library && !is_from_std(call) || library::takes_positions(&call.text),
+            Sort::Plain => {
+                is_library && !is_from_std(call)
+                    || library::orders_items(&call.text)
+                    || library::takes_positions(&call.text)
+            }
             Sort::Memory | Sort::Records => false,
         }
     }
@@ -134,7 +170,8 @@ impl Rewriter<'_> {
         let of_options = library::is_of_options(&call.text);
         let of_numbers = is_from_std(call);
         let of_slices = u8::from(library::is_of_slices(&call.text))
-            + u8::from(matches!(&*call.text, "get" | "get_mut"));
+            + u8::from(matches!(&*call.text, "get" | "get_mut"))
+            + 2 * u8::from(library::orders_items(&call.text));
         let name = quote_spanned!(span=> #core::Name::<#key, #of_options, #of_numbers, #of_slices>);
         if is_place {
             let note = self.unreachable(
@@ -155,6 +192,12 @@ impl Rewriter<'_> {
         if matches!(argument.bare().kind, Kind::Borrow(..) | Kind::Closure(_)) {
             return code;
         }
+        let code = match self.facts.evident(argument) {
+            Some(Evident::Inferred) => {
+                self.check_with("settled", argument.site, quote!(#slot, #code))
+            }
+            _ => code,
+        };
         self.check_with("position", argument.site, quote!(#slot, #code, 0))
     }
 

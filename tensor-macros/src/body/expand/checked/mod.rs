@@ -110,6 +110,17 @@ impl Rewriter<'_> {
         }
     }
 
+    /// `expr` as a place that is only read. A borrow of a constant outlives its statement.
+    fn lasting(&mut self, expr: &Expr) -> TokenStream {
+        let code = self.expr(expr);
+        let Kind::Constant(written) = &expr.kind else {
+            return code;
+        };
+        let span = expr.site.first;
+        let core = self.core.at(span);
+        quote_spanned!(span=> (*#core::constant_at(&#written).lasting()))
+    }
+
     fn list(&mut self, exprs: &[Expr]) -> Vec<TokenStream> {
         exprs.iter().map(|expr| self.expr(expr)).collect()
     }
@@ -148,7 +159,10 @@ impl Rewriter<'_> {
                 quote!(#star #reference)
             }
             Kind::Borrow(and, mutability, place) => {
-                let place = self.expr(place);
+                let place = match mutability {
+                    Some(_) => self.expr(place),
+                    None => self.lasting(place),
+                };
                 quote!(#and #mutability #place)
             }
             Kind::Binary(left, operator, span, right) => {
@@ -184,8 +198,8 @@ impl Rewriter<'_> {
             Kind::Slice(slice) => self.slice(expr, slice),
             Kind::Closure(closure) => self.closure(closure),
             Kind::Invoke(parens, parts) => {
-                let mut arguments = self.list(parts);
-                let callee = arguments.remove(0);
+                let callee = self.expr(&parts[0]);
+                let arguments = parts[1..].iter().map(|part| self.as_wanted(part));
                 let arguments = parenthesised(*parens, quote!(#(#arguments),*));
                 quote!(#callee #arguments)
             }
@@ -325,7 +339,7 @@ impl Rewriter<'_> {
     }
 
     fn slice(&mut self, expr: &Expr, slice: &Slice) -> TokenStream {
-        let base = self.expr(&slice.base);
+        let base = self.lasting(&slice.base);
         let ends = slice.ends.each_ref().map(|end| {
             end.as_ref()
                 .map_or_else(|| quote!(0u32), |end| self.expr(end))
@@ -338,7 +352,10 @@ impl Rewriter<'_> {
 
     fn record(&mut self, record: &Struct) -> TokenStream {
         let names = record.fields.iter().map(|field| &field.0);
-        let values = Vec::from_iter(record.fields.iter().map(|field| self.expr(&field.1)));
+        let values = Vec::from_iter(record.fields.iter().map(|field| {
+            let code = self.expr(&field.1);
+            self.for_field(&field.1, code)
+        }));
         let rest = record.rest.iter().map(|rest| self.expr(rest));
         let fields = bracketed(
             Delimiter::Brace,
@@ -350,7 +367,7 @@ impl Rewriter<'_> {
     }
 
     fn index(&mut self, expr: &Expr, index: &Index) -> TokenStream {
-        let base = self.expr(&index.base);
+        let base = self.lasting(&index.base);
         let place = self.expr(&index.index);
         let probe = self.probes.add(expr.id, index.index.site.first);
         let place = self.check_with("at", index.index.site, quote!(#place, #probe));

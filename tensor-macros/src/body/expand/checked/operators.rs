@@ -167,8 +167,25 @@ impl Rewriter<'_> {
         {
             code = self.item(value, code, tensor.has_lines());
         }
+        if matches!(place.bare().kind, Kind::Field(..)) {
+            code = self.for_field(value, code);
+        }
         let place = self.expr(place);
         quote!(#place #equals #code)
+    }
+
+    /// `value`, rewritten as `code`, as a `usize` if it is evidently meant as one and its field is one.
+    pub(super) fn for_field(&self, value: &Expr, code: TokenStream) -> TokenStream {
+        let is_size = match &value.bare().kind {
+            Kind::Cast(_, ty) => crate::support::type_ident(ty).is_some_and(|name| name == "u32"),
+            Kind::Call(call) => call.text == "len" && call.listed().is_empty(),
+            _ => false,
+        };
+        if is_size {
+            self.check_with("for_field", value.site, quote!(#code, 0))
+        } else {
+            code
+        }
     }
 
     pub(super) fn cast(&mut self, whole: &Expr, value: &Expr, ty: &Type) -> TokenStream {

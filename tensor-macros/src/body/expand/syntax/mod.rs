@@ -4,6 +4,8 @@ mod control;
 mod pattern;
 mod text;
 
+use std::collections::HashSet;
+
 use proc_macro2::{Span, TokenStream};
 use quote::{ToTokens, quote, quote_spanned};
 use syn::spanned::Spanned;
@@ -20,6 +22,7 @@ struct Writer<'a> {
     core: &'a Core,
     checks: &'a Checks<'a>,
     probes: &'a Probes,
+    reassigned: HashSet<LocalId>,
     /// The host expressions whose values the tree needs.
     constants: Vec<TokenStream>,
     /// Constant expressions for the numbers in it that only rustc knows.
@@ -39,6 +42,7 @@ pub fn function(
         probes,
         constants: Vec::new(),
         numbers: Vec::new(),
+        reassigned: reassigned(&function.body),
     };
     let params = function.params.iter();
     let params = Tree::list(params.map(|param| writer.pattern(&param.pattern)));
@@ -60,6 +64,27 @@ pub fn function(
         .then(|| quote!(#[allow(warnings)] const NUMBERS: &'static [u32] = &[#(#numbers),*];));
     let function = quote!(const TREE: &'static str = #text; #numbers);
     (function, writer.constants)
+}
+
+/// The variables that `body` assigns as a whole, or gives to `mem::swap`.
+fn reassigned(body: &Expr) -> HashSet<LocalId> {
+    let mut found = HashSet::new();
+    body.walk(&mut |expr| match &expr.kind {
+        Kind::Assign(place, ..) => found.extend(place.variable()),
+        Kind::Places(_, places) => found.extend(places.iter().filter_map(Expr::variable)),
+        Kind::Call(call) if call.text == "swap" && call.receiver().is_none() => {
+            found.extend(
+                call.arguments
+                    .iter()
+                    .filter_map(|argument| match &argument.kind {
+                        Kind::Borrow(_, _, place) => place.variable(),
+                        _ => None,
+                    }),
+            );
+        }
+        _ => {}
+    });
+    found
 }
 
 fn unit() -> Tree {
@@ -211,7 +236,7 @@ impl Writer<'_> {
             Kind::Text(text) => node!(Text, text.value()),
             Kind::Call(call) => {
                 let Call { text, name, .. } = &**call;
-                let method = call.receiver().is_some() && text != "into";
+                let method = call.receiver().is_some() && text != "into" && text != "try_into";
                 let arguments = self.inside(expr);
                 let tree = node!(Call, probe, text, method, Tree::list(arguments));
                 on_line(name.span(), tree)

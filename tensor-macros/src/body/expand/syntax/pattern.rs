@@ -26,7 +26,15 @@ impl Writer<'_> {
                     by_reference,
                     ..
                 } = &self.checks.facts.function.locals[*id];
-                node!(Bind, id, name_of(name), is_mutable, by_reference)
+                let is_reassigned = *is_mutable && self.reassigned.contains(id);
+                node!(
+                    Bind,
+                    id,
+                    name_of(name),
+                    is_mutable,
+                    by_reference,
+                    is_reassigned
+                )
             }
             Pattern::All(patterns) => {
                 let patterns = patterns.iter().map(|inner| self.pattern(inner));
