@@ -1,5 +1,6 @@
 //! An operand's parent on a device, and ways to see it after a fault has poisoned it.
 
+use cudarc::driver::result;
 use tensor_core::dynamic::{Argument, TensorRef};
 use tensor_core::interop::{self, wgpu};
 use tensor_core::prelude::*;
@@ -31,7 +32,12 @@ impl<V: AsViewMut> AnyView for V {
 struct Typed<'a, E> {
     operand: &'a Operand,
     tensor: Tensor<E, (usize,)>,
-    lent: Option<wgpu::Buffer>,
+    lent: Option<Lent>,
+}
+
+enum Lent {
+    Buffer(wgpu::Buffer),
+    Pointer(u64),
 }
 
 pub fn upload<'a>(device: &Device, operand: &'a Operand) -> Result<Box<dyn Parent + 'a>> {
@@ -100,7 +106,10 @@ impl<E: Element + Scalar> Parent for Typed<'_, E> {
 
     fn watch(&mut self) -> Result<()> {
         if !self.tensor.device().is_cpu() {
-            self.lent = Some(interop::lend(&self.tensor)?);
+            self.lent = Some(match interop::cuda::lend(&self.tensor) {
+                Ok(pointer) => Lent::Pointer(pointer),
+                Err(_) => Lent::Buffer(interop::lend(&self.tensor)?),
+            });
         }
         Ok(())
     }
@@ -112,8 +121,11 @@ impl<E: Element + Scalar> Parent for Typed<'_, E> {
             .places()
             .for_each(|place| is_outside[place] = false);
         let device = self.tensor.device();
-        if let Some(buffer) = &self.lent {
-            let after = copy_of::<E>(device, buffer, before.len())?;
+        if let Some(lent) = &self.lent {
+            let after = match *lent {
+                Lent::Buffer(ref buffer) => copy_of::<E>(device, buffer, before.len())?,
+                Lent::Pointer(pointer) => copy_from_card::<E>(device, pointer, before.len())?,
+            };
             let has_changed =
                 |&place: &usize| is_outside[place] && after[place].to_code() != before[place];
             return Ok((0..before.len()).find(has_changed));
@@ -138,6 +150,19 @@ fn copy_of<E: Element>(device: &Device, buffer: &wgpu::Buffer, len: usize) -> Re
     encoder.copy_buffer_to_buffer(buffer, 0, &interop::lend(&copy)?, 0, bytes);
     queue.submit([encoder.finish()]);
     copy.to_vec()
+}
+
+/// The same, by CUDA's driver. The read that found the fault has waited for the launch.
+fn copy_from_card<E: Scalar>(device: &Device, pointer: u64, len: usize) -> Result<Vec<E>> {
+    let mut copy = Vec::from_iter((0..len).map(|_| E::from_code(0)));
+    let context = interop::cuda::handles(device)?.context;
+    // SAFETY: the tensor that lent the pointer is alive, and holds `len` such elements.
+    let copied = unsafe {
+        result::ctx::set_current(context.cast())
+            .and_then(|()| result::memcpy_dtoh_sync(&mut copy, pointer))
+    };
+    copied.expect("the driver copies lent memory");
+    Ok(copy)
 }
 
 #[cfg(test)]

@@ -87,16 +87,16 @@ impl Function {
         let context = &self.context;
         let refusal = |status| refusal(context, self.name, status, 0);
         let mut handle = Handle::default();
-        // SAFETY: the module is alive, and it writes one handle.
         context.attempt(
+            // SAFETY: the module is alive, and it writes one handle.
             |driver| unsafe { (driver.function)(&mut handle, self.module, entry.as_ptr()) },
             refusal,
         )?;
         if self.dynamic_shared_bytes > 0 {
             let attribute = Attribute::MostDynamicSharedBytes as u32;
             let bytes = self.dynamic_shared_bytes.cast_signed();
-            // SAFETY: the function is alive.
             context.attempt(
+                // SAFETY: the function is alive.
                 |driver| unsafe { (driver.set_function_attribute)(handle, attribute, bytes) },
                 refusal,
             )?;
