@@ -91,18 +91,18 @@ impl Lowering {
         {
             args[0] = self.read(&place)?;
         }
-        self.enter(instance, name, args)
+        self.enter(Frame::new(instance), name, args)
     }
 
     /// Inlines a helper.
-    pub fn enter(&mut self, instance: Rc<Instance>, name: &str, args: Vec<Val>) -> Flow {
+    pub fn enter(&mut self, frame: Frame, name: &str, args: Vec<Val>) -> Flow {
         if self.depth == DEEPEST_CALL {
             return self.fail(
                 format!("`{name}` calls itself, through other helpers"),
                 "write the recursion as a loop",
             );
         }
-        let caller = std::mem::replace(&mut self.frame, Frame::new(instance));
+        let caller = std::mem::replace(&mut self.frame, frame);
         self.depth += 1;
         let result = self.bind_parameters(args).and_then(|()| self.run_body());
         self.depth -= 1;

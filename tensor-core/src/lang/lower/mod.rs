@@ -87,6 +87,8 @@ struct Frame {
     locals: Vec<Option<Place>>,
     exits: Vec<Exit>,
     line: u32,
+    /// Where its faults are reported, if Rust tracks its caller.
+    caller: Option<Location>,
 }
 
 struct Lowering {
@@ -122,16 +124,17 @@ impl Frame {
             locals: vec![None; function.locals as usize],
             exits: Vec::new(),
             line: function.line,
+            caller: None,
         }
     }
 }
 
 impl Lowering {
     fn location(&self) -> Location {
-        Location {
+        self.frame.caller.unwrap_or(Location {
             file: self.frame.instance.body.function.file,
             line: self.frame.line,
-        }
+        })
     }
 
     fn site(&mut self, kind: SiteKind) -> Site {

@@ -1,6 +1,6 @@
 //! Operators that the user's own types implement.
 
-use super::{Flow, Lowering, Val};
+use super::{Flow, Frame, Lowering, Val};
 use crate::lang::hidden::Finding;
 use crate::lang::syntax::{Expr, Operator, ProbeId};
 
@@ -24,8 +24,11 @@ impl Lowering {
             }
             _ => return self.unsupported("this operator"),
         };
-        let instance = self.instance(body);
-        let result = self.enter(instance, "this operator", args)?;
+        let frame = Frame {
+            caller: matches!(operation, Expr::Index(..)).then(|| self.location()),
+            ..Frame::new(self.instance(body))
+        };
+        let result = self.enter(frame, "this operator", args)?;
         Ok(Some(match operation {
             Expr::Binary(Operator::Ne, ..) => Val::Item(self.ir.not(self.scalar(&result)?)),
             _ => result,
