@@ -86,6 +86,7 @@ use doubled::doubled;
 const SEED: u32 = random::scramble(7);
 
 #[device_fn(host)]
+#[allow(clippy::needless_range_loop, reason = "the index is what is tested")]
 fn total<const N: usize>(items: &[f32; N], weight: impl Fn(usize) -> f32) -> f32 {
     let mut total = 0.0;
     #[unroll]
