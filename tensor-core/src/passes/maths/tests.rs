@@ -139,6 +139,10 @@ fn every_function_is_valid_and_near_the_hosts() {
             1 + usize::from(function.is_binary())
         );
         for [x, y] in pairs(300).filter(|pair| !pair.iter().any(|operand| operand.is_subnormal())) {
+            // It promises nothing for other operands.
+            if function == Function::FastPowf && !(x > 0.0 && x.is_finite() && y.is_finite()) {
+                continue;
+            }
             let mut expected = [0];
             function.apply(&mut expected, &[x.to_bits()], &[y.to_bits()]);
             let expected = f32::from_bits(expected[0]);
