@@ -5,7 +5,7 @@
 //! | On | Operations |
 //! | --- | --- |
 //! | `u64` and `i64` | `Add`, `Sub`, `Mul`, `Div`, `And`, `Or`, `Xor`, `Shl`, `Shr`, `Eq`, `Lt`, `Le`, `Min`, `Max`, `Neg`, `Not`, `Abs`; `Rem` of `u64` |
-//! | `f64` | `Add`, `Sub`, `Mul`, `Div`, `MulAdd`, `FastEq`, `FastLt`, `FastLe`, `Neg`, `Abs`; `Floor`, `Ceil`, `Trunc`, `RoundTiesEven` and `Sqrt` |
+//! | `f64` | `Add`, `Sub`, `Mul`, `Div`, `MulAdd`, `FastEq`, `FastLt`, `FastLe`, `Neg`, `Abs`; `Floor`, `Ceil`, `Sqrt`, and `RoundTiesEven` of small numbers |
 //! | Any | `Select`; `Bitcast`; variables, loads, stores and atomics |
 //! | Conversions | `Cast` between `u32` and `u64`, `i32` and `i64`, `f32` and `f64`, and from an integer to `f64`; `FastCast` from `f64` |
 //!

@@ -139,8 +139,8 @@ fn every_function_is_valid_and_near_the_hosts() {
             1 + usize::from(function.is_binary())
         );
         for [x, y] in pairs(300).filter(|pair| !pair.iter().any(|operand| operand.is_subnormal())) {
-            // It promises nothing for other operands.
-            if function == Function::FastPowf && !(x > 0.0 && x.is_finite() && y.is_finite()) {
+            // It promises nothing for other operands, and its error may carry the greatest float to infinity.
+            if function == Function::FastPowf && !(x > 0.0 && x < f32::MAX && y.is_finite()) {
                 continue;
             }
             let mut expected = [0];

@@ -3,7 +3,7 @@
 use std::f64::consts::{FRAC_1_SQRT_2, LN_2, LOG2_E, LOG10_2, LOG10_E};
 
 use super::{INFINITY, NORMAL, SIGN, factorial, is_nan, one};
-use crate::ir::Function::{RoundTiesEven, Trunc};
+use crate::ir::Function::{Floor, RoundTiesEven};
 use crate::passes::maths::notation::Double;
 
 /// The leading 32 bits of ln 2, whose multiples are exact, and the rest.
@@ -111,8 +111,8 @@ fn unsigned_power(x: Double, y: Double) -> Double {
 
 pub fn powf(x: Double, y: Double) -> Double {
     let size = unsigned_power(x.abs(), y);
-    let is_whole = y.native(Trunc).eq(y);
-    let is_odd = is_whole & !(y * 0.5).native(Trunc).eq(y * 0.5);
+    let is_whole = y.native(Floor).eq(y);
+    let is_odd = is_whole & !(y * 0.5).native(Floor).eq(y * 0.5);
     let is_negative = (x.bits() - (SIGN + 1)).lt(INFINITY - 1);
     let is_invalid = is_nan(x) | is_nan(y) | (is_negative & !is_whole);
     let result = is_invalid.select(f64::NAN.into(), is_odd.select(size.copysign(x), size));

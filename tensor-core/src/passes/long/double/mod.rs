@@ -42,12 +42,20 @@ fn binary(op: BinaryOp, x: Double, y: Double) -> Option<Value> {
 fn math(function: Function, x: Double, y: Double) -> Option<Double> {
     use Function::*;
     Some(match function {
+        Trunc => trunc(x),
+        RoundTiesEven => {
+            let below = x.abs().native(Floor);
+            let rest = x.abs() - below;
+            let is_odd = (below * 0.5).native(Floor).lt(below * 0.5);
+            let goes_up = rest.gt(0.5) | (rest.eq(0.5) & is_odd);
+            goes_up.select(below + 1.0, below).copysign(x)
+        }
         Round => {
-            let whole = x.native(Trunc);
+            let whole = trunc(x);
             let next = whole + one().copysign(x);
             (x - whole).abs().ge(0.5).select(next, whole)
         }
-        Fract => x - x.native(Trunc),
+        Fract => x - trunc(x),
         Signum => x.or_nan(one().copysign(x)),
         Copysign => x.copysign(y),
         Recip => one() / x,
@@ -78,6 +86,11 @@ fn math(function: Function, x: Double, y: Double) -> Option<Double> {
         Atanh => hyperbolic::atanh(x),
         _ => return None,
     })
+}
+
+/// Without AVX-512, lavapipe's own `trunc` and `round` take any size past 2^24 to be whole.
+fn trunc(x: Double) -> Double {
+    x.abs().native(Function::Floor).copysign(x)
 }
 
 fn one() -> Double {
