@@ -9,9 +9,10 @@ pub use crate::element::storable::Values;
 pub use crate::gate::{After, Check, Impossible, Never, Pass};
 pub use crate::io::hidden::{Load, Walk, load_field};
 pub use crate::lang::check::*;
+pub use crate::lang::constants::{Constant, constant};
 pub use crate::lang::hidden::{Body, Finding, Findings, No, Source};
 pub use crate::lang::memory::Held;
-pub use crate::lang::value::{Constant, Form, TooLarge, Unread, Words, constant};
+pub use crate::lang::value::{Form, TooLarge, Unread, Words};
 pub use crate::lang::variants::{encode_variant, enum_form, variant_tag};
 pub use crate::lang::{
     Call, DeviceValue, Each, Grid, InKernel, Input, Scatter, Steps, SupportedLine, Tile,

@@ -35,7 +35,7 @@ pub fn expand(mut input: DeriveInput) -> syn::Result<TokenStream> {
                 #[diagnostic::do_not_recommend]
                 impl #core::CastsFrom for #name {}
             };
-            (quote!(<i32 as #core::DeviceValue>::form()), encode, extra)
+            (quote!(<i32 as #core::DeviceValue>::__form()), encode, extra)
         }
         Data::Union(data) => {
             return Err(syn::Error::new_spanned(
@@ -48,16 +48,17 @@ pub fn expand(mut input: DeriveInput) -> syn::Result<TokenStream> {
     for param in input.generics.type_params_mut() {
         param.bounds.push(parse_quote!(#core::DeviceValue));
     }
+    let order = order(&core, &input);
     let (generics, arguments, clauses) = input.generics.split_for_impl();
     Ok(quote! {
         #[diagnostic::do_not_recommend]
         #[allow(clippy::all, clippy::pedantic, unused_qualifications)]
         impl #generics #core::DeviceValue for #name #arguments #clauses {
-            fn form() -> #core::Form {
+            fn __form() -> #core::Form {
                 #form
             }
 
-            fn encode(&self, _words: &mut #core::Words) -> ::core::result::Result<(), #core::TooLarge> {
+            fn __encode(&self, _words: &mut #core::Words) -> ::core::result::Result<(), #core::TooLarge> {
                 #encode
                 ::core::result::Result::Ok(())
             }
@@ -77,7 +78,27 @@ pub fn expand(mut input: DeriveInput) -> syn::Result<TokenStream> {
             type Lanes = #core::Lanes<1>;
         }
         #extra
+        #order
     })
+}
+
+/// Lets kernels order the type, if it has an order. A bound with a lifetime may be false.
+fn order(core: &Core, input: &DeriveInput) -> TokenStream {
+    let name = &input.ident;
+    let (generics, arguments, clauses) = input.generics.split_for_impl();
+    let own = quote!(#name #arguments);
+    let predicates = clauses.iter().flat_map(|clause| &clause.predicates);
+    let bounded = quote!(where for<'__any> #own: ::core::cmp::PartialOrd, #(#predicates,)*);
+    let classes = [quote!(Ordered), quote!(SortKey)].map(|class| {
+        let types = [quote!(#own), quote!(&#own)];
+        quote!(#(
+            #[diagnostic::do_not_recommend]
+            impl #generics #core::#class for #types #bounded {
+                type Alike = #core::Derived<#own>;
+            }
+        )*)
+    });
+    quote!(#(#classes)* impl #generics #core::HasParts for #own #clauses {})
 }
 
 /// The form of `fields`, and the statements that encode them from the references `values`.

@@ -1,7 +1,7 @@
-//! `#[device_fn]`, on a function, an `impl` block or a trait.
+//! `#[device_fn]`, on a function, an `impl` block, a trait or a module.
 
-use proc_macro2::{Span, TokenStream};
-use quote::{ToTokens, format_ident, quote};
+use proc_macro2::TokenStream;
+use quote::{ToTokens, quote};
 use syn::spanned::Spanned;
 use syn::{
     Attribute, Block, FnArg, Generics, Ident, ImplItem, Item, ReturnType, Signature, TraitItem,
@@ -11,12 +11,13 @@ use syn::{
 use crate::body::{Context, Guard, Header, Parser, names, translate, types};
 use crate::cycles::Caller;
 use crate::errors::Errors;
+use crate::generics::{name_anonymous_generics, with_implied_bounds};
 use crate::item::{Function, reject_qualifiers, signature_doc};
 use crate::kernel::bounds::{add_implied_bounds, bound_names};
 use crate::source::{Owner, TRAIT_SELF, assemble};
 use crate::support::{Core, bare_type, mentions, quiet, spell_type, type_parts};
 use crate::twins;
-use crate::walk::{Node, NodeMut, Step, rewrite, walk};
+use crate::walk::{Node, Step, walk};
 
 struct Expander {
     core: Core,
@@ -41,6 +42,7 @@ pub fn expand(options: TokenStream, item: TokenStream) -> TokenStream {
             "the only option of `#[device_fn]` is `host`, which lets the host call it too";
         expander.errors.add(options, message);
     }
+    let item = with_implied_bounds(&expander.core, item);
     let expanded = match (
         syn::parse2::<Function>(item.clone()),
         syn::parse2::<Item>(item.clone()),
@@ -56,12 +58,10 @@ pub fn expand(options: TokenStream, item: TokenStream) -> TokenStream {
             quote!(#block #error)
         }
         (_, Ok(Item::Impl(block))) if is_for_host || is_only_for_host(&block) => {
-            twins::host_impl(&expander.core, block, &mut expander.errors)
+            twins::host_impl(&expander.core, block, is_for_host, &mut expander.errors)
         }
         (_, Ok(Item::Trait(definition))) if is_for_host => {
-            let message = "a trait can't be for both sides; put `#[device_fn(host)]` on each `impl` of it, and call those by their types";
-            expander.errors.add_at_attribute(message);
-            definition.into_token_stream()
+            twins::host_trait(&expander.core, definition, &mut expander.errors)
         }
         (
             Ok(Function {
@@ -79,15 +79,35 @@ pub fn expand(options: TokenStream, item: TokenStream) -> TokenStream {
         ),
         (_, Ok(Item::Impl(block))) => expander.impl_block(block),
         (_, Ok(Item::Trait(definition))) => expander.trait_definition(definition),
+        (_, Ok(Item::Mod(mut module))) if module.content.is_some() => {
+            let attribute = if is_for_host { quote!(host) } else { quote!() };
+            for item in module.content.iter_mut().flat_map(|content| &mut content.1) {
+                let attributes = match &*item {
+                    Item::Fn(syn::ItemFn { attrs, .. })
+                    | Item::Impl(syn::ItemImpl { attrs, .. })
+                    | Item::Trait(syn::ItemTrait { attrs, .. }) => attrs,
+                    _ => continue,
+                };
+                let has_own = |attribute: &Attribute| {
+                    mentions(attribute.path(), &|name| {
+                        name == "device_fn" || name == "kernel" || name == "test"
+                    })
+                };
+                if !attributes.iter().any(has_own) {
+                    *item = Item::Verbatim(expand(attribute.clone(), item.to_token_stream()));
+                }
+            }
+            module.into_token_stream()
+        }
         (_, Ok(Item::Struct(_) | Item::Enum(_))) => {
             let message = "a type needs no `#[device_fn]`: put it on the `impl` block, and derive `DeviceValue` to pass the type to a launch";
             expander.errors.add_at_attribute(message);
             item
         }
         (_, Ok(_)) => {
-            expander
-                .errors
-                .add_at_attribute("`#[device_fn]` goes on a function, an `impl` block or a trait");
+            expander.errors.add_at_attribute(
+                "`#[device_fn]` goes on a function, an `impl` block, a trait or an inline module",
+            );
             item
         }
         (_, Err(error)) => error.into_compile_error(),
@@ -100,19 +120,12 @@ pub fn expand(options: TokenStream, item: TokenStream) -> TokenStream {
 fn unusable_trait(block: &syn::ItemImpl) -> Option<syn::Error> {
     let name = &block.trait_.as_ref()?.1.segments.last()?.ident;
     let (method, instead) = match name.to_string().as_str() {
-        "Iterator" => (
-            "next",
-            "give the type a `next` of its own, and loop with `while let`",
-        ),
-        "PartialOrd" => ("partial_cmp", "compare a field, or a tuple of fields"),
-        "Ord" => ("cmp", "compare a field, or a tuple of fields"),
-        "TryFrom" => ("try_from", "write a function that gives a `Result`"),
+        "PartialOrd" => ("partial_cmp", "derive it, or compare a tuple of fields"),
+        "Ord" => ("cmp", "derive it, or compare a tuple of fields"),
         "FromIterator" => (
             "from_iter",
             "write a function that takes an `impl Iterator`",
         ),
-        "Sum" if mentions(block, &|name| name == "Iterator") => ("sum", "use `fold`"),
-        "Product" if mentions(block, &|name| name == "Iterator") => ("product", "use `fold`"),
         "Deref" => ("deref", "name the field"),
         "Drop" => ("drop", "call a method"),
         _ => return None,
@@ -130,7 +143,9 @@ fn is_only_for_host(block: &syn::ItemImpl) -> bool {
         .trait_
         .as_ref()
         .and_then(|implemented| implemented.1.segments.last());
-    implemented.is_some_and(|last| last.ident == "Default")
+    implemented.is_some_and(|last| last.ident == "Default" || last.ident == "TryFrom")
+        || twins::is_iterator(block)
+        || twins::total(block).is_some()
         || block
             .items
             .iter()
@@ -167,19 +182,7 @@ impl Expander {
     }
 
     fn trait_definition(&mut self, mut definition: syn::ItemTrait) -> TokenStream {
-        let (name, stand_in) = (&definition.ident, Ident::new(TRAIT_SELF, Span::call_site()));
-        let (mut generics, arguments) = (
-            definition.generics.clone(),
-            definition.generics.split_for_impl().1,
-        );
-        generics
-            .params
-            .push(parse_quote!(#stand_in: ?::core::marker::Sized + #name #arguments));
-        self.owner = Owner {
-            generics,
-            self_type: quote!(#stand_in),
-            import: quote!(),
-        };
+        self.owner = Owner::of_trait(&definition);
         self.context = Context::TraitMethod;
         for item in &mut definition.items {
             if let TraitItem::Fn(method) = item {
@@ -414,33 +417,5 @@ fn add_closure_lifetime(generics: &mut Generics, borrowed: &[Ident]) {
     for name in borrowed {
         let clauses = &mut generics.make_where_clause().predicates;
         clauses.push(parse_quote!(#name: '__closures));
-    }
-}
-
-/// Turns `impl Trait` parameters into named generics, which `use<..>` can list. All of a
-/// kernel's iterators have one type, so those need none.
-pub fn name_anonymous_generics(signature: &mut Signature) {
-    let generics = &mut signature.generics;
-    let mut name = |node: NodeMut<'_>| {
-        if let NodeMut::Type(ty) = node
-            && types::iterator_item(ty).is_none()
-            && let Type::ImplTrait(syn::TypeImplTrait { bounds, .. }) = ty
-        {
-            let name = format_ident!("Impl{}", generics.params.len());
-            let bounds = std::mem::take(bounds);
-            generics.params.push(
-                syn::TypeParam {
-                    bounds,
-                    ..name.clone().into()
-                }
-                .into(),
-            );
-            *ty = parse_quote!(#name);
-        }
-    };
-    for input in &mut signature.inputs {
-        if let syn::FnArg::Typed(param) = input {
-            rewrite(NodeMut::Type(&mut param.ty), &mut name);
-        }
     }
 }

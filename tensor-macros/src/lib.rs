@@ -11,6 +11,7 @@ mod derive_tensors;
 mod derive_value;
 mod device_fn;
 mod errors;
+mod generics;
 mod intrinsics;
 mod item;
 mod kernel;

@@ -1,6 +1,6 @@
 //! Puts a translated body together: the checked code, and the type that holds its syntax tree.
 
-use proc_macro2::TokenStream;
+use proc_macro2::{Span, TokenStream};
 use quote::{ToTokens, quote};
 use syn::{GenericParam, Generics};
 
@@ -31,6 +31,24 @@ impl Owner {
             generics: block.generics.clone(),
             self_type: block.self_ty.to_token_stream(),
             import: import.unwrap_or_default(),
+        }
+    }
+
+    /// In a trait, a type parameter stands for `Self`.
+    pub fn of_trait(definition: &syn::ItemTrait) -> Self {
+        let (name, stand_in) = (
+            &definition.ident,
+            syn::Ident::new(TRAIT_SELF, Span::call_site()),
+        );
+        let arguments = definition.generics.split_for_impl().1;
+        let mut generics = definition.generics.clone();
+        generics
+            .params
+            .push(syn::parse_quote!(#stand_in: ?::core::marker::Sized + #name #arguments));
+        Self {
+            generics,
+            self_type: quote!(#stand_in),
+            import: quote!(),
         }
     }
 }

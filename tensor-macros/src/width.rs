@@ -96,7 +96,7 @@ fn last_name(ty: &Type) -> Option<&Ident> {
 }
 
 fn is_usize(ty: &Type) -> bool {
-    last_name(ty).is_some_and(|name| name == "usize")
+    last_name(ty).is_some_and(|name| name == "usize" || name == "isize")
 }
 
 /// The value of the host expression `expr` in a kernel. Only rustc knows whether the `T` of

@@ -19,7 +19,7 @@ use super::writer::{Kind, Type, Writer};
 
 /// The types and functions that the templates use.
 pub const ITEMS: &str = "
-#[derive(Clone, Copy, PartialEq, Default, DeviceValue)] struct Pair { p: i32, q: i32 }
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Default, DeviceValue)] struct Pair { q: i32, p: i32 }
 #[device_fn] impl std::ops::Add for Pair { type Output = Self; fn add(self, o: Self) -> Self { Pair { p: self.p + o.q, q: self.q - o.p } } }
 #[device_fn] impl std::ops::Mul<i32> for Pair { type Output = Self; fn mul(self, k: i32) -> Self { Pair { p: self.p * k, q: self.q + k } } }
 #[device_fn] impl std::ops::Div<Pair> for i32 { type Output = Pair; fn div(self, o: Pair) -> Pair { Pair { p: self / (o.p | 1), q: o.q } } }
@@ -39,6 +39,13 @@ pub const ITEMS: &str = "
 #[device_fn] fn quarter(n: i32) -> Result<i32, u32> { even(even(n)?) }
 #[device_fn] fn twice(change: impl Fn(i32) -> i32, n: i32) -> i32 { change(change(n)) }
 #[device_fn] fn visit(items: &[i32], mut act: impl FnMut(i32)) { for &item in items { act(item); } }
+#[device_fn(host)] impl std::iter::Sum for Pair { fn sum<I: Iterator<Item = Pair>>(all: I) -> Self { all.fold(Pair { p: 1, q: 0 }, |a, b| Pair { p: a.q ^ b.p, q: a.p + b.q }) } }
+#[device_fn(host)] trait Sizes { fn area(&self) -> i32; fn beside(&self, other: &impl Sizes) -> i32 { self.area() * 2 - other.area() } }
+#[device_fn(host)] impl Sizes for Pair { fn area(&self) -> i32 { self.p * self.q } }
+#[device_fn(host)] impl Sizes for Figure { fn area(&self) -> i32 { self.size() } }
+#[derive(Clone, Copy)] struct Halves(i32);
+#[device_fn] impl Iterator for Halves { type Item = i32; fn next(&mut self) -> Option<i32> { self.0 /= 8; (self.0 != 0).then_some(self.0) } }
+#[device_fn] fn split(mut items: impl Iterator<Item = i32>, limit: i32) -> i32 { let first = items.find(|&p| p < limit); first.unwrap_or(2) * 3 + items.next().unwrap_or(5) }
 ";
 
 const SIGNED: &[&str] = &[
@@ -66,6 +73,13 @@ const SIGNED: &[&str] = &[
     "$I.overflowing_mul($I).0",
     "i32::from($U as u16)",
     "(($I as i64 * $I as i64 >> $U) as i32)",
+    "(((($I as i128) << 70 | $U as i128) / ($U as i128 + 1) >> $U % 90) as i32)",
+    "{ let pair = $P; $V.beside(&pair) }",
+    "split($E.filter(|&p| $T), $I)",
+    "{ let mut ahead = $E.skip_while(|&p| $T).peekable(); ahead.next_if(|&p| $T); ahead.peek().copied().unwrap_or(1) }",
+    "{ let mut items = [$I, $I, $I, $L]; items.sort_unstable(); items[$Z % 4] }",
+    "{ let mut items = [$I, $I, $I, $L]; items.sort_by_key(|&p| $C); items[$Z % 4] }",
+    "($I.cmp(&$I).then($P.cmp(&$P)) as i32)",
     "(($I as i8).wrapping_mul($I as i8) as i32)",
 ];
 const UNSIGNED: &[&str] = &[
@@ -91,6 +105,7 @@ const BOOLEAN: &[&str] = &[
     "$R.is_err()",
     "($O == $O)",
     "($P != $P)",
+    "($P < $P)",
     "($V == $V)",
     "(($I, $B) == ($I, $B))",
     "([$I & 1, $I & 1] != [1, $I & 1])",
@@ -136,6 +151,8 @@ fn rules(letter: char) -> [&'static [&'static str]; 2] {
                 "$J.max_by_key(|&p| $C)",
                 "$J.find(|&p| $T)",
                 "$J.last()",
+                "$J.try_fold($I, |all, p| all.checked_add(p))",
+                "$A.last_chunk::<2>().map(|[p, q]| p - q)",
                 "$J.nth($Z)",
                 "$J.reduce(|all, p| all * 3 - p)",
                 "$A.get($Z).copied()",
@@ -162,6 +179,8 @@ fn rules(letter: char) -> [&'static [&'static str]; 2] {
                 "($P * $I)",
                 "($I / $P)",
                 "(-$P)",
+                "$P.max($P)",
+                "$J.map(Pair::from).sum::<Pair>()",
                 "(Pair { q: $I, ..$P })",
             ],
         ],
@@ -208,7 +227,13 @@ fn rules(letter: char) -> [&'static [&'static str]; 2] {
             ],
         ],
         'J' => [
-            &["$E", "$E", "(-2..=$I % 5)", "$E.filter(|&p| $T)"],
+            &[
+                "$E",
+                "$E",
+                "(-2..=$I % 5)",
+                "$E.filter(|&p| $T)",
+                "Halves($I).take(9)",
+            ],
             &[
                 "$E",
                 "$J.filter(|&p| $T)",
@@ -223,6 +248,9 @@ fn rules(letter: char) -> [&'static [&'static str]; 2] {
                 "$J.flat_map(|p| 0..p % 3)",
                 "$J.zip($E).map(|(p, q)| p - q)",
                 "$E.zip($J).map(|(p, q)| p - q)",
+                "$J.scan($I, |all, p| { *all ^= p; (*all != 3).then_some(*all) })",
+                "$E.filter(|&p| $T).zip(Halves($I)).map(|(p, q)| p - q)",
+                "$A.split(|&p| $T).map(|w| w.len() as i32)",
                 "$J.zip(1..).map(|(p, q)| p * q)",
                 "$J.enumerate().map(|(k, p)| p << k as u32)",
                 "$E.chain($E).filter(|&p| $T).rev()",

@@ -45,8 +45,8 @@ impl<'a> Argument<'a> {
     /// A number, or any other [`DeviceValue`]. An `f64`, such as a literal, also serves for an `f32`.
     pub fn scalar<T: DeviceValue>(name: &'a str, value: T) -> Self {
         let mut words = Words::new();
-        let outcome = value.encode(&mut words);
-        let form = T::form();
+        let outcome = value.__encode(&mut words);
+        let form = T::__form();
         let single = single::narrowed(&form, &words).map(|(form, words)| {
             Box::new(Scalar {
                 form,

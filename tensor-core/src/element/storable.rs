@@ -7,7 +7,8 @@ use super::value::{DeviceValue, TooLarge, Words};
 use super::{Element, ElementType};
 use crate::error::{Error, Result, reserve};
 
-/// What a tensor can hold: an [`Element`], or a type with `#[derive(DeviceValue)]`.
+/// What a tensor can hold: an [`Element`], a type with `#[derive(DeviceValue)]`, or an array, a
+/// tuple, an `Option` or a `Result` of those.
 ///
 /// Each number in such a type takes 4 bytes on a device, or 8 if it has 64 bits. Kernels take these
 /// tensors and their views. Ops and files take only elements.
@@ -46,6 +47,31 @@ pub trait Storable: DeviceValue + Sized {
 impl<E: Element> Storable for E {
     type Kind = Elements;
 }
+
+/// Gives `$then` the types of `std` that are stored as their words.
+macro_rules! with_compounds {
+    ($then:ident) => {
+        $then! {
+            [T: $crate::element::value::DeviceValue, const N: usize] [T; N];
+            [T: $crate::element::value::DeviceValue] Option<T>;
+            [T: $crate::element::value::DeviceValue, E: $crate::element::value::DeviceValue] std::result::Result<T, E>;
+            [A: $crate::element::value::DeviceValue, B: $crate::element::value::DeviceValue] (A, B);
+            [A: $crate::element::value::DeviceValue, B: $crate::element::value::DeviceValue, C: $crate::element::value::DeviceValue] (A, B, C);
+            [A: $crate::element::value::DeviceValue, B: $crate::element::value::DeviceValue, C: $crate::element::value::DeviceValue, D: $crate::element::value::DeviceValue] (A, B, C, D);
+        }
+    };
+}
+pub(crate) use with_compounds;
+
+macro_rules! storable {
+    ($([$($generics:tt)*] $ty:ty;)*) => {$(
+        #[diagnostic::do_not_recommend]
+        impl<$($generics)*> Storable for $ty {
+            type Kind = Values;
+        }
+    )*};
+}
+with_compounds!(storable);
 
 /// One way to keep items of type `T` in a buffer.
 pub trait Storing<T> {
@@ -89,22 +115,19 @@ impl<T: DeviceValue> Storing<T> for Values {
     const ELEMENT: Option<ElementType> = None;
 
     fn bytes() -> usize {
-        size_of::<u32>() * T::form().words()
+        size_of::<u32>() * T::__form().words()
     }
 
     fn to_units(items: &[T]) -> Result<Cow<'_, [u32]>> {
-        let mut units = reserve(items.len().saturating_mul(T::form().words()))?;
+        let mut units = reserve(items.len().saturating_mul(T::__form().words()))?;
         let mut words = Words::new();
         for (place, item) in items.iter().enumerate() {
             words.clear();
-            if let Err(TooLarge(value)) = item.encode(&mut words) {
-                let part = T::form().path_to(words.len());
+            if let Err(excess) = item.__encode(&mut words) {
+                let part = T::__form().path_to(words.len());
                 return Err(Error::InvalidArgument {
                     op: "write",
-                    problem: format!(
-                        "`data[{place}]{part}` is {value}, but the most is {}",
-                        u32::MAX
-                    ),
+                    problem: format!("`data[{place}]{part}` {excess}"),
                     fix: TooLarge::FIX,
                 });
             }

@@ -1,7 +1,7 @@
 //! Host values that can enter a kernel, as arguments or as constants.
 
 use std::cmp::Ordering;
-use std::num::NonZeroUsize;
+use std::fmt;
 
 use smallvec::SmallVec;
 
@@ -64,36 +64,32 @@ impl Form {
     }
 }
 
-/// A `usize` that doesn't fit in a kernel's 32 bits. Encoding stops before its word.
+/// A `usize` or an `isize` that doesn't fit in a kernel's 32 bits. Encoding stops before its word.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub struct TooLarge(pub(crate) NonZeroUsize);
+pub struct TooLarge {
+    pub(crate) value: i128,
+    pub(crate) limit: i64,
+}
 
 impl TooLarge {
     pub(crate) const FIX: &str =
         "keep it within 32 bits, which is all that a kernel's `usize` has, or split it in two";
+
+    /// Which end of the range the limit is.
+    pub(crate) fn end(self) -> &'static str {
+        if self.limit < 0 { "least" } else { "most" }
+    }
 }
 
-/// A value with its structure.
-pub struct Constant {
-    /// As the body spells it.
-    name: &'static str,
-    pub(crate) form: Form,
-    pub(crate) words: Words,
-    too_large: Option<TooLarge>,
-    /// Whether the constant is a reference to this value.
-    pub(crate) is_reference: bool,
-}
-
-impl Constant {
-    /// Why a kernel can't have this value, if it can't.
-    pub(crate) fn problem(&self) -> Option<String> {
-        let TooLarge(value) = self.too_large?;
-        let part = self.form.path_to(self.words.len());
-        Some(format!(
-            "`{}{part}` is {value}, but the most is {}",
-            self.name,
-            u32::MAX
-        ))
+impl fmt::Display for TooLarge {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(
+            f,
+            "is {}, but the {} is {}",
+            self.value,
+            self.end(),
+            self.limit
+        )
     }
 }
 
@@ -103,7 +99,7 @@ impl Constant {
 /// enums. One that is only ever a local variable needs no derive.
 ///
 /// A `usize` enters as a `u32`, and `usize::MAX` as `u32::MAX`. Any other `usize` that needs more
-/// than 32 bits fails the launch.
+/// than 32 bits fails the launch. An `isize` is an `i32` in the same way.
 ///
 /// ```
 /// use tensor_core::prelude::*;
@@ -128,15 +124,15 @@ impl Constant {
 #[diagnostic::on_unimplemented(
     message = "a value of type `{Self}` can't reach a device",
     label = "expected a number, a `bool`, or a tuple or array of them",
-    note = "numbers are floats and integers of up to 64 bits; for your own type, add `#[derive(DeviceValue)]`"
+    note = "for your own type, add `#[derive(DeviceValue)]`"
 )]
 pub trait DeviceValue {
+    // The prelude brings these to every number, so they can't have names that a user's trait might.
     #[doc(hidden)]
-    fn form() -> Form;
+    fn __form() -> Form;
     #[doc(hidden)]
-    fn encode(&self, words: &mut Words) -> Result<(), TooLarge>;
+    fn __encode(&self, words: &mut Words) -> Result<(), TooLarge>;
     /// Takes a value's words from the front of `words`. They may hold none, as zeros do for most enums.
-    /// The prelude brings it to every number, so it can't have a name that a user's trait might.
     #[doc(hidden)]
     fn __decode(words: &mut Unread<'_>) -> Option<Self>
     where
@@ -145,12 +141,12 @@ pub trait DeviceValue {
 
 #[diagnostic::do_not_recommend]
 impl<T: Element> DeviceValue for T {
-    fn form() -> Form {
+    fn __form() -> Form {
         Form::Scalar(T::TYPE)
     }
 
     #[inline]
-    fn encode(&self, words: &mut Words) -> Result<(), TooLarge> {
+    fn __encode(&self, words: &mut Words) -> Result<(), TooLarge> {
         let bits = self.to_register();
         words.push(bits as u32);
         if T::TYPE.words() == 2 {
@@ -173,13 +169,13 @@ impl<T: Element> DeviceValue for T {
 
 #[diagnostic::do_not_recommend]
 impl DeviceValue for f64 {
-    fn form() -> Form {
-        F64::form()
+    fn __form() -> Form {
+        F64::__form()
     }
 
     #[inline]
-    fn encode(&self, words: &mut Words) -> Result<(), TooLarge> {
-        F64(*self).encode(words)
+    fn __encode(&self, words: &mut Words) -> Result<(), TooLarge> {
+        F64(*self).__encode(words)
     }
 
     fn __decode(words: &mut Unread<'_>) -> Option<Self> {
@@ -189,18 +185,18 @@ impl DeviceValue for f64 {
 
 #[diagnostic::do_not_recommend]
 impl DeviceValue for usize {
-    fn form() -> Form {
-        u32::form()
+    fn __form() -> Form {
+        u32::__form()
     }
 
     #[inline]
-    fn encode(&self, words: &mut Words) -> Result<(), TooLarge> {
+    fn __encode(&self, words: &mut Words) -> Result<(), TooLarge> {
         // `usize::MAX` stands for "none" or "no limit", and keeps that meaning as `u32::MAX`.
-        if u32::try_from(*self).is_err()
-            && *self != Self::MAX
-            && let Some(value) = NonZeroUsize::new(*self)
-        {
-            return Err(TooLarge(value));
+        if u32::try_from(*self).is_err() && *self != Self::MAX {
+            return Err(TooLarge {
+                value: *self as i128,
+                limit: u32::MAX.into(),
+            });
         }
         words.push(*self as u32);
         Ok(())
@@ -216,12 +212,12 @@ impl DeviceValue for usize {
 
 #[diagnostic::do_not_recommend]
 impl<T: DeviceValue, const N: usize> DeviceValue for [T; N] {
-    fn form() -> Form {
-        Form::Array(Box::new(T::form()), N)
+    fn __form() -> Form {
+        Form::Array(Box::new(T::__form()), N)
     }
 
-    fn encode(&self, words: &mut Words) -> Result<(), TooLarge> {
-        self.iter().try_for_each(|item| item.encode(words))
+    fn __encode(&self, words: &mut Words) -> Result<(), TooLarge> {
+        self.iter().try_for_each(|item| item.__encode(words))
     }
 
     fn __decode(words: &mut Unread<'_>) -> Option<Self> {
@@ -235,12 +231,12 @@ macro_rules! tuples {
     ($($($member:ident $index:tt)*;)*) => {$(
         #[diagnostic::do_not_recommend]
         impl<$($member: DeviceValue),*> DeviceValue for ($($member,)*) {
-            fn form() -> Form {
-                Form::Tuple(vec![$($member::form()),*])
+            fn __form() -> Form {
+                Form::Tuple(vec![$($member::__form()),*])
             }
 
-            fn encode(&self, _words: &mut Words) -> Result<(), TooLarge> {
-                $(self.$index.encode(_words)?;)*
+            fn __encode(&self, _words: &mut Words) -> Result<(), TooLarge> {
+                $(self.$index.__encode(_words)?;)*
                 Ok(())
             }
 
@@ -263,72 +259,15 @@ tuples! {
 
 #[diagnostic::do_not_recommend]
 impl DeviceValue for Ordering {
-    fn form() -> Form {
-        i32::form()
+    fn __form() -> Form {
+        i32::__form()
     }
 
-    fn encode(&self, words: &mut Words) -> Result<(), TooLarge> {
-        (*self as i32).encode(words)
+    fn __encode(&self, words: &mut Words) -> Result<(), TooLarge> {
+        (*self as i32).__encode(words)
     }
 
     fn __decode(words: &mut Unread<'_>) -> Option<Self> {
         Some(i32::__decode(words)?.cmp(&0))
-    }
-}
-
-/// The type of a constant: a value, or a reference to an array or a slice.
-#[diagnostic::on_unimplemented(
-    message = "a constant of type `{Self}` can't reach a device",
-    label = "expected a number, a `bool`, or a tuple, an array or a slice of them",
-    note = "for your own type, add `#[derive(DeviceValue)]`"
-)]
-pub trait Captured {
-    /// The value, under the name that a body has for it.
-    fn capture(&self, name: &'static str) -> Constant;
-}
-
-#[diagnostic::do_not_recommend]
-impl<T: DeviceValue> Captured for T {
-    fn capture(&self, name: &'static str) -> Constant {
-        owned(self, name)
-    }
-}
-
-#[diagnostic::do_not_recommend]
-impl<T: DeviceValue> Captured for &[T] {
-    fn capture(&self, name: &'static str) -> Constant {
-        let mut words = Words::new();
-        let encoded = self.iter().try_for_each(|item| item.encode(&mut words));
-        Constant {
-            name,
-            form: Form::Array(Box::new(T::form()), self.len()),
-            words,
-            too_large: encoded.err(),
-            is_reference: true,
-        }
-    }
-}
-
-#[diagnostic::do_not_recommend]
-impl<T: DeviceValue, const N: usize> Captured for &[T; N] {
-    fn capture(&self, name: &'static str) -> Constant {
-        self.as_slice().capture(name)
-    }
-}
-
-/// Captures a constant that a body mentions.
-pub fn constant<T: Captured>(value: &T, name: &'static str) -> Constant {
-    value.capture(name)
-}
-
-fn owned<T: DeviceValue>(value: &T, name: &'static str) -> Constant {
-    let mut words = Words::new();
-    let too_large = value.encode(&mut words).err();
-    Constant {
-        is_reference: false,
-        name,
-        form: T::form(),
-        words,
-        too_large,
     }
 }

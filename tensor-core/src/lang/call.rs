@@ -21,8 +21,9 @@ pub(crate) mod hidden {
     use std::marker::PhantomData;
 
     use super::Call;
+    use crate::lang::constants::Constant;
     use crate::lang::syntax::{Function, Reader};
-    use crate::lang::value::{Constant, DeviceValue, Form};
+    use crate::lang::value::{DeviceValue, Form};
 
     /// An effect that is absent. It is `Send`, and auto traits show through `impl Trait`, so
     /// effects cross helpers and crates without being declared.
@@ -45,6 +46,10 @@ pub(crate) mod hidden {
         Library(Intrinsic),
         /// A function of the host's that has the name of one that kernels know.
         Host,
+        /// Something that orders values of this type, whose order is not a derived one.
+        Unordered(&'static str),
+        /// A method of `Iterator`, on a type of the user's with this `next`; and the form of its sum or its order.
+        Iterating(fn() -> Body, Form),
         /// A `#[device_fn]`.
         Helper(fn() -> Body),
     }
@@ -116,7 +121,7 @@ pub(crate) mod hidden {
 
     impl<T: DeviceValue> Findings for Typed<T> {
         fn collect(findings: &mut Vec<Finding>) {
-            findings.push(Finding::Type(T::form()));
+            findings.push(Finding::Type(T::__form()));
         }
     }
 
@@ -127,7 +132,7 @@ pub(crate) mod hidden {
         fn collect(findings: &mut Vec<Finding>) {
             findings.push(Finding::Intrinsic(Intrinsic {
                 name: None,
-                form: Some(T::form()),
+                form: Some(T::__form()),
                 axis: AXIS,
                 len: LEN,
             }));
@@ -140,7 +145,7 @@ pub(crate) mod hidden {
     impl<T: DeviceValue, const LEN: usize> Findings for Library<T, LEN> {
         fn collect(findings: &mut Vec<Finding>) {
             findings.push(Finding::Library(Intrinsic {
-                form: Some(T::form()),
+                form: Some(T::__form()),
                 len: LEN,
                 ..Intrinsic::default()
             }));

@@ -2,23 +2,26 @@
 
 use std::ops::Deref;
 
-use super::check::{Computes, Ordered, Summands, Totals, unreached};
+use super::check::{Computes, InOrder, Ordered, Summands, Totals, Tries, unreached};
 use super::hidden::Library;
 use super::{Call, DeviceValue, Steps};
 use crate::gate::Check;
 
 macro_rules! as_in_std {
-    ($(
+    (&mut: $($methods:tt)*) => { as_in_std!(@all [&mut Self] $($methods)*); };
+    (@all $receiver:tt $(
         $(#[$doc:meta])*
         fn $name:ident $([$($generics:tt)*])? ($($argument:ident: $ty:ty),*) -> $result:ty $(where [$($bound:tt)*])?;
     )*) => {$(
-        #[doc = concat!("As [`Iterator::", stringify!($name), "`].")]
+        #[doc = concat!("As `", stringify!($name), "` of [`std`'s iterators](Iterator).")]
         $(#[$doc])*
-        pub fn $name $(<$($generics)*>)? (self $(, $argument: $ty)*) -> Call<$result, Library> $(where $($bound)*)? {
+        pub fn $name $(<$($generics)*>)? (self: as_in_std!(@type $receiver) $(, $argument: $ty)*) -> Call<$result, Library> $(where $($bound)*)? {
             $(let _ = $argument;)*
             Call::NEW
         }
     )*};
+    (@type [$receiver:ty]) => { $receiver };
+    ($($methods:tt)*) => { as_in_std!(@all [Self] $($methods)*); };
 }
 
 impl<T> Steps<T> {
@@ -26,7 +29,6 @@ impl<T> Steps<T> {
         fn enumerate() -> Steps<(u32, T)>;
         fn take(count: u32) -> Self;
         fn skip(count: u32) -> Self;
-        /// At most one of the two may come after a `filter`, a `chain` or the like.
         fn zip[U](other: impl IntoIterator<Item = U>) -> Steps<(T, U)>;
         fn chain(other: impl IntoIterator<Item = T>) -> Self;
         fn map[U](change: impl FnMut(T) -> U) -> Steps<U>;
@@ -38,37 +40,85 @@ impl<T> Steps<T> {
         fn scan[State, U](start: State, step: impl FnMut(&mut State, T) -> Option<U>) -> Steps<U>;
         fn take_while(test: impl FnMut(&T) -> bool) -> Self;
         fn skip_while(test: impl FnMut(&T) -> bool) -> Self;
+        fn inspect(look: impl FnMut(&T)) -> Self;
+        fn cycle() -> Self;
+        fn peekable() -> Self;
 
         fn for_each(act: impl FnMut(T)) -> ();
         fn fold[U](start: U, step: impl FnMut(U, T) -> U) -> U;
         fn reduce(step: impl FnMut(T, T) -> T) -> Option<T>;
         fn count() -> u32;
         fn last() -> Option<T>;
+        fn rfold[U](start: U, step: impl FnMut(U, T) -> U) -> U;
         /// It uses the iterator up.
-        fn nth(n: u32) -> Option<T>;
+        fn rfind(test: impl FnMut(&T) -> bool) -> Option<T>;
         /// It uses the iterator up.
-        fn any(test: impl FnMut(T) -> bool) -> bool;
-        /// It uses the iterator up.
-        fn all(test: impl FnMut(T) -> bool) -> bool;
-        /// It uses the iterator up.
-        fn find(test: impl FnMut(&T) -> bool) -> Option<T>;
-        /// It uses the iterator up.
-        fn find_map[U](change: impl FnMut(T) -> Option<U>) -> Option<U>;
-        /// It uses the iterator up.
-        fn position(test: impl FnMut(T) -> bool) -> Option<u32>;
+        fn next_back() -> Option<T>;
+        fn eq[U](other: impl IntoIterator<Item = U>) -> bool where [T: PartialEq<U>];
+        fn ne[U](other: impl IntoIterator<Item = U>) -> bool where [T: PartialEq<U>];
         /// It uses the iterator up.
         fn rposition(test: impl FnMut(T) -> bool) -> Option<u32>;
-        fn min() -> Option<T> where [T: Ord + Ordered];
-        fn max() -> Option<T> where [T: Ord + Ordered];
         fn min_by(compare: impl FnMut(&T, &T) -> std::cmp::Ordering) -> Option<T>;
         fn max_by(compare: impl FnMut(&T, &T) -> std::cmp::Ordering) -> Option<T>;
         fn min_by_key[K: Ord](key: impl FnMut(&T) -> K) -> Option<T>;
         fn max_by_key[K: Ord](key: impl FnMut(&T) -> K) -> Option<T>;
     }
 
-    /// As [`Iterator::next`]. One in a variable must not come after a `filter`, a `chain` or the like.
-    #[allow(clippy::should_implement_trait, reason = "it gives a `Call`")]
-    pub fn next(&mut self) -> Call<Option<T>, Library> {
+    as_in_std! { &mut:
+        #[allow(clippy::should_implement_trait, reason = "it gives a `Call`")]
+        fn next() -> Option<T>;
+        fn nth(n: u32) -> Option<T>;
+        fn any(test: impl FnMut(T) -> bool) -> bool;
+        fn all(test: impl FnMut(T) -> bool) -> bool;
+        fn find(test: impl FnMut(&T) -> bool) -> Option<T>;
+        fn find_map[U](change: impl FnMut(T) -> Option<U>) -> Option<U>;
+        fn position(test: impl FnMut(T) -> bool) -> Option<u32>;
+        fn try_fold[U, R: Tries<Success = U>](start: U, step: impl FnMut(U, T) -> R) -> R;
+        fn try_for_each[R: Tries<Success = ()>](act: impl FnMut(T) -> R) -> R;
+        fn by_ref() -> Self;
+    }
+
+    /// As [`Iterator::min`].
+    pub fn min(self) -> Call<Option<T>, InOrder<T::Alike>>
+    where
+        T: Ord + Ordered,
+    {
+        Call::NEW
+    }
+
+    /// As [`Iterator::max`].
+    pub fn max(self) -> Call<Option<T>, InOrder<T::Alike>>
+    where
+        T: Ord + Ordered,
+    {
+        Call::NEW
+    }
+
+    /// As [`std::iter::Peekable::peek`].
+    pub fn peek(&mut self) -> Call<Option<&T>, Library> {
+        Call::NEW
+    }
+
+    /// As [`std::iter::Peekable::next_if`].
+    pub fn next_if(&mut self, test: impl FnOnce(&T) -> bool) -> Call<Option<T>, Library> {
+        let _ = test;
+        Call::NEW
+    }
+
+    /// As [`std::iter::Peekable::next_if_eq`].
+    pub fn next_if_eq(&mut self, wanted: &T) -> Call<Option<T>, Library> {
+        let _ = wanted;
+        Call::NEW
+    }
+
+    /// As [`ExactSizeIterator::len`].
+    #[allow(clippy::len_without_is_empty, reason = "it gives a `Call`")]
+    pub fn len(&self) -> Call<u32> {
+        Call::NEW
+    }
+
+    /// As [`std::ops::Range::is_empty`].
+    pub fn is_empty(&self) -> Call<bool, Library> {
         Call::NEW
     }
 

@@ -95,12 +95,12 @@ impl<T: Element, const L: usize> Item for Line<T, L> {
 
 #[diagnostic::do_not_recommend]
 impl<T: Element, const L: usize> DeviceValue for Line<T, L> {
-    fn form() -> Form {
+    fn __form() -> Form {
         Form::Line(T::TYPE, L)
     }
 
-    fn encode(&self, words: &mut Words) -> Result<(), TooLarge> {
-        self.0.encode(words)
+    fn __encode(&self, words: &mut Words) -> Result<(), TooLarge> {
+        self.0.__encode(words)
     }
 
     fn __decode(words: &mut Unread<'_>) -> Option<Self> {

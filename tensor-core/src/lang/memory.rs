@@ -35,6 +35,16 @@ impl<T: Item> Held for T {
     type Lanes = T::Lanes;
 }
 
+macro_rules! held {
+    ($([$($generics:tt)*] $ty:ty;)*) => {$(
+        #[diagnostic::do_not_recommend]
+        impl<$($generics)*> Held for $ty {
+            type Lanes = Lanes<1>;
+        }
+    )*};
+}
+crate::element::storable::with_compounds!(held);
+
 /// An input with a role or a marker. It dereferences to the plain [`Tensor`] that helpers take.
 pub struct Input<E, S, R, Marker = marked::Not>(Tensor<E, S>, PhantomData<(R, Marker)>);
 

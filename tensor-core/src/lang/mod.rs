@@ -10,6 +10,7 @@ mod atomic;
 mod call;
 pub(crate) mod check;
 mod collective;
+pub(crate) mod constants;
 mod debug;
 mod fragment;
 mod hardware;
@@ -19,6 +20,7 @@ pub(crate) mod lower;
 pub(crate) mod memory;
 mod shared;
 pub(crate) mod signature;
+mod standard;
 pub(crate) mod syntax;
 pub(crate) mod variants;
 

@@ -1,5 +1,6 @@
 //! How an enum with fields enters a kernel: as a struct of a tag and of all its variants.
 
+use super::constants::Constant;
 use super::value::{DeviceValue, Form, TooLarge, Unread, Words};
 
 /// The field that says which variant a value is. It sorts before any name.
@@ -26,7 +27,7 @@ pub const fn variant_tag(name: &str) -> u32 {
 
 /// The form of an enum whose variants have fields of these forms.
 pub fn enum_form(variants: Vec<(&'static str, Form)>) -> Form {
-    Form::Struct([(TAG, u32::form())].into_iter().chain(variants).collect())
+    Form::Struct([(TAG, u32::__form())].into_iter().chain(variants).collect())
 }
 
 /// Encodes a `T` that is the variant `name`, whose own words `fields` gives. The others' are zero.
@@ -36,7 +37,7 @@ pub fn encode_variant<T: DeviceValue>(
     fields: &dyn Fn(&mut Words) -> Result<(), TooLarge>,
 ) -> Result<(), TooLarge> {
     words.push(variant_tag(name));
-    if let Form::Struct(variants) = T::form() {
+    if let Form::Struct(variants) = T::__form() {
         for (variant, form) in &variants[1..] {
             if *variant == name {
                 fields(words)?;
@@ -50,14 +51,14 @@ pub fn encode_variant<T: DeviceValue>(
 
 #[diagnostic::do_not_recommend]
 impl<T: DeviceValue> DeviceValue for Option<T> {
-    fn form() -> Form {
-        enum_form(vec![("None", <()>::form()), ("Some", <(T,)>::form())])
+    fn __form() -> Form {
+        enum_form(vec![("None", <()>::__form()), ("Some", <(T,)>::__form())])
     }
 
-    fn encode(&self, words: &mut Words) -> Result<(), TooLarge> {
+    fn __encode(&self, words: &mut Words) -> Result<(), TooLarge> {
         match self {
             None => encode_variant::<Self>(words, "None", &|_| Ok(())),
-            Some(value) => encode_variant::<Self>(words, "Some", &|words| value.encode(words)),
+            Some(value) => encode_variant::<Self>(words, "Some", &|words| value.__encode(words)),
         }
     }
 
@@ -68,13 +69,41 @@ impl<T: DeviceValue> DeviceValue for Option<T> {
     }
 }
 
+#[diagnostic::do_not_recommend]
+impl<T: DeviceValue, E: DeviceValue> DeviceValue for Result<T, E> {
+    fn __form() -> Form {
+        enum_form(vec![("Ok", <(T,)>::__form()), ("Err", <(E,)>::__form())])
+    }
+
+    fn __encode(&self, words: &mut Words) -> Result<(), TooLarge> {
+        match self {
+            Ok(value) => encode_variant::<Self>(words, "Ok", &|words| value.__encode(words)),
+            Err(error) => encode_variant::<Self>(words, "Err", &|words| error.__encode(words)),
+        }
+    }
+
+    fn __decode(words: &mut Unread<'_>) -> Option<Self> {
+        let tag = *words.next()?;
+        let value = T::__decode(words).filter(|_| tag == variant_tag("Ok"));
+        let error = E::__decode(words).filter(|_| tag == variant_tag("Err"));
+        value.map(Ok).or(error.map(Err))
+    }
+}
+
+/// The one field of a constructor that is passed by its name. It has a field for the variant, if there is one.
+pub const CONSTRUCTOR: &str = "#constructor";
+
+pub fn constructor(variant: Option<&'static str>) -> Constant {
+    let variant = Form::Struct(Vec::from_iter(variant.map(|name| (name, <()>::__form()))));
+    Constant::Value(Form::Struct(vec![(CONSTRUCTOR, variant)]), Words::new())
+}
+
 /// Stands for the variant without fields that is called `name`.
 pub(crate) struct UnitVariant(pub &'static str);
 
 impl UnitVariant {
-    pub fn constant(&self) -> super::value::Constant {
-        let mut constant = super::value::constant(&variant_tag(self.0), self.0);
-        constant.form = enum_form(vec![(self.0, <()>::form())]);
-        constant
+    pub fn constant(&self) -> Constant {
+        let form = enum_form(vec![(self.0, <()>::__form())]);
+        Constant::Value(form, Words::from_slice(&[variant_tag(self.0)]))
     }
 }

@@ -45,11 +45,11 @@ pub(crate) trait Encode {
 
 impl<T: DeviceValue> Encode for T {
     fn append_to(&self, words: &mut Words) -> Result<(), TooLarge> {
-        self.encode(words)
+        self.__encode(words)
     }
 
     fn structure(&self) -> Form {
-        T::form()
+        T::__form()
     }
 }
 
@@ -110,7 +110,7 @@ pub struct Codec<T> {
 #[inline]
 pub fn codec<T: DeviceValue>() -> Codec<T> {
     Codec {
-        form: T::form,
+        form: T::__form,
         erase: |value| value,
         decode: T::__decode,
     }
@@ -232,15 +232,16 @@ fn push_extents(kernel: &'static str, extents: &Extents, words: &mut Words) -> R
 fn too_large(kernel: &'static str, param: &Param, value: &dyn Encode, found: TooLarge) -> Error {
     let mut before = Words::new();
     let _ = value.append_to(&mut before);
+    let expected = format!("at {} {}", found.end(), found.limit).into();
     let found = match value.structure().path_to(before.len()).as_str() {
-        "" => found.0.to_string(),
-        part => format!("{} in `{}{part}`", found.0, param.name),
+        "" => found.value.to_string(),
+        part => format!("{} in `{}{part}`", found.value, param.name),
     };
     Error::ArgumentMismatch {
         kernel,
         argument: param.name,
         what: "value",
-        expected: format!("at most {}", u32::MAX).into(),
+        expected,
         found: found.into(),
         fix: TooLarge::FIX,
     }

@@ -118,7 +118,7 @@ impl<T: DeviceValue> Field for T {
     type Output<M: Writes> = T;
 
     fn part() -> Part {
-        Part::Scalar(T::form())
+        Part::Scalar(T::__form())
     }
 
     fn pass_to<'a>(&'a self, args: &mut Args<'a>) {
@@ -134,7 +134,7 @@ macro_rules! tensor_fields {
 
             fn part() -> Part {
                 Part::Tensor(TensorPart {
-                    item: E::form(),
+                    item: E::__form(),
                     dims: S::DIMS,
                     role: R::NAME,
                     is_shared: $is_shared,

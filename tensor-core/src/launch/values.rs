@@ -104,7 +104,7 @@ impl<T: Storable> CanBeHeld<Pass> for T {
     type Same = T;
     const PROOF: Option<Holding<T>> = Some(Holding {
         element: T::Kind::ELEMENT,
-        form: T::form,
+        form: T::__form,
         marker: PhantomData,
     });
 }

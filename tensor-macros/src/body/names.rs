@@ -2,11 +2,10 @@
 //! in [`crate::intrinsics`].
 
 /// Methods of iterators that kernels lack.
-const ADAPTORS: &str = "by_ref collect cycle fuse inspect next_back partition peekable rfind \
-    rfold try_fold try_for_each unzip";
+const ADAPTORS: &str = "collect fuse partition unzip";
 
 /// Built-in methods that give something to loop over.
-const ITERATORS: &str = "axis chain chunks cloned copied enumerate filter filter_map flat_map flatten into_iter iter \
+const ITERATORS: &str = "axis chain chunks cloned copied cycle enumerate filter filter_map flat_map flatten into_iter iter \
     iter_mut map map_while rev scan skip skip_while step_by take take_while windows zip";
 
 /// Built-in methods that give an array or its items, whose number is in its type.
@@ -15,21 +14,23 @@ const OVER_ARRAYS: &str = "iter iter_mut to_array";
 /// Methods of tensors that give a number for each axis.
 const PER_AXIS: &str = "extents index origin";
 
-const ONE_NUMBER: &str = "Idx bf16 bool f16 f32 f64 i16 i32 i64 i8 u16 u32 u64 u8 usize";
+const ONE_NUMBER: &str =
+    "Idx bf16 bool char f16 f32 f64 i128 i16 i32 i64 i8 isize u128 u16 u32 u64 u8 usize";
 
 const NUMBER_TRAITS: &str = "Element Float Int Integer Number Numeric Real";
 
 const CLOSURE_TRAITS: &str = "Fn FnMut FnOnce";
 
-const ITERATOR_TRAITS: &str = "DoubleEndedIterator ExactSizeIterator Iterator";
+const ITERATOR_TRAITS: &str = "DoubleEndedIterator ExactSizeIterator IntoIterator Iterator";
 
-const SUFFIXES: &str = "bf16 f16 f32 f64 i16 i32 i64 i8 u16 u32 u64 u8";
+const SUFFIXES: &str = "bf16 f16 f32 f64 i128 i16 i32 i64 i8 u128 u16 u32 u64 u8";
 
 const TENSORS: &str = "Each Scatter Tensor Tile";
 
 const HEAP: &str = "Arc BTreeMap Box HashMap HashSet Rc String Vec VecDeque";
 
-const WIDE: &str = "char i128 isize u128";
+/// Numbers that no tensor holds.
+const UNSTORED: &str = "char i128 isize u128 usize";
 
 macro_rules! lists {
     ($($test:ident: $list:ident,)*) => {$(
@@ -52,9 +53,18 @@ lists! {
     is_suffix: SUFFIXES,
     is_tensor: TENSORS,
     is_heap: HEAP,
-    is_missing_number: WIDE,
+    is_unstored: UNSTORED,
 }
 
 pub fn is_number(name: &str) -> bool {
     is_one_number(name) || is_suffix(name)
+}
+
+/// What stands for the type `name` in a kernel, if that has the host's width.
+pub fn narrowed(name: &str) -> Option<&'static str> {
+    match name {
+        "usize" => Some("u32"),
+        "isize" => Some("i32"),
+        _ => None,
+    }
 }

@@ -3,6 +3,7 @@
 use syn::spanned::Spanned;
 use syn::{Expr, GenericArgument, Generics, Ident, Type};
 
+use crate::body::names;
 use crate::body::types::{check_line_size, check_name};
 use crate::support::{bare_type, const_argument, spell, spell_type, type_ident, type_parts};
 
@@ -38,10 +39,10 @@ pub fn is_number(ident: &Ident) -> bool {
     NUMBERS.iter().any(|number| ident == number)
 }
 
-/// Whether a tensor's `item` is a name that is neither ours nor a type parameter's.
+/// Whether a tensor's `item` is an array, a tuple, or a name that is neither ours nor a type parameter's.
 pub fn may_be_a_struct(item: &Type, is_generic: &dyn Fn(&Ident) -> bool) -> bool {
     let Type::Path(syn::TypePath { qself: None, path }) = bare_type(item) else {
-        return false;
+        return matches!(bare_type(item), Type::Array(_) | Type::Tuple(_));
     };
     let is_ours = |name: &Ident| is_number(name) || name == "F64" || name == "Line";
     let (Some(first), Some(last)) = (path.segments.first(), path.segments.last()) else {
@@ -157,8 +158,8 @@ pub fn parse_tensor(
             "a tensor holds `f64` as `F64`; import that from `tensor_core::numbers`, and convert with `as`",
         ));
     }
-    if let Some(name) =
-        type_ident(&element).filter(|name| check_name(name).is_err() || *name == "usize")
+    if let Some(name) = type_ident(&element)
+        .filter(|name| check_name(name).is_err() || names::is_unstored(&name.to_string()))
     {
         return Err(syn::Error::new_spanned(
             name,

@@ -4,21 +4,25 @@
 //! lowered as a kernel's body is. `tensor-core`'s `lang::check` says how a call finds it.
 
 mod host;
+mod links;
 mod operators;
+mod traits;
 
-use proc_macro2::{Group, TokenStream, TokenTree};
+use proc_macro2::{Group, Span, TokenStream, TokenTree};
 use quote::{ToTokens, quote};
 use syn::{
     Attribute, Block, FnArg, GenericParam, Generics, Ident, Pat, ReturnType, Signature, Type,
     parse_quote,
 };
 
-pub use host::{host_function, host_impl};
-pub use operators::operator_impl;
+pub use host::{host_function, host_impl, is_iterator, total};
+pub use operators::{is_operator, operator_impl};
+pub use traits::host_trait;
 
-use crate::body::{Context, Header, Parser, translate};
+use crate::body::{Context, Header, Parser, names, translate, types};
+use crate::generics::name_anonymous_generics;
 use crate::source::{Owner, assemble};
-use crate::support::{Core, quiet, replace_self};
+use crate::support::{Core, mentions, quiet, replace_self};
 
 /// What `self` is called in a twin, which takes no arguments.
 pub const TWIN_SELF: &str = "__self";
@@ -26,7 +30,7 @@ pub const TWIN_SELF: &str = "__self";
 /// A function that is to have a twin.
 struct Original<'a> {
     core: &'a Core,
-    /// For a free function, its enum, with the function's generics.
+    /// For a free function, its enum.
     owner: Owner,
     attributes: &'a [Attribute],
     signature: &'a Signature,
@@ -38,94 +42,192 @@ struct Original<'a> {
 
 /// What the items that lead to a twin are made of.
 struct Twin {
-    /// The type that stands for it.
+    /// The type that stands for it, and its declaration.
     tag: TokenStream,
+    declaration: TokenStream,
     self_type: TokenStream,
-    /// Each is followed by a comma.
+    /// The owner's and its own. Each is followed by a comma.
     generics: TokenStream,
     clauses: TokenStream,
+    owner_generics: Generics,
+    own_generics: Generics,
     /// As kernels see them.
     inputs: Vec<TokenStream>,
     output: TokenStream,
+    /// What gives its `Body`, where `Self` means what it does in the original.
+    body: TokenStream,
+}
+
+impl Twin {
+    /// `items`, with the tag, whose finding has the function `body`.
+    fn beside(
+        &self,
+        core: &Core,
+        attributes: &[Attribute],
+        body: TokenStream,
+        items: TokenStream,
+    ) -> TokenStream {
+        let Self {
+            tag,
+            declaration,
+            generics,
+            clauses,
+            ..
+        } = self;
+        let conditions = conditions(attributes);
+        let quiet = quiet();
+        quote! {
+            #conditions #quiet #[allow(unused, non_snake_case, missing_docs)]
+            const _: () = {
+                #declaration
+                impl<#generics> #core::Findings for #tag #clauses {
+                    fn collect(findings: &mut ::std::vec::Vec<#core::Finding>) {
+                        findings.push(#core::Finding::Helper(#body));
+                    }
+                }
+                #items
+            };
+        }
+    }
+}
+
+fn conditions(attributes: &[Attribute]) -> TokenStream {
+    let conditions = attributes
+        .iter()
+        .filter(|attribute| attribute.path().is_ident("cfg"));
+    quote!(#(#conditions)*)
 }
 
 impl Original<'_> {
     /// The twin, and beside it the items that `lead_to` gives.
-    fn twin(mut self, lead_to: impl FnOnce(&Twin) -> TokenStream) -> TokenStream {
-        let core = self.core;
-        let header = Header {
-            is_method: self.is_method,
-            cycles: std::mem::take(&mut self.cycles),
-            ..Header::new(
-                &self.signature.ident,
-                Context::TraitMethod,
-                &[&self.owner.generics],
-            )
-        };
-        let mut parser = Parser::new(core, header);
-        parser.rewrite_bounds(&mut self.owner.generics);
-        let mut output: Type = match &self.signature.output {
-            ReturnType::Default => parse_quote!(()),
-            ReturnType::Type(_, ty) => (**ty).clone(),
-        };
-        parser.rewrite_type(&mut output);
-        let mut inputs = Vec::new();
-        for input in &self.signature.inputs {
-            let (pattern, mut ty) = parameter(input);
-            parser.rewrite_type(&mut ty);
-            parser.twin_parameter(&pattern, &ty, matches!(input, FnArg::Receiver(_)));
-            inputs.push(self.outside(&ty));
-        }
-        let body = syn::parse2::<Block>(renamed(self.body.clone()));
-        let translation = translate(core, &parser.finish(&body, Some(output.clone())));
-        let (statements, source) = assemble(core, &translation, &Generics::default(), &self.owner);
-
-        let (declaration, tag) = tag(&self.owner.generics);
-        let params = self.owner.generics.params.iter();
-        let twin = Twin {
-            tag,
-            self_type: self.owner.self_type.clone(),
-            generics: self.outside(&quote!(#(#params,)*)),
-            clauses: self.outside(&self.owner.generics.where_clause),
-            inputs,
-            output: self.outside(&output),
-        };
+    fn twin(self, lead_to: impl FnOnce(&Twin) -> TokenStream) -> TokenStream {
+        let (core, attributes) = (self.core, self.attributes);
+        let twin = self.translated();
         let links = lead_to(&twin);
         let Twin {
             tag,
             self_type,
             generics,
             clauses,
+            body,
             ..
-        } = twin;
-        let conditions = self
-            .attributes
-            .iter()
-            .filter(|attribute| attribute.path().is_ident("cfg"));
-        let quiet = quiet();
-        quote! {
-            #(#conditions)* #quiet #[allow(unused, non_snake_case, missing_docs)]
-            const _: () = {
-                #declaration
-                impl<#generics> #core::Twin<#tag> for #self_type #clauses {
-                    fn body() -> #core::Body {
-                        #statements
-                        #core::kernel_body(#source)
-                    }
+        } = &twin;
+        let items = quote! {
+            impl<#generics> #core::Twin<#tag> for #self_type #clauses {
+                fn body() -> #core::Body {
+                    #body
                 }
-                impl<#generics> #core::Findings for #tag #clauses {
-                    fn collect(findings: &mut ::std::vec::Vec<#core::Finding>) {
-                        findings.push(#core::Finding::Helper(<#self_type as #core::Twin<Self>>::body));
-                    }
-                }
-                #links
-            };
+            }
+            #links
+        };
+        twin.beside(
+            core,
+            attributes,
+            quote!(<#self_type as #core::Twin<Self>>::body),
+            items,
+        )
+    }
+
+    fn translated(mut self) -> Twin {
+        let core = self.core;
+        let mut signature = self.signature.clone();
+        name_anonymous_generics(&mut signature);
+        let header = Header {
+            is_method: self.is_method,
+            cycles: std::mem::take(&mut self.cycles),
+            ..Header::new(
+                &signature.ident,
+                Context::TraitMethod,
+                &[&self.owner.generics, &signature.generics],
+            )
+        };
+        let mut parser = Parser::new(core, header);
+        parser.rewrite_bounds(&mut self.owner.generics);
+        parser.rewrite_bounds(&mut signature.generics);
+        let mut output: Type = match &signature.output {
+            ReturnType::Default => parse_quote!(()),
+            ReturnType::Type(_, ty) if is_opaque(ty) => parse_quote!(_),
+            ReturnType::Type(_, ty) => (**ty).clone(),
+        };
+        parser.rewrite_type(&mut output);
+        // Only a function's parameters say what outlives its lifetimes, and a twin has none.
+        let erased = |ty: &Type| without_lifetimes(ty, &signature.generics);
+        let mut inputs = Vec::new();
+        for input in &signature.inputs {
+            let (pattern, mut ty) = parameter(input);
+            parser.rewrite_type(&mut ty);
+            parser.twin_parameter(&pattern, &erased(&ty), matches!(input, FnArg::Receiver(_)));
+            inputs.push(self.outside(&ty));
+        }
+        let body = syn::parse2::<Block>(renamed(self.body.clone()));
+        let translation = translate(core, &parser.finish(&body, Some(erased(&output))));
+        let (statements, source) = assemble(core, &translation, &signature.generics, &self.owner);
+
+        let all = [&self.owner.generics, &signature.generics];
+        let mut params = Vec::from_iter(
+            all.into_iter()
+                .flat_map(|generics| &generics.params)
+                .cloned(),
+        );
+        params.sort_by_key(|param| !matches!(param, GenericParam::Lifetime(_)));
+        params.iter_mut().for_each(drop_default);
+        let predicates = all
+            .into_iter()
+            .flat_map(|generics| &generics.where_clause)
+            .flat_map(|clause| &clause.predicates);
+        let (declaration, tag) = tag("__Tag", &params);
+        Twin {
+            tag,
+            declaration,
+            self_type: self.owner.self_type.clone(),
+            generics: self.outside(&quote!(#(#params,)*)),
+            clauses: self.outside(&quote!(where #(#predicates,)*)),
+            inputs,
+            output: match output {
+                Type::Infer(_) => quote!(__Opaque),
+                _ => self.outside(&output),
+            },
+            body: quote!(#statements #core::kernel_body(#source)),
+            owner_generics: self.owner.generics,
+            own_generics: signature.generics,
         }
     }
 
     /// `tokens`, for use where `Self` means something else.
     fn outside(&self, tokens: &impl ToTokens) -> TokenStream {
         replace_self(tokens.to_token_stream(), &self.owner.self_type)
+    }
+}
+
+/// Whether `ty` is the `impl` of a trait of the user's, which means the same on both sides.
+fn is_opaque(ty: &Type) -> bool {
+    matches!(ty, Type::ImplTrait(_))
+        && types::iterator_item(ty).is_none()
+        && !mentions(ty, &|name| names::is_closure_trait(&name.to_string()))
+}
+
+/// `ty`, with the lifetimes of `generics` left to inference.
+fn without_lifetimes(ty: &Type, generics: &Generics) -> Type {
+    let tokens = edited(ty.to_token_stream(), &|tokens| {
+        for place in 1..tokens.len() {
+            if let [TokenTree::Punct(mark), TokenTree::Ident(name)] = &mut tokens[place - 1..=place]
+                && mark.as_char() == '\''
+                && generics
+                    .lifetimes()
+                    .any(|param| param.lifetime.ident == *name)
+            {
+                *name = Ident::new("_", name.span());
+            }
+        }
+    });
+    syn::parse2(tokens).unwrap_or_else(|_| ty.clone())
+}
+
+fn drop_default(param: &mut GenericParam) {
+    match param {
+        GenericParam::Type(param) => (param.eq_token, param.default) = (None, None),
+        GenericParam::Const(param) => (param.eq_token, param.default) = (None, None),
+        GenericParam::Lifetime(_) => {}
     }
 }
 
@@ -141,14 +243,16 @@ fn parameter(input: &FnArg) -> (Pat, Type) {
 }
 
 /// The declaration of a type with these generics but for the lifetimes, and the type.
-fn tag(generics: &Generics) -> (TokenStream, TokenStream) {
+fn tag(name: &str, params: &[GenericParam]) -> (TokenStream, TokenStream) {
     let mut declared = Vec::new();
     let mut named = Vec::new();
-    for param in &generics.params {
+    let mut types = Vec::new();
+    for param in params {
         match param {
             GenericParam::Type(syn::TypeParam { ident, .. }) => {
                 declared.push(quote!(#ident: ?Sized));
                 named.push(quote!(#ident));
+                types.push(ident);
             }
             GenericParam::Const(syn::ConstParam { ident, ty, .. }) => {
                 declared.push(quote!(const #ident: #ty));
@@ -157,10 +261,10 @@ fn tag(generics: &Generics) -> (TokenStream, TokenStream) {
             GenericParam::Lifetime(_) => {}
         }
     }
-    let types = generics.type_params().map(|param| &param.ident);
+    let name = Ident::new(name, Span::call_site());
     (
-        quote!(pub struct __Tag<#(#declared),*>(::core::marker::PhantomData<(#(fn(&#types),)*)>);),
-        quote!(__Tag<#(#named),*>),
+        quote!(pub struct #name<#(#declared),*>(::core::marker::PhantomData<(#(fn(&#types),)*)>);),
+        quote!(#name<#(#named),*>),
     )
 }
 
@@ -229,16 +333,4 @@ fn standalone(method: &syn::ImplItemFn, block: &syn::ItemImpl) -> syn::ImplItemF
         });
     }
     syn::parse2(tokens).unwrap_or_else(|_| method.clone())
-}
-
-/// What `Self` means in `method` of `block`, with the method's lifetimes among the generics.
-fn owner(block: &syn::ItemImpl, method: &Signature) -> Owner {
-    let mut generics = block.generics.clone();
-    for lifetime in method.generics.lifetimes() {
-        generics.params.insert(0, lifetime.clone().into());
-    }
-    Owner {
-        generics,
-        ..Owner::of(block)
-    }
 }

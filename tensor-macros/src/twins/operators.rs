@@ -4,8 +4,9 @@ use proc_macro2::TokenStream;
 use quote::{ToTokens, format_ident, quote};
 use syn::{ImplItem, ItemImpl};
 
-use super::{Original, Twin, owner, standalone};
+use super::{Original, Twin, standalone};
 use crate::body::names;
+use crate::source::Owner;
 use crate::support::{Core, name_of};
 
 const BINARY: [&str; 10] = [
@@ -40,6 +41,14 @@ fn shape(name: &str) -> Option<(Shape, String)> {
     })
 }
 
+/// Whether `name` is the trait of an arithmetic or a bit operator.
+pub fn is_operator(name: &str) -> bool {
+    matches!(
+        shape(name),
+        Some((Shape::Binary | Shape::Unary | Shape::Assigning, _))
+    )
+}
+
 /// What gives kernels the operator that `block` implements, if it is one.
 pub fn operator_impl(core: &Core, block: &ItemImpl) -> Option<TokenStream> {
     let path = &block.trait_.as_ref()?.1;
@@ -63,16 +72,14 @@ pub fn operator_impl(core: &Core, block: &ItemImpl) -> Option<TokenStream> {
     {
         return None;
     }
-    let root = path.leading_colon;
-    let names = path.segments.iter().map(|segment| &segment.ident);
-    let import = quote!(const _: () = { #[allow(unused_imports)] use #root #(#names)::* as _; };);
+    let import = import(path);
     if matches!(shape, Shape::IndexMut) {
         let writable = index_mut(core, block);
         return Some(quote!(#import #writable));
     }
     let original = Original {
         core,
-        owner: owner(block, &method.sig),
+        owner: Owner::of(block),
         attributes: &method.attrs,
         signature: &method.sig,
         body: method.block.to_token_stream(),
@@ -81,6 +88,13 @@ pub fn operator_impl(core: &Core, block: &ItemImpl) -> Option<TokenStream> {
     };
     let twin = original.twin(|twin| link(core, block, shape, &last.ident, twin));
     Some(quote!(#import #twin))
+}
+
+/// A use of the trait at `path`, whose import would otherwise have none.
+pub fn import(path: &syn::Path) -> TokenStream {
+    let root = path.leading_colon;
+    let names = path.segments.iter().map(|segment| &segment.ident);
+    quote!(const _: () = { #[allow(unused_imports)] use #root #(#names)::* as _; };)
 }
 
 /// `tokens` without the `&` or `&mut` at their start.
@@ -105,6 +119,7 @@ fn link(
         clauses,
         inputs,
         output,
+        ..
     } = twin;
     let last = inputs.last().cloned().unwrap_or_default();
     let right = match shape {
@@ -150,12 +165,22 @@ fn link(
             let scales = (is_number(self_type) || is_number(&right)).then(
                 || quote!(impl<#generics> #core::Scales<#sides> for #core::Check #clauses {}),
             );
+            let operates = (!matches!(shape, Shape::Equality)).then(|| {
+                quote! {
+                    #[diagnostic::do_not_recommend]
+                    impl<#generics> #core::Operates<#core::op::#operator, #right> for #self_type #clauses {
+                        type Outcome = #output;
+                        type Finding = #tag;
+                    }
+                }
+            });
             quote! {
                 impl<#generics> #core::Overloads<#sides> for #core::Check #clauses {
                     type Output = #output;
                     type Finding = #tag;
                 }
                 #scales
+                #operates
             }
         }
     }

@@ -133,3 +133,139 @@ fn the_host_and_a_kernel_agree() {
         Ok(())
     });
 }
+
+#[device_fn(host)]
+trait Filter {
+    fn unity() -> i32;
+    fn apply(&mut self, sample: i32) -> i32;
+
+    fn twice(&mut self, sample: i32) -> i32 {
+        let once = self.apply(sample);
+        self.apply(once) + Self::unity()
+    }
+
+    fn before<Next: Filter>(self, next: Next) -> (Self, Next)
+    where
+        Self: Sized,
+    {
+        (self, next)
+    }
+}
+
+#[device_fn(host)]
+impl Filter for i32 {
+    fn unity() -> i32 {
+        1
+    }
+
+    fn apply(&mut self, sample: i32) -> i32 {
+        std::mem::replace(self, sample)
+    }
+}
+
+#[device_fn(host)]
+impl<A: Filter, B: Filter> Filter for (A, B) {
+    fn unity() -> i32 {
+        A::unity() + B::unity()
+    }
+
+    fn apply(&mut self, sample: i32) -> i32 {
+        self.1.twice(self.0.apply(sample))
+    }
+
+    fn twice(&mut self, sample: i32) -> i32 {
+        self.apply(sample) * Self::unity()
+    }
+}
+
+#[derive(Clone, Copy, Default, DeviceValue)]
+struct Two<T>([T; 2]);
+
+#[device_fn(host)]
+impl<T: Copy + Add<Output = T>> Add for Two<T> {
+    type Output = Self;
+
+    fn add(self, other: Self) -> Self {
+        Self([self.0[0] + other.0[0], self.0[1] + other.0[1]])
+    }
+}
+
+#[device_fn(host)]
+impl<T: Copy + Default + Add<Output = T>> std::iter::Sum for Two<T> {
+    fn sum<I: Iterator<Item = Self>>(items: I) -> Self {
+        items.fold(Self::default(), |all, item| all + item)
+    }
+}
+
+#[device_fn(host)]
+impl TryFrom<i32> for Two<i32> {
+    type Error = u8;
+
+    fn try_from(n: i32) -> Result<Self, u8> {
+        if n % 2 == 0 {
+            Ok(Self([n / 2, n]))
+        } else {
+            Err(7)
+        }
+    }
+}
+
+#[device_fn(host)]
+impl Two<i32> {
+    fn side(n: usize) -> usize {
+        n % 2
+    }
+
+    fn pick<'a, T>(&self, items: &'a [T]) -> &'a T {
+        &items[Self::side(self.0[0] as usize)]
+    }
+
+    fn through(
+        &self,
+        filter: &mut impl Filter,
+        places: impl Iterator<Item = usize>,
+        change: impl Fn(i32) -> i32,
+    ) -> i32 {
+        places
+            .map(|place| change(filter.twice(self.0[place])))
+            .sum()
+    }
+
+    fn upwards(&self) -> impl Iterator<Item = i32> {
+        self.0[0]..self.0[1]
+    }
+}
+
+#[device_fn(host)]
+fn delay(n: i32) -> impl Filter {
+    n.before(3)
+}
+
+#[device_fn(host)]
+fn mixture(n: i32) -> i32 {
+    let two: Two<i32> = n
+        .try_into()
+        .unwrap_or_else(|code| Two([i32::from(code), n]));
+    let nested: Two<Two<i32>> = (0..3).map(|k| Two([two, Two([k, n])])).sum();
+    let mut filter = delay(n);
+    let filtered = two.through(&mut filter, (0..3).map(Two::side), |sample| sample * n);
+    filtered
+        + nested.0[1].0[0] * two.pick(&[10, 20])
+        + Two::upwards(&two).sum::<i32>()
+        + two.upwards().count() as i32
+}
+
+#[kernel]
+fn mixtures<N>(#[each] y: &mut Tensor<i32, (N,)>) {
+    y.write(mixture(y.index().0 as i32));
+}
+
+#[test]
+fn traits_and_generics_serve_both_sides() {
+    on_every_device(|device| {
+        let mut y = Tensor::zeros(device, (12,))?;
+        mixtures::launch(&mut y)?;
+        assert_eq!(y.to_vec()?, Vec::from_iter((0..12).map(mixture)));
+        Ok(())
+    });
+}

@@ -73,6 +73,7 @@ mod scans;
 mod signatures;
 mod size;
 mod soundness;
+mod standard;
 mod subgroups;
 mod widths;
 

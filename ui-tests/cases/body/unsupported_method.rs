@@ -6,8 +6,8 @@ use tensor_core::prelude::*;
 fn map<N>(x: &Tensor<f32, (N,)>, #[each] y: &mut Tensor<f32, (N,)>) {
     let all = [x[0], x[1]];
     y.write(all.to_vec()[0]);
-    //~ at all.to_vec
-    //~ says kernels can't call this function
+    //~ at to_vec
+    //~ says kernels can't call this method
     //~ mend .to_vec() =>
 }
 

@@ -14,8 +14,6 @@ fn same(x: impl Copy + use<>) -> f32 {
 #[kernel]
 fn fill<N>(#[each] "½": &mut Tensor<f32, (N,)>) {}
 //~ at "½"
-//~ says kernels have no text
-//~ at "½"
 //~ says mismatched types
 //~ mend "½" => _y
 

@@ -1,8 +1,8 @@
 //! Calls, and the result of a `#[device_fn]`.
 
-use std::slice;
+use std::{iter, option, slice, str};
 
-use super::{Probe, unreached};
+use super::{Generates, Probe, unreached};
 use crate::element::Element;
 use crate::lang::hidden::{self, Body, Findings, Helper, Library, Method, No, Source, Typed};
 use crate::lang::{Call, Steps};
@@ -46,10 +46,28 @@ macro_rules! results {
 
 results! {
     RunsOnDevice for [T, F, W, V] Call<T, F, W, V> => T, F, W, V;
-    RunsOnDevice for [T] std::iter::Empty<T> => Steps<T>, Library, No, No;
+    RunsOnDevice for [T] iter::Empty<T> => Steps<T>, Library, No, No;
+    RunsOnDevice for [T] iter::Once<T> => Steps<T>, Generates, No, No;
+    RunsOnDevice for [T] iter::Repeat<T> => Steps<T>, Generates, No, No;
+    RunsOnDevice for [T] iter::RepeatN<T> => Steps<T>, Generates, No, No;
+    RunsOnDevice for [T, F: FnMut() -> T] iter::RepeatWith<F> => Steps<T>, Generates, No, No;
+    RunsOnDevice for [T, F: FnMut() -> Option<T>] iter::FromFn<F> => Steps<T>, Generates, No, No;
+    RunsOnDevice for [T, F] iter::Successors<T, F> => Steps<T>, Generates, No, No;
+    RunsOnDevice for [A: Iterator, B: Iterator] iter::Zip<A, B> => Steps<(A::Item, B::Item)>, Generates, No, No;
     BuiltIn for [T, F, W, V] Call<T, F, W, V> => T, F, W, V;
     BuiltIn for [T: Element] T => T, Typed<T>, No, No;
     BuiltIn for [] usize => u32, Typed<u32>, No, No;
+    BuiltIn for [] isize => i32, Typed<i32>, No, No;
+    BuiltIn for [] char => char, Typed<char>, No, No;
+    BuiltIn for [] u128 => u128, Typed<u128>, No, No;
+    BuiltIn for [] i128 => i128, Typed<i128>, No, No;
+    BuiltIn for ['a, T] option::Iter<'a, T> => Steps<&'a T>, Library, No, No;
+    BuiltIn for ['a, T] option::IterMut<'a, T> => Steps<&'a mut T>, Library, No, No;
+    BuiltIn for [T] option::IntoIter<T> => Steps<T>, Library, No, No;
+    BuiltIn for [] str::Bytes<'_> => Steps<u8>, Library, No, No;
+    BuiltIn for [] str::Chars<'_> => Steps<char>, Library, No, No;
+    BuiltIn for ['a, T, P: FnMut(&T) -> bool] slice::Split<'a, T, P> => Steps<&'a [T]>, Library, No, No;
+    BuiltIn for ['a, T, P] slice::ChunkBy<'a, T, P> => Steps<&'a [T]>, Library, No, No;
     BuiltIn for [] f64 => f64, Typed<f64>, No, No;
     BuiltIn for [] (f64, f64) => Self, Method, No, No;
     BuiltIn for [T: Element, U: Element] (T, U) => Self, Method, No, No;

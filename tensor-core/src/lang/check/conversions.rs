@@ -1,5 +1,6 @@
 //! Typed indices as plain numbers, and other choices that method lookup makes by a value's type.
 
+use std::marker::PhantomData;
 use std::ops::Deref;
 
 use super::{Unchanged, unreached};
@@ -47,12 +48,7 @@ impl<T> Wanted<T, T> for i32 {}
 #[diagnostic::do_not_recommend]
 impl<D, L> Wanted<Idx<D, L>, u32> for i64 {}
 #[diagnostic::do_not_recommend]
-impl Wanted<u32, usize> for i64 {}
-
-/// The value for a field. A struct keeps its `usize`, which is a `u32` in a body.
-pub fn for_field<Found, T>(_: Found, _: impl Wanted<Found, T>) -> T {
-    unreached()
-}
+impl<D, L> Wanted<Idx<D, L>, usize> for i64 {}
 
 #[diagnostic::on_unimplemented(
     message = "expected `{T}`, found `{Index}`",
@@ -83,6 +79,33 @@ impl<T> Deref for Operand<T> {
     }
 }
 
+/// Makes plain numbers of a tuple of typed indices, or of one; any other type stays as it is.
+pub struct Plain<T>(Operand<T>);
+
+pub fn plain<T>(_: T) -> Plain<T> {
+    unreached()
+}
+
+impl<D, E, L, M> Plain<(Idx<D, L>, Idx<E, M>)> {
+    pub fn get(&self) -> (u32, u32) {
+        unreached()
+    }
+}
+
+impl<D, E, F, L, M, N> Plain<(Idx<D, L>, Idx<E, M>, Idx<F, N>)> {
+    pub fn get(&self) -> (u32, u32, u32) {
+        unreached()
+    }
+}
+
+impl<T> Deref for Plain<T> {
+    type Target = Operand<T>;
+
+    fn deref(&self) -> &Operand<T> {
+        &self.0
+    }
+}
+
 /// What kernels loop over.
 pub trait Iterates {}
 
@@ -97,6 +120,66 @@ pub fn adapted<T>(_: T) -> Adapted<T> {
 }
 
 impl<T> Deref for Adapted<T> {
+    type Target = Unchanged<T>;
+
+    fn deref(&self) -> &Unchanged<T> {
+        &self.0
+    }
+}
+
+/// The items of an array. Method lookup tries items of one type first.
+pub struct Among<A, B, C, D>(PhantomData<(A, B, C, D)>);
+pub struct AsTheyAre;
+pub struct AsNumbers;
+
+pub fn among<A, B, C, D>(_: &A, _: &B, _: &C, _: &D) -> Among<A, B, C, D> {
+    unreached()
+}
+
+impl<T> Among<T, T, T, T> {
+    pub fn choose(&self) -> AsTheyAre {
+        AsTheyAre
+    }
+}
+
+impl<A, B, C, D> Deref for Among<A, B, C, D> {
+    type Target = AsNumbers;
+
+    fn deref(&self) -> &AsNumbers {
+        &AsNumbers
+    }
+}
+
+impl AsTheyAre {
+    pub fn of<T>(&self, _: T) -> Unchanged<T> {
+        unreached()
+    }
+}
+
+impl AsNumbers {
+    pub fn choose(&self) -> Self {
+        Self
+    }
+
+    pub fn of<T>(&self, _: T) -> Operand<T> {
+        unreached()
+    }
+}
+
+/// A variable that indexes an array, whose type may still be open. Rust would have made it a `usize`.
+pub struct Subscript<T>(Unchanged<T>);
+
+pub fn subscript<T>(_: T) -> Subscript<T> {
+    unreached()
+}
+
+impl Subscript<u32> {
+    pub fn get(&self) -> u32 {
+        unreached()
+    }
+}
+
+impl<T> Deref for Subscript<T> {
     type Target = Unchanged<T>;
 
     fn deref(&self) -> &Unchanged<T> {

@@ -6,11 +6,11 @@ use std::ops::Deref;
 use super::{Computes, FromStd, Probe, unreached};
 use crate::element::{Element, Integer};
 use crate::gate::{Check, Impossible, Never, Pass};
+use crate::lang::constants::{Constant, constant};
 use crate::lang::hidden::{Body, Finding, Findings, Library, Method, No, Typed};
 use crate::lang::syntax::{Expr, Function};
-use crate::lang::value::{Constant, constant};
-use crate::lang::variants::UnitVariant;
-use crate::lang::{Call, DeviceValue, Item, Line, Steps};
+use crate::lang::variants::{UnitVariant, constructor};
+use crate::lang::{Call, DeviceValue, Item, Line};
 use crate::shape::Idx;
 
 pub fn never() -> ! {
@@ -32,18 +32,7 @@ pub fn from_fn<T, const N: usize>(_: impl FnMut(u32) -> T) -> Call<[T; N], Libra
 }
 
 /// Tells the functions of `iter` from `array::from_fn`.
-type Generates = Library<bool>;
-
-pub fn iter_from_fn<T>(_: impl FnMut() -> Option<T>) -> Call<Steps<T>, Generates> {
-    Call::NEW
-}
-
-pub fn iter_successors<T>(
-    _: Option<T>,
-    _: impl FnMut(&T) -> Option<T>,
-) -> Call<Steps<T>, Generates> {
-    Call::NEW
-}
+pub type Generates = Library<((),)>;
 
 /// `min`, `max` or `clamp`, on a number whose type is still open.
 pub fn alike<T: Computes, const N: usize>(_: [T; N], _: Probe<Method>) -> T {
@@ -52,7 +41,7 @@ pub fn alike<T: Computes, const N: usize>(_: [T; N], _: Probe<Method>) -> T {
 
 #[diagnostic::on_unimplemented(
     message = "kernels can't try to make a `{Self}` of a `{From}`",
-    label = "`try_into` goes between integers, and from a slice to an array"
+    label = "`try_into` goes between integers, from a slice to an array, and by an `impl TryFrom` under `#[device_fn]`"
 )]
 pub trait TriesFrom<From> {
     type Error;
@@ -89,28 +78,44 @@ impl<T> IsStruct for T {}
 
 #[diagnostic::on_unimplemented(
     message = "kernels can't add up or multiply items of type `{Self}`",
-    label = "expected numbers or lines; for anything else, use `fold`"
+    label = "expected numbers or lines; mark your own `impl Sum` with `#[device_fn]`, or use `fold`"
 )]
-pub trait Summand<Total> {}
+pub trait Summand<Total, const IS_PRODUCT: bool> {
+    type Finding;
+}
 
-#[diagnostic::do_not_recommend]
-impl<T: Computes + Item> Summand<T> for &T {}
-#[diagnostic::do_not_recommend]
-impl<D, L> Summand<u32> for Idx<D, L> {}
+macro_rules! summands {
+    ($([$($generics:tt)*] $ty:ty => $total:ty;)*) => {$(
+        #[diagnostic::do_not_recommend]
+        impl<const IS_PRODUCT: bool, $($generics)*> Summand<$total, IS_PRODUCT> for $ty {
+            type Finding = Library<$total>;
+        }
+    )*};
+}
 
-pub struct Summands<T>(PhantomData<T>);
+summands! {
+    [T: Computes + Item] &T => T;
+    [D, L] Idx<D, L> => u32;
+    [] &usize => u32;
+}
+
+/// Method lookup falls through to this from an iterator. It also has a range's fields.
+pub struct Summands<T> {
+    pub start: T,
+    pub end: T,
+}
 
 impl<T> Summands<T> {
-    pub fn sum<Total>(&self) -> Call<Total, Library<Total>>
+    pub fn sum<Total>(&self) -> Call<Total, <T as Summand<Total, false>>::Finding>
     where
-        T: Summand<Total>,
+        T: Summand<Total, false>,
     {
         Call::NEW
     }
 
-    pub fn product<Total>(&self) -> Call<Total, Library<Total>>
+    pub fn product<Total>(&self) -> Call<Total, <T as Summand<Total, true>>::Finding>
     where
-        T: Summand<Total>,
+        T: Summand<Total, true>,
     {
         Call::NEW
     }
@@ -231,6 +236,13 @@ results! {
     Defaults<Pass>, [T: DeviceValue + Default] T => T, DefaultOf<T>, No, No;
     Converts<A, Pass>, [A, T, F, W, V] Call<T, F, W, V> => T, F, W, V;
     Converts<A, Pass>, [A: Element, T: Element + From<A>] T => T, Typed<T>, No, No;
+    Converts<A, Pass>, [A: Element + Into<usize>] usize => u32, Typed<u32>, No, No;
+    Converts<A, Pass>, [A: Element + Into<isize>] isize => i32, Typed<i32>, No, No;
+    Converts<u8, Pass>, [] char => char, Typed<char>, No, No;
+    Converts<char, Pass>, [] u32 => u32, Typed<u32>, No, No;
+    Converts<A, Pass>, [A: Element + Into<f64>] f64 => f64, Typed<f64>, No, No;
+    Converts<A, Pass>, [A: Element + Into<u128>] u128 => u128, Typed<u128>, No, No;
+    Converts<A, Pass>, [A: Element + Into<i128>] i128 => i128, Typed<i128>, No, No;
     Converts<Idx<D, L>, Pass>, [D, L] u32 => u32, Typed<u32>, No, No;
     Converts<T, Pass>, [T: Element, const L: usize] Line<T, L> => Self, Typed<Self>, No, No;
     // These never apply. With two impls to choose from, a failure leaves the finding unknown, and
@@ -316,8 +328,8 @@ impl<R> Duplicate<R> {
     }
 }
 
-/// The value of a path that is spelt like a variant. Method lookup tries a [`DeviceValue`] first;
-/// anything else is known by its name.
+/// The value of a path that is spelt like a variant. Method lookup tries a [`DeviceValue`] first, then a
+/// constructor; anything else is known by its name.
 pub struct MaybeVariant<'a, T>(pub &'a T);
 pub struct ByName;
 
@@ -328,6 +340,29 @@ impl<T: DeviceValue> MaybeVariant<'_, T> {
 }
 
 impl<T> Deref for MaybeVariant<'_, T> {
+    type Target = MaybeConstructor<T>;
+
+    fn deref(&self) -> &MaybeConstructor<T> {
+        &MaybeConstructor(PhantomData)
+    }
+}
+
+pub struct MaybeConstructor<T>(PhantomData<T>);
+
+/// A tuple struct or a variant of one field, as `map` takes it.
+pub trait Constructs<Field> {
+    fn constant(&self, path: &'static str, name: &'static str) -> Constant {
+        let owner = path.rsplit("::").nth(1);
+        let is_variant = owner.map_or(matches!(name, "Some" | "Ok" | "Err"), |owner| {
+            owner.starts_with(char::is_uppercase)
+        });
+        constructor(is_variant.then_some(name))
+    }
+}
+
+impl<F: FnOnce(Field) -> R, Field, R> Constructs<Field> for MaybeConstructor<F> {}
+
+impl<T> Deref for MaybeConstructor<T> {
     type Target = ByName;
 
     fn deref(&self) -> &ByName {

@@ -52,21 +52,21 @@ literal_kinds! {
     DoubleLiteral("this literal doesn't fit in `{Self}`", "only `f64` holds it; for infinity, write `f32::INFINITY`")
         for [f64, F64], DoubleFallback(f32, f64 => f32);
     IntLiteral("expected `{Self}`, found an integer literal", "a float needs a decimal point, as in `2.0`")
-        for: Integer [usize], IntFallback(i64, i32 => i32);
+        for: Integer [usize, isize, u128, i128], IntFallback(i64, i32 => i32);
     ByteLiteral("this literal doesn't fit in `{Self}`", "a float needs a decimal point, as in `200.0`")
-        for: Int [usize, u8, i16, u16, i64, u64], ByteFallback(i64, i32 => i32);
+        for: Int [usize, isize, u128, i128, u8, i16, u16, i64, u64], ByteFallback(i64, i32 => i32);
     ShortLiteral("this literal doesn't fit in `{Self}`", "a float needs a decimal point, as in `1000.0`")
-        for: Int [usize, i16, u16, i64, u64], ShortFallback(i64, i32 => i32);
+        for: Int [usize, isize, u128, i128, i16, u16, i64, u64], ShortFallback(i64, i32 => i32);
     UnsignedShortLiteral("this literal doesn't fit in `{Self}`", "a float needs a decimal point, as in `50000.0`")
-        for: Int [usize, u16, i64, u64], UnsignedShortFallback(i64, i32 => i32);
+        for: Int [usize, isize, u128, i128, u16, i64, u64], UnsignedShortFallback(i64, i32 => i32);
     WideLiteral("this literal doesn't fit in `{Self}`", "a float needs a decimal point, as in `100000.0`")
-        for: Int [usize, i64, u64], WideFallback(i64, i32 => i32);
+        for: Int [usize, isize, u128, i128, i64, u64], WideFallback(i64, i32 => i32);
     HugeLiteral("this literal doesn't fit in `{Self}`", "only `u32`, `i64` and `u64` hold it; a float needs a decimal point")
-        for [u32, usize, i64, u64], HugeFallback(i64, i32 => u32);
+        for [u32, usize, i64, u64, u128, i128], HugeFallback(i64, i32 => u32);
     LongLiteral("this literal doesn't fit in `{Self}`", "it needs 64 bits; a float needs a decimal point")
-        for [i64, u64], LongFallback(i64, i32 => i64);
+        for [i64, u64, u128, i128], LongFallback(i64, i32 => i64);
     UnsignedLongLiteral("this literal doesn't fit in `{Self}`", "only `u64` holds it; a float needs a decimal point")
-        for [u64], UnsignedLongFallback(i64, i32 => u64);
+        for [u64, u128], UnsignedLongFallback(i64, i32 => u64);
 }
 
 // These are outside the macro, which rustc would otherwise mention in each error. The finding is
@@ -117,19 +117,24 @@ pub fn unsigned_long<T: UnsignedLongLiteral<Finding = F>, F>(
     unreached()
 }
 
-/// Gives a constant its own type, unless that is `usize`. See [`constant_of`].
+/// Gives a constant its own type, unless that has the host's width. See [`constant_of`].
 pub struct ConstantOf<T>(Unchanged<T>);
 pub struct Unchanged<T>(PhantomData<T>);
 
-impl ConstantOf<usize> {
-    pub fn lasting<'a>(&self) -> &'a u32 {
-        unreached()
-    }
+macro_rules! widths {
+    ($($host:ty => $own:ty),*) => {$(
+        impl ConstantOf<$host> {
+            pub fn lasting<'a>(&self) -> &'a $own {
+                unreached()
+            }
 
-    pub fn get(&self) -> u32 {
-        unreached()
-    }
+            pub fn get(&self) -> $own {
+                unreached()
+            }
+        }
+    )*};
 }
+widths!(usize => u32, isize => i32);
 
 impl<T> std::ops::Deref for ConstantOf<T> {
     type Target = Unchanged<T>;
@@ -166,6 +171,12 @@ pub struct OwnBits;
 impl BitsOf<usize> {
     pub fn in_kernels(&self, _on_host: u32) -> u32 {
         u32::BITS
+    }
+}
+
+impl BitsOf<isize> {
+    pub fn in_kernels(&self, _on_host: u32) -> u32 {
+        i32::BITS
     }
 }
 

@@ -9,8 +9,10 @@
 mod barriers;
 mod calls;
 mod conversions;
+mod functions;
 mod indexing;
 mod items;
+mod iterators;
 mod library;
 mod literals;
 mod lookup;
@@ -19,14 +21,17 @@ mod orders;
 mod overloads;
 mod receivers;
 mod twins;
+mod widths;
 
 use std::marker::PhantomData;
 
 pub use barriers::*;
 pub use calls::*;
 pub use conversions::*;
+pub use functions::*;
 pub use indexing::*;
 pub use items::*;
+pub use iterators::*;
 pub use library::*;
 pub use literals::*;
 pub use lookup::*;
@@ -35,6 +40,7 @@ pub use orders::*;
 pub use overloads::*;
 pub use receivers::*;
 pub use twins::*;
+pub use widths::*;
 
 use super::hidden::{Finding, Findings, No};
 

@@ -1,6 +1,7 @@
 //! Operators, casts and ranges.
 
 use std::marker::PhantomData;
+use std::num::Wrapping;
 
 use super::{Probe, unreached};
 use crate::element::{Element, F64, Int, Integer, Numeric, Real};
@@ -33,10 +34,10 @@ where
     type Both = Never;
 }
 
-/// Declares a class of operand types: those with a bound, some more, and maybe lines of them.
+/// Declares a class of operand types: those with a bound, some more, and maybe lines and `Wrapping`s.
 macro_rules! operands {
     ($(
-        $class:ident($message:literal, $label:literal $(, $note:literal)?): $bound:ident, [$($ty:ty),*] $(, $line:ident)?;
+        $class:ident($message:literal, $label:literal $(, $note:literal)?): $bound:ident, [$($ty:ty),*] $(, $line:ident $wrapping:ident)?;
     )*) => {$(
         #[diagnostic::on_unimplemented(message = $message, label = $label $(, note = $note)?)]
         pub trait $class<Mute = ()> {}
@@ -52,26 +53,30 @@ macro_rules! operands {
         $(
             #[diagnostic::do_not_recommend]
             impl<T: $class, const L: usize, Mute> $class<Mute> for $line<T, L> {}
+            #[diagnostic::do_not_recommend]
+            impl<T: Integer, Mute> $class<Mute> for $wrapping<T> {}
         )?
     )*};
 }
 
 operands! {
     Computes("kernels have no arithmetic on `{Self}`", "convert to a number with `as`; a type parameter needs the bound `Float` or `Number`", "an operator of your own type needs `#[device_fn]` on its `impl`"):
-        Numeric, [usize, f64], Line;
-    HasBits("kernels have no bit operators on `{Self}`", "expected an integer or a bool"): Integer, [usize, bool], Line;
-    Shifts("kernels can't shift `{Self}`", "expected an integer"): Integer, [usize], Line;
-    Negates("`{Self}` can't be negated", "expected a float or a signed integer; to give an index a signed offset, write `i as i32 + offset`"): Real, [i32, i8, i16, i64, f64, F64], Line;
-    Compares("kernels can't compare `{Self}` with an operator", "`<` takes numbers, or tuples or arrays of them, and `==` on your own type needs `#[derive(PartialEq)]`", "for lines, choose lane by lane with `select(a.lanes_gt(b), then, otherwise)`"):
-        Element, [usize, f64];
-    Counts("a range can't count in `{Self}`", "expected an integer of up to 32 bits; convert the ends with `as`"): Int, [usize, u8, i8, u16, i16];
-    CastsFrom("`as` can't convert `{Self}`", "`as` converts single numbers; a line has `.cast()`, and an enum needs `#[derive(DeviceValue)]`"): Element, [usize, f64];
+        Numeric, [usize, isize, u128, i128, f64], Line Wrapping;
+    HasBits("kernels have no bit operators on `{Self}`", "expected an integer or a bool"): Integer, [usize, isize, u128, i128, bool], Line Wrapping;
+    Shifts("kernels can't shift `{Self}`", "expected an integer"): Integer, [usize, isize, u128, i128], Line Wrapping;
+    Negates("`{Self}` can't be negated", "expected a float or a signed integer; to give an index a signed offset, write `i as i32 + offset`"): Real, [i32, i8, i16, i64, isize, i128, f64, F64], Line Wrapping;
+    Compares("kernels can't compare `{Self}` with an operator", "expected numbers; your own type needs `#[derive(PartialEq)]` for `==`, and `#[derive(PartialOrd, DeviceValue)]` for `<`", "for lines, choose lane by lane with `select(a.lanes_gt(b), then, otherwise)`"):
+        Element, [usize, isize, u128, i128, f64, char];
+    Counts("a range can't count in `{Self}`", "expected an integer of up to 64 bits; convert the ends with `as`"): Int, [usize, isize, u8, i8, u16, i16, u64, i64];
+    CastsFrom("`as` can't convert `{Self}`", "`as` converts single numbers; a line has `.cast()`, and an enum needs `#[derive(DeviceValue)]`"): Element, [usize, isize, u128, i128, f64, char];
 }
 
 #[diagnostic::do_not_recommend]
 impl<D, L> CastsFrom for Idx<D, L> {}
 #[diagnostic::do_not_recommend]
 impl CastsFrom for std::cmp::Ordering {}
+#[diagnostic::do_not_recommend]
+impl<T: Integer, Mute> Compares<Mute> for Wrapping<T> {}
 
 /// The two sides of an operator that has no meaning. rustc has both types before it compares them, so the error is ours.
 ///
@@ -167,7 +172,7 @@ pub fn negate<T: Negates>(_: T) -> T {
 
 #[diagnostic::on_unimplemented(
     message = "kernels can't convert to `{Self}`",
-    label = "expected a float or an integer of up to 64 bits"
+    label = "expected a float, an integer or `char`"
 )]
 pub trait CastsTo {
     type Finding;
@@ -178,10 +183,15 @@ impl<T: Element> CastsTo for T {
     type Finding = Typed<T>;
 }
 
-#[diagnostic::do_not_recommend]
-impl CastsTo for f64 {
-    type Finding = Typed<Self>;
+macro_rules! casts_to {
+    ($($ty:ty),*) => {$(
+        #[diagnostic::do_not_recommend]
+        impl CastsTo for $ty {
+            type Finding = Typed<Self>;
+        }
+    )*};
 }
+casts_to!(f64, char, u128, i128);
 
 pub fn cast<T: CastsTo>(_: Probe<T::Finding>, _: impl CastsFrom) -> T {
     unreached()

@@ -5,15 +5,15 @@
 //! Last comes [`Operands`], which gives the error.
 
 use std::marker::PhantomData;
-use std::ops::Deref;
+use std::ops::{Deref, Range, RangeInclusive};
 
 use super::{
-    Compares, Computes, Counts, HasBits, Negates, Operands, Ordered, Probe, ShiftCount, Shifts,
-    probe, unreached,
+    Compares, Computes, Counts, HasBits, InOrder, Negates, Operands, Ordered, Probe, ShiftCount,
+    Shifts, probe, unreached,
 };
 use crate::element::Element;
 use crate::gate::Check;
-use crate::lang::hidden::Library;
+use crate::lang::hidden::{Findings, Library};
 use crate::lang::{Item, Line, Steps};
 use crate::shape::Idx;
 
@@ -51,7 +51,7 @@ pub mod op {
         AddAssign SubAssign MulAssign DivAssign RemAssign: Computes => (), [Spreads];
         BitAndAssign BitOrAssign BitXorAssign: HasBits => (), [Spreads];
         PartialEq PartialOrd: Compares => bool, [Reads];
-        Range: Counts => Steps<T>, [Reads];
+        Range Bounds ClosedBounds: Counts => Steps<T>, [Reads];
     }
 
     macro_rules! others {
@@ -95,6 +95,12 @@ indirect! {
     [D, L] &Idx<D, L> => u32;
     [] usize => u32;
     [] &usize => u32;
+    [] &mut usize => u32;
+    [] isize => i32;
+    [] &isize => i32;
+    [] &char => char;
+    [] &u128 => u128;
+    [] &i128 => i128;
 }
 
 /// `#[device_fn]` implements this for [`Check`], for each operator of the user's.
@@ -135,8 +141,10 @@ meanings! {
         => Result<Op, Line<T, N>, Line<T, N>>, Library;
     Mixed<T, Line<T, N>> [T: Element, const N: usize] [Op: Spreads + Reads + Applies<T, T>] => Line<T, N>, Library;
     Mixed<usize, u32> [] [Op: Applies<u32, u32>] => Result<Op, u32, u32>, Library;
+    Mixed<isize, i32> [] [Op: Applies<i32, i32>] => Result<Op, i32, i32>, Library;
     WithNumber<L, R> [L, R] [Check: Scales<Op, L, R> + Overloads<Op, L, R>] => Own<Op, L, R>, Found<Op, L, R>;
     Overloaded<L, R> [L, R] [Check: Overloads<Op, L, R>] => Own<Op, L, R>, Found<Op, L, R>;
+    Bounded<L, R> [L, R] [L: Operates<Op, R>] => L::Outcome, L::Finding;
 }
 
 impl<T: PartialEq> Meaning<op::PartialEq, T, T> for PartByPart {
@@ -144,20 +152,52 @@ impl<T: PartialEq> Meaning<op::PartialEq, T, T> for PartByPart {
     type Finding = Library;
 }
 
-macro_rules! ordered {
-    ($([$($generics:tt)*] $ty:ty;)*) => {$(
-        impl<$($generics)*> Meaning<op::PartialOrd, $ty, $ty> for PartByPart {
-            type Output = bool;
+macro_rules! part_by_part {
+    ($([$($generics:tt)*] $op:ident($left:ty, $right:ty) => $output:ty;)*) => {$(
+        impl<$($generics)*> Meaning<op::$op, $left, $right> for PartByPart {
+            type Output = $output;
             type Finding = Library;
         }
     )*};
 }
 
-ordered! {
-    [A: Ordered, B: Ordered] (A, B);
-    [A: Ordered, B: Ordered, C: Ordered] (A, B, C);
-    [A: Ordered, B: Ordered, C: Ordered, D: Ordered] (A, B, C, D);
-    [T: Ordered, const N: usize] [T; N];
+part_by_part! {
+    [T: PartialEq, const N: usize] PartialEq(&[T], [T; N]) => bool;
+    [T: PartialEq, const N: usize] PartialEq([T; N], &[T]) => bool;
+    [T: PartialEq, const N: usize] PartialEq(&[T], &[T; N]) => bool;
+    [T: PartialEq, const N: usize] PartialEq(&[T; N], &[T]) => bool;
+    [T: PartialEq, const N: usize] PartialEq(&mut [T], [T; N]) => bool;
+    [T: PartialEq] PartialEq(&mut [T], &[T]) => bool;
+    [T: PartialEq] PartialEq(&[T], &mut [T]) => bool;
+    [T: Compares] Bounds(T, T) => Range<T>;
+    [T: Compares] ClosedBounds(T, T) => RangeInclusive<T>;
+}
+
+impl<T: Ordered> Meaning<op::PartialOrd, T, T> for PartByPart {
+    type Output = bool;
+    type Finding = InOrder<T::Alike>;
+}
+
+/// What a body's type parameter has beside the bound of an operator's trait, such as `T: Add`.
+#[diagnostic::on_unimplemented(
+    message = "kernels don't have this operator for `{Self}`",
+    label = "mark its `impl` with `#[device_fn(host)]`"
+)]
+pub trait Operates<Op, Right> {
+    type Outcome;
+    type Finding: Findings;
+}
+
+#[diagnostic::do_not_recommend]
+impl<Op: Applies<T, T>, T: Computes> Operates<Op, T> for T {
+    type Outcome = Op::Output;
+    type Finding = Library;
+}
+
+#[diagnostic::do_not_recommend]
+impl<Op: Applies<T, ()>, T: Computes> Operates<Op, ()> for T {
+    type Outcome = Op::Output;
+    type Finding = Library;
 }
 
 /// An operator and its operands, about to be tried with one meaning.
@@ -182,7 +222,7 @@ macro_rules! in_turn {
     (@next [$($argument:ty),*] $next:ident $($later:ident)*) => { Trial<$next, $($argument),*> };
 }
 
-in_turn!(Plainly ThroughLeft ThroughRight Mixed WithNumber Overloaded PartByPart);
+in_turn!(Plainly ThroughLeft ThroughRight Mixed WithNumber Overloaded Bounded PartByPart);
 
 macro_rules! checks {
     ($($name:ident)*) => {
@@ -214,7 +254,7 @@ pub fn assigning<Op, L, R>(
 }
 
 /// For an operator whose sides are surely not of the user's types.
-pub fn built_in() -> Probe<Library> {
+pub fn built_in<F>() -> Probe<F> {
     probe()
 }
 

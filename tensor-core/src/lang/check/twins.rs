@@ -1,10 +1,11 @@
 //! Functions that the host can call too. Each keeps its own signature, and has a twin for kernels.
 //!
-//! A body finds the twin of a method through its receiver, that of a constructor through its
-//! result, and that of a free function through an enum of the same name.
+//! A body finds the twin of a method through its receiver, that of a type's function through its
+//! name and signature, and that of a free function through an enum of the same name.
 
 use std::any::type_name;
 use std::marker::PhantomData;
+use std::ops::Deref;
 
 use super::{BuiltIn, Probe, Slot, unreached};
 use crate::element::Element;
@@ -59,16 +60,56 @@ fn is_built_in(path: &str) -> bool {
     matches!(root, Some("core" | "std" | "half")) || root == module_path!().split("::").next()
 }
 
-/// The twin of a constructor.
-pub trait Constructor: Findings {
+/// `#[device_fn(host)]` implements this for the [`Key`] of a function's name, if `Callee` has its
+/// signature. `Pointer` is the twin's.
+pub trait Links<Tag, Owner, Callee, Pointer> {}
+
+/// What a path says of the type that its function belongs to.
+pub trait Owns<T: ?Sized> {}
+
+impl<T: ?Sized> Owns<T> for Slot<T> {}
+impl<T: ?Sized> Owns<T> for () {}
+
+/// Method lookup tries a function that has a twin first, and any other after it.
+pub struct Linking<Callee, Key, Owner, Tag, Pointer>(
+    PhantomData<(Callee, Key, Owner, Tag, Pointer)>,
+);
+pub struct Unlinked<Callee, Tag, Pointer>(PhantomData<(Callee, Tag, Pointer)>);
+
+pub fn linking<C, K, O, Tag, P>(_: C, _: K, _: O) -> Linking<C, K, O, Tag, P> {
+    unreached()
+}
+
+impl<C, K: Links<Tag, O, C, P>, O, Tag, P> Linking<C, K, O, Tag, P> {
+    pub fn callee(&self) -> P {
+        unreached()
+    }
+}
+
+impl<C, K, O, Tag, P> Deref for Linking<C, K, O, Tag, P> {
+    type Target = Unlinked<C, Tag, P>;
+
+    fn deref(&self) -> &Self::Target {
+        unreached()
+    }
+}
+
+impl<C> Unlinked<C, (), ()> {
+    pub fn callee(&self) -> C {
+        unreached()
+    }
+}
+
+/// The twin of a type's function.
+pub trait Linked: Findings {
     /// The type name of the function that it is the twin of.
     fn original() -> &'static str;
 }
 
-/// The twin `Tag`, unless `Callee` is another type's function of the same name and result.
+/// The twin `Tag`, unless `Callee` is another type's function of the same name and signature.
 pub struct TwinOf<Callee, Tag>(PhantomData<(Callee, Tag)>);
 
-impl<Callee, Tag: Constructor> Findings for TwinOf<Callee, Tag> {
+impl<Callee, Tag: Linked> Findings for TwinOf<Callee, Tag> {
     fn collect(findings: &mut Vec<Finding>) {
         if type_name::<Callee>() == Tag::original() {
             Tag::collect(findings);
@@ -78,13 +119,22 @@ impl<Callee, Tag: Constructor> Findings for TwinOf<Callee, Tag> {
     }
 }
 
-/// The result of a type's function, whose name hashes to `KEY` and may be one of `std`'s.
+/// A method for both sides, whose arguments and result settle its own generics.
+pub trait Answers<Result> {
+    type Output;
+    type Finding;
+}
+
+/// `#[device_fn(host)]` implements this for the name of a trait's method, if `Receiver` has the trait.
+pub trait OfTrait<Method, Receiver: ?Sized> {}
+
+/// The result of a type's function, whose name may be one of `std`'s.
 #[diagnostic::on_unimplemented(
     message = "kernels can't call this function",
     label = "this runs on the host",
     note = "if it is your own, mark it `#[device_fn]`; docs/language.md lists what is built in"
 )]
-pub trait Made<const KEY: u64, const IS_STD: bool, Callee> {
+pub trait Made<const IS_STD: bool, Callee> {
     type Output;
     type Finding;
     type Waits;
@@ -94,7 +144,7 @@ pub trait Made<const KEY: u64, const IS_STD: bool, Callee> {
 macro_rules! results {
     ($([$($generics:tt)*] $ty:ty, $is_std:tt => $output:ty, $finding:ty, $waits:ty, $varies:ty;)*) => {$(
         #[diagnostic::do_not_recommend]
-        impl<const K: u64, C, $($generics)*> Made<K, $is_std, C> for $ty {
+        impl<C, $($generics)*> Made<$is_std, C> for $ty {
             type Output = $output;
             type Finding = $finding;
             type Waits = $waits;
@@ -105,24 +155,29 @@ macro_rules! results {
 
 results! {
     [const S: bool, T, F, W, V] Call<T, F, W, V>, S => T, F, W, V;
-    [const S: bool, T: Made<K, S, C>] Option<T>, S => Self, T::Finding, No, No;
-    [const S: bool, T: Made<K, S, C>, E] Result<T, E>, S => Self, T::Finding, No, No;
+    [const S: bool, T: Made<S, C>] Option<T>, S => Self, T::Finding, No, No;
+    [const S: bool, T: Made<S, C>, E] Result<T, E>, S => Self, T::Finding, No, No;
     [T: Element] T, true => T, FromStd<C, Typed<T>>, No, No;
     [T: Element, U: Element] (T, U), true => Self, FromStd<C, <Self as BuiltIn>::Finding>, No, No;
     [] (), true => (), FromStd<C, <() as BuiltIn>::Finding>, No, No;
     [] usize, true => u32, FromStd<C, Typed<u32>>, No, No;
+    [] isize, true => i32, FromStd<C, Typed<i32>>, No, No;
+    [] char, true => char, FromStd<C, Typed<char>>, No, No;
+    [] f64, true => f64, FromStd<C, Typed<f64>>, No, No;
 }
 
-pub struct Key<const KEY: u64, const IS_STD: bool>;
+/// Stands for the name that hashes to `KEY`.
+pub struct Key<const KEY: u64>;
+pub struct IsStd<const IS_STD: bool>;
 
-pub fn made<const KEY: u64, const IS_STD: bool, R, C, T, F, W, V>(
+pub fn made<const IS_STD: bool, R, C, T, F, W, V>(
     _: R,
-    _: Key<KEY, IS_STD>,
+    _: IsStd<IS_STD>,
     _: Slot<C>,
     _: Probe<F, W, V>,
 ) -> T
 where
-    R: Made<KEY, IS_STD, C, Output = T, Finding = F, Waits = W, Varies = V>,
+    R: Made<IS_STD, C, Output = T, Finding = F, Waits = W, Varies = V>,
 {
     unreached()
 }

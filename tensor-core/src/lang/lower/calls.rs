@@ -26,7 +26,9 @@ impl Lowering {
                 return self.inline(instance, name, method, args);
             }
             Finding::Library(generics) => return self.library(name, &generics, method, args),
+            Finding::Iterating(next, form) => return self.of_own_iterator(name, next, &form, args),
             Finding::Host => return self.on_host(name),
+            Finding::Unordered(ty) => return self.unordered(ty),
             Finding::Intrinsic(intrinsic) => intrinsic,
             Finding::Type(form) => Intrinsic {
                 form: Some(form),
@@ -48,6 +50,9 @@ impl Lowering {
         let args = self.arguments(method, in_place, args)?;
         match (operation, Function::named(name), args.first()) {
             (Some(operation), ..) if intrinsic.name.is_some() => self.hardware(operation, &args),
+            (_, _, Some(first)) if first.is_wide() && operation != Some(Operation::From) => {
+                self.wide_method(name, &args)
+            }
             (Some(operation), ..) => self.method(operation, &intrinsic, &args),
             (_, Some(function), Some(Val::Item(_))) => {
                 let operands = self.operands(&args)?;

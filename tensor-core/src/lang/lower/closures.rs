@@ -4,7 +4,8 @@ use std::rc::Rc;
 
 use super::{Flow, Frame, Instance, Lowering, Place, Val};
 use crate::ir::Value;
-use crate::lang::syntax;
+use crate::lang::syntax::{self, Expr};
+use crate::lang::variants::CONSTRUCTOR;
 
 #[derive(Clone)]
 pub struct Closure {
@@ -13,6 +14,26 @@ pub struct Closure {
     /// The variables of the function that it is written in.
     locals: Vec<Option<Place>>,
 }
+
+impl Closure {
+    /// Whether it has taken a variable with `move`, which a call may change.
+    pub fn has_state(&self) -> bool {
+        let mut taken = self
+            .syntax
+            .moved
+            .iter()
+            .map(|&local| &self.locals[local as usize]);
+        taken.any(|place| !matches!(place, Some(Place::Value(_))))
+    }
+}
+
+/// The arguments of a function that is passed by its name.
+static ARGUMENTS: [Expr; 4] = [
+    Expr::Local(0),
+    Expr::Local(1),
+    Expr::Local(2),
+    Expr::Local(3),
+];
 
 impl Lowering {
     pub fn closure(&mut self, syntax: &'static syntax::Closure) -> Flow {
@@ -45,7 +66,14 @@ impl Lowering {
     }
 
     pub fn invoke(&mut self, callee: &Val, args: Vec<Val>) -> Flow {
-        let Val::Closure(closure) = self.referent(callee)? else {
+        let callee = self.referent(callee)?;
+        if let Some(Val::Struct(variant)) = callee.field(CONSTRUCTOR) {
+            return Ok(match variant.first() {
+                Some(&(name, _)) => self.variant(name, Val::Tuple(args)),
+                None => Val::Tuple(args),
+            });
+        }
+        let Val::Closure(closure) = callee else {
             return self.unsupported("calling this");
         };
         let syntax = closure.syntax;
@@ -54,6 +82,16 @@ impl Lowering {
             ..Frame::new(closure.instance.clone())
         };
         let caller = std::mem::replace(&mut self.frame, frame);
+        if let Expr::At(line, &Expr::Function(probe, name)) = syntax.body {
+            let arguments = &ARGUMENTS[..args.len().min(ARGUMENTS.len())];
+            self.frame.locals = args
+                .into_iter()
+                .map(|arg| Some(Place::Value(arg)))
+                .collect();
+            let result = self.at(line, |this| this.call(probe, name, false, arguments));
+            self.frame = caller;
+            return result;
+        }
         let result = self.scope(syntax.label, false, |this| {
             for (param, arg) in syntax.params.iter().zip(args) {
                 this.bind(param, Place::Value(arg), false)?;

@@ -1,6 +1,10 @@
 //! The methods that use an iterator up.
 
-use super::streams::Stream;
+use std::rc::Rc;
+
+use super::streams::{Stream, backwards};
+use super::variants::success;
+use super::wide::high_half;
 use super::{Flow, Lowering, Place, Val};
 use crate::element::ElementType;
 use crate::ir::{BinaryOp, Value};
@@ -11,8 +15,8 @@ type Step<'a> = &'a mut dyn FnMut(&mut Lowering, Val, Val) -> Flow;
 
 impl Lowering {
     /// `form` is the type of a sum or a product.
-    pub fn consume(&mut self, name: &str, stream: &Stream, form: &Form, args: &[Val]) -> Flow {
-        match (name, args, stream) {
+    pub fn consume(&mut self, name: &str, stream: &Rc<Stream>, form: &Form, args: &[Val]) -> Flow {
+        match (name, args, &**stream) {
             ("sum" | "product", [], _) => self.total(stream, form, name == "sum"),
             ("fold", [start, step], _) => self.fold(stream, start, &mut |this, total, item| {
                 this.invoke(step, vec![total, item])
@@ -39,23 +43,31 @@ impl Lowering {
                 })?;
                 Ok(Val::Item(self.ir.not(any_fails)))
             }
-            ("contains", [value], Stream::Steps(steps)) => {
-                let value = self.referent(value)?;
-                Ok(Val::Item(self.is_within(steps, self.scalar(&value)?)))
+            ("next" | "nth" | "find" | "find_map" | "position", ..) => match (name, &**stream) {
+                ("next", Stream::Pulled(cursor)) => self.next_of(cursor),
+                _ => self.search(name, stream, args),
+            },
+            ("peek" | "next_if" | "next_if_eq", ..) => self.look_ahead(name, stream, args),
+            ("rfind", ..) => self.search("find", &Rc::new(backwards(stream)), args),
+            ("next_back", ..) => self.search("next", &Rc::new(backwards(stream)), args),
+            ("rfold", ..) => self.consume("fold", &Rc::new(backwards(stream)), form, args),
+            ("try_fold", [start, step], _) => {
+                self.try_fold(stream, start, &mut |this, total, item| {
+                    this.invoke(step, vec![total, item])
+                })
             }
-            ("next", [], Stream::Resumed(inner, taken)) => {
-                let trips = self.trips(inner)?;
-                let next = self.ir.get(*taken);
-                let has_more = self.ir.binary(BinaryOp::Lt, next, trips);
-                let some = |this: &mut Self| {
-                    this.advance(*taken);
-                    let item = this.nth_of(inner, next)?;
-                    Ok(this.holding("Some", item))
-                };
-                self.branch(has_more, some, |this| Ok(this.none()))
+            ("try_for_each", [act], _) => {
+                self.try_fold(stream, &Val::UNIT, &mut |this, _, item| {
+                    this.invoke(act, vec![item])
+                })
             }
-            ("next" | "nth" | "find" | "find_map" | "position", ..) => {
-                self.search(name, stream, args)
+            ("eq" | "ne", [other], _) => {
+                let other = self.stream(other)?;
+                let mut verdict = self.equal_streams(stream, &other)?;
+                if name == "ne" {
+                    verdict = self.ir.not(verdict);
+                }
+                Ok(Val::Item(verdict))
             }
             ("rposition", [test], _) => {
                 let trips = self.trips(stream)?;
@@ -93,13 +105,13 @@ impl Lowering {
                 this.invoke(step, vec![total, item])
             }),
             ("min" | "max" | "min_by" | "max_by" | "min_by_key" | "max_by_key", ..) => {
-                self.extreme(name, stream, args.first())
+                self.extreme(name, stream, form, args.first())
             }
             _ => self.on_host(name),
         }
     }
 
-    fn fold(&mut self, stream: &Stream, start: &Val, step: Step<'_>) -> Flow {
+    fn fold(&mut self, stream: &Rc<Stream>, start: &Val, step: Step<'_>) -> Flow {
         let total = Place::deferred("total");
         self.write(&total, start)?;
         self.drive(stream, false, &mut |this, item| {
@@ -110,24 +122,80 @@ impl Lowering {
         self.read(&total)
     }
 
-    fn total(&mut self, stream: &Stream, form: &Form, adds: bool) -> Flow {
+    /// A fold that stops at the first `None` or `Err` that `step` gives.
+    fn try_fold(&mut self, stream: &Rc<Stream>, start: &Val, step: Step<'_>) -> Flow {
+        let mut good = None;
+        self.leavable(|this, end| {
+            let total = this.fold(stream, start, &mut |this, total, item| {
+                let outcome = step(this, total, item)?;
+                let name = *good.insert(success(&outcome));
+                let give_up = |this: &mut Self| {
+                    let failure = this.failure(&outcome)?;
+                    this.jump(end, false, failure)
+                };
+                this.case(&outcome, name, |_, total| Ok(total), give_up)
+            })?;
+            match good {
+                Some(name) => Ok(this.holding(name, total)),
+                None => this.unsupported("trying each item of an iterator that never has any"),
+            }
+        })
+    }
+
+    fn look_ahead(&mut self, name: &str, stream: &Rc<Stream>, args: &[Val]) -> Flow {
+        let cursor = self.cursor(stream)?;
+        let next = self.upcoming(&cursor)?;
+        let decide = |this: &mut Self, item: Val| {
+            let is_taken = match (name, args) {
+                ("next_if", [test]) => this.test(test, item.borrowed())?,
+                ("next_if_eq", [wanted]) => this.equal(&item, wanted)?,
+                _ => return Ok(this.holding("Some", item.borrowed())),
+            };
+            this.only_if(is_taken, |this| Ok(this.pass_upcoming(&cursor)))?;
+            Ok(this.some_if(is_taken, item))
+        };
+        self.case(&next, "Some", decide, |this| Ok(this.none()))
+    }
+
+    fn equal_streams(&mut self, first: &Rc<Stream>, second: &Rc<Stream>) -> Flow<Value> {
+        let second = self.cursor(second)?;
+        let differ = self.any_item(first, &mut |this, item| {
+            let item = this.holding("Some", item);
+            let other = this.next_of(&second)?;
+            let agree = this.equal(&item, &other)?;
+            Ok(this.ir.not(agree))
+        })?;
+        let no = Val::Item(self.ir.bool(false));
+        let ends_too = |this: &mut Self| {
+            let extra = this.next_of(&second)?;
+            this.is_variant(&extra, "None").map(Val::Item)
+        };
+        let verdict = self.branch(differ, |_| Ok(no), ends_too)?;
+        self.scalar(&verdict)
+    }
+
+    fn total(&mut self, stream: &Rc<Stream>, form: &Form, adds: bool) -> Flow {
         // Rust's sum of no floats is -0.0, which leaves any first term as it is.
         let (operator, start) = if adds {
             (Operator::Add, -0.0f32)
         } else {
             (Operator::Mul, 1.0)
         };
+        let whole = Val::Item(self.ir.u32(start as u32));
         let start = self.ir.u32(start.to_bits());
         let start = self
             .ir
             .unary(crate::ir::UnaryOp::Bitcast(ElementType::F32), start);
-        let start = self.assemble(form, &mut |this, element| this.ir.cast(start, element));
+        let start = match high_half(form) {
+            Some(high) => self.widened(&whole, high)?,
+            None => self.assemble(form, &mut |this, element| this.ir.cast(start, element)),
+        };
         self.fold(stream, &start, &mut |this, total, item| {
             this.operate(operator, &[total, item])
         })
     }
 
-    fn reduce(&mut self, stream: &Stream, step: Step<'_>) -> Flow {
+    fn reduce(&mut self, stream: &Rc<Stream>, step: Step<'_>) -> Flow {
         let none = self.none();
         self.fold(stream, &none, &mut |this, so_far, item| {
             let first = item.clone();
@@ -143,7 +211,7 @@ impl Lowering {
 
     pub fn any_item(
         &mut self,
-        stream: &Stream,
+        stream: &Rc<Stream>,
         test: &mut dyn FnMut(&mut Self, Val) -> Flow<Value>,
     ) -> Flow<Value> {
         let [no, yes] = [false, true].map(|truth| Val::Item(self.ir.bool(truth)));
@@ -158,7 +226,7 @@ impl Lowering {
     }
 
     /// The first item that is wanted, or what the method `name` makes of it.
-    fn search(&mut self, name: &str, stream: &Stream, args: &[Val]) -> Flow {
+    fn search(&mut self, name: &str, stream: &Rc<Stream>, args: &[Val]) -> Flow {
         self.leavable(|this, end| {
             this.numbered(stream, false, &mut |this, n, item| {
                 let (is_wanted, result) = match (name, args) {
@@ -183,14 +251,20 @@ impl Lowering {
     }
 
     /// The first of the least items, or the last of the greatest. Each is kept with its key.
-    fn extreme(&mut self, name: &str, stream: &Stream, closure: Option<&Val>) -> Flow {
+    fn extreme(
+        &mut self,
+        name: &str,
+        stream: &Rc<Stream>,
+        plan: &Form,
+        closure: Option<&Val>,
+    ) -> Flow {
         let by_key = name.ends_with("_key");
         let none = self.none();
         let best = self.fold(stream, &none, &mut |this, so_far, item| {
             let key = match closure {
                 Some(key) if by_key => this.invoke(key, vec![item.borrowed()])?,
                 Some(_) => item.clone(),
-                None => this.referent(&item)?,
+                None => this.as_key(&item, plan)?,
             };
             let new = this.holding("Some", Val::Tuple(vec![key.clone(), item]));
             let contest = |this: &mut Self, old: Val| {

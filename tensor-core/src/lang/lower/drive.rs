@@ -1,5 +1,7 @@
 //! The loop that an iterator comes to.
 
+use std::rc::Rc;
+
 use super::streams::{Sink, Stream};
 use super::{Flow, Lowering, Place, Val};
 use crate::ir::{BinaryOp, Type, Value};
@@ -30,12 +32,12 @@ impl Lowering {
     }
 
     /// Gives each item to `sink`.
-    pub fn drive(&mut self, stream: &Stream, unroll: bool, sink: Sink<'_>) -> Flow {
+    pub fn drive(&mut self, stream: &Rc<Stream>, unroll: bool, sink: Sink<'_>) -> Flow {
         use Stream::*;
-        if stream.is_counted() && !stream.skips_calls() {
+        if stream.goes_by_number() {
             return self.drive_counted(stream, unroll, sink);
         }
-        match stream {
+        match &**stream {
             Copied(inner) => self.drive(inner, unroll, &mut |this, item| {
                 let item = this.copied(item)?;
                 sink(this, item)
@@ -77,7 +79,51 @@ impl Lowering {
                     })
                 })
             }
-            Generated(args) => self.generate(args, sink),
+            Inspect(inner, look) => self.drive(inner, unroll, &mut |this, item| {
+                this.invoke(look, vec![item.borrowed()])?;
+                sink(this, item)
+            }),
+            Peekable(inner) => self.drive(inner, unroll, sink),
+            Unpaused(inner, uses) => {
+                let earlier = self.advance(*uses);
+                let is_first = self.ir.with_constant(BinaryOp::Eq, earlier, 0);
+                self.require(
+                    is_first,
+                    "after `flat_map` or `flatten`, an iterator can be used only once",
+                );
+                self.drive(inner, unroll, sink)
+            }
+            Cycle(inner) => self.leavable(|this, end| {
+                this.open_loop(&mut |this| {
+                    let items = this.counter();
+                    this.drive(inner, unroll, &mut |this, item| {
+                        this.advance(items);
+                        sink(this, item)
+                    })?;
+                    let items = this.ir.get(items);
+                    let is_empty = this.ir.with_constant(BinaryOp::Eq, items, 0);
+                    this.leave_if(is_empty, end, Val::UNIT)
+                })
+            }),
+            Zip(first, second) if !first.is_counted() && !second.is_counted() => {
+                let second = self.cursor(second)?;
+                self.leavable(|this, end| {
+                    this.drive(first, unroll, &mut |this, item| {
+                        let other = this.pull(&second, end)?;
+                        sink(this, Val::Tuple(vec![item, other]))
+                    })
+                })
+            }
+            Pulled(_) | Own(..) | FromFn(_) | RepeatWith(_) | Successors(..) | Split(..)
+            | ChunkBy(..) => {
+                let cursor = self.cursor(stream)?;
+                self.leavable(|this, end| {
+                    this.open_loop(&mut |this| {
+                        let item = this.pull(&cursor, end)?;
+                        sink(this, item).map(|_| Val::UNIT)
+                    })
+                })
+            }
             Chain(first, second) => {
                 self.drive(first, unroll, sink)?;
                 self.drive(second, unroll, sink)
@@ -95,10 +141,6 @@ impl Lowering {
                 sink(this, Val::Tuple(vec![Val::Item(n), item]))
             }),
             Skip(inner, skipped) => self.drive_from(inner, *skipped, unroll, sink),
-            Resumed(inner, taken) => {
-                let taken = self.ir.get(*taken);
-                self.drive_from(inner, taken, unroll, sink)
-            }
             StepBy(inner, step) => self.numbered(inner, unroll, &mut |this, n, item| {
                 let past = this.ir.binary(BinaryOp::Rem, n, *step);
                 let is_due = this.ir.with_constant(BinaryOp::Eq, past, 0);
@@ -123,39 +165,13 @@ impl Lowering {
                     sink(this, Val::Tuple(vec![other, item]))
                 })
             }
-            Steps(_) | Items { .. } | Pieces { .. } | Rev(_) => {
+            Steps(_) | Items { .. } | Pieces { .. } | Widened(_) | Resumed(..) | Rev(_) => {
                 self.drive_counted(stream, unroll, sink)
             }
         }
     }
 
-    /// Calls a closure until it gives `None`. With a first item, the closure is given the last one.
-    fn generate(&mut self, args: &[Val], sink: Sink<'_>) -> Flow {
-        let coming = Place::deferred("coming");
-        if let [first, _] = args {
-            self.write(&coming, first)?;
-        }
-        self.leavable(|this, end| {
-            this.open_loop(&mut |this| {
-                let item = match args {
-                    [next] => this.invoke(next, Vec::new())?,
-                    _ => this.read(&coming)?,
-                };
-                let pass_on = |this: &mut Self, item: Val| {
-                    if let [_, next] = args {
-                        let after = this.invoke(next, vec![item.borrowed()])?;
-                        this.write(&coming, &after)?;
-                    }
-                    sink(this, item).map(|_| Val::UNIT)
-                };
-                this.case(&item, "Some", pass_on, |this| {
-                    this.jump(end, false, Val::UNIT)
-                })
-            })
-        })
-    }
-
-    fn drive_counted(&mut self, stream: &Stream, unroll: bool, sink: Sink<'_>) -> Flow {
+    fn drive_counted(&mut self, stream: &Rc<Stream>, unroll: bool, sink: Sink<'_>) -> Flow {
         let trips = self.trips(stream)?;
         self.count_to(trips, unroll, &mut |this, n| {
             let item = this.nth_of(stream, n)?;
@@ -164,7 +180,7 @@ impl Lowering {
     }
 
     /// Gives `sink` each item with its number.
-    pub fn numbered(&mut self, stream: &Stream, unroll: bool, sink: Numbered<'_>) -> Flow {
+    pub fn numbered(&mut self, stream: &Rc<Stream>, unroll: bool, sink: Numbered<'_>) -> Flow {
         let counter = self.counter();
         self.drive(stream, unroll, &mut |this, item| {
             let n = this.advance(counter);
@@ -172,7 +188,13 @@ impl Lowering {
         })
     }
 
-    fn drive_from(&mut self, stream: &Stream, first: Value, unroll: bool, sink: Sink<'_>) -> Flow {
+    fn drive_from(
+        &mut self,
+        stream: &Rc<Stream>,
+        first: Value,
+        unroll: bool,
+        sink: Sink<'_>,
+    ) -> Flow {
         self.numbered(stream, unroll, &mut |this, n, item| {
             let is_due = this.ir.binary(BinaryOp::Le, first, n);
             this.only_if(is_due, |this| sink(this, item))
@@ -182,7 +204,7 @@ impl Lowering {
     /// It stops without asking for one item more.
     fn first_few(
         &mut self,
-        stream: &Stream,
+        stream: &Rc<Stream>,
         most: Value,
         unroll: bool,
         sink: Numbered<'_>,
@@ -200,7 +222,13 @@ impl Lowering {
     }
 
     /// Gives `sink` the items from the first that fails `test`.
-    fn drive_after(&mut self, stream: &Stream, test: &Val, unroll: bool, sink: Sink<'_>) -> Flow {
+    fn drive_after(
+        &mut self,
+        stream: &Rc<Stream>,
+        test: &Val,
+        unroll: bool,
+        sink: Sink<'_>,
+    ) -> Flow {
         let skipping = self.ir.variable("skipping", Type::BOOL, &[]);
         let yes = self.ir.bool(true);
         self.ir.set(skipping, yes);

@@ -1,5 +1,6 @@
 //! Expressions.
 
+use super::wide::high_half;
 use super::{Flow, Lowering, Place, Val};
 use crate::element::ElementType;
 use crate::ir::{BinaryOp, Type, UnaryOp, Value};
@@ -91,6 +92,14 @@ impl Lowering {
             }
             Expr::Try(label, inner) => self.question_mark(*label, inner),
             Expr::Assert(ok, pieces, args) => self.assert(*ok, pieces, args),
+            Expr::Function(..) => self.unsupported("a function as a value"),
+            Expr::Iterable(probe, inner) => {
+                let val = self.expr(inner)?;
+                match self.frame.instance.body.findings[*probe as usize] {
+                    Finding::Helper(next) => self.own_iterator(next, Place::Value(val), false),
+                    _ => Ok(val),
+                }
+            }
             Expr::Text(_) => self.unsupported("text"),
             Expr::LetElse(pattern, value, otherwise) => self.declare_or(pattern, value, otherwise),
             Expr::Let(pattern, value) => self.declare(pattern, *value).map(|()| Val::UNIT),
@@ -137,11 +146,12 @@ impl Lowering {
     }
 
     fn literal(&mut self, probe: ProbeId, make: impl Fn(&mut Self, ElementType) -> Value) -> Flow {
-        Ok(
-            self.assemble(&self.found_type(probe)?, &mut |this, element| {
-                make(this, element)
-            }),
-        )
+        let form = self.found_type(probe)?;
+        if let Some(high) = high_half(&form) {
+            let value = Val::Item(make(self, high));
+            return self.widened(&value, high);
+        }
+        Ok(self.assemble(&form, &mut |this, element| make(this, element)))
     }
 
     pub fn float_constant(&mut self, bits: FloatBits, element: ElementType) -> Value {
@@ -159,6 +169,9 @@ impl Lowering {
     /// `&place`. A temporary gets variables, in case the borrow is mutable.
     pub fn borrow(&mut self, inner: &Expr) -> Flow {
         let place = match self.place(inner)? {
+            Place::Value(val @ (Val::Steps(_) | Val::Stream(_))) if !is_place(inner) => {
+                Place::Value(self.resumable(&val)?)
+            }
             Place::Value(val) if !is_place(inner) => Place::Slot(self.spill(&val, "temporary")?),
             place => place,
         };
@@ -168,7 +181,14 @@ impl Lowering {
     fn unary(&mut self, op: UnaryOp, inner: &Expr) -> Flow {
         let operand = self.expr(inner)?;
         let operand = self.referent(&operand)?;
-        Ok(Val::Item(self.ir.unary(op, self.item(&operand)?)))
+        Ok(match &operand {
+            _ if operand.is_wide() => self.wide_unary(op, &operand)?,
+            // A `Wrapping`.
+            Val::Tuple(only) if only.len() == 1 => {
+                Val::tuple_of([self.ir.unary(op, self.item(&only[0])?)])
+            }
+            _ => Val::Item(self.ir.unary(op, self.item(&operand)?)),
+        })
     }
 
     fn assign(&mut self, operator: Option<Operator>, target: &Expr, source: &Expr) -> Flow {

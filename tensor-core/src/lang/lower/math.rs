@@ -92,7 +92,7 @@ impl Lowering {
         }
     }
 
-    fn bits_of_float(&mut self, x: Value) -> Value {
+    pub fn bits_of_float(&mut self, x: Value) -> Value {
         let element = self.element(x);
         if !self.ir.ty(x).is_narrow() {
             return self.ir.unary(UnaryOp::Bitcast(element.unsigned()), x);

@@ -40,6 +40,8 @@ impl Lowering {
             }
             (Len, [receiver]) => match self.follow(Place::Value(receiver.clone())).0 {
                 Place::Value(Val::Indexed(tensor)) => Ok(self.element_count(tensor)),
+                Place::Value(Val::Steps(steps)) => Ok(Val::Item(steps.trips)),
+                Place::Value(Val::Stream(stream)) => self.trips(&stream).map(Val::Item),
                 place => self.count(&place).map(Val::Item),
             },
             (_, [Val::Indexed(tensor), rest @ ..]) => {

@@ -5,6 +5,7 @@
 //! macros let through: it becomes an error with the Rust line, never a panic.
 
 mod arguments;
+mod ascii;
 mod bytes;
 mod calls;
 mod cell;
@@ -12,6 +13,7 @@ mod closures;
 mod composed;
 mod consumers;
 mod control;
+mod cursors;
 mod drive;
 mod entry;
 mod exact;
@@ -35,14 +37,17 @@ mod parameters;
 mod pattern;
 mod place;
 mod print;
+mod ranges;
 mod records;
 mod scans;
 mod shared;
+mod slice_methods;
 mod slices;
 mod streams;
 mod tensors;
 mod val;
 mod variants;
+mod wide;
 
 pub use arguments::{Argument, ExtentPlan, FAULT_SLOT_WORD, GRID_WORD, HEADER_WORDS};
 pub use entry::{LARGEST_EXTENT, Lowered, Relations, lower};

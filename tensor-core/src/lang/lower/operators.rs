@@ -1,5 +1,6 @@
 //! Operators and casts, with release-mode Rust's meaning.
 
+use super::wide::high_half;
 use super::{Flow, Lowering, Val};
 use crate::element::ElementType;
 use crate::ir::{BinaryOp, SiteKind, Value};
@@ -9,8 +10,26 @@ use crate::lang::value::Form;
 impl Lowering {
     pub fn operate(&mut self, operator: Operator, operands: &[Val; 2]) -> Flow {
         let operands = [self.referent(&operands[0])?, self.referent(&operands[1])?];
-        if !matches!(operands[0], Val::Item(_)) {
-            return self.compare_parts(operator, &operands).map(Val::Item);
+        let compares = matches!(
+            operator,
+            Operator::Eq | Operator::Ne | Operator::Lt | Operator::Le | Operator::Gt | Operator::Ge
+        );
+        match &operands {
+            [Val::Item(_), count] if count.is_wide() => {
+                let count = self.narrowed(count, ElementType::U32)?;
+                return self.operate(operator, &[operands[0].clone(), count]);
+            }
+            [Val::Item(_), _] => {}
+            _ if compares => return self.compare_parts(operator, &operands).map(Val::Item),
+            // A `Wrapping`.
+            [Val::Tuple(_), _] => {
+                let inner = operands.map(|side| match side {
+                    Val::Tuple(mut only) if only.len() == 1 => only.remove(0),
+                    count => count,
+                });
+                return Ok(Val::Tuple(vec![self.operate(operator, &inner)?]));
+            }
+            _ => return self.wide_operator(operator, &operands),
         }
         let operands = self.operands(&operands)?;
         Ok(Val::Item(self.operator(operator, operands[0], operands[1])))
@@ -90,9 +109,11 @@ impl Lowering {
 
     /// Casts every lane to the element of `form`.
     pub fn cast_to(&mut self, val: &Val, form: &Form) -> Flow {
-        let Form::Scalar(element) = *form else {
-            return self.unsupported("this cast");
-        };
-        Ok(Val::Item(self.ir.cast(self.item(val)?, element)))
+        match (form, high_half(form)) {
+            (&Form::Scalar(element), _) if val.is_wide() => self.narrowed(val, element),
+            (&Form::Scalar(element), _) => Ok(Val::Item(self.ir.cast(self.item(val)?, element))),
+            (_, Some(high)) => self.widened(val, high),
+            _ => self.unsupported("this cast"),
+        }
     }
 }

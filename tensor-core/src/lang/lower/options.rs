@@ -114,6 +114,33 @@ impl Lowering {
                 self.write(place, &new)?;
                 Ok(val.clone())
             }
+            ("into_iter", []) => self.stream(val).map(Val::Stream),
+            ("iter" | "iter_mut", []) => self
+                .stream(&Val::Ref(Box::new(place.clone())))
+                .map(Val::Stream),
+            ("inspect", [look]) => {
+                let look = |this: &mut Self, held: Val| this.invoke(look, vec![held.borrowed()]);
+                self.case(val, success(val), look, |_| Ok(Val::UNIT))
+                    .map(|_| val.clone())
+            }
+            ("take_if", [test]) => {
+                let take = |this: &mut Self, _| {
+                    let held = this.held_in_place(place, "Some")?;
+                    let passes = this.test(test, held)?;
+                    let val = this.read(place)?;
+                    this.branch(
+                        passes,
+                        |this| this.option_in_place("take", place, &val, &[]),
+                        |this| Ok(this.none()),
+                    )
+                };
+                self.case(val, "Some", take, |this| Ok(this.none()))
+            }
+            ("get_or_insert_with", [make]) => {
+                let new =
+                    self.option_method("unwrap_or_else", place, val, std::slice::from_ref(make))?;
+                self.option_in_place("insert", place, val, &[new])
+            }
             ("insert" | "get_or_insert", [new]) => {
                 let mut new = self.holding("Some", new.clone());
                 if name == "get_or_insert" {

@@ -24,7 +24,9 @@ impl Lowering {
                 let other = self.referent(other)?;
                 return self.ordering(name, [x, self.scalar(&other)?]);
             }
-            ("swap_bytes" | "to_le_bytes" | "to_be_bytes", []) => return self.byte_method(name, x),
+            ("swap_bytes" | "to_le_bytes" | "to_be_bytes" | "to_ne_bytes", []) => {
+                return self.byte_method(name, x);
+            }
             _ => {}
         }
         let Some((form, operation)) = name.split_once('_') else {
@@ -41,7 +43,15 @@ impl Lowering {
                 let limits = self.element(x).limits();
                 let [least, most] = limits.map(|limit| self.ir.integer(self.ir.ty(x), limit));
                 let [first, second] = [x, other].map(|side| self.is_below_zero(side));
-                let is_low = self.compare(Operator::Ne, first, second);
+                let mut is_low = self.compare(Operator::Ne, first, second);
+                if operation == "pow" {
+                    let odd = self.ir.with_constant(BinaryOp::And, other, 1);
+                    let is_odd = self.ir.with_constant(BinaryOp::Eq, odd, 1);
+                    is_low = self.ir.and(first, is_odd);
+                }
+                if operation == "add_unsigned" {
+                    is_low = self.ir.bool(false);
+                }
                 let limit = self.ir.select(is_low, least, most);
                 Val::Item(self.ir.select(overflows, limit, value))
             }
@@ -73,6 +83,11 @@ impl Lowering {
                 let offset = self.ir.cast(b, self.element(a));
                 let (sum, carries) = self.sum(a, offset);
                 (sum, self.unless_negative(carries, b))
+            }
+            "add_unsigned" => {
+                let offset = self.ir.cast(b, self.element(a));
+                let (sum, overflows) = self.sum(a, offset);
+                (sum, self.unless_negative(overflows, offset))
             }
             "sub" => self.difference(a, b),
             "mul" => self.product(a, b),
@@ -118,7 +133,7 @@ impl Lowering {
     }
 
     /// Whether this is `MIN / -1`.
-    fn quotient_overflows(&mut self, dividend: Value, divisor: Value) -> Value {
+    pub fn quotient_overflows(&mut self, dividend: Value, divisor: Value) -> Value {
         if !self.element(dividend).is_signed() {
             return self.ir.bool(false);
         }
@@ -197,7 +212,7 @@ impl Lowering {
         read(self)
     }
 
-    fn ordering(&mut self, name: &str, mut sides: [Value; 2]) -> Flow {
+    pub fn ordering(&mut self, name: &str, mut sides: [Value; 2]) -> Flow {
         if name == "total_cmp" {
             sides = sides.map(|side| self.total_order(side));
         }

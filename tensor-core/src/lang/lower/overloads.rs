@@ -1,15 +1,28 @@
 //! Operators that the user's own types implement.
 
 use super::{Flow, Frame, Lowering, Val};
-use crate::lang::hidden::Finding;
+use crate::lang::DeviceValue;
+use crate::lang::hidden::{Finding, Intrinsic};
 use crate::lang::syntax::{Expr, Operator, ProbeId};
 
 impl Lowering {
     /// What the user's implementation of `operation` gives, if the probe found one. For indexing,
     /// that is a reference.
     pub fn overloaded(&mut self, probe: ProbeId, operation: &Expr) -> Flow<Option<Val>> {
-        let Finding::Helper(body) = self.frame.instance.body.findings[probe as usize] else {
-            return Ok(None);
+        let instance = self.frame.instance.clone();
+        let body = match (&instance.body.findings[probe as usize], operation) {
+            (Finding::Helper(body), _) => *body,
+            (Finding::Unordered(name), _) => return self.unordered(name),
+            (
+                Finding::Library(Intrinsic {
+                    form: Some(plan), ..
+                }),
+                Expr::Binary(operator, left, right),
+            ) if *plan != <()>::__form() => {
+                let sides = [self.expr(left)?, self.expr(right)?];
+                return Ok(Some(Val::Item(self.compare_by(plan, *operator, &sides)?)));
+            }
+            _ => return Ok(None),
         };
         let args = match operation {
             Expr::Neg(operand) | Expr::Not(operand) => vec![self.expr(operand)?],

@@ -202,6 +202,10 @@ impl Lowering {
             return self.slice_member(&base, member);
         }
         Ok(match base {
+            Place::Value(Val::Steps(steps)) => {
+                let bounds = Place::Value(self.bounds_of(&steps));
+                return self.find_member(bounds, member);
+            }
             Place::Choice(selector, places) => {
                 let mut found = Vec::new();
                 for (number, place) in places {

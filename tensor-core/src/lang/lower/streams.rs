@@ -5,9 +5,10 @@
 
 use std::rc::Rc;
 
-use super::loops::Steps;
+use super::cursors::Cursor;
+use super::ranges::Steps;
 use super::variants::success;
-use super::{Flow, Lowering, Place, Val};
+use super::{Flow, Instance, Lowering, Place, Val};
 use crate::element::ElementType;
 use crate::ir::{BinaryOp, Type, Value, Variable};
 use crate::lang::syntax::Member;
@@ -34,6 +35,19 @@ pub enum Stream {
     },
     /// In a `let mut`, with the number of items that `next` has taken.
     Resumed(Inner, Variable),
+    /// The same, where the items are not counted.
+    Pulled(Rc<Cursor>),
+    /// The same, where they can't be had one at a time; with a flag for whether it has been used.
+    Unpaused(Inner, Variable),
+    /// A value of the user's, and its `next`.
+    Own(Place, Rc<Instance>),
+    Split(Place, Val),
+    ChunkBy(Place, Val),
+    /// The bytes of a text, as `char`s.
+    Widened(Inner),
+    Peekable(Inner),
+    Cycle(Inner),
+    Inspect(Inner, Val),
     Copied(Inner),
     Enumerate(Inner),
     Rev(Inner),
@@ -51,8 +65,10 @@ pub enum Stream {
     Flatten(Inner),
     /// `map_while`, or with a starting state, `scan`.
     Scan(Inner, Option<Val>, Val),
-    /// The arguments of `iter::from_fn` or `iter::successors`.
-    Generated(Vec<Val>),
+    FromFn(Val),
+    RepeatWith(Val),
+    /// The first item, as an `Option`.
+    Successors(Val, Val),
 }
 
 impl From<Stream> for Val {
@@ -69,44 +85,85 @@ impl Stream {
         }
     }
 
-    /// Whether `test` holds for this, or for what it adapts.
-    fn has(&self, test: fn(&Self) -> bool) -> bool {
+    /// The iterators that this adapts.
+    pub fn sources(&self) -> Vec<&Inner> {
         use Stream::*;
-        test(self)
-            || match self {
-                Steps(_) | Items { .. } | Pieces { .. } | Generated(_) => false,
-                Flatten(inner) | Scan(inner, ..) => inner.has(test),
-                Zip(first, second) | Chain(first, second) => first.has(test) || second.has(test),
-                Resumed(inner, _) | Copied(inner) | Enumerate(inner) | Rev(inner) => {
-                    inner.has(test)
-                }
-                Take(inner, _) | Skip(inner, _) | StepBy(inner, _) => inner.has(test),
-                Map(inner, _) | Filter(inner, _) | FilterMap(inner, _) => inner.has(test),
-                FlatMap(inner, _) | TakeWhile(inner, _) | SkipWhile(inner, _) => inner.has(test),
+        match self {
+            Steps(_) | Items { .. } | Pieces { .. } | Split(..) | ChunkBy(..) => Vec::new(),
+            Pulled(_) | Own(..) | FromFn(_) | RepeatWith(_) | Successors(..) => Vec::new(),
+            Zip(first, second) | Chain(first, second) => vec![first, second],
+            Copied(inner) | Widened(inner) | Enumerate(inner) | Rev(inner) | Flatten(inner) => {
+                vec![inner]
             }
+            Peekable(inner) | Cycle(inner) | Resumed(inner, _) | Unpaused(inner, _) => vec![inner],
+            Take(inner, _) | Skip(inner, _) | StepBy(inner, _) | Scan(inner, ..) => vec![inner],
+            Map(inner, _) | Inspect(inner, _) | Filter(inner, _) | FilterMap(inner, _) => {
+                vec![inner]
+            }
+            FlatMap(inner, _) | TakeWhile(inner, _) | SkipWhile(inner, _) => vec![inner],
+        }
+    }
+
+    /// Whether `test` holds for this, or for what it adapts.
+    pub fn has(&self, test: fn(&Self) -> bool) -> bool {
+        test(self) || self.sources().iter().any(|source| source.has(test))
     }
 
     /// Whether each item can be had by its number.
     pub fn is_counted(&self) -> bool {
         use Stream::*;
         !self.has(|part| {
-            matches!(
+            !matches!(
                 part,
-                Chain(..)
-                    | Filter(..)
-                    | FilterMap(..)
-                    | FlatMap(..)
-                    | TakeWhile(..)
-                    | SkipWhile(..)
-                    | Flatten(_)
-                    | Scan(..)
-                    | Generated(_)
+                Steps(_)
+                    | Items { .. }
+                    | Pieces { .. }
+                    | Resumed(..)
+                    | Cycle(_)
+                    | Copied(_)
+                    | Widened(_)
+                    | Enumerate(_)
+                    | Rev(_)
+                    | Take(..)
+                    | Skip(..)
+                    | StepBy(..)
+                    | Zip(..)
+                    | Map(..)
             )
         })
     }
 
+    /// Whether its items are best had by their numbers.
+    pub fn goes_by_number(&self) -> bool {
+        self.is_counted() && !self.skips_calls()
+    }
+
+    /// Whether going through it changes something that a copy of it would share.
+    fn has_state(&self) -> bool {
+        use Stream::*;
+        self.has(|part| match part {
+            Pulled(_) | Unpaused(..) | Own(..) => true,
+            Map(_, closure)
+            | Inspect(_, closure)
+            | Filter(_, closure)
+            | FilterMap(_, closure)
+            | FlatMap(_, closure)
+            | TakeWhile(_, closure)
+            | SkipWhile(_, closure)
+            | Scan(.., closure)
+            | Split(_, closure)
+            | ChunkBy(_, closure)
+            | FromFn(closure)
+            | RepeatWith(closure)
+            | Successors(_, closure) => {
+                matches!(closure, Val::Closure(closure) if closure.has_state())
+            }
+            _ => false,
+        })
+    }
+
     /// Whether going by number would leave out a call of a closure.
-    pub fn skips_calls(&self) -> bool {
+    fn skips_calls(&self) -> bool {
         self.has(|part| match part {
             Self::Skip(inner, _) | Self::StepBy(inner, _) => {
                 inner.has(|part| matches!(part, Self::Map(..)))
@@ -120,8 +177,12 @@ impl Lowering {
     /// `IntoIterator::into_iter`.
     pub fn stream(&mut self, val: &Val) -> Flow<Inner> {
         Ok(match self.follow(Place::Value(val.clone())) {
-            (Place::Value(Val::Stream(stream)), _) => stream,
+            (Place::Value(Val::Stream(stream)), true) => self.lent(stream)?,
+            (Place::Value(Val::Stream(stream)), false) => stream,
             (Place::Value(Val::Steps(steps)), _) => Rc::new(Stream::Steps(steps)),
+            (Place::Value(range), false) if range.is_range() => {
+                Rc::new(Stream::Steps(self.steps_of(&range)?))
+            }
             (source, by_reference)
                 if self
                     .find_member(source.clone(), Member::Named(TAG))?
@@ -152,20 +213,20 @@ impl Lowering {
         })
     }
 
-    /// The iterator in a `let mut`.
-    pub fn resumable(&mut self, val: &Val) -> Flow {
-        let stream = self.stream(val)?;
-        Ok(Stream::Resumed(stream, self.counter()).into())
-    }
-
     /// The items that `stream` has left now, whatever `next` takes from it later.
-    pub fn rest_of(&mut self, stream: Inner) -> Val {
-        match &*stream {
-            Stream::Resumed(inner, taken) => {
-                Stream::Skip(inner.clone(), self.ir.get(*taken)).into()
+    pub fn rest_of(&mut self, stream: Inner) -> Flow<Inner> {
+        Ok(match &*stream {
+            _ if stream.has_state() => {
+                return self.fail(
+                    "this iterator has a state of its own, so it can't be cloned or cycled",
+                    "make it anew for each use",
+                );
             }
-            _ => Val::Stream(stream),
-        }
+            Stream::Resumed(inner, taken) => {
+                Rc::new(Stream::Skip(inner.clone(), self.ir.get(*taken)))
+            }
+            _ => stream,
+        })
     }
 
     /// A variable that starts at zero.
@@ -191,8 +252,13 @@ impl Lowering {
             Steps(steps) => return Ok(steps.trips),
             Items { source, .. } => return self.count(source),
             Pieces { count, .. } => return Ok(*count),
-            Copied(inner) | Enumerate(inner) | Rev(inner) | Map(inner, _) => {
+            Copied(inner) | Widened(inner) | Enumerate(inner) | Rev(inner) | Map(inner, _) => {
                 return self.trips(inner);
+            }
+            Cycle(inner) => {
+                let round = self.trips(inner)?;
+                let has_items = self.ir.with_constant(BinaryOp::Min, round, 1);
+                return Ok(self.ir.with_constant(BinaryOp::Mul, has_items, u32::MAX));
             }
             Take(inner, most) => (inner, BinaryOp::Min, *most),
             Zip(first, second) => (first, BinaryOp::Min, self.trips(second)?),
@@ -242,6 +308,11 @@ impl Lowering {
                 return Ok(Val::Ref(Box::new(self.part(source, [start, end])?)));
             }
             Copied(inner) => return self.nth_of(inner, n).and_then(|item| self.copied(item)),
+            Widened(inner) => {
+                let byte = self.nth_of(inner, n)?;
+                let byte = self.referent(&byte)?;
+                return self.plain_index(&byte).map(Val::Item);
+            }
             Enumerate(inner) => return Ok(Val::Tuple(vec![Val::Item(n), self.nth_of(inner, n)?])),
             Zip(first, second) => {
                 return Ok(Val::Tuple(vec![
@@ -255,6 +326,11 @@ impl Lowering {
                     .and_then(|item| self.invoke(change, vec![item]));
             }
             Take(inner, _) => (inner, n),
+            Cycle(inner) => {
+                let round = self.trips(inner)?;
+                let round = self.ir.with_constant(BinaryOp::Max, round, 1);
+                (inner, self.ir.binary(BinaryOp::Rem, n, round))
+            }
             Skip(inner, skipped) => (inner, self.ir.binary(BinaryOp::Add, n, *skipped)),
             StepBy(inner, step) => (inner, self.ir.binary(BinaryOp::Mul, n, *step)),
             Resumed(inner, taken) => {
@@ -289,7 +365,10 @@ impl Lowering {
             ("__without_end", [], Stream::Steps(steps)) => {
                 return Ok(Some(self.without_end(steps)));
             }
-            ("into_iter", [], _) => return Ok(Some(Val::Stream(inner))),
+            ("into_iter" | "by_ref", [], _) => return Ok(Some(Val::Stream(inner))),
+            ("cycle", [], _) => Stream::Cycle(self.rest_of(inner)?),
+            ("peekable", [], _) => Stream::Peekable(inner),
+            ("inspect", [closure], _) => Stream::Inspect(inner, closure.clone()),
             ("rev", [], _) => backwards(&inner),
             ("copied" | "cloned", [], _) => Stream::Copied(inner),
             ("enumerate", [], _) => Stream::Enumerate(inner),
@@ -302,11 +381,6 @@ impl Lowering {
             ("flatten", [], _) => Stream::Flatten(inner),
             ("map_while", [change], _) => Stream::Scan(inner, None, change.clone()),
             ("scan", [start, step], _) => Stream::Scan(inner, Some(start.clone()), step.clone()),
-            ("zip" | "chain", [lent @ Val::Ref(_)], _)
-                if matches!(*self.stream(lent)?, Stream::Resumed(..)) =>
-            {
-                return self.unsupported("lending an iterator to another; lend it to a `for` loop");
-            }
             ("zip", [other], _) => Stream::Zip(inner, self.stream(other)?),
             ("chain", [other], _) => Stream::Chain(inner, self.stream(other)?),
             ("map", [closure], _) => Stream::Map(inner, closure.clone()),
@@ -322,7 +396,7 @@ impl Lowering {
 }
 
 /// Moves `rev` in, to where the items are still counted.
-fn backwards(stream: &Inner) -> Stream {
+pub fn backwards(stream: &Inner) -> Stream {
     use Stream::*;
     let back = |inner| Rc::new(backwards(inner));
     match &**stream {

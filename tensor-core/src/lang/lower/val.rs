@@ -3,13 +3,14 @@
 use std::rc::Rc;
 
 use super::closures::Closure;
-use super::loops::Steps;
+use super::ranges::Steps;
 use super::streams::Stream;
 use super::{Flow, Lowering, Place};
 use crate::element::ElementType;
 use crate::ir::{FragmentRole, Type, Value};
+use crate::lang::constants::Constant;
 use crate::lang::syntax::Member;
-use crate::lang::value::{Form, TooLarge};
+use crate::lang::value::Form;
 
 #[derive(Clone)]
 pub enum Val {
@@ -188,25 +189,31 @@ impl Lowering {
         if let Some(val) = built.get() {
             return Ok(val.clone());
         }
-        let constant = &instance.body.constants[index as usize];
-        if let Some(problem) = constant.problem() {
-            return self.fail(problem, TooLarge::FIX);
-        }
-        let mut words = constant.words.iter().copied();
-        let val = self.assemble(&constant.form, &mut |this, element| {
-            let halves = (0..element.words()).zip(&mut words);
-            let bits = halves.map(|(half, word)| u64::from(word) << (32 * half));
-            this.ir.of_bits(Type::Scalar(element), bits.sum())
-        });
-        let val = if constant.is_reference {
-            val.borrowed()
-        } else {
-            val
-        };
+        let val = self.captured(&instance.body.constants[index as usize])?;
         // A line of 64-bit lanes is joined where it is used.
         if val.contains(&|part| self.is_run_time(part)) {
             return Ok(val);
         }
         Ok(built.get_or_init(|| val).clone())
+    }
+
+    fn captured(&mut self, constant: &Constant) -> Flow {
+        let mut all = |parts: &[Constant]| -> Flow<Vec<Val>> {
+            parts.iter().map(|part| self.captured(part)).collect()
+        };
+        Ok(match constant {
+            Constant::Array(items) => Val::Array(all(items)?.into()),
+            Constant::Tuple(parts) => Val::Tuple(all(parts)?),
+            Constant::Reference(target) => self.captured(target)?.borrowed(),
+            Constant::Refused(problem, fix) => return self.fail(problem, fix),
+            Constant::Value(form, words) => {
+                let mut words = words.iter().copied();
+                self.assemble(form, &mut |this, element| {
+                    let halves = (0..element.words()).zip(&mut words);
+                    let bits = halves.map(|(half, word)| u64::from(word) << (32 * half));
+                    this.ir.of_bits(Type::Scalar(element), bits.sum())
+                })
+            }
+        })
     }
 }

@@ -87,6 +87,10 @@ readable! {
             inclusive: bool,
         },
         Closure(&'static Closure),
+        /// The body of a closure that passes its arguments on to the function of this name.
+        Function(ProbeId, &'static str),
+        /// What a `for` loop goes over, which the probe may find to be an iterator of the user's.
+        Iterable(ProbeId, Child),
         /// A call of a closure.
         Invoke(Child, &'static [Expr]),
         /// `?`, with the function or closure that it leaves.

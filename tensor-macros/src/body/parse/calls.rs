@@ -2,11 +2,11 @@
 
 use quote::quote;
 use syn::spanned::Spanned;
-use syn::{ExprPath, GenericArgument, Ident, PathSegment};
+use syn::{ExprPath, GenericArgument, Ident, PathSegment, parse_quote_spanned};
 
 use super::{Parser, refuse};
-use crate::body::names;
 use crate::body::tree::{Call, Callee, GenericKind, Kind, Need, Qualifier, SharedArray};
+use crate::body::{library, names};
 use crate::intrinsics::{self, Home};
 use crate::support::{
     bare, const_argument, generic_arguments, is_capitalised, mentions, name_of, spell_type,
@@ -32,8 +32,15 @@ impl Parser<'_> {
                 }) if text == "expect" => {
                     self.node(message.span().into(), Kind::Text(message.clone()))
                 }
+                syn::Expr::Range(range)
+                    if range.start.is_none() && library::takes_ranges(&text) =>
+                {
+                    let mut range = range.clone();
+                    range.start = Some(parse_quote_spanned!(range.limits.span()=> 0));
+                    self.expr(&range.into())
+                }
                 _ if place == call.args.len() => self.last_argument(&text, argument),
-                _ => self.expr(argument),
+                _ => self.argument(argument),
             });
         }
         Kind::Call(Box::new(Call {
@@ -63,7 +70,8 @@ impl Parser<'_> {
         let length = self.rewrite_qualifiers(&mut path)?;
         let owner = before.last().copied();
         let parens = call.paren_token.span.join();
-        let mut arguments = self.list(&call.args);
+        let mut arguments =
+            Vec::from_iter(call.args.iter().map(|argument| self.argument(argument)));
         if is_capitalised(name) {
             let fields = Kind::TupleStruct(Box::new(path.path), parens, arguments);
             return Ok(self.maybe_variant(&written.path, fields));
@@ -105,9 +113,7 @@ impl Parser<'_> {
         let qualifiers = path.path.segments.len() - 1;
         for segment in path.path.segments.iter_mut().take(qualifiers) {
             length = length.or(self.rewrite_segment(segment)?);
-            if segment.ident == "usize" {
-                segment.ident = Ident::new("u32", segment.ident.span());
-            }
+            segment.ident = super::types::narrowed(&segment.ident);
         }
         Ok(length)
     }
@@ -121,7 +127,7 @@ impl Parser<'_> {
         match text.as_str() {
             "Self" => Qualifier::OwnType,
             "Ord" => Qualifier::Plain,
-            _ if text == "usize" || names::is_suffix(&text) => Qualifier::Plain,
+            _ if names::narrowed(&text).is_some() || names::is_suffix(&text) => Qualifier::Plain,
             // A user's own type may have one of our names, but hardly our generics too.
             "Line" if arguments == 2 => Qualifier::Plain,
             "Fragment" if arguments == 1 => Qualifier::Plain,
@@ -141,7 +147,11 @@ impl Parser<'_> {
     fn shared_array(&self, shared: &PathSegment, is_computed: bool) -> SharedArray {
         let arguments = generic_arguments(&shared.arguments);
         let bytes = match arguments[..] {
-            [item, length] if !mentions(item, &|name| name == "_" || name == "usize") => {
+            [item, length]
+                if !mentions(item, &|name| {
+                    name == "_" || name == "usize" || name == "isize"
+                }) =>
+            {
                 let length =
                     const_argument(length).and_then(|length| self.as_host_constant(&length));
                 length.map(|length| quote!((::core::mem::size_of::<#item>() * #length).next_multiple_of(16)))

@@ -7,8 +7,8 @@ use syn::{Expr as Written, Pat, ReturnType, parse_quote_spanned};
 
 use super::pattern::Use;
 use super::{Parser, refuse};
-use crate::body::library;
-use crate::body::tree::{Closure, Expr, Kind};
+use crate::body::tree::{Closure, Expr, Kind, Site};
+use crate::body::{library, names};
 use crate::support::{bare, is_capitalised, mentions};
 
 impl Parser<'_> {
@@ -77,7 +77,7 @@ impl Parser<'_> {
     /// The last argument of `method`. A function's name there, as in `map(f32::sqrt)`, becomes a
     /// closure that calls it.
     pub(super) fn last_argument(&mut self, method: &str, written: &Written) -> Expr {
-        if library::takes_unary(method) && method.ends_with("_by_key") {
+        if method.ends_with("_by_key") && library::takes_unary(method) {
             return self.expr(&with_checked_key(written));
         }
         let arity = if library::takes_binary(method) {
@@ -85,15 +85,14 @@ impl Parser<'_> {
         } else {
             usize::from(library::takes_unary(method))
         };
-        let Written::Path(path) = bare(written) else {
-            return self.expr(written);
+        let (Written::Path(path), 1..) = (bare(written), arity) else {
+            return self.argument(written);
         };
         let is_function = path.path.segments.last().is_some_and(|last| {
             !is_capitalised(&last.ident)
                 || ["Some", "Ok", "Err"].iter().any(|name| last.ident == name)
         });
-        if arity == 0
-            || !is_function
+        if !is_function
             || path
                 .path
                 .get_ident()
@@ -106,6 +105,23 @@ impl Parser<'_> {
         let params =
             Vec::from_iter((0..arity).map(|place| format_ident!("argument{place}", span = hidden)));
         self.expr(&parse_quote_spanned!(span=> |#(#params),*| #path(#(#params),*)))
+    }
+
+    /// An argument, which may be the name of a function of the user's, or of a method of numbers.
+    pub(super) fn argument(&mut self, written: &Written) -> Expr {
+        let Written::Path(path @ syn::ExprPath { qself: None, .. }) = bare(written) else {
+            return self.expr(written);
+        };
+        let is_function =
+            match &Vec::from_iter(path.path.segments.iter().map(|segment| &segment.ident))[..] {
+                [name] => !is_capitalised(name) && self.may_be_function(name),
+                [owner, name] => !is_capitalised(name) && names::is_number(&owner.to_string()),
+                _ => false,
+            };
+        if !is_function {
+            return self.expr(written);
+        }
+        self.node(Site::of(path), Kind::Function(Box::new(path.path.clone())))
     }
 
     pub(super) fn question_mark(&mut self, written: &syn::ExprTry) -> syn::Result<Kind> {

@@ -11,7 +11,9 @@ use crate::body::tree::{FloatBits, Kind, Literal, Number};
 pub fn literal(written: &Lit, minus: Option<Span>) -> syn::Result<Kind> {
     match (written, minus) {
         (Lit::Bool(_), Some(_)) => refuse(written, "a `bool` can't be negated; use `!`"),
-        (Lit::ByteStr(bytes), None) => Ok(Kind::Constant(Box::new(syn::parse_quote!(#bytes)))),
+        (Lit::ByteStr(_) | Lit::Str(_) | Lit::Char(_), None) => {
+            Ok(Kind::Constant(Box::new(syn::parse_quote!(#written))))
+        }
         (Lit::Bool(truth), None) => Ok(Kind::Bool(truth.clone())),
         _ => {
             let (value, suffix) = number(written, minus.is_some())?;
@@ -38,20 +40,13 @@ pub fn number(literal: &Lit, negative: bool) -> syn::Result<(Number, Option<Iden
             let suffix = Ident::new("u8", byte.span());
             return Ok((Number::Int(byte.value().into()), Some(suffix)));
         }
-        Lit::Float(float) => (float.base10_digits(), float.suffix(), true),
-        _ => {
-            return Err(fail(
-                "kernels have no text; use bytes, as in `b\"text\"` and `b'a'`",
-            ));
+        Lit::Char(letter) if !negative => {
+            return Ok((Number::Int(u32::from(letter.value()).into()), None));
         }
+        Lit::Float(float) => (float.base10_digits(), float.suffix(), true),
+        _ => return Err(fail("kernels don't support this kind of literal")),
     };
-    let suffix = (!suffix.is_empty()).then(|| {
-        Ident::new(
-            if suffix == "usize" { "u32" } else { suffix },
-            literal.span(),
-        )
-    });
-    suffix.iter().try_for_each(types::check_name)?;
+    let suffix = (!suffix.is_empty()).then(|| types::narrowed(&Ident::new(suffix, literal.span())));
     if let Some(suffix) = suffix
         .as_ref()
         .filter(|suffix| !names::is_suffix(&suffix.to_string()))
@@ -77,7 +72,7 @@ pub fn number(literal: &Lit, negative: bool) -> syn::Result<(Number, Option<Iden
             .map(|value| if negative { -value } else { value });
         let value = value.filter(|value| (i64::MIN.into()..=u64::MAX.into()).contains(value));
         Number::Int(value.ok_or_else(|| {
-            fail("this literal doesn't fit in 64 bits, the widest that kernels have")
+            fail("a literal in a kernel has at most 64 bits; make a `const` of this one")
         })?)
     };
     Ok((number, suffix))

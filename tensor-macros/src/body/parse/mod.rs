@@ -5,6 +5,7 @@ mod calls;
 mod closures;
 mod control;
 mod expr;
+mod extents;
 mod literals;
 mod macros;
 mod panics;
@@ -38,6 +39,8 @@ pub struct Parser<'a> {
     /// The next expression's id.
     exprs: usize,
     has_closures: bool,
+    /// The dimensions whose extents a helper has put in variables.
+    extents: Vec<Ident>,
     /// The first variable of the pattern that is being parsed.
     pattern_start: usize,
     /// Whether that has passed a `|`.
@@ -100,6 +103,7 @@ impl<'a> Parser<'a> {
             params: Vec::new(),
             relations: Vec::new(),
             exprs: 0,
+            extents: Vec::new(),
             pattern_start: 0,
             is_in_later_case: false,
             items: Vec::new(),
@@ -198,7 +202,10 @@ impl<'a> Parser<'a> {
         // A closure in a relation may have taken the function's own label.
         self.scope.labels = 0;
         let body = match body.as_ref().map(|block| (block, screen::check(block))) {
-            Ok((block, Ok(()))) => self.labelled(None, false, |this| this.block(block)).1,
+            Ok((block, Ok(()))) => {
+                let block = self.with_extents(block);
+                self.labelled(None, false, |this| this.block(&block)).1
+            }
             Ok((_, Err(error))) => self.node(site, Kind::Mistake(error)),
             Err(error) => self.node(site, Kind::Unreadable(error.clone())),
         };

@@ -93,7 +93,11 @@ impl Parser<'_> {
             Pat::Slice(array) => self.sequence(&array.elems, false, usage),
             Pat::Struct(record) => {
                 let parts = record.fields.iter().map(|field| {
+                    let first = self.scope.locals.len();
                     let pattern = self.pattern(&field.pat, usage)?;
+                    self.scope.locals[first..]
+                        .iter_mut()
+                        .for_each(|local| local.is_field = true);
                     Ok(Part {
                         member: Member::from(&field.member),
                         is_field: true,
@@ -194,7 +198,7 @@ fn bound(expr: &Expr) -> syn::Result<Bound> {
             lit: Lit::Bool(truth),
             ..
         }) => Bound::Literal(Number::Int(truth.value.into())),
-        Expr::Lit(literal) if !matches!(literal.lit, Lit::ByteStr(_)) => {
+        Expr::Lit(literal) if !matches!(literal.lit, Lit::ByteStr(_) | Lit::Str(_)) => {
             Bound::Literal(number(&literal.lit, false)?.0)
         }
         other => Bound::Constant(Box::new(other.clone())),

@@ -3,11 +3,13 @@
 use syn::ext::IdentExt;
 use syn::{ExprPath, Ident, Lifetime};
 
+use super::extents::extent_variable;
 use super::{Parser, refuse};
 use crate::body::foreign;
 use crate::body::tree::{Kind, Label, LabelId, Local, LocalId, Site};
 use crate::errors::nearest;
 use crate::support::{is_capitalised, name_of};
+use quote::ToTokens;
 
 #[derive(Default)]
 pub struct Scope {
@@ -35,6 +37,7 @@ impl Scope {
             name: name.clone(),
             is_mutable,
             by_reference,
+            is_field: false,
             tensor: None,
         });
         id
@@ -150,9 +153,22 @@ impl Parser<'_> {
             [name, item] if item == "EXTENT" && is_dimension(name) => {
                 Ok(Kind::Extent(name.clone()))
             }
+            [name] if self.extents.contains(name) => {
+                self.path(&syn::parse2(extent_variable(name).into_token_stream())?)
+            }
             [name] if !is_capitalised(name) => refuse(name, self.unknown_variable(name)),
             _ => constant(),
         }
+    }
+
+    /// Whether `name` is no variable, and hardly meant as one. A short name is near any other.
+    pub(super) fn may_be_function(&self, name: &Ident) -> bool {
+        let text = name_of(name);
+        let visible = self.scope.visible.iter().map(|local| local.0.as_str());
+        !self.scope.has(name)
+            && self.header.dimension(name).is_none()
+            && foreign::advice(&text).is_none()
+            && (text.len() < 3 || nearest(&text, visible).is_none())
     }
 
     fn unknown_variable(&self, name: &Ident) -> String {

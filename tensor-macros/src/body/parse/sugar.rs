@@ -31,7 +31,10 @@ pub fn simplified(expr: &Expr) -> Option<Expr> {
             call.args.push(default(span));
             Some(call.into())
         }
-        Expr::Call(call) => taken(call).or_else(|| as_method(call)),
+        Expr::Call(call) => taken(call).or_else(|| size(call)),
+        Expr::Binary(both) if matches!(both.op, BinOp::Eq(_) | BinOp::Ne(_)) => {
+            with_borrowed_slices(both)
+        }
         Expr::Range(syn::ExprRange {
             start: Some(start),
             limits,
@@ -129,26 +132,36 @@ fn taken(call: &syn::ExprCall) -> Option<Expr> {
     Some(call.into())
 }
 
-/// `iter::once` and `iter::zip`, as methods.
-fn as_method(call: &syn::ExprCall) -> Option<Expr> {
+/// `size_of::<T>()`, as a constant.
+fn size(call: &syn::ExprCall) -> Option<Expr> {
     let Expr::Path(path) = &*call.func else {
         return None;
     };
-    let names = Vec::from_iter(
-        path.path
-            .segments
-            .iter()
-            .map(|segment| segment.ident.to_string()),
-    );
-    let names = Vec::from_iter(names.iter().map(String::as_str));
-    let span = call.func.span();
-    Some(match (&names[..], &Vec::from_iter(&call.args)[..]) {
-        (["std" | "core", "iter", "once"], [item]) => {
-            parse_quote_spanned!(span=> [#item].into_iter())
+    let mut segments = path.path.segments.iter().rev();
+    let last = segments.next()?;
+    let is_of_std = segments.next().is_none_or(|module| module.ident == "mem");
+    (last.ident == "size_of" && is_of_std && !last.arguments.is_none() && call.args.is_empty())
+        .then(|| parse_quote_spanned!(call.span()=> const { #call }))
+}
+
+/// `a[..n] == b`, as `&a[..n] == b`.
+fn with_borrowed_slices(both: &syn::ExprBinary) -> Option<Expr> {
+    let is_slice = |side: &Expr| matches!(bare(side), Expr::Index(index) if matches!(bare(&index.index), Expr::Range(_)));
+    if !is_slice(&both.left) && !is_slice(&both.right) {
+        return None;
+    }
+    let mut both = both.clone();
+    for side in [&mut *both.left, &mut *both.right] {
+        if is_slice(side) {
+            *side = parse_quote_spanned!(side.span()=> &#side);
+        } else if let Expr::Unary(syn::ExprUnary {
+            op: syn::UnOp::Deref(_),
+            expr,
+            ..
+        }) = side
+        {
+            *side = (**expr).clone();
         }
-        (["std" | "core", "iter", "zip"], [first, second]) => {
-            parse_quote_spanned!(span=> (#first).into_iter().zip(#second))
-        }
-        _ => return None,
-    })
+    }
+    Some(both.into())
 }

@@ -2,10 +2,9 @@
 
 use proc_macro2::TokenStream;
 use quote::quote;
-use syn::spanned::Spanned;
 use syn::{
     Expr, GenericArgument, Ident, PathArguments, PathSegment, ReturnType, Type, TypeParamBound,
-    parse_quote, parse_quote_spanned,
+    parse_quote,
 };
 
 use super::Parser;
@@ -54,22 +53,22 @@ pub fn check_line_size(size: &GenericArgument) -> syn::Result<()> {
 }
 
 pub fn check_name(name: &Ident) -> syn::Result<()> {
-    let message = match name.to_string() {
-        text if names::is_heap(&text) => {
-            format!(
-                "kernels have no heap, and so no `{name}`; use an array, a `Shared` or a tensor"
-            )
-        }
-        text if names::is_missing_number(&text) => {
-            format!("kernels have no `{name}`; use a float, or an integer of up to 64 bits")
-        }
-        _ => return Ok(()),
-    };
+    if !names::is_heap(&name.to_string()) {
+        return Ok(());
+    }
+    let message =
+        format!("kernels have no heap, and so no `{name}`; use an array, a `Shared` or a tensor");
     Err(syn::Error::new_spanned(name, message))
 }
 
+/// `name`, or what stands for it in a kernel if it has the host's width.
+pub fn narrowed(name: &Ident) -> Ident {
+    names::narrowed(&name.to_string())
+        .map_or_else(|| name.clone(), |own| Ident::new(own, name.span()))
+}
+
 impl Parser<'_> {
-    /// Makes `usize` a `u32`, and hides computed lengths from rustc.
+    /// Makes `usize` a `u32` and `isize` an `i32`, and hides computed lengths from rustc.
     pub fn rewrite_type(&self, ty: &mut Type) {
         match ty {
             Type::Group(group) => self.rewrite_type(&mut group.elem),
@@ -89,8 +88,15 @@ impl Parser<'_> {
                     array.len = Expr::Verbatim(length);
                 }
             }
-            Type::Path(path) if path.path.is_ident("usize") => {
-                *ty = parse_quote_spanned!(path.span()=> u32)
+            Type::Path(path)
+                if path.qself.is_none()
+                    && path
+                        .path
+                        .get_ident()
+                        .is_some_and(|name| narrowed(name) != *name) =>
+            {
+                let name = &mut path.path.segments[0].ident;
+                *name = narrowed(name);
             }
             Type::ImplTrait(_) => {
                 let message = "in a kernel `impl` is for parameters and iterators; a closure can be passed, but not returned";

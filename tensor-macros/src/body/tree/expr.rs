@@ -64,6 +64,8 @@ pub enum Kind {
     Index(Box<Index>),
     Call(Box<Call>),
     Closure(Box<Closure>),
+    /// A function that is passed by its name.
+    Function(Box<syn::Path>),
     /// A call of a closure, which comes first.
     Invoke(Span, Vec<Expr>),
     /// The span is that of the `?`, and the label that of what it leaves.

@@ -128,6 +128,8 @@ pub struct Local {
     pub is_mutable: bool,
     /// Whether it is bound with `ref`.
     pub by_reference: bool,
+    /// Whether a struct's pattern binds it to a named field.
+    pub is_field: bool,
     /// Set for a kernel's tensor and shape parameters.
     pub tensor: Option<TensorFacts>,
 }

@@ -14,6 +14,7 @@ impl Expr {
             | Kind::Local(..)
             | Kind::Extent(_)
             | Kind::Text(_)
+            | Kind::Function(_)
             | Kind::Blank(_) => Vec::new(),
             Kind::Paren(_, only)
             | Kind::Known(_, only)

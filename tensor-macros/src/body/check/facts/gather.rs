@@ -162,6 +162,7 @@ impl Facts<'_> {
             | Kind::Print(_)
             | Kind::Assert(_)
             | Kind::Text(_)
+            | Kind::Function(_)
             | Kind::Invoke(..)
             | Kind::While(..)
             | Kind::Jump(_) => {

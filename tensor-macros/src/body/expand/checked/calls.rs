@@ -30,8 +30,9 @@ impl Rewriter<'_> {
                 let (code, is_place) = self.receiver(expr, call, receiver);
                 if self.needs_class(call, receiver) {
                     let slot = self.slot(span);
+                    let arguments = self.arguments(call, Some(&slot));
                     let [note, code] = self.classified(call, is_place, code, &slot);
-                    let code = self.method(call, code, *dot, Some(&slot));
+                    let code = self.method(call, code, *dot, arguments);
                     // An error points to this argument.
                     let slot = quote_spanned!(span=> ::core::convert::identity(#slot));
                     return self.check_with(
@@ -40,7 +41,8 @@ impl Rewriter<'_> {
                         quote!(#note, #code, #slot, #probe),
                     );
                 }
-                self.method(call, code, *dot, None)
+                let arguments = self.arguments(call, None);
+                self.method(call, code, *dot, arguments)
             }
             Callee::Path(path, qualifier) if is_known_by_result(call, qualifier) => {
                 let core = self.core.at(span);
@@ -48,14 +50,14 @@ impl Rewriter<'_> {
                 let detached = self.detached(&slot, "slot");
                 let callee = self.callee(call, path, qualifier);
                 let callee = self.check_with("named", Site::of(path), quote!(#callee, #detached));
+                let callee = self.or_linked(call, path, qualifier, callee);
                 let arguments = self.arguments(call, None);
-                let key = library::key(&call.text);
                 let is_std = is_from_std(call) || library::is_function(&call.text);
-                let key = quote_spanned!(span=> #core::Key::<#key, #is_std>);
+                let is_std = quote_spanned!(span=> #core::IsStd::<#is_std>);
                 return self.check_with(
                     "made",
                     expr.site,
-                    quote!(#callee #arguments, #key, #slot, #probe),
+                    quote!(#callee #arguments, #is_std, #slot, #probe),
                 );
             }
             Callee::Path(path, qualifier) => self.function(call, path, qualifier),
@@ -87,6 +89,33 @@ impl Rewriter<'_> {
         callee
     }
 
+    /// `callee`, or its twin if it is a type's function that has one.
+    fn or_linked(
+        &self,
+        call: &Call,
+        path: &syn::ExprPath,
+        qualifier: &Qualifier,
+        callee: TokenStream,
+    ) -> TokenStream {
+        let site = Site::of(path);
+        let span = site.last;
+        let core = self.core.at(span);
+        let owner = match (qualifier, call.owner()) {
+            (Qualifier::OwnType | Qualifier::Generic, Some(owner)) => {
+                quote_spanned!(span=> #core::slot::<#owner>())
+            }
+            (Qualifier::OtherType, _) => quote_spanned!(span=> ()),
+            _ => return callee,
+        };
+        let key = library::key(&call.text);
+        let linking = self.check_with(
+            "linking",
+            site,
+            quote_spanned!(span=> #callee, #core::Key::<#key>, #owner),
+        );
+        quote_spanned!(span=> #linking.callee())
+    }
+
     fn function(
         &mut self,
         call: &Call,
@@ -95,6 +124,7 @@ impl Rewriter<'_> {
     ) -> TokenStream {
         let arguments = self.arguments(call, None);
         let callee = self.callee(call, path, qualifier);
+        let callee = self.or_linked(call, path, qualifier, callee);
         match call
             .arguments
             .last()
@@ -108,18 +138,16 @@ impl Rewriter<'_> {
         }
     }
 
-    /// `slot` has the class of the receiver, if that is needed.
     fn method(
         &mut self,
         call: &Call,
         receiver: TokenStream,
         dot: syn::Token![.],
-        slot: Option<&Ident>,
+        arguments: TokenStream,
     ) -> TokenStream {
         let name = &call.name;
         let core = self.core.at(name.span());
         let turbofish = call.turbofish();
-        let arguments = self.arguments(call, slot.filter(|_| library::takes_positions(&call.text)));
         let plain = quote!(#receiver #dot #name #turbofish #arguments);
         match call
             .receiver()
@@ -165,6 +193,11 @@ impl Rewriter<'_> {
 
     /// A typed index has the methods of a plain number. Also says whether this may be one.
     fn converted(&mut self, call: &Call, receiver: &Expr) -> (TokenStream, bool) {
+        if is_from_std(call) && self.is_open_subscript(receiver) {
+            let code = self.expr(receiver);
+            let subscript = self.check_with("subscript", receiver.site, code);
+            return (quote_spanned!(receiver.site.last=> #subscript.get()), true);
+        }
         let converts =
             is_from_std(call) && !call.text.starts_with("iter") && self.may_be_index(receiver);
         if matches!(self.facts.identity(call), Identity::BuiltIn(_)) && converts {
@@ -177,7 +210,7 @@ impl Rewriter<'_> {
         let code = if library::lends_items(&call.text) {
             self.lasting(receiver)
         } else {
-            self.expr(receiver)
+            self.counting(receiver)
         };
         if !converts {
             return (code, false);
@@ -191,16 +224,49 @@ impl Rewriter<'_> {
         )
     }
 
-    /// The brackets after the callee, and what is between them. With a `slot`, they may be positions.
+    /// Whether `expr` is a variable that starts as a bare literal, and indexes something.
+    fn is_open_subscript(&self, expr: &Expr) -> bool {
+        let Some(variable) = expr.variable() else {
+            return false;
+        };
+        let [mut is_open, mut indexes] = [false; 2];
+        self.facts
+            .function
+            .body
+            .walk(&mut |other| match &other.kind {
+                Kind::Let(declared) if declared.binding.variable == Some(variable) => {
+                    let value = declared.value.as_ref();
+                    is_open = declared.annotation.is_none()
+                        && value.is_some_and(|value| {
+                            self.facts.evident(value) == Some(Evident::Literal)
+                        });
+                }
+                Kind::Index(_) => {
+                    indexes |=
+                        other.children().last().and_then(|index| index.variable()) == Some(variable)
+                }
+                _ => {}
+            });
+        is_open && indexes
+    }
+
+    /// The brackets after the callee, and what is between them. `slot` has the callee's class.
     pub(super) fn arguments(&mut self, call: &Call, slot: Option<&Ident>) -> TokenStream {
+        let has_positions = call.receiver().is_some() && library::takes_positions(&call.text);
         let arguments = call.listed().iter().enumerate().map(|(place, argument)| {
-            let code = self.argument(call, argument);
+            let rewrite = |this: &mut Self| this.argument(call, argument);
+            let is_position =
+                has_positions && (place == 0 || matches!(&*call.text, "swap" | "copy_within"));
             match (self.expects_line(call, place), slot) {
-                (Some(is_line), _) => self.item(argument, code, is_line),
-                (None, Some(slot)) if place == 0 || call.text == "swap" => {
+                (Some(is_line), _) => {
+                    let code = rewrite(self);
+                    self.item(argument, code, is_line)
+                }
+                (None, Some(slot)) if is_position => {
+                    let code = rewrite(self);
                     self.position(argument, code, slot)
                 }
-                (None, _) => code,
+                (None, _) => self.in_wanted_width((call, slot), argument, rewrite),
             }
         });
         parenthesised(call.parens, quote!(#(#arguments),*))
@@ -275,7 +341,7 @@ pub(super) fn is_from_std(call: &Call) -> bool {
         || library::is_of_numbers(&call.text) && !is_free
 }
 
-/// Whether the callee may be a constructor with a twin, or a namesake of one of `std`'s functions.
+/// Whether the callee may be a type's function with a twin, or a namesake of one of `std`'s functions.
 fn is_known_by_result(call: &Call, qualifier: &Qualifier) -> bool {
     match qualifier {
         Qualifier::OwnType | Qualifier::OtherType => true,

@@ -4,7 +4,10 @@ use proc_macro2::{Delimiter, Span, TokenStream};
 use quote::{quote, quote_spanned};
 use syn::{Ident, Lifetime};
 
+use super::widths::has_width;
 use super::{Rewriter, bracketed};
+use crate::body::check::Sort;
+use crate::body::library;
 use crate::body::tree::{
     Arm, Assert, Closure, Expr, For, If, Jump, JumpKind, Label, LabelId, Let, Match, Stmt,
 };
@@ -53,6 +56,9 @@ impl Rewriter<'_> {
             .and_then(|(_, ty)| type_ident(ty))
             .is_some_and(|name| name == "u32");
         let value = value.as_ref().map(|value| {
+            if annotation.as_ref().is_some_and(|(_, ty)| has_width(ty)) {
+                self.narrow(value);
+            }
             if is_number {
                 self.operand(value)
             } else {
@@ -120,10 +126,20 @@ impl Rewriter<'_> {
         quote!(#keyword #subject #arms)
     }
 
-    pub(super) fn iterate(&mut self, repeat: &For) -> TokenStream {
+    pub(super) fn iterate(&mut self, expr: &Expr, repeat: &For) -> TokenStream {
         let (for_token, in_token) = repeat.keywords;
         let pattern = &repeat.binding.written;
-        let over = self.expr(&repeat.over);
+        let mut over = self.counting(&repeat.over);
+        let is_chain = repeat
+            .over
+            .method_call()
+            .is_some_and(|(call, _)| library::other_kind(&call.text).is_some());
+        if self.facts.of(&repeat.over).sort == Sort::Unknown && !is_chain {
+            let site = repeat.over.site;
+            let probe = self.probes.add(expr.id, site.last);
+            let iterable = self.check_with("iterable", site, over);
+            over = quote_spanned!(site.last=> #iterable.get(#probe));
+        }
         self.headed(
             &repeat.label,
             quote!(#for_token #pattern #in_token #over),
@@ -171,6 +187,9 @@ impl Rewriter<'_> {
 
     pub(super) fn jump(&mut self, jump: &Jump) -> TokenStream {
         let label = &jump.written;
+        if let (Some(value), 0) = (&jump.value, jump.target) {
+            self.result(value);
+        }
         let value = jump.value.as_ref().map(|value| self.expr(value));
         match jump.kind {
             JumpKind::Continue => quote_spanned!(jump.keyword=> continue #label),

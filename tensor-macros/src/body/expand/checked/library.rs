@@ -86,19 +86,13 @@ impl Rewriter<'_> {
                 let all = all.iter().map(|value| self.operand(value));
                 ("alike", quote_spanned!(span=> [#(#all),*]))
             }
-            (Callee::Path(path, _), "iter", "from_fn" | "successors", _) => {
-                let arguments = self.arguments(call, None);
-                let own = Ident::new(&format!("iter_{}", call.text), span);
-                // The user's path is mentioned, so that its import is used.
-                let nothing = quote_spanned!(span=> ::core::option::Option::<()>::None);
-                let original = match &*call.text {
-                    "from_fn" => quote_spanned!(span=> #path(|| #nothing)),
-                    _ => quote_spanned!(span=> #path(#nothing, |_| #nothing)),
-                };
-                (
-                    "call",
-                    quote_spanned!(span=> { let _ = #original; #core::#own #arguments }),
-                )
+            (Callee::Path(path, _), "cmp", "min" | "max", all @ [_, _])
+                if all
+                    .iter()
+                    .any(|value| self.facts.of(value).sort == Sort::Unknown) =>
+            {
+                let all = all.iter().map(|value| self.operand(value));
+                ("extreme", quote_spanned!(span=> #path(#(#all),*)))
             }
             (Callee::Path(path, _), "Default", "default", []) => {
                 ("any_default", quote_spanned!(span=> #path()))
@@ -112,7 +106,9 @@ impl Rewriter<'_> {
             }
             // A kernel's own takes a `u32`. The user's path is mentioned, so that its import is used.
             (Callee::Path(path, _), "array" | "", "from_fn", [item])
-                if self.facts.function.has_closures =>
+                if self.facts.function.has_closures
+                    && !matches!(&item.bare().kind, Kind::Closure(closure) if closure.params.is_empty())
+                    || matches!(item.kind, Kind::Function(_)) =>
             {
                 let item = self.expr(item);
                 let mut generics = path.path.segments.last().map(|last| last.arguments.clone());
@@ -148,8 +144,15 @@ impl Rewriter<'_> {
         match self.facts.of(receiver).sort {
             Sort::Unknown => true,
             Sort::Plain => {
-                is_library && !is_from_std(call)
+                // It may be of a trait for both sides.
+                let is_unknown = call.namesake.is_none()
+                    && library::other_kind(&call.text).is_none()
+                    && self.facts.evident(receiver).is_none();
+                (is_library || is_unknown) && !is_from_std(call)
                     || library::orders_items(&call.text)
+                    || library::other_kind(&call.text) == Some("OF_RANGES")
+                    || library::compares(&call.text)
+                        && matches!(receiver.bare().kind, Kind::Tuple(_) | Kind::Array(_))
                     || library::takes_positions(&call.text)
             }
             Sort::Memory | Sort::Records => false,
@@ -169,10 +172,26 @@ impl Rewriter<'_> {
         let key = library::key(&call.text);
         let of_options = library::is_of_options(&call.text);
         let of_numbers = is_from_std(call);
-        let of_slices = u8::from(library::is_of_slices(&call.text))
-            + u8::from(matches!(&*call.text, "get" | "get_mut"))
-            + 2 * u8::from(library::orders_items(&call.text));
-        let name = quote_spanned!(span=> #core::Name::<#key, #of_options, #of_numbers, #of_slices>);
+        let of_slices: u8 = match &*call.text {
+            name if library::compares(name) => 5,
+            name if !library::is_of_slices(name) => 0,
+            name if name.ends_with("_chunk") => 4,
+            name if library::orders_items(name) => 3,
+            "get" | "get_mut" if !call.listed().iter().any(is_range) => 2,
+            _ => 1,
+        };
+        let arguments =
+            call.listed().iter().map(
+                |argument| match self.passed_types.get(&argument.bare().id) {
+                    Some(types) => quote!(#types),
+                    None => quote_spanned!(span=> ()),
+                },
+            );
+        let other = library::other_kind(&call.text).map_or(quote!(0), |kind| {
+            let kind = Ident::new(kind, span);
+            quote_spanned!(span=> { #core::methods::#kind })
+        });
+        let name = quote_spanned!(span=> #core::Name::<#key, #of_options, #of_numbers, #of_slices, #other, _>((#(#arguments,)*)));
         if is_place {
             let note = self.unreachable(
                 span,
@@ -192,6 +211,9 @@ impl Rewriter<'_> {
         if matches!(argument.bare().kind, Kind::Borrow(..) | Kind::Closure(_)) {
             return code;
         }
+        if is_range(argument) {
+            return self.check_with("positions", argument.site, code);
+        }
         let code = match self.facts.evident(argument) {
             Some(Evident::Inferred) => {
                 self.check_with("settled", argument.site, quote!(#slot, #code))
@@ -199,6 +221,22 @@ impl Rewriter<'_> {
             _ => code,
         };
         self.check_with("position", argument.site, quote!(#slot, #code, 0))
+    }
+
+    /// A function that is passed by its name, as a closure.
+    pub(super) fn passed_function(&mut self, expr: &Expr, path: &syn::Path) -> TokenStream {
+        let span = expr.site.last;
+        let core = self.core.at(span);
+        let probe = self.probes.add(expr.id, span);
+        let (function, check) = match path.segments.len() {
+            1 => (
+                self.or_twin(path, quote!(#path)),
+                quote_spanned!(span=> own),
+            ),
+            _ => (quote!(#path), quote_spanned!(span=> built_in)),
+        };
+        let function = self.check_with("passed_function", expr.site, function);
+        quote_spanned!(span=> ({ use #core::Closes as _; #function.#check(#probe) }))
     }
 
     /// `callee`, or its twin if the function that `path` names has one.
@@ -225,4 +263,12 @@ impl Rewriter<'_> {
             }).callee #callee
         }
     }
+}
+
+/// Whether `expr` is written as a range, with or without an end.
+fn is_range(expr: &Expr) -> bool {
+    matches!(expr.bare().kind, Kind::Range(..))
+        || expr
+            .method_call()
+            .is_some_and(|(call, _)| call.text == "__without_end")
 }

@@ -5,6 +5,9 @@ mod calls;
 mod control;
 mod library;
 mod operators;
+mod widths;
+
+use std::collections::{HashMap, HashSet};
 
 use proc_macro2::{Delimiter, Group, Span, TokenStream};
 use quote::{ToTokens, quote, quote_spanned};
@@ -12,7 +15,7 @@ use syn::Ident;
 
 use super::probes::Probes;
 use crate::body::check::{Checks, Facts, Mistakes, Suspicion};
-use crate::body::tree::{Expr, Index, Kind, Length, Literal, Number, Site, Slice, Struct};
+use crate::body::tree::{Expr, ExprId, Index, Kind, Length, Literal, Number, Site, Slice, Struct};
 use crate::support::Core;
 
 struct Rewriter<'a> {
@@ -21,6 +24,12 @@ struct Rewriter<'a> {
     mistakes: &'a Mistakes,
     probes: Probes,
     slots: Vec<Ident>,
+    /// The expressions whose integers may have to change width, each with the slot of its taker's class.
+    passing: HashMap<ExprId, TokenStream>,
+    /// The slot of each one's own type and wanted type, once it is rewritten.
+    passed_types: HashMap<ExprId, Ident>,
+    /// The ranges that a loop or a method takes.
+    counted: HashSet<ExprId>,
     /// Whether a method that may take `&mut self` is called on a stand-in for a variable.
     hides_mutation: bool,
 }
@@ -37,6 +46,9 @@ pub fn function(core: &Core, checks: &Checks<'_>) -> (TokenStream, Probes) {
         mistakes,
         probes: Probes::default(),
         slots: Vec::new(),
+        passing: HashMap::new(),
+        counted: HashSet::new(),
+        passed_types: HashMap::new(),
         hides_mutation: false,
     };
     let mut code =
@@ -51,6 +63,7 @@ pub fn function(core: &Core, checks: &Checks<'_>) -> (TokenStream, Probes) {
         let condition = rewriter.expr(relation);
         code.extend(quote_spanned!(relation.site.first=> let _: bool = #condition;));
     }
+    rewriter.result(&function.body);
     let body = rewriter.expr(&function.body);
     let output = function
         .output
@@ -82,6 +95,14 @@ fn parenthesised(span: Span, tokens: TokenStream) -> TokenStream {
     bracketed(Delimiter::Parenthesis, span, tokens)
 }
 
+/// Whether `expr` has a `&` whose temporary a `let` would keep alive.
+fn has_borrow(expr: &Expr) -> bool {
+    !matches!(
+        expr.kind,
+        Kind::Call(_) | Kind::Invoke(..) | Kind::Closure(_)
+    ) && (matches!(expr.kind, Kind::Borrow(..)) || expr.children().into_iter().any(has_borrow))
+}
+
 /// A place of the error type, which silences whatever follows from it.
 fn failed(error: &syn::Error) -> TokenStream {
     let error = error.to_compile_error();
@@ -100,13 +121,29 @@ impl Rewriter<'_> {
         if let Some(error) = self.mistakes.certain.get(&expr.id) {
             return failed(error);
         }
-        let code = self.rewrite(expr);
+        let mut code = self.rewrite(expr);
+        if let Some(slot) = self.passing.remove(&expr.id) {
+            code = self.passed(expr, code, slot);
+        }
         match self.mistakes.suspected.get(&expr.id) {
             Some((Suspicion::RunTime(call, site), message)) => match self.probes.variable(*call) {
                 Some(probe) => advice::unless_run_time(self.core, probe, *site, message, code),
                 None => code,
             },
             _ => code,
+        }
+    }
+
+    /// Notes that `expr` is the function's result.
+    fn result(&mut self, expr: &Expr) {
+        if self
+            .facts
+            .function
+            .output
+            .as_ref()
+            .is_some_and(widths::has_width)
+        {
+            self.narrow(expr);
         }
     }
 
@@ -185,20 +222,19 @@ impl Rewriter<'_> {
             Kind::Cast(value, ty) => self.cast(expr, value, ty),
             Kind::Range(start, limits, end) => self.range(expr, limits, [start, end]),
             Kind::Tuple(parts) => {
-                let parts = self.list(parts);
+                let parts = parts.iter().map(|part| self.item_of_many(part));
                 parenthesised(first, quote!(#(#parts,)*))
             }
-            Kind::Array(items) => {
-                let items = self.list(items);
-                bracketed(Delimiter::Bracket, first, quote!(#(#items),*))
-            }
+            Kind::Array(items) => self.array(first, items),
             Kind::Repeat(item, length) => self.repeat(first, item, length),
             Kind::Struct(_) | Kind::TupleStruct(..) => self.own_struct(expr),
             Kind::Variant(_, fields) => self.constructor(fields),
             Kind::Slice(slice) => self.slice(expr, slice),
             Kind::Closure(closure) => self.closure(closure),
+            Kind::Function(path) => self.passed_function(expr, path),
             Kind::Invoke(parens, parts) => {
                 let callee = self.expr(&parts[0]);
+                parts[1..].iter().for_each(|part| self.narrow(part));
                 let arguments = parts[1..].iter().map(|part| self.as_wanted(part));
                 let arguments = parenthesised(*parens, quote!(#(#arguments),*));
                 quote!(#callee #arguments)
@@ -231,7 +267,7 @@ impl Rewriter<'_> {
                 let condition = self.expr(condition);
                 self.headed(label, quote!(#keyword #condition), body)
             }
-            Kind::For(repeat) => self.iterate(repeat),
+            Kind::For(repeat) => self.iterate(expr, repeat),
             Kind::Jump(jump) => self.jump(jump),
         }
     }
@@ -311,7 +347,12 @@ impl Rewriter<'_> {
         match &expr.kind {
             Kind::Struct(record) => self.record(record),
             Kind::TupleStruct(path, parens, parts) => {
-                let parts = self.list(parts);
+                // `std`'s variants take any type.
+                let parts = if ["Some", "Ok", "Err"].iter().any(|name| path.is_ident(name)) {
+                    Vec::from_iter(parts.iter().map(|part| self.plain(part)))
+                } else {
+                    Vec::from_iter(parts.iter().map(|part| self.field(part)))
+                };
                 let parts = parenthesised(*parens, quote!(#(#parts),*));
                 quote!(#path #parts)
             }
@@ -329,9 +370,7 @@ impl Rewriter<'_> {
             _ => return code,
         };
         // As an argument, it would not keep a temporary alive.
-        let mut borrows = false;
-        expr.walk(&mut |inner| borrows |= matches!(inner.kind, Kind::Borrow(..)));
-        if borrows {
+        if has_borrow(expr) {
             return code;
         }
         let code = parenthesised(expr.site.last, code);
@@ -352,10 +391,7 @@ impl Rewriter<'_> {
 
     fn record(&mut self, record: &Struct) -> TokenStream {
         let names = record.fields.iter().map(|field| &field.0);
-        let values = Vec::from_iter(record.fields.iter().map(|field| {
-            let code = self.expr(&field.1);
-            self.for_field(&field.1, code)
-        }));
+        let values = Vec::from_iter(record.fields.iter().map(|field| self.field(&field.1)));
         let rest = record.rest.iter().map(|rest| self.expr(rest));
         let fields = bracketed(
             Delimiter::Brace,

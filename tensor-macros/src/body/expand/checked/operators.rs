@@ -1,13 +1,13 @@
 //! Operators, assignments, casts and ranges.
 
-use proc_macro2::{Span, TokenStream};
+use proc_macro2::{Delimiter, Span, TokenStream};
 use quote::{ToTokens, quote, quote_spanned};
 use syn::spanned::Spanned;
 use syn::{Ident, RangeLimits, Token, Type};
 
-use super::{Rewriter, parenthesised};
-use crate::body::check::{Indices, Sort};
-use crate::body::tree::{Expr, Family, Kind, Operator};
+use super::{Rewriter, bracketed, parenthesised};
+use crate::body::check::{Evident, Indices, Sort};
+use crate::body::tree::{Expr, Family, Kind, Number, Operator};
 
 /// The method that checks an operator's operands.
 fn check_of(operator: Operator) -> &'static str {
@@ -36,6 +36,96 @@ impl Rewriter<'_> {
         quote_spanned!(expr.site.first=> #core::operand(#code).get())
     }
 
+    /// As [`Self::operand`], for the parts of a tuple too.
+    pub(super) fn plain(&mut self, expr: &Expr) -> TokenStream {
+        let span = expr.site.first;
+        match (&expr.kind, self.facts.of(expr).indices) {
+            (Kind::Tuple(parts), Indices::MayHold | Indices::MayBe) => {
+                let parts = parts.iter().map(|part| self.plain(part));
+                parenthesised(span, quote!(#(#parts,)*))
+            }
+            (_, Indices::MayHold | Indices::MayBe) if self.facts.of(expr).sort == Sort::Plain => {
+                let (code, core) = (self.expr(expr), self.core.at(span));
+                quote_spanned!(span=> #core::plain(#code).get())
+            }
+            _ => self.expr(expr),
+        }
+    }
+
+    /// What a loop goes over, or a method's receiver. A range there must be one that counts.
+    pub(super) fn counting(&mut self, expr: &Expr) -> TokenStream {
+        self.counted.insert(expr.bare().id);
+        self.expr(expr)
+    }
+
+    pub(super) fn range(
+        &mut self,
+        expr: &Expr,
+        limits: &RangeLimits,
+        [start, end]: [&Expr; 2],
+    ) -> TokenStream {
+        let operator = match limits {
+            _ if self.counted.contains(&expr.id) => "Range",
+            RangeLimits::HalfOpen(_) => "Bounds",
+            RangeLimits::Closed(_) => "ClosedBounds",
+        };
+        let mut has_float = false;
+        expr.walk(&mut |part| has_float |= matches!(&part.kind, Kind::Literal(literal) if matches!(literal.value, Number::Float(..))));
+        let is_open = [start, end]
+            .iter()
+            .all(|end| self.facts.evident(end) == Some(Evident::Literal));
+        if let Some(range) = (has_float && is_open && operator != "Range")
+            .then(|| self.range_value(expr))
+            .flatten()
+        {
+            return range;
+        }
+        let ends = [start, end].map(|end| self.operand(end));
+        self.check_operator(
+            expr.bare(),
+            "operands",
+            quote!(#(#ends),*),
+            operator,
+            Ident::new("range", limits.span()),
+        )
+    }
+
+    /// An array. Typed indices in it are plain numbers, unless all its items have one type.
+    pub(super) fn array(&mut self, span: Span, items: &[Expr]) -> TokenStream {
+        let array =
+            |items: Vec<TokenStream>| bracketed(Delimiter::Bracket, span, quote!(#(#items),*));
+        if items
+            .iter()
+            .any(|item| self.facts.of(item).sort == Sort::Plain && !self.may_be_index(item))
+        {
+            let items = items.iter().map(|item| match self.facts.of(item).indices {
+                Indices::MayBe => self.operand(item),
+                _ => self.item_of_many(item),
+            });
+            return array(items.collect());
+        }
+        let variables: Option<Vec<_>> = items
+            .iter()
+            .map(|item| match &item.kind {
+                Kind::Local(name, _) if self.may_be_index(item) => Some(quote!(&#name)),
+                _ => None,
+            })
+            .collect();
+        let items = items.iter().map(|item| self.item_of_many(item));
+        let Some(variables) = variables.filter(|variables| (2..=4).contains(&variables.len()))
+        else {
+            return array(items.collect());
+        };
+        let choice = Ident::new("__choice", Span::mixed_site().located_at(span));
+        let array = array(
+            items
+                .map(|item| quote_spanned!(span=> #choice.of(#item).get()))
+                .collect(),
+        );
+        let (core, variables) = (self.core.at(span), variables.iter().cycle().take(4));
+        quote_spanned!(span=> ({ let #choice = #core::among(#(#variables),*).choose(); #array }))
+    }
+
     /// `expr`, rewritten as `code`, where the other side decides which number or line it must be.
     pub(super) fn item(&self, expr: &Expr, code: TokenStream, is_line: bool) -> TokenStream {
         self.check_with(if is_line { "line" } else { "number" }, expr.site, code)
@@ -56,7 +146,7 @@ impl Rewriter<'_> {
             .children()
             .iter()
             .all(|side| self.facts.of(side).sort != Sort::Unknown);
-        let probe = if is_plain || matches!(operator, "Range" | "PartialOrd") {
+        let probe = if is_plain || matches!(operator, "Range" | "Bounds" | "ClosedBounds") {
             quote_spanned!(span=> #core::built_in())
         } else {
             self.probes.add(whole.id, span).into_token_stream()
@@ -99,7 +189,12 @@ impl Rewriter<'_> {
         };
         let sides = sides.map(|side| {
             let may_move = self.facts.of(side).sort == Sort::Unknown && side.is_place();
-            if name != "PartialEq" || !may_move {
+            if self.facts.of(side).sort == Sort::Plain && name.starts_with("Partial")
+                || matches!(side.kind, Kind::Tuple(_))
+            {
+                return self.plain(side);
+            }
+            if !matches!(operator.family(), Family::Comparison) || !may_move {
                 return self.operand(side);
             }
             let place = self.expr(side);
@@ -115,22 +210,6 @@ impl Rewriter<'_> {
             quote!(#(#sides),*),
             &name,
             Ident::new(check_of(operator), span),
-        )
-    }
-
-    pub(super) fn range(
-        &mut self,
-        whole: &Expr,
-        limits: &RangeLimits,
-        ends: [&Expr; 2],
-    ) -> TokenStream {
-        let ends = ends.map(|end| self.operand(end));
-        self.check_operator(
-            whole,
-            "operands",
-            quote!(#(#ends),*),
-            "Range",
-            Ident::new("range", limits.span()),
         )
     }
 
@@ -157,35 +236,20 @@ impl Rewriter<'_> {
         let keeps_index = place
             .root()
             .is_some_and(|root| self.facts.of_variable(root).indices != Indices::None);
-        let mut code = if keeps_index {
-            self.expr(value)
-        } else {
-            self.operand(value)
-        };
+        let mut code = self.assigned([place, value], |this| {
+            if keeps_index {
+                this.expr(value)
+            } else {
+                this.operand(value)
+            }
+        });
         if let Kind::Index(index) = &place.bare().kind
             && let Some((_, tensor)) = self.facts.tensor(&index.base)
         {
             code = self.item(value, code, tensor.has_lines());
         }
-        if matches!(place.bare().kind, Kind::Field(..)) {
-            code = self.for_field(value, code);
-        }
         let place = self.expr(place);
         quote!(#place #equals #code)
-    }
-
-    /// `value`, rewritten as `code`, as a `usize` if it is evidently meant as one and its field is one.
-    pub(super) fn for_field(&self, value: &Expr, code: TokenStream) -> TokenStream {
-        let is_size = match &value.bare().kind {
-            Kind::Cast(_, ty) => crate::support::type_ident(ty).is_some_and(|name| name == "u32"),
-            Kind::Call(call) => call.text == "len" && call.listed().is_empty(),
-            _ => false,
-        };
-        if is_size {
-            self.check_with("for_field", value.site, quote!(#code, 0))
-        } else {
-            code
-        }
     }
 
     pub(super) fn cast(&mut self, whole: &Expr, value: &Expr, ty: &Type) -> TokenStream {

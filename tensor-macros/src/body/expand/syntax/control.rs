@@ -73,8 +73,11 @@ impl Writer<'_> {
         )
     }
 
-    pub(super) fn iterate(&mut self, repeat: &For) -> Tree {
-        let over = self.expr(&repeat.over);
+    pub(super) fn iterate(&mut self, repeat: &For, probe: Option<u32>) -> Tree {
+        let mut over = self.expr(&repeat.over);
+        if let Some(probe) = probe {
+            over = node!(Iterable, probe, over);
+        }
         let pattern = self.pattern(&repeat.binding.pattern);
         let body = self.expr(&repeat.body);
         let For {

@@ -223,6 +223,14 @@ impl Writer<'_> {
                 node!(Variant, name, fields)
             }
             Kind::Closure(closure) => self.closure(closure),
+            Kind::Function(path) => {
+                let name = path.segments.last().map(|last| name_of(&last.ident));
+                let body = on_line(
+                    expr.site.first,
+                    node!(Function, probe, name.unwrap_or_default()),
+                );
+                node!(Closure, 0u32, None::<Tree>, None::<Tree>, body)
+            }
             Kind::Invoke(..) => {
                 let mut arguments = self.inside(expr);
                 let callee = arguments.remove(0);
@@ -274,7 +282,7 @@ impl Writer<'_> {
                 let turn = node!(If, self.fields(expr), node!(Break, id, unit()));
                 on_line(expr.site.first, node!(Loop, id, turn))
             }
-            Kind::For(repeat) => on_line(repeat.keywords.0.span, self.iterate(repeat)),
+            Kind::For(repeat) => on_line(repeat.keywords.0.span, self.iterate(repeat, probed)),
             Kind::Jump(jump) => {
                 let id = jump.target;
                 let value = self.inside(expr).pop().unwrap_or_else(unit);
@@ -297,7 +305,7 @@ impl Writer<'_> {
             let core = self.core.at(span);
             let path = spell(written);
             self.constants.push(
-                quote_spanned!(span=> #core::MaybeVariant(&#written).constant(#path, #variant)),
+                quote_spanned!(span=> ({ #[allow(unused_imports)] use #core::Constructs as _; #core::MaybeVariant(&#written).constant(#path, #variant) })),
             );
             return self.constants.len() as u32 - 1;
         }

@@ -11,7 +11,9 @@ impl Tracer<'_> {
     /// A user's namesake is taken to depend on no more, and to change no more, than the built-in.
     /// Whether it waits, or varies by itself, its type tells.
     pub(super) fn call(&mut self, expr: &Expr, call: &Call) -> Value {
-        let arguments = self.inside(expr);
+        let arguments = self
+            .for_each_item(call)
+            .unwrap_or_else(|| self.inside(expr));
         let mut result = match call.namesake {
             Some(row) if row.varies == Varies::Never => Value::default(),
             _ => Value::of(&arguments),

@@ -4,8 +4,9 @@
 //! and that on everything around each call that the closure is given to.
 
 use super::{Tracer, Value};
+use crate::body::check::Sort;
 use crate::body::check::uniformity::graph::Node;
-use crate::body::tree::{Call, Closure, Kind};
+use crate::body::tree::{Call, Closure, Expr, Kind};
 use crate::body::{library, names};
 
 impl Tracer<'_> {
@@ -23,6 +24,33 @@ impl Tracer<'_> {
             entries: vec![entry],
             ..Value::of([&result])
         }
+    }
+
+    /// The arguments of `call`, if it makes an array by calling its closure for each item, here and now.
+    /// Such a closure may wait.
+    pub(super) fn for_each_item(&mut self, call: &Call) -> Option<Vec<Value>> {
+        let (Kind::Closure(closure), array) = call
+            .arguments
+            .split_last()
+            .map(|(last, rest)| (&last.bare().kind, rest.first()))?
+        else {
+            return None;
+        };
+        let array = match (call.text.as_str(), array) {
+            ("from_fn", None) if !closure.params.is_empty() => Value::default(),
+            ("map", Some(array)) if self.is_array(array) => self.value(array),
+            _ => return None,
+        };
+        for (binding, _) in &closure.params {
+            self.bind(&binding.pattern, &Value::of([&array]));
+        }
+        let item = self.labelled(closure.label, false, |this| this.value(&closure.body));
+        Some(vec![array, Value::of([&item])])
+    }
+
+    fn is_array(&self, expr: &Expr) -> bool {
+        matches!(expr.bare().kind, Kind::Array(_) | Kind::Repeat(..))
+            || expr.variable().is_some() && self.facts.of(expr).sort == Sort::Plain
     }
 
     /// Notes that the closures among `arguments` may be called here, with any of the others.

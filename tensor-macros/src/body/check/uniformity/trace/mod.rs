@@ -224,6 +224,7 @@ impl Tracer<'_> {
             | Kind::Constant(_)
             | Kind::Extent(_)
             | Kind::Text(_)
+            | Kind::Function(_)
             | Kind::Blank(_) => Value::default(),
             Kind::Local(..) => expr
                 .variable()
