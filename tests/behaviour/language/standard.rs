@@ -116,7 +116,7 @@ like_rust! { smaller_things:
         let Coin::Worth(worth) = held.map(Coin::Worth).unwrap();
         [
             taken.into_iter().chain(held.iter().copied()).fold(0, |all, n| all * 50 + n) + worth,
-            taken.map_or(Cents(1), Cents).0,
+            taken.map_or(Cents(1), Cents).0 + [taken, held].iter_mut().filter_map(Option::take).sum::<i32>() * 64,
             (items[..2] == items[2..]) as i32 + 2 * (items[2..] != [2, 5]) as i32,
             strip.contains(&9.0) as i32 + *strip.start() as i32 * 2,
             (x * x * x).abs().max(1).ilog(3) as i32 + size_of::<[u16; 3]>() as i32,

@@ -29,7 +29,10 @@ impl Lowering {
             }
             (Place::Value(Val::Indexed(tensor)), _) => self.item_count(*tensor),
             (_, Some(len)) => Ok(self.ir.u32(len)),
-            _ => self.unsupported("iterating over a value of this type, or slicing it"),
+            _ => self.fail(
+                "kernels can't iterate over a value of this type, or slice it",
+                "if it is an iterator of your own, call `.into_iter()` on it",
+            ),
         }
     }
 

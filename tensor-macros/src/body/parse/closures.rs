@@ -104,6 +104,14 @@ impl Parser<'_> {
         let hidden = Span::mixed_site().located_at(span);
         let params =
             Vec::from_iter((0..arity).map(|place| format_ident!("argument{place}", span = hidden)));
+        if let [owner, method] = Vec::from_iter(&path.path.segments)[..]
+            && (owner.ident == "Option" || owner.ident == "Result")
+            && library::is_of_options(&method.ident.to_string())
+            && let [receiver, rest @ ..] = &params[..]
+        {
+            return self
+                .expr(&parse_quote_spanned!(span=> |#(#params),*| #receiver.#method(#(#rest),*)));
+        }
         self.expr(&parse_quote_spanned!(span=> |#(#params),*| #path(#(#params),*)))
     }
 
