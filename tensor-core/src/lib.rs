@@ -121,6 +121,7 @@ pub use tensor_core_macros::Tensors;
 /// | --- | --- |
 /// | `#[each]` | One invocation per element or line. |
 /// | `#[tile(a, b)]` | One workgroup per tile; `..` takes a whole axis. |
+/// | `#[block(a, b)]` | One workgroup per block, which the body treats as a whole: see [`block`]. |
 /// | `#[scatter]` | An output that any invocation may write anywhere. |
 /// | `#[strided]` | The kernel is compiled for the argument's unit axis and alignment. |
 /// | `#[extent(N)]` | On a `&Tensor<u32, ()>`: the kernel sees only that much of the dimension `N`. |
@@ -162,6 +163,33 @@ pub use tensor_core_macros::kernel;
 /// assert_eq!(sum_of_squares(&[3.0, 4.0]), 25.0);
 /// ```
 pub use tensor_core_macros::device_fn;
+
+/// Block kernels, which say what a workgroup computes on whole blocks. The compiler decides which
+/// invocation holds what.
+///
+/// ```
+/// use tensor_core::prelude::*;
+///
+/// #[kernel]
+/// fn share<M, N>(x: &Tensor<f32, (M, N)>, #[block(4, ..)] y: &mut Tensor<f32, (M, N)>) {
+///     let rows = x.load(y.spans());
+///     y.store(rows / rows.sum_along::<1>());
+/// }
+///
+/// let device = Device::auto()?;
+/// let x = Tensor::from_slice(&device, (2, 2), &[1.0, 3.0, 2.0, 2.0])?;
+/// let mut y = Tensor::zeros(&device, (2, 2))?;
+/// share::launch(&x, &mut y)?;
+/// assert_eq!(y.to_vec()?, [0.25, 0.75, 0.5, 0.5]);
+/// # Ok::<(), tensor_core::Error>(())
+/// ```
+///
+/// The guide is `docs/blocks.md`, which comes with this crate's source.
+pub mod block {
+    pub use crate::lang::blocks::{
+        Block, BlockAxes, BlockAxis, LARGEST_BLOCK, LoadBlock, One, Output, Span,
+    };
+}
 
 /// The names that most programs need.
 pub mod prelude {

@@ -8,6 +8,7 @@ pub use crate::element::brain::{TakenAsFloat, TakenAsNumber};
 pub use crate::element::storable::Values;
 pub use crate::gate::{After, Check, Impossible, Never, Pass};
 pub use crate::io::hidden::{Load, Walk, load_field};
+pub use crate::lang::blocks::{BlockAxes, BlockAxis, LARGEST_BLOCK, LoadBlock, Output, Span};
 pub use crate::lang::check::*;
 pub use crate::lang::constants::{Constant, constant};
 pub use crate::lang::hidden::{Body, Finding, Findings, No, Source};
@@ -26,8 +27,8 @@ pub use crate::shape::{
     Alignment, Declared, DimInfo, Divides, Resizable, Stretches, alignment_of, dim_info,
 };
 pub use crate::{
-    AsView, AsViewMut, Dim, Element, Error, Fixed, Float, HasRows, Instance, Int, Kernel, Lanes,
-    MultipleOf, Number, Plain, Role, Shape, Storable, Tensor, Tensors, bf16, dims, roles,
+    AsView, AsViewMut, Dim, Element, Error, Fixed, Float, HasRows, Idx, Instance, Int, Kernel,
+    Lanes, MultipleOf, Number, Plain, Role, Shape, Storable, Tensor, Tensors, bf16, dims, roles,
 };
 
 pub mod marked {

@@ -236,6 +236,7 @@ impl Expander {
             }
         }
         add_implied_bounds(&core, &mut signature.generics, &tensors);
+        crate::kernel::blocks::bound_axes(&core, &mut signature.generics, &tensors);
         let has_closure = self.context == Context::Helper && body.iter().flatten().any(has_closure);
         let borrowed =
             borrowed_by_closures([&self.owner.generics, &signature.generics], has_closure);

@@ -1,6 +1,7 @@
 //! Behaviour, through the public API, on every device.
 
 mod arguments;
+mod blocks;
 mod boundary;
 mod first_kernels;
 mod language;

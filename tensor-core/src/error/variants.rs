@@ -287,6 +287,26 @@ pub enum Error {
         fix: &'static str,
     },
 
+    /// A block has more elements than [`LARGEST_BLOCK`](crate::block::LARGEST_BLOCK).
+    #[error(
+        "`{kernel}` at {location}: a block of {rows} x {columns} has over {allowed} elements; `..` \
+         rounds a run-time extent up to a power of two. Fix: loop over spans of the long axis, with \
+         `spans_along`"
+    )]
+    #[non_exhaustive]
+    BlockTooLarge {
+        /// The kernel.
+        kernel: &'static str,
+        /// Where the block is made.
+        location: Location,
+        /// The size of its first axis, or 1 if it has only one.
+        rows: usize,
+        /// The size of its last axis.
+        columns: usize,
+        /// The most elements that a block holds.
+        allowed: usize,
+    },
+
     /// A tensor known only at run time has the wrong element type, rank or shape.
     #[error("`{tensor}` has {found}, but {expected} is needed. Fix: pass a tensor with {expected}")]
     #[non_exhaustive]

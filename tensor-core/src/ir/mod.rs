@@ -1,10 +1,11 @@
 //! The typed, structured form of a kernel, which every back end runs.
 //!
-//! Values are assigned once. Every operation is total: what could go wrong is guarded, and
-//! reported by a [`Stmt::Check`]. A fresh program has lines, narrow numbers and an index for each
+//! Values are assigned once. Every operation is total: what could go wrong is guarded, and reported
+//! by a [`Stmt::Check`]. A fresh program has blocks, lines, narrow numbers and an index for each
 //! axis. Passes lower those, and a back end gets what is left as a [`Verified`].
 
 mod access;
+mod blockwise;
 mod builder;
 pub mod eval;
 mod fold;
@@ -22,6 +23,7 @@ mod types;
 pub mod verify;
 
 pub use access::{Access, Address, Axes, FragmentAccess, Item, Run, TileAxis, View, ViewAxis};
+pub use blockwise::{BlockOp, Blockwise, LARGEST_BLOCK, Region};
 pub use builder::Builder;
 pub use formula::Formula;
 pub use intrinsics::{Function, Operation, Varies};

@@ -5,8 +5,8 @@ use std::fmt::{self, Write};
 use rustc_hash::FxHashMap;
 
 use super::{
-    Access, Address, AtomicOp, Block, FragmentAccess, Item, Label, Memory, Op, Program, Space,
-    Stmt, SubgroupOp, Type, UnaryOp, Value, Variable, View,
+    Access, Address, AtomicOp, Block, BlockOp, Blockwise, FragmentAccess, Item, Label, Memory, Op,
+    Program, Region, Space, Stmt, SubgroupOp, Type, UnaryOp, Value, Variable, View,
 };
 
 struct Printer<'a> {
@@ -216,6 +216,59 @@ impl Printer<'_> {
         format!("{head} {}", self.list(&operands))
     }
 
+    fn region(&self, region: &Region) -> String {
+        let indices = region.origin.iter().enumerate().map(|(axis, &index)| {
+            let onwards = if region.axes.contains(&Some(axis)) {
+                ".."
+            } else {
+                ""
+            };
+            format!("{}{onwards}", self.value(index))
+        });
+        let indices = Vec::from_iter(indices).join(", ");
+        format!("{}[{indices}]", self.memory(region.memory))
+    }
+
+    /// Without its result or its body.
+    fn blockwise(&mut self, stmt: &Blockwise) -> String {
+        let text = match &stmt.op {
+            BlockOp::Load { region, .. } => format!("load {}", self.region(region)),
+            BlockOp::Store {
+                region,
+                input,
+                adds,
+            } => {
+                let verb = if *adds { "atomic.add" } else { "store" };
+                format!("{verb} {} to {}", self.value(*input), self.region(region))
+            }
+            BlockOp::Map { inputs, params, .. } => {
+                self.declare(params);
+                format!("map({}) |{}|", self.list(inputs), self.list(params))
+            }
+            BlockOp::Reduce {
+                op, axis, input, ..
+            } => {
+                format!("reduce.{} {} along {axis}", word(op), self.value(*input))
+            }
+            BlockOp::Dot {
+                factors,
+                depth,
+                addend,
+                ..
+            } => {
+                let onto = addend.map(|addend| format!(" onto {}", self.value(addend)));
+                let onto = onto.unwrap_or_default();
+                format!(
+                    "dot {} over {}{onto}",
+                    self.list(factors),
+                    self.value(*depth)
+                )
+            }
+            BlockOp::Transpose { input, .. } => format!("transpose {}", self.value(*input)),
+        };
+        format!("{text} within [{}]", self.list(&stmt.lens))
+    }
+
     fn nested(&mut self, head: String, block: &Block) {
         self.line(format!("{head} {{"));
         self.depth += 1;
@@ -263,13 +316,16 @@ impl Printer<'_> {
                     } else {
                         format!("{} = {text}", self.declare(results))
                     };
-                    self.line(text);
+                    match stmt.blocks().next() {
+                        Some(body) => self.nested(text, body),
+                        None => self.line(text),
+                    }
                 }
             }
         }
     }
 
-    /// A statement that holds no block, without its results.
+    /// A statement other than a branch, a loop or a scope, without its results.
     fn simple(&mut self, stmt: &Stmt) -> String {
         match *stmt {
             Stmt::Let(value) => self.op(self.program[value].op),
@@ -315,6 +371,8 @@ impl Printer<'_> {
             Stmt::FragmentStore { access, value } => {
                 format!("store {} to {}", self.value(value), self.fragment(access))
             }
+            Stmt::Blockwise(ref blockwise) => self.blockwise(blockwise),
+            Stmt::Yield(value) => format!("yield {}", self.value(value)),
             Stmt::Barrier { reach, .. } => format!("barrier.{}", word(reach)),
             Stmt::Check { ok, site, .. } => {
                 let site = &self.program[site];

@@ -33,7 +33,7 @@ macro_rules! handles {
 }
 
 handles! {
-    /// A number, a line or a fragment, assigned once.
+    /// A number, a line, a fragment or a block, assigned once.
     Value in values: ValueInfo;
     /// Mutable storage private to an invocation.
     Variable in variables: VariableInfo;
@@ -173,6 +173,8 @@ pub struct Program {
     pub workgroup_size: u32,
     /// The side of a fragment on the target, if the kernel uses any.
     pub fragment_size: Option<u32>,
+    /// Whether the body says what a workgroup does as one, and not yet what each invocation does.
+    pub is_blockwise: bool,
     pub params: Vec<Param>,
     /// The tensors come first, in the order of the signature.
     pub memories: Vec<MemoryInfo>,
@@ -181,6 +183,8 @@ pub struct Program {
     pub sites: Vec<SiteInfo>,
     pub labels: u32,
     pub body: Block,
+    /// What the lowering of blocks chose, in words for the kernel's author.
+    pub choices: Vec<String>,
 }
 
 impl Program {

@@ -2,7 +2,9 @@
 
 use smallvec::SmallVec;
 
-use super::{Access, BinaryOp, FragmentAccess, Item, Label, Memory, Program, Site, Value, View};
+use super::{
+    Access, BinaryOp, Blockwise, FragmentAccess, Item, Label, Memory, Program, Site, Value, View,
+};
 
 pub type Block = Vec<Stmt>;
 
@@ -108,6 +110,9 @@ pub enum Stmt {
         access: FragmentAccess,
         value: Value,
     },
+    Blockwise(Box<Blockwise>),
+    /// Ends the body of a map over a block, with the new element.
+    Yield(Value),
     Barrier {
         reach: Reach,
         site: Site,
@@ -189,6 +194,8 @@ impl Stmt {
             Self::FragmentStore { access, value } => {
                 [&mut access.offset, value].into_iter().for_each(visit)
             }
+            Self::Blockwise(blockwise) => blockwise.map_operands(visit),
+            Self::Yield(value) => visit(value),
             Self::Check {
                 ok, index, bound, ..
             } => [ok, index, bound].into_iter().for_each(visit),
@@ -236,6 +243,7 @@ impl Stmt {
                 ..
             } => std::slice::from_ref(result),
             Self::Load { results, .. } => results,
+            Self::Blockwise(blockwise) => blockwise.result().map_or(&[], std::slice::from_ref),
             _ => &[],
         }
     }
@@ -268,6 +276,12 @@ impl Stmt {
         }
     }
 
+    /// Whether it works on a block, or moves one to or from a variable.
+    pub fn uses_blocks(&self, program: &Program) -> bool {
+        let holds_block = |item: &Item| program[item.variable].ty.is_block();
+        matches!(self, Self::Blockwise(_)) || self.item().is_some_and(holds_block)
+    }
+
     /// Whether it waits for the whole workgroup.
     pub fn is_workgroup_barrier(&self) -> bool {
         matches!(
@@ -285,6 +299,7 @@ impl Stmt {
                 then, otherwise, ..
             } => [Some(then), Some(otherwise)],
             Self::Loop { body, .. } | Self::Scope { body, .. } => [Some(body), None],
+            Self::Blockwise(blockwise) => [blockwise.body(), None],
             _ => [None, None],
         };
         blocks.into_iter().flatten()
@@ -296,6 +311,7 @@ impl Stmt {
                 then, otherwise, ..
             } => [Some(then), Some(otherwise)],
             Self::Loop { body, .. } | Self::Scope { body, .. } => [Some(body), None],
+            Self::Blockwise(blockwise) => [blockwise.body_mut(), None],
             _ => [None, None],
         };
         blocks.into_iter().flatten()

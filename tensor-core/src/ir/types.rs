@@ -11,6 +11,8 @@ pub enum Type {
     Line(ElementType, u8),
     /// A square matrix held by a whole subgroup.
     Fragment(FragmentRole),
+    /// Up to so many rows and columns, held by a whole workgroup.
+    Block(ElementType, [u32; 2]),
 }
 
 /// A fragment's place in `a * b + accumulator`. Factors are f16, and accumulators f32.
@@ -51,7 +53,7 @@ impl Type {
 
     pub fn element(self) -> ElementType {
         match self {
-            Self::Scalar(element) | Self::Line(element, _) => element,
+            Self::Scalar(element) | Self::Line(element, _) | Self::Block(element, _) => element,
             Self::Fragment(FragmentRole::Accumulator) => ElementType::F32,
             Self::Fragment(_) => ElementType::F16,
         }
@@ -71,6 +73,7 @@ impl Type {
             Self::Scalar(_) => Self::Scalar(element),
             Self::Line(_, lanes) => Self::Line(element, lanes),
             Self::Fragment(_) => self,
+            Self::Block(_, sizes) => Self::Block(element, sizes),
         }
     }
 
@@ -97,6 +100,18 @@ impl Type {
         matches!(self, Self::Fragment(_))
     }
 
+    pub fn is_block(self) -> bool {
+        matches!(self, Self::Block(..))
+    }
+
+    /// A block's most rows and columns; 1 by 1 for anything else.
+    pub fn sizes(self) -> [u32; 2] {
+        match self {
+            Self::Block(_, sizes) => sizes,
+            _ => [1, 1],
+        }
+    }
+
     pub fn is_float(self) -> bool {
         self.element().is_float()
     }
@@ -112,6 +127,7 @@ impl fmt::Display for Type {
             Self::Scalar(element) => write!(f, "{element}"),
             Self::Line(element, lanes) => write!(f, "{element}x{lanes}"),
             Self::Fragment(role) => write!(f, "fragment<{role:?}>"),
+            Self::Block(element, [rows, columns]) => write!(f, "{element}[{rows}, {columns}]"),
         }
     }
 }

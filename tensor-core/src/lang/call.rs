@@ -44,6 +44,8 @@ pub(crate) mod hidden {
         Intrinsic(Intrinsic),
         /// A function of `std` that lowering knows by its name and its receiver.
         Library(Intrinsic),
+        /// A method of blocks or spans.
+        Blocks(Intrinsic),
         /// A function of the host's that has the name of one that kernels know.
         Host,
         /// Something that orders values of this type, whose order is not a derived one.

@@ -4,6 +4,7 @@
 
 use std::fmt;
 
+use super::blocks::{Block, Output, Span};
 use super::{Each, Fragment, Grid, Input, Scatter, Shared, SharedSlice, Steps, Tile};
 
 macro_rules! by_name {
@@ -17,13 +18,16 @@ macro_rules! by_name {
 }
 
 by_name! {
+    [E, Axes] Block<E, Axes>;
     [E, S] Each<E, S>;
     [Role] Fragment<Role>;
     [S, Marker] Grid<S, Marker>;
     [E, S, R, Marker] Input<E, S, R, Marker>;
+    [E, S, Spans] Output<E, S, Spans>;
     [E, S] Scatter<E, S>;
     [T, const N: usize] Shared<T, N>;
     [T] SharedSlice<T>;
+    [D, const SIZE: usize] Span<D, SIZE>;
     [T] Steps<T>;
     [E, S] Tile<E, S>;
 }

@@ -34,6 +34,8 @@ macro_rules! intrinsics {
         }
 
         $(
+            impl super::check::IsBuiltIn for names::$name {}
+
             impl Findings for names::$name {
                 fn collect(findings: &mut Vec<Finding>) {
                     findings.push(Finding::Intrinsic(Intrinsic { name: Some(stringify!($name)), ..Intrinsic::default() }));

@@ -18,6 +18,8 @@ pub mod marked {
     pub struct Each;
     /// `#[tile(..)]`.
     pub struct Tile;
+    /// `#[block(..)]`, with the workgroup's span or index along each axis.
+    pub struct Block<Spans>(std::marker::PhantomData<Spans>);
 }
 
 /// What a tensor holds, seen from a kernel: an [`Item`], or a type with `#[derive(DeviceValue)]`.

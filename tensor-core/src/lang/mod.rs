@@ -7,6 +7,7 @@
 //! is the place to start.
 
 mod atomic;
+pub(crate) mod blocks;
 mod call;
 pub(crate) mod check;
 mod collective;

@@ -96,11 +96,34 @@ pub enum Marker {
     Each,
     /// A size for each axis, or `None` for `..`.
     Tile(&'static [Option<usize>]),
+    Block(&'static [Cut]),
     Scatter,
+}
+
+/// What `#[block]` says about one axis.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Cut {
+    /// A literal `1`.
+    Index,
+    Span(usize),
+    /// `..`.
+    Whole,
+}
+
+impl Cut {
+    /// The positions that one workgroup takes, unless that is all of them.
+    pub(crate) fn step(self) -> Option<usize> {
+        match self {
+            Self::Index => Some(1),
+            Self::Span(size) => Some(size),
+            Self::Whole => None,
+        }
+    }
 }
 
 impl Param {
     /// The shape and marker of a tensor or shape parameter.
+    #[inline]
     pub(crate) fn extent_spec(&self) -> Option<(ShapeSpec, Marker)> {
         match &self.kind {
             ParamKind::Scalar(_) | ParamKind::Struct(..) => None,

@@ -7,8 +7,8 @@ use crate::device::Storage;
 use crate::element::Element;
 use crate::error::{Error, Result};
 use crate::lang::DeviceValue;
-use crate::lang::lower::LARGEST_EXTENT;
-use crate::lang::signature::{Param, ParamKind, TensorSpec};
+use crate::lang::lower::{LARGEST_EXTENT, whole_size};
+use crate::lang::signature::{Cut, Marker, Param, ParamKind, TensorSpec};
 use crate::lang::value::{Form, TooLarge, Unread, Words};
 use crate::shape::{DimInfo, Extents, Shape};
 use crate::tensor::{AsView, Layout, LayoutClass, View};
@@ -303,6 +303,21 @@ impl Arg<'_> {
             // Its fields have taken its place.
             (ArgKind::Struct(_), _) => {}
         }
+        self.push_whole_sizes(param, key);
         Ok(())
+    }
+
+    /// Appends the size of each axis that a `#[block]` marker takes whole.
+    #[inline]
+    pub(super) fn push_whole_sizes(&self, param: &Param, sizes: &mut SmallVec<[u32; 12]>) {
+        if let Some((_, Marker::Block(cuts))) = param.extent_spec()
+            && let ArgKind::Shape(extents, _) | ArgKind::Tensor(TensorArg { extents, .. }) = &self.0
+        {
+            let whole = extents
+                .iter()
+                .zip(cuts)
+                .filter(|axis| *axis.1 == Cut::Whole);
+            sizes.extend(whole.map(|axis| whole_size(*axis.0)));
+        }
     }
 }

@@ -65,7 +65,13 @@ pub(super) fn typical_plan(
     definition: Definition,
 ) -> Result<Plan> {
     let definition = definition.flattened();
-    Plan::specialise(target, optimize, definition, &typical_arguments(definition))
+    Plan::specialise(
+        target,
+        optimize,
+        definition,
+        &typical_arguments(definition),
+        &[],
+    )
 }
 
 /// The compiler's own form of a kernel: first as written, and then as a back end gets it.
@@ -94,11 +100,12 @@ pub fn ir<K: Instance<Types>, Types>() -> Result<String> {
         definition.signature,
         (definition.body)(),
         &arguments,
+        &[],
         definition.nesting(),
         target,
     )?
     .program;
-    let plan = Plan::specialise(&target, true, definition, &arguments)?;
+    let plan = Plan::specialise(&target, true, definition, &arguments, &[])?;
     Ok(format!(
         "// As written\n{written}\n// As a back end gets it\n{}",
         **plan.executable.program

@@ -51,8 +51,19 @@ impl Plan {
             }
         });
         let arguments: Vec<_> = arguments.collect();
-        let specialise =
-            |target: &Target| Self::specialise(target, device.optimizes(), definition, &arguments);
+        let mut whole_sizes = Default::default();
+        for (param, arg) in definition.signature.params.iter().zip(args) {
+            arg.push_whole_sizes(param, &mut whole_sizes);
+        }
+        let specialise = |target: &Target| {
+            Self::specialise(
+                target,
+                device.optimizes(),
+                definition,
+                &arguments,
+                &whole_sizes,
+            )
+        };
         let plan = specialise(device.target())?;
         #[cfg(feature = "cuda")]
         super::dump::dump_ptx(specialise)?;
@@ -64,6 +75,7 @@ impl Plan {
         optimize: bool,
         definition: Definition,
         arguments: &[Argument],
+        whole_sizes: &[u32],
     ) -> Result<Self> {
         let signature = definition.signature;
         let body = (definition.body)();
@@ -76,7 +88,14 @@ impl Plan {
             extents,
             requires,
             overwrites,
-        } = lower::lower(signature, body, arguments, definition.nesting(), *target)?;
+        } = lower::lower(
+            signature,
+            body,
+            arguments,
+            whole_sizes,
+            definition.nesting(),
+            *target,
+        )?;
         let used = program.shared_bytes();
         let budget = signature.shared_budget;
         if used > budget as u64 {

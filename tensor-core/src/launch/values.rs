@@ -9,6 +9,7 @@ use super::argument::{Arg, PartsOf, tensor_arg, view_arg};
 use crate::element::ElementType;
 use crate::element::storable::{Elements, Storable, Storing, Values};
 use crate::gate::{Impossible, Never, Pass};
+use crate::lang::blocks::Output;
 use crate::lang::check::unreached;
 use crate::lang::signature::TypeSpec;
 use crate::lang::value::Form;
@@ -145,5 +146,6 @@ impl<T, S, R> Parameter<T> for &Tensor<T, S, R> {}
 impl<T, S, R, Marker> Parameter<T> for &Input<T, S, R, Marker> {}
 impl<T, S> Parameter<T> for &mut Each<T, S> {}
 impl<T, S> Parameter<T> for &mut Tile<T, S> {}
+impl<T, S, Spans> Parameter<T> for &mut Output<T, S, Spans> {}
 impl<T, S> Parameter<T> for &mut Scatter<T, S> {}
 impl<T, P: Parameter<T>> Parameter<T> for Option<P> {}

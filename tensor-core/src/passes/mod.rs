@@ -1,6 +1,7 @@
 //! Analyses and transformations of the IR. None knows which back end it works for.
 
 mod addresses;
+mod blocks;
 pub mod lifetimes;
 mod lines;
 mod long;
@@ -35,10 +36,31 @@ const PAIRING: [(&str, Pass); 1] = [("splitting 64-bit integers", long::to_pairs
 
 /// Checks a fresh program, and readies it for a back end.
 pub fn run(mut program: Program, target: &Target, optimize: bool) -> Result<Verified> {
+    check_fresh(&program, "reading the source")?;
+    if !program.is_blockwise {
+        return ready(program, target, optimize);
+    }
+    let mut shortest = None;
+    for lowered in blocks::lowerings(&mut program, target) {
+        check_fresh(&lowered, "lowering blocks")?;
+        let readied = shortest.insert(ready(lowered, target, optimize)?);
+        if !optimize || readied.operations() <= target.operations.into() {
+            break;
+        }
+    }
+    let none = || Invalid("there is no lowering".into());
+    shortest.ok_or_else(|| bug(program.name, "lowering blocks", none()))
+}
+
+fn check_fresh(program: &Program, step: &str) -> Result<()> {
+    verify::structure(program)
+        .and_then(|()| verify::guards(program))
+        .map_err(|invalid| bug(program.name, step, invalid))
+}
+
+/// For a fresh program without blocks.
+fn ready(mut program: Program, target: &Target, optimize: bool) -> Result<Verified> {
     let kernel = program.name;
-    verify::structure(&program)
-        .and_then(|()| verify::guards(&program))
-        .map_err(|invalid| bug(kernel, "reading the source", invalid))?;
     uniformity::analyse(&program).check(&program)?;
     program = long::check_features(program, target)?;
     let pairing = if target.has_int64 { &[] } else { &PAIRING[..] };

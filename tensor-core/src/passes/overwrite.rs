@@ -6,8 +6,8 @@
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::ir::{
-    Address, Axes, BinaryOp, Block, Builtin, Label, Memory, Op, Parts, Program, Space, Stmt,
-    TileAxis, Value, View, any, eval,
+    Address, Axes, BinaryOp, Block, BlockOp, Builtin, Label, Memory, Op, Parts, Program, Space,
+    Stmt, TileAxis, Value, View, any, eval,
 };
 
 /// How many stores are tried, over all invocations.
@@ -19,12 +19,18 @@ const MOST_STEPS: usize = 64;
 /// and reads none of it.
 pub fn overwritten(program: &Program, body: &Block) -> Vec<bool> {
     let proves = |memory: Memory| {
-        let is_read = any(
-            body,
-            &|stmt| matches!(stmt, Stmt::Load { access, .. } if access.memory == memory),
-        );
+        let is_read = any(body, &|stmt| match stmt {
+            Stmt::Load { access, .. } => access.memory == memory,
+            Stmt::Blockwise(blockwise) => {
+                matches!(&blockwise.op, BlockOp::Load { region, .. } if region.memory == memory)
+            }
+            _ => false,
+        });
+        // One store then writes all that its invocation or its workgroup owns.
+        let is_stored_whole =
+            |space| space == Space::Each || space == Space::Tile && program.is_blockwise;
         match program[memory].space {
-            Space::Each if !is_read => {
+            space if !is_read && is_stored_whole(space) => {
                 written_after(body, memory, false, &mut FxHashMap::default())
             }
             Space::Tile if !is_read => covers_tile(program, body, memory).unwrap_or(false),
@@ -158,6 +164,9 @@ fn written_after(
     for stmt in block {
         match stmt {
             Stmt::Store { access, .. } => written |= access.memory == memory,
+            Stmt::Blockwise(blockwise) => {
+                written |= matches!(&blockwise.op, BlockOp::Store { region, .. } if region.memory == memory)
+            }
             Stmt::If {
                 then, otherwise, ..
             } => {

@@ -140,6 +140,7 @@ fn is_refusal(error: &Error) -> bool {
     matches!(
         error,
         Error::OverLimit { .. }
+            | Error::BlockTooLarge { .. }
             | Error::MissingFeature { .. }
             | Error::LineMisfit { .. }
             | Error::Requirement { .. }

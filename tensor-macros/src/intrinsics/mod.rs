@@ -28,6 +28,12 @@ impl Intrinsic {
     pub fn is_from_std(self) -> bool {
         matches!(self.home, Home::Std | Home::Ext)
     }
+
+    /// Whether it is an id, a size of the hardware's, a barrier, a vote or a subgroup operation.
+    pub fn is_hardware(self) -> bool {
+        self.home == Home::Free
+            && (self.effect, self.varies) != (Effect::Computes, Varies::WithOperands)
+    }
 }
 
 /// Where its Rust signature is.

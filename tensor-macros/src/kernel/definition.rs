@@ -27,7 +27,9 @@ impl Kernel {
                     Some(MarkerKind::Tile(_))
                 )
         });
-        let context = if is_tiled {
+        let context = if self.is_blockwise() {
+            Context::BlockKernel
+        } else if is_tiled {
             Context::TileKernel
         } else {
             Context::EachKernel
@@ -104,7 +106,9 @@ impl Kernel {
         }
         let core = self.core.at(span);
         let marker = param.marker.as_ref().map(|marker| &marker.kind);
+        let spans = self.spans_type(param);
         let marked = match marker {
+            Some(MarkerKind::Block(_)) => quote!(#core::marked::Block<#spans>),
             Some(MarkerKind::Each) => quote!(#core::marked::Each),
             Some(MarkerKind::Tile(_)) => quote!(#core::marked::Tile),
             _ => quote!(#core::marked::Not),
@@ -143,6 +147,9 @@ impl Kernel {
                     }
                     Some(MarkerKind::Tile(_)) => {
                         quote_spanned!(span=> &mut #core::Tile<#item, #shape>)
+                    }
+                    Some(MarkerKind::Block(_)) => {
+                        quote_spanned!(span=> &mut #core::Output<#item, #shape, #spans>)
                     }
                     _ => quote_spanned!(span=> &mut #core::Scatter<#item, #shape>),
                 };
@@ -301,6 +308,7 @@ fn tensor_facts(param: &Param) -> Option<TensorFacts> {
     let marker = param.marker.as_ref().map(|marker| match marker.kind {
         MarkerKind::Each => Marker::Each,
         MarkerKind::Tile(_) => Marker::Tile,
+        MarkerKind::Block(_) => Marker::Block,
         MarkerKind::Scatter => Marker::Scatter,
     });
     let access = match (param.tensor().is_some_and(|tensor| tensor.writes), marker) {

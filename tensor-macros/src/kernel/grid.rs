@@ -31,7 +31,7 @@ fn describe(param: &Param) -> Option<String> {
                 spell_type(&shape.ty)
             ))
         }
-        MarkerKind::Tile(sizes) => {
+        MarkerKind::Tile(sizes) | MarkerKind::Block(sizes) => {
             let axes = shape.dims.iter().flatten().zip(sizes);
             let axes: Vec<_> = axes
                 .filter_map(|(dim, size)| {

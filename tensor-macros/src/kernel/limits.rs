@@ -25,7 +25,7 @@ pub struct Rule {
     pub figure: TokenStream,
     pub limit: TokenStream,
     /// The items of the body, if the figure is written there and so may mention them.
-    items: TokenStream,
+    pub items: TokenStream,
     /// In terms of `__figure` and `__limit`.
     pub holds: TokenStream,
     /// The message, with the figure after the first piece and the limit after the second.
@@ -60,6 +60,7 @@ impl Limits {
         // A table costs time at every launch that is checked, which so rare a mistake isn't worth.
         let tabled = rules(kernel, translation)
             .into_iter()
+            .chain(super::blocks::rules(kernel))
             .map(|rule| (rule, true));
         let untabled = largest_tiles(kernel).into_iter().map(|rule| (rule, false));
         for (rule, has_table) in tabled.chain(untabled) {
@@ -126,7 +127,9 @@ fn rules(kernel: &Kernel, translation: &Translation) -> Vec<Rule> {
             message,
         })
     };
-    if let Some(workgroup) = &kernel.options.workgroup {
+    if let Some(workgroup) = &kernel.options.workgroup
+        && !kernel.is_blockwise()
+    {
         let message = [
             format!("`{name}` has a workgroup size of "),
             ", but it must be from 1 to ".into(),

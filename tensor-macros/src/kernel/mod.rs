@@ -1,5 +1,6 @@
 //! `#[kernel]`: a struct of the function's name, with a checked `launch`.
 
+pub mod blocks;
 pub mod bounds;
 mod definition;
 mod extents;
@@ -93,8 +94,10 @@ pub fn expand(attribute: TokenStream, item: TokenStream) -> TokenStream {
         &mut errors,
     );
     extents::check(&params, &mut errors);
-    if !grid::check(&signature.ident, &params, &mut errors) {
-        // Each use of the missing marker would be another error.
+    if !blocks::stand_alone(&params, &mut errors)
+        || !grid::check(&signature.ident, &params, &mut errors)
+    {
+        // Each use of the missing or stray marker would be another error.
         body = Ok(syn::parse_quote!({}));
     }
     let kernel = Kernel {

@@ -22,7 +22,7 @@ pub struct Options {
 pub fn sizes<'a>(options: &'a Options, params: &'a [Param]) -> impl Iterator<Item = &'a Expr> {
     let tiles = params.iter().flat_map(|param| match &param.marker {
         Some(Marker {
-            kind: MarkerKind::Tile(sizes),
+            kind: MarkerKind::Tile(sizes) | MarkerKind::Block(sizes),
             ..
         }) => &sizes[..],
         _ => &[],

@@ -5,6 +5,7 @@ use quote::format_ident;
 use syn::punctuated::Punctuated;
 use syn::{Attribute, Expr, FnArg, Generics, Ident, Pat, Token, Type};
 
+use super::blocks;
 use super::bounds::bound_names;
 use super::extents;
 use super::structs::Struct;
@@ -15,7 +16,7 @@ use crate::support::{
     bare, bare_type, is_capitalised, is_lint, name_of, spell, spell_type, type_ident, type_parts,
 };
 
-const MARKERS: [&str; 5] = ["each", "tile", "scatter", "strided", "extent"];
+const MARKERS: [&str; 6] = ["each", "tile", "block", "scatter", "strided", "extent"];
 
 pub struct Param {
     pub pattern: Pat,
@@ -39,6 +40,8 @@ pub enum MarkerKind {
     Each,
     /// `None` stands for `..`.
     Tile(Vec<Option<Expr>>),
+    /// As a tile's, where a literal `1` stands for an index.
+    Block(Vec<Option<Expr>>),
     Scatter,
 }
 
@@ -56,8 +59,13 @@ impl MarkerKind {
         match self {
             Self::Each => "each",
             Self::Tile(_) => "tile",
+            Self::Block(_) => "block",
             Self::Scatter => "scatter",
         }
+    }
+
+    pub fn is_block(&self) -> bool {
+        matches!(self, Self::Block(_))
     }
 }
 
@@ -106,6 +114,16 @@ impl Param {
                 continue;
             }
             match (parse_marker(attribute), &param.marker) {
+                // The body may be written for either.
+                (Ok(kind), Some(first)) if kind.is_block() || first.kind.is_block() => {
+                    let message = format!(
+                        "`{}` has both `#[{}]` and `#[{}]`; keep one",
+                        param.name,
+                        first.kind.name(),
+                        kind.name()
+                    );
+                    param.error = Some(syn::Error::new_spanned(attribute, message));
+                }
                 (Ok(_), Some(first)) => errors.add(
                     attribute,
                     format!(
@@ -139,6 +157,10 @@ impl Param {
             errors.keep(extents::parse(attribute, &mut param));
         }
         param.error = param.error.take().or_else(|| param.check_marker().err());
+        param.error = param
+            .error
+            .take()
+            .or_else(|| blocks::check_marker(&param, generics).err());
         Some(param)
     }
 
@@ -278,17 +300,21 @@ impl Param {
             (MarkerKind::Scatter, _) if self.tensor().is_none_or(|tensor| !tensor.writes) => {
                 format!("`#[scatter]` is for outputs; take `{name}` as `&mut Tensor<..>`")
             }
-            (MarkerKind::Tile(_), Some(Shape { dims: None, .. })) => {
-                format!("a tile needs the shape of `{name}` written as a tuple, such as `(M, N)`")
+            (MarkerKind::Tile(_) | MarkerKind::Block(_), Some(Shape { dims: None, .. })) => {
+                format!(
+                    "a {} needs the shape of `{name}` written as a tuple, such as `(M, N)`",
+                    kind.name()
+                )
             }
             (
-                MarkerKind::Tile(sizes),
+                MarkerKind::Tile(sizes) | MarkerKind::Block(sizes),
                 Some(Shape {
                     dims: Some(dims),
                     ty,
                 }),
             ) if sizes.len() != dims.len() => format!(
-                "this tile has rank {}, but `{name}` has shape `{}`, of rank {}; give a size, or `..`, for each axis",
+                "this {} has rank {}, but `{name}` has shape `{}`, of rank {}; give a size, or `..`, for each axis",
+                kind.name(),
                 sizes.len(),
                 spell_type(ty),
                 dims.len()
@@ -307,8 +333,9 @@ impl Param {
                 "output `{name}` needs a marker that says who writes it: `#[each]` for one invocation per element \
                  of its tensors, or `#[scatter]` for anyone"
             ),
-            (Some(MarkerKind::Tile(_)), _) => format!(
-                "`#[tile]` needs `{name}` spelt out as `Tensor<E, (M, N)>`; a struct of tensors takes `#[each]` or `#[scatter]`"
+            (Some(kind @ (MarkerKind::Tile(_) | MarkerKind::Block(_))), _) => format!(
+                "`#[{}]` needs `{name}` spelt out as `Tensor<E, (M, N)>`; a struct of tensors takes `#[each]` or `#[scatter]`",
+                kind.name()
             ),
             (Some(_), false) => format!(
                 "a marker on a struct of tensors is for outputs; take `{name}` as `&mut`, or mark a shape such as `grid: (N,)`"
@@ -351,7 +378,7 @@ fn parse_marker(attribute: &Attribute) -> syn::Result<MarkerKind> {
     let message = match (name.as_str(), &attribute.meta) {
         ("each", syn::Meta::Path(_)) => return Ok(MarkerKind::Each),
         ("scatter", syn::Meta::Path(_)) => return Ok(MarkerKind::Scatter),
-        ("tile", syn::Meta::List(list)) => {
+        ("tile" | "block", syn::Meta::List(list)) => {
             let sizes = list
                 .parse_args_with(Punctuated::<Expr, Token![,]>::parse_terminated)?
                 .into_iter();
@@ -365,20 +392,22 @@ fn parse_marker(attribute: &Attribute) -> syn::Result<MarkerKind> {
                     })
                 )
             };
-            return Ok(MarkerKind::Tile(
-                sizes
-                    .map(|size| (!is_whole(&size)).then_some(size))
-                    .collect(),
-            ));
+            let sizes = sizes
+                .map(|size| (!is_whole(&size)).then_some(size))
+                .collect();
+            return Ok(match name.as_str() {
+                "tile" => MarkerKind::Tile(sizes),
+                _ => MarkerKind::Block(sizes),
+            });
         }
-        ("tile", _) => {
-            "`#[tile]` needs a size, or `..`, for each axis, as in `#[tile(1, ..)]`".to_owned()
+        ("tile" | "block", _) => {
+            format!("`#[{name}]` needs a size, or `..`, for each axis, as in `#[{name}(1, ..)]`")
         }
         ("each" | "scatter", _) => format!("`#[{name}]` takes no arguments"),
         _ => match nearest(&name, MARKERS) {
             Some(near) => format!("unknown marker `{name}`; did you mean `{near}`?"),
             None => format!(
-                "unknown marker `{name}`; the markers are `#[each]`, `#[tile(..)]`, `#[scatter]`, `#[strided]` and `#[extent(..)]`"
+                "unknown marker `{name}`; the markers are `#[each]`, `#[tile(..)]`, `#[block(..)]`, `#[scatter]`, `#[strided]` and `#[extent(..)]`"
             ),
         },
     };

@@ -5,11 +5,11 @@ use quote::{ToTokens, quote, quote_spanned};
 use syn::spanned::Spanned;
 use syn::{Expr, GenericParam, Type};
 
-use super::Kernel;
 use super::generics::Class;
 use super::options::sizes;
 use super::params::{Kind, MarkerKind, Param};
 use super::tensor_type::Shape;
+use super::{Kernel, blocks};
 use crate::body::Translation;
 use crate::support::{mentions, name_of, optional, spell, spell_type, type_ident};
 use crate::width;
@@ -156,6 +156,17 @@ impl Kernel {
             None => quote!(__d::Marker::None),
             Some(MarkerKind::Each) => quote!(__d::Marker::Each),
             Some(MarkerKind::Scatter) => quote!(__d::Marker::Scatter),
+            Some(MarkerKind::Block(sizes)) => {
+                let cuts = sizes.iter().map(|written| match written {
+                    Some(written) if blocks::is_index(written) => quote!(Index),
+                    Some(written) => {
+                        let size = size(written);
+                        quote!(Span(#size))
+                    }
+                    None => quote!(Whole),
+                });
+                quote!(__d::Marker::Block(&[#(__d::Cut::#cuts),*]))
+            }
             Some(MarkerKind::Tile(sizes)) => {
                 let sizes = sizes
                     .iter()
@@ -169,12 +180,12 @@ impl Kernel {
                 quote!(Shape(#shape, #marker))
             }
             Kind::Tensor(tensor) => {
-                let (core, writes, strided, shape) = (
-                    &self.core,
-                    tensor.writes,
-                    tensor.strided,
-                    self.shape_data(&tensor.shape),
-                );
+                let core = &self.core;
+                let writes = tensor.writes;
+                let shape = self.shape_data(&tensor.shape);
+                // How blocks are moved depends on the unit axis and the alignment.
+                let may_have_blocks = self.is_blockwise() && tensor.line_size.is_none();
+                let strided = tensor.strided || may_have_blocks;
                 let known = if tensor.may_hold_structs {
                     let proof = self.holding(&tensor.item);
                     let text = spell_type(&tensor.item);
@@ -212,7 +223,7 @@ impl Kernel {
         quote!(__d::Param { name: #name, kind: __d::ParamKind::#kind })
     }
 
-    fn is_generic(&self, ty: &Type) -> bool {
+    pub(super) fn is_generic(&self, ty: &Type) -> bool {
         mentions(ty, &|name| self.generics.find(name).is_some())
     }
 

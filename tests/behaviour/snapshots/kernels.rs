@@ -97,3 +97,9 @@ pub fn square(x: &Tensor<f16, (Fixed<256>,)>, #[tile(256)] y: &mut Tensor<f32, (
 pub fn harmonic<N>(#[each] x: &mut Tensor<f32, (N,)>) {
     x.write(2.0 / x.read().max(1.0));
 }
+
+#[kernel(workgroup = 32)]
+pub fn centre_blocks<M, N>(#[block(2, 16)] x: &mut Tensor<f32, (M, N)>) {
+    let block = x.load();
+    x.store(block - block.max_along::<1>());
+}

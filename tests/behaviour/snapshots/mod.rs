@@ -50,4 +50,5 @@ snapshots! {
     subgroups: centre, ();
     fragments: square, ();
     defined_maths: harmonic, ();
+    blocks: centre_blocks, ();
 }

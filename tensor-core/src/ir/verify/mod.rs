@@ -4,8 +4,9 @@
 //! | --- | --- | --- |
 //! | [`structure`] | Every program | Values are defined before use and well typed, jumps land, inputs stay unwritten, and constant indices are in range. |
 //! | [`guards`] | A fresh program | Every index, divisor and shift count is guarded. Only a proof may take a guard away later. |
-//! | [`Verified::new`] | What a back end gets | The structure, and that no line, narrow number or per-axis index is left. |
+//! | [`Verified::new`] | What a back end gets | The structure, and that no block, line, narrow number or per-axis index is left. |
 
+mod blockwise;
 mod guards;
 #[cfg(test)]
 mod tests;
@@ -15,7 +16,7 @@ use std::ops::Deref;
 
 pub use guards::guards;
 
-use super::{Address, Block, Label, Op, Program, Space, Stmt, Value, walk};
+use super::{Address, Block, BlockOp, Label, Op, Program, Space, Stmt, Value, walk};
 
 /// The invariant that a program breaks. It is our own mistake, never the user's.
 #[derive(Debug)]
@@ -60,8 +61,9 @@ impl Deref for Verified {
 
 fn is_lowered(program: &Program, stmt: &Stmt) -> bool {
     let is_register = |value: Value| !program[value].ty.is_line() && !program[value].ty.is_narrow();
-    let mut holds =
-        !matches!(stmt, Stmt::View(_)) && stmt.results().iter().copied().all(is_register);
+    let mut holds = !matches!(stmt, Stmt::View(_) | Stmt::Yield(_))
+        && !stmt.uses_blocks(program)
+        && stmt.results().iter().copied().all(is_register);
     stmt.operands(program, |value| holds &= is_register(value));
     let address = stmt
         .access()
@@ -155,6 +157,15 @@ impl Structure<'_> {
                 self.block(body, stmt.results())?;
                 self.enclosing.pop();
                 Ok(())
+            }
+            Stmt::Blockwise(blockwise) => {
+                if let BlockOp::Map { params, body, .. } = &blockwise.op {
+                    // No jump leaves an element's code.
+                    let outer = std::mem::take(&mut self.enclosing);
+                    self.block(body, params)?;
+                    self.enclosing = outer;
+                }
+                self.define(stmt.results(), false)
             }
             Stmt::Break(label) | Stmt::Continue(label) => {
                 let is_break = matches!(stmt, Stmt::Break(_));

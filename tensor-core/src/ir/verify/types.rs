@@ -8,7 +8,9 @@ use crate::ir::{
 
 /// Whether a value of type `ty` can go to or come from memory of `element`.
 fn holds(ty: Type, element: ElementType) -> bool {
-    !ty.is_fragment() && [element, Type::register(element).element()].contains(&ty.element())
+    !ty.is_fragment()
+        && !ty.is_block()
+        && [element, Type::register(element).element()].contains(&ty.element())
 }
 
 fn is_word(ty: Type) -> bool {
@@ -48,7 +50,9 @@ pub fn is_well_typed(program: &Program, value: Value) -> bool {
     let ty = of(value);
     let scalar = Type::Scalar(ty.element());
     match program[value].op {
-        Op::Const(_) | Op::Produced => true,
+        Op::Produced => true,
+        _ if ty.is_block() => false,
+        Op::Const(_) => true,
         Op::LongConst(bits) => ty.is_long() && bits > u32::MAX.into(),
         Op::MulAdd(a, b, c) if ty.is_fragment() => {
             let roles = [FragmentRole::A, FragmentRole::B, FragmentRole::Accumulator];
@@ -205,7 +209,9 @@ pub fn statement(program: &Program, stmt: &Stmt) -> Outcome {
             ref pieces,
             ref values,
         } => pieces.len() == values.len() + 1,
-        Stmt::Barrier { .. }
+        Stmt::Blockwise(ref blockwise) => super::blockwise::is_well_typed(program, blockwise),
+        Stmt::Yield(_)
+        | Stmt::Barrier { .. }
         | Stmt::Loop { .. }
         | Stmt::Scope { .. }
         | Stmt::Break(_)

@@ -7,6 +7,7 @@
 )]
 
 mod barriers;
+mod blocks;
 mod calls;
 mod conversions;
 mod functions;
@@ -26,6 +27,7 @@ mod widths;
 use std::marker::PhantomData;
 
 pub use barriers::*;
+pub use blocks::*;
 pub use calls::*;
 pub use conversions::*;
 pub use functions::*;

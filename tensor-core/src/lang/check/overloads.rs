@@ -8,8 +8,8 @@ use std::marker::PhantomData;
 use std::ops::{Deref, Range, RangeInclusive};
 
 use super::{
-    Compares, Computes, Counts, HasBits, InOrder, Negates, Operands, Ordered, Probe, ShiftCount,
-    Shifts, probe, unreached,
+    Compares, Computes, Counts, HasBits, InOrder, Negates, NumberOnRight, Operands, Ordered, Probe,
+    ShiftCount, Shifts, probe, unreached,
 };
 use crate::element::Element;
 use crate::gate::Check;
@@ -219,6 +219,8 @@ macro_rules! in_turn {
     };
     () => {};
     (@next [$op:ty, $left:ty, $right:ty, $mute:ty]) => { Operands<$left, $right, $mute> };
+    // It would take a literal that stands before a block, so blocks come first and then lead to it.
+    (@next [$($argument:ty),*] Bounded $($later:ident)*) => { NumberOnRight<$($argument),*> };
     (@next [$($argument:ty),*] $next:ident $($later:ident)*) => { Trial<$next, $($argument),*> };
 }
 

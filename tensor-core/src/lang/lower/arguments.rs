@@ -4,7 +4,7 @@
 //! its extents and, unless it is contiguous, its offset and strides. A scalar takes a word for each
 //! of its leaves, and an absent tensor takes none.
 
-use crate::lang::signature::{Marker, ParamKind, ShapeSpec, Signature};
+use crate::lang::signature::{Cut, Marker, ParamKind, ShapeSpec, Signature};
 use crate::lang::value::Form;
 use crate::tensor::LayoutClass;
 
@@ -13,6 +13,8 @@ pub const GRID_WORD: usize = 0;
 /// Says where in the fault buffer this launch reports.
 pub const FAULT_SLOT_WORD: usize = 1;
 pub const HEADER_WORDS: usize = 2;
+/// What listings and descriptions take a block's `..` to be, since they have no arguments.
+const TYPICAL_WHOLE_SIZE: u32 = 64;
 
 /// What a specialisation knows about one argument.
 pub enum Argument {
@@ -42,6 +44,8 @@ pub struct Dimension {
     pub fixed: Option<usize>,
     /// What every launch's extent is a multiple of.
     pub multiple: u32,
+    /// The size of a block's axis that holds all of it, if a marker asks for one.
+    pub whole_size: Option<u32>,
 }
 
 /// The dimensions of one specialisation, and the grid that they make.
@@ -53,10 +57,13 @@ pub struct ExtentPlan {
     /// The dimension of each axis of the grid, and the elements that one step of it covers.
     pub grid: Vec<(usize, u32)>,
     pub is_each: bool,
+    pub is_blockwise: bool,
 }
 
 impl ExtentPlan {
-    pub fn new(signature: &Signature, arguments: &[Argument]) -> Self {
+    /// `whole_sizes` has a size for each `..` of the `#[block]` markers, or none for typical ones.
+    pub fn new(signature: &Signature, arguments: &[Argument], whole_sizes: &[u32]) -> Self {
+        let mut whole_sizes = whole_sizes.iter().copied();
         let mut plan = Self::default();
         let mut has_grid = false;
         let mut word = HEADER_WORDS;
@@ -100,6 +107,7 @@ impl ExtentPlan {
                 let grid_step = match marker {
                     Marker::Each => Some(step(axis)),
                     Marker::Tile(sizes) => sizes[axis].map(|size| size as u32),
+                    Marker::Block(cuts) => cuts[axis].step().map(|size| size as u32),
                     Marker::None | Marker::Scatter => None,
                 };
                 let tied = grid_step.and_then(|_| grid_axes.next());
@@ -114,6 +122,10 @@ impl ExtentPlan {
                 );
                 let dimension = &mut plan.dimensions[number];
                 dimension.fixed = dimension.fixed.or(*fixed);
+                if matches!(marker, Marker::Block(cuts) if cuts[axis] == Cut::Whole) {
+                    let size = whole_sizes.next().unwrap_or(TYPICAL_WHOLE_SIZE);
+                    dimension.whole_size.get_or_insert(size);
+                }
                 let aligned = if layout.unit_axis == Some(axis) {
                     layout.alignment
                 } else {
@@ -124,7 +136,8 @@ impl ExtentPlan {
                     .extend(grid_step.filter(|_| !has_grid).map(|size| (number, size)));
                 dimensions.push(number);
             }
-            has_grid |= matches!(marker, Marker::Each | Marker::Tile(_));
+            has_grid |= matches!(marker, Marker::Each | Marker::Tile(_) | Marker::Block(_));
+            plan.is_blockwise |= matches!(marker, Marker::Block(_));
             plan.is_each |= matches!(marker, Marker::Each);
             plan.params.push((word, dimensions));
             word += if layout.is_contiguous {
@@ -169,6 +182,7 @@ impl ExtentPlan {
             others: Vec::new(),
             fixed: None,
             multiple: 1,
+            whole_size: None,
         });
         self.dimensions.len() - 1
     }

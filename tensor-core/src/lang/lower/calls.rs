@@ -27,6 +27,7 @@ impl Lowering {
             }
             Finding::Library(generics) => return self.library(name, &generics, method, args),
             Finding::Iterating(next, form) => return self.of_own_iterator(name, next, &form, args),
+            Finding::Blocks(generics) => return self.block_call(name, &generics, args),
             Finding::Host => return self.on_host(name),
             Finding::Unordered(ty) => return self.unordered(ty),
             Finding::Intrinsic(intrinsic) => intrinsic,

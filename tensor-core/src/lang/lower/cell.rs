@@ -7,6 +7,7 @@ use std::rc::Rc;
 
 use smallvec::{SmallVec, smallvec};
 
+use super::blocks::Bundle;
 use super::growing::{Growing, Target};
 use super::records::Span;
 use super::{Flow, Lowering, Val};
@@ -33,6 +34,7 @@ pub enum Cell {
     /// A number or a line in a tensor of structs.
     Words(Rc<Span>),
     Fragment(FragmentRole, Vec<Variable>),
+    Bundle(Bundle, Vec<Variable>),
     Tuple(Vec<Rc<Cell>>),
     Struct(Vec<(&'static str, Rc<Cell>)>),
     Array(Rc<Cell>, u32),
@@ -150,6 +152,12 @@ impl Lowering {
                     .iter()
                     .map(|_| self.ir.variable(name, Type::Fragment(*role), dims));
                 Cell::Fragment(*role, variables.collect())
+            }
+            Val::Bundle(bundle, parts) => {
+                let variables = parts
+                    .iter()
+                    .map(|&part| self.ir.variable(name, self.ir.ty(part), dims));
+                Cell::Bundle(*bundle, variables.collect())
             }
             Val::Tuple(parts) => Cell::Tuple(
                 parts
@@ -276,6 +284,12 @@ impl Lowering {
                     .map(|&variable| self.ir.get_item(slot.item(variable)))
                     .collect(),
             ),
+            Cell::Bundle(bundle, ref variables) => {
+                let parts = variables
+                    .iter()
+                    .map(|&variable| self.ir.get_item(slot.item(variable)));
+                Val::Bundle(bundle, parts.collect())
+            }
             Cell::Variable(variable) => Val::Item(self.ir.get_item(slot.item(variable))),
             Cell::Memory { memory, lanes } => {
                 let access = self.slot_access(slot, memory, lanes);
@@ -310,7 +324,11 @@ impl Lowering {
                     }
                 }
             }
-            (Cell::Fragment(_, variables), Val::Fragment(_, parts)) => {
+            (Cell::Bundle(own, _), Val::Bundle(other, _)) if own != other => {
+                return self.different_sizes();
+            }
+            (Cell::Fragment(_, variables), Val::Fragment(_, parts))
+            | (Cell::Bundle(_, variables), Val::Bundle(_, parts)) => {
                 for (&variable, &value) in variables.iter().zip(parts) {
                     self.ir.push(Stmt::Set {
                         item: slot.item(variable),

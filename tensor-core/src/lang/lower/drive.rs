@@ -165,9 +165,13 @@ impl Lowering {
                     sink(this, Val::Tuple(vec![other, item]))
                 })
             }
-            Steps(_) | Items { .. } | Pieces { .. } | Widened(_) | Resumed(..) | Rev(_) => {
-                self.drive_counted(stream, unroll, sink)
-            }
+            Steps(_)
+            | Spans(_)
+            | Items { .. }
+            | Pieces { .. }
+            | Widened(_)
+            | Resumed(..)
+            | Rev(_) => self.drive_counted(stream, unroll, sink),
         }
     }
 

@@ -33,13 +33,15 @@ pub fn lower(
     signature: &Signature,
     body: Body,
     arguments: &[Argument],
+    whole_sizes: &[u32],
     nesting: &[Nesting],
     target: Target,
 ) -> Result<Lowered> {
-    let extents = ExtentPlan::new(signature, arguments);
+    let extents = ExtentPlan::new(signature, arguments, whole_sizes);
     let program = Program {
         name: signature.name,
         workgroup_size: signature.workgroup_size as u32,
+        is_blockwise: extents.is_blockwise,
         ..Program::default()
     };
     let mut lowering = Lowering {
@@ -108,6 +110,7 @@ impl Lowering {
         self.name_dimensions(&params, plan, &extents, |extent| extent.value);
         landed(self.run_body())?;
         let then = self.ir.close();
+        self.check_block_memories(&then)?;
         self.check_fragment_memories(&then)?;
         let mut overwrites = overwrite::overwritten(&self.ir.program, &then);
         if extents.iter().any(Extent::is_read) {

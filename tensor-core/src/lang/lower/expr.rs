@@ -182,6 +182,9 @@ impl Lowering {
         let operand = self.expr(inner)?;
         let operand = self.referent(&operand)?;
         Ok(match &operand {
+            _ if operand.is_block() => self.by_element(&[operand], |this, element| {
+                Ok(Val::Item(this.ir.unary(op, this.item(&element[0])?)))
+            })?,
             _ if operand.is_wide() => self.wide_unary(op, &operand)?,
             // A `Wrapping`.
             Val::Tuple(only) if only.len() == 1 => {

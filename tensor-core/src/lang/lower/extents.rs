@@ -14,6 +14,8 @@ pub struct Extent {
     pub capacity: Value,
     /// What `value` is a multiple of.
     pub multiple: u32,
+    /// The size of a block's axis that holds all of it, if a marker asks for one.
+    pub whole_size: Option<u32>,
 }
 
 impl Extent {
@@ -44,6 +46,9 @@ impl Lowering {
                 value,
                 capacity: value,
                 multiple,
+                whole_size: dimension
+                    .whole_size
+                    .map(|size| dimension.fixed.map_or(size, |fixed| fixed.max(1) as u32)),
             }
         });
         extents.collect()

@@ -138,7 +138,8 @@ impl Lowering {
             // These have no storage, so each is a target of its own.
             Place::Value(val @ (Val::Indexed(_) | Val::Array(_)))
                 if !val.contains(&|part| {
-                    self.is_run_time(part) || matches!(part, Val::Ref(_) | Val::Fragment(..))
+                    self.is_run_time(part)
+                        || matches!(part, Val::Ref(_) | Val::Fragment(..) | Val::Bundle(..))
                 }) =>
             {
                 let is_same = |key: &Target| match (key, val) {
@@ -225,7 +226,7 @@ impl Lowering {
             Cell::Enum(Growing { dims, .. }) | Cell::Reference(Growing { dims, .. }) => {
                 Some(dims.clone())
             }
-            Cell::Words(_) | Cell::Fragment(..) | Cell::Fixed(_) => None,
+            Cell::Words(_) | Cell::Fragment(..) | Cell::Bundle(..) | Cell::Fixed(_) => None,
         }
     }
 

@@ -28,6 +28,7 @@ impl Lowering {
 
     pub fn hardware(&mut self, function: Operation, args: &[Val]) -> Flow {
         use Operation::*;
+        self.allow_hardware(function)?;
         let workgroup_size = self.ir.program.workgroup_size;
         let most_subgroups = workgroup_size.div_ceil(self.target.subgroup_sizes.0);
         let args = self.operands(args)?;

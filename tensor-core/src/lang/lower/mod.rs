@@ -6,6 +6,7 @@
 
 mod arguments;
 mod ascii;
+mod blocks;
 mod bytes;
 mod calls;
 mod cell;
@@ -50,6 +51,7 @@ mod variants;
 mod wide;
 
 pub use arguments::{Argument, ExtentPlan, FAULT_SLOT_WORD, GRID_WORD, HEADER_WORDS};
+pub use blocks::whole_size;
 pub use entry::{LARGEST_EXTENT, Lowered, Relations, lower};
 
 use std::cell::OnceCell;

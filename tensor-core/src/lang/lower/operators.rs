@@ -10,6 +10,11 @@ use crate::lang::value::Form;
 impl Lowering {
     pub fn operate(&mut self, operator: Operator, operands: &[Val; 2]) -> Flow {
         let operands = [self.referent(&operands[0])?, self.referent(&operands[1])?];
+        if operands.iter().any(Val::is_block) {
+            return self.by_element(&operands, |this, sides| {
+                this.operate(operator, &[sides[0].clone(), sides[1].clone()])
+            });
+        }
         let compares = matches!(
             operator,
             Operator::Eq | Operator::Ne | Operator::Lt | Operator::Le | Operator::Gt | Operator::Ge

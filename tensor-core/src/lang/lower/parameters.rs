@@ -2,6 +2,7 @@
 
 use std::rc::Rc;
 
+use super::blocks::OwnPart;
 use super::extents::Extent;
 use super::tensors::{Axis, Indexed};
 use super::{Argument, ExtentPlan, Lowering, Place, Val};
@@ -9,7 +10,7 @@ use crate::element::ElementType;
 use crate::ir::{
     BinaryOp, Memory, MemoryInfo, Op, Param, Space, Stmt, TileAxis, Type, Value, View, ViewAxis,
 };
-use crate::lang::signature::{self, Marker, Nesting, ParamKind, Signature, TensorSpec};
+use crate::lang::signature::{self, Cut, Marker, Nesting, ParamKind, Signature, TensorSpec};
 use crate::lang::value::Form;
 use crate::tensor::LayoutClass;
 
@@ -28,7 +29,7 @@ fn space_of(spec: &TensorSpec) -> Space {
     match spec.marker {
         _ if !spec.writes => Space::Input,
         Marker::Each => Space::Each,
-        Marker::Tile(_) => Space::Tile,
+        Marker::Tile(_) | Marker::Block(_) => Space::Tile,
         Marker::None | Marker::Scatter => Space::Scatter,
     }
 }
@@ -219,12 +220,28 @@ impl Lowering {
                     );
                     (origin, writes.then_some(size as u32))
                 }),
+                Marker::Block(cuts) => cuts[axis].step().map_or((zero, None), |size| {
+                    let step = steps.next().unwrap_or(zero);
+                    (
+                        self.ir.with_constant(BinaryOp::Mul, step, size as u32),
+                        None,
+                    )
+                }),
                 _ => (zero, None),
+            };
+            let own_part = match marker {
+                Marker::Block(cuts) => match cuts[axis] {
+                    Cut::Index => Some(OwnPart::Index),
+                    Cut::Span(size) => Some(OwnPart::Span(size as u32)),
+                    Cut::Whole => extent.whole_size.map(OwnPart::Span),
+                },
+                _ => None,
             };
             Axis {
                 extent: extent.value,
                 position,
                 tile,
+                own_part,
             }
         });
         axes.collect()

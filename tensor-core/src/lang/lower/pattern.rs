@@ -186,8 +186,10 @@ impl Lowering {
         {
             return self.spill(&val, name).map(Place::Slot);
         }
-        if let Val::Item(value) = val {
-            self.ir.name(value, Some(name));
+        match &val {
+            Val::Item(value) => self.ir.name(*value, Some(name)),
+            Val::Bundle(_, parts) => self.ir.name(parts[0], Some(name)),
+            _ => {}
         }
         Ok(Place::Value(val))
     }

@@ -361,7 +361,8 @@ impl Lowering {
         }
         let array = Val::Array(items);
         if array.contains(&|val| {
-            self.is_run_time(val) || matches!(val, Val::Fragment(..) | Val::Ref(_))
+            self.is_run_time(val)
+                || matches!(val, Val::Fragment(..) | Val::Bundle(..) | Val::Ref(_))
         }) {
             return self.spill(&array, "table");
         }

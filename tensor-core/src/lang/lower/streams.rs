@@ -5,6 +5,7 @@
 
 use std::rc::Rc;
 
+use super::blocks::Spans;
 use super::cursors::Cursor;
 use super::ranges::Steps;
 use super::variants::success;
@@ -22,6 +23,7 @@ pub type Sink<'a> = &'a mut dyn FnMut(&mut Lowering, Val) -> Flow;
 /// Each `Val` here is a closure.
 pub enum Stream {
     Steps(Steps),
+    Spans(Spans),
     Items {
         source: Place,
         by_reference: bool,
@@ -89,7 +91,9 @@ impl Stream {
     pub fn sources(&self) -> Vec<&Inner> {
         use Stream::*;
         match self {
-            Steps(_) | Items { .. } | Pieces { .. } | Split(..) | ChunkBy(..) => Vec::new(),
+            Steps(_) | Spans(_) | Items { .. } | Pieces { .. } | Split(..) | ChunkBy(..) => {
+                Vec::new()
+            }
             Pulled(_) | Own(..) | FromFn(_) | RepeatWith(_) | Successors(..) => Vec::new(),
             Zip(first, second) | Chain(first, second) => vec![first, second],
             Copied(inner) | Widened(inner) | Enumerate(inner) | Rev(inner) | Flatten(inner) => {
@@ -116,6 +120,7 @@ impl Stream {
             !matches!(
                 part,
                 Steps(_)
+                    | Spans(_)
                     | Items { .. }
                     | Pieces { .. }
                     | Resumed(..)
@@ -250,6 +255,7 @@ impl Lowering {
         use Stream::*;
         let (inner, op, operand) = match stream {
             Steps(steps) => return Ok(steps.trips),
+            Spans(spans) => return Ok(self.span_count(*spans)),
             Items { source, .. } => return self.count(source),
             Pieces { count, .. } => return Ok(*count),
             Copied(inner) | Widened(inner) | Enumerate(inner) | Rev(inner) | Map(inner, _) => {
@@ -286,6 +292,7 @@ impl Lowering {
         use Stream::*;
         let (inner, n) = match stream {
             Steps(steps) => return Ok(self.step_value(steps, n)),
+            Spans(spans) => return Ok(self.nth_span(*spans, n)),
             Items {
                 source,
                 by_reference,

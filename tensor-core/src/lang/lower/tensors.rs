@@ -4,6 +4,7 @@ use std::rc::Rc;
 
 use smallvec::SmallVec;
 
+use super::blocks::OwnPart;
 use super::cell::{Cell, Slot};
 use super::records::Record;
 use super::{Flow, Lowering, Val};
@@ -13,10 +14,11 @@ use crate::lang::hidden::Intrinsic;
 #[derive(Clone, Copy)]
 pub struct Axis {
     pub extent: Value,
-    /// This invocation's index under `#[each]`, or this workgroup's origin under `#[tile]`.
+    /// This invocation's index under `#[each]`, or this workgroup's origin otherwise.
     pub position: Value,
     /// The size of the tile that indices are relative to.
     pub tile: Option<u32>,
+    pub own_part: Option<OwnPart>,
 }
 
 /// A tensor or shape parameter.
@@ -55,7 +57,7 @@ impl Indexed {
         }
     }
 
-    fn axis(&self, axis: i32) -> usize {
+    pub fn axis(&self, axis: i32) -> usize {
         axis.rem_euclid(self.axes.len().max(1) as i32) as usize
     }
 }

@@ -2,6 +2,7 @@
 
 use std::rc::Rc;
 
+use super::blocks::Bundle;
 use super::closures::Closure;
 use super::ranges::Steps;
 use super::streams::Stream;
@@ -18,6 +19,8 @@ pub enum Val {
     Item(Value),
     /// The hardware's fragments that make up one of ours, row by row.
     Fragment(FragmentRole, Vec<Value>),
+    /// A span or a block.
+    Bundle(Bundle, Vec<Value>),
     Tuple(Vec<Val>),
     Array(Rc<[Val]>),
     /// Fields are sorted by name.

@@ -16,14 +16,25 @@ impl fmt::Display for DimDescription {
     }
 }
 
+impl Ownership {
+    pub(super) fn marker(&self) -> &'static str {
+        match self {
+            Self::Each => "each",
+            Self::Tile(_) => "tile",
+            Self::Block(_) => "block",
+            Self::Scatter => "scatter",
+        }
+    }
+}
+
 impl fmt::Display for Ownership {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
-            Self::Each => f.write_str("#[each]"),
-            Self::Scatter => f.write_str("#[scatter]"),
-            Self::Tile(sizes) => write!(
+            Self::Each | Self::Scatter => write!(f, "#[{}]", self.marker()),
+            Self::Tile(sizes) | Self::Block(sizes) => write!(
                 f,
-                "#[tile({})]",
+                "#[{}({})]",
+                self.marker(),
                 join(
                     sizes
                         .iter()
@@ -116,6 +127,15 @@ impl fmt::Display for Description {
                 Vec::new(),
             ),
         ];
+        let mut owners = self.params.iter().map(|param| &param.ownership);
+        if owners.any(|owner| matches!(owner, Some(Ownership::Block(_)))) {
+            let head = if self.choices.is_empty() {
+                "blocks: `describe_on` says how a device computes them"
+            } else {
+                "blocks"
+            };
+            branches.insert(branches.len() - 1, (head.to_owned(), self.choices.clone()));
+        }
         branches.extend(self.resources.map(|resources| {
             let text = format!(
                 "each invocation: {} registers, {} bytes spilled",

@@ -34,6 +34,9 @@ pub struct Description {
     pub features: Vec<&'static str>,
     /// Its registers and spills, from [`describe_on`] a device whose driver tells them.
     pub resources: Option<Resources>,
+    /// What the compiler chose for a block kernel, from [`describe_on`]. The words may change in
+    /// any release.
+    pub choices: Vec<String>,
 }
 
 /// One parameter of a [`Description`].
@@ -88,6 +91,8 @@ pub enum Ownership {
     Tile(Vec<Option<usize>>),
     /// `#[scatter]`.
     Scatter,
+    /// `#[block(..)]`, with `None` for a whole axis.
+    Block(Vec<Option<usize>>),
 }
 
 /// One dimension of a [`ParamDescription`].
@@ -154,12 +159,14 @@ pub fn describe<K: Kernel>() -> Description {
         shared_budget: signature.shared_budget,
         features: signature.features.to_vec(),
         resources: None,
+        choices: Vec::new(),
     }
 }
 
 /// As [`describe`], with the kernel compiled for `device`. CUDA then gives its registers and spills.
 ///
-/// It takes the same types as [`wgsl`](crate::wgsl), and likewise assumes contiguous tensors.
+/// It takes the same types as [`wgsl`](crate::wgsl), and likewise assumes contiguous tensors. For a
+/// block kernel it says how the blocks are computed, where a `..` of run-time extent counts as 64.
 ///
 /// ```
 /// use tensor_core::prelude::*;
@@ -177,6 +184,7 @@ pub fn describe_on<K: Instance<Types>, Types>(device: &Device) -> Result<Descrip
     let plan = typical_plan(device.target(), device.optimizes(), K::DEFINITION)?;
     Ok(Description {
         resources: device.resources(&plan.executable)?,
+        choices: plan.executable.program.choices.clone(),
         ..describe::<K>()
     })
 }
@@ -204,6 +212,9 @@ fn describe_param(param: &Param) -> ParamDescription {
     let ownership = match marker {
         Some(Marker::Each) => Some(Ownership::Each),
         Some(Marker::Tile(sizes)) => Some(Ownership::Tile(sizes.to_vec())),
+        Some(Marker::Block(cuts)) => Some(Ownership::Block(
+            cuts.iter().map(|cut| cut.step()).collect(),
+        )),
         Some(Marker::Scatter) => Some(Ownership::Scatter),
         Some(Marker::None) | None => None,
     };
@@ -265,7 +276,8 @@ fn describe_grid(param: &ParamDescription) -> Option<String> {
             figure(size)
         )),
         (Ownership::Each, _) => Some(format!("one invocation per element of `{name}`")),
-        (Ownership::Tile(sizes), _) => {
+        (ownership @ (Ownership::Tile(sizes) | Ownership::Block(sizes)), _) => {
+            let part = ownership.marker();
             let axes = param.dims.iter().flatten().zip(sizes);
             let counts: Vec<_> = axes
                 .filter_map(|(dim, size)| {
@@ -277,7 +289,7 @@ fn describe_grid(param: &ParamDescription) -> Option<String> {
                 })
                 .collect();
             Some(format!(
-                "one workgroup per tile of `{name}`: {} in all",
+                "one workgroup per {part} of `{name}`: {} in all",
                 if counts.is_empty() {
                     "1".to_owned()
                 } else {

@@ -55,7 +55,7 @@ impl Barriers<'_> {
         match context {
             Context::EachKernel => quote_spanned!(span=> #core::in_each_kernel(#effect);),
             Context::TraitMethod => quote_spanned!(span=> #core::in_trait_method(#effect);),
-            Context::TileKernel | Context::Helper => {
+            Context::TileKernel | Context::BlockKernel | Context::Helper => {
                 let variation = self.each("varies", &core, &obligation.conditions);
                 let conditions = Ident::new("__conditions", span);
                 quote_spanned! {span=>

@@ -4,6 +4,7 @@
 //! rustc's usual ones. Where the syntax tree needs a type or a callee, the checked code feeds a probe.
 
 mod barriers;
+mod blocks;
 mod checked;
 mod probes;
 mod syntax;
@@ -15,7 +16,7 @@ use syn::Ident;
 pub use barriers::Guard;
 
 use super::check::Checks;
-use super::tree::{Call, Function, Kind, SharedArray};
+use super::tree::{Call, Context, Function, Kind, SharedArray};
 use crate::support::{Core, has_error};
 use barriers::Barriers;
 
@@ -46,7 +47,10 @@ pub fn expand(core: &Core, function: &Function, checks: &Checks<'_>) -> Translat
         probes: &probes,
         uniformity: &checks.uniformity,
     };
-    let obligations = barriers.obligations(function.header.context);
+    let obligations = match function.header.context {
+        Context::BlockKernel => blocks::obligations(core, function, &probes),
+        context => barriers.obligations(context),
+    };
     let mut shared = Vec::new();
     let mut features = Vec::new();
     function.body.walk(&mut |expr| {

@@ -191,6 +191,19 @@ impl<'a> Parser<'a> {
         }
     }
 
+    /// The names may be a user's own, so what follows from this must do no harm to other code.
+    fn may_use_blocks(&self, body: Option<&syn::Block>, output: Option<&Type>) -> bool {
+        let names: &[&str] = match self.header.context {
+            Context::BlockKernel => return true,
+            // It is a mistake there, which `load` should not add to.
+            Context::EachKernel | Context::TileKernel => &["spans_along"],
+            Context::Helper | Context::TraitMethod => &["Block", "Span", "spans_along"],
+        };
+        let is_ours = |name: &Ident| names.iter().any(|own| name == own);
+        let mut types = self.params.iter().map(|param| &param.ty).chain(output);
+        types.any(|ty| mentions(ty, &is_ours)) || mentions(body, &is_ours)
+    }
+
     pub fn finish(mut self, body: &syn::Result<syn::Block>, output: Option<Type>) -> Function {
         let site = Site::from(self.header.name.span());
         let is_bf16 = |name: &Ident| name == "bf16";
@@ -199,6 +212,7 @@ impl<'a> Parser<'a> {
             .iter()
             .any(|param| mentions(&param.ty, &is_bf16))
             || body.as_ref().is_ok_and(|body| mentions(body, &is_bf16));
+        let may_use_blocks = self.may_use_blocks(body.as_ref().ok(), output.as_ref());
         // A closure in a relation may have taken the function's own label.
         self.scope.labels = 0;
         let body = match body.as_ref().map(|block| (block, screen::check(block))) {
@@ -216,6 +230,7 @@ impl<'a> Parser<'a> {
             body,
             output,
             names_bf16,
+            may_use_blocks,
             locals: self.scope.locals,
             has_closures: self.has_closures,
             exprs: self.exprs,

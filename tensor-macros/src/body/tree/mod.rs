@@ -31,13 +31,17 @@ pub type LabelId = u32;
 pub enum Context {
     EachKernel,
     TileKernel,
+    BlockKernel,
     Helper,
     TraitMethod,
 }
 
 impl Context {
     pub fn is_kernel(self) -> bool {
-        matches!(self, Self::EachKernel | Self::TileKernel)
+        matches!(
+            self,
+            Self::EachKernel | Self::TileKernel | Self::BlockKernel
+        )
     }
 }
 
@@ -99,6 +103,8 @@ pub struct Function {
     pub output: Option<Type>,
     /// Whether its parameters or its body name `bf16`.
     pub names_bf16: bool,
+    /// Whether it is a block kernel, or names what only those have.
+    pub may_use_blocks: bool,
     pub locals: Vec<Local>,
     /// Whether it has a closure, or is given one.
     pub has_closures: bool,
@@ -169,6 +175,7 @@ pub enum Access {
 pub enum Marker {
     Each,
     Tile,
+    Block,
     Scatter,
 }
 

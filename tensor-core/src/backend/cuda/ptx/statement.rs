@@ -79,6 +79,7 @@ impl Writer<'_> {
                 site,
             } => return self.check([ok, index, bound], site),
             Stmt::Faulted { result } => (result, self.has_faulted()),
+            Stmt::Blockwise(_) | Stmt::Yield(_) => unreachable!("a verified program has no blocks"),
             Stmt::View(_) | Stmt::Assume(_) | Stmt::Print { .. } => return,
             Stmt::If { .. }
             | Stmt::Loop { .. }

@@ -214,6 +214,9 @@ impl Facts<'_> {
     }
 
     fn call(&mut self, expr: &Expr, call: &Call) -> Summary {
+        if let Some(summary) = self.block_call(call) {
+            return summary;
+        }
         let arguments = self.inside(expr);
         let first = call
             .arguments

@@ -1,5 +1,6 @@
 //! What the syntax alone tells of each expression and variable.
 
+mod blocks;
 mod evident;
 mod gather;
 mod value;

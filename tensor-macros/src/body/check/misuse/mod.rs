@@ -2,6 +2,7 @@
 //!
 //! It goes from the outside in, and doesn't look inside an expression that is a mistake.
 
+mod blocks;
 mod calls;
 mod places;
 mod tensors;
@@ -91,7 +92,10 @@ impl Finder<'_> {
                 self.target(place);
             }
             Kind::Assign(place, ..) => self.target(place),
-            Kind::Index(index) => self.tensor_index(expr, index)?,
+            Kind::Index(index) => {
+                self.not_a_block_output(expr, &index.base)?;
+                self.tensor_index(expr, index)?
+            }
             Kind::Slice(slice) => {
                 if let Some((name, tensor)) = self.facts.tensor(&slice.base)
                     && !tensor.may_be_vector()
@@ -102,7 +106,10 @@ impl Finder<'_> {
                     return Err(expr.site.error(message));
                 }
             }
-            Kind::Call(call) => self.call(expr, call)?,
+            Kind::Call(call) => {
+                self.block_call(call)?;
+                self.call(expr, call)?
+            }
             Kind::Known(need, _) => self.constant(expr, expr, expr.site, need.message())?,
             Kind::If(branch) => self.choice(expr, &branch.subject, branch.then.tail())?,
             Kind::Match(choice) => self.choice(

@@ -3,7 +3,7 @@
 use super::calls::at_name;
 use super::{Finder, Verdict};
 use crate::body::foreign;
-use crate::body::tree::{Access, Call, Expr, Index, Kind, Let, Marker, TensorFacts};
+use crate::body::tree::{Access, Call, Context, Expr, Index, Kind, Let, Marker, TensorFacts};
 use crate::intrinsics::{Effect, Operands};
 
 impl Finder<'_> {
@@ -32,6 +32,12 @@ impl Finder<'_> {
         let instead = match (tensor.access, tensor.marker) {
             (Access::Shape, _) => {
                 let message = format!("`{name}` is a shape; `{name}.extent::<0>()` gives a number");
+                return Err(expr.site.error(message));
+            }
+            _ if self.facts.function.header.context == Context::BlockKernel => {
+                let message = format!(
+                    "`{name}` is a whole tensor; take a block of it with `{name}.load(..)`"
+                );
                 return Err(expr.site.error(message));
             }
             (_, Some(Marker::Each)) => format!("read this invocation's with `{name}.read()`"),

@@ -44,7 +44,9 @@ impl Rewriter<'_> {
                 let arguments = self.arguments(call, None);
                 self.method(call, code, *dot, arguments)
             }
-            Callee::Path(path, qualifier) if is_known_by_result(call, qualifier) => {
+            Callee::Path(path, qualifier)
+                if is_known_by_result(call, qualifier) && !self.makes_block(call) =>
+            {
                 let core = self.core.at(span);
                 let slot = self.slot(span);
                 let detached = self.detached(&slot, "slot");
@@ -145,7 +147,7 @@ impl Rewriter<'_> {
         dot: syn::Token![.],
         arguments: TokenStream,
     ) -> TokenStream {
-        let name = &call.name;
+        let name = &self.method_name(call);
         let core = self.core.at(name.span());
         let turbofish = call.turbofish();
         let plain = quote!(#receiver #dot #name #turbofish #arguments);
@@ -252,6 +254,9 @@ impl Rewriter<'_> {
 
     /// The brackets after the callee, and what is between them. `slot` has the callee's class.
     pub(super) fn arguments(&mut self, call: &Call, slot: Option<&Ident>) -> TokenStream {
+        if let Some(arguments) = self.arguments_of_blocks(call, slot) {
+            return arguments;
+        }
         let has_positions = call.receiver().is_some() && library::takes_positions(&call.text);
         let arguments = call.listed().iter().enumerate().map(|(place, argument)| {
             let rewrite = |this: &mut Self| this.argument(call, argument);

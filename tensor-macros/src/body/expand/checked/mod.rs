@@ -1,6 +1,7 @@
 //! Rewrites a function onto `tensor-core`'s `lang::check`, for rustc to check and never run.
 
 mod advice;
+mod blocks;
 mod calls;
 mod control;
 mod library;
@@ -53,6 +54,9 @@ pub fn function(core: &Core, checks: &Checks<'_>) -> (TokenStream, Probes) {
     };
     let mut code =
         TokenStream::from_iter(function.mistakes.iter().map(syn::Error::to_compile_error));
+    if function.may_use_blocks {
+        code.extend(quote!(#[allow(unused_imports)] use #core::LoadBlock as _;));
+    }
     code.extend(
         function
             .params

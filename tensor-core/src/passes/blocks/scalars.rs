@@ -1,0 +1,129 @@
+//! Copies the statements that have no blocks, which every invocation runs alike.
+
+use super::emitter::Emitter;
+use crate::ir::{BinaryOp, Block, Count, Label, Stmt, Value};
+
+impl<'a> Emitter<'a> {
+    /// The new value of an old scalar.
+    pub fn scalar(&mut self, old: Value) -> Value {
+        let info = &self.source[old];
+        if info.op.is_leaf() {
+            return self.ir.op(info.op, info.ty);
+        }
+        self.scalars[&old]
+    }
+
+    pub fn statements(&mut self, block: &'a [Stmt]) {
+        block.iter().for_each(|stmt| self.statement(stmt));
+    }
+
+    fn nested(&mut self, block: &'a Block) -> Block {
+        self.ir.open();
+        self.statements(block);
+        self.ir.close()
+    }
+
+    /// An element's code is written many times, so each copy gets values and labels of its own.
+    fn statement(&mut self, stmt: &'a Stmt) {
+        let settled = stmt
+            .item()
+            .and_then(|item| self.settled.get(&item.variable));
+        let copy = match (stmt, settled) {
+            (Stmt::Blockwise(blockwise), _) => return self.blockwise(blockwise),
+            (Stmt::Get { result, item }, _) if stmt.uses_blocks(self.source) => {
+                return self.get_block(*result, item);
+            }
+            (Stmt::Set { item, value }, _) if stmt.uses_blocks(self.source) => {
+                return self.set_block(item, *value);
+            }
+            (Stmt::Get { result, .. }, Some(&first)) => {
+                let new = self.scalar(first);
+                return self.define(*result, new);
+            }
+            (Stmt::Set { .. }, Some(_)) => return,
+            (&Stmt::Let(old), _) => {
+                let info = &self.source[old];
+                let mut op = info.op;
+                op.map_operands(|operand| *operand = self.scalar(*operand));
+                let new = self.ir.op(op, info.ty);
+                return self.define(old, new);
+            }
+            (Stmt::Print { .. }, _) => {
+                let is_speaker = self.is_speaker.unwrap_or_else(|| {
+                    let id = self.id();
+                    self.ir.with_constant(BinaryOp::Eq, id, 0)
+                });
+                let print = self.copy(stmt);
+                return self.ir.when(is_speaker, |ir| ir.push(print));
+            }
+            _ => self.copy(stmt),
+        };
+        if let Stmt::View(view) = &copy {
+            self.views.insert(view.memory, view.clone());
+        }
+        self.ir.push(copy);
+    }
+
+    fn define(&mut self, old: Value, new: Value) {
+        self.ir.name(new, self.source[old].name);
+        self.scalars.insert(old, new);
+    }
+
+    fn renew(&mut self, old: Value) -> Value {
+        let new = self.ir.fresh(self.source[old].ty);
+        self.define(old, new);
+        new
+    }
+
+    fn relabel(&mut self, old: Label) -> Label {
+        let new = self.ir.label();
+        self.labels.insert(old, new);
+        new
+    }
+
+    fn copy(&mut self, stmt: &'a Stmt) -> Stmt {
+        match stmt {
+            Stmt::If {
+                condition,
+                then,
+                otherwise,
+            } => Stmt::If {
+                condition: self.scalar(*condition),
+                then: self.nested(then),
+                otherwise: self.nested(otherwise),
+            },
+            Stmt::Loop {
+                label,
+                site,
+                count,
+                body,
+            } => Stmt::Loop {
+                label: self.relabel(*label),
+                site: *site,
+                count: count.map(|count| Count {
+                    trips: self.scalar(count.trips),
+                    counter: self.renew(count.counter),
+                }),
+                body: self.nested(body),
+            },
+            Stmt::Scope { label, body } => Stmt::Scope {
+                label: self.relabel(*label),
+                body: self.nested(body),
+            },
+            Stmt::Break(label) => Stmt::Break(self.labels[label]),
+            Stmt::Continue(label) => Stmt::Continue(self.labels[label]),
+            flat => {
+                let mut copy = flat.clone();
+                copy.map_operands(|operand| *operand = self.scalar(*operand));
+                // No other statement of a block kernel has results.
+                let results = match &mut copy {
+                    Stmt::Get { result, .. } => std::slice::from_mut(result),
+                    Stmt::Load { results, .. } => results,
+                    _ => &mut [][..],
+                };
+                results.iter_mut().for_each(|old| *old = self.renew(*old));
+                copy
+            }
+        }
+    }
+}
