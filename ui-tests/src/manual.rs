@@ -6,11 +6,12 @@ use crate::message::diagnostics;
 const INTRODUCTION: &str = include_str!("introduction.md");
 
 /// Each chapter's folder and heading.
-const CHAPTERS: [(&str, &str); 6] = [
+const CHAPTERS: [(&str, &str); 7] = [
     ("launch", "At a launch"),
     ("shape", "In a shape"),
     ("signature", "In a signature"),
     ("body", "In a body"),
+    ("block", "In a block kernel"),
     ("library", "With the library"),
     ("build", "Found by `cargo build`"),
 ];

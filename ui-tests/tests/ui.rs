@@ -4,7 +4,7 @@ use std::sync::LazyLock;
 
 use ui_tests::{Case, Suite, faults, is_blessing, manual};
 
-const AT_CHECK: [&str; 5] = ["launch", "shape", "signature", "body", "library"];
+const AT_CHECK: [&str; 6] = ["launch", "shape", "signature", "body", "block", "library"];
 
 fn cases(folders: &[&str]) -> Vec<Case> {
     folders
