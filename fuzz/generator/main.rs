@@ -1,5 +1,6 @@
 //! The build script: writes the random programs whose seeds the environment names.
 
+mod block;
 #[allow(dead_code, reason = "only a run can tell some of the features")]
 #[path = "../src/kernel/feature.rs"]
 mod feature;
@@ -14,8 +15,12 @@ use std::env;
 use std::num::ParseIntError;
 use std::path::PathBuf;
 
-/// The variables that name the seeds of functions and of kernels, and the small batch.
-const BATCHES: [(&str, &str); 2] = [("FUZZ_SEEDS", "0..16"), ("FUZZ_KERNELS", "0..30")];
+/// The variables that name the seeds of functions, kernels and block kernels, and the small batch.
+const BATCHES: [(&str, &str); 3] = [
+    ("FUZZ_SEEDS", "0..16"),
+    ("FUZZ_KERNELS", "0..30"),
+    ("FUZZ_BLOCKS", "111,195,294"),
+];
 
 /// Reads a list such as `0..40,264`.
 fn parse_seeds(list: &str) -> Result<BTreeSet<u64>, ParseIntError> {
@@ -35,7 +40,7 @@ fn main() -> std::io::Result<()> {
     if is_small_batch {
         println!("cargo::rustc-cfg=small_batch");
     }
-    let [functions, kernels] = BATCHES.map(|(name, small)| {
+    let [functions, kernels, blocks] = BATCHES.map(|(name, small)| {
         println!("cargo::rerun-if-env-changed={name}");
         let chosen = env::var(name).unwrap_or_default();
         parse_seeds(if is_small_batch { small } else { &chosen })
@@ -43,5 +48,6 @@ fn main() -> std::io::Result<()> {
     });
     let out = PathBuf::from(env::var_os("OUT_DIR").expect("cargo sets OUT_DIR"));
     function::write(&functions, &out)?;
+    block::write(&blocks, &out)?;
     kernel::write(&kernels, &out)
 }

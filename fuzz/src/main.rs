@@ -3,6 +3,7 @@
 //! Results must be equal, and a fault must be of the same kind and on the same line.
 //! `cargo test -p fuzz` runs a small batch; docs/debugging.md describes the long run.
 
+mod block;
 mod function;
 mod kernel;
 #[allow(dead_code, unused_imports, reason = "a batch uses only a part of it")]
@@ -78,8 +79,8 @@ fn run_all<Case: Sync>(
     total
 }
 
-/// The tallies of the functions and of the kernels.
-fn run(gpus: &Devices) -> [Tally; 2] {
+/// The tallies of the functions, the kernels and the block kernels.
+fn run(gpus: &Devices) -> [Tally; 3] {
     with_cpus(gpus)
         .iter()
         .for_each(|(name, _)| println!("on {name}"));
@@ -92,7 +93,8 @@ fn run(gpus: &Devices) -> [Tally; 2] {
             kernels.features.get(feature).unwrap_or(&0)
         );
     }
-    [functions, kernels]
+    let blocks = run_all("block kernels", block::CASES, block::compare, gpus);
+    [functions, kernels, blocks]
 }
 
 fn main() -> ExitCode {
@@ -105,9 +107,13 @@ fn main() -> ExitCode {
 
 #[test]
 fn random_programs_mean_the_same_everywhere() {
-    let [functions, kernels] = run(&open(tests::open_gpu));
-    assert_eq!(functions.disagreements + kernels.disagreements, 0);
+    let [functions, kernels, blocks] = run(&open(tests::open_gpu));
+    assert_eq!(
+        functions.disagreements + kernels.disagreements + blocks.disagreements,
+        0
+    );
     if cfg!(small_batch) {
+        assert!(blocks.results > 0, "no block kernel was compared");
         for tally in [&functions, &kernels] {
             let is_balanced = tally.faults > 0 && tally.results > tally.faults;
             assert!(is_balanced, "the programs should mostly succeed: {tally}");
