@@ -26,6 +26,8 @@ mod manual {
     struct Readme;
     #[doc = include_str!("../../docs/tutorial.md")]
     struct Tutorial;
+    #[doc = include_str!("../../docs/blocks.md")]
+    struct Blocks;
     #[doc = include_str!("../../docs/shapes.md")]
     struct Shapes;
     #[doc = include_str!("../../docs/arguments.md")]
