@@ -45,6 +45,7 @@ pub const ITEMS: &str = "
 #[device_fn(host)] impl Sizes for Figure { fn area(&self) -> i32 { self.size() } }
 #[derive(Clone, Copy)] struct Halves(i32);
 #[device_fn] impl Iterator for Halves { type Item = i32; fn next(&mut self) -> Option<i32> { self.0 /= 8; (self.0 != 0).then_some(self.0) } }
+#[device_fn] fn after_run(items: impl Iterator<Item = i32>, limit: i32) -> i32 { let mut ahead = items.peekable(); while ahead.next_if(|&p| p < limit).is_some() {} ahead.peek().copied().unwrap_or(1) }
 #[device_fn] fn split(mut items: impl Iterator<Item = i32>, limit: i32) -> i32 { let first = items.find(|&p| p < limit); first.unwrap_or(2) * 3 + items.next().unwrap_or(5) }
 ";
 
@@ -76,7 +77,7 @@ const SIGNED: &[&str] = &[
     "(((($I as i128) << 70 | $U as i128) / ($U as i128 + 1) >> $U % 90) as i32)",
     "{ let pair = $P; $V.beside(&pair) }",
     "split($E.filter(|&p| $T), $I)",
-    "{ let mut ahead = $E.skip_while(|&p| $T).peekable(); ahead.next_if(|&p| $T); ahead.peek().copied().unwrap_or(1) }",
+    "after_run($E.skip_while(|&p| $T), $I)",
     "{ let mut items = [$I, $I, $I, $L]; items.sort_unstable(); items[$Z % 4] }",
     "{ let mut items = [$I, $I, $I, $L]; items.sort_by_key(|&p| $C); items[$Z % 4] }",
     "($I.cmp(&$I).then($P.cmp(&$P)) as i32)",

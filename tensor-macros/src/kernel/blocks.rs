@@ -1,7 +1,7 @@
 //! `#[block(..)]`: its checks, the type of its spans, and the bounds that a helper's blocks imply.
 
 use proc_macro2::TokenStream;
-use quote::{format_ident, quote, quote_spanned};
+use quote::{quote, quote_spanned};
 use syn::spanned::Spanned;
 use syn::{Expr, GenericArgument, Generics, Ident, Type, parse_quote};
 
@@ -184,8 +184,8 @@ pub fn rules(kernel: &Kernel) -> Vec<Rule> {
     rules
 }
 
-/// Bounds the type parameters that stand for the axes of blocks among `params`. One that has a
-/// bound already is left alone, since that `Block` may be a type of the user's.
+/// Bounds the type parameters that stand for single axes of blocks among `params`. One that has a
+/// bound already, or stands for all the axes, is left alone, since that `Block` may be a type of the user's.
 pub fn bound_axes(core: &Core, generics: &mut Generics, params: &[Type]) {
     let mut found = Vec::new();
     for param in params {
@@ -194,31 +194,26 @@ pub fn bound_axes(core: &Core, generics: &mut Generics, params: &[Type]) {
                 && let Some((name, arguments)) = type_parts(ty)
                 && name == "Block"
                 && let [_, GenericArgument::Type(axes)] = arguments[..]
+                && let Type::Tuple(axes) = bare_type(axes)
             {
-                match bare_type(axes) {
-                    Type::Tuple(axes) => {
-                        found.extend(axes.elems.iter().map(|axis| (axis, "BlockAxis")))
-                    }
-                    whole => found.push((whole, "BlockAxes")),
-                }
+                found.extend(&axes.elems);
             }
             Step::Into
         });
     }
-    for (ty, bound) in found {
+    for ty in found {
         let Some(ident) = type_ident(ty) else {
             continue;
         };
         let is_stated = bound_names(generics, ident)
             .iter()
             .any(|name| name != "Copy" && name != "Clone");
-        let bound = format_ident!("{bound}");
         if let Some(param) = generics
             .type_params_mut()
             .find(|param| param.ident == *ident)
             && !is_stated
         {
-            param.bounds.push(parse_quote!(#core::#bound));
+            param.bounds.push(parse_quote!(#core::BlockAxis));
         }
     }
 }

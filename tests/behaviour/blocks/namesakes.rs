@@ -24,8 +24,13 @@ impl Block<f32, u32> {
 }
 
 #[device_fn]
+fn scale_of<Q>(block: &Block<f32, Q>) -> f32 {
+    block.scale
+}
+
+#[device_fn]
 fn decode<Q: Int>(block: Block<f32, Q>) -> f32 {
-    (block.scale * block.code as f32).max(4.0)
+    (scale_of(&block) * block.code as f32).max(4.0)
 }
 
 #[device_fn]
