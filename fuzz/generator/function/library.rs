@@ -250,7 +250,7 @@ fn rules(letter: char) -> [&'static [&'static str]; 2] {
                 "$J.zip($E).map(|(p, q)| p - q)",
                 "$E.zip($J).map(|(p, q)| p - q)",
                 "$J.scan($I, |all, p| { *all ^= p; (*all != 3).then_some(*all) })",
-                "$E.filter(|&p| $T).zip(Halves($I)).map(|(p, q)| p - q)",
+                "$E.filter(|&p| $T).zip(Halves($I).into_iter()).map(|(p, q)| p - q)",
                 "$A.split(|&p| $T).map(|w| w.len() as i32)",
                 "$J.zip(1..).map(|(p, q)| p * q)",
                 "$J.enumerate().map(|(k, p)| p << k as u32)",
