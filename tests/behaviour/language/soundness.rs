@@ -251,3 +251,33 @@ fn a_workgroup_sum_is_a_barrier_in_a_single_subgroup_too() {
         Ok(())
     });
 }
+
+/// Unoptimised, this is a shape in which ptxas would count the `+= 1` twice.
+#[kernel]
+fn mark_next<N>(x: &Tensor<u32, (N,)>, #[each] y: &mut Tensor<u32, (N,)>) {
+    let mut place = x[y.index()];
+    let mut items = [u32::MAX, place, place, place];
+    if 0u32 <= place.max(place) && place.max(place) < 4u32 {
+        place += 1u32;
+        items[place.max(place) as usize] = 77;
+    }
+    let mut digest = place;
+    for item in items {
+        digest = digest * 31 + item;
+    }
+    y.write(digest);
+}
+
+#[test]
+fn an_index_that_was_just_raised_is_raised_once() -> tensor_core::Result<()> {
+    let builder = Device::builder().optimize(false);
+    let device = tests::open_gpu(builder.clone()).unwrap_or_else(|| builder.cpu());
+    let mut y = Tensor::zeros(&device, (1,))?;
+    mark_next::launch(&Tensor::from_slice(&device, (1,), &[1])?, &mut y)?;
+    let step = |digest: u32, item| digest.wrapping_mul(31).wrapping_add(item);
+    assert_eq!(
+        y.to_vec()?,
+        [[u32::MAX, 1, 77, 1].into_iter().fold(2, step)]
+    );
+    Ok(())
+}

@@ -54,8 +54,14 @@ impl Writer<'_> {
     }
 
     fn local_place(&mut self, base: Operand, item: &Item) -> Place {
-        let bytes = item_bytes(self.program[item.variable].ty);
-        let index = self.operand(item.address.flat());
+        let info = &self.program[item.variable];
+        let (bytes, last) = (item_bytes(info.ty), info.len().saturating_sub(1));
+        let mut index = self.operand(item.address.flat());
+        // The index is in range already. But where ptxas moves a small array to registers, it may
+        // count the `+= 1` before an access twice, unless this stands between them.
+        if self.program.constant(item.address.flat()).is_none() {
+            index = self.code.word("min.u32", &[index, last.into()]);
+        }
         self.code
             .word("mad.lo.u32", &[index, bytes.into(), base])
             .into()
