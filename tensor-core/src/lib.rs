@@ -85,8 +85,8 @@ pub use tensor::{
 };
 pub use tune::Tuner;
 
-/// Lets a struct, or an enum without fields, be a kernel's scalar argument, a constant, or the item
-/// of a `Shared` array. Every field must be a [`DeviceValue`](trait@DeviceValue), which has an example.
+/// Lets a struct or an enum be a kernel's scalar argument, a constant, or the item of a tensor or of
+/// a `Shared` array. Every field must be a [`DeviceValue`](trait@DeviceValue), which has an example.
 pub use tensor_core_macros::DeviceValue;
 
 /// Lets a kernel take a struct of tensors as one argument. The [trait](trait@Tensors) has an example.
@@ -130,7 +130,7 @@ pub use tensor_core_macros::Tensors;
 /// [`lang`] describes what a body can contain.
 pub use tensor_core_macros::kernel;
 
-/// Makes a function, the functions of an `impl` block, or those of a trait callable from kernels.
+/// Makes a function callable from kernels, or those of an `impl` block, a trait or an inline module.
 ///
 /// ```
 /// use tensor_core::prelude::*;
@@ -152,7 +152,7 @@ pub use tensor_core_macros::kernel;
 /// ```
 ///
 /// With `#[device_fn(host)]`, or as a `const fn`, the host can call it too. It must then use nothing
-/// of the hardware.
+/// of the hardware. A trait for both sides needs `host` on each of its `impl`s too.
 ///
 /// ```
 /// #[tensor_core::device_fn(host)]

@@ -95,7 +95,7 @@ impl fmt::Display for TooLarge {
 
 /// A type that can be a kernel's scalar argument, a constant, or the item of a `Shared` array.
 ///
-/// Elements, and tuples, arrays and options of them, are. Derive it for your own structs and
+/// Elements, and tuples, arrays, options and results of them, are. Derive it for your own structs and
 /// enums. One that is only ever a local variable needs no derive.
 ///
 /// A `usize` enters as a `u32`, and `usize::MAX` as `u32::MAX`. Any other `usize` that needs more
