@@ -6,7 +6,7 @@ use parking_lot::MutexGuard;
 
 use super::ledger::{Span, StorageId};
 use super::{Device, State};
-use crate::backend::{Allocation, Backend, CHUNK, Witness};
+use crate::backend::{Allocation, Backend, CHUNK, Ending, Witness};
 use crate::background::Waiting;
 use crate::element::Element;
 use crate::error::{Error, Result, reserve};
@@ -84,6 +84,13 @@ impl Storage {
     #[inline]
     pub(super) fn allocation(&self) -> Option<&Allocation> {
         self.allocation.as_ref()
+    }
+
+    /// Whether whole vectors can be moved to and from it. Memory of the user's may rule that out.
+    #[inline]
+    pub(crate) fn takes_vectors(&self) -> bool {
+        let ending = self.allocation().map(Allocation::ending);
+        ending != Some(Ending::Ragged)
     }
 
     pub(crate) fn device(&self) -> &Device {

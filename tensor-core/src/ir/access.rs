@@ -101,6 +101,8 @@ pub struct View {
     pub axes: Vec<ViewAxis>,
     /// Whether the offset is zero and the strides follow from the extents.
     pub is_contiguous: bool,
+    /// The axis of stride 1, and what divides its extent, the offset and the other strides.
+    pub unit: Option<Run>,
 }
 
 #[derive(Clone, Copy, Debug)]

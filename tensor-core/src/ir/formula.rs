@@ -6,6 +6,7 @@ use smallvec::SmallVec;
 use super::{Op, Parts, Program, Value, ValueInfo, eval};
 
 /// A value that follows from constants and the launch's words, cut out of its program.
+#[derive(Clone, Debug)]
 pub struct Formula {
     /// Its values are in the order of evaluation, and the last is the result.
     steps: Program,
@@ -44,6 +45,11 @@ impl Formula {
     }
 
     pub fn holds(&self, words: &[u32]) -> bool {
+        self.value(words) == 1
+    }
+
+    /// The bits of a scalar.
+    pub fn value(&self, words: &[u32]) -> u64 {
         let mut results = SmallVec::<[Parts<u64>; 8]>::new();
         for (value, &ValueInfo { op, ty, .. }) in (0..).map(Value).zip(&self.steps.values) {
             let result = match op {
@@ -57,7 +63,8 @@ impl Formula {
             };
             results.push(result.unwrap_or_default());
         }
-        results.last().is_some_and(|result| result[..] == [1])
+        let result = results.last().and_then(|lanes| lanes.first());
+        result.copied().unwrap_or(0)
     }
 }
 

@@ -372,6 +372,11 @@ impl Printer<'_> {
                 format!("store {} to {}", self.value(value), self.fragment(access))
             }
             Stmt::Blockwise(ref blockwise) => self.blockwise(blockwise),
+            Stmt::Streaming(ref streaming) => {
+                let mut operands = Vec::new();
+                stmt.operands(self.program, |value| operands.push(value));
+                format!("stream.{} {}", word(&streaming.step), self.list(&operands))
+            }
             Stmt::Yield(value) => format!("yield {}", self.value(value)),
             Stmt::Barrier { reach, .. } => format!("barrier.{}", word(reach)),
             Stmt::Check { ok, site, .. } => {

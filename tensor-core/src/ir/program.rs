@@ -2,6 +2,7 @@
 
 use std::ops::Index;
 
+use super::streams::Streams;
 use super::{Block, Op, Parts, Stmt, Type, any, walk};
 use crate::element::ElementType;
 use crate::error::{Error, Location};
@@ -183,6 +184,8 @@ pub struct Program {
     pub sites: Vec<SiteInfo>,
     pub labels: u32,
     pub body: Block,
+    /// Set if the lowering of blocks has built a pipeline.
+    pub streams: Option<Streams>,
     /// What the lowering of blocks chose, in words for the kernel's author.
     pub choices: Vec<String>,
 }

@@ -2,6 +2,7 @@
 
 use smallvec::SmallVec;
 
+use super::streams::{Step, Streaming};
 use super::{
     Access, BinaryOp, Blockwise, FragmentAccess, Item, Label, Memory, Program, Site, Value, View,
 };
@@ -111,6 +112,7 @@ pub enum Stmt {
         value: Value,
     },
     Blockwise(Box<Blockwise>),
+    Streaming(Box<Streaming>),
     /// Ends the body of a map over a block, with the new element.
     Yield(Value),
     Barrier {
@@ -195,6 +197,7 @@ impl Stmt {
                 [&mut access.offset, value].into_iter().for_each(visit)
             }
             Self::Blockwise(blockwise) => blockwise.map_operands(visit),
+            Self::Streaming(streaming) => streaming.step.map_operands(visit),
             Self::Yield(value) => visit(value),
             Self::Check {
                 ok, index, bound, ..
@@ -244,6 +247,18 @@ impl Stmt {
             } => std::slice::from_ref(result),
             Self::Load { results, .. } => results,
             Self::Blockwise(blockwise) => blockwise.result().map_or(&[], std::slice::from_ref),
+            Self::Streaming(streaming) => streaming.step.results(),
+            _ => &[],
+        }
+    }
+
+    /// The items that it both reads and assigns, in their place.
+    pub fn sums(&self) -> &[Item] {
+        match self {
+            Self::Streaming(streaming) => match &streaming.step {
+                Step::Multiply(product) => &product.sums,
+                _ => &[],
+            },
             _ => &[],
         }
     }
@@ -315,6 +330,18 @@ impl Stmt {
             _ => [None, None],
         };
         blocks.into_iter().flatten()
+    }
+
+    /// Whether a jump in it lands outside it.
+    pub fn is_left(&self) -> bool {
+        let mut inner = Vec::new();
+        let mut is_left = false;
+        walk(std::slice::from_ref(self), &mut |stmt| match stmt {
+            Self::Loop { label, .. } | Self::Scope { label, .. } => inner.push(label),
+            Self::Break(label) | Self::Continue(label) => is_left |= !inner.contains(&label),
+            _ => {}
+        });
+        is_left
     }
 
     /// Whether control never reaches the statement after this one.

@@ -1,5 +1,7 @@
 //! What a device offers to kernels, in terms that name no back end.
 
+use super::streams::Pipeline;
+
 /// A device's features and limits: all that lowering and the passes may know of it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Target {
@@ -7,6 +9,8 @@ pub struct Target {
     pub subgroup_sizes: (u32, u32),
     /// The side of the hardware's matrix fragments.
     pub fragment_size: Option<u32>,
+    /// What it has for fetching a block kernel's factors ahead. It needs subgroups of 32.
+    pub pipeline: Option<Pipeline>,
     /// Whether registers and memory can hold 64-bit integers. Otherwise each becomes two words.
     pub has_int64: bool,
     /// Whether they can hold `f64`. It needs `has_int64`.
@@ -36,6 +40,7 @@ impl Target {
     pub const PORTABLE: Self = Self {
         subgroup_sizes: (1, 1),
         fragment_size: None,
+        pipeline: None,
         has_int64: false,
         has_float64: false,
         has_atomics64: false,

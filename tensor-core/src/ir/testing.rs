@@ -71,6 +71,7 @@ pub fn tensor(ir: &mut Builder, element: ElementType, space: Space, extents: &[V
     }
     let offset = ir.u32(0);
     ir.push(Stmt::View(View {
+        unit: None,
         memory,
         offset,
         axes,

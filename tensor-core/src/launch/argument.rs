@@ -194,16 +194,12 @@ impl TensorArg<'_> {
         let unit_axis = axes
             .find(|&axis| self.strides[axis] == 1 && self.extents[axis] > 1)
             .or(last.filter(|&last| self.extents[last] <= 1));
-        let low_bits = unit_axis.map_or(1, |axis| self.alignment_bits(axis));
-        // Few classes mean few shaders: 16 bytes of small elements, lines of 4, or neither.
-        let alignment = [8, 4]
-            .into_iter()
-            .find(|&size| low_bits % size == 0 && size * self.element_size <= 16)
-            .unwrap_or(1);
+        let aligned_axis = unit_axis.filter(|_| self.storage.takes_vectors());
+        let low_bits = aligned_axis.map_or(1, |axis| self.alignment_bits(axis));
         LayoutClass {
             is_contiguous: false,
             unit_axis,
-            alignment: alignment as u32,
+            alignment: LayoutClass::alignment_of(low_bits, self.element_size),
         }
     }
 }

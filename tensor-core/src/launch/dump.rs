@@ -11,19 +11,18 @@ use crate::ir::Target;
 const VARIABLE: &str = "TENSOR_CORE_DUMP_PTX";
 
 /// Writes a file for each generation of cards, if the environment names a folder.
-pub fn dump_ptx(specialise: impl FnOnce(&Target) -> Result<Plan>) -> Result<()> {
+pub fn dump_ptx(specialise: impl Fn(&Target) -> Result<Plan>) -> Result<()> {
     let Some(folder) = std::env::var_os(VARIABLE).filter(|folder| !folder.is_empty()) else {
         return Ok(());
     };
     let folder = PathBuf::from(folder);
-    // The CPU device takes kernels that are too large for any card.
-    let Ok(plan) =
-        specialise(&PTX_PRINTERS[0].target).inspect_err(|error| log::warn!("no PTX: {error}"))
-    else {
-        return Ok(());
-    };
-    let program = &plan.executable.program;
     for printer in PTX_PRINTERS {
+        // The CPU device takes kernels that are too large for any card.
+        let Ok(plan) = specialise(&printer.target).inspect_err(|error| log::warn!("no PTX: {error}"))
+        else {
+            continue;
+        };
+        let program = &plan.executable.program;
         let source = (printer.print)(program)?;
         let mut hasher = DefaultHasher::new();
         source.hash(&mut hasher);

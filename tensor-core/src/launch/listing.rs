@@ -7,7 +7,8 @@ use crate::device::WGSL_PRINTER;
 use crate::error::Result;
 use crate::ir::Target;
 use crate::lang::lower::{self, Argument};
-use crate::lang::signature::ShapeSpec;
+use crate::lang::signature::{Marker, ShapeSpec};
+use crate::lang::value::Form;
 use crate::tensor::LayoutClass;
 
 /// The WGSL of a kernel for given element types, with no device needed.
@@ -112,7 +113,21 @@ pub fn ir<K: Instance<Types>, Types>() -> Result<String> {
     ))
 }
 
+/// What a launch knows of a contiguous tensor in a block kernel, if its rows are aligned.
+fn aligned_rows(fixed: &[Option<usize>], form: &Form) -> LayoutClass {
+    let (Some(last), Form::Scalar(element)) = (fixed.last(), form) else {
+        return LayoutClass::CONTIGUOUS;
+    };
+    LayoutClass {
+        is_contiguous: false,
+        unit_axis: Some(fixed.len() - 1),
+        alignment: LayoutClass::alignment_of(last.unwrap_or(0), element.size()),
+    }
+}
+
 fn typical_arguments(definition: Definition) -> Vec<Argument> {
+    let mut specs = definition.signature.params.iter().filter_map(|param| param.extent_spec());
+    let is_blockwise = specs.any(|spec| matches!(spec.1, Marker::Block(_)));
     let arguments = definition
         .signature
         .params
@@ -123,7 +138,7 @@ fn typical_arguments(definition: Definition) -> Vec<Argument> {
             let shape = param
                 .extent_spec()
                 .map_or(ShapeSpec::Axes(&[]), |spec| spec.0);
-            let fixed = (0..shape.rank().unwrap_or(1))
+            let fixed: Vec<_> = (0..shape.rank().unwrap_or(1))
                 .map(|axis| {
                     dims.get(axis)
                         .map_or(shape.dim(axis).fixed, |dim| dim.fixed)
@@ -132,6 +147,10 @@ fn typical_arguments(definition: Definition) -> Vec<Argument> {
             match ty {
                 ParamType::Scalar(form) => Argument::Scalar(form),
                 ParamType::Shape | ParamType::Struct(..) => Argument::Shape(fixed),
+                ParamType::Tensor(element) if is_blockwise => {
+                    let layout = aligned_rows(&fixed, &element);
+                    Argument::Tensor(fixed, element, layout)
+                }
                 ParamType::Tensor(element) => {
                     Argument::Tensor(fixed, element, LayoutClass::CONTIGUOUS)
                 }

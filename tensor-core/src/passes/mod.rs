@@ -41,7 +41,12 @@ pub fn run(mut program: Program, target: &Target, optimize: bool) -> Result<Veri
         return ready(program, target, optimize);
     }
     let mut shortest = None;
-    for lowered in blocks::lowerings(&mut program, target) {
+    // Tensor cores sum in registers, and only the optimiser makes those of arrays.
+    let for_blocks = Target {
+        pipeline: target.pipeline.filter(|_| optimize),
+        ..*target
+    };
+    for lowered in blocks::lowerings(&mut program, &for_blocks) {
         check_fresh(&lowered, "lowering blocks")?;
         let readied = shortest.insert(ready(lowered, target, optimize)?);
         if !optimize || readied.operations() <= target.operations.into() {

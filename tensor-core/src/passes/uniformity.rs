@@ -17,6 +17,7 @@
 use rustc_hash::FxHashMap;
 
 use crate::error::{Error, Result};
+use crate::ir::streams::Step;
 use crate::ir::{
     Block, Builtin, Label, Op, Operation, Program, Reach, Site, Space, Stmt, SubgroupOp, Value,
     Variable, Varies,
@@ -247,6 +248,14 @@ impl Graph<'_> {
             Stmt::Load { ref access, .. } if self.program[access.memory].space == Space::Input => {}
             Stmt::Load { .. } | Stmt::Atomic { .. } | Stmt::Faulted { .. } => {
                 least = Spread::BetweenInvocations
+            }
+            Stmt::Streaming(ref streaming) if !matches!(streaming.step, Step::Workgroups(_)) => {
+                least = Spread::BetweenInvocations;
+                let anyone = self.node(&[]);
+                self.found.spreads[anyone] = least;
+                for sum in stmt.sums() {
+                    self.follow(self.variable(sum.variable), &[anyone]);
+                }
             }
             // Those who take part agree, whatever each brings.
             Stmt::Subgroup { op, result, .. } => {

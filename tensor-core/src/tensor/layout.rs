@@ -71,4 +71,12 @@ impl LayoutClass {
         unit_axis: None,
         alignment: 1,
     };
+
+    /// The alignment of figures that give `bits` when they are ORed. Few classes mean few shaders:
+    /// 16 bytes of small elements, lines of 4, or neither.
+    #[inline]
+    pub fn alignment_of(bits: usize, element_size: usize) -> u32 {
+        let fits = |&size: &usize| bits.is_multiple_of(size) && size * element_size <= 16;
+        [8, 4].into_iter().find(fits).unwrap_or(1) as u32
+    }
 }

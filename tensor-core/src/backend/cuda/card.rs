@@ -3,13 +3,14 @@
 use std::ffi::{CStr, c_int};
 use std::sync::Arc;
 
-use super::Cuda;
 use super::context::Context;
 use super::driver::{Driver, Handle, Status, driver, no_cuda, version_name};
 use super::ptx::{self, Dialect, Generation};
+use super::{Capacity, Cuda};
 use crate::backend::{Info, Printer};
 use crate::error::{Error, Result};
 use crate::ir::Target;
+use crate::ir::streams::Pipeline;
 
 /// Names an earlier generation to write for, so that one card can test them all.
 const GENERATION_VARIABLE: &str = "TENSOR_CORE_CUDA_ARCH";
@@ -42,7 +43,10 @@ const TARGET: Target = Target {
 const fn printer<const GENERATION: usize>() -> Printer {
     Printer {
         name: Generation::ALL[GENERATION].name(),
-        target: TARGET,
+        target: Target {
+            pipeline: [None, Some(Pipeline::Copies), Some(Pipeline::Engines)][GENERATION],
+            ..TARGET
+        },
         print: |program| {
             let dialect = dialect(Generation::ALL[GENERATION] as c_int, c_int::MAX);
             Ok(ptx::write(program, dialect)?.source)
@@ -70,12 +74,22 @@ fn dialect(capability: c_int, version: c_int) -> Dialect {
     }
 }
 
+/// Hopper's own instructions run on no later card.
+fn pipeline(capability: c_int, dialect: Dialect) -> Option<Pipeline> {
+    match dialect.generation {
+        Generation::Hopper if capability == 90 && dialect.version >= (8, 0) => Some(Pipeline::Engines),
+        Generation::Turing => None,
+        _ => (dialect.version >= (7, 1)).then_some(Pipeline::Copies),
+    }
+}
+
 fn newest_wanted() -> Result<c_int> {
     let found = std::env::var_os(GENERATION_VARIABLE).unwrap_or_default();
     let found = found.to_string_lossy();
     let wanted = found.trim().to_lowercase();
     let mut generations = Generation::ALL.into_iter();
-    match generations.find(|generation| generation.name() == wanted) {
+    let name = if wanted == "sm_90a" { "sm_90" } else { &wanted };
+    match generations.find(|generation| generation.name() == name) {
         Some(generation) => Ok(generation as c_int),
         None if wanted.is_empty() => Ok(c_int::MAX),
         None => Err(Error::Environment {
@@ -149,8 +163,10 @@ impl Card {
 
     fn start(self, context: Context, portable: bool) -> Result<Cuda> {
         let version = self.driver.version;
-        let dialect = dialect(self.capability()?.min(newest_wanted()?), version);
+        let capability = self.capability()?;
+        let dialect = dialect(capability.min(newest_wanted()?), version);
         let target = Target {
+            pipeline: pipeline(capability, dialect),
             shared_bytes: self.attribute(Attribute::SharedBytes).cast_unsigned(),
             ..TARGET
         };
@@ -173,9 +189,13 @@ impl Card {
                 target
             },
         };
-        let threads = self.attribute(Attribute::Multiprocessors)
-            * self.attribute(Attribute::ThreadsPerMultiprocessor);
-        Cuda::new(Arc::new(context), info, dialect, threads.cast_unsigned())
+        let [multiprocessors, threads] = [Attribute::Multiprocessors, Attribute::ThreadsPerMultiprocessor]
+            .map(|attribute| self.attribute(attribute).cast_unsigned());
+        let capacity = Capacity {
+            multiprocessors,
+            threads: multiprocessors * threads,
+        };
+        Cuda::new(Arc::new(context), info, dialect, capacity)
     }
 }
 
@@ -274,6 +294,22 @@ mod tests {
         ] {
             let found = dialect(capability, driver);
             assert_eq!((found.generation, found.version), (generation, version));
+        }
+    }
+
+    #[test]
+    fn only_hopper_itself_has_the_engines() {
+        use Pipeline::{Copies, Engines};
+        for (capability, driver, expected) in [
+            (75, 13_000, None),
+            (80, 11_000, None),
+            (80, 11_010, Some(Copies)),
+            (90, 11_080, Some(Copies)),
+            (90, 12_000, Some(Engines)),
+            (120, 13_000, Some(Copies)),
+        ] {
+            let found = pipeline(capability, dialect(capability, driver));
+            assert_eq!(found, expected, "sm_{capability} with {driver}");
         }
     }
 }

@@ -34,6 +34,7 @@ impl Status {
     pub const OUT_OF_MEMORY: Self = Self(2);
     const STUB_LIBRARY: Self = Self(34);
     const NO_DEVICE: Self = Self(100);
+    pub const NOT_SUPPORTED: Self = Self(801);
     const KERNEL_MODULE_MISMATCH: Self = Self(803);
 
     /// Whether the context is gone or spoilt, so that every later call fails too.
@@ -78,6 +79,8 @@ macro_rules! functions {
             pub version: c_int,
             /// From CUDA 11.8 on.
             pub launch_ex: Option<LaunchEx>,
+            /// From CUDA 12.0 on.
+            pub encode_map: Option<super::maps::Encode>,
             $(pub $name: unsafe extern "system" fn($($argument),*) -> Status,)*
         }
 
@@ -91,6 +94,7 @@ macro_rules! functions {
                     Ok(Self {
                         version,
                         launch_ex: library.get(b"cuLaunchKernelEx").ok().map(|symbol| *symbol),
+                        encode_map: library.get(b"cuTensorMapEncodeTiled").ok().map(|symbol| *symbol),
                         $($name: *library.get(stringify!($symbol).as_bytes())?,)*
                     })
                 }

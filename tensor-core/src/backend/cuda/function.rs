@@ -3,13 +3,17 @@
 use std::ffi::{CStr, CString, c_void};
 use std::sync::Arc;
 
+use smallvec::SmallVec;
+
 use super::context::Context;
-use super::driver::{Handle, LaunchAttribute, LaunchConfig, Status};
-use super::occupancy;
+use super::driver::{Handle, LaunchAttribute, LaunchConfig, Pointer, Status};
+use super::maps::{self, Encoded};
+use super::{Capacity, occupancy};
 use super::ptx::{self, Dialect};
 use crate::backend::Resources;
 use crate::error::{Error, Result};
 use crate::ir::Verified;
+use crate::ir::streams::Streams;
 
 #[derive(Clone, Copy)]
 enum JitOption {
@@ -44,6 +48,7 @@ pub struct Function {
     workgroup_size: u32,
     dynamic_shared_bytes: u32,
     overlaps: bool,
+    streams: Option<Streams>,
     pub can_fault: bool,
     pub resources: Resources,
 }
@@ -62,6 +67,7 @@ impl Function {
                 workgroup_size: program.workgroup_size,
                 dynamic_shared_bytes: written.dynamic_shared_bytes,
                 overlaps: dialect.overlaps_launches(),
+                streams: program.streams.clone(),
                 can_fault: program.can_fault(),
                 resources: Resources {
                     registers: 0,
@@ -73,9 +79,9 @@ impl Function {
             Ok(function)
         };
         let free = compile(written.source.clone())?;
-        let Some(workgroups) =
-            occupancy::within_reach(free.resources.registers, free.workgroup_size)
-        else {
+        let nearly = occupancy::within_reach(free.resources.registers, free.workgroup_size);
+        // A pipeline has shared out the registers already.
+        let Some(workgroups) = nearly.filter(|_| free.streams.is_none()) else {
             return Ok(free);
         };
         let crowded = compile(written.crowded(workgroups))?;
@@ -120,19 +126,47 @@ impl Function {
         Ok(())
     }
 
-    /// The driver sets memory aside for the spills of all `resident_threads` at a first launch.
+    /// The maps for a launch. `tensor` gives each tensor's address, by its number.
+    pub fn maps(
+        &self,
+        words: &[u32],
+        tensor: impl Fn(usize) -> Pointer,
+        zeros: Pointer,
+    ) -> Result<SmallVec<[Encoded; 4]>> {
+        let context = &self.context;
+        let mut encoded = SmallVec::new();
+        for map in self.streams.iter().flat_map(|streams| &streams.maps) {
+            let pointers = [tensor(map.memory.index()), zeros];
+            context.attempt(
+                |driver| match maps::encode(driver, map, words, pointers) {
+                    Ok(map) => {
+                        encoded.push(map);
+                        Status::SUCCESS
+                    }
+                    Err(status) => status,
+                },
+                |status| refusal(context, self.name, status, 0),
+            )?;
+        }
+        Ok(encoded)
+    }
+
+    /// The driver sets memory aside for the spills of all resident threads at a first launch.
     ///
     /// # Safety
     ///
-    /// `parameters` are those that [`ptx::Module`] describes, for this kernel.
-    pub unsafe fn launch(
+    /// `parameters` and `maps` are those that [`ptx::Module`] describes, for this kernel.
+    pub(super) unsafe fn launch(
         &self,
         workgroups: u32,
         parameters: &[u32],
-        resident_threads: u32,
+        maps: &[Encoded],
+        capacity: Capacity,
     ) -> Result<()> {
         let context = &self.context;
-        let parameters = [parameters.as_ptr().cast::<c_void>()];
+        let parameters = [parameters.as_ptr().cast::<c_void>(), maps.as_ptr().cast()];
+        let resident = self.streams.as_ref().map(|streams| streams.resident * capacity.multiprocessors);
+        let workgroups = workgroups.min(resident.unwrap_or(u32::MAX));
         let config = LaunchConfig {
             grid: [workgroups, 1, 1],
             block: [self.workgroup_size, 1, 1],
@@ -165,7 +199,7 @@ impl Function {
                 }
             },
             |status| {
-                let spills = u64::from(self.resources.spilled_bytes) * u64::from(resident_threads);
+                let spills = u64::from(self.resources.spilled_bytes) * u64::from(capacity.threads);
                 refusal(context, self.name, status, spills)
             },
         )

@@ -4,6 +4,7 @@ mod card;
 mod context;
 mod driver;
 mod function;
+mod maps;
 mod memory;
 mod occupancy;
 mod ptx;
@@ -36,13 +37,22 @@ use ptx::Dialect;
 /// One launch's report: whether there is a fault, its site, the index and the bound.
 type Slot = [u32; 4];
 
+/// Where the fault reports end, and some bytes that stay zero begin.
+const SLOTS_END: u64 = size_of::<[Slot; FAULT_SLOTS]>() as u64;
+
+/// What a card runs at once.
+#[derive(Clone, Copy)]
+struct Capacity {
+    multiprocessors: u32,
+    threads: u32,
+}
+
 /// A card, and all about it that changes as work is queued.
 pub struct Cuda {
     info: Info,
     context: Arc<Context>,
     dialect: Dialect,
-    /// The most invocations that the card runs at once.
-    resident_threads: u32,
+    capacity: Capacity,
     pool: Pool,
     staging: staging::Staging,
     shared: sharing::Shared,
@@ -60,15 +70,15 @@ impl Cuda {
         context: Arc<Context>,
         info: Info,
         dialect: Dialect,
-        resident_threads: u32,
+        capacity: Capacity,
     ) -> Result<Self> {
         let mut cuda = Self {
-            faults: Memory::new(&context, size_of::<[Slot; FAULT_SLOTS]>() as u64)?,
+            faults: Memory::new(&context, SLOTS_END + 16)?,
             pool: Pool::new(info.target.buffer_bytes),
             info,
             context,
             dialect,
-            resident_threads,
+            capacity,
             staging: Default::default(),
             shared: Default::default(),
             timed: Vec::new(),
@@ -89,13 +99,15 @@ impl Cuda {
             parameters.extend_from_slice(bytemuck::cast_slice(&[pointer]));
         }
         parameters.extend_from_slice(words);
+        let tensor = |number: usize| launch.tensors[number].map_or(0, pointer);
+        let maps = function.maps(launch.words, tensor, self.faults.pointer + SLOTS_END)?;
         self.with_room(|this| {
             let start = launch
                 .is_timed
                 .then(|| Event::now(&this.context, Timing::Timed));
             let start = start.transpose()?;
             // SAFETY: the parameters are in the order that the kernel reads them in.
-            unsafe { function.launch(launch.workgroups, &parameters, this.resident_threads) }?;
+            unsafe { function.launch(launch.workgroups, &parameters, &maps, this.capacity) }?;
             if let Some(start) = start {
                 this.timed
                     .push([start, Event::now(&this.context, Timing::Timed)?]);

@@ -29,6 +29,7 @@ impl Interpreter {
         Target {
             subgroup_sizes: (subgroup_size, subgroup_size),
             fragment_size: Some(FRAGMENT_SIZE),
+            pipeline: None,
             has_int64: true,
             has_float64: true,
             has_atomics64: true,

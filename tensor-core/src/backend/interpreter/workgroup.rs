@@ -243,6 +243,7 @@ impl<'a> Workgroup<'a> {
                 }
             }
             Stmt::Faulted { result } => self.row_mut(result).fill(0),
+            Stmt::Streaming(_) => unreachable!("this target has no pipeline"),
             Stmt::Blockwise(_) | Stmt::Yield(_) => unreachable!("a verified program has no blocks"),
             Stmt::View(_) | Stmt::Assume(_) => {}
             Stmt::Print {

@@ -32,7 +32,10 @@ impl<'a> Guards<'a> {
     fn statement(&mut self, stmt: &'a Stmt) -> Outcome {
         let program = self.program;
         let is_guarded = match *stmt {
-            Stmt::View(ref view) => self.views.insert(view.memory, view).is_none(),
+            // Each role in a pipeline has a view of its own.
+            Stmt::View(ref view) => {
+                self.views.insert(view.memory, view).is_none() || program.streams.is_some()
+            }
             Stmt::Let(value) => {
                 return require(
                     self.is_total(value),

@@ -9,7 +9,7 @@ use super::{
     Argument, ExtentPlan, FAULT_SLOT_WORD, Flow, Frame, GRID_WORD, Instance, Lowering, Stop,
 };
 use crate::error::Result;
-use crate::ir::{BinaryOp, Block, Builder, Builtin, Formula, Program, Stmt, Target, Type, Value};
+use crate::ir::{BinaryOp, Block, Builder, Builtin, Formula, Program, Stmt, Target, Type};
 use crate::lang::hidden::Body;
 use crate::lang::signature::{Nesting, Signature};
 use crate::passes::overwrite;
@@ -122,47 +122,6 @@ impl Lowering {
             otherwise: Block::new(),
         });
         Ok((requires, overwrites))
-    }
-
-    /// The steps along one axis of the grid.
-    fn grid_steps(&mut self, plan: &ExtentPlan, extents: &[Extent], axis: usize) -> Value {
-        let (dimension, step) = plan.grid[axis];
-        let op = if plan.is_each {
-            BinaryOp::Div
-        } else {
-            BinaryOp::DivCeil
-        };
-        self.ir.with_constant(op, extents[dimension].value, step)
-    }
-
-    /// The invocations or workgroups that have work. They are no more than the host has launched.
-    fn grid_size(&mut self, plan: &ExtentPlan, extents: &[Extent]) -> Value {
-        (0..plan.grid.len()).fold(self.ir.u32(1), |size, axis| {
-            let steps = self.grid_steps(plan, extents, axis);
-            self.ir.binary(BinaryOp::Mul, size, steps)
-        })
-    }
-
-    /// The steps along each axis of the grid to invocation or workgroup number `flat`.
-    fn position(&mut self, plan: &ExtentPlan, extents: &[Extent], flat: Value) -> Vec<Value> {
-        let mut indices = vec![flat; plan.grid.len()];
-        let mut rest = flat;
-        for axis in (0..plan.grid.len()).rev() {
-            let count = self.grid_steps(plan, extents, axis);
-            indices[axis] = rest;
-            if axis > 0 {
-                // An empty grid has no invocation with work.
-                let one = self.ir.u32(1);
-                let has_steps = self.ir.binary(BinaryOp::Le, one, count);
-                self.ir.assume(has_steps);
-                let divisor = self.ir.binary(BinaryOp::Max, count, one);
-                indices[axis] = self.ir.binary(BinaryOp::Rem, rest, divisor);
-                rest = self.ir.binary(BinaryOp::Div, rest, divisor);
-            }
-            let in_grid = self.ir.binary(BinaryOp::Lt, indices[axis], count);
-            self.ir.assume(in_grid);
-        }
-        indices
     }
 
     /// Lowers `requires(..)`. The host checks each relation, so the kernel may assume those that

@@ -21,6 +21,7 @@ mod exact;
 mod expr;
 mod extents;
 mod fragments;
+mod grid;
 mod growing;
 mod hardware;
 mod integers;

@@ -8,7 +8,7 @@ use super::tensors::{Axis, Indexed};
 use super::{Argument, ExtentPlan, Lowering, Place, Val};
 use crate::element::ElementType;
 use crate::ir::{
-    BinaryOp, Memory, MemoryInfo, Op, Param, Space, Stmt, TileAxis, Type, Value, View, ViewAxis,
+    BinaryOp, Memory, MemoryInfo, Op, Param, Run, Space, Stmt, TileAxis, Type, Value, View, ViewAxis,
 };
 use crate::lang::signature::{self, Cut, Marker, Nesting, ParamKind, Signature, TensorSpec};
 use crate::lang::value::Form;
@@ -163,18 +163,10 @@ impl Lowering {
             extents,
             position,
         );
-        let mut layout = LayoutClass::CONTIGUOUS;
-        let mut record = None;
-        if let (Argument::Tensor(_, form, class), Some(memory)) =
-            (declared.argument, declared.memory)
-        {
-            layout = *class;
-            let mut view = self.view(memory, declared.word, extents, &axes, layout);
-            if !matches!(form, Form::Scalar(_)) {
-                record = Some(self.in_words(form, &mut view));
-            }
-            self.ir.push(Stmt::View(view));
-        }
+        let layout = match declared.argument {
+            Argument::Tensor(_, _, class) => *class,
+            _ => LayoutClass::CONTIGUOUS,
+        };
         let (unit_axis, alignment) = match extents.last() {
             Some(last) if layout.is_contiguous => {
                 let fixed = self
@@ -189,6 +181,19 @@ impl Lowering {
             }
             _ => (layout.unit_axis, layout.alignment),
         };
+        let mut record = None;
+        if let (Argument::Tensor(_, form, _), Some(memory)) = (declared.argument, declared.memory) {
+            let mut view = self.view(memory, declared.word, extents, &axes, layout);
+            if matches!(form, Form::Scalar(_)) {
+                view.unit = unit_axis.map(|axis| Run {
+                    axis: axis as u8,
+                    len: alignment,
+                });
+            } else {
+                record = Some(self.in_words(form, &mut view));
+            }
+            self.ir.push(Stmt::View(view));
+        }
         Indexed {
             name: param.name,
             memory: declared.memory,
@@ -306,6 +311,7 @@ impl Lowering {
             memory,
             offset,
             axes: axes.collect(),
+            unit: None,
             is_contiguous: layout.is_contiguous && !extents.iter().skip(1).any(Extent::is_read),
         }
     }

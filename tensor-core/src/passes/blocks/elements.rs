@@ -61,22 +61,25 @@ impl<'a> Emitter<'a> {
         elements.into_iter().cycle().take(width).collect()
     }
 
+    /// Runs an element's code with no branch around it, so that the loads of many overlap. Its
+    /// checks fail only where it `exists`, and its loads keep their guards.
+    pub fn run_regardless(&mut self, code: &'a [Stmt], exists: Value) {
+        self.exists = Some(exists);
+        self.statements(code);
+        self.exists = None;
+    }
+
     /// Code that could fault, print or never end runs only for an element that exists.
     fn run_element(&mut self, body: &'a [Stmt], lane: Strip, lens: [Value; 2]) -> Value {
         let [code @ .., Stmt::Yield(given)] = body else {
             unreachable!("the verifier has seen a `Yield`")
         };
         let needs_element = any(code, &|stmt| {
-            matches!(
-                stmt,
-                Stmt::Check { .. } | Stmt::Load { .. } | Stmt::Loop { .. } | Stmt::Print { .. }
-            )
+            matches!(stmt, Stmt::Check { .. } | Stmt::Loop { .. } | Stmt::Print { .. })
         });
         if !needs_element {
-            // A fact about an element's indices doesn't hold where there is none.
-            for stmt in code.iter().filter(|stmt| !matches!(stmt, Stmt::Assume(_))) {
-                self.statements(std::slice::from_ref(stmt));
-            }
+            let unknown = self.ir.bool(false);
+            self.run_regardless(code, unknown);
             return self.scalar(*given);
         }
         let ty = self.source[*given].ty;

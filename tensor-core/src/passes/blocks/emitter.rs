@@ -7,9 +7,11 @@ use super::layout::{Layout, Layouts, Member};
 use super::placement::{Placement, Placements};
 use super::scratch::Area;
 use super::settled::Settled;
+use super::streams::{Plan, Role, State};
 use super::strips::Array;
+use crate::ir::streams::GROUP;
 use crate::ir::{
-    BlockOp, Blockwise, Builder, Builtin, Item, Label, Memory, Program, Reach, Site, Stmt, Target,
+    BinaryOp, BlockOp, Blockwise, Builder, Builtin, Item, Label, Memory, Program, Reach, Site, Stmt, Target,
     Type, Value, Variable, View,
 };
 
@@ -18,6 +20,7 @@ pub struct Analyses<'a> {
     pub settled: Settled,
     pub placements: Placements<'a>,
     pub layouts: Layouts,
+    pub plan: Plan<'a>,
 }
 
 #[derive(Clone, Copy)]
@@ -37,6 +40,8 @@ pub struct Emitter<'a> {
     layouts: &'a Layouts,
     pub settled: &'a Settled,
     pub dots: Dots,
+    pub plan: &'a Plan<'a>,
+    pub pipe: State,
     pub limits: Limits,
     pub ir: Builder,
     pub scalars: FxHashMap<Value, Value>,
@@ -51,6 +56,8 @@ pub struct Emitter<'a> {
     pub site: Site,
     /// In an element's code, whether this invocation prints for all that hold the element.
     pub is_speaker: Option<Value>,
+    /// In code that runs for an element whether or not there is one, whether there is.
+    pub exists: Option<Value>,
 }
 
 impl<'a> Emitter<'a> {
@@ -64,6 +71,7 @@ impl<'a> Emitter<'a> {
             settled,
             placements,
             layouts,
+            plan,
         } = analyses;
         let mut variables = source.variables.clone();
         for (variable, info) in (0..).map(Variable).zip(&mut variables) {
@@ -98,12 +106,18 @@ impl<'a> Emitter<'a> {
             fragments: FxHashMap::default(),
             site: Site::default(),
             is_speaker: None,
+            exists: None,
+            plan,
+            pipe: State::default(),
         }
     }
 
     /// `None` if the program passes the limit on statements.
     pub fn run(mut self) -> Option<Program> {
-        self.statements(&self.source.body);
+        match self.plan.pipeline {
+            Some(pipeline) => self.pipeline(pipeline),
+            None => self.statements(&self.source.body),
+        }
         let bytes = self.ir.program.shared_bytes();
         self.ir
             .program
@@ -120,6 +134,11 @@ impl<'a> Emitter<'a> {
         if !self.ir.program.choices.contains(&note) {
             self.ir.program.choices.push(note);
         }
+    }
+
+    /// How many invocations the blocks are dealt to.
+    pub fn invocations(&self) -> u32 {
+        self.layouts.invocations
     }
 
     pub fn sizes(&self, block: Value) -> [u32; 2] {
@@ -150,7 +169,11 @@ impl<'a> Emitter<'a> {
                 ref region,
                 input,
                 adds,
-            } => self.store(region, input, adds, lens),
+            } => {
+                if !self.send(region, input, lens) {
+                    self.store(region, input, adds, lens)
+                }
+            }
             BlockOp::Reduce {
                 result,
                 op,
@@ -231,19 +254,25 @@ impl<'a> Emitter<'a> {
         });
     }
 
-    /// This invocation's number, by which the lanes of a subgroup are neighbours.
+    /// This invocation's number among those in its role. The lanes of a subgroup are neighbours.
     pub fn id(&mut self) -> Value {
         let lanes = self.limits.lanes;
         if lanes == 1 {
             return self.ir.builtin(Builtin::LocalId);
         }
-        let below = self.source.workgroup_size / lanes;
-        let subgroup = self.ir.builtin(Builtin::SubgroupId { below });
+        let below = self.ir.program.workgroup_size / lanes;
+        let mut subgroup = self.ir.builtin(Builtin::SubgroupId { below });
+        if self.pipe.role == Role::Fetcher {
+            subgroup = self.ir.with_constant(BinaryOp::Rem, subgroup, GROUP / lanes);
+        }
         let lane = self.ir.builtin(Builtin::LaneId { below: lanes });
         self.ir.scaled_add(subgroup, lanes, lane)
     }
 
     pub fn barrier(&mut self) {
+        if self.pipe.role == Role::Worker {
+            return self.wait_for_workers();
+        }
         self.ir.push(Stmt::Barrier {
             reach: Reach::Workgroup,
             site: self.site,

@@ -6,7 +6,7 @@
 
 use std::ops::Range;
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::placement::{Placement, Placements};
 use crate::ir::{BlockOp, Program, Stmt, Value, Variable, walk};
@@ -28,6 +28,8 @@ pub struct Deal {
     pub slots: u32,
     /// How many neighbouring positions go to one invocation. It divides `slots`.
     pub run: u32,
+    /// How far apart those neighbours are. So many invocations interleave their runs.
+    pub gap: u32,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -71,8 +73,23 @@ impl Layout {
                 pitch: if axis == 0 { grid[1] } else { 1 },
                 slots,
                 run: LONGEST_RUN.min(1 << slots.trailing_zeros()),
+                gap: 1,
             }
         }))
+    }
+
+    /// As tensor cores hold their sums: see [`Multiply`](crate::ir::streams::Multiply).
+    fn for_cores(invocations: u32, sizes: [u32; 2]) -> Self {
+        let Self(mut deals) = Self::new([invocations / 4, 4], sizes);
+        deals[0].gap = 8;
+        for deal in deals.iter_mut().filter(|deal| !deal.is_replicated()) {
+            (deal.slots, deal.run) = (deal.slots.next_multiple_of(2), 2);
+        }
+        Self(deals)
+    }
+
+    pub fn is_for_cores(self) -> bool {
+        self.0[0].gap > 1
     }
 
     pub fn slots(self) -> [u32; 2] {
@@ -99,23 +116,52 @@ enum Work {
     Product { depth: u32 },
 }
 
+/// What a pipeline needs of the layout of a product's result.
+#[derive(Clone, Copy)]
+pub enum Demand {
+    /// That of tensor cores, and perhaps for the left factor too.
+    Cores { has_left: bool },
+    /// Runs of one along these axes, so that neighbours read from different banks.
+    Singles([bool; 2]),
+}
+
+pub struct Demands {
+    pub invocations: u32,
+    pub products: FxHashMap<Value, Demand>,
+}
+
+impl Demands {
+    pub fn none(program: &Program) -> Self {
+        Self {
+            invocations: program.workgroup_size,
+            products: FxHashMap::default(),
+        }
+    }
+}
+
 pub struct Layouts {
     /// A forest of disjoint sets, whose roots stand for families.
     parents: FxHashMap<Member, Member>,
     grids: FxHashMap<Member, [u32; 2]>,
-    invocations: u32,
+    /// The families that lie as tensor cores have it, whatever their grid.
+    for_cores: FxHashSet<Member>,
+    /// The family, the axis and the size of the blocks that have runs of one.
+    singles: FxHashSet<(Member, usize, u32)>,
+    pub invocations: u32,
 }
 
 impl Layouts {
-    pub fn choose(program: &Program, placements: &Placements<'_>, lanes: u32) -> Self {
+    pub fn choose(program: &Program, placements: &Placements<'_>, lanes: u32, demands: &Demands) -> Self {
         let mut layouts = Self {
             parents: FxHashMap::default(),
             grids: FxHashMap::default(),
-            invocations: program.workgroup_size,
+            for_cores: FxHashSet::default(),
+            singles: FxHashSet::default(),
+            invocations: demands.invocations,
         };
         let mut jobs = Vec::new();
         walk(&program.body, &mut |stmt| {
-            if let Some((leader, shaped, work, followers)) = job(program, stmt) {
+            if let Some((leader, shaped, work, followers)) = job(program, stmt, demands) {
                 let has_layout = |value: &Value| placements.of(*value) != Placement::Anywhere;
                 for follower in followers.into_iter().filter(has_layout) {
                     layouts.join(leader, Member::Value(follower));
@@ -130,8 +176,8 @@ impl Layouts {
         }
         for (root, jobs) in families {
             // Of equals the widest wins, whose invocations read neighbouring addresses.
-            let rows = (0..=layouts.invocations.ilog2()).map(|power| 1 << power);
-            let grids = rows.map(|rows| [rows, layouts.invocations / rows]);
+            let powers = (0..=layouts.invocations.trailing_zeros()).rev();
+            let grids = powers.map(|power| [layouts.invocations >> power, 1 << power]);
             let total = |grid: &[u32; 2]| -> u64 {
                 let costs = jobs.iter();
                 let costs =
@@ -141,13 +187,31 @@ impl Layouts {
             let best = grids.min_by_key(total);
             layouts.grids.extend(best.map(|grid| (root, grid)));
         }
+        for (&product, demand) in &demands.products {
+            let (root, sizes) = (layouts.root(Member::Value(product)), program[product].ty.sizes());
+            match demand {
+                Demand::Cores { .. } => drop(layouts.for_cores.insert(root)),
+                Demand::Singles(axes) => {
+                    let axes = (0..2).filter(|&axis| axes[axis]);
+                    layouts.singles.extend(axes.map(|axis| (root, axis, sizes[axis])));
+                }
+            }
+        }
         layouts
     }
 
     /// The layout of a block of `sizes` in the family of `member`.
     pub fn of(&self, member: Member, sizes: [u32; 2]) -> Layout {
-        let grid = self.grids.get(&self.root(member));
-        Layout::new(grid.copied().unwrap_or([1, self.invocations]), sizes)
+        let root = self.root(member);
+        if self.for_cores.contains(&root) {
+            return Layout::for_cores(self.invocations, sizes);
+        }
+        let row = [1, self.invocations];
+        let mut layout = Layout::new(self.grids.get(&root).copied().unwrap_or(row), sizes);
+        for axis in (0..2).filter(|&axis| self.singles.contains(&(root, axis, sizes[axis]))) {
+            layout.0[axis].run = 1;
+        }
+        layout
     }
 
     fn root(&self, mut member: Member) -> Member {
@@ -167,7 +231,7 @@ impl Layouts {
 }
 
 /// In whose layout a statement works, over which block, and the operands that must lie alike.
-fn job(program: &Program, stmt: &Stmt) -> Option<(Member, Value, Work, Vec<Value>)> {
+fn job(program: &Program, stmt: &Stmt, demands: &Demands) -> Option<(Member, Value, Work, Vec<Value>)> {
     let own = |value, followers| (Member::Value(value), value, Work::Elements, followers);
     Some(match *stmt {
         _ if !stmt.uses_blocks(program) => return None,
@@ -203,7 +267,10 @@ fn job(program: &Program, stmt: &Stmt) -> Option<(Member, Value, Work, Vec<Value
                 ..
             } => {
                 let depth = program[factors[0]].ty.sizes()[1];
-                let followers = Vec::from_iter(addend);
+                let mut followers = Vec::from_iter(addend);
+                if let Some(Demand::Cores { has_left: true }) = demands.products.get(&result) {
+                    followers.push(factors[0]);
+                }
                 (
                     Member::Value(result),
                     result,
@@ -246,7 +313,7 @@ mod tests {
 
     fn grid(program: &Program, block: Value) -> [u32; 2] {
         let placements = Placements::new(program, &Settled::default());
-        let layout = Layouts::choose(program, &placements, 32).of(Member::Value(block), [1, 1]);
+        let layout = Layouts::choose(program, &placements, 32, &Demands::none(program)).of(Member::Value(block), [1, 1]);
         layout.0.map(|deal| deal.invocations)
     }
 

@@ -8,6 +8,7 @@
 //! | [`borrows`] | Which blocks are read from their variables without a copy. |
 //! | [`layout`] | Which invocation holds which element. |
 //! | [`dot`] | Which instructions compute each product. |
+//! | [`streams`] | Where the target has a pipeline, who fetches the factors, and how far ahead. It takes the place of `dot`. |
 //! | [`emitter`] | The scalar code. In [`dot`], [`reduce`] and [`staging`], invocations exchange elements. |
 //!
 //! Scalars are the same throughout the workgroup, so a barrier may stand wherever a block's
@@ -26,15 +27,19 @@ mod scalars;
 mod scratch;
 mod settled;
 mod staging;
+mod streams;
 mod strips;
 mod tensors;
 #[cfg(test)]
 mod testing;
 
+use std::cell::LazyCell;
+
 use crate::ir::{Program, Target};
 use emitter::{Analyses, Emitter, Limits};
-use layout::Layouts;
+use layout::{Demands, Layouts};
 use placement::Placements;
+use streams::{Obstacle, Plan, Routes};
 
 /// The most elements of a block that an invocation keeps in registers, from the fastest code to the
 /// shortest. It goes through more than that in loops over arrays.
@@ -51,29 +56,61 @@ pub fn lowerings<'a>(
     addends::fuse(program);
     let program = &*program;
     let lanes = shuffle_lanes(program, target);
-    let analyses = analyse(program, lanes);
-    REGISTERS.into_iter().filter_map(move |registers| {
-        let statements = match registers {
+    let limits = move |registers| Limits {
+        registers,
+        statements: match registers {
             1 => usize::MAX,
             _ => target.operations.min(MOST_STATEMENTS) as usize,
-        };
-        let limits = Limits {
-            registers,
-            statements,
-            lanes,
-        };
-        Emitter::new(program, target, &analyses, limits).run()
-    })
+        },
+        lanes,
+    };
+    let streamed = analyse_pipeline(program, target);
+    let obstacle = streamed.as_ref().map(|streamed| match streamed {
+        Ok(_) => "its code would be too long".to_owned(),
+        Err(obstacle) => obstacle.to_string(),
+    });
+    let streamed = streamed.and_then(|analyses| {
+        Emitter::new(program, target, &analyses.ok()?, limits(REGISTERS[0])).run()
+    });
+    let analyses = LazyCell::new(move || analyse(program, lanes));
+    let plain = REGISTERS.into_iter().filter_map(move |registers| {
+        let mut lowered = Emitter::new(program, target, &analyses, limits(registers)).run()?;
+        let note = obstacle.iter().map(|obstacle| format!("no pipeline, since {obstacle}"));
+        lowered.choices.splice(0..0, note);
+        Some(lowered)
+    });
+    streamed.into_iter().chain(plain)
 }
 
 fn analyse(program: &Program, lanes: u32) -> Analyses<'_> {
     let settled = settled::variables(program);
     let placements = Placements::new(program, &settled);
+    let demands = Demands::none(program);
     Analyses {
-        layouts: Layouts::choose(program, &placements, lanes),
+        layouts: Layouts::choose(program, &placements, lanes, &demands),
         settled,
         placements,
+        plan: Plan::default(),
     }
+}
+
+/// `None` if the target has no pipeline, or the program no use for one.
+fn analyse_pipeline<'a>(
+    program: &'a Program,
+    target: &Target,
+) -> Option<Result<Analyses<'a>, Obstacle>> {
+    let pipeline = target.pipeline?;
+    let settled = settled::variables(program);
+    let placements = Placements::new(program, &settled);
+    Some(Routes::find(program, &placements, pipeline)?.and_then(|routes| {
+        let layouts = Layouts::choose(program, &placements, streams::LANES, &routes.demands());
+        Ok(Analyses {
+            plan: Plan::new(program, target, &placements, &layouts, routes)?,
+            layouts,
+            settled,
+            placements,
+        })
+    }))
 }
 
 /// How many neighbouring invocations can exchange values by shuffles.

@@ -91,6 +91,25 @@ impl<'a> Placements<'a> {
         self.definitions.get(&value).copied()
     }
 
+    /// The axis along which a deferred block's first load has stride 1, and its longest aligned run.
+    pub fn grain(&self, block: Value) -> Option<(usize, u32)> {
+        match &self.deferred(block)?.op {
+            BlockOp::Load { region, .. } => {
+                let unit = region.unit?;
+                let mut axes = region.axes.iter();
+                Some((
+                    axes.position(|axis| *axis == Some(unit.axis.into()))?,
+                    unit.len,
+                ))
+            }
+            BlockOp::Transpose { input, .. } => {
+                self.grain(*input).map(|(axis, run)| (1 - axis, run))
+            }
+            BlockOp::Map { inputs, .. } => inputs.iter().find_map(|&input| self.grain(input)),
+            _ => None,
+        }
+    }
+
     fn chain(&self, inputs: &[Value]) -> u32 {
         let chains = inputs.iter().filter_map(|input| self.deferred.get(input));
         chains.map(|found| found.1).max().unwrap_or(0) + 1

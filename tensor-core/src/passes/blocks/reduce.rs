@@ -114,7 +114,7 @@ impl Emitter<'_> {
     /// Combines the values of each `count` invocations whose numbers are `pitch` apart.
     fn combine_in_scratch(&mut self, partial: &Partial, count: u32, pitch: u32) {
         let element = self.ir.ty(partial.identity).element();
-        let invocations = self.source.workgroup_size;
+        let invocations = self.invocations();
         let room = self.capacity(element) / invocations;
         let mut at_once = (1..=room).filter(|&slots| partial.slots.is_multiple_of(slots));
         let at_once = at_once.next_back().unwrap_or(1);

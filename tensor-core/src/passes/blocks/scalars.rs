@@ -1,16 +1,18 @@
 //! Copies the statements that have no blocks, which every invocation runs alike.
 
 use super::emitter::Emitter;
-use crate::ir::{BinaryOp, Block, Count, Label, Stmt, Value};
+use super::streams::Role;
+use crate::ir::{BinaryOp, Block, Builtin, Count, Label, Op, Stmt, Value, any};
 
 impl<'a> Emitter<'a> {
     /// The new value of an old scalar.
     pub fn scalar(&mut self, old: Value) -> Value {
         let info = &self.source[old];
-        if info.op.is_leaf() {
-            return self.ir.op(info.op, info.ty);
+        match (info.op, self.pipe.workgroup) {
+            (Op::Builtin(Builtin::WorkgroupId), Some(workgroup)) => workgroup,
+            (op, _) if op.is_leaf() => self.ir.op(op, info.ty),
+            _ => self.scalars[&old],
         }
-        self.scalars[&old]
     }
 
     pub fn statements(&mut self, block: &'a [Stmt]) {
@@ -19,7 +21,11 @@ impl<'a> Emitter<'a> {
 
     fn nested(&mut self, block: &'a Block) -> Block {
         self.ir.open();
-        self.statements(block);
+        if self.pipe.role == Role::Worker && any(block, &|stmt| stmt.uses_blocks(self.source)) {
+            self.work(block);
+        } else {
+            self.statements(block);
+        }
         self.ir.close()
     }
 
@@ -28,7 +34,16 @@ impl<'a> Emitter<'a> {
         let settled = stmt
             .item()
             .and_then(|item| self.settled.get(&item.variable));
-        let copy = match (stmt, settled) {
+        let mut copy = match (stmt, settled) {
+            _ if self.pipe.role == Role::Fetcher && stmt.uses_blocks(self.source) => {
+                return self.fetch(stmt);
+            }
+            // A fact about an element's indices doesn't hold where there is none.
+            (Stmt::Assume(_), _) if self.exists.is_some() => return,
+            (Stmt::Let(old), _) if self.pipe.whole_lens.contains_key(old) => {
+                let size = self.ir.u32(self.pipe.whole_lens[old]);
+                return self.define(*old, size);
+            }
             (Stmt::Blockwise(blockwise), _) => return self.blockwise(blockwise),
             (Stmt::Get { result, item }, _) if stmt.uses_blocks(self.source) => {
                 return self.get_block(*result, item);
@@ -58,8 +73,13 @@ impl<'a> Emitter<'a> {
             }
             _ => self.copy(stmt),
         };
-        if let Stmt::View(view) = &copy {
-            self.views.insert(view.memory, view.clone());
+        match (&mut copy, self.exists) {
+            (Stmt::View(view), _) => drop(self.views.insert(view.memory, view.clone())),
+            (Stmt::Check { ok, .. }, Some(exists)) => {
+                let is_missing = self.ir.not(exists);
+                *ok = self.ir.binary(BinaryOp::Or, *ok, is_missing);
+            }
+            _ => {}
         }
         self.ir.push(copy);
     }
@@ -69,13 +89,13 @@ impl<'a> Emitter<'a> {
         self.scalars.insert(old, new);
     }
 
-    fn renew(&mut self, old: Value) -> Value {
+    pub fn renew(&mut self, old: Value) -> Value {
         let new = self.ir.fresh(self.source[old].ty);
         self.define(old, new);
         new
     }
 
-    fn relabel(&mut self, old: Label) -> Label {
+    pub fn relabel(&mut self, old: Label) -> Label {
         let new = self.ir.label();
         self.labels.insert(old, new);
         new

@@ -117,7 +117,7 @@ impl Emitter<'_> {
 
     /// Fills the first `count` items with zeros.
     pub fn clear(&mut self, area: Area, count: u32) {
-        let invocations = self.source.workgroup_size;
+        let invocations = self.invocations();
         self.repeat(count.div_ceil(invocations), false, &mut |this, turn| {
             let id = this.id();
             let index = this.ir.scaled_add(turn, invocations, id);

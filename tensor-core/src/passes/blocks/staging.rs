@@ -56,7 +56,7 @@ impl Emitter<'_> {
         match self.untransposed(block) {
             Some(input) => 1 - self.staged_along(input),
             None if self.placements.of(block) == Placement::Anywhere => {
-                self.grain(block).map_or(1, |grain| grain.0)
+                self.placements.grain(block).map_or(1, |grain| grain.0)
             }
             None => 1,
         }
@@ -97,13 +97,13 @@ impl Emitter<'_> {
 
     /// Shares the window out so that neighbouring invocations read neighbouring addresses.
     fn stage_together(&mut self, block: Value, panel: Panel) {
-        let (along, aligned) = self.grain(block).unwrap_or((1, 1));
+        let (along, aligned) = self.placements.grain(block).unwrap_or((1, 1));
         let width = aligned
             .min(LONGEST_RUN)
             .min(1 << panel.sizes[along].trailing_zeros());
         let in_line = panel.sizes[along] / width;
         let strips = in_line * panel.sizes[1 - along];
-        let invocations = self.source.workgroup_size;
+        let invocations = self.invocations();
         let turns = strips.div_ceil(invocations);
         // Loads that are laid out overlap, but each takes a register beside the sums.
         let unroll = self.unrolls(8 * turns * width);
@@ -129,32 +129,10 @@ impl Emitter<'_> {
         });
     }
 
-    /// The axis along which a block's first load has stride 1, and its longest aligned run.
-    fn grain(&self, block: Value) -> Option<(usize, u32)> {
-        match &self.placements.deferred(block)?.op {
-            BlockOp::Load { region, .. } => {
-                let unit = region.unit?;
-                let mut axes = region.axes.iter();
-                Some((
-                    axes.position(|axis| *axis == Some(unit.axis.into()))?,
-                    unit.len,
-                ))
-            }
-            BlockOp::Transpose { input, .. } => {
-                self.grain(*input).map(|(axis, run)| (1 - axis, run))
-            }
-            BlockOp::Map { inputs, .. } => inputs.iter().find_map(|&input| self.grain(input)),
-            _ => None,
-        }
-    }
-
     fn stage_strip(&mut self, block: Value, panel: Panel, strip: Strip, place: [Value; 2]) {
         let mut elements = self.elements(block, strip);
         if let Some((axis, len)) = panel.zeros_past {
-            for (lane, element) in self.pieces(strip, 1).into_iter().zip(&mut elements) {
-                let exists = self.ir.binary(BinaryOp::Lt, lane.position[axis], len);
-                *element = self.ir.or_zero(exists, *element);
-            }
+            self.zero_past(&mut elements, strip, axis, len);
         }
         let stride = panel.strides[strip.along];
         let others = panel.offset | panel.strides[1 - strip.along];
@@ -169,6 +147,14 @@ impl Emitter<'_> {
         for (number, run) in (0..).zip(elements.chunks(width as usize)) {
             let index = self.ir.with_constant(BinaryOp::Add, first, number * stride);
             self.put(panel.area, index, run, always);
+        }
+    }
+
+    /// Replaces those of a strip's elements that lie past `len` along `axis`.
+    pub fn zero_past(&mut self, elements: &mut [Value], strip: Strip, axis: usize, len: Value) {
+        for (lane, element) in self.pieces(strip, 1).into_iter().zip(elements) {
+            let exists = self.ir.binary(BinaryOp::Lt, lane.position[axis], len);
+            *element = self.ir.or_zero(exists, *element);
         }
     }
 

@@ -26,6 +26,12 @@ pub struct Array {
     guard: Value,
 }
 
+impl Array {
+    pub fn variable(&self) -> Variable {
+        self.variable
+    }
+}
+
 impl Strip {
     pub fn transposed(self) -> Self {
         Self {
@@ -123,9 +129,13 @@ impl Emitter<'_> {
         }
         let round = self.ir.with_constant(BinaryOp::Div, slot, deal.run);
         let lane = self.ir.with_constant(BinaryOp::Rem, slot, deal.run);
+        let lane = self.ir.with_constant(BinaryOp::Mul, lane, deal.gap);
         let offset = self.ir.scaled_add(round, deal.covered_by(deal.run), lane);
         let coordinate = self.coordinate(deal);
-        self.ir.scaled_add(coordinate, deal.run, offset)
+        let [above, within] =
+            [BinaryOp::Div, BinaryOp::Rem].map(|op| self.ir.with_constant(op, coordinate, deal.gap));
+        let first = self.ir.scaled_add(above, deal.gap * deal.run, within);
+        self.ir.binary(BinaryOp::Add, first, offset)
     }
 
     /// The run along a row that starts at `slot`.
@@ -200,10 +210,11 @@ impl Emitter<'_> {
 
     /// Whether the strip's first element exists in a block of these lengths.
     pub fn is_within(&mut self, strip: Strip, lens: [Value; 2]) -> Value {
-        let [row, column] = [0, 1].map(|axis| {
-            self.ir
-                .binary(BinaryOp::Lt, strip.position[axis], lens[axis])
-        });
+        self.are_below(strip.position, lens)
+    }
+
+    pub fn are_below(&mut self, position: [Value; 2], lens: [Value; 2]) -> Value {
+        let [row, column] = [0, 1].map(|axis| self.ir.binary(BinaryOp::Lt, position[axis], lens[axis]));
         self.ir.and(row, column)
     }
 

@@ -72,7 +72,8 @@ impl<'a> Uses<'a> {
             stmt.operands(program, |value| {
                 pending.extend(self.definitions[value.index()])
             });
-            if let Stmt::Get { item, .. } = stmt {
+            let got = stmt.item().filter(|_| matches!(stmt, Stmt::Get { .. }));
+            for item in got.into_iter().chain(stmt.sums()) {
                 pending.append(&mut self.assignments[item.variable.index()]);
             }
         }

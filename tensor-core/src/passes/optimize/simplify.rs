@@ -133,6 +133,10 @@ impl Simplifier {
                 body,
             } => self.repeat(label, site, count, body),
             Stmt::Scope { label, body } => self.scope(label, body),
+            Stmt::Streaming(_) => {
+                self.contents.forget_assigned(std::slice::from_ref(&stmt));
+                self.builder.push(stmt);
+            }
             _ => self.builder.push(stmt),
         }
     }

@@ -2,6 +2,7 @@
 
 use rustc_hash::FxHashMap;
 
+use crate::ir::streams::Step;
 use crate::ir::{
     Address, BinaryOp, Block, Builder, Op, Program, Stmt, Type, Value, Variable, VariableInfo, walk,
 };
@@ -40,9 +41,15 @@ fn rename(
     for stmt in block {
         stmt.blocks_mut()
             .for_each(|inner| rename(program, inner, whole, zero, parts));
-        if let Stmt::Get { item, .. } | Stmt::Set { item, .. } = stmt
-            && !whole[item.variable.index()]
-        {
+        let items = match stmt {
+            Stmt::Get { item, .. } | Stmt::Set { item, .. } => std::slice::from_mut(item),
+            Stmt::Streaming(streaming) => match &mut streaming.step {
+                Step::Multiply(product) => &mut product.sums[..],
+                _ => continue,
+            },
+            _ => continue,
+        };
+        for item in items.iter_mut().filter(|item| !whole[item.variable.index()]) {
             let index = std::mem::replace(&mut item.address, Address::Flat(zero)).flat();
             item.variable = *parts.entry((item.variable, index)).or_insert_with(|| {
                 program.variables.push(VariableInfo {
@@ -101,12 +108,13 @@ impl Contents {
     }
 
     /// Forgets the variables that `block` assigns.
-    pub fn forget_assigned(&mut self, block: &Block) {
+    pub fn forget_assigned(&mut self, block: &[Stmt]) {
         walk(block, &mut |stmt| {
-            if let Stmt::Set { item, .. } = stmt
-                && let Some(old) = self.known.remove(&item.variable)
-            {
-                self.log.push((item.variable, Some(old)));
+            let set = stmt.item().filter(|_| matches!(stmt, Stmt::Set { .. }));
+            for item in set.into_iter().chain(stmt.sums()) {
+                if let Some(old) = self.known.remove(&item.variable) {
+                    self.log.push((item.variable, Some(old)));
+                }
             }
         });
     }

@@ -8,7 +8,7 @@ use rustc_hash::FxHashSet;
 
 use super::Writer;
 use super::code::{Mark, Operand, emit};
-use crate::ir::{Block, Builtin, Count, Label, Stmt, Value, walk};
+use crate::ir::{Block, Builtin, Count, Label, Stmt, Value};
 use crate::passes::uniformity;
 
 pub const FULL_WARP: Operand = Operand::Integer(u32::MAX);
@@ -59,18 +59,6 @@ fn code(label: Label, jump: Jump) -> Operand {
     (2 * label.0 + jump as u32 + 1).into()
 }
 
-/// Whether a jump in `stmt` lands outside it.
-fn is_left(stmt: &Stmt) -> bool {
-    let mut inner = FxHashSet::default();
-    let mut is_left = false;
-    walk(std::slice::from_ref(stmt), &mut |stmt| match stmt {
-        Stmt::Loop { label, .. } | Stmt::Scope { label, .. } => drop(inner.insert(label)),
-        Stmt::Break(label) | Stmt::Continue(label) => is_left |= !inner.contains(label),
-        _ => {}
-    });
-    is_left
-}
-
 impl Writer<'_> {
     pub(super) fn start_convergence(&mut self) {
         let size = self.program.workgroup_size;
@@ -101,7 +89,7 @@ impl Writer<'_> {
         let Some(tracker) = convergence.tracker.take() else {
             return self.plain_control(stmt);
         };
-        let is_left = is_left(stmt);
+        let is_left = stmt.is_left();
         let has_partial = crate::ir::any(
             std::slice::from_ref(stmt),
             &|stmt| matches!(stmt, Stmt::Subgroup { result, .. } if convergence.partial.contains(result)),

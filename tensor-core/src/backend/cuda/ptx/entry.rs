@@ -29,6 +29,8 @@ pub struct Frame {
     /// Whether each memory has atomics, which its other accesses must then see.
     pub is_volatile: Vec<bool>,
     pub convergence: Convergence,
+    /// This warp's number, where the driver has to know that its lanes agree on it.
+    pub warp: Option<Operand>,
     /// This invocation's first fault: the site plus one, the index and the bound.
     pub fault: Option<Operand>,
     pub files: Vec<&'static str>,
@@ -37,7 +39,7 @@ pub struct Frame {
 
 impl Writer<'_> {
     pub(super) fn has_dynamic_shared_memory(&self) -> bool {
-        self.program.shared_bytes() > STATIC_SHARED_BYTES
+        self.program.shared_bytes() > STATIC_SHARED_BYTES || self.program.streams.is_some()
     }
 
     pub(super) fn prologue(&mut self) {
@@ -54,6 +56,7 @@ impl Writer<'_> {
         self.declare_variables();
         self.start_convergence();
         self.zero_shared_memory();
+        self.open_pipeline();
         self.wait_for_earlier_launches();
     }
 
@@ -162,10 +165,10 @@ impl Writer<'_> {
                 let me = self.builtin(Builtin::LocalId);
                 self.code.word("and.b32", &[me, 31.into()])
             }
-            Builtin::SubgroupId { .. } => {
+            Builtin::SubgroupId { .. } => self.frame.warp.unwrap_or_else(|| {
                 let me = self.builtin(Builtin::LocalId);
                 self.code.word("shr.u32", &[me, 5.into()])
-            }
+            }),
             Builtin::SubgroupSize => 32.into(),
         }
     }

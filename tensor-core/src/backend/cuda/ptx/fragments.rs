@@ -16,7 +16,7 @@ fn parts(first: Operand, parts: std::ops::Range<u32>) -> String {
 
 impl Writer<'_> {
     /// `lane >> shift & mask`.
-    fn lane_bits(&mut self, shift: u32, mask: u32) -> Operand {
+    pub(super) fn lane_bits(&mut self, shift: u32, mask: u32) -> Operand {
         let lane = self.builtin(Builtin::LaneId { below: 32 });
         let shifted = self.code.word("shr.u32", &[lane, shift.into()]);
         self.code.word("and.b32", &[shifted, mask.into()])

@@ -14,7 +14,9 @@ mod fragments;
 mod module;
 mod narrow;
 mod prefetch;
+mod products;
 mod statement;
+mod streams;
 mod subgroup;
 #[cfg(test)]
 mod tests;
@@ -29,6 +31,7 @@ use crate::ir::{Label, Op, Program, Type, Value, Variable, Verified};
 use crate::passes;
 use code::{Class, Code, Operand, emit};
 pub use module::Module;
+pub use streams::MAP_BYTES;
 
 /// The instruction sets that we write for. A card runs its own and every earlier one.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -87,6 +90,7 @@ pub fn write(program: &Verified, dialect: Dialect) -> Result<Module> {
     let mut writer = Writer::new(&program, dialect, &mut code);
     writer.prologue();
     writer.block(&program.body);
+    writer.close_pipeline();
     writer.epilogue();
     Ok(writer.module())
 }

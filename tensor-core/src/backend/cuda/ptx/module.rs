@@ -2,12 +2,13 @@
 
 use std::fmt::Write;
 
-use super::Writer;
+use super::{MAP_BYTES, Writer};
 use super::entry::words_fit_in;
 use crate::ir::{Program, Stmt};
 
 /// A kernel takes one block of bytes: a pointer for each tensor, one to the fault reports, and then
-/// the launch's words, or a pointer to them unless [`words_fit`](super::words_fit).
+/// the launch's words, or a pointer to them unless [`words_fit`](super::words_fit). If it has
+/// maps of tensors, those are a second block.
 pub struct Module {
     pub source: String,
     pub entry: String,
@@ -59,14 +60,16 @@ impl Writer<'_> {
         let (major, minor) = self.dialect.version;
         let entry = entry_name(program);
         let mut source = format!(
-            "// Kernel `{}`, written by tensor-core.\n.version {major}.{minor}\n.target {}\n.address_size 64\n\n",
+            "// Kernel `{}`, written by tensor-core.\n.version {major}.{minor}\n.target {}{}\n.address_size 64\n\n",
             program.name.escape_default(),
-            self.dialect.generation.name()
+            self.dialect.generation.name(),
+            if self.has_engines() { "a" } else { "" }
         );
         let mut arrays = String::new();
         let mut dynamic_shared_bytes = 0;
         if self.has_dynamic_shared_memory() {
-            source += ".extern .shared .align 16 .b8 shared[];\n\n";
+            let alignment = if program.streams.is_some() { 1024 } else { 16 };
+            let _ = writeln!(source, ".extern .shared .align {alignment} .b8 shared[];\n");
             dynamic_shared_bytes = program.shared_bytes() as u32;
         } else {
             for (number, memory) in program
@@ -88,9 +91,16 @@ impl Writer<'_> {
         } else {
             8
         };
+        let (mut maps, mut registers) = (String::new(), String::new());
+        if let Some(streams) = &program.streams {
+            registers = format!(".maxnreg {}\n", streams.registers);
+            if !streams.maps.is_empty() {
+                maps = format!(", .param .align 64 .b8 maps[{}]", MAP_BYTES * streams.maps.len());
+            }
+        }
         let _ = write!(
             source,
-            ".visible .entry {entry}(.param .align 8 .b8 params[{}])\n.reqntid {}\n{{\n{}{arrays}{}}}\n",
+            ".visible .entry {entry}(.param .align 8 .b8 params[{}]{maps})\n.reqntid {}\n{registers}{{\n{}{arrays}{}}}\n",
             8 * (program.tensor_count() + 1) + words,
             program.workgroup_size,
             self.code.declarations(),

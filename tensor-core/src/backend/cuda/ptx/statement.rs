@@ -12,6 +12,7 @@ pub fn site(stmt: &Stmt) -> Option<Site> {
         | Stmt::Check { site, .. }
         | Stmt::Loop { site, .. } => Some(site),
         Stmt::FragmentLoad { access, .. } | Stmt::FragmentStore { access, .. } => Some(access.site),
+        Stmt::Streaming(ref streaming) => Some(streaming.site),
         Stmt::If { .. } | Stmt::Scope { .. } => stmt.blocks().flatten().find_map(site),
         _ => stmt.access().map(|access| access.site),
     }
@@ -79,6 +80,7 @@ impl Writer<'_> {
                 site,
             } => return self.check([ok, index, bound], site),
             Stmt::Faulted { result } => (result, self.has_faulted()),
+            Stmt::Streaming(ref streaming) => return self.step(&streaming.step),
             Stmt::Blockwise(_) | Stmt::Yield(_) => unreachable!("a verified program has no blocks"),
             Stmt::View(_) | Stmt::Assume(_) | Stmt::Print { .. } => return,
             Stmt::If { .. }

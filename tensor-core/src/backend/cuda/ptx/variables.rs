@@ -25,6 +25,13 @@ fn item_bytes(ty: Type) -> u32 {
 impl Writer<'_> {
     /// Declares all that the body uses, and starts them at zero.
     pub(super) fn declare_variables(&mut self) {
+        // Sums are always assigned first, and zeros would hold their registers in every group.
+        walk(&self.program.body, &mut |stmt| {
+            for sum in stmt.sums() {
+                let home = || Home::Registers(self.code.register(Class::Word));
+                self.variables.entry(sum.variable).or_insert_with(home);
+            }
+        });
         walk(&self.program.body, &mut |stmt| {
             if let Some(item) = stmt.item()
                 && !self.variables.contains_key(&item.variable)
@@ -51,6 +58,11 @@ impl Writer<'_> {
             emit!(code, "add.u32 {next}, {next}, 16");
         });
         Home::Local(base)
+    }
+
+    pub(super) fn register_of(&self, sum: Variable) -> Operand {
+        let (Home::Registers(register) | Home::Local(register)) = self.variables[&sum];
+        register
     }
 
     fn local_place(&mut self, base: Operand, item: &Item) -> Place {

@@ -162,6 +162,7 @@ impl Writer<'_> {
                 ));
             }
             Stmt::Faulted { result } => self.define(result, "fault.x != 0u".into()),
+            Stmt::Streaming(_) => unreachable!("this target has no pipeline"),
             Stmt::Blockwise(_) | Stmt::Yield(_) => unreachable!("a verified program has no blocks"),
             Stmt::View(_) | Stmt::Assume(_) | Stmt::Print { .. } => {}
             Stmt::If {

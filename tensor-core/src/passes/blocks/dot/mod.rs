@@ -1,7 +1,6 @@
 //! `dot`, by whichever [`Method`] suits its factors and the target.
 //!
-//! This is the seam for another instruction: give it a variant of [`Method`], a turn in
-//! [`Dots::choose`], and a file that computes a [`Product`].
+//! These are for a program without a pipeline. All invocations stage the factors, and then multiply.
 
 mod fragments;
 mod resident;
@@ -14,6 +13,7 @@ use super::emitter::{Analyses, Emitter, Limits};
 use super::layout::{LONGEST_RUN, Member};
 use super::scratch::Area;
 use super::staging::Panel;
+use super::streams::SCRATCH_WORDS;
 use crate::ir::{BinaryOp, BlockOp, Program, Stmt, Target, Value, Variable, walk};
 use squares::{Obstacle, Squares};
 
@@ -59,6 +59,13 @@ impl Dots {
         analyses: &Analyses<'_>,
         limits: Limits,
     ) -> Self {
+        if analyses.plan.pipeline.is_some() {
+            return Self {
+                methods: FxHashMap::default(),
+                resident: resident::Sums::default(),
+                spare_words: SCRATCH_WORDS,
+            };
+        }
         let bytes = target.shared_bytes.saturating_sub(SPARE_BYTES);
         let with_fragments = bytes.min(MOST_BYTES_WITH_FRAGMENTS - SPARE_BYTES);
         // The narrowest panels of register tiles need this much.
@@ -135,9 +142,10 @@ struct Stage {
 
 impl Emitter<'_> {
     pub fn dot(&mut self, product: Product) {
-        match self.dots.methods[&product.result] {
-            Method::Fragments(squares) => self.dot_on_fragments(product, squares),
-            Method::Tiles(obstacle) => self.dot_on_tiles(product, obstacle),
+        match self.dots.methods.get(&product.result) {
+            Some(&Method::Fragments(squares)) => self.dot_on_fragments(product, squares),
+            Some(&Method::Tiles(obstacle)) => self.dot_on_tiles(product, obstacle),
+            None => self.streamed_dot(product),
         }
     }
 
