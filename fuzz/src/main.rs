@@ -42,7 +42,12 @@ fn gpu(builder: DeviceBuilder) -> Option<Device> {
 }
 
 fn with_cpus(gpus: &Devices) -> Vec<(String, Device)> {
-    [&open(|builder| Some(builder.cpu())), gpus].concat()
+    let mut devices = [&open(|builder| Some(builder.cpu())), gpus].concat();
+    if let Ok(wanted) = std::env::var("FUZZ_ON") {
+        devices.retain(|(name, _)| name.contains(&wanted));
+        assert!(!devices.is_empty(), "no device's name has FUZZ_ON, `{wanted}`");
+    }
+    devices
 }
 
 /// Shares out the cases among threads. Each has CPU devices of its own.

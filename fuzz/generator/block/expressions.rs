@@ -39,8 +39,8 @@ impl Writer {
                 let operand = self.block(element, axes, depth);
                 small(format!("{number} - {operand}.abs().max({number})"), element)
             }
-            (5 | 6, _) => {
-                let summed = if self.random.below(8) == 0 {
+            (5 | 6, _) if self.factor.is_none() || reduced.is_none() => {
+                let summed = if self.factor.is_none() && self.random.below(8) == 0 {
                     ONE
                 } else {
                     self.span()
@@ -67,7 +67,7 @@ impl Writer {
 
     /// A block of `f32`, whose elements may be large.
     pub fn product(&mut self, [rows, columns]: [Axis; 2], summed: Axis, depth: usize) -> String {
-        let element = self.random.pick(&FLOATS);
+        let element = self.factor.unwrap_or(self.random.pick(&FLOATS));
         let [left, right] = [[rows, summed], [summed, columns]].map(|axes| {
             let depth = self.random.below(depth + 1);
             self.block(element, axes, depth)
@@ -111,12 +111,24 @@ impl Writer {
         }
     }
 
+    /// A load of a tensor's `spans`, or a gather from them or from beside them.
+    fn read(&mut self, tensor: &str, element: &str, spans: &str) -> String {
+        let zero = literal(0, element);
+        let code = match self.random.below(8) {
+            0 => format!("{tensor}[(i, j)]"),
+            1 => format!("{tensor}.get_or((i as usize ^ 5, j), {zero})"),
+            2 => format!("{tensor}.get_or((i, j as usize + {}), {zero})", self.random.pick(&[1, 8])),
+            _ => return format!("{tensor}.load({spans})"),
+        };
+        format!("Block::from_fn({spans}, |(i, j)| {code})")
+    }
+
     fn leaf(&mut self, element: &'static str, axes: [Axis; 2]) -> String {
         let [rows, columns] = axes;
         let [a, b, x, y, _] = self.elements;
         let mut sources = vec![
-            ("a.load((r, k))".to_owned(), a, ["r", "k"]),
-            ("b.load((k, c))".to_owned(), b, ["k", "c"]),
+            (self.read("a", a, "(r, k)"), a, ["r", "k"]),
+            (self.read("b", b, "(k, c)"), b, ["k", "c"]),
             ("x.load((r, c))".to_owned(), x, ["r", "c"]),
             ("y.load()".to_owned(), y, ["r", "c"]),
         ];

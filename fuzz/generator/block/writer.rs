@@ -6,6 +6,8 @@ use crate::random::Random;
 const SIZES: [usize; 14] = [2, 3, 4, 5, 8, 12, 16, 16, 17, 24, 32, 48, 64, 128];
 /// Those that fill a matrix fragment.
 const LARGE_SIZES: &[usize] = SIZES.split_at(6).1;
+/// Those that a pipeline takes.
+const PIPELINE_SIZES: &[usize] = &[16, 32, 48, 64, 64, 80, 128, 128, 192];
 pub const FLOATS: [&str; 4] = ["f32", "f16", "f16", "bf16"];
 const ELEMENTS: [&str; 8] = ["f32", "f32", "f16", "f16", "bf16", "i8", "i32", "i64"];
 
@@ -34,6 +36,8 @@ pub struct Variable {
 pub struct Writer {
     pub random: Random,
     pub elements: [&'static str; 5],
+    /// The element of every product, in a program that is written to suit a pipeline.
+    pub factor: Option<&'static str>,
     /// Those in scope: the output's `r` and `c`, and in a loop `k`.
     pub spans: Vec<Axis>,
     pub variables: Vec<Variable>,
@@ -43,21 +47,28 @@ pub struct Writer {
 
 pub fn program(seed: u64) -> Program {
     let mut random = Random::new(seed);
-    let choices = random.pick(&[&SIZES, &SIZES, LARGE_SIZES]);
+    let factor = (seed % 2 == 1).then(|| random.pick(&FLOATS));
+    let choices = factor.map_or(random.pick(&[&SIZES, &SIZES, LARGE_SIZES]), |_| PIPELINE_SIZES);
     let sizes = [(); 2].map(|()| (random.below(5) > 0).then(|| random.pick(choices)));
     // Few invocations with large blocks make long code, which drivers are slow to compile.
     let is_large = sizes.iter().any(|size| size.is_none_or(|size| size > 32));
     let is_spared = is_large && random.below(4) > 0;
     let workgroup = if is_spared {
         256
+    } else if factor.is_some() {
+        random.pick(&[128, 256])
     } else {
         random.pick(&[32, 64, 128, 256])
     };
-    let mut elements = [(); 5].map(|()| random.pick(&ELEMENTS));
+    let mut elements = [(); 5].map(|()| {
+        let any = random.pick(&ELEMENTS);
+        factor.filter(|_| random.below(5) > 0).unwrap_or(any)
+    });
     elements[4] = random.pick(&["f32", "i32"]);
     let mut writer = Writer {
         random,
         elements,
+        factor,
         spans: vec!["r", "c"],
         variables: Vec::new(),
         declared: 0,
@@ -141,7 +152,7 @@ impl Writer {
 
     /// A loop over the spans of `K`.
     fn sweep(&mut self, sizes: &[usize]) {
-        let size = if self.random.below(8) == 0 {
+        let size = if self.factor.is_none() && self.random.below(8) == 0 {
             1
         } else {
             self.random.pick(sizes)
@@ -154,6 +165,10 @@ impl Writer {
             |this| {
                 this.spans.push("k");
                 this.statements(2);
+                if this.random.below(8) == 0 {
+                    let jump = this.random.pick(&["break", "continue"]);
+                    this.line(format!("if k.start() % 5 == 4 {{ {jump}; }}"));
+                }
                 let product = this.product(["r", "c"], "k", 1);
                 this.line(format!("v0 += {product};"));
                 if this.random.below(3) == 0 {

@@ -11,6 +11,8 @@ use crate::tally::Tally;
 /// Nearly each one needs a kernel of its own, on every device.
 const TRIALS: usize = if cfg!(small_batch) { 1 } else { 4 };
 const EXTENTS: [usize; 16] = [0, 1, 1, 2, 3, 7, 8, 13, 16, 20, 31, 32, 37, 48, 64, 67];
+/// For the programs that suit a pipeline, whose rings must go round and whose rows are often aligned.
+const LONG_EXTENTS: [usize; 16] = [0, 1, 8, 13, 16, 24, 40, 64, 72, 100, 128, 131, 136, 200, 248, 256];
 
 /// The spans that the workgroups have of one axis.
 fn spans(extent: usize, size: Option<usize>) -> Vec<Span> {
@@ -38,7 +40,9 @@ pub fn compare(case: &Case, devices: &[(String, Device)]) -> Tally {
     let mut tally = Tally::default();
     for trial in 0..TRIALS {
         // The first trial has something to compute.
-        let extents = if trial == 0 { &EXTENTS[5..] } else { &EXTENTS };
+        let is_long = case.seed % 2 == 1 && !cfg!(small_batch);
+        let extents = if is_long { &LONG_EXTENTS } else { &EXTENTS };
+        let extents = &extents[if trial == 0 { 5 } else { 0 }..];
         let [m, k, n] = [(); 3].map(|()| random.pick(extents));
         // The greatest of an empty `..` depends on the element type, which the model doesn't have.
         let [m, n] = [(m, 0), (n, 1)]

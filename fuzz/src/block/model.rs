@@ -1,7 +1,7 @@
 //! Blocks in plain Rust, with the methods of the real ones. Only elements that exist are kept, and
 //! each is an `i32` whatever the kernel's type.
 
-use std::ops::{Add, AddAssign, Mul, Rem, Sub};
+use std::ops::{Add, AddAssign, Index, Mul, Rem, Sub};
 
 #[derive(Clone, Copy)]
 pub struct Span {
@@ -230,6 +230,14 @@ pub struct Matrix {
     pub elements: Vec<i32>,
 }
 
+impl Index<(usize, usize)> for Matrix {
+    type Output = i32;
+
+    fn index(&self, (row, column): (usize, usize)) -> &i32 {
+        &self.elements[row * self.shape.1 + column]
+    }
+}
+
 impl Matrix {
     pub fn spans_along<const AXIS: usize, const SIZE: usize>(&self) -> Spans {
         let end = [self.shape.0, self.shape.1][AXIS];
@@ -237,9 +245,12 @@ impl Matrix {
     }
 
     pub fn load(&self, spans: (Span, Span)) -> Block {
-        Block::from_fn(spans, |(row, column)| {
-            self.elements[row * self.shape.1 + column]
-        })
+        Block::from_fn(spans, |place| self[place])
+    }
+
+    pub fn get_or(&self, place: (usize, usize), default: impl Into<f64>) -> i32 {
+        let is_inside = place.0 < self.shape.0 && place.1 < self.shape.1;
+        if is_inside { self[place] } else { default.into() as i32 }
     }
 
     pub fn add_block(&mut self, spans: (Span, Span), block: Block) {

@@ -79,7 +79,7 @@ pub fn lowerings<'a>(
         lowered.choices.splice(0..0, note);
         Some(lowered)
     });
-    streamed.into_iter().chain(plain)
+    streamed.map(streams::hoist::divisions).into_iter().chain(plain)
 }
 
 fn analyse(program: &Program, lanes: u32) -> Analyses<'_> {

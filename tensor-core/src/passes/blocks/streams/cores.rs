@@ -47,11 +47,12 @@ impl Emitter<'_> {
             round_rows: rows.covered_by(rows.run),
             depth: self.sizes(product.factors[0])[1],
         };
+        self.settle_older();
         self.wait_for_turn(product.result);
         self.step(Step::Multiply(multiply));
-        self.settle_behind(1);
+        self.pass_turn();
         let instruction = if self.products_run_on() {
-            self.pipe.flight = Some(Flight {
+            self.pipe.older_flight = self.pipe.flight.replace(Flight {
                 sums: variable,
                 frees: Vec::new(),
                 is_started: self.ir.bool(true),

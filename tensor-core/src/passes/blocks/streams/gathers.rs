@@ -57,6 +57,15 @@ pub fn find<'a>(
         run: 1,
     };
     let view = views[&access.memory];
+    // Neighbouring invocations should still pick neighbouring elements.
+    let moves_along = |along: usize| {
+        let index = view.unit.map(|unit| axes.indices[usize::from(unit.axis)]);
+        index.is_some_and(|index| depends_on(program, code, index, params[along]))
+    };
+    let single = Gather {
+        along: usize::from(moves_along(1) || !moves_along(0)),
+        ..single
+    };
     let runs = view.unit.into_iter().flat_map(|unit| {
         let gathers = [1, 0].map(|along| Gather {
             along,
@@ -102,6 +111,17 @@ impl Gather<'_> {
             && !changes.contains_key(&self.access.guard)
             && indices.all(|(axis, index)| changes.get(index) == (axis == unit).then_some(&Change::Counts))
     }
+}
+
+/// As far as pure operations show.
+fn depends_on(program: &Program, code: &[Stmt], value: Value, source: Value) -> bool {
+    let mut followers = vec![source];
+    walk(code, &mut |stmt| {
+        let mut follows = false;
+        stmt.operands(program, |operand| follows |= followers.contains(&operand));
+        followers.extend(stmt.results().iter().filter(|_| follows));
+    });
+    followers.contains(&value)
 }
 
 /// For a statement with an operand that changes. A check's index is only for its message.

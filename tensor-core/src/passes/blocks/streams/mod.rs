@@ -15,11 +15,13 @@
 //! | [`work`], [`turns`] | The workers' code, in which a product runs on until its sums are needed. |
 //! | [`cores`], [`fused`] | Products on tensor cores, and of `f32`. |
 //! | [`send`] | Stores by the engine. |
+//! | [`hoist`] | Takes the divisions of gathers out of their loops. |
 
 mod cores;
 mod fetch;
 mod fused;
 mod gathers;
+pub mod hoist;
 mod plan;
 mod rings;
 mod routes;
@@ -66,6 +68,8 @@ pub struct State {
     /// The bytes from each supply's first stage to the one in hand.
     stages: FxHashMap<usize, Value>,
     flight: Option<work::Flight>,
+    /// The one before, until something has waited for it.
+    older_flight: Option<work::Flight>,
     /// The product before which the groups wait for their turn.
     takes_turns: Option<Value>,
 }

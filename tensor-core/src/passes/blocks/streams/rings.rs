@@ -1,7 +1,7 @@
 //! A supply's stages: which is next, when it is full or free, and where its elements lie.
 
 use super::plan::{Ring, SIGNAL_BYTES};
-use crate::ir::streams::{Arrival, Spot, Step, TileShape};
+use crate::ir::streams::{Arrival, Spot, Step};
 use crate::ir::{BinaryOp, Type, Value, Variable};
 use crate::passes::blocks::emitter::Emitter;
 
@@ -14,7 +14,8 @@ pub struct Cursors {
     freed: Variable,
 }
 
-/// A line or a step: so many, and a constant more.
+/// A line or a step: so many, and a constant more. The two have no bit in common below 8 lines, or
+/// below the steps of a box.
 pub type Count = (Value, u32);
 
 impl Emitter<'_> {
@@ -74,26 +75,25 @@ impl Emitter<'_> {
         Spot(bytes.unwrap_or_else(|| self.ir.u32(0)), self.plan.rings[supply].start)
     }
 
-    /// Where an element of the stage in hand lies. Places whose constants differ by whole rounds of
-    /// the XOR's pattern share all of their arithmetic.
+    /// Where an element of the stage in hand lies. Places that differ only in their constants share
+    /// all of their arithmetic but for one XOR.
     pub(super) fn spot(&mut self, supply: usize, line: Count, step: Count) -> Spot {
-        let shape: TileShape = self.plan.rings[supply].shape;
-        let (rest, whole) = (line.1 % 8, line.1 / 8 * 8);
-        let line = self.ir.with_constant(BinaryOp::Add, line.0, rest);
-        let (rest, boxes) = (step.1 % shape.box_steps(), step.1 / shape.box_steps());
-        let step = self.ir.with_constant(BinaryOp::Add, step.0, rest);
-        let earlier = self.ir.with_constant(BinaryOp::Shr, step, shape.box_steps().ilog2());
-        let within = self.ir.with_constant(BinaryOp::And, step, shape.box_steps() - 1);
+        let shape = self.plan.rings[supply].shape;
+        let earlier = self.ir.with_constant(BinaryOp::Shr, step.0, shape.box_steps().ilog2());
+        let within = self.ir.with_constant(BinaryOp::And, step.0, shape.box_steps() - 1);
         let within = self.ir.with_constant(BinaryOp::Mul, within, shape.element_bytes());
-        let line_start = self.ir.with_constant(BinaryOp::Mul, line, shape.line_bytes());
+        let line_start = self.ir.with_constant(BinaryOp::Mul, line.0, shape.line_bytes());
         let pattern = self.ir.with_constant(BinaryOp::Shr, line_start, 3);
         let pattern = self.ir.with_constant(BinaryOp::And, pattern, shape.swizzle_mask());
         let within = self.ir.binary(BinaryOp::Xor, within, pattern);
         let in_box = self.ir.binary(BinaryOp::Add, line_start, within);
         let in_tile = self.ir.scaled_add(earlier, shape.offset(0, shape.box_steps()), in_box);
         let Spot(stage, start) = self.tile_start(supply);
-        let constant = start + shape.offset(whole, boxes * shape.box_steps());
-        Spot(self.ir.binary(BinaryOp::Add, in_tile, stage), constant)
+        let first = self.ir.binary(BinaryOp::Add, in_tile, stage);
+        let rest = step.1 % shape.box_steps();
+        let flipped = shape.offset(0, rest) ^ ((shape.offset(line.1, 0) >> 3) & shape.swizzle_mask());
+        let constant = start + shape.offset(line.1, step.1 - rest);
+        Spot(self.ir.with_constant(BinaryOp::Xor, first, flipped), constant)
     }
 
     /// Writes neighbours along a line, which take a power of two of bytes and are aligned to it.

@@ -79,8 +79,9 @@ impl<'a> Emitter<'a> {
         let outer = std::mem::replace(&mut self.pipe.takes_turns, rotating.map(|own| own.product));
         self.work_through(body);
         self.pipe.takes_turns = outer;
-        if carried.is_none() {
-            self.settle();
+        match carried {
+            Some(_) => self.settle_older(),
+            None => self.settle(),
         }
         let body = self.ir.close();
         let count = Some(Count { counter, trips });

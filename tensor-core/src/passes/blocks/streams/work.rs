@@ -71,7 +71,8 @@ impl<'a> Emitter<'a> {
     }
 
     fn is_flying(&self, variable: Variable) -> bool {
-        self.pipe.flight.as_ref().is_some_and(|flight| flight.sums == variable)
+        let mut flights = self.pipe.flight.iter().chain(&self.pipe.older_flight);
+        flights.any(|flight| flight.sums == variable)
     }
 
     /// Whether `value` is a block that is read or computed from the sums of the running product.
@@ -84,16 +85,25 @@ impl<'a> Emitter<'a> {
         }
     }
 
-    /// Waits for the running product, if there is one.
+    /// Waits for every product.
     pub(super) fn settle(&mut self) {
-        self.settle_behind(0);
+        self.pass_turn();
+        let flights = [self.pipe.older_flight.take(), self.pipe.flight.take()];
+        self.land(flights.into_iter().flatten().collect(), 0);
     }
 
-    /// The same, where so many `newer` ones have been started since.
-    pub(super) fn settle_behind(&mut self, newer: u32) {
-        self.pass_turn();
-        if let Some(flight) = self.pipe.flight.take() {
-            self.step(Step::Settle(newer));
+    /// Waits for all but the newest. That is put off until more is to be taken or started, since
+    /// the driver runs products one by one if a wait for all follows directly on this.
+    pub(super) fn settle_older(&mut self) {
+        let older = self.pipe.older_flight.take();
+        self.land(Vec::from_iter(older), 1);
+    }
+
+    fn land(&mut self, flights: Vec<Flight>, running: u32) {
+        if !flights.is_empty() {
+            self.step(Step::Settle(running));
+        }
+        for flight in flights {
             self.when(flight.is_started, |this| {
                 flight.frees.iter().for_each(|&supply| this.free(supply))
             });
@@ -103,6 +113,7 @@ impl<'a> Emitter<'a> {
     fn take_stage(&mut self, number: usize, definition: &Blockwise) {
         let (supply, ring) = (self.plan.routes.supplies[number], self.plan.rings[number]);
         self.site = definition.site;
+        self.settle_older();
         let (stage, parity) = self.next_stage(number);
         let signal = self.full_signal(ring, stage);
         self.step(Step::Wait { signal, parity });
