@@ -67,7 +67,7 @@ fn run_all<Case: Sync>(
             let Some(case) = cases.get(number) else {
                 return tally;
             };
-            if number > 0 && number.is_multiple_of(200) {
+            if number > 0 && number.is_multiple_of(cases.len().div_ceil(4).max(16)) {
                 println!("{number} {kind} begun after {:.0?}", start.elapsed());
             }
             tally += compare(case, &devices);

@@ -163,13 +163,15 @@ pub enum Step {
         to: Spot,
         signal: Spot,
     },
-    /// Starts to fill `bytes` with the first `present` of them from `index` on, and then zeros.
+    /// Starts to copy `bytes` from `index` on. It gives zeros unless `guard` holds, and past the
+    /// bytes that are `present`.
     Copy {
         tensor: Memory,
         index: Value,
         to: Spot,
         bytes: u32,
-        present: Value,
+        present: Option<Value>,
+        guard: Value,
     },
     Read { results: Vec<Value>, from: Spot },
     /// Writes the first `bytes` of the words.
@@ -213,8 +215,8 @@ impl Step {
                 origin, to, signal, ..
             } => origin.iter_mut().chain([&mut to.0, &mut signal.0]).collect(),
             Self::Copy {
-                index, to, present, ..
-            } => vec![index, &mut to.0, present],
+                index, to, present, guard, ..
+            } => [index, &mut to.0, guard].into_iter().chain(present).collect(),
             Self::Write { to, words, .. } => words.iter_mut().chain([&mut to.0]).collect(),
             Self::Multiply(Multiply { left, right, .. }) => {
                 let left = match left {

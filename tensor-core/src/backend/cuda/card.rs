@@ -79,7 +79,7 @@ fn pipeline(capability: c_int, dialect: Dialect) -> Option<Pipeline> {
     match dialect.generation {
         Generation::Hopper if capability == 90 && dialect.version >= (8, 0) => Some(Pipeline::Engines),
         Generation::Turing => None,
-        _ => (dialect.version >= (7, 1)).then_some(Pipeline::Copies),
+        _ => (dialect.version >= (7, 5)).then_some(Pipeline::Copies),
     }
 }
 
@@ -302,8 +302,8 @@ mod tests {
         use Pipeline::{Copies, Engines};
         for (capability, driver, expected) in [
             (75, 13_000, None),
-            (80, 11_000, None),
-            (80, 11_010, Some(Copies)),
+            (80, 11_040, None),
+            (80, 11_050, Some(Copies)),
             (90, 11_080, Some(Copies)),
             (90, 12_000, Some(Engines)),
             (120, 13_000, Some(Copies)),

@@ -43,11 +43,18 @@ impl Emitter<'_> {
         });
         self.for_each_strip(layout, Some(lens), &mut |this, strip| {
             let elements = this.elements(input, strip);
-            for (lane, element) in this.pieces(strip, 1).into_iter().zip(elements) {
-                let exists = this
-                    .ir
-                    .binary(BinaryOp::Lt, lane.position[axis], lens[axis]);
-                let term = this.ir.select(exists, element, partial.identity);
+            let lanes = this.pieces(strip, 1);
+            let terms = lanes.iter().zip(elements).map(|(lane, element)| {
+                let exists = this.ir.binary(BinaryOp::Lt, lane.position[axis], lens[axis]);
+                this.ir.select(exists, element, partial.identity)
+            });
+            let mut terms = Vec::from_iter(terms);
+            if strip.along == axis {
+                // That shortens the chain of operations that each wait for the last.
+                let total = terms.drain(..).reduce(|a, b| this.ir.binary(op, a, b));
+                terms.extend(total);
+            }
+            for (lane, term) in lanes.into_iter().zip(terms) {
                 let slot = this.slot_of(&partial, lane.slot[partial.kept]);
                 let old = this.read(&partial.array, slot);
                 let new = this.ir.binary(op, old, term);

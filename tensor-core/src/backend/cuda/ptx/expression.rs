@@ -141,6 +141,17 @@ impl Writer<'_> {
             [a, b] = [a, b].map(|truth| self.cast(ty, ElementType::U32, truth));
             ty = Type::U32;
         }
+        // The driver divides in earnest where a whole warp has the same number.
+        let mut op = op;
+        if let (Type::U32, Operand::Integer(divisor)) = (ty, b)
+            && divisor.is_power_of_two()
+        {
+            (op, b) = match op {
+                BinaryOp::Div => (BinaryOp::Shr, divisor.ilog2().into()),
+                BinaryOp::Rem => (BinaryOp::And, (divisor - 1).into()),
+                _ => (op, b),
+            };
+        }
         match binary_instruction(op, ty) {
             Some(instruction) => self.code.compute(class, instruction, &[a, b]),
             None => self.defined(Defined::Binary(op, ty), &[a, b]),

@@ -74,10 +74,16 @@ impl Writer<'_> {
             Left::Words(_) => None,
         };
         let (element, squares) = (right.shape.element, product.depth / SQUARE);
+        // One instruction's operands must fit the registers that the kernel starts with.
+        let widest = if self.streams().registers < 168 && sums[0].len() > 80 { 64 } else { 128 };
+        let parts = (0..).zip(sums).flat_map(|(round, sums)| {
+            let columns = (0..).step_by(2 * widest);
+            columns.zip(sums.chunks(widest)).map(move |(column, sums)| (round, column, sums))
+        });
         emit!(self.code, "wgmma.fence.sync.aligned");
         for square in 0..squares {
-            let b = self.descriptor(right, right_start, 0, square * SQUARE);
-            for (round, sums) in (0..).zip(sums) {
+            for (round, column, sums) in parts.clone() {
+                let b = self.descriptor(right, right_start, column, square * SQUARE);
                 let (a, turns_a) = match left {
                     Some((tile, start)) => {
                         let a = self.descriptor(tile, start, round * product.round_rows, square * SQUARE);

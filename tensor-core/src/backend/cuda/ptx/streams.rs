@@ -106,8 +106,12 @@ impl<'a> Writer<'a> {
                 emit!(self.code, "bar.{verb} {barrier}, {invocations}");
             }
             Step::Fetch { map, ref origin, to, signal } => self.fetch(map, origin, to, signal),
-            Step::Copy { tensor, index, to, bytes, present } => {
-                let (from, to, present) = (self.place(tensor, index, 1), self.spot(to), self.operand(present));
+            Step::Copy { tensor, index, to, bytes, present, guard } => {
+                let (from, to, guard) = (self.place(tensor, index, 1), self.spot(to), self.operand(guard));
+                let present = match present.map(|present| self.operand(present)) {
+                    Some(present) => self.code.word("selp.b32", &[present, 0.into(), guard]),
+                    None => self.code.predicate("not.pred", &[guard]),
+                };
                 // Only the widest can bypass the first level of cache.
                 let cache = if bytes == 16 { "cg" } else { "ca" };
                 emit!(self.code, "cp.async.{cache}.shared.global {to}, {from}, {bytes}, {present}");

@@ -47,6 +47,7 @@ impl Emitter<'_> {
             round_rows: rows.covered_by(rows.run),
             depth: self.sizes(product.factors[0])[1],
         };
+        self.await_stages();
         self.settle_older();
         self.wait_for_turn(product.result);
         self.step(Step::Multiply(multiply));

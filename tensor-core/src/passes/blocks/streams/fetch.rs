@@ -1,6 +1,6 @@
 //! Fills a stage: by the engine, by copies, or with elements that are computed.
 
-use super::gathers::Gather;
+use super::gathers::{Gather, is_multiple};
 use super::rings::Count;
 use super::routes::{Means, Supply, map_order};
 use crate::ir::streams::{Arrival, GROUP, Spot, Step};
@@ -86,6 +86,7 @@ impl<'a> Emitter<'a> {
     ) -> Arrival {
         let (supply, shape) = (self.plan.routes.supplies[number], self.plan.rings[number].shape);
         let (line, step, lines) = self.first_run(number, run, GROUP);
+        let has_whole_runs = is_multiple(&self.ir.program, lens[supply.along], run);
         for first_step in (0..shape.steps).step_by(shape.box_steps() as usize) {
             for first_line in (0..shape.lines).step_by(lines as usize) {
                 let has_line = match shape.lines - first_line {
@@ -97,19 +98,19 @@ impl<'a> Emitter<'a> {
                 let exists = self.are_below(position, lens);
                 let (tensor, indices, is_inside) = locate(self, position, exists);
                 let index = self.flat_index(tensor, &indices);
-                let mut count = self.ir.u32(1);
-                if run > 1 {
+                let guard = self.ir.and(exists, is_inside);
+                let present = (!has_whole_runs).then(|| {
                     let left = self.ir.binary(BinaryOp::Sub, lens[supply.along], position[supply.along]);
-                    count = self.ir.with_constant(BinaryOp::Min, left, run);
-                }
-                let present = self.ir.with_constant(BinaryOp::Mul, count, shape.element_bytes());
-                let is_there = self.ir.and(exists, is_inside);
+                    let count = self.ir.with_constant(BinaryOp::Min, left, run);
+                    self.ir.with_constant(BinaryOp::Mul, count, shape.element_bytes())
+                });
                 let copy = Step::Copy {
                     tensor,
                     index,
                     to: self.spot(number, line, step),
                     bytes: run * shape.element_bytes(),
-                    present: self.ir.or_zero(is_there, present),
+                    present,
+                    guard,
                 };
                 self.when(has_line, |this| this.step(copy));
             }
@@ -201,6 +202,7 @@ impl<'a> Emitter<'a> {
             if fetched == len {
                 continue;
             }
+            self.await_stages();
             self.pass_turn();
             let is_cut = self.ir.binary(BinaryOp::Lt, len, fetched);
             let (count, workers) = (shape.lines * shape.steps, self.plan.workers());

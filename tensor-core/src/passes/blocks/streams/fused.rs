@@ -26,6 +26,7 @@ impl Emitter<'_> {
     pub(super) fn fused_dot(&mut self, product: Product, routes: [Route; 2]) {
         let layout = self.layout(product.result);
         let array = self.start_sums(product, true);
+        self.await_stages();
         let readers = [0, 1].map(|side| match routes[side] {
             Route::Tile { supply, .. } => Reader {
                 supply,

@@ -9,6 +9,8 @@ use crate::ir::{
     Access, Address, BinaryOp, BlockOp, Blockwise, Memory, Op, Program, Stmt, Value, View, any, walk,
 };
 
+const LONGEST_PROOF: usize = 32;
+
 #[derive(Clone, Copy, Debug)]
 pub struct Gather<'a> {
     /// The element's row and column.
@@ -133,12 +135,17 @@ fn is_harmless(stmt: &Stmt, changes: &FxHashMap<Value, Change>) -> bool {
 }
 
 /// `factor` is a power of two, so wrapping changes nothing.
-fn is_multiple(program: &Program, value: Value, factor: u32) -> bool {
-    let holds = |value| is_multiple(program, value, factor);
-    match program[value].op {
-        Op::Const(bits) => bits.is_multiple_of(factor),
-        Op::Binary(BinaryOp::Mul, _, by) if program.constant(by).is_some() => holds(by),
-        Op::Binary(BinaryOp::Add, a, b) => a != b && holds(a) && holds(b),
-        _ => factor == 1,
+pub fn is_multiple(program: &Program, value: Value, factor: u32) -> bool {
+    use BinaryOp::{Add, Max, Min, Mul, Sub};
+    let mut pending = vec![value];
+    for _ in 0..LONGEST_PROOF {
+        match pending.pop().map(|value| program[value].op) {
+            None => return true,
+            Some(Op::Const(bits)) if bits.is_multiple_of(factor) => {}
+            Some(Op::Binary(Mul, _, by)) => pending.push(by),
+            Some(Op::Binary(Add | Sub | Min | Max, a, b)) => pending.extend([a, b]),
+            _ => break,
+        }
     }
+    factor == 1
 }

@@ -67,6 +67,8 @@ pub struct State {
     send_cursor: Variable,
     /// The bytes from each supply's first stage to the one in hand.
     stages: FxHashMap<usize, Value>,
+    /// The signals of those stages, and their parities, that have not been waited for yet.
+    awaited: Vec<(usize, Step)>,
     flight: Option<work::Flight>,
     /// The one before, until something has waited for it.
     older_flight: Option<work::Flight>,
@@ -134,7 +136,8 @@ impl Emitter<'_> {
         });
     }
 
-    /// The workgroups that were launched deal the grid out among themselves.
+    /// The workgroups that were launched deal the grid out among themselves, to and fro. That evens
+    /// out work that grows along an axis, as causal attention's does. The body tests its number.
     fn for_each_workgroup(&mut self, mut turn: impl FnMut(&mut Self)) {
         let first = self.ir.builtin(Builtin::WorkgroupId);
         let mut params = (0..).zip(&self.source.params);
@@ -146,11 +149,15 @@ impl Emitter<'_> {
         let launched = self.ir.fresh(Type::U32);
         self.step(Step::Workgroups(launched));
         let launched = self.ir.with_constant(BinaryOp::Max, launched, 1);
-        let left = self.ir.binary(BinaryOp::Sub, size, first);
-        let trips = self.ir.binary(BinaryOp::DivCeil, left, launched);
+        let last = self.ir.with_constant(BinaryOp::Sub, launched, 1);
+        let mirrored = self.ir.binary(BinaryOp::Sub, last, first);
+        let trips = self.ir.binary(BinaryOp::DivCeil, size, launched);
         self.count_to(trips, &mut |this, round| {
+            let parity = this.ir.with_constant(BinaryOp::And, round, 1);
+            let is_even = this.ir.with_constant(BinaryOp::Eq, parity, 0);
+            let own = this.ir.select(is_even, first, mirrored);
             let earlier = this.ir.binary(BinaryOp::Mul, round, launched);
-            this.pipe.workgroup = Some(this.ir.binary(BinaryOp::Add, first, earlier));
+            this.pipe.workgroup = Some(this.ir.binary(BinaryOp::Add, own, earlier));
             turn(this);
         });
     }

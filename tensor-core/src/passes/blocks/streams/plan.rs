@@ -21,7 +21,7 @@ const PAGE: u32 = 1024;
 pub const SEND_BYTES: u32 = SQUARE * 128;
 /// For reductions and transpositions that cross subgroups.
 pub const SCRATCH_WORDS: u32 = 4096;
-const MOST_STAGES: u32 = 8;
+const MOST_STAGES: u32 = 12;
 pub const SIGNAL_BYTES: u32 = 8;
 /// With these, a launch's parameters have room for the maps.
 const MOST_MAPS: usize = 8;
@@ -61,6 +61,8 @@ pub struct Plan<'a> {
     pub resident: u32,
     /// What each worker and each fetcher ends up with, if they trade.
     pub traded_registers: Option<[u32; 2]>,
+    /// How far past the last tile a product may read.
+    overread: u32,
     pub bytes: u32,
 }
 
@@ -138,16 +140,24 @@ impl<'a> Plan<'a> {
         }
     }
 
-    /// A tile has all that the workers read, past the block's own size too.
+    /// The workers read whole rounds of rows, past a block's own too, for sums that don't exist.
+    /// `wgmma` may take whatever lies behind the tile for those, which spares the engine from
+    /// fetching past a tensor's edge, where it is slow.
     fn shape_rings(&mut self, program: &Program, layouts: &Layouts) {
         let supplies = &self.routes.supplies;
         let mut sizes = Vec::from_iter(supplies.iter().map(|own| program[own.block].ty.sizes()));
+        let overreads = self.has_engines() && self.routes.on_cores;
         for &(result, routes) in &self.routes.factors {
             let layout = layouts.of(Member::Value(result), program[result].ty.sizes());
             for (side, (route, deal)) in routes.into_iter().zip(layout.0).enumerate() {
                 if let Route::Tile { supply, is_transposed } = route {
-                    let size = &mut sizes[supply][1 - summed_axis(side, is_transposed)];
-                    *size = deal.covered_by(deal.slots).next_multiple_of(8).max(*size);
+                    let summed = summed_axis(side, is_transposed);
+                    let read = deal.covered_by(deal.slots).next_multiple_of(8);
+                    let own = if overreads { deal.size.next_multiple_of(SQUARE) } else { read };
+                    // Extra rows take up to a box's width, or whole lines.
+                    let steps = if supplies[supply].along == summed { 64 } else { sizes[supply][summed] };
+                    self.overread = self.overread.max(2 * (read - own) * steps);
+                    sizes[supply][1 - summed] = own.max(sizes[supply][1 - summed]);
                 }
             }
         }
@@ -263,7 +273,7 @@ impl<'a> Plan<'a> {
             end += ring.stages * ring.stage_bytes();
         }
         (self.send_start, self.send_buffers) = (end, send_buffers);
-        end += self.workers() / LANES * send_buffers * SEND_BYTES;
+        end += self.overread.max(self.workers() / LANES * send_buffers * SEND_BYTES);
         for ring in &mut self.rings {
             ring.signals = end;
             end += 2 * ring.stages * SIGNAL_BYTES;

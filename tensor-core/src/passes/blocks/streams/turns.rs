@@ -123,7 +123,8 @@ impl<'a> Emitter<'a> {
         let routes = &self.plan.routes;
         self.products_run_on()
             && std::env::var_os("NO_ROTATE").is_none()
-            && routes.groups > 1
+            // Three keep the tensor cores busy by themselves.
+            && routes.groups == 2
             && routes.factors.iter().any(|(_, routes)| routes[0] == Route::Registers)
     }
 

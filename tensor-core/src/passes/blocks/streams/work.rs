@@ -55,6 +55,7 @@ impl<'a> Emitter<'a> {
             _ if stmt.uses_blocks(self.source) => false,
             _ if has_blocks(self.source, stmt) || stmt.is_left() => {
                 self.settle();
+                self.await_stages();
                 return self.control(stmt);
             }
             _ => true,
@@ -113,10 +114,9 @@ impl<'a> Emitter<'a> {
     fn take_stage(&mut self, number: usize, definition: &Blockwise) {
         let (supply, ring) = (self.plan.routes.supplies[number], self.plan.rings[number]);
         self.site = definition.site;
-        self.settle_older();
         let (stage, parity) = self.next_stage(number);
         let signal = self.full_signal(ring, stage);
-        self.step(Step::Wait { signal, parity });
+        self.pipe.awaited.push((number, Step::Wait { signal, parity }));
         let bytes = |run| run * ring.shape.element_bytes();
         let means = match supply.means {
             Means::Engine(region) => {
@@ -131,15 +131,28 @@ impl<'a> Emitter<'a> {
             Means::Gather(gather) => format!("by `cp.async` of {} bytes", bytes(gather.run)),
             _ => "through registers, since it is no copy of aligned runs".to_owned(),
         };
-        if self.plan.routes.on_cores && matches!(supply.means, Means::Copies(..) | Means::Gather(_)) {
-            self.step(Step::Publish);
-        }
         let [rows, columns] = self.sizes(supply.block);
         let stages = match ring.stages {
             1 => "one stage".to_owned(),
             stages => format!("{stages} stages"),
         };
         self.note(format!("a factor of {rows} x {columns} is fetched into {stages} {means}"));
+    }
+
+    /// Waits until the stages in hand are full. A wait is a loop, which the driver moves no code
+    /// across, so it comes as late as it can.
+    pub(super) fn await_stages(&mut self) {
+        let awaited = std::mem::take(&mut self.pipe.awaited);
+        if !awaited.is_empty() {
+            self.settle_older();
+        }
+        let routes = &self.plan.routes;
+        let mut supplies = awaited.iter().map(|&(number, _)| routes.supplies[number].means);
+        let has_copies = supplies.any(|means| matches!(means, Means::Copies(..) | Means::Gather(_)));
+        awaited.into_iter().for_each(|(_, wait)| self.step(wait));
+        if has_copies && routes.on_cores {
+            self.step(Step::Publish);
+        }
     }
 
     pub fn streamed_dot(&mut self, product: Product) {
