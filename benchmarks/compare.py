@@ -5,6 +5,7 @@ import json
 import math
 import os
 import re
+import statistics
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
@@ -21,10 +22,46 @@ STANDARD = {
     "matmul_f32": "4096 cubed",
     "matmul_ragged": "f32, 4095 x 4097 x 4093",
     "matmul_f16": "4096 cubed, f32 sums",
+    "matmul_bf16": "the same",
     "attention_f16": "4 x 16 heads, 4096 positions, head 64",
+    "attention_128": "the same, head 128",
+    "attention_causal": "the same, causal",
     "conv2d": "f32, 32 x 128 x 56 x 56, 128 filters of 3 x 3",
+    "conv2d_f16": "the same, channels last",
     "minilm_1": "the f32 encoder, 1 x 16 tokens",
     "minilm_32": "the f32 encoder, 32 x 128 tokens",
+    "minilm_f16": "the same, in f16",
+}
+BURN = [case for case in STANDARD if case not in ["matmul_bf16", "attention_128", "attention_causal", "conv2d_f16", "minilm_f16"]]
+# A user's block kernel, what it is, and the library's case that it stands beside. The others stand beside Triton.
+USERS = {
+    "product": ("4096 cubed", "matmul_f16"),
+    "attend": ("4 x 16 heads, 4096 positions, head 64", "attention_f16"),
+    "gated": ("`silu(x w1) * (x w2)`, 2048 x 4096 x 11008", None),
+    "paged": ("attention over shuffled pages of 16, head 128", None),
+}
+# Products of f16 as batch x M x K x N. A `t` is an operand that is stored transposed.
+MODELS = {
+    "nt:1x1x4096x4096": "Llama 7B, one token",
+    "nt:1x16x4096x11008": "Llama 7B, 16 tokens, up",
+    "nt:1x32x11008x4096": "Llama 7B, 32 tokens, down",
+    "nt:1x64x4096x4096": "Llama 7B, 64 tokens",
+    "nt:1x2048x4096x11008": "Llama 7B, a prompt, up",
+    "nt:1x8x2048x128256": "Llama 1B, logits",
+    "nn:1x1000x768x2304": "GPT-2, queries, keys and values",
+    "nt:1x1000x768x50257": "GPT-2, logits",
+    "nt:1x128x768x3072": "BERT, one sentence, up",
+    "nt:1x512x3072x768": "BERT, one page, down",
+    "nt:96x512x64x512": "BERT, scores",
+    "nn:96x512x512x64": "BERT, weighted values",
+    "nn:1x8192x1024x1024": "BERT large, an input's gradient",
+    "tn:1x768x8192x3072": "BERT, a weight's gradient",
+    "tt:1x1024x4096x2048": "BERT large, down, transposed",
+    "nt:1x4096x384x1536": "MiniLM, up",
+    "nt:1x6304x3072x768": "ViT, 32 pictures, down",
+    "nt:384x197x64x197": "ViT, scores",
+    "nn:384x197x197x64": "ViT, weighted values",
+    "nt:1x1500x1280x5120": "Whisper, up",
 }
 SIDES, ROWS, WIDTHS = [64, 128, 256, 512, 1024, 2048, 4096, 8192], [1, 2, 4, 8, 16], [8, 100, 1000, 10_000, 100_000, 1_000_000]
 # Each sweep has its columns' title and values, and for each case the sizes that a value stands for.
@@ -59,7 +96,7 @@ def run_burn(programs):
     """The better time of each build. Fusion drops results that nobody reads, so give a build without it first."""
     best = {}
     for place, program in enumerate(programs):
-        cases = [case for case in STANDARD if place == 0 or case.startswith("minilm")]
+        cases = [case for case in BURN if place == 0 or case.startswith("minilm")]
         # Autotune takes long and is cached on disk, so it is warmed side by side before any timing.
         with ThreadPoolExecutor(4) as pool:
             list(pool.map(lambda case: run([program], [case], check=False), cases))
@@ -110,10 +147,25 @@ def main():
     swept = [named(case, sizes(value)) for _, values, cases in SWEEPS for case, sizes in cases.items() for value in values]
     grown = [named(case, sizes) for case, pair in GROWTH.items() for sizes in pair]
     program = [options.ours.resolve(), "--json"]
-    ours = run(program, [*STANDARD, *swept, *grown], TENSOR_CORE_DEVICE="cuda", CUDA_CACHE_DISABLE="1")
+    models = [f"batched_{case}" for case in MODELS]
+    peers = [case for case, (_, library) in USERS.items() if not library]
+    ours = run(program, [*STANDARD, *USERS, *models, *swept, *grown], TENSOR_CORE_DEVICE="cuda", CUDA_CACHE_DISABLE="1")
     vulkan = run(program, [*STANDARD, "host_cost"], TENSOR_CORE_DEVICE="gpu")
-    torch = run([sys.executable, HERE / "pytorch.py"], [*STANDARD, *swept])
+    torch = run([sys.executable, HERE / "pytorch.py"], [*STANDARD, *models, *swept])
+    triton = run([sys.executable, HERE / "triton_peers.py"], peers)
     ratio = lambda times, case: torch[case]["ms"] / times[case]["ms"] if case in times else None
+
+    rows = []
+    for case, (work, library) in USERS.items():
+        name, peer = (f"`{library}`", ours[library]) if library else (f"Triton: {triton[case]['settings']}", triton[case])
+        rows.append([f"`{case}`", work, f"{ours[case]['ms']:.3g}", name, f"{peer['ms']:.3g}", f"**{peer['ms'] / ours[case]['ms']:.2f}**"])
+    fill(page, "users", table(["Case", "Work", "Time, ms", "Beside", "Its time, ms", "Ratio"], rows))
+    rows = [
+        [MODELS[case], f"`{case}`", f"{1e3 * torch[name]['ms']:.1f}", f"{1e3 * ours[name]['ms']:.1f}", f"{ratio(ours, name):.2f}"]
+        for case, name in zip(MODELS, models)
+    ]
+    rows.append(["Geometric mean", "", "", "", f"**{statistics.geometric_mean(ratio(ours, name) for name in models):.2f}**"])
+    fill(page, "models", table(["Product", "Layout and sizes", "PyTorch, µs", "Ours, µs", "Ratio"], rows))
 
     tables = []
     for title, values, cases in SWEEPS:

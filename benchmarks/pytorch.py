@@ -37,22 +37,37 @@ def linear(dtype):
     return lambda m, k, n: bound(functional.linear, normal(m, k, dtype=dtype), normal(n, k, dtype=dtype))
 
 
-def attention(dtype):
-    return lambda *shape: bound(functional.scaled_dot_product_attention, *(normal(*shape, dtype=dtype) for _ in "qkv"))
+def batched(turns_a, turns_b):
+    def operand(batch, rows, columns, turns):
+        stored = normal(batch, *((columns, rows) if turns else (rows, columns)), dtype=torch.float16).squeeze(0)
+        return stored.mT if turns else stored
+
+    return lambda batch, m, k, n: bound(torch.matmul, operand(batch, m, k, turns_a), operand(batch, k, n, turns_b))
 
 
-def conv2d(batch, channels, side, filters):
-    return bound(functional.conv2d, normal(batch, channels, side, side), normal(filters, channels, 3, 3), padding=1)
+def attention(dtype, **options):
+    return lambda *shape: bound(functional.scaled_dot_product_attention, *(normal(*shape, dtype=dtype) for _ in "qkv"), **options)
 
 
-def minilm(batch, tokens):
-    from transformers import BertConfig, BertModel
+def conv2d(dtype, layout):
+    def make(batch, channels, side, filters):
+        shapes = [(batch, channels, side, side), (filters, channels, 3, 3)]
+        return bound(functional.conv2d, *(normal(*shape, dtype=dtype).to(memory_format=layout) for shape in shapes), padding=1)
 
-    config = BertConfig(hidden_size=384, num_hidden_layers=6, num_attention_heads=12, intermediate_size=1536)
-    model = BertModel(config, add_pooling_layer=False).cuda().eval()
-    ids = torch.randint(config.vocab_size, (batch, tokens), device="cuda")
-    eager = bound(model, input_ids=ids)
-    return min([eager, graphed(eager)], key=milliseconds)
+    return make
+
+
+def minilm(dtype):
+    def make(batch, tokens):
+        from transformers import BertConfig, BertModel
+
+        config = BertConfig(hidden_size=384, num_hidden_layers=6, num_attention_heads=12, intermediate_size=1536)
+        model = BertModel(config, add_pooling_layer=False).to("cuda", dtype).eval()
+        ids = torch.randint(config.vocab_size, (batch, tokens), device="cuda")
+        eager = bound(model, input_ids=ids)
+        return min([eager, graphed(eager)], key=milliseconds)
+
+    return make
 
 
 def graphed(call):
@@ -80,9 +95,15 @@ CASES = {
     "matmul_ragged": (matmul(torch.float32), (4095, 4097, 4093)),
     "matmul_f16": (matmul(torch.float16), CUBE),
     "attention_f16": (attention(torch.float16), (4, 16, 4096, 64)),
-    "conv2d": (conv2d, (32, 128, 56, 128)),
-    "minilm_1": (minilm, (1, 16)),
-    "minilm_32": (minilm, (32, 128)),
+    "matmul_bf16": (matmul(torch.bfloat16), CUBE),
+    "attention_128": (attention(torch.float16), (4, 16, 4096, 128)),
+    "attention_causal": (attention(torch.float16, is_causal=True), (4, 16, 4096, 128)),
+    "conv2d": (conv2d(torch.float32, torch.contiguous_format), (32, 128, 56, 128)),
+    "conv2d_f16": (conv2d(torch.float16, torch.channels_last), (32, 128, 56, 128)),
+    "minilm_1": (minilm(torch.float32), (1, 16)),
+    "minilm_32": (minilm(torch.float32), (32, 128)),
+    "minilm_f16": (minilm(torch.float16), (32, 128)),
+    **{f"batched_{a}{b}": (batched(a == "t", b == "t"), (1, *CUBE)) for a in "nt" for b in "nt"},
     "linear_f32": (linear(torch.float32), (16, 4096, 4096)),
     "linear_f16": (linear(torch.float16), (16, 4096, 4096)),
     "attention_f32": (attention(torch.float32), (4, 16, 1024, 64)),

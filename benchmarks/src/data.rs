@@ -1,6 +1,7 @@
 //! Normal random inputs.
 
 use tensor_core::Result;
+use tensor_core::numbers::Real;
 use tensor_core::prelude::*;
 
 /// SplitMix64's output for one state.
@@ -12,7 +13,7 @@ pub fn hash(state: u64) -> u64 {
 }
 
 /// `count` values of deviation `scale`, by the Box-Muller transform on every core.
-pub fn normal<F: Float>(count: usize, seed: u64, scale: f32) -> Vec<F> {
+pub fn normal<F: Real>(count: usize, seed: u64, scale: f32) -> Vec<F> {
     let mut values = vec![F::ZERO; count];
     let share = count
         .div_ceil(std::thread::available_parallelism().map_or(1, usize::from))
@@ -37,14 +38,14 @@ pub fn normal<F: Float>(count: usize, seed: u64, scale: f32) -> Vec<F> {
 /// The host's copy of an input.
 pub struct Values<F>(Vec<F>);
 
-impl<F: Float> Values<F> {
+impl<F: Real> Values<F> {
     pub fn at(&self, place: usize) -> f64 {
         self.0[place].to_f32().into()
     }
 }
 
 /// A tensor of standard normal values, and a copy of them.
-pub fn input<F: Float, S: Shape>(
+pub fn input<F: Real, S: Shape>(
     device: &Device,
     shape: S,
     seed: u64,

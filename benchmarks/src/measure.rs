@@ -3,6 +3,7 @@
 use std::time::{Duration, Instant};
 
 use tensor_core::Result;
+use tensor_core::numbers::Real;
 use tensor_core::prelude::*;
 
 const BATCHES: usize = 7;
@@ -37,7 +38,7 @@ pub fn median(mut times: Vec<f64>) -> f64 {
 }
 
 /// Times `call`, and compares its result with `expected` at sampled places below `checked`.
-pub fn measure_first<F: Float, S: Shape, R>(
+pub fn measure_first<F: Real, S: Shape, R>(
     device: &Device,
     mut call: impl FnMut() -> Result<Tensor<F, S, R>>,
     checked: usize,
@@ -74,7 +75,7 @@ pub fn measure_first<F: Float, S: Shape, R>(
 }
 
 /// As [`measure_first`], with samples from the whole result.
-pub fn measure<F: Float, S: Shape, R>(
+pub fn measure<F: Real, S: Shape, R>(
     device: &Device,
     call: impl FnMut() -> Result<Tensor<F, S, R>>,
     expected: impl Fn(usize) -> f64,

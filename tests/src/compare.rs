@@ -1,6 +1,7 @@
 //! Comparisons with an f64 reference: of a whole tensor, and of each element.
 
-use tensor_core::prelude::{Element, Float, f16};
+use tensor_core::numbers::Real;
+use tensor_core::{Element, ElementType, bf16, f16};
 
 /// The L2 norm of the difference, over that of `expected`. NaN in either gives NaN.
 pub fn relative_error<T: Copy + Into<f64>>(found: &[T], expected: &[f64]) -> f64 {
@@ -93,7 +94,7 @@ impl Bounded {
     }
 
     /// After rounding to `F`, which may overflow. A GPU may flush a subnormal f32.
-    pub fn stored_as<F: Float>(self) -> Self {
+    pub fn stored_as<F: Real>(self) -> Self {
         let stored = f64::from(F::from_f32(self.value as f32).to_f32());
         if !stored.is_finite() {
             return Self {
@@ -101,10 +102,11 @@ impl Bounded {
                 error: 0.0,
             };
         }
-        let (unit, least) = if F::TYPE == f16::TYPE {
-            (f16::EPSILON.to_f64(), f16::MIN_POSITIVE_SUBNORMAL.to_f64())
-        } else {
-            (EPSILON, 2.0 * f64::from(f32::MIN_POSITIVE))
+        let flushed = 2.0 * f64::from(f32::MIN_POSITIVE);
+        let (unit, least) = match F::TYPE {
+            ElementType::F16 => (f16::EPSILON.to_f64(), f16::MIN_POSITIVE_SUBNORMAL.to_f64()),
+            ElementType::BF16 => (bf16::EPSILON.to_f64(), flushed),
+            _ => (EPSILON, flushed),
         };
         self.widened((unit * (self.value.abs() + self.error)).max(least) / 2.0)
     }
@@ -121,7 +123,7 @@ impl Bounded {
 
 /// Fails unless every element is within its own bound, and the rounding to `F`.
 #[track_caller]
-pub fn assert_each_within<F: Float>(found: &[F], expected: &[Bounded]) {
+pub fn assert_each_within<F: Real>(found: &[F], expected: &[Bounded]) {
     assert_eq!(found.len(), expected.len(), "the lengths differ");
     for (place, (found, expected)) in found.iter().zip(expected).enumerate() {
         let found = f64::from(found.to_f32());

@@ -28,7 +28,7 @@ const CONFIG: Config = Config {
 };
 
 /// The sizes are the batch and the tokens. The first sentence is checked.
-pub fn minilm(device: &Device, sizes: &[usize]) -> Result<Outcome> {
+pub fn minilm<F: Float>(device: &Device, sizes: &[usize]) -> Result<Outcome> {
     let mut weights = HashMap::new();
     let generate = |name: &str, shape: &[usize]| {
         let scale = if name.ends_with("LayerNorm.weight") {
@@ -36,11 +36,12 @@ pub fn minilm(device: &Device, sizes: &[usize]) -> Result<Outcome> {
         } else {
             0.05
         };
-        let values = normal::<f32>(shape.iter().product(), weights.len() as u64, scale);
+        let values = normal::<F>(shape.iter().product(), weights.len() as u64, scale);
+        let values = Vec::from_iter(values.into_iter().map(F::to_f32));
         weights.insert(name.to_owned(), values.clone());
         values
     };
-    let model = Bert::<f32>::load(CONFIG, Loader::from_fn(device, generate))?;
+    let model = Bert::<F>::load(CONFIG, Loader::from_fn(device, generate))?;
     let shape = (Batch(sizes[0]), Seq(sizes[1]));
     let ids: Vec<u32> = (0..sizes[0] * sizes[1])
         .map(|at| hash(at as u64) as u32 % 30522)

@@ -1,10 +1,12 @@
 //! The cases, and their standard sizes.
 
+mod attention;
+mod convolution;
 mod encoder;
 mod products;
 mod streaming;
 
-use tensor_core::{Device, Result, f16};
+use tensor_core::{Device, Result, bf16, f16};
 
 use crate::measure::Outcome;
 
@@ -18,6 +20,11 @@ pub struct Case {
 
 const SINGLE: f64 = 1e-5;
 const HALF: f64 = 1e-3;
+/// It has three bits fewer than `f16`.
+const BRAIN: f64 = 8.0 * HALF;
+/// For a model, which rounds to `f16` some fifty times in a row.
+const DEEP_HALF: f64 = 8.0 * HALF;
+const CUBE: &[usize] = &[4096, 4096, 4096];
 
 const fn case(
     name: &'static str,
@@ -42,7 +49,7 @@ pub const STANDARD: &[Case] = &[
     case("roll", &[16384, 4096], SINGLE, streaming::roll),
     case(
         "matmul_f32",
-        &[4096, 4096, 4096],
+        CUBE,
         SINGLE,
         products::matmul::<f32>,
     ),
@@ -54,19 +61,19 @@ pub const STANDARD: &[Case] = &[
     ),
     case(
         "matmul_f16",
-        &[4096, 4096, 4096],
+        CUBE,
         HALF,
         products::matmul::<f16>,
     ),
-    case(
-        "attention_f16",
-        &[4, 16, 4096, 64],
-        HALF,
-        products::attention::<f16>,
-    ),
-    case("conv2d", &[32, 128, 56, 128], SINGLE, products::conv2d),
-    case("minilm_1", &[1, 16], SINGLE, encoder::minilm),
-    case("minilm_32", &[32, 128], SINGLE, encoder::minilm),
+    case("matmul_bf16", CUBE, BRAIN, products::matmul::<bf16>),
+    case("attention_f16", &[4, 16, 4096, 64], HALF, attention::library::<f16, false>),
+    case("attention_128", &[4, 16, 4096, 128], HALF, attention::library::<f16, false>),
+    case("attention_causal", &[4, 16, 4096, 128], HALF, attention::library::<f16, true>),
+    case("conv2d", &[32, 128, 56, 128], SINGLE, convolution::conv2d::<f32, false>),
+    case("conv2d_f16", &[32, 128, 56, 128], HALF, convolution::conv2d::<f16, true>),
+    case("minilm_1", &[1, 16], SINGLE, encoder::minilm::<f32>),
+    case("minilm_32", &[32, 128], SINGLE, encoder::minilm::<f32>),
+    case("minilm_f16", &[32, 128], DEEP_HALF, encoder::minilm::<f16>),
 ];
 
 /// Cases that only run when they are named.
@@ -87,8 +94,16 @@ const OTHERS: &[Case] = &[
         "attention_f32",
         &[4, 16, 1024, 64],
         SINGLE,
-        products::attention::<f32>,
+        attention::library::<f32, false>,
     ),
+    case("batched_nn", &[1, 4096, 4096, 4096], HALF, products::batched::<false, false>),
+    case("batched_nt", &[1, 4096, 4096, 4096], HALF, products::batched::<false, true>),
+    case("batched_tn", &[1, 4096, 4096, 4096], HALF, products::batched::<true, false>),
+    case("batched_tt", &[1, 4096, 4096, 4096], HALF, products::batched::<true, true>),
+    case("product", CUBE, HALF, products::users),
+    case("attend", &[4, 16, 4096, 64], HALF, attention::users),
+    case("gated", &[2048, 4096, 11008], HALF, products::gated),
+    case("paged", &[4, 16, 4096, 128], HALF, attention::paged),
 ];
 
 /// Looks up `name` or `name:AxB`.

@@ -11,6 +11,8 @@ pub struct Target {
     pub fragment_size: Option<u32>,
     /// What it has for fetching a block kernel's factors ahead. It needs subgroups of 32.
     pub pipeline: Option<Pipeline>,
+    /// How many parts of the device each run workgroups of their own, or 1 if it doesn't say.
+    pub multiprocessors: u32,
     /// Whether registers and memory can hold 64-bit integers. Otherwise each becomes two words.
     pub has_int64: bool,
     /// Whether they can hold `f64`. It needs `has_int64`.
@@ -41,6 +43,7 @@ impl Target {
         subgroup_sizes: (1, 1),
         fragment_size: None,
         pipeline: None,
+        multiprocessors: 1,
         has_int64: false,
         has_float64: false,
         has_atomics64: false,

@@ -1,5 +1,6 @@
 //! Activations, as functions for kernels and as choices for the ops that fuse them.
 
+use super::Epilogue;
 use crate::prelude::*;
 
 /// A function that a matrix product or a convolution applies to its result, at no extra pass.
@@ -17,36 +18,47 @@ pub enum Activation {
     Silu,
 }
 
-const RELU: u32 = Activation::Relu as u32;
-const GELU: u32 = Activation::Gelu as u32;
-const SILU: u32 = Activation::Silu as u32;
+/// Declares an [`Epilogue`] for each function.
+macro_rules! epilogues {
+    ($($name:ident: $function:ident,)*) => {$(
+        #[derive(Clone, Copy, DeviceValue)]
+        pub(crate) struct $name;
 
-/// Evaluates `$body` with `$constant` set to an [`Activation`]'s number.
+        #[device_fn]
+        #[diagnostic::do_not_recommend]
+        impl Epilogue for $name {
+            fn apply(self, x: f32) -> f32 {
+                $function::<1>(x.splat())[0]
+            }
+        }
+    )*};
+}
+
+epilogues! {
+    Relu: relu,
+    Gelu: gelu,
+    Silu: silu,
+}
+
+/// Evaluates `$body` with `$epilogue` bound to the [`Epilogue`] of an [`Activation`].
 macro_rules! with_activation {
-    ($activation:expr, $constant:ident => $body:expr) => {
-        $crate::ops::activation::with_activation!(@each $activation, $constant, $body, Identity Relu Gelu Silu)
+    ($activation:expr, $epilogue:ident => $body:expr) => {
+        $crate::ops::activation::with_activation!(@each $activation, $epilogue, $body, Relu Gelu Silu)
     };
-    (@each $activation:expr, $constant:ident, $body:expr, $($variant:ident)*) => {
+    (@each $activation:expr, $epilogue:ident, $body:expr, $($variant:ident)*) => {
         match $activation {
+            $crate::ops::Activation::Identity => {
+                let $epilogue = ();
+                $body
+            }
             $($crate::ops::Activation::$variant => {
-                const $constant: u32 = $crate::ops::Activation::$variant as u32;
+                let $epilogue = $crate::ops::activation::$variant;
                 $body
             })*
         }
     };
 }
 pub(crate) use with_activation;
-
-/// Applies the [`Activation`] whose number is `WHICH`.
-#[device_fn]
-pub(crate) fn activate<const WHICH: u32, const L: usize>(x: Line<f32, L>) -> Line<f32, L> {
-    match WHICH {
-        RELU => relu(x),
-        GELU => gelu(x),
-        SILU => silu(x),
-        _ => x,
-    }
-}
 
 /// NaN stays NaN.
 #[device_fn]

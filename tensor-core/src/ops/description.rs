@@ -92,6 +92,6 @@ macro_rules! debug_by_name {
 
 debug_by_name! {
     Attention [F, QueryShape, KeyShape, Mask] [F, QueryShape, KeyShape, Mask];
-    Conv [F, S, Out, const RANK: usize] [F, S, Out, RANK];
-    Matmul [F, S, R] [F, S, R];
+    Conv [F, S, Out, const RANK: usize, E] [F, S, Out, RANK, E];
+    Matmul [F, S, R, E] [F, S, R, E];
 }

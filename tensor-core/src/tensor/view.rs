@@ -106,6 +106,23 @@ impl<'a, E, S: Shape, R, L> View<'a, E, S, R, L> {
     }
 }
 
+impl<'a, E, S: Shape, R, L> View<'a, E, S, R, L> {
+    /// The same view, with a type that promises nothing of its strides. An optional `#[strided]`
+    /// parameter takes that.
+    ///
+    /// ```
+    /// use tensor_core::prelude::*;
+    ///
+    /// let x = Tensor::<f32, _>::zeros(&Device::auto()?, (2, 2))?;
+    /// let views = [x.view().strided(), x.transpose::<0, 1>()];
+    /// assert_eq!(views.map(|view| view.strides()[0]), [2, 1]);
+    /// # Ok::<(), tensor_core::Error>(())
+    /// ```
+    pub fn strided(self) -> View<'a, E, S, R> {
+        self.relaid(self.shape, self.offset, self.strides)
+    }
+}
+
 impl<'a, E, S: Shape, R> View<'a, E, S, R, Contiguous> {
     /// The same view under any layout, since every layout allows a contiguous one.
     pub(crate) fn loosened<L>(self) -> View<'a, E, S, R, L> {

@@ -103,3 +103,21 @@ fn a_launch_by_name_may_leave_it_out() {
         Ok(())
     });
 }
+
+#[test]
+fn a_strided_one_takes_views() {
+    #[kernel]
+    fn plus<M, N>(#[strided] x: Option<&Tensor<u32, (M, N)>>, #[each] y: &mut Tensor<u32, (M, N)>) {
+        y.write(10 * y.read() + x.map_or(9, |x| x[y.index()]));
+    }
+
+    on_every_device(|device| {
+        let x = Tensor::from_slice(device, (2, 2), &[1, 2, 3, 4])?;
+        let mut y = Tensor::zeros(device, (2, 2))?;
+        plus::launch(Some(&x.view().strided()), &mut y)?;
+        plus::launch(Some(&x.transpose::<0, 1>()), &mut y)?;
+        plus::launch(None, &mut y)?;
+        assert_eq!(y.to_vec()?, [119, 239, 329, 449]);
+        Ok(())
+    });
+}

@@ -79,3 +79,17 @@ fn a_closure_reads_and_writes_tensors() {
         Ok(())
     });
 }
+
+like_rust! { a_named_closure_borrows_a_loops_variable_for_one_turn:
+    fn twice(change: impl Fn(i32) -> i32) -> i32 { change(change(1)) }
+    pub fn run(x: i32) -> [i32; 3] {
+        let mut sums = [0; 3];
+        for row in 0..3 {
+            let term = |step: i32| row * x + step;
+            sums[0] += (0..4).map(term).sum::<i32>();
+            sums[1] += Some(3).map(term).unwrap_or(0) + [1, 2].map(term)[1];
+            sums[2] += twice(term);
+        }
+        sums
+    }
+}

@@ -10,18 +10,18 @@ use super::{assert_bounded, random};
 
 /// A convolution with three spatial axes; a 2-D one has a depth of 1.
 #[derive(Clone, Copy)]
-struct Case {
-    batch: usize,
-    channels: (usize, usize),
-    groups: usize,
-    size: [usize; 3],
-    taps: [usize; 3],
-    stride: [usize; 3],
-    padding: [usize; 3],
-    dilation: [usize; 3],
+pub struct Case {
+    pub batch: usize,
+    pub channels: (usize, usize),
+    pub groups: usize,
+    pub size: [usize; 3],
+    pub taps: [usize; 3],
+    pub stride: [usize; 3],
+    pub padding: [usize; 3],
+    pub dilation: [usize; 3],
 }
 
-const PLAIN: Case = Case {
+pub const PLAIN: Case = Case {
     batch: 2,
     channels: (12, 20),
     groups: 1,
@@ -38,7 +38,7 @@ fn coordinates(at: usize, [_, height, width]: [usize; 3]) -> [usize; 3] {
 
 impl Case {
     /// The result with its channels first, from an input and a filter with theirs first.
-    fn expected(&self, input: &[f64], filter: &[f64]) -> Vec<Bounded> {
+    pub fn expected(&self, input: &[f64], filter: &[f64]) -> Vec<Bounded> {
         let Case {
             batch,
             channels: (ins, outs),
@@ -81,7 +81,7 @@ impl Case {
     }
 
     /// Checks it, and gives the rows of the kernel's tile.
-    fn check<F: Float>(&self, device: &Device) -> Result<Option<usize>> {
+    pub fn check<F: Float>(&self, device: &Device) -> Result<Option<usize>> {
         let Case {
             batch,
             channels: (ins, outs),

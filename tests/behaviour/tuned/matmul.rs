@@ -1,11 +1,12 @@
 //! Matrix products, against f64.
 
+use tensor_core::numbers::Real;
 use tensor_core::ops::{Activation, Matmul, Query};
 use tensor_core::prelude::*;
 use tensor_core::{Error, Result};
 use tests::{Bounded, EPSILON, on_every_device};
 
-use super::{assert_bounded, has_every_tile, random};
+use super::{assert_bounded, has_every_tile, has_pipeline, random};
 
 /// `a(m, k) * b(k, n)`, in row-major order.
 pub fn product(
@@ -19,7 +20,7 @@ pub fn product(
 }
 
 /// Checks one shape with plain operands and with transposed ones, and gives the kernel's tile.
-fn check<F: Float>(
+pub fn check<F: Real>(
     device: &Device,
     (m, k, n): (usize, usize, usize),
 ) -> Result<(&'static str, [usize; 3])> {
@@ -63,12 +64,12 @@ fn small_and_skinny_products_are_right() {
 #[test]
 fn large_tiles_are_right_at_ragged_edges() {
     on_every_device(|device| {
-        assert_eq!(check::<f32>(device, (705, 19, 707))?.1[0], 64);
-        let tile = check::<f32>(device, (1668, 20, 1796))?.1;
-        assert_eq!(
-            tile[0] == 128,
-            device.capabilities().max_shared_bytes >= 32 << 10
-        );
+        let medium = check::<f32>(device, (705, 19, 707))?.1;
+        let large = check::<f32>(device, (1668, 20, 1796))?.1;
+        if !has_pipeline(device) {
+            assert_eq!(medium[0], 64);
+            assert_eq!(large[0] == 128, device.capabilities().max_shared_bytes >= 32 << 10);
+        }
         Ok(())
     });
 }
@@ -97,7 +98,7 @@ fn every_tile_of_fragments_is_right_at_ragged_edges() {
         ((1672, 40, 1800), [128, 256]),
     ];
     on_every_device(|device| {
-        for (shape, tile) in cases.into_iter().filter(|_| has_every_tile(device)) {
+        for (shape, tile) in cases.into_iter().filter(|_| has_every_tile(device) && !has_pipeline(device)) {
             assert_eq!(check::<f16>(device, shape)?.1[..2], tile);
         }
         Ok(())

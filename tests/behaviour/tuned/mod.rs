@@ -2,17 +2,20 @@
 
 mod attention;
 mod conv;
+mod epilogues;
 mod matmul;
+mod pipelines;
 mod rows;
 mod tools;
 mod views;
 
-use tensor_core::Result;
+use tensor_core::numbers::Real;
 use tensor_core::prelude::*;
+use tensor_core::{ElementType, Result};
 use tests::{Bounded, Random};
 
 /// A tensor of random values in `-1..1`, and exactly those values.
-fn random<F: Float, S: Shape>(
+fn random<F: Real, S: Shape>(
     device: &Device,
     shape: S,
     seed: u64,
@@ -28,13 +31,17 @@ fn random<F: Float, S: Shape>(
     ))
 }
 
-fn widened<F: Float>(values: &[F]) -> Vec<f64> {
+fn widened<F: Real>(values: &[F]) -> Vec<f64> {
     values.iter().map(|value| value.to_f32().into()).collect()
 }
 
 /// The L2 error that a whole result may have.
-fn tolerance<F: Float>() -> f64 {
-    if F::TYPE == f16::TYPE { 1e-3 } else { 2e-6 }
+fn tolerance<F: Real>() -> f64 {
+    match F::TYPE {
+        ElementType::F16 => 1e-3,
+        ElementType::BF16 => 8e-3,
+        _ => 2e-6,
+    }
 }
 
 /// Fails unless `found` is `expected` to within a few roundings of `F`.
@@ -50,7 +57,7 @@ fn assert_matches<F: Float, S: Shape, R>(found: &Tensor<F, S, R>, expected: &[f6
 
 /// Fails unless each element is within its own bound, and the finite ones within the L2 bound.
 #[track_caller]
-fn assert_bounded<F: Float, S: Shape, R>(found: &Tensor<F, S, R>, expected: &[Bounded]) {
+fn assert_bounded<F: Real, S: Shape, R>(found: &Tensor<F, S, R>, expected: &[Bounded]) {
     println!("checking {} of shape {:?}", F::TYPE, found.shape());
     let found = found.to_vec().unwrap();
     let (finite, values): (Vec<f64>, Vec<f64>) = widened(&found)
@@ -64,6 +71,12 @@ fn assert_bounded<F: Float, S: Shape, R>(found: &Tensor<F, S, R>, expected: &[Bo
     );
     tests::assert_each_within(&found, expected);
     tests::assert_close(&finite, &values, tolerance::<F>());
+}
+
+/// Whether the ops use their block kernels here, whose tiles are not those of the other devices.
+fn has_pipeline(device: &Device) -> bool {
+    let arch = std::env::var("TENSOR_CORE_CUDA_ARCH");
+    device.to_string().contains("(CUDA)") && arch.as_deref() != Ok("sm_75")
 }
 
 /// Whether all of the kernels for tensor cores are in use here. The CPU device is one such.

@@ -167,6 +167,7 @@ impl Card {
         let dialect = dialect(capability.min(newest_wanted()?), version);
         let target = Target {
             pipeline: pipeline(capability, dialect),
+ multiprocessors: self.attribute(Attribute::Multiprocessors).cast_unsigned(),
             shared_bytes: self.attribute(Attribute::SharedBytes).cast_unsigned(),
             ..TARGET
         };

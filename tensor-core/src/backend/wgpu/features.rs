@@ -91,6 +91,7 @@ fn target(adapter: &wgpu::Adapter, device: &wgpu::Device) -> Target {
         },
         fragment_size: fragment_size(adapter, device),
         pipeline: None,
+        multiprocessors: 1,
         has_int64: has(Features::SHADER_INT64),
         has_float64: has(Features::SHADER_INT64 | Features::SHADER_F64),
         has_atomics64: has(Features::SHADER_INT64 | Features::SHADER_INT64_ATOMIC_ALL_OPS),

@@ -1,8 +1,10 @@
 //! Multi-head attention, fused so that its memory grows linearly with the sequence.
 
+mod blocks;
 mod checks;
 mod fragments;
 mod masks;
+mod plan;
 mod softmax;
 mod tiled;
 
@@ -10,16 +12,13 @@ use std::marker::PhantomData;
 
 use super::Holds;
 use super::folding::{Operand, agree};
-use super::matmul::{AMPLE_SHARED_BYTES, BUSY, LAVISH_SHARED_BYTES};
 use crate::element::Real;
 use crate::error::Result;
 use crate::gate::{After, Check};
 use crate::prelude::*;
-use crate::{ElementType, ViewMut};
 use checks::{AttentionRoles, AttentionShapes, MaskShape};
-use fragments::fragment_attention;
 use masks::Masks;
-use tiled::tiled_attention;
+use plan::Problem;
 
 roles!(
     /// The role of attention's queries.
@@ -141,8 +140,6 @@ impl<'a, F: Real, QueryShape: Shape, KeyShape: Shape, Mask: Element>
                 ("mask", self.mask.extents[1]),
             )?;
         }
-        let device = q.device().capabilities();
-        let head = q.extents[3];
         let mut result = Tensor::unwritten(q.device(), self.shape)?;
         let [mut q, k, v] = self.tensors.map(by_head);
         let (factor, scale) = split_scale(self.scale);
@@ -151,41 +148,14 @@ impl<'a, F: Real, QueryShape: Shape, KeyShape: Shape, Mask: Element>
             scaled = ops::mul_scalar(&q, F::from_f32(factor))?;
             q = scaled.view().loosened();
         }
-        let [q, k, v] = &[q, k, v];
-        let out = &mut ViewMut(by_head(Operand::of(Tensor::view_mut(&mut result).0)));
         let ([batch, keys], strides) = self.mask.padded();
-        let mask = &self.mask.laid_out((batch, keys), strides);
-        let subgroup_size = device.subgroup_sizes.map_or(1, |sizes| *sizes.start());
-        let room = if subgroup_size == 32 {
-            LAVISH_SHARED_BYTES
-        } else {
-            AMPLE_SHARED_BYTES
+        let problem = Problem {
+            tensors: [q, k, v],
+            mask: self.mask.laid_out((batch, keys), strides),
+            masks,
+            scale,
         };
-        let has_fragments = F::TYPE == ElementType::F16
-            && head > 0
-            && device.matrix_fragments
-            && device.max_shared_bytes >= room;
-        // A subgroup with two blocks of queries loads each key half as often, if there is work for all.
-        let (batch, heads, queries, _) = q.shape();
-        let is_large = queries > 64 && batch * heads * queries.div_ceil(128) >= BUSY;
-        macro_rules! launch {
-            ($kernel:ty) => {
-                <$kernel>::launch(q, k, v, mask, masks, scale, out)
-            };
-        }
-        match (has_fragments.then_some(subgroup_size), head) {
-            (Some(32), ..=32) if is_large => launch!(fragment_attention<32, 128, 128>),
-            (Some(32), ..=64) if is_large => launch!(fragment_attention<64, 128, 128>),
-            (Some(32), ..=128) if is_large => launch!(fragment_attention<128, 128, 256>),
-            (Some(32), ..=32) => launch!(fragment_attention<32, 64, 128>),
-            (Some(32), ..=64) => launch!(fragment_attention<64, 64, 128>),
-            (Some(32), ..=128) => launch!(fragment_attention<128, 64, 128>),
-            (Some(8), ..=32) => launch!(fragment_attention<32, 64, 32>),
-            (Some(8), ..=64) => launch!(fragment_attention<64, 64, 32>),
-            (_, ..=32) => launch!(tiled_attention<64, 32, 1>),
-            (_, 33..=64) => launch!(tiled_attention<32, 64, 1>),
-            _ => launch!(tiled_attention<32, 64, 2>),
-        }?;
+        problem.launch(&mut ViewMut(by_head(Operand::of(Tensor::view_mut(&mut result).0))))?;
         Ok(result)
     }
 }

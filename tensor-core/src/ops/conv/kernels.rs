@@ -4,7 +4,8 @@
 //! *pixels*. A coordinate in the padding wraps around, far out of range, and so reads as zero.
 
 use crate::element::Real;
-use crate::ops::activation::activate;
+use crate::ops::Epilogue;
+use crate::ops::epilogue::apply_to_lanes;
 use crate::ops::matmul::tiles::{Patch, fetch, pitch, share, stage, stage_steps};
 use crate::prelude::*;
 
@@ -21,7 +22,7 @@ pub(super) struct Geometry {
 #[device_fn]
 impl Geometry {
     /// Where the filter's first tap falls, for one pixel.
-    fn corner(&self, pixel: u32) -> [u32; 3] {
+    pub fn corner(&self, pixel: u32) -> [u32; 3] {
         let (height, width) = (self.result[1].max(1), self.result[2].max(1));
         let mut corner = [
             pixel / width / height,
@@ -35,7 +36,7 @@ impl Geometry {
         corner
     }
 
-    fn coordinates(&self, corner: [u32; 3], tap: [u32; 3]) -> (u32, u32, u32) {
+    pub fn coordinates(&self, corner: [u32; 3], tap: [u32; 3]) -> (u32, u32, u32) {
         let [z, y, x] = self.dilation;
         (
             corner[0] + tap[0] * z,
@@ -45,7 +46,7 @@ impl Geometry {
     }
 
     /// Steps to the next tap without a division, and says whether it came round to the first.
-    fn advance(&self, tap: &mut [u32; 3]) -> bool {
+    pub fn advance(&self, tap: &mut [u32; 3]) -> bool {
         let mut carry = true;
         #[unroll]
         for axis in (0..3).rev() {
@@ -56,7 +57,7 @@ impl Geometry {
         carry
     }
 
-    fn tap_count(&self) -> u32 {
+    pub fn tap_count(&self) -> u32 {
         self.taps[0] * self.taps[1] * self.taps[2]
     }
 }
@@ -65,7 +66,7 @@ impl Geometry {
 /// `DEPTH` input channels at a time, so that what one tap fetched is still cached for the next.
 #[kernel(workgroup = HEIGHT * WIDTH / (16 * ROWS * COLUMNS))]
 pub(super) fn tiled_conv<
-    F: Real,
+    F: Real, E: Epilogue,
     Batch,
     Groups,
     In,
@@ -76,13 +77,13 @@ pub(super) fn tiled_conv<
     const DEPTH: usize,
     const ROWS: usize,
     const COLUMNS: usize,
-    const ACTIVATION: u32,
 >(
     #[strided] input: &Tensor<F, (Batch, Groups, In, usize, usize, usize)>,
     #[strided] filter: &Tensor<F, (usize, Out, In)>,
     bias: &Tensor<F, (usize, usize)>,
     #[strided] addend: &Tensor<F, (usize, usize, usize, usize)>,
     geometry: Geometry,
+    epilogue: E,
     #[strided]
     #[tile(1, 1, HEIGHT, WIDTH)]
     result: &mut Tensor<F, (Batch, Groups, Out, Pixels)>,
@@ -166,10 +167,8 @@ pub(super) fn tiled_conv<
                 .line::<4>((batch, group, top + row, left / 4 + quad))
                 .cast::<f32>();
             let sums = patch.sums[place / 4][place % 4][column] + shift.splat() + extra;
-            result.write_line(
-                (0, 0, row, quad),
-                activate::<ACTIVATION, 4>(sums).cast::<F>(),
-            );
+            let count = select(top + row < Out, Pixels.saturating_sub(left + 4 * quad), 0);
+            result.write_line((0, 0, row, quad), apply_to_lanes(epilogue, sums, count).cast::<F>());
         }
     }
 }
@@ -191,12 +190,13 @@ fn gather<F: Real, B, G, C, Z, Y, X>(
 
 /// One invocation sums one result.
 #[kernel]
-pub(super) fn direct_conv<F: Real, Batch, Groups, In, Out, Pixels, const ACTIVATION: u32>(
+pub(super) fn direct_conv<F: Real, E: Epilogue, Batch, Groups, In, Out, Pixels>(
     input: &Tensor<F, (Batch, Groups, In, usize, usize, usize)>,
     filter: &Tensor<F, (Groups, Out, In, usize, usize, usize)>,
     bias: &Tensor<F, (usize, usize)>,
     addend: &Tensor<F, (usize, usize, usize, usize)>,
     geometry: Geometry,
+    epilogue: E,
     #[each] result: &mut Tensor<F, (Batch, Groups, Out, Pixels)>,
 ) {
     let (batch, group, out, pixel) = result.index();
@@ -211,5 +211,5 @@ pub(super) fn direct_conv<F: Real, Batch, Groups, In, Out, Pixels, const ACTIVAT
     }
     sum += bias.get_or((group as u32, out as u32), 0.0) as f32;
     sum += addend.get_or((batch as u32, group as u32, out as u32, pixel as u32), 0.0) as f32;
-    result.write(activate::<ACTIVATION, 1>(sum.splat())[0] as F);
+    result.write(epilogue.apply(sum) as F);
 }

@@ -1,5 +1,6 @@
 //! Forward convolution in one, two and three dimensions.
 
+mod blocks;
 mod kernels;
 mod layouts;
 mod plan;
@@ -9,7 +10,7 @@ pub use layouts::{ChannelsFirst, ChannelsLast, ConvLayouts, ConvShapes, GroupedC
 use std::marker::PhantomData;
 
 use super::folding::{Operand, agree};
-use super::{AcceptsShape, Activation, Holds, OpDescription};
+use super::{AcceptsShape, Activation, Epilogue, Holds, OpDescription};
 use crate::element::Real;
 use crate::error::{Error, Result};
 use crate::prelude::*;
@@ -20,7 +21,7 @@ use plan::Problem;
 const LARGEST_STEP: usize = 1 << 24;
 
 /// A convolution over `RANK` spatial axes, as PyTorch's `conv1d`, `conv2d` or `conv3d`, with an
-/// optional bias, addend and activation in the same pass.
+/// optional bias, addend, activation and [`Epilogue`] in the same pass.
 ///
 /// The result has the input's layout, the filter's output channels, and `usize` spatial extents.
 ///
@@ -37,7 +38,7 @@ const LARGEST_STEP: usize = 1 << 24;
 /// ```
 #[derive(Clone, Copy)]
 #[must_use = "nothing is computed until `run`"]
-pub struct Conv<'a, F, S, Out, const RANK: usize> {
+pub struct Conv<'a, F, S, Out, const RANK: usize, E = ()> {
     /// With the channels first, whatever the layout in memory.
     input: Operand<'a, F>,
     filter: Operand<'a, F>,
@@ -50,6 +51,7 @@ pub struct Conv<'a, F, S, Out, const RANK: usize> {
     bias: Option<Operand<'a, F>>,
     addend: Option<Operand<'a, F>>,
     activation: Activation,
+    epilogue: E,
     marker: PhantomData<(S, Out)>,
 }
 
@@ -142,10 +144,13 @@ impl<'a, F: Real, S: Shape, Out: Dim, const RANK: usize> Conv<'a, F, S, Out, RAN
             bias: None,
             addend: None,
             activation: Activation::Identity,
+            epilogue: (),
             marker: PhantomData,
         }
     }
+}
 
+impl<'a, F: Real, S: Shape, Out: Dim, const RANK: usize, E: Epilogue> Conv<'a, F, S, Out, RANK, E> {
     /// The step between two results, along each spatial axis. The default is 1.
     pub fn stride(self, stride: [usize; RANK]) -> Self {
         Self { stride, ..self }
@@ -187,16 +192,34 @@ impl<'a, F: Real, S: Shape, Out: Dim, const RANK: usize> Conv<'a, F, S, Out, RAN
         }
     }
 
-    /// Applies `activation` last.
+    /// Applies `activation` after the bias and the addend.
     pub fn activation(self, activation: Activation) -> Self {
         Self { activation, ..self }
+    }
+
+    /// Applies `epilogue` last, after the activation and any earlier epilogue.
+    pub fn epilogue<Last: Epilogue>(self, epilogue: Last) -> Conv<'a, F, S, Out, RANK, (E, Last)> {
+        Conv {
+            input: self.input,
+            filter: self.filter,
+            channels_last: self.channels_last,
+            groups: self.groups,
+            stride: self.stride,
+            padding: self.padding,
+            dilation: self.dilation,
+            bias: self.bias,
+            addend: self.addend,
+            activation: self.activation,
+            epilogue: (self.epilogue, epilogue),
+            marker: PhantomData,
+        }
     }
 
     /// Queues the convolution.
     pub fn run(self) -> Result<Tensor<F, S>> {
         let (problem, extents) = self.problem()?;
         let mut result = Tensor::unwritten(self.input.device(), shaped(&extents)?)?;
-        problem.launch(channels_first(
+        problem.launch(self.epilogue, channels_first(
             Operand::of(Tensor::view_mut(&mut result).0),
             self.channels_last[0],
         ))?;

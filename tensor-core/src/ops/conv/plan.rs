@@ -1,5 +1,6 @@
 //! Lays a convolution out for its kernels, and chooses among them.
 
+use super::blocks::{NARROW, Operands, Sizes, WIDE};
 use super::kernels::{Geometry, direct_conv, tiled_conv};
 use super::{Conv, channels_first};
 use crate::element::Real;
@@ -7,7 +8,8 @@ use crate::error::Result;
 use crate::ops::activation::with_activation;
 use crate::ops::folding::{Operand, View3};
 use crate::ops::matmul::BUSY;
-use crate::ops::{Activation, OpDescription, OperandDescription};
+use crate::ops::pipelines::{self, Blocking};
+use crate::ops::{Activation, Epilogue, OpDescription, OperandDescription};
 use crate::prelude::*;
 
 type View4<'a, F> = View<'a, F, (usize, usize, usize, usize)>;
@@ -22,6 +24,8 @@ pub(super) struct Problem<'a, F> {
     groups: usize,
     geometry: Geometry,
     activation: Activation,
+    /// For the result, in memory.
+    has_channels_last: bool,
 }
 
 /// Declares [`Choice`] from a table of tiles, whose figures both launch and describe the kernel.
@@ -43,8 +47,9 @@ macro_rules! choices {
         }
 
         impl<F: Real> Problem<'_, F> {
-            fn launch_chosen<const ACTIVATION: u32>(
+            fn launch_chosen(
                 &self,
+ epilogue: impl Epilogue,
                 bias: &View<'_, F, (usize, usize)>,
                 addend: &View4<'_, F>,
                 result: &mut ViewMut<'_, F, (usize, usize, usize, usize)>,
@@ -53,10 +58,10 @@ macro_rules! choices {
                 match self.choose() {
                     Choice::Direct => {
                         let filter = &self.grouped(self.filter, 0);
-                        direct_conv::<ACTIVATION>::launch(input, filter, bias, addend, self.geometry, result)
+                        direct_conv::launch(input, filter, bias, addend, self.geometry, epilogue, result)
                     }
-                    $(Choice::$choice => tiled_conv::<$rows, $columns, $steps, $($rest,)* ACTIVATION>::launch(
-                        input, &self.matrices(&mut None)?, bias, addend, self.geometry, result,
+                    $(Choice::$choice => tiled_conv::<$rows, $columns, $steps $(, $rest)*>::launch(
+                        input, &self.matrices(&mut None)?, bias, addend, self.geometry, epilogue, result,
                     ),)*
                 }
             }
@@ -78,8 +83,8 @@ fn spatial(figures: &[usize], filler: usize) -> [usize; 3] {
 }
 
 impl<'a, F: Real> Problem<'a, F> {
-    pub fn new<S, Out, const RANK: usize>(
-        conv: &Conv<'a, F, S, Out, RANK>,
+    pub fn new<S, Out, const RANK: usize, E>(
+        conv: &Conv<'a, F, S, Out, RANK, E>,
         result: &[usize],
     ) -> Self {
         let words =
@@ -107,6 +112,7 @@ impl<'a, F: Real> Problem<'a, F> {
             groups: conv.groups,
             geometry,
             activation: conv.activation,
+            has_channels_last: conv.channels_last[0],
         }
     }
 
@@ -129,8 +135,38 @@ impl<'a, F: Real> Problem<'a, F> {
         }
     }
 
+    /// `None` where a hand-scheduled kernel is quicker: without a pipeline, and where a group has so
+    /// few channels that a block would be mostly zeros.
+    fn blocking(&self) -> Option<Blocking<Sizes>> {
+        let (outs, ins) = (self.filter.extents[0] / self.groups, self.filter.extents[1]);
+        let pixels = self.geometry.result.iter().product::<u32>() as usize;
+        let (table, has_channels) = match size_of::<F>() {
+            2 => (NARROW, ins.min(outs) >= 8 && ins.is_multiple_of(4)),
+            _ => (WIDE, outs >= 48 && 8 * ins >= 7 * ins.next_multiple_of(32) && ins > 0),
+        };
+        let [rows, columns] = if self.has_channels_last { [pixels, outs] } else { [outs, pixels] };
+        let products = self.input.extents[0] * self.groups;
+        pipelines::quickest(self.input.device(), table, [products, rows, columns]).filter(|_| has_channels && std::env::var_os("NO_BLOCKS").is_none())
+    }
+
+    /// The input. Narrow elements are gathered in runs of channels, so it is copied if they lie apart.
+    fn gathered<'b>(&self, copy: &'b mut Option<Tensor<F, (usize,)>>) -> Result<Operand<'b, F>>
+    where
+        'a: 'b,
+    {
+        let mut input = self.input;
+        if size_of::<F>() > 2 || input.strides[1] == 1 {
+            return Ok(input);
+        }
+        input.extents[1..].rotate_left(1);
+        input.strides[1..].rotate_left(1);
+        let mut copied = Operand::of(Tensor::view(copy.insert(input.copied()?)));
+        (copied.extents, copied.strides) = (input.extents, input.extents.row_major_strides());
+        Ok(channels_first(copied, true))
+    }
+
     /// Splits channel axis `axis` into groups, and gives every operand three spatial axes.
-    fn grouped(&self, operand: Operand<'a, F>, axis: usize) -> View6<'a, F> {
+    fn grouped<'b>(&self, operand: Operand<'b, F>, axis: usize) -> View6<'b, F> {
         let (extents, strides, per_group) = (
             operand.extents,
             operand.strides,
@@ -185,30 +221,41 @@ impl<'a, F: Real> Problem<'a, F> {
         Ok(view.transpose::<1, 2>())
     }
 
-    pub fn launch(&self, result: Operand<'_, F>) -> Result<()> {
-        let mut addend_copy = None;
-        let mut unused = None;
+    pub fn launch(&self, epilogue: impl Epilogue, result: Operand<'_, F>) -> Result<()> {
+        let blocking = self.blocking().map(|blocking| blocking.choice);
+        with_activation!(self.activation, first => self.launch_with(blocking, (first, epilogue), result))
+    }
+
+    pub(super) fn launch_with(&self, sizes: Option<Sizes>, epilogue: impl Epilogue, result: Operand<'_, F>) -> Result<()> {
+        let [addend_copy, unused, input_copy, filter_copy] = &mut [const { None }; 4];
         let outs = self.filter.extents[0] / self.groups;
-        let result = &mut ViewMut(self.by_pixel(result.folded([1, 2], &mut unused)?));
-        let addend = self
-            .addend
-            .map(|addend| addend.folded([1, 2], &mut addend_copy))
-            .transpose()?;
-        let addend = &addend.map_or(self.input.nothing::<_, 4>((0, 0, 0, 0)), |addend| {
-            self.by_pixel(addend)
-        });
+        let mut result = ViewMut(self.by_pixel(result.folded([1, 2], unused)?));
+        let addend = self.addend.map(|addend| addend.folded([1, 2], addend_copy));
+        let addend = addend.transpose()?.map(|addend| self.by_pixel(addend));
         let bias = self.bias.map(|bias| {
             bias.laid_out(
                 (self.groups, outs),
                 [outs * bias.strides[0], bias.strides[0]],
             )
         });
+        if pipelines::ARE_POSSIBLE && let Some(sizes) = sizes {
+            let operands = Operands {
+                input: self.grouped(self.gathered(input_copy)?, 1),
+                filter: self.matrices(filter_copy)?,
+                bias,
+                addend,
+                geometry: self.geometry,
+                has_channels_last: self.has_channels_last,
+            };
+            return operands.launch(sizes, epilogue, result);
+        }
+        let addend = &addend.unwrap_or(self.input.nothing::<_, 4>((0, 0, 0, 0)));
         let bias = &bias.unwrap_or(self.input.nothing::<_, 2>((0, 0)));
-        with_activation!(self.activation, A => self.launch_chosen::<A>(bias, addend, result))
+        self.launch_chosen(epilogue, bias, addend, &mut result)
     }
 
     pub fn describe(&self, channels_last: [bool; 2], padding: &[usize]) -> OpDescription {
-        let tile = self.choose().tile();
+        let tile = self.blocking().map(|blocking| blocking.sizes).or(self.choose().tile());
         let specialization = match (tile, self.geometry.taps) {
             (None, _) => "direct",
             // The filter is a matrix already, so it needs no copy.

@@ -3,13 +3,14 @@
 use super::panel::Panel;
 use crate::element::Real;
 use crate::lang::{Accumulator, Fragment, MatrixA, MatrixB};
-use crate::ops::activation::activate;
+use crate::ops::Epilogue;
+use crate::ops::epilogue::apply_to_lanes;
 use crate::prelude::*;
 
-/// `c = activation(a * bᵀ + bias + addend)`, in tiles of `HEIGHT` by `WIDTH`.
+/// `c = epilogue(a * bᵀ + bias + addend)`, in tiles of `HEIGHT` by `WIDTH`.
 #[kernel(workgroup = WORKGROUP, shared_bytes = 48 * 1024)]
 pub(super) fn fragment_matmul<
-    F: Real,
+    F: Real, E: Epilogue,
     B,
     M,
     K,
@@ -18,12 +19,12 @@ pub(super) fn fragment_matmul<
     const WIDTH: usize,
     const DEPTH: usize,
     const WORKGROUP: usize,
-    const ACTIVATION: u32,
 >(
     #[strided] a: &Tensor<F, (B, M, K)>,
     #[strided] b: &Tensor<F, (B, N, K)>,
     #[strided] bias: &Tensor<F, (usize,)>,
     #[strided] addend: &Tensor<F, (usize, usize, usize)>,
+    epilogue: E,
     #[strided]
     #[tile(1, HEIGHT, WIDTH)]
     c: &mut Tensor<F, (B, M, N)>,
@@ -94,8 +95,9 @@ pub(super) fn fragment_matmul<
             let extra = addend
                 .line::<8>((batch, top + row, left / 8 + column))
                 .cast::<f32>();
-            let result =
-                activate::<ACTIVATION, 8>(scratch[32 * subgroup_id() + octet] + shift + extra);
+            let count = select(top + row < M, N.saturating_sub(left + 8 * column), 0);
+            let sums = scratch[32 * subgroup_id() + octet] + shift + extra;
+            let result = apply_to_lanes(epilogue, sums, count);
             c.write_line((0, row, column), result.cast::<F>());
         }
         subgroup_barrier();

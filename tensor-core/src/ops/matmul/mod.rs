@@ -1,5 +1,6 @@
 //! Matrix products and linear projections.
 
+mod blocks;
 mod fragments;
 mod panel;
 mod plan;
@@ -13,16 +14,16 @@ pub use shapes::{LinearShapes, MatmulShapes};
 
 use super::folding::{Operand, agree};
 use super::{AcceptsShape, Holds};
-use super::{Activation, OpDescription};
+use super::{Activation, Epilogue, OpDescription};
 use crate::element::Real;
 use crate::error::Result;
 use crate::prelude::*;
 use plan::Problem;
 
-/// A matrix product with an optional bias, addend and activation, all in one pass.
+/// A matrix product with an optional bias, addend, activation and [`Epilogue`], all in one pass.
 ///
-/// It computes `activation(a * b + bias + addend)`, accumulating in f32. A transposed view is as
-/// fast an operand as a tensor. f16 runs on tensor cores where the device has them.
+/// It computes `epilogue(activation(a * b + bias + addend))`, accumulating in f32. A transposed view
+/// is as fast an operand as a tensor. f16 runs on tensor cores where the device has them.
 ///
 /// ```
 /// use tensor_core::ops::{Activation, Matmul};
@@ -41,13 +42,14 @@ use plan::Problem;
 /// ```
 #[derive(Clone, Copy)]
 #[must_use = "nothing is computed until `run`"]
-pub struct Matmul<'a, F, S, R = Plain> {
+pub struct Matmul<'a, F, S, R = Plain, E = ()> {
     a: Operand<'a, F>,
     /// With its last two axes as `(N, K)`.
     b: Operand<'a, F>,
     bias: Option<Operand<'a, F>>,
     addend: Option<Operand<'a, F>>,
     activation: Activation,
+    epilogue: E,
     shape: S,
     role: R,
 }
@@ -90,11 +92,14 @@ impl<'a, F: Real, S: Shape, R: Role> Matmul<'a, F, S, R> {
             bias: None,
             addend: None,
             activation: Activation::Identity,
+            epilogue: (),
             shape,
             role: R::default(),
         }
     }
+}
 
+impl<'a, F: Real, S: Shape, R: Role, E: Epilogue> Matmul<'a, F, S, R, E> {
     /// Adds `bias` to every row.
     pub fn bias<T: AsView + Holds<F>>(self, bias: &'a T) -> Self
     where
@@ -121,9 +126,23 @@ impl<'a, F: Real, S: Shape, R: Role> Matmul<'a, F, S, R> {
         }
     }
 
-    /// Applies `activation` last.
+    /// Applies `activation` after the bias and the addend.
     pub fn activation(self, activation: Activation) -> Self {
         Self { activation, ..self }
+    }
+
+    /// Applies `epilogue` last, after the activation and any earlier epilogue.
+    pub fn epilogue<Last: Epilogue>(self, epilogue: Last) -> Matmul<'a, F, S, R, (E, Last)> {
+        Matmul {
+            a: self.a,
+            b: self.b,
+            bias: self.bias,
+            addend: self.addend,
+            activation: self.activation,
+            epilogue: (self.epilogue, epilogue),
+            shape: self.shape,
+            role: self.role,
+        }
     }
 
     /// Queues the product.
@@ -131,7 +150,7 @@ impl<'a, F: Real, S: Shape, R: Role> Matmul<'a, F, S, R> {
         let mut copies = Default::default();
         let problem = self.problem(&mut copies)?;
         let mut result = Tensor::<F, S>::unwritten(self.a.device(), self.shape)?;
-        problem.launch(Operand::of(result.view_mut().0))?;
+        problem.launch(self.epilogue, Operand::of(result.view_mut().0))?;
         Ok(result.with_role(self.role))
     }
 

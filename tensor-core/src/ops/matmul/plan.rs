@@ -1,5 +1,6 @@
 //! Chooses a kernel and its tiles for a product, by shape and by device.
 
+use super::blocks::{NARROW, Sizes, WIDE};
 use super::fragments::fragment_matmul;
 use super::skinny::{self, skinny_matmul};
 use super::tiled::tiled_matmul;
@@ -7,7 +8,8 @@ use crate::element::Real;
 use crate::error::Result;
 use crate::ops::activation::with_activation;
 use crate::ops::folding::{Operand, View3};
-use crate::ops::{Activation, OpDescription, OperandDescription};
+use crate::ops::pipelines::{self, Blocking};
+use crate::ops::{Activation, Epilogue, OpDescription, OperandDescription};
 use crate::prelude::*;
 use crate::{ElementType, ViewMut};
 
@@ -36,14 +38,15 @@ macro_rules! choices {
         }
 
         impl Choice {
-            fn launch<F: Real, const ACTIVATION: u32>(
+            fn launch<F: Real>(
                 self,
                 [a, b, addend]: [&View3<'_, F>; 3],
                 bias: &View<'_, F, (usize,)>,
+                epilogue: impl Epilogue,
                 c: &mut ViewMut<'_, F, (usize, usize, usize)>,
             ) -> Result<()> {
                 match self {
-                    $(Self::$choice => $kernel::<$($argument,)* ACTIVATION>::launch(a, b, bias, addend, c),)*
+                    $(Self::$choice => $kernel::<$($argument),*>::launch(a, b, bias, addend, epilogue, c),)*
                 }
             }
 
@@ -113,19 +116,39 @@ impl<F: Real> Problem<'_, F> {
         }
     }
 
-    pub fn launch(&self, result: Operand<'_, F>) -> Result<()> {
+    /// `None` where a hand-scheduled kernel is quicker: without a pipeline, and where the results are
+    /// so few that their sums have to be split.
+    fn blocking(&self) -> Option<Blocking<Sizes>> {
+        let ((batch, m, _), (_, n, _)) = (self.a.shape(), self.b.shape());
+        let is_narrow = size_of::<F>() == 2;
+        let is_split = matches!(self.choose(), Choice::OneRow | Choice::FewRows) && (m <= 4 || !is_narrow);
+        let table = if is_narrow { NARROW } else { WIDE };
+        pipelines::quickest(self.a.device(), table, [batch, m, n]).filter(|_| !is_split && std::env::var_os("NO_BLOCKS").is_none())
+    }
+
+    pub fn launch(&self, epilogue: impl Epilogue, result: Operand<'_, F>) -> Result<()> {
         let (batch, m, _) = self.a.shape();
         let (_, n, _) = self.b.shape();
-        let spare = Operand::of(self.a);
         let c = &mut ViewMut(result.laid_out((batch, m, n), [m * n, n, 1]));
+        with_activation!(self.activation, first => self.launch_with((first, epilogue), c))
+    }
+
+    fn launch_with(&self, epilogue: impl Epilogue, c: &mut ViewMut<'_, F, (usize, usize, usize)>) -> Result<()> {
+        if pipelines::ARE_POSSIBLE && let Some(blocking) = self.blocking() {
+            return self.launch_blocks(blocking.choice, epilogue, c);
+        }
+        let spare = Operand::of(self.a);
         let bias = &self.bias.unwrap_or(spare.nothing::<_, 1>((0,)));
         let addend = &self.addend.unwrap_or(spare.nothing::<_, 3>((0, 0, 0)));
-        let choice = self.choose();
-        with_activation!(self.activation, A => choice.launch::<F, A>([&self.a, &self.b, addend], bias, c))
+        self.choose().launch([&self.a, &self.b, addend], bias, epilogue, c)
     }
 
     pub fn describe(&self) -> OpDescription {
-        let (specialization, tile) = self.choose().describe();
+        let (specialization, tile) = match self.blocking() {
+            Some(blocking) if size_of::<F>() == 2 => ("tensor cores", blocking.sizes),
+            Some(blocking) => ("tiled", blocking.sizes),
+            None => self.choose().describe(),
+        };
         let matrix = |name, operand: Operand<'_, F>| {
             let layout = match operand.strides[..] {
                 [.., 1] => "row-major",

@@ -3,7 +3,7 @@
 //! There are too few results to keep a GPU busy, so a workgroup splits the sum among its invocations.
 
 use crate::element::Real;
-use crate::ops::activation::activate;
+use crate::ops::Epilogue;
 use crate::prelude::*;
 
 pub(super) const WIDTH: usize = 16;
@@ -12,13 +12,14 @@ const QUADS: u32 = WIDTH as u32 / 4;
 const PARTS: u32 = 256 / QUADS;
 pub(super) const DEPTH: usize = 4 * PARTS as usize;
 
-/// `c = activation(a * bᵀ + bias + addend)`, in tiles of `HEIGHT` by 16.
+/// `c = epilogue(a * bᵀ + bias + addend)`, in tiles of `HEIGHT` by 16.
 #[kernel(workgroup = 256)]
-pub(super) fn skinny_matmul<F: Real, B, M, K, N, const HEIGHT: usize, const ACTIVATION: u32>(
+pub(super) fn skinny_matmul<F: Real, E: Epilogue, B, M, K, N, const HEIGHT: usize>(
     #[strided] a: &Tensor<F, (B, M, K)>,
     #[strided] b: &Tensor<F, (B, N, K)>,
     #[strided] bias: &Tensor<F, (usize,)>,
     #[strided] addend: &Tensor<F, (usize, usize, usize)>,
+    epilogue: E,
     #[strided]
     #[tile(1, HEIGHT, WIDTH)]
     c: &mut Tensor<F, (B, M, N)>,
@@ -58,7 +59,9 @@ pub(super) fn skinny_matmul<F: Real, B, M, K, N, const HEIGHT: usize, const ACTI
         }
         sum += bias.get_or(left + column, 0.0) as f32
             + addend.get_or((batch, top + row, left + column), 0.0) as f32;
-        c[(0, row, column)] = activate::<ACTIVATION, 1>(sum.splat())[0] as F;
+        if top + row < M && left + column < N {
+ c[(0, row, column)] = epilogue.apply(sum) as F;
+}
     }
 }
 

@@ -2,13 +2,14 @@
 
 use super::tiles::{Patch, fetch, pitch, share, stage};
 use crate::element::Real;
-use crate::ops::activation::activate;
+use crate::ops::Epilogue;
+use crate::ops::epilogue::apply_to_lanes;
 use crate::prelude::*;
 
-/// `c = activation(a * bᵀ + bias + addend)`, in tiles of `HEIGHT` by `WIDTH`.
+/// `c = epilogue(a * bᵀ + bias + addend)`, in tiles of `HEIGHT` by `WIDTH`.
 #[kernel(workgroup = HEIGHT * WIDTH / (16 * ROWS * COLUMNS), shared_bytes = 32 * 1024)]
 pub(super) fn tiled_matmul<
-    F: Real,
+    F: Real, E: Epilogue,
     B,
     M,
     K,
@@ -18,12 +19,12 @@ pub(super) fn tiled_matmul<
     const DEPTH: usize,
     const ROWS: usize,
     const COLUMNS: usize,
-    const ACTIVATION: u32,
 >(
     #[strided] a: &Tensor<F, (B, M, K)>,
     #[strided] b: &Tensor<F, (B, N, K)>,
     #[strided] bias: &Tensor<F, (usize,)>,
     #[strided] addend: &Tensor<F, (usize, usize, usize)>,
+    epilogue: E,
     #[strided]
     #[tile(1, HEIGHT, WIDTH)]
     c: &mut Tensor<F, (B, M, N)>,
@@ -77,8 +78,9 @@ pub(super) fn tiled_matmul<
             let extra = addend
                 .line::<4>((batch, top + row, left / 4 + quad))
                 .cast::<f32>();
-            let result =
-                activate::<ACTIVATION, 4>(patch.sums[place / 4][place % 4][column] + shift + extra);
+            let count = select(top + row < M, N.saturating_sub(left + 4 * quad), 0);
+            let sums = patch.sums[place / 4][place % 4][column] + shift + extra;
+            let result = apply_to_lanes(epilogue, sums, count);
             c.write_line((0, row, quad), result.cast::<F>());
         }
     }

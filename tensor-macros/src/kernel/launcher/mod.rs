@@ -97,8 +97,11 @@ impl Kernel {
         } else {
             Vec::new()
         };
+        let mut tensors = self.params.iter().filter_map(|param| param.tensor());
+        let takes_view = tensors.any(|tensor| tensor.is_optional && tensor.strided);
+        let lifetime = takes_view.then(|| quote!('__view,));
         let header = quote_spanned! {self.name.span()=>
-            pub fn launch<#(#inferred,)* #(#generics,)*>(#(#idents: #types),*) -> ::core::result::Result<(), #core::Error>
+            pub fn launch<#lifetime #(#inferred,)* #(#generics,)*>(#(#idents: #types),*) -> ::core::result::Result<(), #core::Error>
             where #(#kept,)* #(#predicates,)*
         };
         let (declared, self_type, quiet) =

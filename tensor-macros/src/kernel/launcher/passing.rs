@@ -23,7 +23,11 @@ impl<'a> Launcher<'a> {
         // `None` tells nothing of its type, so the checks must be able to settle each part of it.
         let ty = if is_optional {
             let parts = [(); 3].map(|()| self.chain.fresh());
-            respan(quote!(#core::Tensor<#(#parts),*>), param.ty.span())
+            let ty = match tensor.is_some_and(|tensor| tensor.strided) {
+                true => quote!(#core::View<'__view, #(#parts),*>),
+                false => quote!(#core::Tensor<#(#parts),*>),
+            };
+            respan(ty, param.ty.span())
         } else {
             self.chain.fresh()
         };

@@ -62,12 +62,12 @@ impl Case {
         let mask = Tensor::from_fn(device, (BATCH, self.keys), |(sentence, key)| {
             (self.is_real)(sentence, key)
         })?;
-        let attention = Attention::new(&q, &k, &v).scale(self.scale).padding(&mask);
+        let mut attention = Attention::new(&q, &k, &v).scale(self.scale);
         if self.is_causal {
-            attention.causal().run()
-        } else {
-            attention.run()
+            attention = attention.causal();
         }
+        let is_padded = mask.to_vec()?.contains(&false);
+        if is_padded { attention.padding(&mask).run() } else { attention.run() }
     }
 }
 
@@ -206,4 +206,17 @@ fn a_mask_of_the_wrong_length_is_named() -> Result<()> {
         })
     ));
     Ok(())
+}
+
+#[test]
+fn every_block_of_a_pipeline_is_right() {
+    let Some(device) = tests::cuda_device() else {
+        return;
+    };
+    let shapes = [(9, 300, 40), (2200, 140, 128), (2200, 70, 256), (6300, 130, 64), (70, 260, 13)];
+    for (queries, keys, head) in shapes {
+        let case = Case { queries, keys, head, ..PLAIN };
+        check::<f16>(&device, case).unwrap();
+    }
+    check::<f32>(&device, Case { queries: 2200, ..PLAIN }).unwrap();
 }

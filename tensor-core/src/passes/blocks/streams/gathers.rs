@@ -40,7 +40,12 @@ pub fn find<'a>(
     let BlockOp::Map { params, body, .. } = &definition.op else {
         return None;
     };
-    let [code @ .., Stmt::Load { results, access }, Stmt::Yield(given)] = &body[..] else {
+    let [statements @ .., Stmt::Yield(given)] = &body[..] else {
+        return None;
+    };
+    // What is computed after the load goes unused.
+    let last = statements.iter().rposition(|stmt| !matches!(stmt, Stmt::Let(_)))?;
+    let [code @ .., Stmt::Load { results, access }] = &statements[..=last] else {
         return None;
     };
     let Address::Axes(axes) = &access.address else {

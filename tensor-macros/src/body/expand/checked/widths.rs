@@ -134,6 +134,11 @@ impl Rewriter<'_> {
         let core = self.core.at(span);
         let types = self.slot(span);
         self.passed_types.insert(expr.id, types.clone());
+        // A variable may hold a closure.
+        let types = match self.facts.function.has_closures && expr.is_place() {
+            true => self.detached(&types, "slot"),
+            false => quote!(#types),
+        };
         let (check, code) = match expr.is_place() {
             true => ("passed_from", quote_spanned!(span=> &#code)),
             false => ("passed", code),
