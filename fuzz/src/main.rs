@@ -45,7 +45,10 @@ fn with_cpus(gpus: &Devices) -> Vec<(String, Device)> {
     let mut devices = [&open(|builder| Some(builder.cpu())), gpus].concat();
     if let Ok(wanted) = std::env::var("FUZZ_ON") {
         devices.retain(|(name, _)| name.contains(&wanted));
-        assert!(!devices.is_empty(), "no device's name has FUZZ_ON, `{wanted}`");
+        assert!(
+            !devices.is_empty(),
+            "no device's name has FUZZ_ON, `{wanted}`"
+        );
     }
     devices
 }

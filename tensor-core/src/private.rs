@@ -28,7 +28,8 @@ pub use crate::shape::{
 };
 pub use crate::{
     AsView, AsViewMut, Dim, Element, Error, Fixed, Float, HasRows, Idx, Instance, Int, Kernel,
-    Lanes, MultipleOf, Number, Plain, Role, Shape, Storable, Tensor, Tensors, View, bf16, dims, roles,
+    Lanes, MultipleOf, Number, Plain, Role, Shape, Storable, Tensor, Tensors, View, bf16, dims,
+    roles,
 };
 
 pub mod marked {

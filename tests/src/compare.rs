@@ -1,7 +1,7 @@
 //! Comparisons with an f64 reference: of a whole tensor, and of each element.
 
 use tensor_core::numbers::Real;
-use tensor_core::{Element, ElementType, bf16, f16};
+use tensor_core::{ElementType, bf16, f16};
 
 /// The L2 norm of the difference, over that of `expected`. NaN in either gives NaN.
 pub fn relative_error<T: Copy + Into<f64>>(found: &[T], expected: &[f64]) -> f64 {

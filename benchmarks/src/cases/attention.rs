@@ -52,11 +52,18 @@ impl<F: Real> Inputs<F> {
     }
 }
 
-pub fn library<F: Real, const IS_CAUSAL: bool>(device: &Device, sizes: &[usize]) -> Result<Outcome> {
+pub fn library<F: Real, const IS_CAUSAL: bool>(
+    device: &Device,
+    sizes: &[usize],
+) -> Result<Outcome> {
     let inputs = Inputs::<F>::new(device, sizes)?;
     let plain = Attention::new(&inputs.q, &inputs.k, &inputs.v);
     let attention = if IS_CAUSAL { plain.causal() } else { plain };
-    measure(device, || attention.run(), |at| inputs.expected(at, IS_CAUSAL, |key| key))
+    measure(
+        device,
+        || attention.run(),
+        |at| inputs.expected(at, IS_CAUSAL, |key| key),
+    )
 }
 
 #[kernel]
@@ -78,7 +85,10 @@ fn attend<B, Q, K, H, D>(
         let weights = (scores - most).exp();
         let shrink = (peak - most).exp();
         total = total * shrink + weights.sum_along::<1>();
-        sum = sum * shrink + weights.cast::<f16>().dot(v.load((batch, keys, head, width)));
+        sum = sum * shrink
+            + weights
+                .cast::<f16>()
+                .dot(v.load((batch, keys, head, width)));
         peak = most;
     }
     out.store((sum / total).cast::<f16>());
@@ -115,8 +125,12 @@ fn attend_to_pages<B, Q, K, H, D, Pool>(
     let mut sum = Block::full((queries, width), 0.0f32);
     for keys in cached.spans_along::<0, 128>() {
         let page = |key: usize| pages[(batch, key / PAGE)];
-        let key = Block::from_fn((keys, width), |(j, d)| k[(page(j as usize), j as usize % PAGE, head, d)]);
-        let value = Block::from_fn((keys, width), |(j, d)| v[(page(j as usize), j as usize % PAGE, head, d)]);
+        let key = Block::from_fn((keys, width), |(j, d)| {
+            k[(page(j as usize), j as usize % PAGE, head, d)]
+        });
+        let value = Block::from_fn((keys, width), |(j, d)| {
+            v[(page(j as usize), j as usize % PAGE, head, d)]
+        });
         let scores = query.dot(key.transpose());
         let most = peak.max(scores.max_along::<1>() * scale);
         let weights = (scores * scale - most).exp2();
@@ -136,7 +150,10 @@ pub fn paged(device: &Device, sizes: &[usize]) -> Result<Outcome> {
     order.sort_by_key(|&page| crate::data::hash(page.into()));
     let pages = Tensor::from_slice(device, (batch, own_pages), &order)?;
     let pool = (order.len(), Fixed::<PAGE>, heads, head);
-    let (k, v) = (inputs.k.view().reshape(pool)?, inputs.v.view().reshape(pool)?);
+    let (k, v) = (
+        inputs.k.view().reshape(pool)?,
+        inputs.v.view().reshape(pool)?,
+    );
     let call = || {
         let (q, cached) = (&inputs.q, (own_pages * PAGE,));
         let mut out = Tensor::zeros(device, q.shape())?;

@@ -8,13 +8,17 @@ use crate::data::input;
 use crate::measure::{Outcome, measure};
 
 /// The sizes are the batch, the input channels, the side and the filters.
-pub fn conv2d<F: Float, const HAS_CHANNELS_LAST: bool>(device: &Device, sizes: &[usize]) -> Result<Outcome> {
+pub fn conv2d<F: Float, const HAS_CHANNELS_LAST: bool>(
+    device: &Device,
+    sizes: &[usize],
+) -> Result<Outcome> {
     let (batch, channels, side, filters) = (sizes[0], sizes[1], sizes[2], sizes[3]);
     let shape = |count, side| match HAS_CHANNELS_LAST {
         true => (count, side, side, channels),
         false => (count, channels, side, side),
     };
-    let place = |number: usize, channel: usize, pixel: usize, pixels: usize| match HAS_CHANNELS_LAST {
+    let place = |number: usize, channel: usize, pixel: usize, pixels: usize| match HAS_CHANNELS_LAST
+    {
         true => (number * pixels + pixel) * channels + channel,
         false => (number * channels + channel) * pixels + pixel,
     };
@@ -28,7 +32,11 @@ pub fn conv2d<F: Float, const HAS_CHANNELS_LAST: bool>(device: &Device, sizes: &
         };
         let term = |step: usize| {
             let (channel, tap) = (step / 9, step % 9);
-            let inside = |centre: usize, offset: usize| (centre + offset).checked_sub(1).filter(|&place| place < side);
+            let inside = |centre: usize, offset: usize| {
+                (centre + offset)
+                    .checked_sub(1)
+                    .filter(|&place| place < side)
+            };
             let under = inside(pixel / side, tap / 3)? * side + inside(pixel % side, tap % 3)?;
             let input = inputs.at(place(at / pixels / filters, channel, under, pixels));
             Some(input * weights.at(place(out, channel, tap, 9)))

@@ -2,8 +2,8 @@
 
 use tensor_core::Result;
 use tensor_core::block::Block;
-use tensor_core::ops::Matmul;
 use tensor_core::numbers::Real;
+use tensor_core::ops::Matmul;
 use tensor_core::prelude::*;
 
 use crate::data::input;
@@ -46,10 +46,29 @@ pub fn linear<F: Real>(device: &Device, sizes: &[usize]) -> Result<Outcome> {
 }
 
 /// The sizes are the batch, M, K and N. Each operand may be stored transposed.
-pub fn batched<const TURNS_A: bool, const TURNS_B: bool>(device: &Device, sizes: &[usize]) -> Result<Outcome> {
+pub fn batched<const TURNS_A: bool, const TURNS_B: bool>(
+    device: &Device,
+    sizes: &[usize],
+) -> Result<Outcome> {
     let (batch, m, k, n) = (sizes[0], sizes[1], sizes[2], sizes[3]);
-    let (a, left) = input::<f16, _>(device, if TURNS_A { (batch, k, m) } else { (batch, m, k) }, 1)?;
-    let (b, right) = input::<f16, _>(device, if TURNS_B { (batch, n, k) } else { (batch, k, n) }, 2)?;
+    let (a, left) = input::<f16, _>(
+        device,
+        if TURNS_A {
+            (batch, k, m)
+        } else {
+            (batch, m, k)
+        },
+        1,
+    )?;
+    let (b, right) = input::<f16, _>(
+        device,
+        if TURNS_B {
+            (batch, n, k)
+        } else {
+            (batch, k, n)
+        },
+        2,
+    )?;
     let [a, b] = [(&a, TURNS_A), (&b, TURNS_B)].map(|(operand, turns)| match turns {
         true => operand.transpose::<1, 2>(),
         false => operand.view().strided(),
@@ -57,8 +76,16 @@ pub fn batched<const TURNS_A: bool, const TURNS_B: bool>(device: &Device, sizes:
     let expected = |at: usize| {
         let (product, row, column) = (at / n / m, at / n % m, at % n);
         let term = |step: usize| {
-            let in_a = if TURNS_A { step * m + row } else { row * k + step };
-            let in_b = if TURNS_B { column * k + step } else { step * n + column };
+            let in_a = if TURNS_A {
+                step * m + row
+            } else {
+                row * k + step
+            };
+            let in_b = if TURNS_B {
+                column * k + step
+            } else {
+                step * n + column
+            };
             left.at(product * m * k + in_a) * right.at(product * k * n + in_b)
         };
         (0..k).map(term).sum()
@@ -67,7 +94,11 @@ pub fn batched<const TURNS_A: bool, const TURNS_B: bool>(device: &Device, sizes:
 }
 
 #[kernel]
-fn product<M, K, N>(a: &Tensor<f16, (M, K)>, b: &Tensor<f16, (K, N)>, #[block(128, 256)] c: &mut Tensor<f16, (M, N)>) {
+fn product<M, K, N>(
+    a: &Tensor<f16, (M, K)>,
+    b: &Tensor<f16, (K, N)>,
+    #[block(128, 256)] c: &mut Tensor<f16, (M, N)>,
+) {
     let (rows, columns) = c.spans();
     let mut sum = Block::full((rows, columns), 0.0f32);
     for depth in a.spans_along::<1, 64>() {

@@ -117,7 +117,10 @@ impl Writer {
         let code = match self.random.below(8) {
             0 => format!("{tensor}[(i, j)]"),
             1 => format!("{tensor}.get_or((i as usize ^ 5, j), {zero})"),
-            2 => format!("{tensor}.get_or((i, j as usize + {}), {zero})", self.random.pick(&[1, 8])),
+            2 => format!(
+                "{tensor}.get_or((i, j as usize + {}), {zero})",
+                self.random.pick(&[1, 8])
+            ),
             _ => return format!("{tensor}.load({spans})"),
         };
         format!("Block::from_fn({spans}, |(i, j)| {code})")

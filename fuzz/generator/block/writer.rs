@@ -48,7 +48,9 @@ pub struct Writer {
 pub fn program(seed: u64) -> Program {
     let mut random = Random::new(seed);
     let factor = (seed % 2 == 1).then(|| random.pick(&FLOATS));
-    let choices = factor.map_or(random.pick(&[&SIZES, &SIZES, LARGE_SIZES]), |_| PIPELINE_SIZES);
+    let choices = factor.map_or(random.pick(&[&SIZES, &SIZES, LARGE_SIZES]), |_| {
+        PIPELINE_SIZES
+    });
     let sizes = [(); 2].map(|()| (random.below(5) > 0).then(|| random.pick(choices)));
     // Few invocations with large blocks make long code, which drivers are slow to compile.
     let is_large = sizes.iter().any(|size| size.is_none_or(|size| size > 32));

@@ -12,7 +12,9 @@ use crate::tally::Tally;
 const TRIALS: usize = if cfg!(small_batch) { 1 } else { 4 };
 const EXTENTS: [usize; 16] = [0, 1, 1, 2, 3, 7, 8, 13, 16, 20, 31, 32, 37, 48, 64, 67];
 /// For the programs that suit a pipeline, whose rings must go round and whose rows are often aligned.
-const LONG_EXTENTS: [usize; 16] = [0, 1, 8, 13, 16, 24, 40, 64, 72, 100, 128, 131, 136, 200, 248, 256];
+const LONG_EXTENTS: [usize; 16] = [
+    0, 1, 8, 13, 16, 24, 40, 64, 72, 100, 128, 131, 136, 200, 248, 256,
+];
 
 /// The spans that the workgroups have of one axis.
 fn spans(extent: usize, size: Option<usize>) -> Vec<Span> {

@@ -250,7 +250,11 @@ impl Matrix {
 
     pub fn get_or(&self, place: (usize, usize), default: impl Into<f64>) -> i32 {
         let is_inside = place.0 < self.shape.0 && place.1 < self.shape.1;
-        if is_inside { self[place] } else { default.into() as i32 }
+        if is_inside {
+            self[place]
+        } else {
+            default.into() as i32
+        }
     }
 
     pub fn add_block(&mut self, spans: (Span, Span), block: Block) {

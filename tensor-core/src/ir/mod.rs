@@ -16,7 +16,10 @@ mod op;
 mod print;
 mod program;
 mod stmt;
-#[cfg_attr(not(feature = "cuda"), allow(dead_code, reason = "only CUDA reads them"))]
+#[cfg_attr(
+    not(feature = "cuda"),
+    allow(dead_code, reason = "only CUDA reads them")
+)]
 pub mod streams;
 mod target;
 #[cfg(test)]

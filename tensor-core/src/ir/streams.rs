@@ -148,8 +148,14 @@ pub enum Step {
     /// Trades registers with the other groups, until this one has so many for each invocation.
     Registers(u32),
     /// Waits until a signal's phase of this parity has ended.
-    Wait { signal: Spot, parity: Value },
-    Arrive { signal: Spot, arrival: Arrival },
+    Wait {
+        signal: Spot,
+        parity: Value,
+    },
+    Arrive {
+        signal: Spot,
+        arrival: Arrival,
+    },
     /// Counts towards a numbered barrier for so many invocations, and may wait there.
     Meet {
         barrier: Value,
@@ -173,7 +179,10 @@ pub enum Step {
         present: Option<Value>,
         guard: Value,
     },
-    Read { results: Vec<Value>, from: Spot },
+    Read {
+        results: Vec<Value>,
+        from: Spot,
+    },
     /// Writes the first `bytes` of the words.
     Write {
         to: Spot,
@@ -213,10 +222,20 @@ impl Step {
             Self::Meet { barrier, .. } => vec![barrier],
             Self::Fetch {
                 origin, to, signal, ..
-            } => origin.iter_mut().chain([&mut to.0, &mut signal.0]).collect(),
+            } => origin
+                .iter_mut()
+                .chain([&mut to.0, &mut signal.0])
+                .collect(),
             Self::Copy {
-                index, to, present, guard, ..
-            } => [index, &mut to.0, guard].into_iter().chain(present).collect(),
+                index,
+                to,
+                present,
+                guard,
+                ..
+            } => [index, &mut to.0, guard]
+                .into_iter()
+                .chain(present)
+                .collect(),
             Self::Write { to, words, .. } => words.iter_mut().chain([&mut to.0]).collect(),
             Self::Multiply(Multiply { left, right, .. }) => {
                 let left = match left {
@@ -231,7 +250,11 @@ impl Step {
                 through,
                 guard,
                 ..
-            } => origin.iter_mut().chain(words).chain([&mut through.0, guard]).collect(),
+            } => origin
+                .iter_mut()
+                .chain(words)
+                .chain([&mut through.0, guard])
+                .collect(),
         };
         operands.into_iter().for_each(visit);
     }

@@ -53,6 +53,14 @@ pub fn buffer(ir: &mut Builder, name: &'static str, element: ElementType, space:
     })
 }
 
+/// The last axis of a contiguous tensor, if its extent is a constant that fills whole vectors.
+pub fn aligned_rows(ir: &Builder, element: ElementType, extents: &[Value]) -> Option<Run> {
+    let len = (16 / element.size() as u32).min(8);
+    let axis = extents.len().checked_sub(1)? as u8;
+    let extent = ir.program.constant(*extents.last()?)?;
+    extent.is_multiple_of(len).then_some(Run { axis, len })
+}
+
 /// A contiguous tensor.
 pub fn tensor(ir: &mut Builder, element: ElementType, space: Space, extents: &[Value]) -> Memory {
     let memory = buffer(ir, "x", element, space);
@@ -71,7 +79,7 @@ pub fn tensor(ir: &mut Builder, element: ElementType, space: Space, extents: &[V
     }
     let offset = ir.u32(0);
     ir.push(Stmt::View(View {
-        unit: None,
+        unit: aligned_rows(ir, element, extents),
         memory,
         offset,
         axes,

@@ -18,7 +18,8 @@ pub fn dump_ptx(specialise: impl Fn(&Target) -> Result<Plan>) -> Result<()> {
     let folder = PathBuf::from(folder);
     for printer in PTX_PRINTERS {
         // The CPU device takes kernels that are too large for any card.
-        let Ok(plan) = specialise(&printer.target).inspect_err(|error| log::warn!("no PTX: {error}"))
+        let Ok(plan) =
+            specialise(&printer.target).inspect_err(|error| log::warn!("no PTX: {error}"))
         else {
             continue;
         };

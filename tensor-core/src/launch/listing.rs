@@ -126,7 +126,11 @@ fn aligned_rows(fixed: &[Option<usize>], form: &Form) -> LayoutClass {
 }
 
 fn typical_arguments(definition: Definition) -> Vec<Argument> {
-    let mut specs = definition.signature.params.iter().filter_map(|param| param.extent_spec());
+    let mut specs = definition
+        .signature
+        .params
+        .iter()
+        .filter_map(|param| param.extent_spec());
     let is_blockwise = specs.any(|spec| matches!(spec.1, Marker::Block(_)));
     let arguments = definition
         .signature

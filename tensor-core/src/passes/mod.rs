@@ -2,6 +2,7 @@
 
 mod addresses;
 mod blocks;
+mod hoist;
 pub mod lifetimes;
 mod lines;
 mod long;
@@ -75,6 +76,9 @@ fn ready(mut program: Program, target: &Target, optimize: bool) -> Result<Verifi
         if cfg!(debug_assertions) {
             verify::structure(&program).map_err(|invalid| bug(kernel, name, invalid))?;
         }
+    }
+    if program.streams.is_some() {
+        program = hoist::divisions(program);
     }
     let program = termination::end_loops_after_faults(program);
     uniformity::analyse(&program).check(&program)?;

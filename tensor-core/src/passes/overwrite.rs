@@ -214,7 +214,7 @@ mod tests {
         }];
         let offset = ir.u32(0);
         ir.push(Stmt::View(View {
- unit: None,
+            unit: None,
             memory,
             offset,
             axes,

@@ -30,16 +30,27 @@ impl Epilogue for Positive {
     }
 }
 
-const DOUBLED: Affine = Affine { gain: 2.0, shift: 1.0 };
+const DOUBLED: Affine = Affine {
+    gain: 2.0,
+    shift: 1.0,
+};
 
 /// Each row of the product is its number less one, `k` times over.
 fn check_product<F: Float>(device: &Device, (m, k, n): (usize, usize, usize)) -> Result<()> {
-    let a = Tensor::from_fn(device, (m, k), |(row, _)| F::from_f32(row as f32 % 4.0 - 1.0))?;
+    let a = Tensor::from_fn(device, (m, k), |(row, _)| {
+        F::from_f32(row as f32 % 4.0 - 1.0)
+    })?;
     let b = Tensor::from_fn(device, (k, n), |_| F::from_f32(1.0))?;
-    let product = Matmul::new(&a, &b).epilogue(DOUBLED).activation(Activation::Relu);
+    let product = Matmul::new(&a, &b)
+        .epilogue(DOUBLED)
+        .activation(Activation::Relu);
     let found = product.epilogue(Positive).run()?.to_vec()?;
     for (at, found) in found.into_iter().enumerate() {
-        assert_eq!(found.to_f32(), ((at / n % 4).saturating_sub(1) * k * 2 + 1) as f32, "at {at}");
+        assert_eq!(
+            found.to_f32(),
+            ((at / n % 4).saturating_sub(1) * k * 2 + 1) as f32,
+            "at {at}"
+        );
     }
     Ok(())
 }
@@ -62,12 +73,20 @@ fn an_epilogue_sees_every_result_and_nothing_else() {
         let failed = Matmul::linear(&ones, &negated).epilogue(Positive).run();
         let error = failed.and_then(|sums| sums.to_vec()).unwrap_err();
         assert!(matches!(error, Error::Panicked { .. }), "{error:?}");
-        assert!(error.to_string().contains("a result is not positive"), "{error}");
+        assert!(
+            error.to_string().contains("a result is not positive"),
+            "{error}"
+        );
 
         let signal = Tensor::from_fn(device, (1, 1, 7), |(.., at)| at as f32)?;
         let filter = Tensor::from_fn(device, (9, 1, 2), |_| 1.0)?;
-        let conv = Conv::new(&signal, &filter).epilogue(Positive).epilogue(DOUBLED);
-        assert_eq!(conv.run()?.to_vec()?, [3.0, 7.0, 11.0, 15.0, 19.0, 23.0].repeat(9));
+        let conv = Conv::new(&signal, &filter)
+            .epilogue(Positive)
+            .epilogue(DOUBLED);
+        assert_eq!(
+            conv.run()?.to_vec()?,
+            [3.0, 7.0, 11.0, 15.0, 19.0, 23.0].repeat(9)
+        );
         Ok(())
     });
 }

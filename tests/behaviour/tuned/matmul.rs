@@ -68,7 +68,10 @@ fn large_tiles_are_right_at_ragged_edges() {
         let large = check::<f32>(device, (1668, 20, 1796))?.1;
         if !has_pipeline(device) {
             assert_eq!(medium[0], 64);
-            assert_eq!(large[0] == 128, device.capabilities().max_shared_bytes >= 32 << 10);
+            assert_eq!(
+                large[0] == 128,
+                device.capabilities().max_shared_bytes >= 32 << 10
+            );
         }
         Ok(())
     });
@@ -98,7 +101,10 @@ fn every_tile_of_fragments_is_right_at_ragged_edges() {
         ((1672, 40, 1800), [128, 256]),
     ];
     on_every_device(|device| {
-        for (shape, tile) in cases.into_iter().filter(|_| has_every_tile(device) && !has_pipeline(device)) {
+        for (shape, tile) in cases
+            .into_iter()
+            .filter(|_| has_every_tile(device) && !has_pipeline(device))
+        {
             assert_eq!(check::<f16>(device, shape)?.1[..2], tile);
         }
         Ok(())

@@ -15,7 +15,9 @@ fn device() -> Option<Device> {
 
 #[test]
 fn products_are_right_in_blocks_of_many_sizes() -> tensor_core::Result<()> {
-    let Some(device) = device() else { return Ok(()) };
+    let Some(device) = device() else {
+        return Ok(());
+    };
     let shapes = [
         (9, 600, 1032),
         (16, 136, 16_000),
@@ -39,7 +41,9 @@ fn products_are_right_in_blocks_of_many_sizes() -> tensor_core::Result<()> {
 
 #[test]
 fn convolutions_are_right_with_channels_first_and_last() -> tensor_core::Result<()> {
-    let Some(device) = device() else { return Ok(()) };
+    let Some(device) = device() else {
+        return Ok(());
+    };
     let small = Case {
         channels: (64, 104),
         groups: 2,
@@ -62,13 +66,23 @@ fn convolutions_are_right_with_channels_first_and_last() -> tensor_core::Result<
         case.check::<f16>(&device)?;
     }
 
-    let case = Case { channels: (72, 136), size: [1, 6, 7], ..PLAIN };
+    let case = Case {
+        channels: (72, 136),
+        size: [1, 6, 7],
+        ..PLAIN
+    };
     let (input, inputs) = random::<f16, _>(&device, (case.batch, 72, 6, 7), 1)?;
     let (filter, weights) = random::<f16, _>(&device, (136, 72, 3, 3), 2)?;
-    let [input, filter] = [&input, &filter].map(|x| x.transpose::<1, 2>().transpose::<2, 3>().contiguous());
+    let [input, filter] =
+        [&input, &filter].map(|x| x.transpose::<1, 2>().transpose::<2, 3>().contiguous());
     let (input, filter) = (input?, filter?);
-    let result = Conv::with_layouts(&input, &filter, (ChannelsLast, ChannelsLast)).padding([1, 1]).run()?;
-    let channels_first = result.transpose::<2, 3>().transpose::<1, 2>().contiguous()?;
+    let result = Conv::with_layouts(&input, &filter, (ChannelsLast, ChannelsLast))
+        .padding([1, 1])
+        .run()?;
+    let channels_first = result
+        .transpose::<2, 3>()
+        .transpose::<1, 2>()
+        .contiguous()?;
     assert_bounded(&channels_first, &case.expected(&inputs, &weights));
     Ok(())
 }

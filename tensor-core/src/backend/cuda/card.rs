@@ -77,7 +77,9 @@ fn dialect(capability: c_int, version: c_int) -> Dialect {
 /// Hopper's own instructions run on no later card.
 fn pipeline(capability: c_int, dialect: Dialect) -> Option<Pipeline> {
     match dialect.generation {
-        Generation::Hopper if capability == 90 && dialect.version >= (8, 0) => Some(Pipeline::Engines),
+        Generation::Hopper if capability == 90 && dialect.version >= (8, 0) => {
+            Some(Pipeline::Engines)
+        }
         Generation::Turing => None,
         _ => (dialect.version >= (7, 5)).then_some(Pipeline::Copies),
     }
@@ -167,7 +169,7 @@ impl Card {
         let dialect = dialect(capability.min(newest_wanted()?), version);
         let target = Target {
             pipeline: pipeline(capability, dialect),
- multiprocessors: self.attribute(Attribute::Multiprocessors).cast_unsigned(),
+            multiprocessors: self.attribute(Attribute::Multiprocessors).cast_unsigned(),
             shared_bytes: self.attribute(Attribute::SharedBytes).cast_unsigned(),
             ..TARGET
         };
@@ -190,8 +192,11 @@ impl Card {
                 target
             },
         };
-        let [multiprocessors, threads] = [Attribute::Multiprocessors, Attribute::ThreadsPerMultiprocessor]
-            .map(|attribute| self.attribute(attribute).cast_unsigned());
+        let [multiprocessors, threads] = [
+            Attribute::Multiprocessors,
+            Attribute::ThreadsPerMultiprocessor,
+        ]
+        .map(|attribute| self.attribute(attribute).cast_unsigned());
         let capacity = Capacity {
             multiprocessors,
             threads: multiprocessors * threads,

@@ -8,8 +8,8 @@ use smallvec::SmallVec;
 use super::context::Context;
 use super::driver::{Handle, LaunchAttribute, LaunchConfig, Pointer, Status};
 use super::maps::{self, Encoded};
-use super::{Capacity, occupancy};
 use super::ptx::{self, Dialect};
+use super::{Capacity, occupancy};
 use crate::backend::Resources;
 use crate::error::{Error, Result};
 use crate::ir::Verified;
@@ -165,7 +165,10 @@ impl Function {
     ) -> Result<()> {
         let context = &self.context;
         let parameters = [parameters.as_ptr().cast::<c_void>(), maps.as_ptr().cast()];
-        let resident = self.streams.as_ref().map(|streams| streams.resident * capacity.multiprocessors);
+        let resident = self
+            .streams
+            .as_ref()
+            .map(|streams| streams.resident * capacity.multiprocessors);
         let workgroups = workgroups.min(resident.unwrap_or(u32::MAX));
         let config = LaunchConfig {
             grid: [workgroups, 1, 1],

@@ -73,5 +73,9 @@ pub fn encode(
             0,
         )
     };
-    if status == Status::SUCCESS { Ok(encoded) } else { Err(status) }
+    if status == Status::SUCCESS {
+        Ok(encoded)
+    } else {
+        Err(status)
+    }
 }

@@ -30,7 +30,7 @@ impl Interpreter {
             subgroup_sizes: (subgroup_size, subgroup_size),
             fragment_size: Some(FRAGMENT_SIZE),
             pipeline: None,
- multiprocessors: 1,
+            multiprocessors: 1,
             has_int64: true,
             has_float64: true,
             has_atomics64: true,

@@ -63,7 +63,10 @@ fn is_lowered(program: &Program, stmt: &Stmt) -> bool {
     let is_register = |value: Value| !program[value].ty.is_line() && !program[value].ty.is_narrow();
     let mut holds = !matches!(stmt, Stmt::View(_) | Stmt::Yield(_))
         && !stmt.uses_blocks(program)
-        && !stmt.sums().iter().any(|sum| program[sum.variable].is_array())
+        && !stmt
+            .sums()
+            .iter()
+            .any(|sum| program[sum.variable].is_array())
         && stmt.results().iter().copied().all(is_register);
     stmt.operands(program, |value| holds &= is_register(value));
     let address = stmt

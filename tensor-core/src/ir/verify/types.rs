@@ -211,8 +211,13 @@ pub fn statement(program: &Program, stmt: &Stmt) -> Outcome {
         } => pieces.len() == values.len() + 1,
         Stmt::Blockwise(ref blockwise) => super::blockwise::is_well_typed(program, blockwise),
         Stmt::Streaming(_) => {
-            let mut holds = stmt.sums().iter().all(|sum| program[sum.variable].ty == Type::F32);
-            stmt.operands(program, |value| holds &= [Type::U32, Type::BOOL].contains(&of(value)));
+            let mut holds = stmt
+                .sums()
+                .iter()
+                .all(|sum| program[sum.variable].ty == Type::F32);
+            stmt.operands(program, |value| {
+                holds &= [Type::U32, Type::BOOL].contains(&of(value))
+            });
             holds
         }
         Stmt::Yield(_)

@@ -50,8 +50,10 @@ impl Lowering {
         }
         if let [down, across] = spans[..] {
             let axes = [down, across];
-            [indices[down], indices[across]] =
-                self.in_bands(axes.map(|axis| indices[axis]), axes.map(|axis| counts[axis]));
+            [indices[down], indices[across]] = self.in_bands(
+                axes.map(|axis| indices[axis]),
+                axes.map(|axis| counts[axis]),
+            );
         }
         indices
     }

@@ -8,7 +8,8 @@ use super::tensors::{Axis, Indexed};
 use super::{Argument, ExtentPlan, Lowering, Place, Val};
 use crate::element::ElementType;
 use crate::ir::{
-    BinaryOp, Memory, MemoryInfo, Op, Param, Run, Space, Stmt, TileAxis, Type, Value, View, ViewAxis,
+    BinaryOp, Memory, MemoryInfo, Op, Param, Run, Space, Stmt, TileAxis, Type, Value, View,
+    ViewAxis,
 };
 use crate::lang::signature::{self, Cut, Marker, Nesting, ParamKind, Signature, TensorSpec};
 use crate::lang::value::Form;

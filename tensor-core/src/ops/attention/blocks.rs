@@ -11,7 +11,18 @@ use crate::prelude::*;
 /// The weights are `2^(scale * product)`, for a positive `scale`. If it `SCREENS`, values that are not
 /// finite count as zeros where some of the queries don't see them.
 #[device_fn]
-fn attend<F: Real, E: Element, B, H, Q, K: Dim, D, const QUERIES: usize, const KEYS: usize, const SCREENS: bool>(
+fn attend<
+    F: Real,
+    E: Element,
+    B,
+    H,
+    Q,
+    K: Dim,
+    D,
+    const QUERIES: usize,
+    const KEYS: usize,
+    const SCREENS: bool,
+>(
     q: &Tensor<F, (B, H, Q, D)>,
     [k, v]: [&Tensor<F, (B, H, K, D)>; 2],
     mask: Option<&Tensor<E, (B, K)>>,
@@ -21,18 +32,29 @@ fn attend<F: Real, E: Element, B, H, Q, K: Dim, D, const QUERIES: usize, const K
     let counts = (q.extent::<2>(), k.extent::<2>());
     let seen_by_all = masks.visible_keys(queries.start(), counts);
     let seen_by_any = masks.visible_keys(queries.end() - 1, counts);
-    let is_real = |key: u32| mask.is_none_or(|mask| mask.get_or((batch, key), 0 as E) as f32 != 0.0);
-    let value = |key: u32, column: u32| v.get_or((batch, head, select(is_real(key), key, counts.1), column), 0.0);
+    let is_real =
+        |key: u32| mask.is_none_or(|mask| mask.get_or((batch, key), 0 as E) as f32 != 0.0);
+    let value = |key: u32, column: u32| {
+        v.get_or(
+            (batch, head, select(is_real(key), key, counts.1), column),
+            0.0,
+        )
+    };
 
     let query = q.load((batch, head, queries, width));
     let mut peak = Block::full((queries, One), f32::NEG_INFINITY);
     let mut total = Block::full((queries, One), 0.0f32);
     let mut sum = Block::full((queries, width), 0.0f32);
-    for keys in k.spans_along::<2, KEYS>().until(seen_by_any.div_ceil(KEYS) * KEYS) {
+    for keys in k
+        .spans_along::<2, KEYS>()
+        .until(seen_by_any.div_ceil(KEYS) * KEYS)
+    {
         let mut scores = query.dot(k.load((batch, head, keys, width)).transpose());
         if keys.end() > seen_by_all {
             let is_seen = |query: u32, key: u32| key + counts.0 <= query + counts.1;
-            scores = scores.map_indexed(|score, (i, j)| select(is_seen(i as u32, j as u32), score, f32::NEG_INFINITY));
+            scores = scores.map_indexed(|score, (i, j)| {
+                select(is_seen(i as u32, j as u32), score, f32::NEG_INFINITY)
+            });
         }
         if mask.is_some() {
             // The lesser of a number and NaN is the number.
@@ -46,7 +68,11 @@ fn attend<F: Real, E: Element, B, H, Q, K: Dim, D, const QUERIES: usize, const K
         let values = if SCREENS || mask.is_some() {
             Block::from_fn((keys, width), |(j, d)| {
                 let value = value(j as u32, d as u32);
-                select(SCREENS & (j as u32 >= seen_by_all) & !(value as f32).is_finite(), 0.0, value)
+                select(
+                    SCREENS & (j as u32 >= seen_by_all) & !(value as f32).is_finite(),
+                    0.0,
+                    value,
+                )
             })
         } else {
             v.load((batch, head, keys, width))
@@ -60,14 +86,26 @@ fn attend<F: Real, E: Element, B, H, Q, K: Dim, D, const QUERIES: usize, const K
         return result;
     }
     result.map_indexed(|result, (i, d)| {
-        let seen = (seen_by_all..masks.visible_keys(i as u32, counts)).map(|key| value(key, d as u32) as f32);
-        seen.filter(|value| !value.is_finite()).fold(result, |result, value| result + value)
+        let seen = (seen_by_all..masks.visible_keys(i as u32, counts))
+            .map(|key| value(key, d as u32) as f32);
+        seen.filter(|value| !value.is_finite())
+            .fold(result, |result, value| result + value)
     })
 }
 
 /// `checks` gets the sum of each query's results, which is finite unless they may be spoilt.
 #[kernel(workgroup = if QUERIES <= 64 { 128 } else { 256 })]
-pub(super) fn block_attention<F: Real, E, Batch, Heads, Queries, Keys, Head, const QUERIES: usize, const KEYS: usize>(
+pub(super) fn block_attention<
+    F: Real,
+    E,
+    Batch,
+    Heads,
+    Queries,
+    Keys,
+    Head,
+    const QUERIES: usize,
+    const KEYS: usize,
+>(
     q: &Tensor<F, (Batch, Heads, Queries, Head)>,
     k: &Tensor<F, (Batch, Heads, Keys, Head)>,
     v: &Tensor<F, (Batch, Heads, Keys, Head)>,
@@ -76,13 +114,24 @@ pub(super) fn block_attention<F: Real, E, Batch, Heads, Queries, Keys, Head, con
     #[block(1, 1, QUERIES)] checks: &mut Tensor<f32, (Batch, Heads, Queries)>,
     #[block(1, 1, QUERIES, ..)] out: &mut Tensor<F, (Batch, Heads, Queries, Head)>,
 ) {
-    let result = attend::<_, _, _, _, _, _, _, QUERIES, KEYS, false>(q, [k, v], mask, scalars, out.spans());
+    let result =
+        attend::<_, _, _, _, _, _, _, QUERIES, KEYS, false>(q, [k, v], mask, scalars, out.spans());
     checks.store(result.sum_along::<1>());
     out.store(result.cast::<F>());
 }
 
 #[kernel(workgroup = if QUERIES <= 64 { 128 } else { 256 })]
-pub(super) fn redo_spoilt<F: Real, E, Batch, Heads, Queries, Keys, Head, const QUERIES: usize, const KEYS: usize>(
+pub(super) fn redo_spoilt<
+    F: Real,
+    E,
+    Batch,
+    Heads,
+    Queries,
+    Keys,
+    Head,
+    const QUERIES: usize,
+    const KEYS: usize,
+>(
     q: &Tensor<F, (Batch, Heads, Queries, Head)>,
     k: &Tensor<F, (Batch, Heads, Keys, Head)>,
     v: &Tensor<F, (Batch, Heads, Keys, Head)>,
@@ -92,8 +141,12 @@ pub(super) fn redo_spoilt<F: Real, E, Batch, Heads, Queries, Keys, Head, const Q
     #[block(1, 1, QUERIES, ..)] out: &mut Tensor<F, (Batch, Heads, Queries, Head)>,
 ) {
     let spans @ (batch, head, queries, _) = out.spans();
-    if !checks.get_or((batch, head, queries.start()), 0.0).is_finite() {
-        let result = attend::<_, _, _, _, _, _, _, QUERIES, KEYS, true>(q, [k, v], mask, scalars, spans);
+    if !checks
+        .get_or((batch, head, queries.start()), 0.0)
+        .is_finite()
+    {
+        let result =
+            attend::<_, _, _, _, _, _, _, QUERIES, KEYS, true>(q, [k, v], mask, scalars, spans);
         out.store(result.cast::<F>());
     }
 }

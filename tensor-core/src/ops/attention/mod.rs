@@ -155,7 +155,9 @@ impl<'a, F: Real, QueryShape: Shape, KeyShape: Shape, Mask: Element>
             masks,
             scale,
         };
-        problem.launch(&mut ViewMut(by_head(Operand::of(Tensor::view_mut(&mut result).0))))?;
+        problem.launch(&mut ViewMut(by_head(Operand::of(
+            Tensor::view_mut(&mut result).0,
+        ))))?;
         Ok(result)
     }
 }

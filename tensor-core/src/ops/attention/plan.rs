@@ -26,7 +26,10 @@ pub(super) struct Problem<'a, F, Mask> {
 
 impl<F: Real, Mask: Element> Problem<'_, F, Mask> {
     pub fn launch(&self, out: &mut ViewMut<'_, F, ByHead>) -> Result<()> {
-        match self.blocks().filter(|_| std::env::var_os("NO_BLOCKS").is_none()) {
+        match self
+            .blocks()
+            .filter(|_| std::env::var_os("NO_BLOCKS").is_none())
+        {
             Some(sizes) if pipelines::ARE_POSSIBLE => self.launch_blocks(sizes, out),
             _ => self.launch_hand_scheduled(out),
         }
@@ -38,12 +41,17 @@ impl<F: Real, Mask: Element> Problem<'_, F, Mask> {
         let has_engines = pipelines::of(q.device())? == Pipeline::Engines;
         let (batch, heads, queries, head) = q.shape();
         let multiprocessors = q.device().target().multiprocessors as usize;
-        let waves = |size: usize| (batch * heads * queries.div_ceil(size)).div_ceil(multiprocessors);
+        let waves =
+            |size: usize| (batch * heads * queries.div_ceil(size)).div_ceil(multiprocessors);
         let is_large = queries > 64 && waves(64) > 1;
         Some(match (size_of::<F>(), head) {
             (2, 9..=128) if queries <= 16 => (16, 128),
             // A third group keeps the tensor cores busier, unless much of its work is for nothing.
-            (2, 9..=64) if has_engines && !self.masks.is_causal && 4 * waves(192) < 3 * waves(128) => (192, 128),
+            (2, 9..=64)
+                if has_engines && !self.masks.is_causal && 4 * waves(192) < 3 * waves(128) =>
+            {
+                (192, 128)
+            }
             (2, 9..=128) if has_engines && is_large => (128, 128),
             (2, 9..=128) => (64, 128),
             (2, 129..=256) | (4, 9..=128) if has_engines && is_large => (128, 64),
@@ -52,7 +60,11 @@ impl<F: Real, Mask: Element> Problem<'_, F, Mask> {
         })
     }
 
-    pub(super) fn launch_blocks(&self, sizes: (usize, usize), out: &mut ViewMut<'_, F, ByHead>) -> Result<()> {
+    pub(super) fn launch_blocks(
+        &self,
+        sizes: (usize, usize),
+        out: &mut ViewMut<'_, F, ByHead>,
+    ) -> Result<()> {
         match sizes {
             (16, 128) => self.in_blocks::<16, 128>(out),
             (64, 128) => self.in_blocks::<64, 128>(out),
@@ -63,8 +75,16 @@ impl<F: Real, Mask: Element> Problem<'_, F, Mask> {
         }
     }
 
-    fn in_blocks<const QUERIES: usize, const KEYS: usize>(&self, out: &mut ViewMut<'_, F, ByHead>) -> Result<()> {
-        let Self { tensors: [q, k, v], mask, masks, scale } = self;
+    fn in_blocks<const QUERIES: usize, const KEYS: usize>(
+        &self,
+        out: &mut ViewMut<'_, F, ByHead>,
+    ) -> Result<()> {
+        let Self {
+            tensors: [q, k, v],
+            mask,
+            masks,
+            scale,
+        } = self;
         let padding = masks.is_padded.then_some(mask);
         let (scalars, (batch, heads, queries, _)) = ((*masks, *scale), q.shape());
         let mut checks = Tensor::unwritten(q.device(), (batch, heads, queries))?;
@@ -77,7 +97,12 @@ impl<F: Real, Mask: Element> Problem<'_, F, Mask> {
     }
 
     fn launch_hand_scheduled(&self, out: &mut ViewMut<'_, F, ByHead>) -> Result<()> {
-        let Self { tensors: [q, k, v], mask, masks, scale } = self;
+        let Self {
+            tensors: [q, k, v],
+            mask,
+            masks,
+            scale,
+        } = self;
         let device = q.device().capabilities();
         let (batch, heads, queries, head) = q.shape();
         let subgroup_size = device.subgroup_sizes.map_or(1, |sizes| *sizes.start());

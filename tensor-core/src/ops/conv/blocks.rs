@@ -24,8 +24,17 @@ fn under_tap<F: Real, B, G, C>(
 /// For a result whose channels are last.
 #[kernel(workgroup = WORKGROUP)]
 fn conv_by_pixel<
-    F: Real, E: Epilogue, Batch, Groups, In, Out, Pixels,
-    const HEIGHT: usize, const WIDTH: usize, const DEPTH: usize, const WORKGROUP: usize,
+    F: Real,
+    E: Epilogue,
+    Batch,
+    Groups,
+    In,
+    Out,
+    Pixels,
+    const HEIGHT: usize,
+    const WIDTH: usize,
+    const DEPTH: usize,
+    const WORKGROUP: usize,
 >(
     input: &Tensor<F, (Batch, Groups, In, usize, usize, usize)>,
     filter: &Tensor<F, (usize, Out, In)>,
@@ -42,7 +51,12 @@ fn conv_by_pixel<
             let tap = next_tap;
             geometry.advance(&mut next_tap);
             let patch = Block::from_fn((pixels, channels), |(pixel, channel)| {
-                under_tap(input, geometry, (batch as u32, group as u32, channel as u32), (pixel as u32, tap))
+                under_tap(
+                    input,
+                    geometry,
+                    (batch as u32, group as u32, channel as u32),
+                    (pixel as u32, tap),
+                )
             });
             let matrix = group as u32 * geometry.tap_count() + number;
             sum += patch.dot(filter.load((matrix, outs, channels)).transpose());
@@ -60,8 +74,17 @@ fn conv_by_pixel<
 /// The same, transposed, so that a result whose channels are first is stored along its rows.
 #[kernel(workgroup = WORKGROUP)]
 fn conv_by_channel<
-    F: Real, E: Epilogue, Batch, Groups, In, Out, Pixels,
-    const HEIGHT: usize, const WIDTH: usize, const DEPTH: usize, const WORKGROUP: usize,
+    F: Real,
+    E: Epilogue,
+    Batch,
+    Groups,
+    In,
+    Out,
+    Pixels,
+    const HEIGHT: usize,
+    const WIDTH: usize,
+    const DEPTH: usize,
+    const WORKGROUP: usize,
 >(
     input: &Tensor<F, (Batch, Groups, In, usize, usize, usize)>,
     filter: &Tensor<F, (usize, Out, In)>,
@@ -78,7 +101,12 @@ fn conv_by_channel<
             let tap = next_tap;
             geometry.advance(&mut next_tap);
             let patch = Block::from_fn((channels, pixels), |(channel, pixel)| {
-                under_tap(input, geometry, (batch as u32, group as u32, channel as u32), (pixel as u32, tap))
+                under_tap(
+                    input,
+                    geometry,
+                    (batch as u32, group as u32, channel as u32),
+                    (pixel as u32, tap),
+                )
             });
             let matrix = group as u32 * geometry.tap_count() + number;
             sum += filter.load((matrix, outs, channels)).dot(patch);
@@ -119,16 +147,29 @@ pub(super) struct Operands<'a, F> {
 }
 
 impl<F: Real> Operands<'_, F> {
-    pub fn launch(&self, sizes: Sizes, epilogue: impl Epilogue, result: ViewMut<'_, F, Shape4>) -> Result<()> {
+    pub fn launch(
+        &self,
+        sizes: Sizes,
+        epilogue: impl Epilogue,
+        result: ViewMut<'_, F, Shape4>,
+    ) -> Result<()> {
         let (input, filter, bias) = (&self.input, &self.filter, self.bias.as_ref());
         let scalars = (self.geometry, epilogue);
         if self.has_channels_last {
             let addend = self.addend.map(|addend| addend.transpose::<2, 3>());
             let result = &mut result.transpose::<2, 3>();
-            launch_in!(sizes, F, conv_by_pixel(input, filter, bias, addend.as_ref(), scalars, result))
+            launch_in!(
+                sizes,
+                F,
+                conv_by_pixel(input, filter, bias, addend.as_ref(), scalars, result)
+            )
         } else {
             let (addend, result) = (self.addend.as_ref(), &mut { result });
-            launch_in!(sizes, F, conv_by_channel(input, filter, bias, addend, scalars, result))
+            launch_in!(
+                sizes,
+                F,
+                conv_by_channel(input, filter, bias, addend, scalars, result)
+            )
         }
     }
 }

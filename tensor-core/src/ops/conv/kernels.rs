@@ -66,7 +66,8 @@ impl Geometry {
 /// `DEPTH` input channels at a time, so that what one tap fetched is still cached for the next.
 #[kernel(workgroup = HEIGHT * WIDTH / (16 * ROWS * COLUMNS))]
 pub(super) fn tiled_conv<
-    F: Real, E: Epilogue,
+    F: Real,
+    E: Epilogue,
     Batch,
     Groups,
     In,
@@ -168,7 +169,10 @@ pub(super) fn tiled_conv<
                 .cast::<f32>();
             let sums = patch.sums[place / 4][place % 4][column] + shift.splat() + extra;
             let count = select(top + row < Out, Pixels.saturating_sub(left + 4 * quad), 0);
-            result.write_line((0, 0, row, quad), apply_to_lanes(epilogue, sums, count).cast::<F>());
+            result.write_line(
+                (0, 0, row, quad),
+                apply_to_lanes(epilogue, sums, count).cast::<F>(),
+            );
         }
     }
 }

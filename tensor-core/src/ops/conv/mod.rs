@@ -219,10 +219,13 @@ impl<'a, F: Real, S: Shape, Out: Dim, const RANK: usize, E: Epilogue> Conv<'a, F
     pub fn run(self) -> Result<Tensor<F, S>> {
         let (problem, extents) = self.problem()?;
         let mut result = Tensor::unwritten(self.input.device(), shaped(&extents)?)?;
-        problem.launch(self.epilogue, channels_first(
-            Operand::of(Tensor::view_mut(&mut result).0),
-            self.channels_last[0],
-        ))?;
+        problem.launch(
+            self.epilogue,
+            channels_first(
+                Operand::of(Tensor::view_mut(&mut result).0),
+                self.channels_last[0],
+            ),
+        )?;
         Ok(result)
     }
 

@@ -142,11 +142,19 @@ impl<'a, F: Real> Problem<'a, F> {
         let pixels = self.geometry.result.iter().product::<u32>() as usize;
         let (table, has_channels) = match size_of::<F>() {
             2 => (NARROW, ins.min(outs) >= 8 && ins.is_multiple_of(4)),
-            _ => (WIDE, outs >= 48 && 8 * ins >= 7 * ins.next_multiple_of(32) && ins > 0),
+            _ => (
+                WIDE,
+                outs >= 48 && 8 * ins >= 7 * ins.next_multiple_of(32) && ins > 0,
+            ),
         };
-        let [rows, columns] = if self.has_channels_last { [pixels, outs] } else { [outs, pixels] };
+        let [rows, columns] = if self.has_channels_last {
+            [pixels, outs]
+        } else {
+            [outs, pixels]
+        };
         let products = self.input.extents[0] * self.groups;
-        pipelines::quickest(self.input.device(), table, [products, rows, columns]).filter(|_| has_channels && std::env::var_os("NO_BLOCKS").is_none())
+        pipelines::quickest(self.input.device(), table, [products, rows, columns])
+            .filter(|_| has_channels && std::env::var_os("NO_BLOCKS").is_none())
     }
 
     /// The input. Narrow elements are gathered in runs of channels, so it is copied if they lie apart.
@@ -226,7 +234,12 @@ impl<'a, F: Real> Problem<'a, F> {
         with_activation!(self.activation, first => self.launch_with(blocking, (first, epilogue), result))
     }
 
-    pub(super) fn launch_with(&self, sizes: Option<Sizes>, epilogue: impl Epilogue, result: Operand<'_, F>) -> Result<()> {
+    pub(super) fn launch_with(
+        &self,
+        sizes: Option<Sizes>,
+        epilogue: impl Epilogue,
+        result: Operand<'_, F>,
+    ) -> Result<()> {
         let [addend_copy, unused, input_copy, filter_copy] = &mut [const { None }; 4];
         let outs = self.filter.extents[0] / self.groups;
         let mut result = ViewMut(self.by_pixel(result.folded([1, 2], unused)?));
@@ -238,7 +251,9 @@ impl<'a, F: Real> Problem<'a, F> {
                 [outs * bias.strides[0], bias.strides[0]],
             )
         });
-        if pipelines::ARE_POSSIBLE && let Some(sizes) = sizes {
+        if pipelines::ARE_POSSIBLE
+            && let Some(sizes) = sizes
+        {
             let operands = Operands {
                 input: self.grouped(self.gathered(input_copy)?, 1),
                 filter: self.matrices(filter_copy)?,
@@ -255,7 +270,10 @@ impl<'a, F: Real> Problem<'a, F> {
     }
 
     pub fn describe(&self, channels_last: [bool; 2], padding: &[usize]) -> OpDescription {
-        let tile = self.blocking().map(|blocking| blocking.sizes).or(self.choose().tile());
+        let tile = self
+            .blocking()
+            .map(|blocking| blocking.sizes)
+            .or(self.choose().tile());
         let specialization = match (tile, self.geometry.taps) {
             (None, _) => "direct",
             // The filter is a matrix already, so it needs no copy.

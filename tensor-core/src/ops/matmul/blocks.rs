@@ -32,7 +32,9 @@ fn block_matmul<
     let (batch, rows, columns) = c.spans();
     let mut sum = Block::full((rows, columns), 0.0f32);
     for depth in a.spans_along::<2, DEPTH>() {
-        sum += a.load((batch, rows, depth)).dot(b.load((batch, columns, depth)).transpose());
+        sum += a
+            .load((batch, rows, depth))
+            .dot(b.load((batch, columns, depth)).transpose());
     }
     if let Some(bias) = bias {
         sum += bias.load((columns,)).cast::<f32>();
@@ -73,6 +75,10 @@ impl<F: Real> Problem<'_, F> {
         c: &mut ViewMut<'_, F, (usize, usize, usize)>,
     ) -> Result<()> {
         let (bias, addend) = (self.bias.as_ref(), self.addend.as_ref());
-        launch_in!(sizes, F, block_matmul(&self.a, &self.b, bias, addend, epilogue, c))
+        launch_in!(
+            sizes,
+            F,
+            block_matmul(&self.a, &self.b, bias, addend, epilogue, c)
+        )
     }
 }

@@ -10,7 +10,8 @@ use crate::prelude::*;
 /// `c = epilogue(a * bᵀ + bias + addend)`, in tiles of `HEIGHT` by `WIDTH`.
 #[kernel(workgroup = WORKGROUP, shared_bytes = 48 * 1024)]
 pub(super) fn fragment_matmul<
-    F: Real, E: Epilogue,
+    F: Real,
+    E: Epilogue,
     B,
     M,
     K,

@@ -121,9 +121,11 @@ impl<F: Real> Problem<'_, F> {
     fn blocking(&self) -> Option<Blocking<Sizes>> {
         let ((batch, m, _), (_, n, _)) = (self.a.shape(), self.b.shape());
         let is_narrow = size_of::<F>() == 2;
-        let is_split = matches!(self.choose(), Choice::OneRow | Choice::FewRows) && (m <= 4 || !is_narrow);
+        let is_split =
+            matches!(self.choose(), Choice::OneRow | Choice::FewRows) && (m <= 4 || !is_narrow);
         let table = if is_narrow { NARROW } else { WIDE };
-        pipelines::quickest(self.a.device(), table, [batch, m, n]).filter(|_| !is_split && std::env::var_os("NO_BLOCKS").is_none())
+        pipelines::quickest(self.a.device(), table, [batch, m, n])
+            .filter(|_| !is_split && std::env::var_os("NO_BLOCKS").is_none())
     }
 
     pub fn launch(&self, epilogue: impl Epilogue, result: Operand<'_, F>) -> Result<()> {
@@ -133,14 +135,21 @@ impl<F: Real> Problem<'_, F> {
         with_activation!(self.activation, first => self.launch_with((first, epilogue), c))
     }
 
-    fn launch_with(&self, epilogue: impl Epilogue, c: &mut ViewMut<'_, F, (usize, usize, usize)>) -> Result<()> {
-        if pipelines::ARE_POSSIBLE && let Some(blocking) = self.blocking() {
+    fn launch_with(
+        &self,
+        epilogue: impl Epilogue,
+        c: &mut ViewMut<'_, F, (usize, usize, usize)>,
+    ) -> Result<()> {
+        if pipelines::ARE_POSSIBLE
+            && let Some(blocking) = self.blocking()
+        {
             return self.launch_blocks(blocking.choice, epilogue, c);
         }
         let spare = Operand::of(self.a);
         let bias = &self.bias.unwrap_or(spare.nothing::<_, 1>((0,)));
         let addend = &self.addend.unwrap_or(spare.nothing::<_, 3>((0, 0, 0)));
-        self.choose().launch([&self.a, &self.b, addend], bias, epilogue, c)
+        self.choose()
+            .launch([&self.a, &self.b, addend], bias, epilogue, c)
     }
 
     pub fn describe(&self) -> OpDescription {

@@ -60,8 +60,8 @@ pub(super) fn skinny_matmul<F: Real, E: Epilogue, B, M, K, N, const HEIGHT: usiz
         sum += bias.get_or(left + column, 0.0) as f32
             + addend.get_or((batch, top + row, left + column), 0.0) as f32;
         if top + row < M && left + column < N {
- c[(0, row, column)] = epilogue.apply(sum) as F;
-}
+            c[(0, row, column)] = epilogue.apply(sum) as F;
+        }
     }
 }
 

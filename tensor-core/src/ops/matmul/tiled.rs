@@ -9,7 +9,8 @@ use crate::prelude::*;
 /// `c = epilogue(a * bᵀ + bias + addend)`, in tiles of `HEIGHT` by `WIDTH`.
 #[kernel(workgroup = HEIGHT * WIDTH / (16 * ROWS * COLUMNS), shared_bytes = 32 * 1024)]
 pub(super) fn tiled_matmul<
-    F: Real, E: Epilogue,
+    F: Real,
+    E: Epilogue,
     B,
     M,
     K,

@@ -75,7 +75,10 @@ impl<'a> Emitter<'a> {
             unreachable!("the verifier has seen a `Yield`")
         };
         let needs_element = any(code, &|stmt| {
-            matches!(stmt, Stmt::Check { .. } | Stmt::Loop { .. } | Stmt::Print { .. })
+            matches!(
+                stmt,
+                Stmt::Check { .. } | Stmt::Loop { .. } | Stmt::Print { .. }
+            )
         });
         if !needs_element {
             let unknown = self.ir.bool(false);

@@ -11,8 +11,8 @@ use super::streams::{Plan, Role, State};
 use super::strips::Array;
 use crate::ir::streams::GROUP;
 use crate::ir::{
-    BinaryOp, BlockOp, Blockwise, Builder, Builtin, Item, Label, Memory, Program, Reach, Site, Stmt, Target,
-    Type, Value, Variable, View,
+    BinaryOp, BlockOp, Blockwise, Builder, Builtin, Item, Label, Memory, Program, Reach, Site,
+    Stmt, Target, Type, Value, Variable, View,
 };
 
 /// What is decided once for a program, whatever the [`Limits`].
@@ -263,7 +263,9 @@ impl<'a> Emitter<'a> {
         let below = self.ir.program.workgroup_size / lanes;
         let mut subgroup = self.ir.builtin(Builtin::SubgroupId { below });
         if self.pipe.role == Role::Fetcher {
-            subgroup = self.ir.with_constant(BinaryOp::Rem, subgroup, GROUP / lanes);
+            subgroup = self
+                .ir
+                .with_constant(BinaryOp::Rem, subgroup, GROUP / lanes);
         }
         let lane = self.ir.builtin(Builtin::LaneId { below: lanes });
         self.ir.scaled_add(subgroup, lanes, lane)

@@ -151,7 +151,12 @@ pub struct Layouts {
 }
 
 impl Layouts {
-    pub fn choose(program: &Program, placements: &Placements<'_>, lanes: u32, demands: &Demands) -> Self {
+    pub fn choose(
+        program: &Program,
+        placements: &Placements<'_>,
+        lanes: u32,
+        demands: &Demands,
+    ) -> Self {
         let mut layouts = Self {
             parents: FxHashMap::default(),
             grids: FxHashMap::default(),
@@ -188,12 +193,17 @@ impl Layouts {
             layouts.grids.extend(best.map(|grid| (root, grid)));
         }
         for (&product, demand) in &demands.products {
-            let (root, sizes) = (layouts.root(Member::Value(product)), program[product].ty.sizes());
+            let (root, sizes) = (
+                layouts.root(Member::Value(product)),
+                program[product].ty.sizes(),
+            );
             match demand {
                 Demand::Cores { .. } => drop(layouts.for_cores.insert(root)),
                 Demand::Singles(axes) => {
                     let axes = (0..2).filter(|&axis| axes[axis]);
-                    layouts.singles.extend(axes.map(|axis| (root, axis, sizes[axis])));
+                    layouts
+                        .singles
+                        .extend(axes.map(|axis| (root, axis, sizes[axis])));
                 }
             }
         }
@@ -231,7 +241,11 @@ impl Layouts {
 }
 
 /// In whose layout a statement works, over which block, and the operands that must lie alike.
-fn job(program: &Program, stmt: &Stmt, demands: &Demands) -> Option<(Member, Value, Work, Vec<Value>)> {
+fn job(
+    program: &Program,
+    stmt: &Stmt,
+    demands: &Demands,
+) -> Option<(Member, Value, Work, Vec<Value>)> {
     let own = |value, followers| (Member::Value(value), value, Work::Elements, followers);
     Some(match *stmt {
         _ if !stmt.uses_blocks(program) => return None,
@@ -313,7 +327,8 @@ mod tests {
 
     fn grid(program: &Program, block: Value) -> [u32; 2] {
         let placements = Placements::new(program, &Settled::default());
-        let layout = Layouts::choose(program, &placements, 32, &Demands::none(program)).of(Member::Value(block), [1, 1]);
+        let layout = Layouts::choose(program, &placements, 32, &Demands::none(program))
+            .of(Member::Value(block), [1, 1]);
         layout.0.map(|deal| deal.invocations)
     }
 

@@ -75,11 +75,13 @@ pub fn lowerings<'a>(
     let analyses = LazyCell::new(move || analyse(program, lanes));
     let plain = REGISTERS.into_iter().filter_map(move |registers| {
         let mut lowered = Emitter::new(program, target, &analyses, limits(registers)).run()?;
-        let note = obstacle.iter().map(|obstacle| format!("no pipeline, since {obstacle}"));
+        let note = obstacle
+            .iter()
+            .map(|obstacle| format!("no pipeline, since {obstacle}"));
         lowered.choices.splice(0..0, note);
         Some(lowered)
     });
-    streamed.map(streams::hoist::divisions).into_iter().chain(plain)
+    streamed.into_iter().chain(plain)
 }
 
 fn analyse(program: &Program, lanes: u32) -> Analyses<'_> {
@@ -102,15 +104,17 @@ fn analyse_pipeline<'a>(
     let pipeline = target.pipeline?;
     let settled = settled::variables(program);
     let placements = Placements::new(program, &settled);
-    Some(Routes::find(program, &placements, pipeline)?.and_then(|routes| {
-        let layouts = Layouts::choose(program, &placements, streams::LANES, &routes.demands());
-        Ok(Analyses {
-            plan: Plan::new(program, target, &placements, &layouts, routes)?,
-            layouts,
-            settled,
-            placements,
-        })
-    }))
+    Some(
+        Routes::find(program, &placements, pipeline)?.and_then(|routes| {
+            let layouts = Layouts::choose(program, &placements, streams::LANES, &routes.demands());
+            Ok(Analyses {
+                plan: Plan::new(program, target, &placements, &layouts, routes)?,
+                layouts,
+                settled,
+                placements,
+            })
+        }),
+    )
 }
 
 /// How many neighbouring invocations can exchange values by shuffles.

@@ -38,6 +38,9 @@ struct Use {
     scope: usize,
 }
 
+/// The number of a definition's list of statements, and those that follow it there.
+type Scope<'a> = (usize, &'a [Stmt]);
+
 pub struct Placements<'a> {
     definitions: FxHashMap<Value, &'a Blockwise>,
     /// For those that are not held, also the length of the chain that they end.
@@ -47,7 +50,7 @@ pub struct Placements<'a> {
 
 #[derive(Default)]
 struct Survey<'a> {
-    definitions: Vec<(Value, &'a Blockwise, usize)>,
+    definitions: Vec<(Value, &'a Blockwise, Scope<'a>)>,
     uses: FxHashMap<Value, Vec<Use>>,
     scopes: usize,
 }
@@ -120,7 +123,7 @@ impl<'a> Placements<'a> {
         program: &Program,
         settled: &Settled,
         definition: &Blockwise,
-        scope: usize,
+        (scope, later): Scope<'_>,
         uses: &[Use],
     ) -> Option<(Placement, u32)> {
         let is_used_once =
@@ -140,7 +143,7 @@ impl<'a> Placements<'a> {
                 } else {
                     Placement::Derived
                 };
-                (is_fill || is_used_once && can_wait(body, settled))
+                (is_fill || is_used_once && can_wait(body, later, settled))
                     .then(|| (placement, self.chain(inputs)))
             }
             BlockOp::Transpose { input, .. } if is_anywhere(input) => {
@@ -155,27 +158,26 @@ impl<'a> Placements<'a> {
     }
 }
 
-/// Whether an element's code prints nothing, and reads no variable that could change meanwhile.
-fn can_wait(body: &Block, settled: &Settled) -> bool {
-    let mut own = FxHashSet::default();
-    walk(body, &mut |stmt| {
-        if let Stmt::Set { item, .. } = stmt {
-            own.insert(item.variable);
+/// Whether an element's code prints nothing, and reads no variable that a `later` statement changes.
+fn can_wait(body: &Block, later: &[Stmt], settled: &Settled) -> bool {
+    let mut read = FxHashSet::default();
+    walk(body, &mut |stmt| match stmt {
+        Stmt::Get { item, .. } if !settled.contains_key(&item.variable) => {
+            drop(read.insert(item.variable))
         }
+        _ => {}
     });
-    !any(body, &|stmt| match stmt {
-        Stmt::Get { item, .. } => {
-            !own.contains(&item.variable) && !settled.contains_key(&item.variable)
-        }
-        other => matches!(other, Stmt::Print { .. }),
-    })
+    let changes =
+        |stmt: &Stmt| matches!(stmt, Stmt::Set { item, .. } if read.contains(&item.variable));
+    !any(body, &|stmt| matches!(stmt, Stmt::Print { .. }))
+        && (read.is_empty() || !any(later, &changes))
 }
 
 impl<'a> Survey<'a> {
     fn gather(&mut self, program: &Program, block: &'a Block) {
         self.scopes += 1;
         let scope = self.scopes;
-        for stmt in block {
+        for (place, stmt) in block.iter().enumerate() {
             stmt.operands(program, |value| {
                 if program[value].ty.is_block() {
                     let role = role(program, stmt, value);
@@ -187,7 +189,8 @@ impl<'a> Survey<'a> {
             });
             match (stmt, stmt.results()) {
                 (Stmt::Blockwise(blockwise), &[result]) => {
-                    self.definitions.push((result, blockwise, scope))
+                    self.definitions
+                        .push((result, blockwise, (scope, &block[place + 1..])))
                 }
                 _ => stmt.blocks().for_each(|inner| self.gather(program, inner)),
             }

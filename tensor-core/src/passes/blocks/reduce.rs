@@ -45,7 +45,9 @@ impl Emitter<'_> {
             let elements = this.elements(input, strip);
             let lanes = this.pieces(strip, 1);
             let terms = lanes.iter().zip(elements).map(|(lane, element)| {
-                let exists = this.ir.binary(BinaryOp::Lt, lane.position[axis], lens[axis]);
+                let exists = this
+                    .ir
+                    .binary(BinaryOp::Lt, lane.position[axis], lens[axis]);
                 this.ir.select(exists, element, partial.identity)
             });
             let mut terms = Vec::from_iter(terms);

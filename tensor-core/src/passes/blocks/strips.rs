@@ -132,8 +132,8 @@ impl Emitter<'_> {
         let lane = self.ir.with_constant(BinaryOp::Mul, lane, deal.gap);
         let offset = self.ir.scaled_add(round, deal.covered_by(deal.run), lane);
         let coordinate = self.coordinate(deal);
-        let [above, within] =
-            [BinaryOp::Div, BinaryOp::Rem].map(|op| self.ir.with_constant(op, coordinate, deal.gap));
+        let [above, within] = [BinaryOp::Div, BinaryOp::Rem]
+            .map(|op| self.ir.with_constant(op, coordinate, deal.gap));
         let first = self.ir.scaled_add(above, deal.gap * deal.run, within);
         self.ir.binary(BinaryOp::Add, first, offset)
     }
@@ -214,7 +214,8 @@ impl Emitter<'_> {
     }
 
     pub fn are_below(&mut self, position: [Value; 2], lens: [Value; 2]) -> Value {
-        let [row, column] = [0, 1].map(|axis| self.ir.binary(BinaryOp::Lt, position[axis], lens[axis]));
+        let [row, column] =
+            [0, 1].map(|axis| self.ir.binary(BinaryOp::Lt, position[axis], lens[axis]));
         self.ir.and(row, column)
     }
 

@@ -3,7 +3,7 @@
 use smallvec::smallvec;
 
 use crate::element::ElementType;
-use crate::ir::testing::{SITE, tensor};
+use crate::ir::testing::{self, SITE, aligned_rows, at, tensor};
 use crate::ir::{
     BinaryOp, BlockOp, Blockwise, Builder, Region, Space, Stmt, Type, Value, Variable,
 };
@@ -24,7 +24,7 @@ fn region(ir: &mut Builder, ty: Type, space: Space) -> Region {
         memory: tensor(ir, ty.element(), space, &extents),
         origin: smallvec![ir.u32(0); 2],
         axes: [Some(0), Some(1)],
-        unit: None,
+        unit: aligned_rows(ir, ty.element(), &extents),
     }
 }
 
@@ -48,19 +48,21 @@ pub fn store(ir: &mut Builder, input: Value) {
     );
 }
 
-/// `code` is given an element of each input.
+/// `code` is given the row, the column, and an element of each input.
 fn map(
     ir: &mut Builder,
     ty: Type,
     inputs: &[Value],
     code: impl FnOnce(&mut Builder, &[Value]) -> Value,
 ) -> Value {
-    let types = [Type::U32; 2]
-        .into_iter()
-        .chain(inputs.iter().map(|_| Type::Scalar(ty.element())));
-    let params = Vec::from_iter(types.map(|ty| ir.fresh(ty)));
+    let types = [Type::U32; 2].into_iter().chain(
+        inputs
+            .iter()
+            .map(|&input| Type::Scalar(ir.ty(input).element())),
+    );
+    let params = Vec::from_iter(Vec::from_iter(types).into_iter().map(|ty| ir.fresh(ty)));
     let body = ir.block(|ir| {
-        let element = code(ir, &params[2..]);
+        let element = code(ir, &params);
         ir.push(Stmt::Yield(element));
     });
     let result = ir.fresh(ty);
@@ -87,7 +89,30 @@ pub fn full(ir: &mut Builder, sizes: [u32; 2], value: f64) -> Value {
 /// It has the type of `a`.
 pub fn binary(ir: &mut Builder, op: BinaryOp, a: Value, b: Value) -> Value {
     map(ir, ir.ty(a), &[a, b], |ir, given| {
-        ir.binary(op, given[0], given[1])
+        ir.binary(op, given[2], given[3])
+    })
+}
+
+pub fn narrowed(ir: &mut Builder, input: Value, element: ElementType) -> Value {
+    let ty = ir.ty(input).with_element(element);
+    map(ir, ty, &[input], |ir, given| ir.cast(given[2], element))
+}
+
+/// Elements of a new tensor, at the indices that `pick` makes of each row and column.
+pub fn gathered(
+    ir: &mut Builder,
+    element: ElementType,
+    sizes: [u32; 2],
+    pick: fn(&mut Builder, [Value; 2]) -> [Value; 2],
+) -> Value {
+    let extents = sizes.map(|size| ir.u32(size));
+    let memory = tensor(ir, element, Space::Input, &extents);
+    map(ir, Type::Block(element, sizes), &[], |ir, given| {
+        let indices = pick(ir, [given[0], given[1]]);
+        let [row, column] =
+            [0, 1].map(|axis| ir.binary(BinaryOp::Lt, indices[axis], extents[axis]));
+        let access = at(memory, &indices, 1, ir.and(row, column));
+        testing::load(ir, access, Type::Scalar(element))
     })
 }
 

@@ -49,7 +49,10 @@ fn rename(
             },
             _ => continue,
         };
-        for item in items.iter_mut().filter(|item| !whole[item.variable.index()]) {
+        for item in items
+            .iter_mut()
+            .filter(|item| !whole[item.variable.index()])
+        {
             let index = std::mem::replace(&mut item.address, Address::Flat(zero)).flat();
             item.variable = *parts.entry((item.variable, index)).or_insert_with(|| {
                 program.variables.push(VariableInfo {

@@ -67,7 +67,11 @@ impl Case {
             attention = attention.causal();
         }
         let is_padded = mask.to_vec()?.contains(&false);
-        if is_padded { attention.padding(&mask).run() } else { attention.run() }
+        if is_padded {
+            attention.padding(&mask).run()
+        } else {
+            attention.run()
+        }
     }
 }
 
@@ -213,10 +217,28 @@ fn every_block_of_a_pipeline_is_right() {
     let Some(device) = tests::cuda_device() else {
         return;
     };
-    let shapes = [(9, 300, 40), (2200, 140, 128), (2200, 70, 256), (6300, 130, 64), (70, 260, 13)];
+    let shapes = [
+        (9, 300, 40),
+        (2200, 140, 128),
+        (2200, 70, 256),
+        (6300, 130, 64),
+        (70, 260, 13),
+    ];
     for (queries, keys, head) in shapes {
-        let case = Case { queries, keys, head, ..PLAIN };
+        let case = Case {
+            queries,
+            keys,
+            head,
+            ..PLAIN
+        };
         check::<f16>(&device, case).unwrap();
     }
-    check::<f32>(&device, Case { queries: 2200, ..PLAIN }).unwrap();
+    check::<f32>(
+        &device,
+        Case {
+            queries: 2200,
+            ..PLAIN
+        },
+    )
+    .unwrap();
 }

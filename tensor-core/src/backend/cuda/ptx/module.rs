@@ -2,8 +2,8 @@
 
 use std::fmt::Write;
 
-use super::{MAP_BYTES, Writer};
 use super::entry::words_fit_in;
+use super::{MAP_BYTES, Writer};
 use crate::ir::{Program, Stmt};
 
 /// A kernel takes one block of bytes: a pointer for each tensor, one to the fault reports, and then
@@ -95,7 +95,10 @@ impl Writer<'_> {
         if let Some(streams) = &program.streams {
             registers = format!(".maxnreg {}\n", streams.registers);
             if !streams.maps.is_empty() {
-                maps = format!(", .param .align 64 .b8 maps[{}]", MAP_BYTES * streams.maps.len());
+                maps = format!(
+                    ", .param .align 64 .b8 maps[{}]",
+                    MAP_BYTES * streams.maps.len()
+                );
             }
         }
         let _ = write!(

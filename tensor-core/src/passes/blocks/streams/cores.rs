@@ -12,7 +12,9 @@ use crate::passes::blocks::layout::Layout;
 
 /// The slots of an invocation's pairs of elements in one round, as tensor cores count them.
 fn pair_slots(round: u32, columns: Range<u32>) -> impl Iterator<Item = [u32; 2]> {
-    columns.step_by(2).flat_map(move |column| [0, 1].map(|half| [2 * round + half, column]))
+    columns
+        .step_by(2)
+        .flat_map(move |column| [0, 1].map(|half| [2 * round + half, column]))
 }
 
 impl Emitter<'_> {
@@ -26,14 +28,16 @@ impl Emitter<'_> {
             let factor = product.factors[0];
             let layout = self.layout(factor);
             let columns = 0..layout.0[1].slots;
-            let words = (0..rounds)
-                .flat_map(|round| self.pairs(factor, layout, round, columns.clone(), Some(product.depth)));
+            let words = (0..rounds).flat_map(|round| {
+                self.pairs(factor, layout, round, columns.clone(), Some(product.depth))
+            });
             Left::Words(words.collect())
         });
         let right = self.tile(routes[1], 1).expect("a right factor has a tile");
         let variable = self.start_sums(product, false).variable();
         let slots = (0..rounds).flat_map(|round| pair_slots(round, 0..columns.slots));
-        let places = slots.flat_map(|[row, column]| [0, 1].map(|next| row * columns.slots + column + next));
+        let places =
+            slots.flat_map(|[row, column]| [0, 1].map(|next| row * columns.slots + column + next));
         let sums = places.map(|place| {
             let place = self.ir.u32(place);
             self.ir.item(variable, place)
@@ -63,7 +67,9 @@ impl Emitter<'_> {
         } else {
             "mma.sync"
         };
-        self.note(format!("`dot` uses `{instruction}`, with its sums in registers"));
+        self.note(format!(
+            "`dot` uses `{instruction}`, with its sums in registers"
+        ));
     }
 
     fn tile(&mut self, route: Route, side: usize) -> Option<Tile> {

@@ -8,14 +8,17 @@ use crate::ir::{BinaryOp, Blockwise, Memory, Region, Stmt, Value};
 use crate::passes::blocks::emitter::Emitter;
 use crate::passes::blocks::strips::Strip;
 
-/// The runs that an invocation computes without a loop, so that their loads overlap.
+/// The lines that an invocation works on at once, so that their loads overlap.
 const BATCH: u32 = 4;
 
 impl<'a> Emitter<'a> {
     /// What the fetchers make of a statement on blocks.
     pub fn fetch(&mut self, stmt: &'a Stmt) {
         let plan = self.plan;
-        let found = stmt.results().first().and_then(|block| plan.routes.fetched.get(block));
+        let found = stmt
+            .results()
+            .first()
+            .and_then(|block| plan.routes.fetched.get(block));
         let (Stmt::Blockwise(definition), Some(&number)) = (stmt, found) else {
             return;
         };
@@ -34,7 +37,12 @@ impl<'a> Emitter<'a> {
             let is_first = self.is_first();
             return self.when(is_first, |this| {
                 this.step(wait);
-                this.step(Step::Fetch { map, origin, to, signal });
+                this.step(Step::Fetch {
+                    map,
+                    origin,
+                    to,
+                    signal,
+                });
             });
         }
         self.step(wait);
@@ -43,9 +51,11 @@ impl<'a> Emitter<'a> {
             Means::Copies(region, run) => self.copy_all(number, run, lens, |this, position, _| {
                 this.locate_in_region(region, position)
             }),
-            Means::Gather(gather) => self.copy_all(number, gather.run, lens, |this, position, exists| {
-                this.locate_gathered(gather, position, exists)
-            }),
+            Means::Gather(gather) => {
+                self.copy_all(number, gather.run, lens, |this, position, exists| {
+                    this.locate_gathered(gather, position, exists)
+                })
+            }
             _ => {
                 self.compute_tile(number, GROUP, lens);
                 self.step(Step::Publish);
@@ -67,12 +77,21 @@ impl<'a> Emitter<'a> {
         let id = self.id();
         let line = self.ir.with_constant(BinaryOp::Div, id, in_line);
         let number = self.ir.with_constant(BinaryOp::Rem, id, in_line);
-        (line, self.ir.with_constant(BinaryOp::Mul, number, run), crew / in_line)
+        (
+            line,
+            self.ir.with_constant(BinaryOp::Mul, number, run),
+            crew / in_line,
+        )
     }
 
     fn position_in(&mut self, supply: &Supply<'_>, line: Count, step: Count) -> [Value; 2] {
-        let [line, step] = [line, step].map(|(count, more)| self.ir.with_constant(BinaryOp::Add, count, more));
-        if supply.along == 1 { [line, step] } else { [step, line] }
+        let [line, step] =
+            [line, step].map(|(count, more)| self.ir.with_constant(BinaryOp::Add, count, more));
+        if supply.along == 1 {
+            [line, step]
+        } else {
+            [step, line]
+        }
     }
 
     /// `locate` is given a run's position and whether it exists, and gives its tensor, its indices,
@@ -84,34 +103,49 @@ impl<'a> Emitter<'a> {
         lens: [Value; 2],
         locate: impl Fn(&mut Self, [Value; 2], Value) -> (Memory, Vec<Value>, Value),
     ) -> Arrival {
-        let (supply, shape) = (self.plan.routes.supplies[number], self.plan.rings[number].shape);
+        let (supply, shape) = (
+            self.plan.routes.supplies[number],
+            self.plan.rings[number].shape,
+        );
         let (line, step, lines) = self.first_run(number, run, GROUP);
         let has_whole_runs = is_multiple(&self.ir.program, lens[supply.along], run);
-        for first_step in (0..shape.steps).step_by(shape.box_steps() as usize) {
-            for first_line in (0..shape.lines).step_by(lines as usize) {
+        let first_lines = Vec::from_iter((0..shape.lines).step_by(lines as usize));
+        // The driver moves no load past a copy, so several lines are located before any is copied.
+        for batch in first_lines.chunks(BATCH as usize) {
+            let mut copies = Vec::new();
+            for &first_line in batch {
                 let has_line = match shape.lines - first_line {
                     few if few < lines => self.ir.with_constant(BinaryOp::Lt, line, few),
                     _ => self.ir.bool(true),
                 };
-                let (line, step) = ((line, first_line), (step, first_step));
-                let position = self.position_in(&supply, line, step);
-                let exists = self.are_below(position, lens);
-                let (tensor, indices, is_inside) = locate(self, position, exists);
-                let index = self.flat_index(tensor, &indices);
-                let guard = self.ir.and(exists, is_inside);
-                let present = (!has_whole_runs).then(|| {
-                    let left = self.ir.binary(BinaryOp::Sub, lens[supply.along], position[supply.along]);
-                    let count = self.ir.with_constant(BinaryOp::Min, left, run);
-                    self.ir.with_constant(BinaryOp::Mul, count, shape.element_bytes())
-                });
-                let copy = Step::Copy {
-                    tensor,
-                    index,
-                    to: self.spot(number, line, step),
-                    bytes: run * shape.element_bytes(),
-                    present,
-                    guard,
-                };
+                self.pipe.done.clear();
+                for first_step in (0..shape.steps).step_by(shape.box_steps() as usize) {
+                    let (line, step) = ((line, first_line), (step, first_step));
+                    let position = self.position_in(&supply, line, step);
+                    let exists = self.are_below(position, lens);
+                    let (tensor, indices, is_inside) = locate(self, position, exists);
+                    let present = (!has_whole_runs).then(|| {
+                        let left = self.ir.binary(
+                            BinaryOp::Sub,
+                            lens[supply.along],
+                            position[supply.along],
+                        );
+                        let count = self.ir.with_constant(BinaryOp::Min, left, run);
+                        self.ir
+                            .with_constant(BinaryOp::Mul, count, shape.element_bytes())
+                    });
+                    let copy = Step::Copy {
+                        tensor,
+                        index: self.flat_index(tensor, &indices),
+                        to: self.spot(number, line, step),
+                        bytes: run * shape.element_bytes(),
+                        present,
+                        guard: self.ir.and(exists, is_inside),
+                    };
+                    copies.push((has_line, copy));
+                }
+            }
+            for (has_line, copy) in copies {
                 self.when(has_line, |this| this.step(copy));
             }
         }
@@ -119,7 +153,11 @@ impl<'a> Emitter<'a> {
     }
 
     /// A block's lengths keep it within its tensor, so only the other axes need a test.
-    fn locate_in_region(&mut self, region: &Region, position: [Value; 2]) -> (Memory, Vec<Value>, Value) {
+    fn locate_in_region(
+        &mut self,
+        region: &Region,
+        position: [Value; 2],
+    ) -> (Memory, Vec<Value>, Value) {
         let mut is_inside = self.ir.bool(true);
         let indices = region.origin.iter().enumerate().map(|(axis, &origin)| {
             let origin = self.scalar(origin);
@@ -140,46 +178,94 @@ impl<'a> Emitter<'a> {
         position: [Value; 2],
         exists: Value,
     ) -> (Memory, Vec<Value>, Value) {
-        self.scalars.extend(gather.position.into_iter().zip(position));
-        self.run_regardless(gather.code, exists);
-        let indices = gather.indices.iter().map(|&index| self.scalar(index)).collect();
-        (gather.access.memory, indices, self.scalar(gather.access.guard))
+        self.scalars
+            .extend(gather.position.into_iter().zip(position));
+        for (number, stmt) in gather.code.iter().enumerate() {
+            let mut operands = Vec::new();
+            let is_repeatable = matches!(stmt, Stmt::Load { .. } | Stmt::Check { .. });
+            if is_repeatable {
+                stmt.operands(self.source, |operand| operands.push(self.scalar(operand)));
+            }
+            // A line's later runs exist only if its earlier ones do, whose results still stand.
+            if !is_repeatable || self.pipe.done.insert(number, operands.clone()) != Some(operands) {
+                self.run_regardless(std::slice::from_ref(stmt), exists);
+            }
+        }
+        let indices = gather
+            .indices
+            .iter()
+            .map(|&index| self.scalar(index))
+            .collect();
+        (
+            gather.access.memory,
+            indices,
+            self.scalar(gather.access.guard),
+        )
     }
 
     fn flat_index(&mut self, tensor: Memory, indices: &[Value]) -> Value {
         let view = self.views[&tensor].clone();
-        view.axes.iter().zip(indices).fold(view.offset, |before, (axis, &index)| {
-            let distance = self.ir.binary(BinaryOp::Mul, index, axis.stride);
-            self.ir.binary(BinaryOp::Add, before, distance)
-        })
+        view.axes
+            .iter()
+            .zip(indices)
+            .fold(view.offset, |before, (axis, &index)| {
+                let distance = self.ir.binary(BinaryOp::Mul, index, axis.stride);
+                self.ir.binary(BinaryOp::Add, before, distance)
+            })
     }
 
     /// Has `crew` invocations write the tile of a block that anyone can compute.
     pub(super) fn compute_tile(&mut self, number: usize, crew: u32, lens: [Value; 2]) {
-        let (supply, shape) = (self.plan.routes.supplies[number], self.plan.rings[number].shape);
+        let (supply, shape) = (
+            self.plan.routes.supplies[number],
+            self.plan.rings[number].shape,
+        );
         let width = 16 / shape.element_bytes();
         let (line, step, lines) = self.first_run(number, width, crew);
         let batch = BATCH.min(shape.lines.div_ceil(lines));
         let batches = shape.lines.div_ceil(lines * batch);
-        self.repeat(shape.steps / shape.box_steps() * batches, false, &mut |this, turn| {
-            let [earlier, part] = [BinaryOp::Div, BinaryOp::Rem].map(|op| this.ir.with_constant(op, turn, batches));
-            let step = (this.ir.scaled_add(earlier, shape.box_steps(), step), 0);
-            let line = this.ir.scaled_add(part, lines * batch, line);
-            let runs = (0..batch).map(|more| {
-                let line = (line, more * lines);
-                let position = this.position_in(&supply, line, step);
-                let strip = Strip { position, slot: position, along: supply.along, width };
-                let has_line = this.ir.with_constant(BinaryOp::Lt, position[1 - supply.along], shape.lines);
-                (this.spot(number, line, step), this.factor_elements(&supply, strip, lens), has_line)
-            });
-            for (spot, elements, has_line) in Vec::<(Spot, _, _)>::from_iter(runs) {
-                this.when(has_line, |this| this.write_run(spot, &elements));
-            }
-        });
+        self.repeat(
+            shape.steps / shape.box_steps() * batches,
+            false,
+            &mut |this, turn| {
+                let [earlier, part] = [BinaryOp::Div, BinaryOp::Rem]
+                    .map(|op| this.ir.with_constant(op, turn, batches));
+                let step = (this.ir.scaled_add(earlier, shape.box_steps(), step), 0);
+                let line = this.ir.scaled_add(part, lines * batch, line);
+                let runs = (0..batch).map(|more| {
+                    let line = (line, more * lines);
+                    let position = this.position_in(&supply, line, step);
+                    let strip = Strip {
+                        position,
+                        slot: position,
+                        along: supply.along,
+                        width,
+                    };
+                    let has_line = this.ir.with_constant(
+                        BinaryOp::Lt,
+                        position[1 - supply.along],
+                        shape.lines,
+                    );
+                    (
+                        this.spot(number, line, step),
+                        this.factor_elements(&supply, strip, lens),
+                        has_line,
+                    )
+                });
+                for (spot, elements, has_line) in Vec::<(Spot, _, _)>::from_iter(runs) {
+                    this.when(has_line, |this| this.write_run(spot, &elements));
+                }
+            },
+        );
     }
 
     /// A strip of a supply's block, with zeros past the length of each axis that is summed.
-    pub(super) fn factor_elements(&mut self, supply: &Supply<'_>, strip: Strip, lens: [Value; 2]) -> Vec<Value> {
+    pub(super) fn factor_elements(
+        &mut self,
+        supply: &Supply<'_>,
+        strip: Strip,
+        lens: [Value; 2],
+    ) -> Vec<Value> {
         let mut elements = self.elements(supply.block, strip);
         for axis in (0..2).filter(|&axis| supply.is_summed[axis]) {
             self.zero_past(&mut elements, strip, axis, lens[axis]);
@@ -189,10 +275,18 @@ impl<'a> Emitter<'a> {
 
     /// Zeroes what the engine has fetched past a block's end, where that isn't the tensor's.
     pub(super) fn zero_overrun(&mut self, number: usize, region: &Region, definition: &Blockwise) {
-        let (supply, shape) = (self.plan.routes.supplies[number], self.plan.rings[number].shape);
+        let (supply, shape) = (
+            self.plan.routes.supplies[number],
+            self.plan.rings[number].shape,
+        );
         for axis in (0..2).filter(|&axis| supply.is_summed[axis]) {
-            let (size, len) = (self.sizes(supply.block)[axis], self.scalar(definition.lens[axis]));
-            let Some(own) = region.axes[axis].filter(|_| self.ir.program.constant(len) != Some(size)) else {
+            let (size, len) = (
+                self.sizes(supply.block)[axis],
+                self.scalar(definition.lens[axis]),
+            );
+            let Some(own) =
+                region.axes[axis].filter(|_| self.ir.program.constant(len) != Some(size))
+            else {
                 continue;
             };
             let origin = self.scalar(region.origin[own]);

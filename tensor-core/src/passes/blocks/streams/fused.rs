@@ -47,13 +47,16 @@ impl Emitter<'_> {
             for more in (0..FUSED_STEPS).step_by(QUAD as usize) {
                 let runs = |reader: Reader| 0..reader.deal.slots / reader.deal.run;
                 let (own, other) = (readers[held], readers[1 - held]);
-                let owns = Vec::from_iter(runs(own).flat_map(|run| this.read_run(own, run, (first, more))));
+                let owns = Vec::from_iter(
+                    runs(own).flat_map(|run| this.read_run(own, run, (first, more))),
+                );
                 for run in runs(other) {
                     let others = this.read_run(other, run, (first, more));
                     for step in 0..QUAD as usize {
                         for (far, b) in (run * other.deal.run..).zip(&others) {
                             for (near, a) in (0..).zip(&owns) {
-                                let [row, column] = if held == 0 { [near, far] } else { [far, near] };
+                                let [row, column] =
+                                    if held == 0 { [near, far] } else { [far, near] };
                                 let sum = &mut sums[(row * columns + column) as usize];
                                 *sum = this.ir.op(Op::MulAdd(a[step], b[step], *sum), Type::F32);
                             }
@@ -79,14 +82,23 @@ impl Emitter<'_> {
         let mut read = |line, step, count| {
             let from = self.spot(supply, line, step);
             let results = Vec::from_iter((0..count).map(|_| self.ir.fresh(Type::F32)));
-            self.step(Step::Read { results: results.clone(), from });
+            self.step(Step::Read {
+                results: results.clone(),
+                from,
+            });
             results
         };
         if reader.sums_steps {
             let lines = (0..deal.run).map(|slot| read((first, earlier + slot), depth, QUAD));
-            return lines.map(|line| std::array::from_fn(|step| line[step])).collect();
+            return lines
+                .map(|line| std::array::from_fn(|step| line[step]))
+                .collect();
         }
-        let lines = Vec::from_iter((0..QUAD).map(|step| read((depth.0, depth.1 + step), (first, earlier), deal.run)));
-        (0..deal.run as usize).map(|slot| std::array::from_fn(|step| lines[step][slot])).collect()
+        let lines = Vec::from_iter(
+            (0..QUAD).map(|step| read((depth.0, depth.1 + step), (first, earlier), deal.run)),
+        );
+        (0..deal.run as usize)
+            .map(|slot| std::array::from_fn(|step| lines[step][slot]))
+            .collect()
     }
 }

@@ -6,7 +6,8 @@
 use rustc_hash::FxHashMap;
 
 use crate::ir::{
-    Access, Address, BinaryOp, BlockOp, Blockwise, Memory, Op, Program, Stmt, Value, View, any, walk,
+    Access, Address, BinaryOp, BlockOp, Blockwise, Memory, Op, Program, Stmt, Value, View, any,
+    walk,
 };
 
 const LONGEST_PROOF: usize = 32;
@@ -44,7 +45,9 @@ pub fn find<'a>(
         return None;
     };
     // What is computed after the load goes unused.
-    let last = statements.iter().rposition(|stmt| !matches!(stmt, Stmt::Let(_)))?;
+    let last = statements
+        .iter()
+        .rposition(|stmt| !matches!(stmt, Stmt::Let(_)))?;
     let [code @ .., Stmt::Load { results, access }] = &statements[..=last] else {
         return None;
     };
@@ -80,10 +83,13 @@ pub fn find<'a>(
             ..single
         });
         let axis = usize::from(unit.axis);
-        gathers.into_iter().filter(move |own| own.picks_runs(program, axis, view.axes[axis].extent))
+        gathers
+            .into_iter()
+            .filter(move |own| own.picks_runs(program, axis, view.axes[axis].extent))
     });
     let size = program[access.memory].element.size();
-    runs.chain([single]).find(|gather| gather.run as usize * size >= 4)
+    runs.chain([single])
+        .find(|gather| gather.run as usize * size >= 4)
 }
 
 impl Gather<'_> {
@@ -95,7 +101,9 @@ impl Gather<'_> {
         let mut is_steady = true;
         walk(self.code, &mut |stmt| {
             let mut has_changing = false;
-            stmt.operands(program, |value| has_changing |= changes.contains_key(&value));
+            stmt.operands(program, |value| {
+                has_changing |= changes.contains_key(&value)
+            });
             let &Stmt::Let(value) = stmt else {
                 return is_steady &= !has_changing || is_harmless(stmt, &changes);
             };
@@ -116,7 +124,9 @@ impl Gather<'_> {
         let mut indices = self.indices.iter().enumerate();
         is_steady
             && !changes.contains_key(&self.access.guard)
-            && indices.all(|(axis, index)| changes.get(index) == (axis == unit).then_some(&Change::Counts))
+            && indices.all(|(axis, index)| {
+                changes.get(index) == (axis == unit).then_some(&Change::Counts)
+            })
     }
 }
 

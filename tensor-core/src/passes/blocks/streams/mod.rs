@@ -15,13 +15,11 @@
 //! | [`work`], [`turns`] | The workers' code, in which a product runs on until its sums are needed. |
 //! | [`cores`], [`fused`] | Products on tensor cores, and of `f32`. |
 //! | [`send`] | Stores by the engine. |
-//! | [`hoist`] | Takes the divisions of gathers out of their loops. |
 
 mod cores;
 mod fetch;
 mod fused;
 mod gathers;
-pub mod hoist;
 mod plan;
 mod rings;
 mod routes;
@@ -61,6 +59,8 @@ pub struct State {
     pub workgroup: Option<Value>,
     /// The lengths that are known to be whole in the turns that are being written.
     pub whole_lens: FxHashMap<Value, u32>,
+    /// The operands that each load and check of a gather last had, in the line being fetched.
+    done: FxHashMap<usize, Vec<Value>>,
     /// For each supply.
     cursors: Vec<rings::Cursors>,
     /// Which of a subgroup's buffers the next box is sent through.
@@ -95,7 +95,9 @@ impl Emitter<'_> {
             registers: plan.registers_at_start(),
         });
         let subgroup = self.subgroup();
-        let is_worker = self.ir.with_constant(BinaryOp::Lt, subgroup, plan.workers() / LANES);
+        let is_worker = self
+            .ir
+            .with_constant(BinaryOp::Lt, subgroup, plan.workers() / LANES);
         let [then, otherwise] = [Role::Worker, Role::Fetcher].map(|role| {
             self.ir.open();
             self.play(role);
@@ -118,7 +120,11 @@ impl Emitter<'_> {
             ..State::default()
         };
         if let Some([workers, fetchers]) = plan.traded_registers {
-            let count = if role == Role::Worker { workers } else { fetchers };
+            let count = if role == Role::Worker {
+                workers
+            } else {
+                fetchers
+            };
             self.step(Step::Registers(count));
         }
         let body = &self.source.body;
@@ -164,7 +170,8 @@ impl Emitter<'_> {
 
     fn step(&mut self, step: Step) {
         let site = self.site;
-        self.ir.push(Stmt::Streaming(Box::new(Streaming { step, site })));
+        self.ir
+            .push(Stmt::Streaming(Box::new(Streaming { step, site })));
     }
 
     fn subgroup(&mut self) -> Value {

@@ -87,7 +87,8 @@ impl<'a> Plan<'a> {
         let most = if plan.has_engines() { 160 } else { 72 };
         for (resident, stages) in [(2, 3), (2, 2), (1, 2), (1, 1)] {
             let room = ((target.shared_bytes + PAGE) / resident).saturating_sub(PAGE + scratch);
-            if (resident == 1 || plan.routes.groups == 1 && held <= most) && plan.fill(room, stages) {
+            if (resident == 1 || plan.routes.groups == 1 && held <= most) && plan.fill(room, stages)
+            {
                 plan.resident = resident;
                 plan.trade_registers(held);
                 return Ok(plan);
@@ -110,7 +111,11 @@ impl<'a> Plan<'a> {
 
     /// What a worker needs for the sums and factors of all products.
     fn held_registers(&self, program: &Program, layouts: &Layouts) -> Result<u32, Obstacle> {
-        let count = |block: Value| layouts.of(Member::Value(block), program[block].ty.sizes()).count();
+        let count = |block: Value| {
+            layouts
+                .of(Member::Value(block), program[block].ty.sizes())
+                .count()
+        };
         let mut counts = Vec::new();
         walk(&program.body, &mut |stmt| {
             if let Some((result, [left, _], _)) = super::routes::as_dot(stmt) {
@@ -122,7 +127,11 @@ impl<'a> Plan<'a> {
             return Err(Obstacle::Registers);
         }
         let factors = if self.routes.on_cores { 0 } else { 32 };
-        Ok(factors + counts.iter().map(|[sums, left]| sums + left / 2).sum::<u32>())
+        Ok(factors
+            + counts
+                .iter()
+                .map(|[sums, left]| sums + left / 2)
+                .sum::<u32>())
     }
 
     fn trade_registers(&mut self, held: u32) {
@@ -150,12 +159,24 @@ impl<'a> Plan<'a> {
         for &(result, routes) in &self.routes.factors {
             let layout = layouts.of(Member::Value(result), program[result].ty.sizes());
             for (side, (route, deal)) in routes.into_iter().zip(layout.0).enumerate() {
-                if let Route::Tile { supply, is_transposed } = route {
+                if let Route::Tile {
+                    supply,
+                    is_transposed,
+                } = route
+                {
                     let summed = summed_axis(side, is_transposed);
                     let read = deal.covered_by(deal.slots).next_multiple_of(8);
-                    let own = if overreads { deal.size.next_multiple_of(SQUARE) } else { read };
+                    let own = if overreads {
+                        deal.size.next_multiple_of(SQUARE)
+                    } else {
+                        read
+                    };
                     // Extra rows take up to a box's width, or whole lines.
-                    let steps = if supplies[supply].along == summed { 64 } else { sizes[supply][summed] };
+                    let steps = if supplies[supply].along == summed {
+                        64
+                    } else {
+                        sizes[supply][summed]
+                    };
                     self.overread = self.overread.max(2 * (read - own) * steps);
                     sizes[supply][1 - summed] = own.max(sizes[supply][1 - summed]);
                 }
@@ -175,7 +196,13 @@ impl<'a> Plan<'a> {
         self.rings = rings.collect();
     }
 
-    fn map(&mut self, program: &Program, region: &Region, along: usize, tile: TileShape) -> Option<usize> {
+    fn map(
+        &mut self,
+        program: &Program,
+        region: &Region,
+        along: usize,
+        tile: TileShape,
+    ) -> Option<usize> {
         let has_room = self.maps.len() < MOST_MAPS
             && program.memories.len() + program.params.len() <= MOST_PARAMS;
         let found = self.routes.mapped(program, region, along);
@@ -204,11 +231,20 @@ impl<'a> Plan<'a> {
         let mut accesses = Vec::new();
         walk(&program.body, &mut |stmt| {
             if let Stmt::Blockwise(blockwise) = stmt {
-                accesses.extend(blockwise.region().map(|region| (region.memory, &blockwise.op)));
+                accesses.extend(
+                    blockwise
+                        .region()
+                        .map(|region| (region.memory, &blockwise.op)),
+                );
             }
         });
         for &(memory, op) in &accesses {
-            let &BlockOp::Store { ref region, input, adds: false } = op else {
+            let &BlockOp::Store {
+                ref region,
+                input,
+                adds: false,
+            } = op
+            else {
                 continue;
             };
             let ty = program[input].ty;
@@ -220,8 +256,15 @@ impl<'a> Plan<'a> {
                 && ty.element().size() == 2
                 && (rows | steps).is_multiple_of(SQUARE)
                 && layouts.of(Member::Value(input), ty.sizes()).is_for_cores();
-            let row = TileShape { element: ty.element(), lines: SQUARE, steps };
-            let tile = TileShape { steps: row.box_steps(), ..row };
+            let row = TileShape {
+                element: ty.element(),
+                lines: SQUARE,
+                steps,
+            };
+            let tile = TileShape {
+                steps: row.box_steps(),
+                ..row
+            };
             if is_sent && let Some(map) = self.map(program, region, 1, tile) {
                 self.sent.insert(memory, map);
             }
@@ -273,7 +316,9 @@ impl<'a> Plan<'a> {
             end += ring.stages * ring.stage_bytes();
         }
         (self.send_start, self.send_buffers) = (end, send_buffers);
-        end += self.overread.max(self.workers() / LANES * send_buffers * SEND_BYTES);
+        end += self
+            .overread
+            .max(self.workers() / LANES * send_buffers * SEND_BYTES);
         for ring in &mut self.rings {
             ring.signals = end;
             end += 2 * ring.stages * SIGNAL_BYTES;
@@ -286,7 +331,11 @@ impl<'a> Plan<'a> {
         let rings = self.rings.iter().flat_map(|ring| {
             let fillers = if ring.map.is_some() { 1 } else { GROUP };
             (0..2 * ring.stages).map(move |number| {
-                let arrivals = if number < ring.stages { fillers } else { self.workers() / LANES };
+                let arrivals = if number < ring.stages {
+                    fillers
+                } else {
+                    self.workers() / LANES
+                };
                 (ring.signals + number * SIGNAL_BYTES, arrivals)
             })
         });
@@ -300,8 +349,15 @@ fn needs_scratch(program: &Program, placements: &Placements<'_>, layouts: &Layou
             return false;
         };
         match blockwise.op {
-            BlockOp::Reduce { result, axis, input, .. } => {
-                let deal = layouts.of(Member::Value(result), program[input].ty.sizes()).0[axis];
+            BlockOp::Reduce {
+                result,
+                axis,
+                input,
+                ..
+            } => {
+                let deal = layouts
+                    .of(Member::Value(result), program[input].ty.sizes())
+                    .0[axis];
                 deal.in_subgroup(LANES) < deal.invocations
             }
             BlockOp::Transpose { result, .. } => placements.of(result) == Placement::Held,

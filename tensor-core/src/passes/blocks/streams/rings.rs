@@ -20,7 +20,8 @@ pub type Count = (Value, u32);
 
 impl Emitter<'_> {
     pub(super) fn new_cursors(&mut self) -> Cursors {
-        let [stage, lap, freed] = ["stage", "lap", "freed"].map(|name| self.ir.variable(name, Type::U32, &[]));
+        let [stage, lap, freed] =
+            ["stage", "lap", "freed"].map(|name| self.ir.variable(name, Type::U32, &[]));
         Cursors { stage, lap, freed }
     }
 
@@ -46,13 +47,18 @@ impl Emitter<'_> {
         let other = self.ir.with_constant(BinaryOp::Xor, lap, 1);
         let next = self.ir.select(is_last, other, lap);
         self.ir.set(cursors.lap, next);
-        let bytes = self.ir.with_constant(BinaryOp::Mul, stage, ring.stage_bytes());
+        let bytes = self
+            .ir
+            .with_constant(BinaryOp::Mul, stage, ring.stage_bytes());
         self.pipe.stages.insert(supply, bytes);
         (stage, lap)
     }
 
     pub(super) fn full_signal(&mut self, ring: Ring, stage: Value) -> Spot {
-        Spot(self.ir.with_constant(BinaryOp::Mul, stage, SIGNAL_BYTES), ring.signals)
+        Spot(
+            self.ir.with_constant(BinaryOp::Mul, stage, SIGNAL_BYTES),
+            ring.signals,
+        )
     }
 
     pub(super) fn free_signal(&mut self, ring: Ring, stage: Value) -> Spot {
@@ -72,37 +78,58 @@ impl Emitter<'_> {
     /// Where the stage in hand starts.
     pub(super) fn tile_start(&mut self, supply: usize) -> Spot {
         let bytes = self.pipe.stages.get(&supply).copied();
-        Spot(bytes.unwrap_or_else(|| self.ir.u32(0)), self.plan.rings[supply].start)
+        Spot(
+            bytes.unwrap_or_else(|| self.ir.u32(0)),
+            self.plan.rings[supply].start,
+        )
     }
 
     /// Where an element of the stage in hand lies. Places that differ only in their constants share
     /// all of their arithmetic but for one XOR.
     pub(super) fn spot(&mut self, supply: usize, line: Count, step: Count) -> Spot {
         let shape = self.plan.rings[supply].shape;
-        let earlier = self.ir.with_constant(BinaryOp::Shr, step.0, shape.box_steps().ilog2());
-        let within = self.ir.with_constant(BinaryOp::And, step.0, shape.box_steps() - 1);
-        let within = self.ir.with_constant(BinaryOp::Mul, within, shape.element_bytes());
-        let line_start = self.ir.with_constant(BinaryOp::Mul, line.0, shape.line_bytes());
+        let earlier = self
+            .ir
+            .with_constant(BinaryOp::Shr, step.0, shape.box_steps().ilog2());
+        let within = self
+            .ir
+            .with_constant(BinaryOp::And, step.0, shape.box_steps() - 1);
+        let within = self
+            .ir
+            .with_constant(BinaryOp::Mul, within, shape.element_bytes());
+        let line_start = self
+            .ir
+            .with_constant(BinaryOp::Mul, line.0, shape.line_bytes());
         let pattern = self.ir.with_constant(BinaryOp::Shr, line_start, 3);
-        let pattern = self.ir.with_constant(BinaryOp::And, pattern, shape.swizzle_mask());
+        let pattern = self
+            .ir
+            .with_constant(BinaryOp::And, pattern, shape.swizzle_mask());
         let within = self.ir.binary(BinaryOp::Xor, within, pattern);
         let in_box = self.ir.binary(BinaryOp::Add, line_start, within);
-        let in_tile = self.ir.scaled_add(earlier, shape.offset(0, shape.box_steps()), in_box);
+        let in_tile = self
+            .ir
+            .scaled_add(earlier, shape.offset(0, shape.box_steps()), in_box);
         let Spot(stage, start) = self.tile_start(supply);
         let first = self.ir.binary(BinaryOp::Add, in_tile, stage);
         let rest = step.1 % shape.box_steps();
-        let flipped = shape.offset(0, rest) ^ ((shape.offset(line.1, 0) >> 3) & shape.swizzle_mask());
+        let flipped =
+            shape.offset(0, rest) ^ ((shape.offset(line.1, 0) >> 3) & shape.swizzle_mask());
         let constant = start + shape.offset(line.1, step.1 - rest);
-        Spot(self.ir.with_constant(BinaryOp::Xor, first, flipped), constant)
+        Spot(
+            self.ir.with_constant(BinaryOp::Xor, first, flipped),
+            constant,
+        )
     }
 
     /// Writes neighbours along a line, which take a power of two of bytes and are aligned to it.
     pub(super) fn write_run(&mut self, to: Spot, elements: &[Value]) {
         let element = self.ir.ty(elements[0]).element();
-        let words = elements.chunks(element.per_word() as usize).map(|parts| match parts {
-            &[only] if element.size() == 4 => self.words_of(only)[0],
-            _ => self.ir.pack(element, &[parts[0], parts[parts.len() - 1]]),
-        });
+        let words = elements
+            .chunks(element.per_word() as usize)
+            .map(|parts| match parts {
+                &[only] if element.size() == 4 => self.words_of(only)[0],
+                _ => self.ir.pack(element, &[parts[0], parts[parts.len() - 1]]),
+            });
         let words = words.collect();
         let bytes = (elements.len() * element.size()) as u32;
         self.step(Step::Write { to, words, bytes });

@@ -37,7 +37,9 @@ impl fmt::Display for Obstacle {
         f.write_str(match self {
             Self::OpenLoop => "a `while` or a `loop` could end early after a fault; use `for`",
             Self::Elements => "it multiplies both f32 and narrower floats",
-            Self::Sizes => "a `dot` needs 16 rows or more, and multiples of 16 along its other axes",
+            Self::Sizes => {
+                "a `dot` needs 16 rows or more, and multiples of 16 along its other axes"
+            }
             Self::Registers => "the sums of a `dot` wouldn't fit the registers",
             Self::SharedMemory => "the factors wouldn't fit shared memory",
         })
@@ -48,7 +50,10 @@ impl fmt::Display for Obstacle {
 pub enum Route {
     /// A left factor that lies as the sums do.
     Registers,
-    Tile { supply: usize, is_transposed: bool },
+    Tile {
+        supply: usize,
+        is_transposed: bool,
+    },
 }
 
 /// How a block gets into shared memory.
@@ -111,7 +116,9 @@ pub fn as_dot(stmt: &Stmt) -> Option<(Value, [Value; 2], Option<Value>)> {
 
 /// Whether a statement has blocks at any depth.
 pub fn has_blocks(program: &Program, stmt: &Stmt) -> bool {
-    any(std::slice::from_ref(stmt), &|stmt| stmt.uses_blocks(program))
+    any(std::slice::from_ref(stmt), &|stmt| {
+        stmt.uses_blocks(program)
+    })
 }
 
 struct Search<'a, 'p> {
@@ -260,7 +267,9 @@ impl<'a> Search<'a, '_> {
                 let routes = [0, 1].map(|side| self.route(factors[side], side));
                 self.routes.factors.push((result, routes));
                 let variable = self.next_assignment(result, after);
-                self.routes.in_place.extend(variable.map(|variable| (result, variable)));
+                self.routes
+                    .in_place
+                    .extend(variable.map(|variable| (result, variable)));
             } else if let Stmt::Blockwise(blockwise) = stmt {
                 self.definition(blockwise, after, is_in_loop);
             } else {

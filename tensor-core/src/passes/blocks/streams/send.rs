@@ -33,9 +33,19 @@ impl Emitter<'_> {
                 }
                 let (buffer, _) = self.advance(self.pipe.send_cursor, buffers);
                 let buffer = self.ir.scaled_add(subgroup, buffers, buffer);
-                let through = Spot(self.ir.with_constant(BinaryOp::Mul, buffer, SEND_BYTES), plan.send_start);
+                let through = Spot(
+                    self.ir.with_constant(BinaryOp::Mul, buffer, SEND_BYTES),
+                    plan.send_start,
+                );
                 let guard = self.are_below([row, column], lens);
-                self.step(Step::Send { map, origin, words, through, buffers, guard });
+                self.step(Step::Send {
+                    map,
+                    origin,
+                    words,
+                    through,
+                    buffers,
+                    guard,
+                });
             }
         }
         self.note("the result leaves by `stmatrix` and TMA".into());

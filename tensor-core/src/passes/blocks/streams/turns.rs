@@ -5,9 +5,9 @@
 //! - Where scalar work lies between its products, the groups start theirs in rotation. One then has
 //!   the tensor cores while the others compute, where otherwise all would want the same at once.
 
+use super::LANES;
 use super::routes::{Route, as_dot, has_blocks};
 use super::work::Flight;
-use super::LANES;
 use crate::ir::streams::{GROUP, Step};
 use crate::ir::{BinaryOp, BlockOp, Count, Label, Op, Program, Site, Stmt, Value, any};
 use crate::passes::blocks::emitter::Emitter;
@@ -26,7 +26,11 @@ fn spans_of(program: &Program, count: Count, body: &[Stmt]) -> Option<(Value, Va
     let Op::Binary(BinaryOp::DivCeil, end, size) = program[count.trips].op else {
         return None;
     };
-    let defined_as = |op| body.iter().flat_map(Stmt::results).find(|&&value| program[value].op == op);
+    let defined_as = |op| {
+        body.iter()
+            .flat_map(Stmt::results)
+            .find(|&&value| program[value].op == op)
+    };
     let &start = defined_as(Op::Binary(BinaryOp::Mul, count.counter, size))?;
     let &rest = defined_as(Op::Binary(BinaryOp::Sub, end, start))?;
     let &len = defined_as(Op::Binary(BinaryOp::Min, rest, size))?;
@@ -36,14 +40,21 @@ fn spans_of(program: &Program, count: Count, body: &[Stmt]) -> Option<(Value, Va
 impl<'a> Emitter<'a> {
     /// A branch, a loop or a jump. No product is running before it or after it.
     pub(super) fn control(&mut self, stmt: &'a Stmt) {
-        let &Stmt::Loop { label, site, count: Some(count), ref body } = stmt else {
+        let &Stmt::Loop {
+            label,
+            site,
+            count: Some(count),
+            ref body,
+        } = stmt
+        else {
             return self.statements(std::slice::from_ref(stmt));
         };
         if body.iter().any(Stmt::is_left) {
             return self.statements(std::slice::from_ref(stmt));
         }
         let trips = self.scalar(count.trips);
-        let spans = spans_of(self.source, count, body).filter(|_| any(body, &|stmt| self.has_mask(stmt)));
+        let spans =
+            spans_of(self.source, count, body).filter(|_| any(body, &|stmt| self.has_mask(stmt)));
         let Some((len, end, size)) = spans else {
             return self.turns((label, site), count.counter, trips, body);
         };
@@ -63,7 +74,13 @@ impl<'a> Emitter<'a> {
             || as_dot(stmt).is_some_and(|dot| self.plan.routes.of(dot.0)[0] == Route::Registers)
     }
 
-    fn turns(&mut self, (label, site): (Label, Site), counter: Value, trips: Value, body: &'a [Stmt]) {
+    fn turns(
+        &mut self,
+        (label, site): (Label, Site),
+        counter: Value,
+        trips: Value,
+        body: &'a [Stmt],
+    ) {
         let carried = self.carried(body);
         let after = |this: &mut Self, turns: Value| {
             let zero = this.ir.u32(0);
@@ -85,7 +102,12 @@ impl<'a> Emitter<'a> {
         }
         let body = self.ir.close();
         let count = Some(Count { counter, trips });
-        self.ir.push(Stmt::Loop { label, site, count, body });
+        self.ir.push(Stmt::Loop {
+            label,
+            site,
+            count,
+            body,
+        });
         after(self, trips);
         self.settle();
     }
@@ -111,7 +133,12 @@ impl<'a> Emitter<'a> {
             && plan.routes.of(product)[0] == Route::Registers
             && body[..place].iter().any(|stmt| as_dot(stmt).is_some());
         let is_started = self.ir.bool(true);
-        let flight = Flight { sums, frees, is_started, holds_turn };
+        let flight = Flight {
+            sums,
+            frees,
+            is_started,
+            holds_turn,
+        };
         is_carried.then_some(Carried { product, flight })
     }
 
@@ -132,8 +159,12 @@ impl<'a> Emitter<'a> {
     fn meet_at_turn(&mut self, ahead: u32) {
         let group = self.group();
         let group = self.ir.with_constant(BinaryOp::Add, group, ahead);
-        let group = self.ir.with_constant(BinaryOp::Rem, group, self.plan.routes.groups);
-        let barrier = self.ir.with_constant(BinaryOp::Add, group, WORKERS_BARRIER + 1);
+        let group = self
+            .ir
+            .with_constant(BinaryOp::Rem, group, self.plan.routes.groups);
+        let barrier = self
+            .ir
+            .with_constant(BinaryOp::Add, group, WORKERS_BARRIER + 1);
         self.step(Step::Meet {
             barrier,
             invocations: 2 * GROUP,
@@ -143,7 +174,8 @@ impl<'a> Emitter<'a> {
 
     fn group(&mut self) -> Value {
         let subgroup = self.subgroup();
-        self.ir.with_constant(BinaryOp::Div, subgroup, GROUP / LANES)
+        self.ir
+            .with_constant(BinaryOp::Div, subgroup, GROUP / LANES)
     }
 
     pub(super) fn wait_for_turn(&mut self, product: Value) {

@@ -48,7 +48,8 @@ impl<'a> Emitter<'a> {
                 if let Some(&supply) = result.and_then(|block| routes.fetched.get(&block)) {
                     self.take_stage(supply, definition);
                 }
-                as_dot(stmt).is_some() || result.is_some_and(|block| self.placements.of(block) != Placement::Held)
+                as_dot(stmt).is_some()
+                    || result.is_some_and(|block| self.placements.of(block) != Placement::Held)
             }
             Stmt::Set { value, .. } if routes.in_place.contains_key(value) => return,
             Stmt::Get { result, .. } if self.placements.is_borrowed(*result) => true,
@@ -62,8 +63,12 @@ impl<'a> Emitter<'a> {
         };
         if !is_passive {
             self.pass_turn();
-            let mut is_in_the_way = stmt.item().is_some_and(|item| self.is_flying(item.variable));
-            stmt.operands(self.source, |value| is_in_the_way |= self.needs_flight(value));
+            let mut is_in_the_way = stmt
+                .item()
+                .is_some_and(|item| self.is_flying(item.variable));
+            stmt.operands(self.source, |value| {
+                is_in_the_way |= self.needs_flight(value)
+            });
             if is_in_the_way {
                 self.settle();
             }
@@ -79,10 +84,15 @@ impl<'a> Emitter<'a> {
     /// Whether `value` is a block that is read or computed from the sums of the running product.
     fn needs_flight(&self, value: Value) -> bool {
         match self.placements.deferred(value).map(|own| &own.op) {
-            Some(BlockOp::Map { inputs, .. }) => inputs.iter().any(|&input| self.needs_flight(input)),
+            Some(BlockOp::Map { inputs, .. }) => {
+                inputs.iter().any(|&input| self.needs_flight(input))
+            }
             Some(&BlockOp::Transpose { input, .. }) => self.needs_flight(input),
             Some(_) => false,
-            None => self.held.get(&value).is_some_and(|array| self.is_flying(array.variable())),
+            None => self
+                .held
+                .get(&value)
+                .is_some_and(|array| self.is_flying(array.variable())),
         }
     }
 
@@ -116,7 +126,9 @@ impl<'a> Emitter<'a> {
         self.site = definition.site;
         let (stage, parity) = self.next_stage(number);
         let signal = self.full_signal(ring, stage);
-        self.pipe.awaited.push((number, Step::Wait { signal, parity }));
+        self.pipe
+            .awaited
+            .push((number, Step::Wait { signal, parity }));
         let bytes = |run| run * ring.shape.element_bytes();
         let means = match supply.means {
             Means::Engine(region) => {
@@ -136,7 +148,9 @@ impl<'a> Emitter<'a> {
             1 => "one stage".to_owned(),
             stages => format!("{stages} stages"),
         };
-        self.note(format!("a factor of {rows} x {columns} is fetched into {stages} {means}"));
+        self.note(format!(
+            "a factor of {rows} x {columns} is fetched into {stages} {means}"
+        ));
     }
 
     /// Waits until the stages in hand are full. A wait is a loop, which the driver moves no code
@@ -147,8 +161,11 @@ impl<'a> Emitter<'a> {
             self.settle_older();
         }
         let routes = &self.plan.routes;
-        let mut supplies = awaited.iter().map(|&(number, _)| routes.supplies[number].means);
-        let has_copies = supplies.any(|means| matches!(means, Means::Copies(..) | Means::Gather(_)));
+        let mut supplies = awaited
+            .iter()
+            .map(|&(number, _)| routes.supplies[number].means);
+        let has_copies =
+            supplies.any(|means| matches!(means, Means::Copies(..) | Means::Gather(_)));
         awaited.into_iter().for_each(|(_, wait)| self.step(wait));
         if has_copies && routes.on_cores {
             self.step(Step::Publish);
@@ -168,14 +185,20 @@ impl<'a> Emitter<'a> {
     /// Has the workers write the factors that the fetchers can't.
     fn stage_factors(&mut self, product: Product, routes: [Route; 2]) {
         let supplies = &self.plan.routes.supplies;
-        let staged = routes.into_iter().enumerate().filter_map(|(side, route)| match route {
-            Route::Tile { supply, is_transposed } if matches!(supplies[supply].means, Means::Staged) => {
-                let mut lens = [product.lens[side]; 2];
-                lens[summed_axis(side, is_transposed)] = product.depth;
-                Some((supply, lens))
-            }
-            _ => None,
-        });
+        let staged = routes
+            .into_iter()
+            .enumerate()
+            .filter_map(|(side, route)| match route {
+                Route::Tile {
+                    supply,
+                    is_transposed,
+                } if matches!(supplies[supply].means, Means::Staged) => {
+                    let mut lens = [product.lens[side]; 2];
+                    lens[summed_axis(side, is_transposed)] = product.depth;
+                    Some((supply, lens))
+                }
+                _ => None,
+            });
         let staged = Vec::from_iter(staged);
         if staged.is_empty() {
             return;
@@ -216,7 +239,11 @@ impl<'a> Emitter<'a> {
         if is_there || product.addend.is_none() && !zeros {
             return array;
         }
-        if self.is_flying(array.variable()) || product.addend.is_some_and(|addend| self.needs_flight(addend)) {
+        if self.is_flying(array.variable())
+            || product
+                .addend
+                .is_some_and(|addend| self.needs_flight(addend))
+        {
             self.settle();
         }
         self.for_each_strip(self.layout(product.result), None, &mut |this, strip| {

@@ -1,8 +1,8 @@
 //! Moves divisions out of the loops that don't change them.
 //!
 //! A gather finds its places by dividing its indices, at every turn of the loop around it. The
-//! driver moves cheaper work out by itself, but leaves most of a division behind. Every operation of
-//! a fresh program is total, so one may run where it wouldn't have.
+//! driver moves cheaper work out by itself, but leaves most of a division behind. One that moves
+//! may run where its divisor is zero, which does no harm on a target with a pipeline.
 
 use rustc_hash::FxHashSet;
 
@@ -20,7 +20,8 @@ fn hoist_in(program: &Program, block: &mut Block) {
         stmt.blocks_mut().for_each(|inner| hoist_in(program, inner));
         if let Stmt::Loop { .. } = stmt {
             let moved = steady_divisions(program, &stmt);
-            stmt.blocks_mut().for_each(|body| extract(body, &moved, block));
+            stmt.blocks_mut()
+                .for_each(|body| extract(body, &moved, block));
         }
         block.push(stmt);
     }
@@ -36,7 +37,8 @@ fn steady_divisions(program: &Program, repeated: &Stmt) -> FxHashSet<Value> {
         };
         let info = &program[value];
         let mut changes = false;
-        info.op.operands(|operand| changes |= changing.contains(&operand));
+        info.op
+            .operands(|operand| changes |= changing.contains(&operand));
         match info.op {
             _ if changes => drop(changing.insert(value)),
             Op::Binary(op, _, by) if op.divides() && info.ty == Type::U32 => {
@@ -56,7 +58,8 @@ fn steady_divisions(program: &Program, repeated: &Stmt) -> FxHashSet<Value> {
 
 fn extract(block: &mut Block, moved: &FxHashSet<Value>, to: &mut Block) {
     for mut stmt in std::mem::take(block) {
-        stmt.blocks_mut().for_each(|inner| extract(inner, moved, to));
+        stmt.blocks_mut()
+            .for_each(|inner| extract(inner, moved, to));
         match stmt {
             Stmt::Let(value) if moved.contains(&value) => to.push(stmt),
             _ => block.push(stmt),

@@ -1,5 +1,8 @@
 //! Chooses the blocks of an op, on a device whose block kernels get a pipeline.
 
+#[cfg(test)]
+mod tests;
+
 use crate::ir::streams::Pipeline;
 use crate::prelude::*;
 
@@ -17,6 +20,10 @@ pub(crate) struct Blocking<Choice> {
 pub(crate) const ARE_POSSIBLE: bool = cfg!(any(feature = "cuda", test));
 
 pub(crate) fn of(device: &Device) -> Option<Pipeline> {
+    #[cfg(test)]
+    if tests::PRETENDS.get() {
+        return Some(Pipeline::Engines);
+    }
     device.target().pipeline.filter(|_| device.optimizes())
 }
 
