@@ -370,9 +370,9 @@ impl fmt::Display for Plan<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(
             f,
-            "a pipeline of {} invocations that work and {GROUP} that fetch, of which a multiprocessor keeps {}",
+            "a pipeline of {} invocations that work and {GROUP} that fetch, with {} to a multiprocessor",
             self.workers(),
-            self.resident
+            if self.resident == 1 { "one workgroup" } else { "two workgroups" }
         )
     }
 }
