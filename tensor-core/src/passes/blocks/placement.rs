@@ -161,11 +161,12 @@ impl<'a> Placements<'a> {
 /// Whether an element's code prints nothing, and reads no variable that a `later` statement changes.
 fn can_wait(body: &Block, later: &[Stmt], settled: &Settled) -> bool {
     let mut read = FxHashSet::default();
-    walk(body, &mut |stmt| match stmt {
-        Stmt::Get { item, .. } if !settled.contains_key(&item.variable) => {
-            drop(read.insert(item.variable))
+    walk(body, &mut |stmt| {
+        if let Stmt::Get { item, .. } = stmt
+            && !settled.contains_key(&item.variable)
+        {
+            read.insert(item.variable);
         }
-        _ => {}
     });
     let changes =
         |stmt: &Stmt| matches!(stmt, Stmt::Set { item, .. } if read.contains(&item.variable));

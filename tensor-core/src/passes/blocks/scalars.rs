@@ -56,13 +56,7 @@ impl<'a> Emitter<'a> {
                 return self.define(*result, new);
             }
             (Stmt::Set { .. }, Some(_)) => return,
-            (&Stmt::Let(old), _) => {
-                let info = &self.source[old];
-                let mut op = info.op;
-                op.map_operands(|operand| *operand = self.scalar(*operand));
-                let new = self.ir.op(op, info.ty);
-                return self.define(old, new);
-            }
+            (&Stmt::Let(old), _) => return self.recompute(old),
             (Stmt::Print { .. }, _) => {
                 let is_speaker = self.is_speaker.unwrap_or_else(|| {
                     let id = self.id();
@@ -82,6 +76,15 @@ impl<'a> Emitter<'a> {
             _ => {}
         }
         self.ir.push(copy);
+    }
+
+    /// Computes a pure value from what its operands stand for now.
+    pub fn recompute(&mut self, old: Value) {
+        let info = &self.source[old];
+        let mut op = info.op;
+        op.map_operands(|operand| *operand = self.scalar(*operand));
+        let new = self.ir.op(op, info.ty);
+        self.define(old, new);
     }
 
     fn define(&mut self, old: Value, new: Value) {

@@ -5,7 +5,7 @@ use super::layout::LONGEST_RUN;
 use super::placement::Placement;
 use super::scratch::Area;
 use super::strips::Strip;
-use crate::ir::{BinaryOp, BlockOp, Value};
+use crate::ir::{BinaryOp, BlockOp, Value, Variable};
 
 /// A window of a block, and its place in shared memory.
 #[derive(Clone, Copy)]
@@ -19,6 +19,8 @@ pub struct Panel {
     /// An axis, and the length past which the panel must hold zeros.
     pub zeros_past: Option<(usize, Value)>,
 }
+
+type Share<'s, E> = &'s mut dyn FnMut(&mut E, Strip, [Value; 2], Option<Variable>);
 
 impl Panel {
     fn transposed(self) -> Self {
@@ -62,12 +64,30 @@ impl Emitter<'_> {
         }
     }
 
-    pub fn stage(&mut self, block: Value, panel: Panel) {
-        if let Some(input) = self.untransposed(block) {
-            return self.stage(input, panel.transposed());
+    /// The same block and panel, without pending transpositions.
+    fn upright(&self, block: Value, panel: Panel) -> (Value, Panel) {
+        match self.untransposed(block) {
+            Some(input) => self.upright(input, panel.transposed()),
+            None => (block, panel),
         }
+    }
+
+    /// `loaded` is what [`Self::load_shares`] has filled for this panel, if it has.
+    pub fn stage(&mut self, block: Value, panel: Panel, loaded: Option<&[Variable]>) {
+        let (block, panel) = self.upright(block, panel);
         if self.placements.of(block) == Placement::Anywhere {
-            return self.stage_together(block, panel);
+            return self.for_each_share(
+                block,
+                panel,
+                loaded,
+                &mut |this, strip, place, variable| {
+                    let elements = match variable.map(|variable| this.ir.get(variable)) {
+                        Some(line) => this.ir.split(line),
+                        None => this.elements(block, strip),
+                    };
+                    this.stage_strip(elements, panel, strip, place)
+                },
+            );
         }
         let layout = self.layout(block);
         let is_owner = self.is_owner(layout);
@@ -77,7 +97,10 @@ impl Emitter<'_> {
             for piece in this.pieces(strip, width) {
                 let (place, is_inside) = this.place_in(panel, piece);
                 let is_mine = this.ir.and(is_owner, is_inside);
-                this.when(is_mine, |this| this.stage_strip(block, panel, piece, place));
+                this.when(is_mine, |this| {
+                    let elements = this.elements(block, piece);
+                    this.stage_strip(elements, panel, piece, place)
+                });
             }
         });
     }
@@ -95,18 +118,58 @@ impl Emitter<'_> {
         (place, self.ir.and(row, column))
     }
 
-    /// Shares the window out so that neighbouring invocations read neighbouring addresses.
-    fn stage_together(&mut self, block: Value, panel: Panel) {
+    /// How many strips of a panel each invocation stages, and their width, for a block that anyone
+    /// can compute.
+    pub fn shares_of(&self, block: Value, panel: Panel) -> (u32, u32) {
+        let (block, panel) = self.upright(block, panel);
         let (along, aligned) = self.placements.grain(block).unwrap_or((1, 1));
+        // Fragments' factors stay narrow, so more of them fit one access.
+        let longest = if panel.area == Area::Factors {
+            2 * LONGEST_RUN
+        } else {
+            LONGEST_RUN
+        };
         let width = aligned
-            .min(LONGEST_RUN)
+            .min(longest)
             .min(1 << panel.sizes[along].trailing_zeros());
+        let strips = panel.sizes[0] * panel.sizes[1] / width;
+        (strips.div_ceil(self.invocations()), width)
+    }
+
+    /// Puts this invocation's strips of a panel into `variables`.
+    pub fn load_shares(&mut self, block: Value, panel: Panel, variables: &[Variable]) {
+        let (block, panel) = self.upright(block, panel);
+        self.for_each_share(
+            block,
+            panel,
+            Some(variables),
+            &mut |this, strip, _, variable| {
+                let elements = this.elements(block, strip);
+                let line = this.line(&elements);
+                variable
+                    .into_iter()
+                    .for_each(|variable| this.ir.set(variable, line));
+            },
+        );
+    }
+
+    /// Shares the window out so that neighbouring invocations read neighbouring addresses. `share`
+    /// is given a strip, its place in the window, and its own of the `variables`.
+    fn for_each_share(
+        &mut self,
+        block: Value,
+        panel: Panel,
+        variables: Option<&[Variable]>,
+        share: Share<'_, Self>,
+    ) {
+        let along = self.staged_along(block);
+        let (turns, width) = self.shares_of(block, panel);
         let in_line = panel.sizes[along] / width;
         let strips = in_line * panel.sizes[1 - along];
         let invocations = self.invocations();
-        let turns = strips.div_ceil(invocations);
         // Loads that are laid out overlap, but each takes a register beside the sums.
-        let unroll = self.unrolls(8 * turns * width);
+        let unroll = variables.is_some() || self.unrolls(8 * turns * width.min(LONGEST_RUN));
+        let mut variables = variables.into_iter().flatten().copied();
         self.repeat(turns, unroll, &mut |this, turn| {
             let id = this.id();
             let number = this.ir.scaled_add(turn, invocations, id);
@@ -123,14 +186,18 @@ impl Emitter<'_> {
                 width,
             };
             let has_strip = this.ir.with_constant(BinaryOp::Lt, number, strips);
-            this.when(has_strip, |this| {
-                this.stage_strip(block, panel, strip, place)
-            });
+            let variable = variables.next();
+            this.when(has_strip, |this| share(this, strip, place, variable));
         });
     }
 
-    fn stage_strip(&mut self, block: Value, panel: Panel, strip: Strip, place: [Value; 2]) {
-        let mut elements = self.elements(block, strip);
+    fn stage_strip(
+        &mut self,
+        mut elements: Vec<Value>,
+        panel: Panel,
+        strip: Strip,
+        place: [Value; 2],
+    ) {
         if let Some((axis, len)) = panel.zeros_past {
             self.zero_past(&mut elements, strip, axis, len);
         }
@@ -197,7 +264,7 @@ impl Emitter<'_> {
                 zeros_past: None,
             };
             this.barrier();
-            this.stage(input, panel);
+            this.stage(input, panel, None);
             this.barrier();
             let panel = panel.transposed();
             let bounds = this.sizes(result).map(|size| this.ir.u32(size));

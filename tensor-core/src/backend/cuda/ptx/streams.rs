@@ -109,7 +109,7 @@ impl<'a> Writer<'a> {
     pub(super) fn step(&mut self, step: &Step) {
         match *step {
             Step::Workgroups(result) => {
-                drop(self.values.insert(result, self.code.named("%nctaid.x")))
+                self.values.insert(result, self.code.named("%nctaid.x"));
             }
             Step::Registers(count) => {
                 let way = if count > self.streams().registers {

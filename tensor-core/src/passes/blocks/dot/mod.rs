@@ -2,6 +2,7 @@
 //!
 //! These are for a program without a pipeline. All invocations stage the factors, and then multiply.
 
+mod ahead;
 mod fragments;
 mod resident;
 mod squares;
@@ -46,6 +47,7 @@ pub enum Method {
 pub struct Dots {
     /// By its result.
     methods: FxHashMap<Value, Method>,
+    ahead: FxHashMap<Value, ahead::Ahead>,
     /// The sums that stay in fragments from one `dot` to the next.
     pub resident: resident::Sums,
     /// The shared memory that is left for [`Area::Words`].
@@ -62,6 +64,7 @@ impl Dots {
         if analyses.plan.pipeline.is_some() {
             return Self {
                 methods: FxHashMap::default(),
+                ahead: FxHashMap::default(),
                 resident: resident::Sums::default(),
                 spare_words: SCRATCH_WORDS,
             };
@@ -101,6 +104,11 @@ impl Dots {
         Self {
             resident: resident::find(program, &analyses.placements, &methods),
             methods,
+            ahead: if std::env::var_os("NO_AHEAD").is_some() {
+                FxHashMap::default()
+            } else {
+                ahead::find(program, &analyses.placements)
+            },
             spare_words: if has_fragments {
                 words_beside
             } else {
@@ -170,30 +178,62 @@ impl Emitter<'_> {
             );
             self.stages_all(product.factors[side], reach)
         });
-        self.repeat_within(panels, stage.depth, product.depth, &mut |this, panel| {
+        let mut count = self.ir.u32(1);
+        if panels > 1 {
+            // Even an empty panel takes its turn, since it loads the next.
+            let needed = self
+                .ir
+                .with_constant(BinaryOp::DivCeil, product.depth, stage.depth);
+            let needed = self.ir.with_constant(BinaryOp::Max, needed, 1);
+            count = self.ir.with_constant(BinaryOp::Min, needed, panels);
+        }
+        self.count_to(count, &mut |this, panel| {
+            let panels = this.panels(product, stage, number, panel);
+            let loaded = this.make_room_ahead(product, stage, panels);
+            if let Some(loaded) = &loaded {
+                this.load_first(product, loaded, panel, panels);
+            }
             this.barrier();
             if !is_covered {
                 this.clear(stage.area, stage.len);
                 this.barrier();
             }
-            let first_step = this.ir.with_constant(BinaryOp::Mul, panel, stage.depth);
             for (side, factor) in product.factors.into_iter().enumerate() {
-                let first = this
-                    .ir
-                    .with_constant(BinaryOp::Mul, number[side], stage.window[side]);
-                let panel = Panel {
-                    area: stage.area,
-                    origin: arrange(side, first, first_step),
-                    sizes: arrange(side, stage.window[side], stage.depth),
-                    offset: stage.offsets[side],
-                    strides: stage.strides[side],
-                    zeros_past: Some((1 - side, product.depth)),
-                };
-                this.stage(factor, panel);
+                let strips = loaded
+                    .as_ref()
+                    .and_then(|loaded| loaded.strips[side].as_deref());
+                this.stage(factor, panels[side], strips);
             }
             this.barrier();
+            if let Some(loaded) = &loaded {
+                this.load_next(product, stage, loaded, [panel, count]);
+            }
             multiply(this);
         });
+    }
+
+    /// Each factor's panel number `panel`, for window `number`.
+    fn panels(
+        &mut self,
+        product: Product,
+        stage: &Stage,
+        number: [Value; 2],
+        panel: Value,
+    ) -> [Panel; 2] {
+        let first_step = self.ir.with_constant(BinaryOp::Mul, panel, stage.depth);
+        [0, 1].map(|side| {
+            let first = self
+                .ir
+                .with_constant(BinaryOp::Mul, number[side], stage.window[side]);
+            Panel {
+                area: stage.area,
+                origin: arrange(side, first, first_step),
+                sizes: arrange(side, stage.window[side], stage.depth),
+                offset: stage.offsets[side],
+                strides: stage.strides[side],
+                zeros_past: Some((1 - side, product.depth)),
+            }
+        })
     }
 }
 

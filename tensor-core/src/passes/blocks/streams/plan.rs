@@ -372,7 +372,11 @@ impl fmt::Display for Plan<'_> {
             f,
             "a pipeline of {} invocations that work and {GROUP} that fetch, with {} to a multiprocessor",
             self.workers(),
-            if self.resident == 1 { "one workgroup" } else { "two workgroups" }
+            if self.resident == 1 {
+                "one workgroup"
+            } else {
+                "two workgroups"
+            }
         )
     }
 }
