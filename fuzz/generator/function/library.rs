@@ -23,6 +23,8 @@ pub const ITEMS: &str = "
 #[device_fn] impl std::ops::Add for Pair { type Output = Self; fn add(self, o: Self) -> Self { Pair { p: self.p + o.q, q: self.q - o.p } } }
 #[device_fn] impl std::ops::Mul<i32> for Pair { type Output = Self; fn mul(self, k: i32) -> Self { Pair { p: self.p * k, q: self.q + k } } }
 #[device_fn] impl std::ops::Div<Pair> for i32 { type Output = Pair; fn div(self, o: Pair) -> Pair { Pair { p: self / (o.p | 1), q: o.q } } }
+#[device_fn] impl std::ops::Sub<&Pair> for &Pair { type Output = Pair; fn sub(self, o: &Pair) -> Pair { Pair { p: self.p - o.q, q: self.q ^ o.p } } }
+#[device_fn] impl std::ops::Mul<f32> for Pair { type Output = Self; fn mul(self, k: f32) -> Self { Pair { p: self.p + k as i32, q: self.q } } }
 #[device_fn] impl std::ops::Neg for Pair { type Output = Self; fn neg(self) -> Self { Pair { p: self.q, q: -self.p } } }
 #[device_fn] impl std::ops::AddAssign for Pair { fn add_assign(&mut self, o: Self) { self.p ^= o.q; self.q += o.p; } }
 #[device_fn] impl std::ops::Index<usize> for Pair { type Output = i32; fn index(&self, at: usize) -> &i32 { match at { 0 | 2 | 4 => &self.p, 1 | 3 | 5 => &self.q, _ => panic!() } } }
@@ -36,6 +38,8 @@ pub const ITEMS: &str = "
 }
 #[device_fn] fn both(a: Option<i32>, b: Option<i32>) -> Option<i32> { Some(a? * 3 - b?) }
 #[device_fn(host)] fn even(n: i32) -> Result<i32, u32> { if n % 2 == 0 { Ok(n / 2) } else { Err(n as u32) } }
+#[device_fn] const fn triangle(n: i32) -> i32 { let mut sum = 0; let mut k = n & 7; while k > 0 { sum += k; k -= 1; } sum }
+const TRIANGLE: i32 = triangle(5);
 #[device_fn] fn quarter(n: i32) -> Result<i32, u32> { even(even(n)?) }
 #[device_fn] fn twice(change: impl Fn(i32) -> i32, n: i32) -> i32 { change(change(n)) }
 #[device_fn] fn visit(items: &[i32], mut act: impl FnMut(i32)) { for &item in items { act(item); } }
@@ -54,6 +58,8 @@ const SIGNED: &[&str] = &[
     "$O.unwrap_or_default()",
     "$O.map_or($I, |p| $C)",
     "$O.or(Some($I).filter(|&p| p != 7)).unwrap()",
+    "$O.or(Some($I).filter(|&p| p != 8)).expect(\"not 8\")",
+    "(triangle($I) - TRIANGLE)",
     "(match $O { Some(p) if $T => p, Some(3..) | None => $I, Some(p) => -p })",
     "$R.unwrap_or_else(|e| e as i32 + $L)",
     "$P.p",
@@ -91,6 +97,8 @@ const UNSIGNED: &[&str] = &[
     "$U.checked_sub($U).unwrap_or($U)",
     "$U.checked_pow($U % 40).unwrap_or(1)",
     "($U | $U).ilog2()",
+    "(($U as u64) << 31).checked_mul($U as u64).map_or(7, |w| (w >> 20) as u32)",
+    "($U as u8).checked_add($U as u8).map_or($U, u32::from)",
     "x.iter().zip(&x[1..]).fold(0u32, |all, (v, w)| all * 3 + v * w)",
     "((($U as u64) << 32 | $U as u64).wrapping_mul(0x9e37_79b9_7f4a_7c15) / ($U as u64 + 1)) as u32",
     "(($U as u16 + $U as u16).rotate_left($U) as u32)",
@@ -117,6 +125,8 @@ const BOOLEAN: &[&str] = &[
     "($I..=$I).contains(&$I)",
     "$I.overflowing_add($I).1",
     "$U.overflowing_sub($U).1",
+    "(($I as i64) << 32).overflowing_sub(($I as i64) << 32).1",
+    "($I as i16).overflowing_mul($I as i16).1",
 ];
 
 /// The templates for a letter: those that end a recursion, and the rest.
@@ -148,6 +158,7 @@ fn rules(letter: char) -> [&'static [&'static str]; 2] {
                 "$R.ok()",
                 "(if $B { $O } else { None })",
                 "$J.max()",
+                "$J.min()",
                 "$J.min_by_key(|&p| $C)",
                 "$J.max_by_key(|&p| $C)",
                 "$J.find(|&p| $T)",
@@ -178,6 +189,8 @@ fn rules(letter: char) -> [&'static [&'static str]; 2] {
             &[
                 "($P + $P)",
                 "($P * $I)",
+                "($P * $F)",
+                "(&$P - &$P)",
                 "($I / $P)",
                 "(-$P)",
                 "$P.max($P)",
@@ -213,6 +226,7 @@ fn rules(letter: char) -> [&'static [&'static str]; 2] {
                 "(0..$I & 7)",
                 "[$I, $I, $I].into_iter()",
                 "x.iter().map(|&w| w as i32)",
+                "x.axis::<0>().map(|k| x[k] as i32)",
             ],
             &[
                 "$A.iter().copied()",

@@ -33,6 +33,9 @@ fn changes(kind: Kind) -> &'static [&'static str] {
 const ALONE: &[&str] = &[
     "assert!($B || $I != 3);",
     "assert_ne!($I, 9, \"not {}\", 9);",
+    "assert_eq!($I / 64, $I / 64);",
+    "debug_assert!($I != 6);",
+    "if $U == 8 { panic!(\"eight\") }",
     "if $I == 10 { unreachable!() }",
     "visit($A, |p| digest = digest * 3 + ($C) as u32);",
     "$J.for_each(|p| note(&mut digest, p as u32));",

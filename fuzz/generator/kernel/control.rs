@@ -3,7 +3,7 @@
 use super::items::{Element, Item};
 use super::memory::Use;
 use super::values::note;
-use super::writer::{Writer, load};
+use super::writer::{Writer, either, load};
 use crate::feature::Feature;
 
 const DEEPEST_BLOCK: usize = 3;
@@ -25,7 +25,7 @@ impl Writer {
         } else {
             Entry::Apart
         };
-        match self.random.below(29) {
+        match self.random.below(33) {
             0..2 if may_nest => self.branch(entry),
             2 | 3 if may_nest => self.counted_loop(entry),
             4 | 5 if may_nest => self.open_loop(entry),
@@ -43,8 +43,19 @@ impl Writer {
             }
             19 | 20 => self.scalar_arithmetic(),
             21 => self.exact_floats(),
+            22..25 => self.access_extra(),
+            25 => self.assertion(),
             _ => self.access_memory(),
         }
+    }
+
+    /// A panic that few invocations of few launches meet.
+    fn assertion(&mut self) {
+        self.features.insert(Feature::Assertion);
+        let guard = self.seldom();
+        let condition = format!("{} % 16u32 != 0u32", self.word());
+        let name = either("assert!", "ensure");
+        self.guarded(&[guard], &format!("{name}({condition});"));
     }
 
     /// Writes a block, in which a barrier exercises `features`.
@@ -84,6 +95,9 @@ impl Writer {
     fn test(&mut self, entry: Entry) -> String {
         match entry {
             Entry::Together if self.one_in(3) => self.workgroup_vote(),
+            _ if self.signature.passing.optional.is_some() && self.one_in(3) => {
+                self.random.pick(&["o.is_some()", "o.is_none()"]).into()
+            }
             _ => self.condition(entry == Entry::Together),
         }
     }

@@ -194,6 +194,9 @@ impl Writer {
         };
         self.claim(number, &wanted);
         match wanted {
+            Use::Read if number != TILE && self.one_in(3) => {
+                self.read_slice(&name, &self.slots(number), &note("item", item));
+            }
             Use::Read => {
                 self.features
                     .extend((number == TILE && self.has_written).then_some(Feature::TileRead));
@@ -205,6 +208,10 @@ impl Writer {
                 let slot = self.own_slot(number, &owner);
                 let statement = if has_atomics && self.one_in(2) {
                     self.lone_atomic(&name, &slot, item)
+                } else if number != TILE && self.memories[number].share > 1 && self.one_in(2) {
+                    let swap = either("[..].swap", ".swap_items");
+                    let other = self.own_slot(number, &owner);
+                    format!("{name}{swap}({slot} as usize, {other} as usize);")
                 } else {
                     let value = self.value(item);
                     self.write_slot(number, &slot, &value)

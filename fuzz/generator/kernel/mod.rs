@@ -6,9 +6,12 @@
 mod atomics;
 mod collectives;
 mod control;
+mod heads;
 mod indices;
 mod items;
 mod memory;
+mod passing;
+mod records;
 mod signature;
 mod tensors;
 mod values;
@@ -52,10 +55,16 @@ const COMMON: &str = "
     total
 }
 #[device_fn] pub fn weigh_ballot(ballot: [u32; 4]) -> u32 { ballot[0] + ballot[1] * 3 + ballot[2] * 5 + ballot[3] * 7 }
+#[device_fn] pub fn shade(word: u32) -> Shade {
+    match word % 3 { 0 => Shade::Clear, 1 => Shade::Grey(word as u8), _ => Shade::Mixed { depth: spread(word) as i64, tint: (word & 4 == 0).then(|| small(word)) } }
+}
+#[device_fn] pub fn weigh_shade(shade: Shade) -> u32 {
+    match shade { Shade::Clear => 300, Shade::Grey(level) => level as u32, Shade::Mixed { depth, tint } => fold(depth as u64) + tint.map_or(1, whole) }
+}
 ";
 
 pub fn write(seeds: &BTreeSet<u64>, out: &Path) -> io::Result<()> {
-    let mut kernels = COMMON.to_owned();
+    let mut kernels = format!("{}{COMMON}", records::TYPES);
     let mut models = COMMON.replace("#[device_fn] ", "");
     let mut cases = String::new();
     for &seed in seeds {

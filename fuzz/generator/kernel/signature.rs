@@ -1,13 +1,12 @@
 //! A kernel's parameters and relations.
 //!
 //! Each has the scalars `a` and `b`, a table `t` of `K` words, an input `x`, and an output `y` of
-//! shape `(M, N)`, which sets the grid. Some also have a `#[scatter]` output `z` of shape `(P, Q)`.
-
-use std::collections::BTreeSet;
+//! shape `(M, N)`, which sets the grid. Some also have a `#[scatter]` output `z` of shape `(P, Q)`,
+//! and [`Passing`] has the rest.
 
 use super::atomics::Update;
 use super::items::{Element, Item, Palette};
-use crate::feature::Feature;
+use super::passing::Passing;
 use crate::random::Random;
 
 #[derive(Clone, Copy)]
@@ -70,6 +69,7 @@ pub struct Signature {
     /// The update that all invocations may make anywhere in `z`. Without one, each has its own part.
     pub update: Option<Update>,
     pub relation: Option<Relation>,
+    pub passing: Passing,
 }
 
 impl Parameter {
@@ -78,14 +78,14 @@ impl Parameter {
         Self { item, is_strided }
     }
 
-    fn declare(self, name: &str, marker: &str, shape: &str) -> String {
-        let strided = if self.is_strided { "#[strided] " } else { "" };
-        let access = if marker.is_empty() { "&" } else { "&mut " };
-        let item = self.item.to_string().replace("::", "");
-        format!("{strided}{marker}{name}: {access}Tensor<{item}, {shape}>")
+    pub fn of(element: Element) -> Self {
+        Self {
+            item: Item::scalar(element),
+            is_strided: false,
+        }
     }
 
-    fn describe(self) -> String {
+    pub fn describe(self) -> String {
         let Item { element, line } = self.item;
         format!("Parameter {{ element: ElementType::{element:?}, line: {line:?} }}")
     }
@@ -124,7 +124,7 @@ impl Signature {
         let has_p = z.is_some() || !x_is_like_y;
         let relation = Some(random.pick(RELATIONS))
             .filter(|relation| (has_p || relation.1 != Bounded::P) && random.below(2) == 0);
-        Self {
+        let mut this = Self {
             palette,
             workgroup,
             tile,
@@ -137,16 +137,27 @@ impl Signature {
                 .filter(|_| is_contended)
                 .map(|z| Update::random(random, z.element)),
             relation,
+            passing: Passing::default(),
+        };
+        this.passing = Passing::random(random, &this);
+        // A field has no attributes.
+        let parameters = [("x", &mut this.x), ("y", &mut this.y)];
+        for (name, parameter) in parameters
+            .into_iter()
+            .chain(this.z.as_mut().map(|z| ("z", z)))
+        {
+            parameter.is_strided &= !this.passing.fields.contains(&name);
         }
+        this
     }
 
     /// The tile's extents, in elements.
-    fn tile_extents(&self) -> Option<[usize; 2]> {
+    pub fn tile_extents(&self) -> Option<[usize; 2]> {
         self.tile
             .map(|tile| [tile.rows, tile.columns * self.slot.lanes()])
     }
 
-    fn fixed_columns(&self) -> Option<usize> {
+    pub fn fixed_columns(&self) -> Option<usize> {
         self.tile_extents()
             .filter(|_| self.tile.is_some_and(|tile| tile.takes_rows))
             .map(|[_, columns]| columns)
@@ -161,75 +172,15 @@ impl Signature {
         }
     }
 
-    /// The kernel's first line.
-    pub fn kernel_head(&self, seed: u64) -> String {
-        let mut generics = vec!["K", "M"];
-        let y_shape = match self.fixed_columns() {
-            Some(columns) => format!("(M, Fixed<{columns}>)"),
-            None => {
-                generics.push("N");
-                "(M, N)".into()
-            }
-        };
-        if self.z.is_some() || !self.x_is_like_y {
-            generics.extend(["P", "Q"]);
+    /// The kernel's generics.
+    pub fn dimensions(&self) -> Vec<&'static str> {
+        let mut dimensions = vec!["K", "M"];
+        if self.fixed_columns().is_none() {
+            dimensions.push("N");
         }
-        let marker = match (self.tile_extents(), self.fixed_columns()) {
-            (Some([rows, _]), Some(_)) => format!("#[tile({rows}, ..)] "),
-            (Some([rows, columns]), None) => format!("#[tile({rows}, {columns})] "),
-            (None, _) => "#[each] ".into(),
-        };
-        let mut tensors = vec![
-            self.x
-                .declare("x", "", &format!("({})", self.x_extents().join(", "))),
-            self.y.declare("y", &marker, &y_shape),
-        ];
-        tensors.extend(self.z.map(|z| z.declare("z", "#[scatter] ", "(P, Q)")));
-        let requires = self
-            .relation
-            .map(|(text, ..)| format!(", requires({text})"));
-        format!(
-            "#[kernel(workgroup = {}{})] pub fn k{seed}<{}>(a: u32, b: u32, t: &Tensor<u32, (K,)>, {}) {{",
-            self.workgroup,
-            requires.unwrap_or_default(),
-            generics.join(", "),
-            tensors.join(", ")
-        )
-    }
-
-    /// The model's first line.
-    pub fn model_head(&self, seed: u64) -> String {
-        let z = self.z.map_or(Item::scalar(Element::U32), |z| z.item);
-        format!(
-            "pub fn m{seed}(c: Invocation) -> Running {{ Box::pin(async move {{ let {SIZES} = c.sizes(); \
-             let Tensors {{ t, x, y, z }} = &c.tensors::<{}, {}, {z}>();",
-            self.x.item, self.y.item
-        )
-    }
-
-    /// The entry in the table of cases.
-    pub fn case(&self, seed: u64, features: &BTreeSet<Feature>) -> String {
-        let holds = self.relation.map_or("None".into(), |(text, ..)| {
-            format!("Some(|{SIZES}| {})", text.replace(',', " &&"))
-        });
-        let z = self
-            .z
-            .map_or("None".into(), |z| format!("Some({})", z.describe()));
-        let features = Vec::from_iter(features.iter().map(|name| format!("Feature::{name:?}")));
-        format!(
-            "Case {{ seed: {seed}, kernel: DynKernel::new::<kernels::k{seed}, ()>(), model: models::m{seed}, \
-             requires: {holds}, workgroup: {}, tile: {:?}, fixed_columns: {:?}, x: {}, x_is_like_y: {}, y: {}, \
-             z: {z}, features: &[{}] }},\n",
-            self.workgroup,
-            self.tile_extents(),
-            self.fixed_columns(),
-            self.x.describe(),
-            self.x_is_like_y,
-            self.y.describe(),
-            features.join(", ")
-        )
+        if self.z.is_some() || !self.x_is_like_y {
+            dimensions.extend(["P", "Q"]);
+        }
+        dimensions
     }
 }
-
-/// A pattern that gives plain Rust the names that a kernel has.
-const SIZES: &str = "Sizes { a, b, k: K, m: M, n: N, p: P, q: Q }";

@@ -3,7 +3,7 @@
 use super::items::{Element, Item, LINE_SIZES};
 use super::signature::Bounded;
 use super::values::note;
-use super::writer::{Writer, load, over, store, times};
+use super::writer::{Writer, either, load, over, store, times};
 use crate::feature::Feature;
 
 impl Writer {
@@ -70,6 +70,74 @@ impl Writer {
             )
         };
         self.guarded(&probe.guards, &note(&load(name, &probe.index), item));
+    }
+
+    /// Runs `statements` for a few of the `len` items of an input or a `Shared` array, as `item`.
+    pub fn read_slice(&mut self, name: &str, len: &str, statements: &str) {
+        self.features.insert(Feature::Slice);
+        let edge = self.within(len);
+        let range = match self.one_in(2) {
+            true => format!("{edge} as usize.."),
+            false => format!("..={edge} as usize"),
+        };
+        let slice = format!("{name}{}[{range}]", either("", ".items()"));
+        let head = match self.random.below(4) {
+            0 => format!(
+                "if let Some(&item) = {slice}.get({} as usize)",
+                self.variable(false)
+            ),
+            1 => format!("for &item in {slice}.iter().rev().take(2)"),
+            2 => format!("for &item in {slice}.iter().step_by(2).take(3)"),
+            _ => format!("h += {slice}.len() as u32; if let Some(&item) = {slice}.last()"),
+        };
+        self.line(format!("{head} {{ {statements} }}"));
+    }
+
+    /// Reads the optional tensor and the records, if there are any.
+    pub fn read_extra_inputs(&mut self) {
+        if let Some(element) = self.signature.passing.optional {
+            self.read_optional(Item::scalar(element));
+        }
+        if self.signature.passing.record.is_some() {
+            self.read_record();
+        }
+    }
+
+    /// An access to one of the tensors that not every kernel has, or else to a slice of the table.
+    pub fn access_extra(&mut self) {
+        let has_records = self.signature.passing.record.is_some();
+        let optional = self.signature.passing.optional;
+        match optional {
+            Some(element) if self.one_in(2) => self.read_optional(Item::scalar(element)),
+            _ if has_records && self.one_in(2) => self.read_record(),
+            _ if has_records => self.access_own_record(),
+            _ => self.read_slice("t", "K", &note("item", Item::scalar(Element::U32))),
+        }
+    }
+
+    fn read_optional(&mut self, item: Item) {
+        let probe = self.probe_pair(["K", "M"]);
+        let value = load("given", &probe.index);
+        let seen = note(&value, item);
+        let mut guards = probe.guards;
+        let statement = match self.random.below(7) {
+            0 | 1 => note(
+                &format!("o.map_or({}, |given| {value})", self.fresh(item)),
+                item,
+            ),
+            2 => format!(
+                "match o {{ Some(given) if {} => {{ {seen} }} Some(_) => h += 1u32, None => h += 2u32 }}",
+                self.condition(false)
+            ),
+            3 => format!("'absent: {{ let Some(given) = o else {{ break 'absent }}; {seen} }}"),
+            4 => {
+                guards.push(self.seldom());
+                let check = either("", "ensure(o.is_some()); ");
+                format!("{check}let given = o.expect(\"it is given\"); {seen}")
+            }
+            _ => format!("if let Some(given) = o {{ {seen} }}"),
+        };
+        self.guarded(&guards, &statement);
     }
 
     /// An access that only the kernel's relation can keep in range.

@@ -7,14 +7,16 @@ use super::items::{Element, Item};
 use super::writer::{Writer, either};
 use crate::feature::Feature;
 
-/// In a template, `S` is any value of the result's type, and `T` is a fresh one.
+/// In a template, `S` is any value of the result's type, `T` is a fresh one, and `E` is a fresh
+/// element, which fills a line without `splat`.
 const INTEGER: &[&str] = &[
-    "(S + T)", "(T - S)", "(S * T)", "(S ^ T)", "S.min(T)", "S.max(T)",
+    "(S + T)", "(T - S)", "(S * T)", "(S * E)", "(S ^ T)", "S.min(T)", "S.max(T)",
 ];
 const FLOAT: &[&str] = &[
     "(S + T)",
     "(T - S)",
     "(T * T - T)",
+    "(T * E - E)",
     "S.min(T)",
     "S.max(T)",
     "(-S)",
@@ -140,6 +142,7 @@ impl Writer {
         let fill = |symbol| match symbol {
             'S' => self.operand(computed),
             'T' => self.fresh(computed),
+            'E' => self.fresh(Item::scalar(computed.element)),
             other => other.into(),
         };
         let value: String = template.chars().map(fill).collect();

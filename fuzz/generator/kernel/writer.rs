@@ -25,6 +25,17 @@ pub fn either(kernel: &str, model: &str) -> String {
     format!("«{kernel}¦{model}»")
 }
 
+/// `text`, with one part of each [`either`].
+fn render(text: &str, form: Form) -> String {
+    let mut parts = text.split(['«', '¦', '»']);
+    let mut source = String::new();
+    while let Some(common) = parts.next() {
+        source += common;
+        source += [parts.next(), parts.next()][form as usize].unwrap_or_default();
+    }
+    source
+}
+
 /// A call that doesn't wait for other invocations.
 pub fn builtin(name: &str) -> String {
     format!("{}{name}()", either("", "c."))
@@ -56,6 +67,7 @@ pub struct Word {
 }
 
 pub struct Writer {
+    pub seed: u64,
     pub random: Random,
     pub signature: Signature,
     pub features: BTreeSet<Feature>,
@@ -71,6 +83,9 @@ pub struct Writer {
     pub indent: usize,
     /// Whether a statement has written `y`.
     pub has_written: bool,
+    /// What the model needs besides its function.
+    model_items: String,
+    /// The body, from the end of the first line.
     text: String,
     names: usize,
 }
@@ -79,8 +94,8 @@ impl Writer {
     pub fn kernel(seed: u64) -> Self {
         let mut random = Random::new(seed);
         let signature = Signature::random(&mut random);
-        let head = either(&signature.kernel_head(seed), &signature.model_head(seed));
         let mut this = Self {
+            seed,
             random,
             is_converged: signature.tile.is_some(),
             signature,
@@ -91,11 +106,14 @@ impl Writer {
             budget: STATEMENTS,
             indent: 1,
             has_written: false,
-            text: head + "\n",
+            model_items: String::new(),
+            text: "\n".into(),
             names: 0,
         };
+        this.define_record();
         this.prologue();
         this.required_access();
+        this.read_extra_inputs();
         while this.budget > 0 {
             this.statement();
         }
@@ -104,13 +122,30 @@ impl Writer {
         this
     }
 
+    /// Tells the model how to make a random record of the hash alone.
+    fn define_record(&mut self) {
+        if self.signature.passing.record.is_some() {
+            self.declare("h", false);
+            let seed = self.seed;
+            let record = self.fresh_record();
+            self.model_items = format!(
+                "use super::kernels::R{seed}; impl Record for R{seed} {{ fn make(mut h: u32) -> Self {{ {record} }} }} "
+            );
+            self.words.clear();
+        }
+    }
+
     fn prologue(&mut self) {
+        self.features.extend(self.signature.passing.features());
         let Signature { x, y, z, slot, .. } = self.signature;
         if x.is_strided || y.is_strided || z.is_some_and(|z| z.is_strided) {
             self.features.insert(Feature::Strided);
         }
         let tensors = [x, y].into_iter().chain(z);
-        let elements = tensors.map(|tensor| Item::scalar(tensor.item.element));
+        let elements = tensors.map(|tensor| tensor.item.element);
+        let elements = elements
+            .chain(self.signature.passing.optional)
+            .map(Item::scalar);
         self.features.extend(elements.flat_map(Item::features));
         self.declare("a", true);
         self.declare("b", true);
@@ -142,17 +177,23 @@ impl Writer {
         if self.signature.z.is_some() {
             self.scatter();
         }
+        if self.signature.passing.record.is_some() {
+            self.access_own_record();
+        }
         self.write_result();
     }
 
     pub fn source(&self, form: Form) -> String {
-        let mut parts = self.text.split(['«', '¦', '»']);
-        let mut source = String::new();
-        while let Some(common) = parts.next() {
-            source += common;
-            source += [parts.next(), parts.next()][form as usize].unwrap_or_default();
+        let body = render(&self.text, form);
+        match form {
+            Form::Kernel => {
+                let body = self.signature.passing.through_fields(&body);
+                self.signature.kernel_head(self.seed) + &body
+            }
+            Form::Model => {
+                render(&self.model_items, form) + &self.signature.model_head(self.seed) + &body
+            }
         }
-        source
     }
 
     pub fn line(&mut self, text: impl AsRef<str>) {

@@ -15,11 +15,17 @@ pub const SOURCE: &str = concat!(env!("OUT_DIR"), "/device.rs");
 mod plain {
     pub type Table = [u32];
 
-    trait GetOr {
+    /// A tensor's methods.
+    trait AsTensor {
+        fn axis<const AXIS: i32>(&self) -> std::ops::Range<usize>;
         fn get_or(&self, index: usize, default: u32) -> u32;
     }
 
-    impl GetOr for Table {
+    impl AsTensor for Table {
+        fn axis<const AXIS: i32>(&self) -> std::ops::Range<usize> {
+            0..self.len()
+        }
+
         fn get_or(&self, index: usize, default: u32) -> u32 {
             self.get(index).copied().unwrap_or(default)
         }

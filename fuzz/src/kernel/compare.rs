@@ -2,14 +2,14 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use tensor_core::dynamic::Argument;
 use tensor_core::{Device, Error, Result};
 
 use super::Feature;
-use super::parent::{Parent, upload};
+use super::launch::{Contents, launch};
+use super::parent::upload;
 use super::programs::{Case, SOURCES};
-use super::trial::{Outcome, Trial, Trials};
-use crate::model::{Code, Faults};
+use super::trial::{Operand, Outcome, Trial, Trials};
+use crate::model::{Code, Fault, Faults};
 use crate::tally::Tally;
 
 /// How many trials the model tries, to find those that are worth a launch.
@@ -18,10 +18,9 @@ const MOST_CLEAN: usize = 3;
 const MOST_FAULTY: usize = 3;
 /// How many sizes are drawn, to find those that meet a relation.
 const DRAWS: usize = 500;
-/// The place of `y` among the operands. Only outputs follow it.
-const FIRST_OUTPUT: usize = 2;
 
-/// Some trials that succeed, some that fault on different lines, and one that is refused.
+/// Some trials that succeed, some that fault on different lines, one that is refused, and one
+/// whose count is too large.
 fn choose_trials(case: &Case) -> Vec<Trial> {
     let mut trials = Trials::new(case);
     let draws = Vec::from_iter((0..DRAWS).map(|_| trials.sizes()));
@@ -30,34 +29,31 @@ fn choose_trials(case: &Case) -> Vec<Trial> {
         .partition(|&sizes| case.requires.is_none_or(|holds| holds(sizes)));
     let mut clean = Vec::new();
     let mut faulty = BTreeMap::new();
+    let mut past_capacity = None;
     for sizes in met.into_iter().take(CANDIDATES) {
         let trial = trials.trial(sizes);
         match trial.expected(case, 8) {
-            Outcome::Fault(Faults { lines, .. }) => {
-                drop(faulty.insert((lines.len(), lines), trial))
+            Outcome::Fault(Faults { first, .. }) => {
+                drop(faulty.insert((first.len(), first), trial))
             }
+            Outcome::PastCapacity => past_capacity = Some(trial),
             _ => clean.push(trial),
         }
     }
+    // Keep both cases of an optional tensor.
+    let has_optional = |trial: &Trial| trial.operand("o").is_some();
+    let other = clean
+        .iter()
+        .position(|trial| has_optional(trial) != has_optional(&clean[0]));
+    if let Some(other) = other {
+        clean.swap(1, other);
+    }
     clean.truncate(MOST_CLEAN);
+    clean.extend(past_capacity);
     // A fault on one line alone can't hide that another's check is missing.
     clean.extend(faulty.into_values().take(MOST_FAULTY));
     clean.extend(unmet.first().map(|&sizes| trials.trial(sizes)));
     clean
-}
-
-fn launch(case: &Case, trial: &Trial, parents: &mut [Box<dyn Parent + '_>]) -> Result<()> {
-    let mut views = parents
-        .iter_mut()
-        .map(|parent| parent.view())
-        .collect::<Result<Vec<_>>>()?;
-    let mut arguments = vec![
-        Argument::scalar("a", trial.sizes.a),
-        Argument::scalar("b", trial.sizes.b),
-    ];
-    let operands = views.iter_mut().zip(&trial.operands);
-    arguments.extend(operands.map(|(view, operand)| view.argument(operand.name)));
-    case.kernel.launch(&arguments)
 }
 
 fn lacks_feature(device: &Device, case: &Case) -> bool {
@@ -75,46 +71,72 @@ fn disagreement(
 ) -> Result<Option<String>> {
     let uploads = trial.operands.iter().map(|operand| upload(device, operand));
     let mut parents = uploads.collect::<Result<Vec<_>>>()?;
-    if matches!(expected, Outcome::Fault(_)) {
-        parents[FIRST_OUTPUT..]
-            .iter_mut()
-            .try_for_each(|parent| parent.watch())?;
-    }
-    match (launch(case, trial, &mut parents), expected) {
-        (Err(Error::Requirement { .. }), Outcome::Refusal) => {}
-        (Err(Error::MissingFeature { .. }), _) if lacks_feature(device, case) => return Ok(None),
-        (Ok(()), Outcome::Refusal) => return Ok(Some("a relation was not checked".into())),
-        (launched, _) => launched?,
-    }
-    for (number, parent) in parents.iter().enumerate().skip(FIRST_OUTPUT) {
-        let operand = &trial.operands[number];
-        let problem = match expected {
-            Outcome::Values(values) => difference(&parent.read()?, &values[number]),
-            Outcome::Refusal => difference(&parent.read()?, &operand.parent),
-            Outcome::Fault(Faults { lines, may_spread }) => match parent.read() {
-                Err(Error::OutOfRange { location, .. })
-                    if lines.contains(&location.line) || *may_spread && !device.is_cpu() =>
-                {
-                    parent.changed_outside()?.map(|place| {
-                        format!(
-                            "element {place}, outside the view, changed in a launch that faulted"
-                        )
-                    })
-                }
-                Err(other) => Some(format!(
-                    "{other}, not a fault on one of the lines {lines:?}"
-                )),
-                Ok(_) => Some(format!("no fault, not one on one of the lines {lines:?}")),
-            },
-        };
-        if let Some(problem) = problem {
-            return Ok(Some(format!(
-                "`{}` at {:?}: {problem}",
-                operand.name, operand.placement
-            )));
+    let is_faulty = matches!(expected, Outcome::Fault(_) | Outcome::PastCapacity);
+    for (operand, parent) in trial.operands.iter().zip(&mut parents) {
+        if is_faulty && operand.is_output() {
+            parent.watch()?;
         }
     }
-    Ok(None)
+    let records = match (launch(case, trial, device, &mut parents), expected) {
+        (Err(Error::Requirement { .. }), Outcome::Refusal) => None,
+        (Err(Error::MissingFeature { .. }), _) if lacks_feature(device, case) => return Ok(None),
+        (Ok(_), Outcome::Refusal) => return Ok(Some("a relation was not checked".into())),
+        (launched, _) => launched?,
+    };
+    let report = |operand: &Operand, problem: String| {
+        format!("`{}` at {:?}: {problem}", operand.name, operand.placement)
+    };
+    let outputs = trial.operands.iter().zip(&parents);
+    for (operand, parent) in outputs.filter(|(operand, _)| operand.is_output()) {
+        if let Some(problem) = departure(operand, parent.read(), expected, device) {
+            return Ok(Some(report(operand, problem)));
+        }
+        if is_faulty && let Some(place) = parent.changed_outside()? {
+            let problem =
+                format!("element {place}, outside the view, changed in a launch that faulted");
+            return Ok(Some(report(operand, problem)));
+        }
+    }
+    let problem = trial.operand("w").zip(records).and_then(|(w, contents)| {
+        departure(w, contents, expected, device).map(|problem| report(w, problem))
+    });
+    Ok(problem)
+}
+
+/// How one output departs from `expected`, if it does.
+fn departure(
+    operand: &Operand,
+    contents: Contents,
+    expected: &Outcome,
+    device: &Device,
+) -> Option<String> {
+    match (expected, contents) {
+        (Outcome::Values(values), Ok(found)) => difference(&found, &values[operand.name]),
+        (Outcome::Refusal, Ok(found)) => difference(&found, &operand.parent),
+        (Outcome::PastCapacity, Err(Error::ExtentTooLarge { .. })) => None,
+        (Outcome::PastCapacity, Ok(_)) => Some("a count past the capacity gave no fault".into()),
+        (Outcome::Fault(Faults { first, .. }), Ok(_)) => {
+            Some(format!("no fault, not one of {first:?}"))
+        }
+        (Outcome::Fault(Faults { first, may_spread }), Err(error)) => {
+            let is_possible = |fault| first.contains(&fault) || *may_spread && !device.is_cpu();
+            (!fault_in(&error).is_some_and(is_possible))
+                .then(|| format!("{error}, not one of {first:?}"))
+        }
+        (_, Err(error)) => Some(error.to_string()),
+    }
+}
+
+fn fault_in(error: &Error) -> Option<Fault> {
+    match error {
+        Error::OutOfRange { location, .. } => Some(Fault::OutOfRange {
+            line: location.line,
+        }),
+        Error::Panicked { location, .. } => Some(Fault::Panic {
+            line: location.line,
+        }),
+        _ => None,
+    }
 }
 
 fn difference(found: &[Code], expected: &[Code]) -> Option<String> {
@@ -137,16 +159,22 @@ fn subgroup_sizes(device: &Device) -> impl Iterator<Item = usize> {
 fn exercised(case: &Case, trial: &Trial, outcome: &Outcome) -> Vec<Feature> {
     match outcome {
         Outcome::Refusal => vec![Feature::Refusal],
+        Outcome::PastCapacity => vec![Feature::PastCapacity],
         Outcome::Fault(_) => vec![Feature::Fault],
         Outcome::Values(_) => {
-            let [m, n] = trial.operands[FIRST_OUTPUT].extents;
+            let [m, n] = trial.operand("y").expect("every kernel has it").seen;
             let is_ragged = case
                 .tile
                 .is_some_and(|[rows, columns]| m % rows != 0 || n % columns != 0);
-            let views = trial.operands[FIRST_OUTPUT..]
-                .iter()
+            let views = trial
+                .all_operands()
+                .filter(|operand| operand.is_output())
                 .filter_map(|operand| operand.placement.feature());
-            let features = case.features.iter().copied().chain(views);
+            let optional = case.o.map(|_| match trial.operand("o") {
+                Some(_) => Feature::Present,
+                None => Feature::Absent,
+            });
+            let features = case.features.iter().copied().chain(views).chain(optional);
             features
                 .chain(is_ragged.then_some(Feature::RaggedEdge))
                 .collect()
@@ -175,8 +203,8 @@ pub fn compare(case: &Case, devices: &[(String, Device)]) -> Tally {
             }
             if let Some(problem) = problem {
                 println!(
-                    "{SOURCES}/k{}.rs, on {name}, with {:?}: {problem}",
-                    case.seed, trial.sizes
+                    "{SOURCES}/k{}.rs, on {name}, with {:?} and the count {:?}: {problem}",
+                    case.seed, trial.sizes, trial.count
                 );
                 tally.disagreements += 1;
                 return tally;

@@ -2,6 +2,7 @@
 
 mod compare;
 mod feature;
+mod launch;
 mod parent;
 mod placement;
 mod programs;

@@ -1,7 +1,7 @@
 //! An operand's parent on a device, and ways to see it after a fault has poisoned it.
 
 use cudarc::driver::result;
-use tensor_core::dynamic::{Argument, TensorRef};
+use tensor_core::dynamic::TensorRef;
 use tensor_core::interop::{self, wgpu};
 use tensor_core::prelude::*;
 use tensor_core::{ElementType, Error, Result};
@@ -20,12 +20,12 @@ pub trait Parent {
 }
 
 pub trait AnyView {
-    fn argument(&mut self, name: &'static str) -> Argument<'_>;
+    fn erased(&mut self, name: &'static str) -> TensorRef<'_>;
 }
 
 impl<V: AsViewMut> AnyView for V {
-    fn argument(&mut self, name: &'static str) -> Argument<'_> {
-        TensorRef::new_mut(name, self).into()
+    fn erased(&mut self, name: &'static str) -> TensorRef<'_> {
+        TensorRef::new_mut(name, self)
     }
 }
 
@@ -93,7 +93,7 @@ impl<E: Element + Scalar> Parent for Typed<'_, E> {
             .operand
             .placement
             .view(&mut self.tensor, self.operand.extents)?;
-        Ok(if self.operand.is_table {
+        Ok(if self.operand.is_table() {
             Box::new(view.at::<0>(0)?)
         } else {
             Box::new(view)
@@ -188,9 +188,9 @@ mod unit {
         let len = placement.parent_len(extents);
         let operand = Operand {
             name: "y",
-            is_table: false,
             element,
             extents,
+            seen: extents,
             placement,
             parent: vec![7; len],
         };

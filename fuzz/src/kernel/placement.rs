@@ -1,6 +1,6 @@
 //! Where a view lies in the larger tensor that holds it.
 
-use tensor_core::{Element, Result, Tensor, ViewMut, prelude::AsViewMut};
+use tensor_core::{Result, Tensor, ViewMut};
 use tests::Random;
 
 use super::Feature;
@@ -74,7 +74,7 @@ impl Placement {
     }
 
     /// The same elements as [`places`](Self::places), by the library's own methods.
-    pub fn view<E: Element>(
+    pub fn view<E>(
         self,
         parent: &mut Tensor<E, (usize,)>,
         extents: [usize; 2],
@@ -83,7 +83,7 @@ impl Placement {
         let [rows, columns] = self.stored(extents);
         let [top, left] = self.before;
         let view = parent
-            .view_mut()
+            .slice_mut::<0>(..)?
             .reshape((height, width, self.step))?
             .at::<2>(-1)?
             .slice::<0>(top..top + rows)?

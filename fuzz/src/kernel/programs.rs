@@ -1,9 +1,9 @@
 //! The generated kernels, in both of their forms.
 
 use tensor_core::ElementType;
-use tensor_core::dynamic::DynKernel;
 
 use super::Feature;
+use super::launch::Launcher;
 use crate::model::{Invocation, Running, Sizes};
 
 /// The folder of the generated source, to look up a line.
@@ -20,6 +20,7 @@ mod kernels {
 
 #[allow(warnings, arithmetic_overflow, clippy::all, reason = "random code")]
 mod models {
+    use super::kernels::Shade;
     use crate::model::*;
 
     include!(concat!(env!("OUT_DIR"), "/models.rs"));
@@ -32,10 +33,11 @@ pub struct Parameter {
     pub line: Option<usize>,
 }
 
-/// A kernel of the scalars `a` and `b`, the inputs `t` and `x`, and the outputs `y` and `z`.
+/// A kernel of the scalars `a` and `b`, the inputs `t` and `x`, and the outputs `y` and `z`. Some
+/// also take an optional input `o`, a `count`, or the records `r` and `w`.
 pub struct Case {
     pub seed: u64,
-    pub kernel: DynKernel,
+    pub launcher: Launcher,
     pub model: fn(Invocation) -> Running,
     pub requires: Option<fn(Sizes) -> bool>,
     pub workgroup: usize,
@@ -47,8 +49,20 @@ pub struct Case {
     pub x_is_like_y: bool,
     pub y: Parameter,
     pub z: Option<Parameter>,
+    pub o: Option<Parameter>,
+    /// The extent that the kernel reads from `count`.
+    pub counted: Option<fn(&mut Sizes) -> &mut u32>,
+    /// The arguments that are fields of the struct `s`.
+    pub fields: &'static [&'static str],
     pub features: &'static [Feature],
 }
 
 #[allow(warnings, clippy::all, reason = "random code")]
-pub static CASES: &[Case] = include!(concat!(env!("OUT_DIR"), "/kernel_cases.rs"));
+pub static CASES: &[Case] = {
+    use tensor_core::dynamic::DynKernel;
+    use tensor_core::{Plain, Rows, Strided, bf16, f16};
+
+    use crate::model::{F64, Record, code_of};
+
+    include!(concat!(env!("OUT_DIR"), "/kernel_cases.rs"))
+};

@@ -1,11 +1,13 @@
 //! The arguments of one launch, and what the model makes of them.
 
 use std::cell::RefCell;
+use std::collections::BTreeMap;
 use std::rc::Rc;
 
 use tensor_core::ElementType;
 use tests::Random;
 
+use super::launch::Launcher;
 use super::placement::Placement;
 use super::programs::{Case, Parameter};
 use crate::model::{Code, Faults, Launch, Matrix, Scalar, Sizes};
@@ -15,28 +17,39 @@ const TABLE: Parameter = Parameter {
     line: None,
 };
 
+/// The model holds a record as a code of 64 bits.
+const RECORDS: Parameter = Parameter {
+    element: ElementType::U64,
+    line: None,
+};
+
 /// A view, and the contents of the tensor that it lies in.
 pub struct Operand {
     pub name: &'static str,
-    /// Whether the kernel takes its one row as a tensor of one axis.
-    pub is_table: bool,
     pub element: ElementType,
     pub extents: [usize; 2],
+    /// The extents in the kernel, which a count may cut.
+    pub seen: [usize; 2],
     pub placement: Placement,
     pub parent: Vec<Code>,
 }
 
 pub struct Trial {
     pub sizes: Sizes,
+    pub count: Option<u32>,
+    /// The tensors of numbers.
     pub operands: Vec<Operand>,
+    /// `r` and `w`.
+    pub records: Option<[Operand; 2]>,
 }
 
 pub enum Outcome {
     /// A relation doesn't hold.
     Refusal,
+    PastCapacity,
     Fault(Faults),
     /// The contents of each operand's parent.
-    Values(Vec<Vec<Code>>),
+    Values(BTreeMap<&'static str, Vec<Code>>),
 }
 
 /// Draws a kernel's trials. They share their placements, so that they need few shaders.
@@ -45,32 +58,18 @@ pub struct Trials<'a> {
     random: Random,
     /// Divides the columns of every view.
     alignment: usize,
-    parameters: Vec<(&'static str, Parameter, Placement)>,
+    placements: BTreeMap<&'static str, Placement>,
 }
 
 impl<'a> Trials<'a> {
     pub fn new(case: &'a Case) -> Self {
         let mut random = Random::new(!case.seed);
         let alignment = random.pick(&[1, 1, 1, 2, 4, 8]);
-        let declared = [("t", TABLE), ("x", case.x), ("y", case.y)];
-        let placed = |(name, parameter): (_, Parameter)| {
-            let alignment = alignment.max(parameter.line.unwrap_or(1));
-            (
-                name,
-                parameter,
-                Placement::random(&mut random, parameter, alignment),
-            )
-        };
-        let parameters = declared
-            .into_iter()
-            .chain(case.z.map(|z| ("z", z)))
-            .map(placed)
-            .collect();
         Self {
             case,
             random,
             alignment,
-            parameters,
+            placements: BTreeMap::new(),
         }
     }
 
@@ -110,36 +109,91 @@ impl<'a> Trials<'a> {
         }
     }
 
-    pub fn trial(&mut self, sizes: Sizes) -> Trial {
-        let Sizes { k, m, n, p, q, .. } = sizes;
-        let x = if self.case.x_is_like_y {
-            [m, n]
-        } else {
-            [p, q]
+    /// Mostly at or just below the capacity. Only the grid may be empty: indices are remainders.
+    fn count(&mut self, mut sizes: Sizes) -> Option<u32> {
+        let extent = self.case.counted?(&mut sizes);
+        let capacity = std::mem::take(extent);
+        let least = u32::from(sizes.m * sizes.n > 0);
+        let count = match self.random.below(12) {
+            0 => self.random.pick(&[capacity + 1, u32::MAX]),
+            1 => 0,
+            2..4 => capacity,
+            4..8 => capacity - 1,
+            _ => self.random.below(capacity as usize) as u32 + 1,
         };
-        let shapes = [[1, k], x, [m, n], [p, q]];
-        let operands =
-            self.parameters
-                .iter()
-                .zip(shapes)
-                .map(|(&(name, parameter, placement), extents)| {
-                    let extents = extents.map(|extent| extent as usize);
-                    let elements = (0..placement.parent_len(extents))
-                        .map(|_| element(&mut self.random, parameter.element));
-                    Operand {
-                        name,
-                        is_table: name == "t",
-                        element: parameter.element,
-                        extents,
-                        placement,
-                        parent: elements.collect(),
-                    }
-                });
-        Trial {
-            sizes,
-            operands: operands.collect(),
+        Some(count.max(least))
+    }
+
+    /// `both` are the sizes of the arguments, and those that the kernel sees.
+    fn operand(&mut self, name: &'static str, parameter: Parameter, both: [Sizes; 2]) -> Operand {
+        let [extents, seen] = both.map(|Sizes { k, m, n, p, q, .. }| {
+            let extents = match name {
+                "t" | "r" => [1, k],
+                "o" => [k, m],
+                "y" | "w" => [m, n],
+                "x" if self.case.x_is_like_y => [m, n],
+                _ => [p, q],
+            };
+            extents.map(|extent| extent as usize)
+        });
+        let alignment = self.alignment.max(parameter.line.unwrap_or(1));
+        let placement = *self
+            .placements
+            .entry(name)
+            .or_insert_with(|| Placement::random(&mut self.random, parameter, alignment));
+        let elements = (0..placement.parent_len(extents))
+            .map(|_| element(&mut self.random, parameter.element));
+        Operand {
+            name,
+            element: parameter.element,
+            extents,
+            seen,
+            placement,
+            parent: elements.collect(),
         }
     }
+
+    pub fn trial(&mut self, sizes: Sizes) -> Trial {
+        let case = self.case;
+        let count = self.count(sizes);
+        let both = [sizes, cut(case, sizes, count).unwrap_or(sizes)];
+        let parameters = [
+            ("t", Some(TABLE)),
+            ("x", Some(case.x)),
+            ("y", Some(case.y)),
+            ("z", case.z),
+            ("o", case.o.filter(|_| self.random.below(2) == 0)),
+        ];
+        let operands = parameters
+            .into_iter()
+            .filter_map(|(name, parameter)| Some(self.operand(name, parameter?, both)))
+            .collect();
+        let records = match case.launcher {
+            Launcher::ByName(_) => None,
+            Launcher::WithRecords { make, .. } => Some(["r", "w"].map(|name| {
+                let mut operand = self.operand(name, RECORDS, both);
+                for code in &mut operand.parent {
+                    *code = make(*code as u32);
+                }
+                operand
+            })),
+        };
+        Trial {
+            sizes,
+            count,
+            operands,
+            records,
+        }
+    }
+}
+
+/// The sizes that a kernel sees, unless its count is past the capacity.
+fn cut(case: &Case, mut sizes: Sizes, count: Option<u32>) -> Option<Sizes> {
+    if let Some((extent, count)) = case.counted.zip(count) {
+        let capacity = std::mem::replace(extent(&mut sizes), count);
+        return (count <= capacity).then_some(sizes);
+    }
+    Some(sizes)
 }
 
 /// Floats are quarters that even `bf16` holds exactly.
@@ -159,45 +213,70 @@ fn element(random: &mut Random, ty: ElementType) -> Code {
 }
 
 impl Operand {
+    /// Whether the kernel takes its one row as a tensor of one axis.
+    pub fn is_table(&self) -> bool {
+        self.name == "t"
+    }
+
+    pub fn is_output(&self) -> bool {
+        ["y", "z", "w"].contains(&self.name)
+    }
+
+    /// Where the elements that the kernel sees are in the parent.
     pub fn places(&self) -> impl Iterator<Item = usize> {
-        self.placement.places(self.extents)
+        let [rows, columns] = self.seen;
+        let width = self.extents[1];
+        let all = self.placement.places(self.extents).take(rows * width);
+        all.enumerate()
+            .filter_map(move |(number, place)| (number % width < columns).then_some(place))
     }
 }
 
 impl Trial {
+    pub fn all_operands(&self) -> impl Iterator<Item = &Operand> {
+        self.operands.iter().chain(self.records.iter().flatten())
+    }
+
+    pub fn operand(&self, name: &str) -> Option<&Operand> {
+        self.all_operands().find(|operand| operand.name == name)
+    }
+
     /// What the model makes of it, with subgroups of this size.
     pub fn expected(&self, case: &Case, subgroup_size: usize) -> Outcome {
         if case.requires.is_some_and(|holds| !holds(self.sizes)) {
             return Outcome::Refusal;
         }
-        let tensors = std::array::from_fn(|number| {
-            let matrix = self.operands.get(number).map(|operand| Matrix {
-                extents: operand.extents,
+        let Some(sizes) = cut(case, self.sizes, self.count) else {
+            return Outcome::PastCapacity;
+        };
+        let tensors = BTreeMap::from_iter(self.all_operands().map(|operand| {
+            let matrix = Matrix {
+                extents: operand.seen,
                 elements: operand
                     .places()
                     .map(|place| operand.parent[place])
                     .collect(),
-            });
-            Rc::new(RefCell::new(matrix.unwrap_or_default()))
-        });
+            };
+            (operand.name, Rc::new(RefCell::new(matrix)))
+        }));
         let launch = Launch {
             body: case.model,
-            sizes: self.sizes,
+            sizes,
             tensors: tensors.clone(),
             tile: case.tile.unwrap_or([1, case.y.line.unwrap_or(1)]),
             workgroup_size: case.tile.map_or(1, |_| case.workgroup),
             subgroup_size,
         };
         let faults = launch.run();
-        if !faults.lines.is_empty() {
+        if !faults.first.is_empty() {
             return Outcome::Fault(faults);
         }
-        let parents = self.operands.iter().zip(tensors).map(|(operand, matrix)| {
+        let parents = self.all_operands().map(|operand| {
             let mut parent = operand.parent.clone();
-            for (place, element) in operand.places().zip(matrix.take().elements) {
+            for (place, element) in operand.places().zip(tensors[operand.name].take().elements) {
                 parent[place] = element;
             }
-            parent
+            (operand.name, parent)
         });
         Outcome::Values(parents.collect())
     }

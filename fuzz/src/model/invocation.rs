@@ -9,6 +9,7 @@ use std::task::Poll;
 
 use super::memory::{Matrix, Memory, Tile};
 use super::numbers::{Code, Item, Scalar, larger, smaller};
+use super::records::{Record, Records};
 use super::{Launch, Sizes};
 
 /// Whom an invocation waits for.
@@ -115,14 +116,32 @@ impl Invocation {
         self.group.launch.sizes
     }
 
+    /// A tensor that the launch lacks is empty.
+    fn tensor<T: Item>(&self, name: &str, is_tiled: bool) -> Memory<T> {
+        let matrix = self.group.launch.tensors.get(name).cloned();
+        Memory::new(
+            &matrix.unwrap_or_default(),
+            is_tiled.then_some(self.group.tile),
+        )
+    }
+
     pub fn tensors<X: Item, Y: Item, Z: Item>(&self) -> Tensors<X, Y, Z> {
-        let [t, x, y, z] = &self.group.launch.tensors;
         Tensors {
-            t: Memory::new(t, None),
-            x: Memory::new(x, None),
-            y: Memory::new(y, Some(self.group.tile)),
-            z: Memory::new(z, None),
+            t: self.tensor("t", false),
+            x: self.tensor("x", false),
+            y: self.tensor("y", true),
+            z: self.tensor("z", false),
         }
+    }
+
+    pub fn optional<T: Item>(&self) -> Option<Memory<T>> {
+        let is_given = self.group.launch.tensors.contains_key("o");
+        is_given.then(|| self.tensor("o", false))
+    }
+
+    /// `r` and `w`. If `is_tiled`, the latter is shared out as `y` is.
+    pub fn records<R: Record>(&self, is_tiled: bool) -> [Records<R>; 2] {
+        [self.tensor("r", false), self.tensor("w", is_tiled)].map(Records::new)
     }
 
     /// The workgroup's array of this number, which starts as zeros.

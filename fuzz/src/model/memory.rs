@@ -133,6 +133,19 @@ impl<T: Item> Memory<T> {
         self.scatter(self.lanes::<Line<T::Element, L>>(index, 1), value);
     }
 
+    /// All the items of an array of one axis.
+    pub fn items(&self) -> Vec<T> {
+        let len = self.matrix.borrow().extents[1] / T::LANES;
+        (0..len as u32).map(|index| self.get(index)).collect()
+    }
+
+    #[track_caller]
+    pub fn swap_items(&self, one: usize, other: usize) {
+        let first = self.get(one as u32);
+        self.set(one as u32, self.get(other as u32));
+        self.set(other as u32, first);
+    }
+
     pub fn origin(&self) -> (u32, u32) {
         let [row, column] = self.tile.map_or([0, 0], |tile| tile.origin);
         (row as u32, column as u32)

@@ -6,9 +6,10 @@
 mod invocation;
 mod memory;
 mod numbers;
+mod records;
 
 use std::cell::RefCell;
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::panic::{self, AssertUnwindSafe, Location};
 use std::pin::Pin;
 use std::rc::Rc;
@@ -19,6 +20,7 @@ use invocation::{Wait, Workgroup};
 pub use memory::Matrix;
 use memory::Tile;
 pub use numbers::{Code, F64, Floor, Line, Scalar, bf16, exactly, f16, select};
+pub use records::{Record, code_of, record_of};
 
 pub type Running = Pin<Box<dyn Future<Output = ()>>>;
 
@@ -37,29 +39,48 @@ pub struct Sizes {
 pub struct Launch {
     pub body: fn(Invocation) -> Running,
     pub sizes: Sizes,
-    /// `t`, `x`, `y` and `z`.
-    pub tensors: [Rc<RefCell<Matrix>>; 4],
+    pub tensors: BTreeMap<&'static str, Rc<RefCell<Matrix>>>,
     /// The extents of one workgroup's part of `y`.
     pub tile: [usize; 2],
     pub workgroup_size: usize,
     pub subgroup_size: usize,
 }
 
-/// The line of an index that is out of range.
-struct Fault(u32);
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Fault {
+    OutOfRange { line: u32 },
+    Panic { line: u32 },
+}
 
 /// Ends the invocation unless an index is in range.
 #[track_caller]
 fn check(is_in_range: bool) {
     if !is_in_range {
-        panic::resume_unwind(Box::new(Fault(Location::caller().line())));
+        let line = Location::caller().line();
+        panic::resume_unwind(Box::new(Fault::OutOfRange { line }));
+    }
+}
+
+/// An index into an array of `len` items.
+#[track_caller]
+pub fn below(index: u32, len: u32) -> usize {
+    check(index < len);
+    index as usize
+}
+
+/// `assert!`.
+#[track_caller]
+pub fn ensure(holds: bool) {
+    if !holds {
+        let line = Location::caller().line();
+        panic::resume_unwind(Box::new(Fault::Panic { line }));
     }
 }
 
 #[derive(Default)]
 pub struct Faults {
-    /// The lines of those that could come first.
-    pub lines: BTreeSet<u32>,
+    /// Those that could come first.
+    pub first: BTreeSet<Fault>,
     /// Whether other invocations wait for one that faulted. On a GPU they go on, and may fault later.
     pub may_spread: bool,
 }
@@ -97,7 +118,7 @@ fn run_workgroup(launch: &Rc<Launch>, tile: Tile, faults: &mut Faults) {
                 Ok(_) => {}
                 Err(payload) => match payload.downcast::<Fault>() {
                     Ok(fault) => {
-                        faults.lines.insert(fault.0);
+                        faults.first.insert(*fault);
                         has_faulted = true;
                     }
                     Err(other) => panic::resume_unwind(other),

@@ -223,6 +223,14 @@ macro_rules! operators {
                 self.zip(other, |a, b| a $operator b)
             }
         }
+
+        impl<T: Scalar + $name<Output = T>, const L: usize> $name<T> for Line<T, L> {
+            type Output = Self;
+
+            fn $method(self, other: T) -> Self {
+                self $operator Self::splat(other)
+            }
+        }
     )*};
 }
 
