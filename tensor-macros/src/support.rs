@@ -274,6 +274,11 @@ pub fn quiet() -> TokenStream {
 
 /// The tokens of our own text. Macros are built unoptimised, so rustc's lexer is far quicker than `quote!`.
 pub fn lexed(text: &str) -> TokenStream {
+    if proc_macro::is_available() {
+        // `proc_macro2` would first run a lexer of its own.
+        let tokens = text.parse::<proc_macro::TokenStream>();
+        return tokens.unwrap_or_default().into();
+    }
     text.parse().unwrap_or_default()
 }
 

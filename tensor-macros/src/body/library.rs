@@ -102,7 +102,7 @@ const OTHERS: [(&str, &str); 7] = [
 
 /// Which of those lists has `name`.
 pub fn other_kind(name: &str) -> Option<&'static str> {
-    let has_it = |list: &&(&str, &str)| list.1.split_whitespace().any(|known| known == name);
+    let has_it = |list: &&(&str, &str)| super::names::is_among(name, list.1);
     OTHERS.iter().find(has_it).map(|list| list.0)
 }
 

@@ -32,10 +32,15 @@ const HEAP: &str = "Arc BTreeMap Box HashMap HashSet Rc String Vec VecDeque";
 /// Numbers that no tensor holds.
 const UNSTORED: &str = "char i128 isize u128 usize";
 
+/// Whether `name` is one of the words of `list`. Unoptimised, a search is far quicker than a split.
+pub fn is_among(name: &str, list: &str) -> bool {
+    list.contains(name) && list.split(' ').any(|known| known == name)
+}
+
 macro_rules! lists {
     ($($test:ident: $list:ident,)*) => {$(
         pub fn $test(name: &str) -> bool {
-            $list.split_whitespace().any(|known| known == name)
+            $crate::body::names::is_among(name, $list)
         }
     )*};
 }
