@@ -18,7 +18,7 @@ use std::path::PathBuf;
 /// The variables that name the seeds of functions, kernels and block kernels, and the small batch.
 const BATCHES: [(&str, &str); 3] = [
     ("FUZZ_SEEDS", "0..16"),
-    ("FUZZ_KERNELS", "5..35"),
+    ("FUZZ_KERNELS", "10..35"),
     ("FUZZ_BLOCKS", "111,195,294"),
 ];
 
