@@ -173,3 +173,43 @@ fn a_struct_of_outputs_is_written_and_a_fault_names_its_field() {
         Ok(())
     });
 }
+
+#[test]
+fn a_write_to_one_field_leaves_the_others_fit_to_guard_a_barrier() {
+    #[derive(Tensors)]
+    struct Rounds<'a, N> {
+        limit: u32,
+        extra: &'a Tensor<u32, (Fixed<1>,)>,
+        seen: Tensor<u32, (N,)>,
+        total: Tensor<u32, ()>,
+    }
+
+    #[device_fn]
+    fn raise<N>(seen: &mut Scatter<u32, (N,)>, by: u32) {
+        seen[local_id()] += by;
+    }
+
+    #[kernel(workgroup = 4)]
+    fn repeat<N>(#[tile(4)] _grid: (N,), #[scatter] rounds: &mut Rounds<N>) {
+        rounds.seen[local_id()] = local_id();
+        for _ in 0..rounds.limit + rounds.extra[0] {
+            let sum = workgroup_sum(local_id());
+            raise(&mut rounds.seen, sum);
+            rounds.total.fetch_add((), local_id());
+        }
+    }
+
+    on_every_device(|device| {
+        let mut rounds = Rounds {
+            limit: 2,
+            extra: &Tensor::from_slice(device, (Fixed,), &[3])?,
+            seen: Tensor::zeros(device, (4,))?,
+            total: Tensor::zeros(device, ())?,
+        };
+        repeat::launch((4,), &mut rounds)?;
+        let total = (2 + 3) * (0..4).sum::<u32>();
+        assert_eq!(rounds.seen.to_vec()?, Vec::from_iter(total..total + 4));
+        assert_eq!(rounds.total.to_scalar()?, total);
+        Ok(())
+    });
+}

@@ -10,7 +10,7 @@ use super::graph::{Graph, Node};
 use crate::body::check::{Facts, Mistakes};
 use crate::body::names;
 use crate::body::tree::{Expr, GenericKind, Kind, Length, Member, Param, Pattern};
-use crate::support::{mentions, name_of, type_parts};
+use crate::support::{bare_type, mentions, name_of, type_parts};
 use control::Control;
 
 /// What a value was computed from.
@@ -60,6 +60,9 @@ struct Variable {
     value: Value,
     /// Whether it is a `&mut` parameter, through which the caller can see a change.
     is_lent: bool,
+    /// Whether it is a kernel's output, or a struct of them. What is read from memory varies by its
+    /// own type, and the rest of such a struct can't change.
+    is_output: bool,
 }
 
 struct Tracer<'a> {
@@ -80,6 +83,7 @@ pub fn trace(facts: &Facts<'_>, mistakes: &Mistakes) -> (Graph, Vec<Node>) {
         node: graph.node(Vec::new()),
         value: Value::default(),
         is_lent: false,
+        is_output: false,
     });
     let mut tracer = Tracer {
         facts,
@@ -91,7 +95,7 @@ pub fn trace(facts: &Facts<'_>, mistakes: &Mistakes) -> (Graph, Vec<Node>) {
     };
     for (place, param) in function.params.iter().enumerate() {
         if function.header.context.is_kernel() {
-            tracer.bind(&param.pattern, &Value::default());
+            tracer.kernel_parameter(param);
         } else {
             tracer.helper_parameter(place, param);
         }
@@ -107,10 +111,20 @@ pub fn trace(facts: &Facts<'_>, mistakes: &Mistakes) -> (Graph, Vec<Node>) {
     (tracer.graph, results)
 }
 
+fn is_mutable_reference(ty: &Type) -> bool {
+    matches!(bare_type(ty), Type::Reference(reference) if reference.mutability.is_some())
+}
+
 impl Tracer<'_> {
+    fn kernel_parameter(&mut self, param: &Param) {
+        self.bind(&param.pattern, &Value::default());
+        for variable in &mut self.variables[param.locals.clone()] {
+            variable.is_output = is_mutable_reference(&param.ty);
+        }
+    }
+
     fn helper_parameter(&mut self, place: usize, param: &Param) {
-        let is_lent =
-            matches!(&param.ty, Type::Reference(reference) if reference.mutability.is_some());
+        let is_lent = is_mutable_reference(&param.ty);
         // The parts of anything bigger might vary apart, so they are followed field by field.
         let header = &self.facts.function.header;
         let is_one_number = type_parts(&param.ty).is_some_and(|(name, _)| {
@@ -195,9 +209,9 @@ impl Tracer<'_> {
         if let Kind::Places(_, places) = &place.kind {
             return places.iter().for_each(|place| self.assign(place, inputs));
         }
-        if let Some(root) = place
-            .root()
-            .filter(|&root| self.facts.function.locals[root].tensor.is_none())
+        if let Some(root) = place.root()
+            && self.facts.function.locals[root].tensor.is_none()
+            && !self.variables[root].is_output
         {
             let inputs = inputs.iter().copied().chain([self.control.here]);
             self.graph.depend(self.variables[root].node, inputs);
