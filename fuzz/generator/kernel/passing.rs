@@ -30,6 +30,10 @@ impl Passing {
             fields: Vec::new(),
             is_unpacked: random.below(3) == 0,
         };
+        // A portable device binds seven tensors.
+        if signature.z.is_some() && this.counted.is_some() && this.record.is_some() {
+            this.optional = None;
+        }
         if random.below(3) == 0 {
             this.fields = this.random_fields(random, signature);
         }
