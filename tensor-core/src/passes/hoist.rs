@@ -40,7 +40,7 @@ fn steady_divisions(program: &Program, repeated: &Stmt) -> FxHashSet<Value> {
         info.op
             .operands(|operand| changes |= changing.contains(&operand));
         match info.op {
-            _ if changes => drop(changing.insert(value)),
+            _ if changes => changing.extend([value]),
             Op::Binary(op, _, by) if op.divides() && info.ty == Type::U32 => {
                 pending.extend(program.constant(by).is_none().then_some(value))
             }

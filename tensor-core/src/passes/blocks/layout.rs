@@ -198,7 +198,7 @@ impl Layouts {
                 program[product].ty.sizes(),
             );
             match demand {
-                Demand::Cores { .. } => drop(layouts.for_cores.insert(root)),
+                Demand::Cores { .. } => layouts.for_cores.extend([root]),
                 Demand::Singles(axes) => {
                     let axes = (0..2).filter(|&axis| axes[axis]);
                     layouts
