@@ -115,6 +115,7 @@ pub use tensor_core_macros::Tensors;
 /// | --- | --- |
 /// | `workgroup = 64` | Invocations in a workgroup, from 1 to 1024. The default is 256, which every device has. |
 /// | `shared_bytes = 32768` | The shared-memory budget. The default is 16 KiB, which every device has. |
+/// | `allow(unwritten_tile, ..)` | The [warnings](analysis) that are not to be given. |
 /// | `requires(P == N.div_ceil(4), ..)` | Relations between extents and scalars, checked at each launch. |
 ///
 /// | On a parameter | Meaning |
@@ -189,6 +190,28 @@ pub mod block {
     pub use crate::lang::blocks::{
         Block, BlockAxes, BlockAxis, LARGEST_BLOCK, LoadBlock, One, Output, Span,
     };
+}
+
+/// Finds the mistakes of a hand-scheduled kernel before it runs.
+///
+/// A kernel's first launch runs a few workgroups without their data. What goes wrong whatever the
+/// data is a fault, and what is legal but probably a mistake is a warning. Both are logged, and a
+/// [strict](DeviceBuilder::strict) device returns them from the launch. [`check`](analysis::check)
+/// does the same in a test, and [`describe`] says what is proven.
+///
+/// | Warning | Is given for |
+/// | --- | --- |
+/// | `unwritten_tile` | Part of an output's tile that nobody writes |
+/// | `overlapping_tiles` | A workgroup that reads on past an input's tile, so that elements count twice |
+/// | `missing_origin` | An input that is indexed as if from the tile's start |
+/// | `swapped_axes` | Two indices that come from each other's dimension |
+/// | `assumed_subgroup_size` | Code that is right only at some subgroup sizes |
+///
+/// `#[kernel(allow(unwritten_tile))]` says that one is meant. The guide is `docs/debugging.md`, which
+/// comes with this crate's source.
+pub mod analysis {
+    pub use crate::dynamic::check::check;
+    pub use crate::launch::{Analysis, Proof};
 }
 
 /// The names that most programs need.

@@ -20,8 +20,8 @@ pub use crate::lang::{
 };
 pub use crate::launch::values::{Passes, PassesMut, holding};
 pub use crate::launch::{
-    Arg, Definition, Message, ParamType, PartsOf, Row, ShapeParts, StandIns, absent, codec,
-    definition, launch, launch_structs, shape_arg, tensor_arg,
+    Arg, Definition, HasExample, HasNoExample, Message, ParamType, PartsOf, Row, ShapeParts,
+    StandIns, absent, codec, definition, example, launch, launch_structs, shape_arg, tensor_arg,
 };
 pub use crate::shape::{
     Alignment, Declared, DimInfo, Divides, Resizable, Stretches, alignment_of, dim_info,

@@ -1,5 +1,6 @@
 //! Behaviour, through the public API, on every device.
 
+mod analysis;
 mod arguments;
 mod blocks;
 mod boundary;

@@ -12,7 +12,7 @@ struct Listener;
 
 impl log::Log for Listener {
     fn enabled(&self, metadata: &log::Metadata<'_>) -> bool {
-        matches!(metadata.level(), log::Level::Trace | log::Level::Warn)
+        (metadata.level() == log::Level::Trace || metadata.level() <= log::Level::Warn)
             && metadata.target().starts_with("tensor_core::")
     }
 
@@ -25,7 +25,7 @@ impl log::Log for Listener {
         if text.contains("@compute") {
             crate::shaders::assert_translates(&text);
         }
-        if record.level() == log::Level::Warn {
+        if record.level() <= log::Level::Warn {
             WARNINGS.with_borrow_mut(|warnings| warnings.push(text));
         } else if text.contains("@compute") || text.contains(".entry") {
             COMPILED.with_borrow_mut(|compiled| compiled.push(text));
@@ -47,7 +47,7 @@ pub fn take_compiled_shaders() -> Vec<String> {
     COMPILED.take()
 }
 
-/// What `work` gives, and the warnings that it logs.
+/// What `work` gives, and the warnings and errors that it logs.
 pub fn with_warnings<T>(work: impl FnOnce() -> T) -> (T, Vec<String>) {
     listen();
     WARNINGS.take();

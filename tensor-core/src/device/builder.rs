@@ -32,6 +32,12 @@ pub fn list() -> Vec<ListedDevice> {
     devices
 }
 
+pub fn is_strict_by_default() -> bool {
+    let text = std::env::var_os("TENSOR_CORE_STRICT").unwrap_or_default();
+    let text = text.to_string_lossy().trim().to_lowercase();
+    !matches!(text.as_str(), "" | "0" | "false" | "no" | "off")
+}
+
 /// Opens a [`Device`] with options, most of which help to test kernels.
 ///
 /// ```
@@ -47,6 +53,7 @@ pub struct DeviceBuilder {
     portable: bool,
     memory_limit: u64,
     cpu_subgroup_size: u32,
+    strict: Option<bool>,
 }
 
 impl Default for DeviceBuilder {
@@ -56,6 +63,7 @@ impl Default for DeviceBuilder {
             portable: false,
             memory_limit: u64::MAX,
             cpu_subgroup_size: 32,
+            strict: None,
         }
     }
 }
@@ -69,6 +77,31 @@ impl DeviceBuilder {
     /// Whether to do without optional features and keep to the limits that every device has.
     pub fn portable(self, portable: bool) -> Self {
         Self { portable, ..self }
+    }
+
+    /// Whether a launch returns what the [analysis](crate::analysis) of its kernel finds as an
+    /// `Err`, warnings too. Otherwise that is logged, and a fault poisons the outputs. The default
+    /// is to be strict only with `TENSOR_CORE_STRICT=1`.
+    ///
+    /// ```
+    /// use tensor_core::{Error, prelude::*};
+    ///
+    /// const BLOCK: usize = 64;
+    ///
+    /// #[kernel(workgroup = BLOCK)]
+    /// fn number<N>(#[tile(2 * BLOCK)] y: &mut Tensor<u32, (N,)>) {
+    ///     y[local_id()] = local_id();
+    /// }
+    ///
+    /// let mut y = Tensor::zeros(&Device::builder().strict(true).auto()?, (256,))?;
+    /// assert!(matches!(number::launch(&mut y), Err(Error::Warning { name: "unwritten_tile", .. })));
+    /// # Ok::<(), Error>(())
+    /// ```
+    pub fn strict(self, strict: bool) -> Self {
+        Self {
+            strict: Some(strict),
+            ..self
+        }
     }
 
     /// The most GPU memory that tensors and the pool may hold together. Beyond it, making a tensor
@@ -133,7 +166,7 @@ impl DeviceBuilder {
     #[cfg(feature = "cuda")]
     fn open_card(self, number: Option<usize>) -> Result<Device> {
         let cuda = cuda::open(number, self.portable, self.memory_limit)?;
-        Ok(Device::new(cuda, self.optimize))
+        Ok(Device::new(cuda, self.optimize, self.strict))
     }
 
     #[cfg(not(feature = "cuda"))]
@@ -151,7 +184,7 @@ impl DeviceBuilder {
 
     fn open_adapter(self, number: Option<usize>) -> Result<Device> {
         let gpu = gpu::open(number, self.portable, self.memory_limit)?;
-        Ok(Device::new(gpu, self.optimize))
+        Ok(Device::new(gpu, self.optimize, self.strict))
     }
 
     /// As [`Device::auto_async`].
@@ -171,6 +204,7 @@ impl DeviceBuilder {
             portable,
             memory_limit,
             cpu_subgroup_size,
+            strict,
         } = self;
         let target = if portable {
             // Kernels can't tell, and `println!` needs whole numbers.
@@ -186,6 +220,6 @@ impl DeviceBuilder {
             "CPU device DeviceBuilder {{ optimize: {optimize}, portable: {portable}, \
              memory_limit: {memory_limit}, cpu_subgroup_size: {cpu_subgroup_size} }}"
         );
-        Device::new(Interpreter::new(target, identity), optimize)
+        Device::new(Interpreter::new(target, identity), optimize, strict)
     }
 }

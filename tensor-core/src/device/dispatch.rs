@@ -7,7 +7,7 @@ use smallvec::SmallVec;
 use super::ledger::{Event, Ledger, Verdict};
 use super::{Device, Executable, Storage};
 use crate::backend::{Ending, Kernel, Launch, Outcome, Resources};
-use crate::error::{OpCall, Result};
+use crate::error::{Error, OpCall, Result};
 
 /// A tensor argument.
 #[derive(Clone, Copy)]
@@ -79,6 +79,19 @@ impl Device {
                 Verdict::Faulted(Box::new(OpCall::reword(OpCall::current(), *fault)))
             }
         };
+        record(&mut state.ledger, verdict, bindings);
+        Ok(())
+    }
+
+    /// Poisons the outputs of a launch that is known to fault, without running it.
+    #[cold]
+    pub(crate) fn poison(&self, fault: Error, bindings: &[Binding<'_>]) -> Result<()> {
+        let state = &mut *self.0.state.lock();
+        state.backend.check()?;
+        if state.ledger.is_full() {
+            state.settle_all()?;
+        }
+        let verdict = Verdict::Faulted(Box::new(fault));
         record(&mut state.ledger, verdict, bindings);
         Ok(())
     }

@@ -58,6 +58,7 @@ struct Inner {
     /// The back end's, where it can be read without the lock.
     info: Info,
     optimize: bool,
+    is_strict: bool,
     /// Each is an `Arc`.
     kernels: RwLock<FxHashMap<CacheKey, Box<Erased>>>,
     state: Mutex<State>,
@@ -156,10 +157,12 @@ impl Device {
         DeviceBuilder::default()
     }
 
-    pub(crate) fn new(backend: impl Backend, optimize: bool) -> Self {
+    /// Without a word on `strict`, the environment decides.
+    pub(crate) fn new(backend: impl Backend, optimize: bool, strict: Option<bool>) -> Self {
         Self(Arc::new(Inner {
             info: backend.info().clone(),
             optimize,
+            is_strict: strict.unwrap_or_else(builder::is_strict_by_default),
             kernels: RwLock::default(),
             state: Mutex::new(State {
                 backend: Box::new(backend),
@@ -197,6 +200,10 @@ impl Device {
 
     pub(crate) fn optimizes(&self) -> bool {
         self.0.optimize
+    }
+
+    pub(crate) fn is_strict(&self) -> bool {
+        self.0.is_strict
     }
 
     /// All that a kernel's speed depends on.

@@ -57,26 +57,7 @@ impl DynKernel {
         let definition = self.0.flattened();
         let kernel = self.name();
         let params = definition.signature.params;
-        for (place, argument) in arguments.iter().enumerate() {
-            let name = argument.name();
-            if params.iter().all(|param| param.name != name) {
-                let known = params.iter().map(|param| param.name).collect();
-                return Err(Error::UnknownArgument {
-                    kernel,
-                    argument: name.to_owned(),
-                    known,
-                });
-            }
-            if arguments[..place]
-                .iter()
-                .any(|earlier| earlier.name() == name)
-            {
-                return Err(Error::DuplicateName {
-                    owner: kernel.to_owned(),
-                    name: name.to_owned(),
-                });
-            }
-        }
+        check_names(definition, arguments)?;
         let mut matching = Matching::new(definition);
         let mut args = SmallVec::<[Arg<'_>; 8]>::new();
         for (place, (param, ty)) in params.iter().zip(definition.param_types()).enumerate() {
@@ -97,6 +78,33 @@ impl DynKernel {
         }
         launch::launch(definition, &args)
     }
+}
+
+/// Each name must be a parameter's, and come only once.
+pub(super) fn check_names(definition: Definition, arguments: &[Argument<'_>]) -> Result<()> {
+    let kernel = definition.signature.name;
+    let params = definition.signature.params;
+    for (place, argument) in arguments.iter().enumerate() {
+        let name = argument.name();
+        if params.iter().all(|param| param.name != name) {
+            let known = params.iter().map(|param| param.name).collect();
+            return Err(Error::UnknownArgument {
+                kernel,
+                argument: name.to_owned(),
+                known,
+            });
+        }
+        if arguments[..place]
+            .iter()
+            .any(|earlier| earlier.name() == name)
+        {
+            return Err(Error::DuplicateName {
+                owner: kernel.to_owned(),
+                name: name.to_owned(),
+            });
+        }
+    }
+    Ok(())
 }
 
 impl fmt::Debug for DynKernel {

@@ -151,7 +151,7 @@ impl<'a> Matching<'a> {
 
     /// Checks the rank, the fixed extents and the names, and gives what the kernel's types say
     /// about each axis. The launch compares the other extents.
-    fn shape(
+    pub fn shape(
         &mut self,
         place: usize,
         spec: ShapeSpec,

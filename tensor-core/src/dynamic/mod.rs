@@ -22,6 +22,7 @@
 
 mod argument;
 mod buffer;
+pub(crate) mod check;
 mod kernel;
 mod matching;
 mod raw_parts;

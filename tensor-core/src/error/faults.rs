@@ -13,8 +13,8 @@ impl Error {
         kernel: &'static str,
         location: Location,
         target: String,
-        index: u32,
-        bound: u32,
+        [index, bound]: [u32; 2],
+        fix: &'static str,
     ) -> Self {
         Self::OutOfRange {
             kernel,
@@ -23,7 +23,7 @@ impl Error {
             index,
             given: index.into(),
             bound,
-            fix: "keep the index below the length, or read past the edge with `get_or`",
+            fix,
         }
     }
 

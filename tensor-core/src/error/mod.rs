@@ -1,6 +1,7 @@
 //! Everything that can go wrong at run time.
 
 mod faults;
+mod mend;
 mod places;
 mod problems;
 mod source;
@@ -9,6 +10,7 @@ mod variants;
 use std::fmt;
 
 pub(crate) use faults::{FaultingOp, OpCall};
+pub(crate) use mend::Mend;
 pub use places::{Location, RacingAccess};
 pub use problems::{FileProblem, Mismatch, Mismatches, RawProblem};
 pub use source::Source;

@@ -2,6 +2,8 @@
 
 use std::fmt;
 
+use super::Mend;
+
 /// A place in a kernel's Rust source.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
@@ -24,6 +26,8 @@ pub struct RacingAccess {
     pub invocation: u32,
     /// Whether it changed the memory.
     pub writes: bool,
+    /// For the race as a whole. An `Error` has no room for it elsewhere.
+    pub(crate) mend: Mend,
 }
 
 impl fmt::Display for Location {
@@ -39,6 +43,7 @@ impl fmt::Display for RacingAccess {
             workgroup,
             invocation,
             writes,
+            ..
         } = self;
         let verb = if *writes { "writes" } else { "reads" };
         write!(

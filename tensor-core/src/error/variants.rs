@@ -241,11 +241,9 @@ pub enum Error {
         message: String,
     },
 
-    /// Two invocations touched one element, and at least one wrote it. Only the CPU device finds this.
-    #[error(
-        "`{kernel}` has a data race on {target}: {first}, and {second}. \
-         Fix: put a `barrier()` between the two, give each element one writer, or use an atomic"
-    )]
+    /// Two invocations touched one element, and at least one wrote it. If that depends on the data,
+    /// only the CPU device finds it.
+    #[error("`{kernel}` has a data race on {target}: {first}, and {second}. Fix: {}", second.mend)]
     #[non_exhaustive]
     Race {
         /// The kernel.
@@ -258,7 +256,8 @@ pub enum Error {
         second: RacingAccess,
     },
 
-    /// A kernel read shared memory that nothing had written. Only the CPU device finds this.
+    /// A kernel read shared memory that nothing had written. If that depends on the data, only the
+    /// CPU device finds it.
     #[error(
         "`{kernel}` at {location} reads {target} before anything wrote it. \
          Fix: write it first and wait at a `barrier()`, or start from `Shared::zeroed()`"
@@ -271,6 +270,49 @@ pub enum Error {
         location: Location,
         /// The shared array, and the element's place in it.
         target: String,
+    },
+
+    /// A kernel stored what a shuffle took from a lane that has no value to give. If that depends on
+    /// the data, only the CPU device finds it.
+    #[error(
+        "`{kernel}` at {location}: invocation {invocation} shuffles from lane {lane}, which {reason}, \
+         and the result is stored. Fix: {fix}"
+    )]
+    #[non_exhaustive]
+    InactiveLane {
+        /// The kernel.
+        kernel: &'static str,
+        /// The shuffle.
+        location: Location,
+        /// The `local_id()` of the invocation that asks.
+        invocation: u32,
+        /// The lane that it asks.
+        lane: u32,
+        /// Why that lane has no value.
+        reason: &'static str,
+        /// How to mend it.
+        fix: &'static str,
+    },
+
+    /// A kernel does what is legal, but probably a mistake. Only a
+    /// [strict](crate::DeviceBuilder::strict) device and [`check`](crate::analysis::check) make an
+    /// error of it.
+    #[error(
+        "`{kernel}` at {location}: {problem}. Fix: {fix}. If it is meant, add `allow({name})` to \
+         `#[kernel(..)]`"
+    )]
+    #[non_exhaustive]
+    Warning {
+        /// The kernel.
+        kernel: &'static str,
+        /// The code in question.
+        location: Location,
+        /// The name that allows it, such as `unwritten_tile`.
+        name: &'static str,
+        /// What looks wrong.
+        problem: String,
+        /// How to mend it.
+        fix: String,
     },
 
     /// A kernel breaks a rule that can only be checked once its helpers and constants are known.

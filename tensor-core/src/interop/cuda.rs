@@ -48,7 +48,7 @@ pub unsafe fn device(handles: Handles) -> Result<Device> {
     let [context, stream] =
         [handles.context, handles.stream].map(|raw| Handle(raw.expose_provenance()));
     // SAFETY: the caller vouches for them.
-    Ok(Device::new(unsafe { attach(context, stream) }?, true))
+    Ok(Device::new(unsafe { attach(context, stream) }?, true, None))
 }
 
 /// The context and the stream behind `device`, which last as long as it does.

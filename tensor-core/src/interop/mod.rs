@@ -75,7 +75,11 @@ pub fn device(
     device: &wgpu::Device,
     queue: &wgpu::Queue,
 ) -> Result<Device> {
-    Ok(Device::new(gpu::attach(adapter, device, queue)?, true))
+    Ok(Device::new(
+        gpu::attach(adapter, device, queue)?,
+        true,
+        None,
+    ))
 }
 
 /// The wgpu device and queue behind `device`. Only a device of wgpu has them.

@@ -11,11 +11,13 @@ pub mod eval;
 mod fold;
 mod formula;
 mod intrinsics;
+pub mod mask;
 mod message;
 mod op;
 mod print;
 mod program;
 mod stmt;
+mod subgroup_use;
 mod target;
 #[cfg(test)]
 pub mod testing;
@@ -34,6 +36,7 @@ pub use program::{
     Variable, VariableInfo,
 };
 pub use stmt::{AtomicOp, Block, Count, Format, Lanes, Reach, Stmt, SubgroupOp, any, walk};
+pub use subgroup_use::{Shuffle, SubgroupUse, Total};
 pub use target::Target;
 pub use types::{FragmentRole, Type};
 pub use verify::Verified;

@@ -2,7 +2,7 @@
 
 use std::ops::Index;
 
-use super::{Block, Op, Parts, Stmt, Type, any, walk};
+use super::{Block, Op, Parts, Stmt, SubgroupUse, Type, any, walk};
 use crate::element::ElementType;
 use crate::error::{Error, Location};
 
@@ -185,6 +185,7 @@ pub struct Program {
     pub body: Block,
     /// What the lowering of blocks chose, in words for the kernel's author.
     pub choices: Vec<String>,
+    pub subgroup_use: SubgroupUse,
 }
 
 impl Program {
@@ -297,6 +298,16 @@ impl Program {
             (Some(axis), false) => format!("axis {axis} of `{name}`"),
             (None, _) => format!("`{name}`"),
         };
-        Error::out_of_range(kernel, location, target, index, bound)
+        let fix = match (axis, in_tile) {
+            (Some(_), true) => {
+                "index a tile from 0, without `origin()`, and make it as large as the part that a \
+                 workgroup writes"
+            }
+            (Some(_), false) => {
+                "keep the index below the length, or read past the edge with `get_or`"
+            }
+            (None, _) => "keep the index below the length, or make the array longer",
+        };
+        Error::out_of_range(kernel, location, target, [index, bound], fix)
     }
 }

@@ -44,6 +44,19 @@ pub enum SubgroupOp {
     Ballot(u32),
 }
 
+impl SubgroupOp {
+    /// For a shuffle, the invocation that `invocation` reads, given its second operand.
+    pub fn source(self, invocation: usize, lane: u32, subgroup_size: u32) -> Option<usize> {
+        let last = subgroup_size as usize - 1;
+        let lane = lane as usize & last;
+        match self {
+            Self::Shuffle => Some(invocation & !last | lane),
+            Self::ShuffleXor => Some(invocation ^ lane),
+            _ => None,
+        }
+    }
+}
+
 /// Who waits at a barrier.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Reach {

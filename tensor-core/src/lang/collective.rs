@@ -11,6 +11,9 @@ use super::{
 };
 use crate::element::Numeric;
 
+/// Tells these functions from a kernel's own.
+pub(super) const FILE: &str = file!();
+
 /// A number that a workgroup can combine: a [`Numeric`], or an `f64`.
 #[diagnostic::on_unimplemented(
     message = "a workgroup can't combine values of `{Self}`",

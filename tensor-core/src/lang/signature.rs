@@ -19,6 +19,8 @@ pub struct Signature {
     pub features: &'static [&'static str],
     pub constants: &'static [(&'static str, ConstValue)],
     pub requires: &'static [&'static str],
+    /// The names of the warnings that are not to be given.
+    pub allowed: &'static [&'static str],
     pub params: &'static [Param],
 }
 

@@ -3,14 +3,20 @@
 //! The types have been checked at compile time. A warm launch gathers extents and scalars into
 //! words, finds its specialisation, compares a few of the words, and queues the work.
 
+mod analysis;
 mod argument;
 mod describe;
 #[cfg(feature = "cuda")]
 mod dump;
+mod examiner;
+mod example;
 pub(crate) mod fields;
+mod first_launch;
 mod flatten;
 mod listing;
 mod message;
+#[cfg(any(test, mutation))]
+mod mutation;
 mod plan;
 pub(crate) mod values;
 
@@ -18,12 +24,15 @@ use std::any::TypeId;
 
 use smallvec::SmallVec;
 
+pub(crate) use analysis::analyse_shapes;
+pub use analysis::{Analysis, Proof};
 pub use argument::{Arg, PartsOf, ShapeParts, absent, codec, shape_arg, tensor_arg};
 pub(crate) use argument::{ArgKind, Encode, TensorArg};
 pub use describe::{
     Access, Description, DimDescription, Ownership, ParamDescription, SharedDescription, describe,
     describe_on,
 };
+pub use example::{HasExample, HasNoExample, example};
 pub use fields::Tensors;
 pub use flatten::{StandIns, launch_structs};
 #[cfg(feature = "cuda")]
@@ -33,6 +42,7 @@ pub use message::{Message, Row};
 
 use crate::device::{Binding, CacheKey};
 use crate::error::{Error, Result};
+use crate::ir::Stmt;
 use crate::lang::hidden::Body;
 use crate::lang::lower::{FAULT_SLOT_WORD, HEADER_WORDS};
 use crate::lang::signature::{Nesting, ParamKind, Signature};
@@ -53,6 +63,12 @@ pub trait Kernel {
     type Unnamed;
     #[doc(hidden)]
     const SIGNATURE: &'static Signature;
+    /// Its one instance, if it has no generics but names.
+    #[doc(hidden)]
+    #[inline]
+    fn __example() -> Option<Definition> {
+        None
+    }
 }
 
 /// A [`Kernel`] with the types that its arguments settle.
@@ -175,6 +191,28 @@ pub fn launch(definition: Definition, args: &[Arg<'_>]) -> Result<()> {
         .iter_mut()
         .zip(&plan.overwrites)
         .for_each(|(binding, overwrites)| binding.replaces &= overwrites);
+    #[cfg(any(test, mutation))]
+    mutation::try_mutants(&plan, &words, &bindings, workgroups);
+    if !plan.first_launch.is_over()
+        && let Some(fault) = plan.first_launch.review(device, &words, workgroups)?
+    {
+        // What it prints on the way to its fault helps to find the cause.
+        if plan
+            .executable
+            .program
+            .any(|stmt| matches!(stmt, Stmt::Print { .. }))
+        {
+            let executable = &plan.executable;
+            device.dispatch(
+                executable,
+                &mut words,
+                FAULT_SLOT_WORD,
+                &bindings,
+                workgroups,
+            )?;
+        }
+        return device.poison(fault, &bindings);
+    }
     device.dispatch(
         &plan.executable,
         &mut words,

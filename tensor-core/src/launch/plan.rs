@@ -1,6 +1,10 @@
 //! One specialisation of a kernel on one device, and the checks on a launch's extents.
 
+use smallvec::SmallVec;
+
 use super::argument::{Arg, ArgKind};
+use super::examiner::Examiner;
+use super::first_launch::FirstLaunch;
 use super::{Definition, ParamType};
 use crate::device::{Device, Executable};
 use crate::error::{Error, Location, Result};
@@ -9,52 +13,63 @@ use crate::lang::lower::{
     self, Argument, ExtentPlan, GRID_WORD, HEADER_WORDS, LARGEST_EXTENT, Lowered, Relations,
 };
 use crate::lang::signature::{ParamKind, Signature};
+use crate::passes::dry_run::Subject;
 use crate::shape::DimInfo;
+use crate::tensor::LayoutClass;
 
 pub struct Plan {
-    signature: &'static Signature,
+    pub signature: &'static Signature,
     pub executable: Executable,
-    extents: ExtentPlan,
-    requires: Relations,
+    pub extents: ExtentPlan,
+    pub requires: Relations,
     pub overwrites: Vec<bool>,
+    pub first_launch: FirstLaunch,
+}
+
+/// What a specialisation may know of each argument, and the size of each `..` of a `#[block]`.
+pub fn classify(definition: Definition, args: &[Arg<'_>]) -> (Vec<Argument>, SmallVec<[u32; 12]>) {
+    let params = definition
+        .signature
+        .params
+        .iter()
+        .zip(definition.param_types())
+        .zip(definition.dims);
+    let arguments = params.zip(args).map(|(((param, ty), declared), arg)| {
+        let fixed = |rank: usize, typed: &[DimInfo]| {
+            (0..rank)
+                .map(|axis| typed.get(axis).or(declared.get(axis))?.fixed)
+                .collect()
+        };
+        match (ty, &arg.0, &param.kind) {
+            (ParamType::Scalar(form), ..) => Argument::Scalar(form),
+            (ParamType::Tensor(element), ArgKind::Tensor(tensor), ParamKind::Tensor(spec)) => {
+                Argument::Tensor(
+                    fixed(tensor.extents.len(), tensor.dims),
+                    element,
+                    tensor.layout(spec),
+                )
+            }
+            // An analysis is given a tensor's shape alone.
+            (ParamType::Tensor(element), ArgKind::Shape(extents, dims), _) => {
+                Argument::Tensor(fixed(extents.len(), dims), element, LayoutClass::CONTIGUOUS)
+            }
+            (_, ArgKind::Shape(extents, dims), _) => Argument::Shape(fixed(extents.len(), dims)),
+            (_, ArgKind::Absent, _) => Argument::Absent(fixed(declared.len(), &[])),
+            _ => Argument::Shape(Vec::new()),
+        }
+    });
+    let arguments: Vec<_> = arguments.collect();
+    let mut whole_sizes = Default::default();
+    for (param, arg) in definition.signature.params.iter().zip(args) {
+        arg.push_whole_sizes(param, &mut whole_sizes);
+    }
+    (arguments, whole_sizes)
 }
 
 impl Plan {
     #[cold]
     pub fn new(device: &Device, definition: Definition, args: &[Arg<'_>]) -> Result<Self> {
-        let params = definition
-            .signature
-            .params
-            .iter()
-            .zip(definition.param_types())
-            .zip(definition.dims);
-        let arguments = params.zip(args).map(|(((param, ty), declared), arg)| {
-            let fixed = |rank: usize, typed: &[DimInfo]| {
-                (0..rank)
-                    .map(|axis| typed.get(axis).or(declared.get(axis))?.fixed)
-                    .collect()
-            };
-            match (ty, &arg.0, &param.kind) {
-                (ParamType::Scalar(form), ..) => Argument::Scalar(form),
-                (ParamType::Tensor(element), ArgKind::Tensor(tensor), ParamKind::Tensor(spec)) => {
-                    Argument::Tensor(
-                        fixed(tensor.extents.len(), tensor.dims),
-                        element,
-                        tensor.layout(spec),
-                    )
-                }
-                (_, ArgKind::Shape(extents, dims), _) => {
-                    Argument::Shape(fixed(extents.len(), dims))
-                }
-                (_, ArgKind::Absent, _) => Argument::Absent(fixed(declared.len(), &[])),
-                _ => Argument::Shape(Vec::new()),
-            }
-        });
-        let arguments: Vec<_> = arguments.collect();
-        let mut whole_sizes = Default::default();
-        for (param, arg) in definition.signature.params.iter().zip(args) {
-            arg.push_whole_sizes(param, &mut whole_sizes);
-        }
+        let (arguments, whole_sizes) = classify(definition, args);
         let specialise = |target: &Target| {
             Self::specialise(
                 target,
@@ -88,6 +103,7 @@ impl Plan {
             extents,
             requires,
             overwrites,
+            outline,
         } = lower::lower(
             signature,
             body,
@@ -110,9 +126,19 @@ impl Plan {
                 fix,
             });
         }
+        // A block kernel has no schedule of its own to get wrong.
+        let written = (!program.is_blockwise).then(|| program.clone());
+        let executable = Executable::new(program, target, optimize)?;
+        let examiner = written.map(|written| Examiner {
+            subject: Subject::new(written, outline, Some(&executable.program)),
+            definition,
+            arguments: arguments.to_vec(),
+            target: *target,
+        });
         Ok(Self {
             signature,
-            executable: Executable::new(program, target, optimize)?,
+            executable,
+            first_launch: FirstLaunch::new(examiner),
             extents,
             requires,
             overwrites,
@@ -182,11 +208,6 @@ impl Plan {
 
     /// The extents and scalars that a relation names, as `N = 5, step = 2`.
     fn mentioned_values(&self, relation: &str, words: &[u32]) -> String {
-        let is_mentioned = |name: &str| {
-            relation
-                .split(|c: char| !c.is_alphanumeric() && c != '_')
-                .any(|word| word == name)
-        };
         let dimensions = self.extents.dimensions.iter().filter_map(|dimension| {
             Some((dimension.name?, words[dimension.first.word].to_string()))
         });
@@ -214,7 +235,7 @@ impl Plan {
         });
         let values: Vec<_> = dimensions
             .chain(scalars)
-            .filter(|value| is_mentioned(value.0))
+            .filter(|value| mentions(relation, value.0))
             .map(|(name, value)| format!("{name} = {value}"))
             .collect();
         if values.is_empty() {
@@ -223,4 +244,10 @@ impl Plan {
             values.join(", ")
         }
     }
+}
+
+pub fn mentions(relation: &str, name: &str) -> bool {
+    relation
+        .split(|c: char| !c.is_alphanumeric() && c != '_')
+        .any(|word| word == name)
 }

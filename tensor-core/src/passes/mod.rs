@@ -2,6 +2,7 @@
 
 mod addresses;
 mod blocks;
+pub mod dry_run;
 pub mod lifetimes;
 mod lines;
 mod long;
@@ -11,6 +12,7 @@ mod optimize;
 pub mod overwrite;
 pub mod rewrite;
 mod termination;
+pub mod undefined;
 pub mod uniformity;
 mod widen;
 

@@ -15,6 +15,7 @@ pub mod names;
 mod parse;
 mod tree;
 
+pub use check::{AxisSizes, Lint, Sizes, Warning, find_warnings};
 pub use expand::{Guard, Translation};
 pub use parse::{Parser, types};
 pub use tree::{Access, Context, Dimension, Header, Marker, TensorFacts};

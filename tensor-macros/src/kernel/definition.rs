@@ -12,14 +12,15 @@ use super::limits::Limits;
 use super::params::{Kind, MarkerKind, Param};
 use super::tensor_type::Shape;
 use crate::body::{
-    Access, Context, Dimension, Header, Marker, Parser, TensorFacts, Translation, translate,
+    Access, Context, Dimension, Header, Marker, Parser, TensorFacts, Translation, Warning,
+    find_warnings, translate,
 };
 use crate::derive_value::codec;
 use crate::source::{Owner, assemble};
 use crate::support::{generic_arguments, optional, spell_type, type_ident, type_parts};
 
 impl Kernel {
-    pub(super) fn translate(&self, body: &syn::Result<Block>) -> Translation {
+    pub(super) fn translate(&self, body: &syn::Result<Block>) -> (Translation, Vec<Warning>) {
         let is_tiled = self.params.iter().any(|param| {
             param.error.is_some()
                 || matches!(
@@ -65,7 +66,9 @@ impl Kernel {
         self.relations()
             .iter()
             .for_each(|relation| parser.relation(relation));
-        translate(&self.core, &parser.finish(body, None))
+        let function = parser.finish(body, None);
+        let warnings = find_warnings(&function, &self.literal_sizes());
+        (translate(&self.core, &function), warnings)
     }
 
     /// `requires(..)`, and what `MultipleOf` bounds promise about run-time extents.

@@ -13,6 +13,7 @@ mod params;
 mod signature_data;
 mod structs;
 pub mod tensor_type;
+mod warnings;
 
 use proc_macro2::{Span, TokenStream};
 use quote::{quote, quote_spanned};
@@ -112,7 +113,7 @@ pub fn expand(attribute: TokenStream, item: TokenStream) -> TokenStream {
         .iter()
         .filter(|attribute| !attribute.path().is_ident("inline"))
         .partition(|attribute| is_lint(attribute));
-    let translation = kernel.translate(&body);
+    let (translation, warnings) = kernel.translate(&body);
     let limits = limits::Limits::new(&kernel, &translation);
     let (instance, data, launcher) = (
         kernel.instance(&translation, &limits),
@@ -131,6 +132,7 @@ pub fn expand(attribute: TokenStream, item: TokenStream) -> TokenStream {
     );
     let stand_in = kernel.stand_in();
     let unchecked = (!errors.is_empty() || translation.is_broken).then(|| quote!(#[allow(unused)]));
+    let warnings = unchecked.is_none().then(|| kernel.warnings(&warnings));
     quote! {
         #(#attributes)*
         #doc
@@ -154,6 +156,7 @@ pub fn expand(attribute: TokenStream, item: TokenStream) -> TokenStream {
             #open_instance
         };
         #launcher
+        #warnings
         #errors
     }
 }

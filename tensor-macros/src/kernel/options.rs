@@ -3,19 +3,21 @@
 use proc_macro2::TokenStream;
 use syn::parse::Parser;
 use syn::punctuated::Punctuated;
-use syn::{Expr, Meta, Token};
+use syn::{Expr, Meta, MetaList, Path, Token};
 
 use super::params::{Marker, MarkerKind, Param};
+use crate::body::Lint;
 use crate::errors::{Errors, nearest};
 use crate::support::spell;
 
-const NAMES: [&str; 3] = ["workgroup", "shared_bytes", "requires"];
+const NAMES: [&str; 4] = ["workgroup", "shared_bytes", "requires", "allow"];
 
 #[derive(Default)]
 pub struct Options {
     pub workgroup: Option<Expr>,
     pub shared_bytes: Option<Expr>,
     pub requires: Vec<Expr>,
+    pub allowed: Vec<Lint>,
 }
 
 /// Every size that the signature writes as an expression: in an option, a tile or a line.
@@ -79,6 +81,10 @@ impl Options {
                             .flatten(),
                     );
                 }
+                ("allow", Meta::List(list)) => options.allow(list, errors),
+                ("allow", _) => {
+                    errors.add(&option, "write this option as `allow(unwritten_tile, ..)`")
+                }
                 ("requires", _) => {
                     errors.add(&option, "write this option as `requires(condition, ..)`")
                 }
@@ -87,7 +93,10 @@ impl Options {
                 }
                 _ => {
                     let hint = nearest(&name, NAMES).map_or_else(
-                        || "the options are `workgroup`, `shared_bytes` and `requires`".to_owned(),
+                        || {
+                            "the options are `workgroup`, `shared_bytes`, `requires` and `allow`"
+                                .to_owned()
+                        },
                         |near| format!("did you mean `{near}`?"),
                     );
                     errors.add(
@@ -98,5 +107,22 @@ impl Options {
             }
         }
         options
+    }
+
+    fn allow(&mut self, list: &MetaList, errors: &mut Errors) {
+        let paths = list.parse_args_with(Punctuated::<Path, Token![,]>::parse_terminated);
+        for path in errors.keep(paths).into_iter().flatten() {
+            let name = spell(&path);
+            if let Some(&lint) = Lint::ALL.iter().find(|lint| lint.name() == name) {
+                self.allowed.push(lint);
+                continue;
+            }
+            let names = Lint::ALL.map(Lint::name);
+            let hint = nearest(&name, names).map_or_else(
+                || format!("the warnings are `{}`", names.join("`, `")),
+                |near| format!("did you mean `{near}`?"),
+            );
+            errors.add(path, format!("unknown warning `{name}`; {hint}"));
+        }
     }
 }

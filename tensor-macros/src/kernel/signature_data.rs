@@ -14,7 +14,7 @@ use crate::body::Translation;
 use crate::support::{mentions, name_of, optional, spell, spell_type, type_ident};
 use crate::width;
 
-const DEFAULT_WORKGROUP_SIZE: usize = 256;
+pub const DEFAULT_WORKGROUP_SIZE: usize = 256;
 /// What every device has.
 const DEFAULT_SHARED_BYTES: usize = 16 * 1024;
 
@@ -56,12 +56,23 @@ impl Kernel {
             .explicit_declared_with(&quote!(: ?::core::marker::Sized));
         let [_, _, unnamed] = self.generics.instance_arguments(core);
         let signature = self.signature(translation, Known::Kernel);
+        let example = self.generics.explicit().next().is_none().then(|| {
+            quote! {
+                #[inline]
+                fn __example() -> ::core::option::Option<#core::Definition> {
+                    #[allow(unused_imports)]
+                    use #core::{HasExample as _, HasNoExample as _};
+                    (&#core::example::<Self>()).definition()
+                }
+            }
+        });
         quote! {
             #[diagnostic::do_not_recommend]
             impl<#(#declared),*> #core::Kernel for #self_type {
                 type Unnamed = #unnamed;
                 #[allow(unused)]
                 const SIGNATURE: &'static #core::signature::Signature = #signature;
+                #example
             }
         }
     }
@@ -124,6 +135,7 @@ impl Kernel {
             Some(quote!((#name, __d::ConstValue::#value)))
         });
         let requires = self.relations().into_iter().map(spell);
+        let allowed = self.options.allowed.iter().map(|lint| lint.name());
         let params = self
             .params
             .iter()
@@ -145,6 +157,7 @@ impl Kernel {
                 features: &[#(#features),*],
                 constants: &[#(#constants),*],
                 requires: &[#(#requires),*],
+                allowed: &[#(#allowed),*],
                 params: &[#(#params),*],
             }
         }}

@@ -154,7 +154,7 @@ like_rust! { sorting_and_searching:
     }
 }
 
-#[kernel(workgroup = 8)]
+#[kernel(workgroup = 8, allow(missing_origin))]
 fn prefix_sums<N>(x: &Tensor<u32, (N,)>, #[tile(8)] y: &mut Tensor<u32, (N,)>) {
     let mut all = Shared::<u32, 8>::new();
     all[local_id()] = x[local_id()];

@@ -158,7 +158,7 @@ fn lines_of_a_scalar_tensor_stop_at_its_ragged_edge() {
     });
 }
 
-#[kernel(workgroup = 2)]
+#[kernel(workgroup = 2, allow(missing_origin))]
 fn through_shared<N>(
     x: &Tensor<Line<f16, 4>, (N,)>,
     #[tile(8)] y: &mut Tensor<Line<f16, 4>, (N,)>,

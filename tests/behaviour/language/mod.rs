@@ -84,7 +84,7 @@ fn vector<E: Element>(device: &Device, data: &[E]) -> Result<Tensor<E, (usize,)>
 }
 
 /// The number of the one line of `source` that ends with the comment `mark`.
-fn marked_line(source: &str, mark: &str) -> u32 {
+pub fn marked_line(source: &str, mark: &str) -> u32 {
     let mut marked = (1..)
         .zip(source.lines())
         .filter(|(_, line)| line.ends_with(&format!("// {mark}")));

@@ -107,7 +107,7 @@ fn a_race_on_a_scatter_tensor_is_found_within_and_across_workgroups() -> Result<
     Ok(())
 }
 
-#[kernel(workgroup = 8)]
+#[kernel(workgroup = 8, allow(data_race, unwritten_tile))]
 fn crowd<N>(#[tile(8)] y: &mut Tensor<u32, (N,)>) {
     y[local_id() / 2] = local_id(); // crowd
 }

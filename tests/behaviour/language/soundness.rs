@@ -164,7 +164,7 @@ fn leaving_a_loop_after_a_fault_keeps_barriers_uniform() {
     });
 }
 
-#[kernel(workgroup = 64)]
+#[kernel(workgroup = 64, allow(missing_origin))]
 fn swap_by_own_mask<N>(
     masks: &Tensor<u32, (N,)>,
     #[tile(64, ..)] y: &mut Tensor<u32, (N, Fixed<2>)>,

@@ -4,14 +4,14 @@ use std::ops::Range;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use super::{Buffer, FRAGMENT_SIZE, Launch, Registers, mask};
+use super::{Buffer, FRAGMENT_SIZE, Launch, Registers};
 use crate::backend::{
     self, Allocation, Backend, Bytes, Compilation, Ending, FaultReport, Info, Kernel, MemoryUsage,
     Outcome, Pending, ready,
 };
 use crate::background::Waiting;
 use crate::error::Result;
-use crate::ir::{Target, Verified};
+use crate::ir::{Target, Verified, mask};
 
 pub struct Interpreter {
     info: Info,

@@ -1,7 +1,6 @@
 //! The CPU device: interprets the IR, a whole workgroup in lockstep, and looks for bugs as it goes.
 
 mod device;
-mod mask;
 mod memory;
 mod print;
 mod races;

@@ -6,9 +6,9 @@
 
 use rustc_hash::FxHashMap;
 
-use super::mask::Mask;
 use super::workgroup::Outcome;
-use crate::error::{Error, RacingAccess};
+use crate::error::{Error, Mend, RacingAccess};
+use crate::ir::mask::Mask;
 use crate::ir::{Memory, Program, Reach, Site, Space};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -242,6 +242,11 @@ impl<'a> Races<'a> {
         first: (Stamp, bool),
         second: (Stamp, bool),
     ) -> Box<Error> {
+        let mend = if first.0.time < self.clock.workgroup_start {
+            Mend::AcrossWorkgroups
+        } else {
+            Mend::Any
+        };
         let [first, second] = [first, second].map(|(stamp, writes)| RacingAccess {
             location: self.program[Site(stamp.site)].location,
             workgroup: self
@@ -251,6 +256,7 @@ impl<'a> Races<'a> {
                 .map_or(0, |start| start.1),
             invocation: stamp.who.id(),
             writes,
+            mend,
         });
         Box::new(Error::Race {
             kernel: self.program.name,

@@ -3,7 +3,9 @@
 use super::FRAGMENT_SIZE;
 use super::races::{Kind, Who};
 use super::workgroup::{Outcome, Workgroup};
-use crate::ir::{BinaryOp, FragmentAccess, SubgroupOp, Value, eval};
+use crate::ir::mask::Mask;
+use crate::ir::{BinaryOp, FragmentAccess, Stmt, SubgroupOp, Value, eval};
+use crate::passes::undefined::{Activity, Truth};
 
 const SIDE: usize = FRAGMENT_SIZE as usize;
 
@@ -53,6 +55,37 @@ impl Workgroup<'_> {
                 };
             }
         }
+    }
+
+    fn activity(&self) -> Activity {
+        Activity {
+            sure: self.active,
+            possible: self.active,
+        }
+    }
+
+    /// Notes who gets nothing from a shuffle.
+    pub fn note_undefined(&mut self, result: Value, op: SubgroupOp, [value, lane]: [Value; 2]) {
+        let mut undefined = std::mem::take(&mut self.undefined);
+        let size = self.launch.subgroup_size;
+        let source = |member: usize| op.source(member, self.row(lane)[member], size);
+        undefined.shuffle(self.program, [result, value], self.activity(), size, source);
+        self.undefined = undefined;
+    }
+
+    /// Faults if `stmt` stores what such a shuffle gave.
+    #[cold]
+    pub fn follow_undefined(&mut self, stmt: &Stmt) -> Outcome {
+        let mut undefined = std::mem::take(&mut self.undefined);
+        let truth = |value| {
+            let words = self.row(value).chunks(self.size);
+            let yes = words.fold(Mask::default(), |yes, words| yes | Mask::of(words));
+            let no = Mask::first(self.size) - yes;
+            Truth { yes, no }
+        };
+        let outcome = undefined.follow(self.program, stmt, self.activity(), truth);
+        self.undefined = undefined;
+        outcome
     }
 
     /// Calls `visit` with each element's place in the row of registers and in shared memory.

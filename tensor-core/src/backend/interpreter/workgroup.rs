@@ -1,13 +1,14 @@
 //! Runs one workgroup: every statement for all active invocations, before the next.
 
-use super::mask::Mask;
 use super::races::Races;
 use super::registers::Row;
 use super::{FRAGMENT_SIZE, Launch};
 use crate::error::Error;
+use crate::ir::mask::Mask;
 use crate::ir::{
     Block, Builtin, Count, Item, Label, Op, Program, Reach, Stmt, Type, Value, Variable, eval, walk,
 };
+use crate::passes::undefined::Undefined;
 
 /// The first fault ends the launch, since its results are poisoned anyway.
 pub type Outcome = Result<(), Box<Error>>;
@@ -29,6 +30,7 @@ pub struct Workgroup<'a> {
     /// For each label, who has left by `Break` and who by `Continue`.
     jumped: Vec<[Mask; 2]>,
     pub races: Races<'a>,
+    pub undefined: Undefined,
 }
 
 impl<'a> Workgroup<'a> {
@@ -72,6 +74,7 @@ impl<'a> Workgroup<'a> {
             everyone: Mask::of(&vec![1; size]),
             jumped: vec![Default::default(); program.labels as usize + 1],
             races: Races::new(program, launch.subgroup_size),
+            undefined: Undefined::default(),
         };
         launch
             .registers
@@ -113,6 +116,7 @@ impl<'a> Workgroup<'a> {
         }
         self.active = self.everyone;
         self.races.start_workgroup(id);
+        self.undefined = Undefined::default();
         self.block(&self.program.body)
     }
 
@@ -165,6 +169,9 @@ impl<'a> Workgroup<'a> {
             return Ok(());
         }
         for stmt in block {
+            if !self.undefined.is_empty() {
+                self.follow_undefined(stmt)?;
+            }
             self.statement(stmt)?;
             if !matches!(stmt, Stmt::Let(_)) && self.active.is_empty() {
                 break;
@@ -222,7 +229,10 @@ impl<'a> Workgroup<'a> {
                 op,
                 value,
                 lane,
-            } => self.define(result, |this, out| this.exchange(op, value, lane, out)),
+            } => {
+                self.note_undefined(result, op, [value, lane]);
+                self.define(result, |this, out| this.exchange(op, value, lane, out))
+            }
             Stmt::FragmentLoad { result, access } => {
                 return self.define(result, |this, out| this.load_fragment(access, out));
             }

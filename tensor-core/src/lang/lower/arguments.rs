@@ -17,6 +17,7 @@ pub const HEADER_WORDS: usize = 2;
 const TYPICAL_WHOLE_SIZE: u32 = 64;
 
 /// What a specialisation knows about one argument.
+#[derive(Clone)]
 pub enum Argument {
     Scalar(Form),
     /// The extent of each axis whose type fixes it.

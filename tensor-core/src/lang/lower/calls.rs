@@ -97,6 +97,7 @@ impl Lowering {
         {
             args[0] = self.read(&place)?;
         }
+        self.note_call(&instance, &args);
         self.enter(Frame::new(instance), name, args)
     }
 

@@ -12,6 +12,7 @@ use crate::error::Result;
 use crate::ir::{BinaryOp, Block, Builder, Builtin, Formula, Program, Stmt, Target, Type, Value};
 use crate::lang::hidden::Body;
 use crate::lang::signature::{Nesting, Signature};
+use crate::passes::dry_run::Outline;
 use crate::passes::overwrite;
 
 /// The greatest extent, and the most invocations or workgroups, of any launch. Staying below
@@ -27,6 +28,7 @@ pub struct Lowered {
     pub requires: Relations,
     /// For each tensor, whether every element is written and none is read.
     pub overwrites: Vec<bool>,
+    pub outline: Outline,
 }
 
 pub fn lower(
@@ -56,12 +58,14 @@ pub fn lower(
         dimensions: Vec::new(),
         tables: Default::default(),
         growth: Default::default(),
+        collective_call: None,
     };
     let (requires, overwrites) = match lowering.kernel(signature, arguments, nesting, &extents) {
         Ok(found) => found,
         Err(Stop::Failed(error)) => return Err(*error),
         Err(Stop::Jumped) => Default::default(),
     };
+    let outline = lowering.outline(signature, &extents);
     let mut program = lowering.ir.finish();
     program.body.splice(0..0, lowering.tables.prologue);
     Ok(Lowered {
@@ -69,6 +73,7 @@ pub fn lower(
         extents,
         requires,
         overwrites,
+        outline,
     })
 }
 

@@ -27,12 +27,19 @@ impl Lowering {
     }
 
     pub fn hardware(&mut self, function: Operation, args: &[Val]) -> Flow {
-        use Operation::*;
         self.allow_hardware(function)?;
+        let args = self.operands(args)?;
+        let first_new = self.ir.program.values.len();
+        let result = self.hardware_call(function, &args)?;
+        self.note_subgroup_use(function, &args, first_new, &result);
+        Ok(result)
+    }
+
+    fn hardware_call(&mut self, function: Operation, args: &[Value]) -> Flow {
+        use Operation::*;
         let workgroup_size = self.ir.program.workgroup_size;
         let most_subgroups = workgroup_size.div_ceil(self.target.subgroup_sizes.0);
-        let args = self.operands(args)?;
-        Ok(Val::Item(match (function, &args[..]) {
+        Ok(Val::Item(match (function, args) {
             (LocalId, []) => self.ir.builtin(Builtin::LocalId),
             (WorkgroupSize, []) => self.ir.u32(workgroup_size),
             (MostSubgroups, []) => self.ir.u32(most_subgroups),

@@ -31,6 +31,7 @@ mod methods;
 mod operators;
 mod options;
 mod orders;
+mod outline;
 mod overflow;
 mod overloads;
 mod panics;
@@ -114,6 +115,7 @@ struct Lowering {
     dimensions: Vec<(&'static str, Value)>,
     tables: Tables,
     growth: growing::Growth,
+    collective_call: Option<outline::CollectiveCall>,
 }
 
 impl Instance {

@@ -136,6 +136,9 @@ impl fmt::Display for Description {
             };
             branches.insert(branches.len() - 1, (head.to_owned(), self.choices.clone()));
         }
+        if let Some(analysis) = &self.analysis {
+            branches.insert(branches.len() - 1, (analysis.heading(), analysis.lines()));
+        }
         branches.extend(self.resources.map(|resources| {
             let text = format!(
                 "each invocation: {} registers, {} bytes spilled",

@@ -2,8 +2,9 @@
 
 mod display;
 
+use super::example::analyse_example;
 use super::listing::typical_plan;
-use super::{Instance, Kernel};
+use super::{Analysis, Instance, Kernel};
 use crate::device::{Device, Resources};
 use crate::error::Result;
 use crate::lang::signature::{
@@ -37,6 +38,9 @@ pub struct Description {
     /// What the compiler chose for a block kernel, from [`describe_on`]. The words may change in
     /// any release.
     pub choices: Vec<String>,
+    /// What is proven of a hand-scheduled kernel, and what looks wrong, for an example of its
+    /// extents. [`describe`] gives it if the kernel's only generics are dimensions, shapes and roles.
+    pub analysis: Option<Analysis>,
 }
 
 /// One parameter of a [`Description`].
@@ -134,6 +138,15 @@ pub struct SharedDescription {
 /// println!("{description}");
 /// ```
 pub fn describe<K: Kernel>() -> Description {
+    let plan = |definition| typical_plan(Device::cpu().target(), true, definition).ok();
+    let plan = K::__example().and_then(plan);
+    Description {
+        analysis: plan.as_ref().and_then(analyse_example),
+        ..describe_signature::<K>()
+    }
+}
+
+fn describe_signature<K: Kernel>() -> Description {
     let signature = K::SIGNATURE;
     let params: Vec<_> = signature.params.iter().map(describe_param).collect();
     let constant = |value| match value {
@@ -160,6 +173,7 @@ pub fn describe<K: Kernel>() -> Description {
         features: signature.features.to_vec(),
         resources: None,
         choices: Vec::new(),
+        analysis: None,
     }
 }
 
@@ -185,7 +199,8 @@ pub fn describe_on<K: Instance<Types>, Types>(device: &Device) -> Result<Descrip
     Ok(Description {
         resources: device.resources(&plan.executable)?,
         choices: plan.executable.program.choices.clone(),
-        ..describe::<K>()
+        analysis: analyse_example(&plan),
+        ..describe_signature::<K>()
     })
 }
 

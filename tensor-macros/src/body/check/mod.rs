@@ -6,10 +6,12 @@
 
 mod facts;
 mod misuse;
+mod schedule;
 mod uniformity;
 
 pub use facts::{Evident, Facts, Identity, Indices, Sort};
 pub use misuse::{Mistakes, Suspicion};
+pub use schedule::{AxisSizes, Lint, Sizes, Warning, find_warnings};
 pub use uniformity::{Guarded, Obligation, Uniformity, Wait};
 
 use super::tree::Function;

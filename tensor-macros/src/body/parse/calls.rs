@@ -9,7 +9,7 @@ use crate::body::tree::{Call, Callee, GenericKind, Kind, Need, Qualifier, Shared
 use crate::body::{library, names};
 use crate::intrinsics::{self, Home};
 use crate::support::{
-    bare, const_argument, generic_arguments, is_capitalised, mentions, name_of, spell_type,
+    bare, const_argument, generic_arguments, integer, is_capitalised, mentions, name_of, spell_type,
 };
 
 impl Parser<'_> {
@@ -158,6 +158,7 @@ impl Parser<'_> {
             }
             _ => None,
         };
+        let length = arguments.get(1).and_then(|length| const_argument(length));
         SharedArray {
             span: shared.span(),
             text: spell_type(shared).replacen("::", "", 1),
@@ -166,6 +167,7 @@ impl Parser<'_> {
                 _ => None,
             },
             bytes,
+            literal_len: length.and_then(|length| integer(&length)?.try_into().ok()),
             is_computed,
         }
     }

@@ -207,6 +207,8 @@ pub struct SharedArray {
     pub item: Option<Type>,
     /// Its size as a host constant, if it is one.
     pub bytes: Option<TokenStream>,
+    /// Its length, if that is a literal.
+    pub literal_len: Option<u32>,
     /// Whether the call's last argument is its length.
     pub is_computed: bool,
 }

@@ -1,4 +1,4 @@
-//! Which invocations of a workgroup are running.
+//! A set of a workgroup's invocations.
 
 use std::ops::{BitAnd, BitOr, Sub};
 
@@ -21,6 +21,22 @@ impl Mask {
                 .fold(0, |word, (bit, &value)| word | u64::from(value != 0) << bit);
         }
         mask
+    }
+
+    /// The first `count` invocations.
+    pub fn first(count: usize) -> Self {
+        Self(std::array::from_fn(|word| {
+            let here = count.saturating_sub(64 * word).min(64);
+            ((1u128 << here) - 1) as u64
+        }))
+    }
+
+    pub fn add(&mut self, invocation: usize) {
+        self.0[invocation / 64] |= 1 << (invocation % 64);
+    }
+
+    pub fn count(&self) -> u32 {
+        self.0.iter().map(|word| word.count_ones()).sum()
     }
 
     pub fn is_empty(&self) -> bool {
