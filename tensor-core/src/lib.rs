@@ -205,6 +205,7 @@ pub mod block {
 /// | `overlapping_tiles` | A workgroup that reads on past an input's tile, so that elements count twice |
 /// | `missing_origin` | An input that is indexed as if from the tile's start |
 /// | `swapped_axes` | Two indices that come from each other's dimension |
+/// | `data_race` | A race that only some data avoids, as in a loop whose length is read from a tensor |
 /// | `assumed_subgroup_size` | Code that is right only at some subgroup sizes |
 ///
 /// `#[kernel(allow(unwritten_tile))]` says that one is meant. The guide is `docs/debugging.md`, which

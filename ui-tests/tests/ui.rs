@@ -66,6 +66,29 @@ fn the_rest_fail_cargo_build_and_twins_pass() {
 }
 
 #[test]
+fn a_mistake_of_a_schedule_is_one_warning_and_its_twin_draws_none() {
+    let suite = Suite {
+        test: "a_mistake_of_a_schedule_is_one_warning_and_its_twin_draws_none",
+        cases: cases(&["warnings"]),
+        twins: Vec::new(),
+    };
+    for (case, output) in suite.cases.iter().zip(suite.run()) {
+        let warnings = Vec::from_iter(output.split("warning: ").skip(1));
+        assert_eq!(warnings.len(), case.expected.len(), "{output}");
+        for expected in &case.expected {
+            let place = format!(".rs:{}:", expected.line);
+            let parts = || expected.words.iter().chain([&expected.token, &place]);
+            let fits = |warning: &&str| parts().all(|part| warning.contains(part));
+            assert!(
+                warnings.iter().any(fits),
+                "no `{}`:\n{output}",
+                expected.token
+            );
+        }
+    }
+}
+
+#[test]
 fn every_snapshot_is_one_short_error_in_the_users_words() {
     wait_for_blessing();
     for case in cases(&[&AT_CHECK[..], &["build"]].concat()) {

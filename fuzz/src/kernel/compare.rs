@@ -66,6 +66,14 @@ fn lacks_feature(device: &Device, case: &Case) -> bool {
         || case.features.contains(&Feature::LongAtomic) && !capabilities.atomics_64
 }
 
+/// Whether the analysis has logged `finding` of a launch that doesn't deserve it.
+fn is_false_alarm(finding: &str, case: &Case, expected: &Outcome) -> bool {
+    match finding.contains("`allow(") {
+        true => true,
+        false => !matches!(expected, Outcome::Fault(_)),
+    }
+}
+
 /// How the device departs from `expected`, if it does.
 fn disagreement(
     case: &Case,
@@ -80,7 +88,11 @@ fn disagreement(
             .iter_mut()
             .try_for_each(|parent| parent.watch())?;
     }
-    match (launch(case, trial, &mut parents), expected) {
+    let (launched, log) = tests::with_warnings(|| launch(case, trial, &mut parents));
+    if let Some(alarm) = log.iter().find(|it| is_false_alarm(it, case, expected)) {
+        return Ok(Some(format!("a false alarm: {alarm}")));
+    }
+    match (launched, expected) {
         (Err(Error::Requirement { .. }), Outcome::Refusal) => {}
         (Err(Error::MissingFeature { .. }), _) if lacks_feature(device, case) => return Ok(None),
         (Ok(()), Outcome::Refusal) => return Ok(Some("a relation was not checked".into())),

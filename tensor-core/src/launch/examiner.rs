@@ -114,12 +114,7 @@ impl Examiner {
             let subject = Subject::new(subject.program, lowered.outline, Some(&compiled));
             other = subject.run(occasion.at(size));
         }
-        let name = Lint::AssumedSubgroupSize.name();
-        let is_about_size =
-            |warning: &Error| matches!(warning, Error::Warning { name: own, .. } if *own == name);
-        report
-            .warnings
-            .extend(other.warnings.into_iter().filter(is_about_size));
+        report.adopt(other.warnings, Lint::AssumedSubgroupSize);
         self.warn_of(other.fault?, size, report);
         Some(())
     }

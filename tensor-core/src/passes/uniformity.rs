@@ -56,10 +56,6 @@ struct Jump {
 }
 
 pub fn analyse(program: &Program) -> Uniformity {
-    let mut graph = Graph {
-        program,
-        found: Uniformity::default(),
-    };
     let has_demands = program.any(|stmt| {
         matches!(
             stmt,
@@ -71,18 +67,29 @@ pub fn analyse(program: &Program) -> Uniformity {
         )
     });
     if has_demands {
-        let nodes = program.values.len() + program.variables.len();
-        graph.found.spreads = vec![Spread::Uniform; nodes];
-        graph.found.followers = vec![Vec::new(); nodes];
-        for (node, info) in program.values.iter().enumerate() {
-            if let Op::Builtin(builtin) = info.op {
-                graph.found.spreads[node] = spread_of(builtin_row(builtin));
-            }
-        }
-        let entry = graph.node(&[]);
-        graph.block(&program.body, entry);
-        graph.found.propagate();
+        analyse_all(program)
+    } else {
+        Uniformity::default()
     }
+}
+
+/// As [`analyse`], even if nothing in the program needs to be uniform.
+pub fn analyse_all(program: &Program) -> Uniformity {
+    let mut graph = Graph {
+        program,
+        found: Uniformity::default(),
+    };
+    let nodes = program.values.len() + program.variables.len();
+    graph.found.spreads = vec![Spread::Uniform; nodes];
+    graph.found.followers = vec![Vec::new(); nodes];
+    for (node, info) in program.values.iter().enumerate() {
+        if let Op::Builtin(builtin) = info.op {
+            graph.found.spreads[node] = spread_of(builtin_row(builtin));
+        }
+    }
+    let entry = graph.node(&[]);
+    graph.block(&program.body, entry);
+    graph.found.propagate();
     graph.found
 }
 
@@ -116,6 +123,11 @@ fn spread_of(row: Operation) -> Spread {
 }
 
 impl Uniformity {
+    /// It needs [`analyse_all`].
+    pub fn of_value(&self, value: Value) -> Spread {
+        self.spreads[value.index()]
+    }
+
     fn propagate(&mut self) {
         let mut pending = Vec::from_iter(
             (0..self.spreads.len()).filter(|&node| self.spreads[node] > Spread::Uniform),

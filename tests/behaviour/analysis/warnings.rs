@@ -3,7 +3,7 @@
 use tensor_core::prelude::*;
 use tensor_core::{Error, Result};
 
-use super::{assert_says, refusal, zeros};
+use super::{assert_says, refusal, refusals, zeros};
 use crate::language::marked_line;
 
 #[track_caller]
@@ -143,6 +143,71 @@ fn axes_that_are_swapped_after_arithmetic_even_in_a_square() {
 }
 
 #[kernel(workgroup = 64)]
+fn histogram<N>(
+    is_wrong: bool,
+    #[tile(64)] x: &Tensor<u32, (N,)>,
+    #[scatter] counts: &mut Tensor<u32, (Fixed<64>,)>,
+) {
+    let mut here = Shared::<u32, 64>::zeroed();
+    here.fetch_add(x.get_or(x.origin().0 + local_id(), 0), 1);
+    if !is_wrong {
+        barrier();
+    }
+    counts.fetch_add(local_id(), here[local_id()]); // too soon
+}
+
+#[kernel(workgroup = 64)]
+fn rotate<N>(is_wrong: bool, turns: &Tensor<u32, (usize,)>, #[tile(64)] y: &mut Tensor<f32, (N,)>) {
+    let mut ring = Shared::<f32, 64>::new();
+    let mut value = y[local_id()];
+    for _ in 0..turns[0] {
+        ring[local_id()] = value; // next turn
+        barrier();
+        value = ring[(local_id() + 1) % 64];
+        if !is_wrong {
+            barrier();
+        }
+    }
+    y[local_id()] = value;
+}
+
+#[test]
+fn a_race_that_only_some_data_avoids() {
+    let error = refusal(|device, is_wrong| {
+        let x = Tensor::zeros(device, (100,))?;
+        histogram::launch(is_wrong, &x, &mut Tensor::zeros(device, (Fixed,))?)
+    });
+    assert_warning(&error, "data_race", "too soon");
+    assert_says(&error, &["`here`", "put a `barrier()` between the two"]);
+
+    for error in refusals(|device, is_wrong| {
+        rotate::launch(
+            is_wrong,
+            &Tensor::zeros(device, (1,))?,
+            &mut zeros(device, 64)?,
+        )
+    }) {
+        assert_warning(&error, "data_race", "next turn");
+        assert_says(&error, &["end its body with a `barrier()`"]);
+    }
+}
+
+/// Each invocation counts in its own row, and only one branch runs.
+#[kernel(workgroup = 8)]
+fn apart<N>(x: &Tensor<u32, (N,)>, #[tile(8)] y: &mut Tensor<u32, (N,)>) {
+    let mut counts = Shared::<[u32; 2], 8>::zeroed();
+    let me = local_id();
+    counts[me][x[y.origin().0 + me] % 2] += 1;
+    let total = counts[me][0] + counts[me][1];
+    if x[0] == 0 {
+        y[me] = total;
+    }
+    if x[0] == 1 {
+        y[7 - me] = total;
+    }
+}
+
+#[kernel(workgroup = 64)]
 fn lower_triangle<N>(#[tile(8, 8)] y: &mut Tensor<f32, (N, N)>) {
     let (top, left) = y.origin();
     let row = local_id() / 8;
@@ -180,6 +245,8 @@ fn a_triangle_a_halo_a_transpose_and_what_is_allowed_draw_none() -> Result<()> {
     lower_triangle::launch(&mut square)?;
     transpose::launch(&square, &mut Tensor::zeros(&device, (20, 20))?)?;
     smooth::launch(&zeros(&device, 200)?, &mut zeros(&device, 200)?)?;
+    let words = Tensor::zeros(&device, (8,))?;
+    apart::launch(&words, &mut Tensor::zeros(&device, (8,))?)?;
     let mut y = zeros(&device, 4)?;
     every_other::launch(&mut y)?;
     assert_eq!(y.to_vec()?, [1.0, 0.0, 1.0, 0.0]);

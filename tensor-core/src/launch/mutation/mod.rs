@@ -22,7 +22,7 @@ use crate::device::{Binding, Device, Executable, Storage};
 use crate::error::{Error, Location, Result};
 use crate::ir::Program;
 use crate::lang::lower::FAULT_SLOT_WORD;
-use crate::passes::dry_run::Subject;
+use crate::passes::dry_run::{Lint, Subject};
 
 /// What came of one mutant.
 #[derive(Debug)]
@@ -30,8 +30,8 @@ struct Outcome {
     change: String,
     /// By the CPU device, with the launch's data and no analysis.
     is_rejected: bool,
-    /// As a fault, at a first launch.
-    is_found: bool,
+    /// By a first launch: as a fault, and as a warning of a race.
+    is_found: [bool; 2],
     /// Whether what the CPU device has disproved is proven for the launch's extents, and for
     /// those that `describe` chooses.
     is_proven: [bool; 2],
@@ -78,11 +78,11 @@ pub fn try_mutants(plan: &Plan, words: &[u32], bindings: &[Binding<'_>], workgro
         tried.push(kernel);
         drop(tried);
         for outcome in trial.outcomes() {
+            let [fault, warning] = outcome.is_found.map(u8::from);
             let [here, in_example] = outcome.is_proven.map(u8::from);
             lines += &format!(
-                "mutant {} {} {here} {in_example} {} {}\n",
+                "mutant {} {fault} {warning} {here} {in_example} {} {}\n",
                 u8::from(outcome.is_rejected),
-                u8::from(outcome.is_found),
                 program.name,
                 outcome.change
             );
@@ -173,7 +173,8 @@ impl Trial<'_> {
             ..*original
         };
         let words = Vec::from_iter(self.words.iter().copied().map(Some));
-        let is_found = examiner.examine(self.occasion(&words)).fault.is_some();
+        let report = examiner.examine(self.occasion(&words));
+        let is_found = [report.fault.is_some(), report.has_warned(Lint::DataRace)];
 
         let definition = original.definition;
         let plan = Plan {

@@ -69,8 +69,18 @@ fn a_mutant_that_faults_is_found_unless_data_decides_and_is_never_proven() -> cr
 
     assert_eq!((decided_by_constants.len(), decided_by_data.len()), (11, 3));
     for outcome in &decided_by_constants {
-        assert_eq!(outcome.is_found, outcome.is_rejected, "{outcome:?}");
+        assert_eq!(
+            outcome.is_found,
+            [outcome.is_rejected, false],
+            "{outcome:?}"
+        );
     }
+    let without_barrier = &decided_by_data[1];
+    assert_eq!(
+        without_barrier.is_found,
+        [false, true],
+        "{without_barrier:?}"
+    );
     let all = Vec::from_iter(decided_by_constants.iter().chain(&decided_by_data));
     assert!(all.iter().filter(|outcome| outcome.is_rejected).count() >= 12);
     for outcome in all {

@@ -2,12 +2,13 @@
 
 use smallvec::SmallVec;
 
+use super::Lint;
 use super::rows::Row;
 use super::shadow::{Kind, Stamp, Trouble};
-use super::sources::indices;
+use super::sources::{Source, indices};
 use super::walk::{Outcome, Stop, Walk};
 use crate::error::{Error, Mend, RacingAccess};
-use crate::ir::{Access, Address, AtomicOp, FragmentAccess, Memory, Run, Site, Space, Stmt};
+use crate::ir::{Access, Address, AtomicOp, FragmentAccess, Memory, Run, Site, Space, Stmt, Value};
 
 /// The steps for one element of shared memory, and for one of an output.
 const SHARED_STEPS: u64 = 16;
@@ -151,7 +152,48 @@ impl Walk<'_> {
                 }
             }
         }
+        if matches!(space, Space::Shared { .. }) {
+            let follows_id = |&index: &Value| self.sources.source(index).has(Source::INVOCATION);
+            let is_free = is_anywhere
+                && self.active.sure.count() > 1
+                && !indices(&access.address).iter().any(follows_id);
+            self.watch_free_access(memory, kind, stamp, is_free)?;
+        }
         self.end_access(memory, kind, stamp, is_anywhere)
+    }
+
+    /// Warns if data alone places one access, while others cover the whole array and no barrier lies
+    /// between. Only data that sends each invocation to its own element avoids a race.
+    fn watch_free_access(
+        &mut self,
+        memory: Memory,
+        kind: Kind,
+        stamp: Stamp,
+        is_free: bool,
+    ) -> Outcome {
+        let Some(free) = self
+            .shadows
+            .free_access(memory, is_free.then_some((kind, stamp)))
+        else {
+            return Ok(());
+        };
+        let program = self.program;
+        self.spend(program[memory].shared_len().map_or(0, u64::from) * 4)?;
+        if let Some(other) = self.shadows.covering_rival(memory, free.0) {
+            let location = |stamp: Stamp| program[stamp.site].location;
+            let problem = format!(
+                "the data picks an element of `{}` at {}, and other invocations may be using it at \
+                 {}",
+                program[memory].name,
+                location(free.1),
+                location(other)
+            );
+            let earlier = if is_free { other } else { free.1 };
+            let fix = self.mend(earlier, stamp, false).to_string();
+            self.report
+                .warn(program, Lint::DataRace, location(stamp), problem, fix);
+        }
+        Ok(())
     }
 
     fn end_access(
@@ -216,6 +258,8 @@ impl Walk<'_> {
                 self.report.race_doubts.add(program[site].location);
                 return Ok(());
             }
+            // What wrote it may have been in a branch that this run has passed by.
+            Trouble::Unwritten if self.supposing.is_some() => return Ok(()),
             Trouble::Unwritten => Error::UnwrittenRead {
                 kernel: program.name,
                 location: program[stamp.site].location,

@@ -1,9 +1,10 @@
 //! Loops: turn by turn while that is known and affordable, and otherwise widened.
 
-use super::rows::{Row, is_tracked};
+use super::rows::Row;
+use super::suppose::SUPPOSED_TURNS;
 use super::walk::{Outcome, Stop, Walk};
 use crate::ir::mask::Mask;
-use crate::ir::{Count, Label, Site, Stmt, walk};
+use crate::ir::{Count, Label, Site, Stmt};
 use crate::passes::undefined::Truth;
 
 /// The turns that are never left out. Two buffers that take turns first clash in the third.
@@ -30,6 +31,8 @@ impl<'a> Walk<'a> {
         let steps_at_start = self.steps;
         let trips = count.map_or(Row::Unknown, |count| self.row(count.trips).clone());
         let most_trips = self.most_trips(&trips)?;
+        let is_supposed = count.is_some_and(|count| self.supposes(count.trips));
+        let jumps_not_taken = self.jumps_not_taken;
         let start = self.shadows.tick();
         self.open(label);
         self.loops.push(OpenLoop {
@@ -41,7 +44,10 @@ impl<'a> Walk<'a> {
         let mut turn = 0;
         loop {
             if let Some(count) = count {
-                let going_on = self.is_below(turn, &trips)?;
+                let going_on = match is_supposed && turn < SUPPOSED_TURNS {
+                    true => self.rows.truth(&Row::Same(1)),
+                    false => self.is_below(turn, &trips)?,
+                };
                 finished = finished | (self.active.possible - going_on.yes);
                 self.active = self.those(going_on);
                 self.values[count.counter.index()] = Row::Same(turn);
@@ -50,6 +56,7 @@ impl<'a> Walk<'a> {
                 break;
             }
             let spent = steps_at_start - self.steps;
+            let has_gone_round = turn >= SUPPOSED_TURNS && self.jumps_not_taken > jumps_not_taken;
             match most_trips {
                 Some(most) if turn >= FIRST_TURNS && most - turn > LAST_TURNS + 2 => {
                     let needed = (spent / u64::from(turn)).saturating_mul((most - turn).into());
@@ -63,6 +70,7 @@ impl<'a> Walk<'a> {
                     }
                 }
                 None if self.active.sure.is_empty()
+                    || has_gone_round
                     || turn >= FIRST_TURNS && spent > self.steps =>
                 {
                     self.report.is_complete &= self.active.sure.is_empty();
@@ -126,21 +134,7 @@ impl<'a> Walk<'a> {
     /// Takes in all that any number of turns might do: nobody is sure to run the body, and the
     /// counter and whatever it assigns are unknown.
     fn any_turns(&mut self, count: Option<Count>, body: &'a [Stmt], times: u32) -> Outcome {
-        let mut steps = 0;
-        walk(body, &mut |stmt| {
-            steps += 10;
-            if let Stmt::Set { item, .. } = stmt
-                && is_tracked(self.program[item.variable].ty)
-            {
-                let len = self.program[item.variable].len();
-                let items = &mut self.variables[item.variable.index()];
-                if items.is_empty() || items.iter().any(|row| !matches!(row, Row::Unknown)) {
-                    *items = vec![Row::Unknown; len as usize];
-                }
-                steps += u64::from(len);
-            }
-        });
-        self.spend(steps)?;
+        self.forget_assigned(body)?;
         if let Some(count) = count {
             self.values[count.counter.index()] = Row::Unknown;
         }

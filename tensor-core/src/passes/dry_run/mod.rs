@@ -18,9 +18,11 @@ mod rows;
 mod shadow;
 mod sources;
 mod subgroups;
+mod suppose;
 #[cfg(test)]
 mod tests;
 mod tiles;
+mod variables;
 mod walk;
 
 pub use report::{Doubts, Lint, Report};
@@ -155,7 +157,12 @@ impl Subject {
                 _ => {}
             }
         }
-        walk.finish()
+        let mut report = walk.finish();
+        let is_in_doubt = !report.race_doubts.0.is_empty();
+        if is_in_doubt && report.fault.is_none() && launch.workgroups > 0 {
+            suppose::find_races(self, &sources, launch, &mut report);
+        }
+        report
     }
 }
 

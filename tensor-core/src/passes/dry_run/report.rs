@@ -6,6 +6,8 @@ use crate::ir::Program;
 /// What is legal, but probably a mistake.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Lint {
+    /// One that some data avoids.
+    DataRace,
     AssumedSubgroupSize,
     UnwrittenTile,
     OverlappingTiles,
@@ -14,9 +16,14 @@ pub enum Lint {
 }
 
 impl Lint {
+    fn is_of(self, warning: &Error) -> bool {
+        matches!(warning, Error::Warning { name, .. } if *name == self.name())
+    }
+
     /// As `#[kernel(allow(..))]` takes it.
     pub fn name(self) -> &'static str {
         match self {
+            Self::DataRace => "data_race",
             Self::AssumedSubgroupSize => "assumed_subgroup_size",
             Self::UnwrittenTile => "unwritten_tile",
             Self::OverlappingTiles => "overlapping_tiles",
@@ -59,9 +66,13 @@ pub struct Report {
 
 impl Report {
     pub fn has_warned(&self, lint: Lint) -> bool {
-        let mut warnings = self.warnings.iter();
-        warnings
-            .any(|warning| matches!(warning, Error::Warning { name, .. } if *name == lint.name()))
+        self.warnings.iter().any(|warning| lint.is_of(warning))
+    }
+
+    /// Takes over another run's warning of one kind.
+    pub fn adopt(&mut self, mut warnings: Vec<Error>, lint: Lint) {
+        warnings.retain(|warning| lint.is_of(warning) && !self.has_warned(lint));
+        self.warnings.append(&mut warnings);
     }
 
     /// Keeps the first of each kind, since one mistake tends to show on many lines.

@@ -38,6 +38,10 @@ impl Row {
         }
     }
 
+    pub fn is_unknown(&self) -> bool {
+        matches!(self, Self::Unknown)
+    }
+
     pub fn same(&self) -> Option<u32> {
         match self {
             Self::Same(bits) => Some(*bits),

@@ -65,6 +65,8 @@ struct Shadow {
     /// The latest access of each kind, and the latest at an unknown place.
     any: [Stamp; 4],
     anywhere: [Stamp; 4],
+    /// The latest access that is sure to be made, at a place that data alone chooses.
+    free: Option<(Kind, Stamp)>,
     /// The elements of an output that are sure to be written.
     written: u64,
 }
@@ -86,6 +88,7 @@ struct Clock {
     workgroup: u32,
     workgroup_start: u32,
     workgroup_barrier: u32,
+    any_barrier: u32,
     subgroup_barriers: Vec<u32>,
     subgroup_shift: u32,
 }
@@ -157,6 +160,7 @@ impl Shadows {
     pub fn barrier(&mut self, reach: Reach, waiting: Mask) {
         let now = self.tick();
         let clock = &mut self.clock;
+        clock.any_barrier = now;
         match reach {
             Reach::Workgroup => clock.workgroup_barrier = now,
             Reach::Subgroup => waiting
@@ -211,6 +215,37 @@ impl Shadows {
         rival
             .map(|rival| own.unwrap_or(rival.site))
             .or(own.filter(|_| may_be_unwritten))
+    }
+
+    /// The latest such access since any barrier, once `new` is taken in.
+    pub fn free_access(
+        &mut self,
+        memory: Memory,
+        new: Option<(Kind, Stamp)>,
+    ) -> Option<(Kind, Stamp)> {
+        let free = &mut self.shadows[memory.index()].free;
+        *free = new.or(*free);
+        free.filter(|free| free.1.time > self.clock.any_barrier)
+    }
+
+    /// One of the sure accesses since any barrier that clash with `kind`, if those cover all of a
+    /// shared array.
+    pub fn covering_rival(&self, memory: Memory, kind: Kind) -> Option<Stamp> {
+        let rival = |history: &History| {
+            let all = [
+                (Kind::Write, history.write),
+                (Kind::Read, history.reads[0]),
+                (Kind::Atomic, history.atomics[0]),
+            ];
+            let is_open = |stamp: Stamp| stamp.is_sure && stamp.time > self.clock.any_barrier;
+            let found = all
+                .into_iter()
+                .find(|it| kind.clashes_with(it.0) && is_open(it.1));
+            found.map(|it| it.1)
+        };
+        let mut rivals = self.shadows[memory.index()].dense.iter().map(rival);
+        let first = rivals.next()??;
+        rivals.all(|rival| rival.is_some()).then_some(first)
     }
 
     /// Whether all of a shared array is sure to be written. A tensor always is.

@@ -3,12 +3,13 @@
 use super::loops::OpenLoop;
 use super::rows::{Row, Rows, is_tracked};
 use super::shadow::Shadows;
-use super::sources::{Source, Sources, indices};
+use super::sources::{Source, Sources};
 use super::tiles::Tiles;
 use super::{Launch, Report, Subject, is_about_range};
 use crate::ir::mask::Mask;
-use crate::ir::{Builtin, Item, Label, Op, Program, Reach, Site, Stmt, Value, View};
+use crate::ir::{Builtin, Label, Op, Program, Reach, Site, Stmt, Value, View};
 use crate::passes::undefined::{Activity, Truth, Undefined};
+use crate::passes::uniformity::Uniformity;
 
 /// The steps that any statement takes.
 const STATEMENT_STEPS: u64 = 40;
@@ -50,6 +51,9 @@ pub struct Walk<'a> {
     pub shadows: Shadows,
     pub tiles: Tiles,
     pub undefined: Undefined,
+    /// Set for the run that supposes.
+    pub supposing: Option<&'a Uniformity>,
+    pub jumps_not_taken: u32,
     workgroup_id: Option<Value>,
 }
 
@@ -93,6 +97,8 @@ impl<'a> Walk<'a> {
             shadows: Shadows::new(program, size),
             tiles: Tiles::new(subject, sources),
             undefined: Undefined::default(),
+            supposing: None,
+            jumps_not_taken: 0,
             workgroup_id: workgroup_id.map(|place| Value(place as u32)),
         }
     }
@@ -211,6 +217,13 @@ impl<'a> Walk<'a> {
                 condition,
                 ref then,
                 ref otherwise,
+            } if self.supposes(condition) => {
+                return self.suppose_branch([then, otherwise]);
+            }
+            Stmt::If {
+                condition,
+                ref then,
+                ref otherwise,
             } => {
                 let Truth { yes, no } = self.truth(condition);
                 let entered = self.active.sure;
@@ -292,62 +305,5 @@ impl<'a> Walk<'a> {
             self.report.fault = Some(self.program.fault(site, index, bound));
         }
         Err(Stop::Faulted)
-    }
-
-    /// The place of `item` among its variable's items.
-    fn item_place(&mut self, item: &Item) -> Result<Row, Stop> {
-        let info = &self.program[item.variable];
-        let items = &mut self.variables[item.variable.index()];
-        if items.is_empty() {
-            items.resize(info.len() as usize, Row::Same(0));
-            self.spend(info.len().into())?;
-        }
-        let indices = indices(&item.address);
-        let place = |of: &dyn Fn(&Row) -> Option<u32>| {
-            let mut parts = indices.iter().zip(&info.dims);
-            parts.try_fold(0, |outer, (&index, &len)| {
-                Some(outer * len + of(self.row(index)).filter(|&index| index < len)?)
-            })
-        };
-        if let Some(place) = place(&Row::same) {
-            return Ok(Row::Same(place));
-        }
-        let row = self.rows.tabulate(|who| place(&|row| row.get(who)));
-        self.spend(4 * self.rows.size as u64).map(|()| row)
-    }
-
-    fn get(&mut self, item: &Item) -> Result<Row, Stop> {
-        let place = self.item_place(item)?;
-        let items = &self.variables[item.variable.index()];
-        let found = match place {
-            Row::Same(place) => items[place as usize].clone(),
-            _ => self
-                .rows
-                .tabulate(|who| items[place.get(who)? as usize].get(who)),
-        };
-        let guard = self.truth(item.guard);
-        Ok(self.rows.choose(guard, &found, &Row::Same(0)))
-    }
-
-    fn set(&mut self, item: &Item, value: Value) -> Outcome {
-        let place = self.item_place(item)?;
-        let setting = self.those(self.truth(item.guard));
-        let choice = Truth {
-            yes: setting.sure,
-            no: self.rows.everyone - setting.possible,
-        };
-        let items = &mut self.variables[item.variable.index()];
-        let steps = match place {
-            Row::Same(place) => {
-                let old = &mut items[place as usize];
-                *old = self.rows.choose(choice, &self.values[value.index()], old);
-                usize::from(choice.yes != self.rows.everyone) * 2 * self.rows.size
-            }
-            _ => {
-                items.fill(Row::Unknown);
-                items.len()
-            }
-        };
-        self.spend(steps as u64)
     }
 }

@@ -12,7 +12,7 @@ mod walk;
 
 use crate::body::tree::{Context, Function, Site};
 
-/// A kind of warning. The first launch knows the last five by the same names.
+/// A kind of warning. Those of the first launch have the same names.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Lint {
     DataRace,
