@@ -18,7 +18,11 @@ impl Writer {
     pub fn lane_mask(&mut self) -> String {
         let aligned = 1 << self.signature.workgroup.trailing_zeros();
         match self.random.below(4) {
-            0 => format!("{}u32", self.random.below(aligned)),
+            0 => {
+                let lane = self.random.below(aligned);
+                self.names_far_lane |= lane >= 8;
+                format!("{lane}u32")
+            }
             _ => self.within(&format!("{aligned}u32")),
         }
     }

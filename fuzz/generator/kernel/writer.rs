@@ -71,6 +71,8 @@ pub struct Writer {
     pub indent: usize,
     /// Whether a statement has written `y`.
     pub has_written: bool,
+    /// Whether a shuffle names a lane that small subgroups lack, which rightly draws a warning.
+    pub names_far_lane: bool,
     text: String,
     names: usize,
 }
@@ -91,6 +93,7 @@ impl Writer {
             budget: STATEMENTS,
             indent: 1,
             has_written: false,
+            names_far_lane: false,
             text: head + "\n",
             names: 0,
         };
@@ -100,6 +103,10 @@ impl Writer {
             this.statement();
         }
         this.epilogue();
+        if this.names_far_lane {
+            let allowed = "#[kernel(allow(assumed_subgroup_size), ";
+            this.text = this.text.replacen("#[kernel(", allowed, 1);
+        }
         this.text += &either("}\n", "}) }\n");
         this
     }

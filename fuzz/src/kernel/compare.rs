@@ -66,14 +66,6 @@ fn lacks_feature(device: &Device, case: &Case) -> bool {
         || case.features.contains(&Feature::LongAtomic) && !capabilities.atomics_64
 }
 
-/// Whether the analysis has logged `finding` of a launch that doesn't deserve it.
-fn is_false_alarm(finding: &str, case: &Case, expected: &Outcome) -> bool {
-    match finding.contains("`allow(") {
-        true => true,
-        false => !matches!(expected, Outcome::Fault(_)),
-    }
-}
-
 /// How the device departs from `expected`, if it does.
 fn disagreement(
     case: &Case,
@@ -89,7 +81,9 @@ fn disagreement(
             .try_for_each(|parent| parent.watch())?;
     }
     let (launched, log) = tests::with_warnings(|| launch(case, trial, &mut parents));
-    if let Some(alarm) = log.iter().find(|it| is_false_alarm(it, case, expected)) {
+    // The analysis may log only a fault that the model has too.
+    let is_false = |it: &&String| it.contains("`allow(") || !matches!(expected, Outcome::Fault(_));
+    if let Some(alarm) = log.iter().find(is_false) {
         return Ok(Some(format!("a false alarm: {alarm}")));
     }
     match (launched, expected) {

@@ -20,6 +20,8 @@ pub(crate) enum Mend {
     SplitLine,
     Atomic,
     OneWriter,
+    /// A loop takes several invocations over the same elements of an output.
+    OwnTurns,
     AcrossWorkgroups,
 }
 
@@ -66,6 +68,10 @@ impl fmt::Display for Mend {
             Self::OneWriter => {
                 "give each invocation its own element, or let one write, as under \
                  `if local_id() == 0`"
+            }
+            Self::OwnTurns => {
+                "share out the loop's elements, as with `step_by(workgroup_size())`, or end its \
+                 body with a `barrier()`"
             }
             Self::AcrossWorkgroups => {
                 "no barrier orders two workgroups, so give each its own elements, or use an atomic \

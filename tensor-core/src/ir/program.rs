@@ -299,6 +299,9 @@ impl Program {
             (None, _) => format!("`{name}`"),
         };
         let fix = match (axis, in_tile) {
+            _ if index > u32::MAX - (1 << 16) => {
+                "it has gone below zero, so test for that before subtracting"
+            }
             (Some(_), true) => {
                 "index a tile from 0, without `origin()`, and make it as large as the part that a \
                  workgroup writes"

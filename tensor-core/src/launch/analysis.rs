@@ -14,10 +14,11 @@ use crate::lang::signature::ParamKind;
 use crate::lang::value::Words;
 use crate::passes::dry_run::{Doubts, Effort, Report, is_about_range};
 
-/// A test can wait for about half a second.
+/// A test can wait for about a second.
 pub const EFFORT: Effort = Effort {
     steps: 400_000_000,
     workgroups: u32::MAX,
+    deadline: None,
 };
 
 /// What is proven of a kernel at certain extents, whatever its data. It prints as a list.

@@ -91,6 +91,7 @@ impl Examiner {
         occasion.effort = Effort {
             steps: occasion.effort.steps / 4,
             workgroups: 1,
+            ..occasion.effort
         };
         let target = Target {
             subgroup_sizes: (size, size),

@@ -9,10 +9,11 @@ use super::{Definition, Instance};
 use crate::lang::lower::GRID_WORD;
 use crate::passes::dry_run::Effort;
 
-/// About a tenth of a second.
+/// A fraction of a second.
 pub const EFFORT: Effort = Effort {
     steps: 100_000_000,
     workgroups: u32::MAX,
+    deadline: None,
 };
 /// The largest extent that is tried to meet a relation.
 const LARGEST_TRY: u32 = 2048;

@@ -2,7 +2,7 @@
 
 use std::collections::VecDeque;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 use parking_lot::Mutex;
 
@@ -11,13 +11,17 @@ use crate::device::Device;
 use crate::error::{Error, OpCall, Result};
 use crate::passes::dry_run::Effort;
 
-/// The first two workgroups and the last, in a few milliseconds.
-pub const EFFORT: Effort = Effort {
-    steps: 6_000_000,
-    workgroups: 3,
-};
 /// How many launches of a faulty kernel are remembered.
 const MOST_VERDICTS: usize = 32;
+
+/// The first two workgroups and the last, in a few milliseconds.
+pub fn effort() -> Effort {
+    Effort {
+        steps: 5_000_000,
+        workgroups: 3,
+        deadline: Some(Instant::now() + Duration::from_millis(120)),
+    }
+}
 
 pub struct FirstLaunch {
     is_over: AtomicBool,
@@ -74,7 +78,7 @@ impl FirstLaunch {
             words: &Vec::from_iter(words.iter().copied().map(Some)),
             workgroups,
             is_example: false,
-            effort: EFFORT,
+            effort: effort(),
         });
         let name = pending.examiner.subject.program.name;
         log::debug!("analysed `{name}` in {:.1?}", start.elapsed());

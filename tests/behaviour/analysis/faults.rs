@@ -98,6 +98,20 @@ fn a_line_that_reads_a_neighbour_and_writes_is_to_be_split() {
     assert_says(&error, &["read into a variable, wait at a `barrier()`"]);
 }
 
+#[kernel(workgroup = 4)]
+fn bump<N>(is_wrong: bool, #[tile(..)] y: &mut Tensor<f32, (N,)>) {
+    for n in (local_id()..N).step_by(select(is_wrong, 1, 4)) {
+        y[n] += 1.0; // no stride
+    }
+}
+
+#[test]
+fn a_loop_over_an_output_is_to_be_shared_out() {
+    let error = refusal(|device, is_wrong| bump::launch(is_wrong, &mut zeros(device, 9)?));
+    race(&error, ["no stride"; 2]);
+    assert_says(&error, &["`step_by(workgroup_size())`"]);
+}
+
 #[kernel]
 fn total<N>(
     is_wrong: bool,
@@ -204,6 +218,7 @@ fn stray<N>(which: u32, x: &Tensor<f32, (N, Fixed<8>)>, #[tile(128)] y: &mut Ten
         1 => y[me] = x[(0, 8)],             // fixed
         2 => y[row] = 1.0,                  // tile
         3 => y[me] = x[(row, 0)],           // edge
+        4 => y[me] = block[me / 2 - 1],     // below
         _ if row > N + 128 => y[999] = 1.0, // Nobody gets here.
         _ => y[me] = block[me / 2],
     }
@@ -216,6 +231,7 @@ fn an_index_that_constants_put_out_of_range_is_found_only_if_someone_gets_there(
         ("fixed", 8, 8, "axis 1 of `x`"),
         ("tile", 128, 128, "without `origin()`"),
         ("edge", 1000, 1000, "`get_or`"),
+        ("below", u32::MAX, 64, "below zero"),
     ];
     for (which, (mark, expected_index, expected_bound, advice)) in (0..).zip(cases) {
         // Once a launch has gone well, the device's own checks take over.
@@ -236,7 +252,7 @@ fn an_index_that_constants_put_out_of_range_is_found_only_if_someone_gets_there(
             let expected = (line(mark), expected_index, expected_bound);
             assert_eq!((location.line, index, bound), expected);
             assert_says(&error, &[advice]);
-            launch(4).unwrap();
+            launch(5).unwrap();
         }
     }
 }

@@ -95,9 +95,9 @@ fn rubbish_in_lanes_that_nobody_asks_is_no_fault() -> Result<()> {
 }
 
 #[kernel(workgroup = 32)]
-fn butterfly<N>(is_wrong: bool, #[tile(32)] y: &mut Tensor<f32, (N,)>) {
+fn butterfly<N, const IS_WRONG: bool>(#[tile(32)] y: &mut Tensor<f32, (N,)>) {
     let mut sum = y[local_id()];
-    let mut mask = select(is_wrong, 16, subgroup_size().min(32) / 2);
+    let mut mask = select(IS_WRONG, 16, subgroup_size().min(32) / 2);
     while mask > 0 {
         sum += subgroup_shuffle_xor(sum, mask); // mask
         mask /= 2;
@@ -117,7 +117,10 @@ fn softmax_like<N>(is_wrong: bool, #[tile(32)] y: &mut Tensor<f32, (N,)>) {
 
 #[test]
 fn a_shuffle_or_a_total_that_takes_subgroups_to_be_32_is_a_warning() {
-    let masks = refusals(|device, wrong| butterfly::launch(wrong, &mut zeros(device, 32)?));
+    let masks = refusals(|device, wrong| match wrong {
+        true => butterfly::<true>::launch(&mut zeros(device, 32)?),
+        false => butterfly::<false>::launch(&mut zeros(device, 32)?),
+    });
     let totals = refusals(|device, wrong| softmax_like::launch(wrong, &mut zeros(device, 32)?));
     for (errors, mark, advice) in [
         (masks, "mask", "`subgroup_size()`"),

@@ -123,7 +123,7 @@ impl Trial<'_> {
             words,
             workgroups: self.workgroups,
             is_example: false,
-            effort: first_launch::EFFORT,
+            effort: first_launch::effort(),
         }
     }
 

@@ -4,20 +4,37 @@ use super::sources::{Sources, indices};
 use super::{Lint, Report, Subject};
 use crate::ir::{BinaryOp, Op, Stmt, UnaryOp, Value, walk};
 
-/// For each value, the one dimension that it is a position along.
-struct Positions(Vec<Option<usize>>);
+struct Positions<'a> {
+    subject: &'a Subject,
+    /// For each value, the one dimension that it is a position along.
+    dimensions: Vec<Option<usize>>,
+}
 
-impl Positions {
+impl Positions<'_> {
     fn of(&self, value: Value) -> Option<usize> {
-        self.0[value.index()]
+        self.dimensions[value.index()]
     }
 
-    /// A position stays one when it is moved, scaled, clamped or wrapped.
+    fn is_extent(&self, value: Value, dimension: usize) -> bool {
+        let tensors = self.subject.outline.tensors.iter();
+        let mut axes = tensors.flat_map(|tensor| &tensor.axes);
+        axes.any(|axis| (axis.extent, axis.dimension) == (value, dimension))
+    }
+
+    /// A position stays one when it is moved, scaled, clamped, or wrapped at its own extent.
     fn after(&self, op: Op) -> Option<usize> {
         use BinaryOp::*;
+        let program = &self.subject.program;
         match op {
-            Op::Unary(UnaryOp::Cast(_) | UnaryOp::Bitcast(_), a) | Op::Binary(Div | Rem, a, _) => {
+            Op::Unary(UnaryOp::Cast(_) | UnaryOp::Bitcast(_), a) | Op::Binary(Div, a, _) => {
                 self.of(a)
+            }
+            Op::Binary(Rem, a, divisor) => {
+                // The divisor comes with a guard against zero.
+                let mut parts = vec![divisor];
+                program[divisor].op.operands(|part| parts.push(part));
+                let wraps = |&own: &usize| parts.iter().any(|&part| self.is_extent(part, own));
+                self.of(a).filter(wraps)
             }
             Op::Binary(Add | Sub | Mul | Min | Max, a, b) | Op::Select(_, a, b) => {
                 match (self.of(a), self.of(b)) {
@@ -34,10 +51,13 @@ pub fn find_swaps(subject: &Subject, sources: &Sources, report: &mut Report) {
     let program = &subject.program;
     let tensors = &subject.outline.tensors;
     let all_axes = || tensors.iter().flat_map(|tensor| &tensor.axes);
-    let mut positions = Positions(vec![None; program.values.len()]);
+    let mut positions = Positions {
+        subject,
+        dimensions: vec![None; program.values.len()],
+    };
     for axis in all_axes() {
         if let Some(position) = axis.position.filter(|&it| program.constant(it).is_none()) {
-            positions.0[position.index()] = Some(axis.dimension);
+            positions.dimensions[position.index()] = Some(axis.dimension);
         }
     }
     walk(&program.body, &mut |stmt| {
@@ -55,12 +75,12 @@ pub fn find_swaps(subject: &Subject, sources: &Sources, report: &mut Report) {
             }
             _ => return check(subject, stmt, &positions, report),
         };
-        let known = &mut positions.0[result.index()];
+        let known = &mut positions.dimensions[result.index()];
         *known = known.or(dimension);
     });
 }
 
-fn check(subject: &Subject, stmt: &Stmt, positions: &Positions, report: &mut Report) {
+fn check(subject: &Subject, stmt: &Stmt, positions: &Positions<'_>, report: &mut Report) {
     let Some(access) = stmt.access() else { return };
     let mut tensors = subject.outline.tensors.iter();
     let Some(tensor) = tensors.find(|tensor| tensor.memory == Some(access.memory)) else {

@@ -58,7 +58,12 @@ impl Inputs {
                         && access.memory == memory
                     {
                         let source = sources.source(indices(&access.address)[number]);
-                        let others = [Source::WORKGROUP, Source::ARGUMENT, Source::DATA];
+                        let others = [
+                            Source::WORKGROUP,
+                            Source::ARGUMENT,
+                            Source::DATA,
+                            Source::SUBGROUP,
+                        ];
                         is_relative &= !others.iter().any(|&other| source.has(other));
                         first = first.or(source.has(Source::INVOCATION).then_some(access.site));
                     }
@@ -180,6 +185,10 @@ impl Walk<'_> {
     /// At the end of a workgroup: finds an input of which every workgroup reads the first tile.
     pub fn review_origins(&mut self) {
         let program = self.program;
+        // Without subgroups, `subgroup_id()` can't be told from `local_id()`.
+        if self.launch.subgroup_size == 1 && program.subgroup_use.is_aware {
+            return;
+        }
         for tiled in self.tiles.inputs.axes.iter().filter(|it| it.is_loaded) {
             let Some(site) = tiled.relative_load else {
                 continue;

@@ -13,6 +13,7 @@ mod accesses;
 mod axes;
 mod inputs;
 mod loops;
+mod races;
 mod report;
 mod rows;
 mod shadow;
@@ -26,6 +27,8 @@ mod variables;
 mod walk;
 
 pub use report::{Doubts, Lint, Report};
+
+use std::time::Instant;
 
 use crate::ir::{Memory, Program, SiteKind, Space, Stmt, Value, walk};
 use sources::Sources;
@@ -82,9 +85,11 @@ pub struct Launch<'a> {
 
 #[derive(Clone, Copy)]
 pub struct Effort {
-    /// A step is about a nanosecond of an optimised build.
+    /// A step takes 1 to 3 nanoseconds in an optimised build.
     pub steps: u64,
     pub workgroups: u32,
+    /// For an unoptimised build, in which the steps take ten times as long.
+    pub deadline: Option<Instant>,
 }
 
 impl Subject {

@@ -1,5 +1,6 @@
 //! What each value of a program is computed from, whichever way its branches go.
 
+use crate::ir::BinaryOp::{Rem, Shl, Shr, Xor};
 use crate::ir::{Address, Builtin, Op, Program, Stmt, Value, walk};
 
 /// A set of the constants below.
@@ -12,6 +13,8 @@ impl Source {
     /// An extent or a scalar.
     pub const ARGUMENT: Self = Self(4);
     pub const DATA: Self = Self(8);
+    /// The place of a subgroup, or in one. It comes with `INVOCATION`.
+    pub const SUBGROUP: Self = Self(16);
 
     pub fn has(self, other: Self) -> bool {
         self.0 & other.0 != 0
@@ -58,7 +61,8 @@ impl Sources {
         let leaves = program.values.iter().map(|info| match info.op {
             Op::Param(_) => Known::of(Source::ARGUMENT),
             Op::Builtin(Builtin::WorkgroupId) => Known::of(Source::WORKGROUP),
-            Op::Builtin(_) => Known::of(Source::INVOCATION),
+            Op::Builtin(Builtin::LocalId) => Known::of(Source::INVOCATION),
+            Op::Builtin(_) => Known::of(Source::INVOCATION).with(Known::of(Source::SUBGROUP)),
             _ => Known::default(),
         });
         let mut this = Self {
@@ -107,7 +111,14 @@ impl Sources {
         let mut known = Known::default();
         let mut add = |value: Value| known = known.with(self.values[value.index()]);
         match stmt {
-            Stmt::Let(value) => program[*value].op.operands(add),
+            Stmt::Let(value) => {
+                let op = program[*value].op;
+                op.operands(add);
+                // What is taken apart into bits no longer stands for an amount.
+                if matches!(op, Op::Binary(Xor | Shl | Shr | Rem, ..)) {
+                    known.total = None;
+                }
+            }
             Stmt::Get { item, .. } => {
                 indices(&item.address).iter().copied().for_each(add);
                 known = known.with(self.variables[item.variable.index()]);

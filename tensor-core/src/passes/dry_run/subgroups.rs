@@ -1,6 +1,7 @@
 //! Shuffles from lanes that have nothing to give, and code that needs subgroups of one size.
 
 use super::Lint;
+use super::sources::Source;
 use super::walk::{Outcome, Stop, Walk};
 use crate::ir::{AtomicOp, BinaryOp, Stmt, SubgroupOp, Value};
 
@@ -20,14 +21,12 @@ impl Walk<'_> {
         self.undefined
             .shuffle(program, [result, value], self.active, size, source);
 
-        // A lane that follows from `lane_id()` may be meant to wrap around.
-        let reach = self.row(shuffle.reach).same();
-        let reach = reach.or_else(|| {
-            let is_alone = self.active.sure.count() < 2;
-            let row = self.row(shuffle.reach);
-            row.shared_by(self.active.sure).filter(|_| !is_alone)
-        });
-        if let Some(reach) = reach.filter(|&reach| reach >= size && !self.active.sure.is_empty()) {
+        // A lane that follows from `lane_id()` may be meant to wrap around, and the host may have
+        // chosen one that it passes for its device.
+        let is_constant = self.sources.source(shuffle.reach) == Source::default();
+        let reach = self.row(shuffle.reach).shared_by(self.active.sure);
+        if let Some(reach) = reach.filter(|&reach| is_constant && reach >= size.max(SMALL_SUBGROUP))
+        {
             let problem = format!(
                 "this shuffle needs subgroups of over {reach}, and a device may have {size}"
             );

@@ -52,6 +52,7 @@ impl Kernel {
             effort: Effort {
                 steps: 1_000_000,
                 workgroups: 1,
+                deadline: None,
             },
         })
     }

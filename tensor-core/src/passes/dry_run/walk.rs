@@ -1,5 +1,7 @@
 //! Runs one workgroup: every statement for all invocations that may be there, before the next.
 
+use std::time::Instant;
+
 use super::loops::OpenLoop;
 use super::rows::{Row, Rows, is_tracked};
 use super::shadow::Shadows;
@@ -13,6 +15,8 @@ use crate::passes::uniformity::Uniformity;
 
 /// The steps that any statement takes.
 const STATEMENT_STEPS: u64 = 40;
+/// A small kernel is done before the first look, so a busy machine can't hide its mistakes.
+const STEPS_BETWEEN_CLOCKS: u64 = 500_000;
 
 pub enum Stop {
     /// No invocation gets further, whatever the data.
@@ -38,6 +42,7 @@ pub struct Walk<'a> {
     pub report: Report,
     /// How many this workgroup has left.
     pub steps: u64,
+    steps_to_clock: u64,
     pub rows: Rows,
     pub values: Vec<Row>,
     /// Each variable's items. It is empty until they are first used.
@@ -87,6 +92,7 @@ impl<'a> Walk<'a> {
             launch,
             report,
             steps: 0,
+            steps_to_clock: STEPS_BETWEEN_CLOCKS,
             rows,
             values: leaves.collect(),
             variables: vec![Vec::new(); program.variables.len()],
@@ -132,6 +138,14 @@ impl<'a> Walk<'a> {
     }
 
     pub fn spend(&mut self, steps: u64) -> Outcome {
+        self.steps_to_clock = self.steps_to_clock.saturating_sub(steps);
+        if self.steps_to_clock == 0 {
+            let deadline = self.launch.effort.deadline;
+            if deadline.is_some_and(|deadline| Instant::now() > deadline) {
+                return Err(Stop::Spent);
+            }
+            self.steps_to_clock = STEPS_BETWEEN_CLOCKS;
+        }
         let left = self.steps.checked_sub(steps);
         self.steps = left.unwrap_or(0);
         left.map(drop).ok_or(Stop::Spent)

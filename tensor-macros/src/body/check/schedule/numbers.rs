@@ -58,7 +58,7 @@ impl Known {
         };
         let dimension = match (operator, &self.dimension, &other.dimension) {
             (Add | Sub | Mul, Some(only), None) | (Add | Sub | Mul, None, Some(only)) => Some(only),
-            (Div | Rem, only, None) => only.as_ref(),
+            (Div, only, None) => only.as_ref(),
             _ => None,
         };
         Self {
