@@ -26,6 +26,8 @@ impl log::Log for Listener {
             crate::shaders::assert_translates(&text);
         }
         if record.level() <= log::Level::Warn {
+            let is_about_an_op = text.contains("`allow(") && text.contains("src/ops/");
+            assert!(!is_about_an_op, "the library draws a warning: {text}");
             WARNINGS.with_borrow_mut(|warnings| warnings.push(text));
         } else if text.contains("@compute") || text.contains(".entry") {
             COMPILED.with_borrow_mut(|compiled| compiled.push(text));

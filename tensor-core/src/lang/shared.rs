@@ -38,7 +38,7 @@ pub struct Shared<T, const N: usize>(SharedSlice<T>);
 pub struct SharedSlice<T>(PhantomData<T>);
 
 impl<T: DeviceValue, const N: usize> Shared<T, N> {
-    /// Unwritten memory. Reading an item before writing it is a bug, which the CPU device reports.
+    /// Unwritten memory. Reading an item before writing it is a fault: see [`analysis`](crate::analysis).
     pub fn new() -> Call<Self, Method<T, 0, N>> {
         Call::NEW
     }

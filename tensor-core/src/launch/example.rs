@@ -29,11 +29,11 @@ pub fn example<K>() -> Example<K> {
 /// The answer that lookup tries first.
 pub trait HasExample {
     /// Its instance.
-    fn definition(&self) -> Option<Definition>;
+    fn __definition(&self) -> Option<Definition>;
 }
 
 impl<K: Instance<()>> HasExample for Example<K> {
-    fn definition(&self) -> Option<Definition> {
+    fn __definition(&self) -> Option<Definition> {
         Some(K::DEFINITION)
     }
 }
@@ -41,7 +41,7 @@ impl<K: Instance<()>> HasExample for Example<K> {
 /// The other answer.
 pub trait HasNoExample {
     /// `None`.
-    fn definition(&self) -> Option<Definition> {
+    fn __definition(&self) -> Option<Definition> {
         None
     }
 }

@@ -62,7 +62,7 @@ impl Kernel {
                 fn __example() -> ::core::option::Option<#core::Definition> {
                     #[allow(unused_imports)]
                     use #core::{HasExample as _, HasNoExample as _};
-                    (&#core::example::<Self>()).definition()
+                    (&#core::example::<Self>()).__definition()
                 }
             }
         });

@@ -8,7 +8,7 @@ use super::Kernel;
 use super::params::{MarkerKind, Param};
 use super::signature_data::DEFAULT_WORKGROUP_SIZE;
 use crate::body::{AxisSizes, Sizes, Warning};
-use crate::support::{const_argument, integer, type_parts};
+use crate::support::{const_argument, integer, quiet, type_parts};
 
 fn literal(size: &Expr) -> Option<u32> {
     integer(size)?.try_into().ok()
@@ -48,6 +48,7 @@ impl Kernel {
     /// A macro's only way to warn is to use something deprecated. `#[warn(warnings)]` keeps that
     /// from failing a crate that denies warnings, and that built before the warning existed.
     pub(super) fn warnings(&self, warnings: &[Warning]) -> TokenStream {
+        let quiet = quiet();
         let allowed = &self.options.allowed;
         let warnings = warnings.iter().filter(|it| !allowed.contains(&it.lint));
         let items = warnings.map(|warning| {
@@ -56,6 +57,7 @@ impl Kernel {
             let mention = quote_spanned!(warning.site.first=> #name);
             quote! {
                 #[warn(warnings, deprecated)]
+                #quiet
                 #[allow(non_upper_case_globals)]
                 const _: () = {
                     #[deprecated(note = #message)]

@@ -102,6 +102,20 @@ fn what_it_has_no_time_for_is_not_proven() -> Result<()> {
     Ok(())
 }
 
+#[kernel(workgroup = 4)]
+fn corner<A, B, C>(#[tile(.., .., ..)] y: &mut Tensor<u32, (A, B, C)>) {
+    y[(0, 0, local_id())] = 1;
+}
+
+#[test]
+fn shapes_that_no_tensor_has_or_that_launch_nothing_prove_no_writes() -> Result<()> {
+    let huge = check::<corner, _>(&[Argument::shape("y", &[1 << 30; 3])])?;
+    assert_ne!(huge.all_written, Proof::Proven);
+    let empty = check::<late_race, _>(&[Argument::shape("y", &[0])])?;
+    assert_eq!(empty.all_written, Proof::Unfinished);
+    Ok(())
+}
+
 #[kernel(workgroup = 64)]
 fn place<N>(places: &Tensor<u32, (N,)>, #[tile(64)] y: &mut Tensor<u32, (N,)>) {
     let place = places[y.origin().0 + local_id()]; // whole tiles

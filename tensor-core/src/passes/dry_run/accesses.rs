@@ -2,8 +2,8 @@
 
 use smallvec::SmallVec;
 
+use super::clock::{Kind, Stamp};
 use super::rows::Row;
-use super::shadow::{Kind, Stamp};
 use super::sources::{Source, indices};
 use super::walk::{Outcome, Walk};
 use crate::ir::{Access, Address, AtomicOp, FragmentAccess, Memory, Run, Space, Stmt, Value};
@@ -53,7 +53,12 @@ impl Walk<'_> {
     pub fn extents(&self, memory: Memory, run: Run) -> Option<SmallVec<[u64; 4]>> {
         if let Some(view) = self.views[memory.index()] {
             let extents = view.axes.iter().map(|axis| self.row(axis.extent).same());
-            return extents.map(|extent| extent.map(u64::from)).collect();
+            let extents = extents.collect::<Option<SmallVec<[u32; 4]>>>()?;
+            // Only made-up shapes can be larger than any tensor.
+            extents
+                .iter()
+                .try_fold(1u32, |len, &extent| len.checked_mul(extent))?;
+            return Some(extents.into_iter().map(u64::from).collect());
         }
         let dims = self.program[memory].dims.iter().enumerate();
         Some(SmallVec::from_iter(dims.map(|(axis, &len)| {

@@ -11,6 +11,7 @@
 
 mod accesses;
 mod axes;
+mod clock;
 mod inputs;
 mod loops;
 mod races;
@@ -130,7 +131,7 @@ impl Subject {
 
     pub fn run(&self, launch: Launch<'_>) -> Report {
         let program = &self.program;
-        if program.values.len() > MOST_VALUES {
+        if program.values.len() > MOST_VALUES || launch.workgroups == 0 {
             return Report::default();
         }
         let sources = Sources::of(program);
@@ -164,7 +165,7 @@ impl Subject {
         }
         let mut report = walk.finish();
         let is_in_doubt = !report.race_doubts.0.is_empty();
-        if is_in_doubt && report.fault.is_none() && launch.workgroups > 0 {
+        if is_in_doubt && report.fault.is_none() {
             suppose::find_races(self, &sources, launch, &mut report);
         }
         report

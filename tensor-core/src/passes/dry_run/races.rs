@@ -1,7 +1,8 @@
 //! Words a race or a read of unwritten memory, and works out its mend.
 
 use super::Lint;
-use super::shadow::{Kind, Stamp, Trouble};
+use super::clock::{Kind, Stamp};
+use super::shadow::Trouble;
 use super::walk::{Outcome, Stop, Walk};
 use crate::error::{Error, Mend, RacingAccess};
 use crate::ir::{Memory, Site};

@@ -1,50 +1,10 @@
-//! Remembers who has touched each element, and says whether another access is ordered after them.
-//!
-//! The rules are the CPU device's: two accesses are ordered if one invocation makes both, or if a
-//! barrier that both wait at lies between them.
+//! Remembers who has touched each element, and finds what stands against another access.
 
 use rustc_hash::FxHashMap;
 
+use super::clock::{Clock, Kind, Stamp};
 use crate::ir::mask::Mask;
 use crate::ir::{Memory, Program, Reach, Site, Space};
-
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Kind {
-    Read,
-    Write,
-    /// An atomic that depends on the old value.
-    Atomic,
-    /// An atomic that may be the first write.
-    Swap,
-}
-
-impl Kind {
-    const ALL: [Self; 4] = [Self::Read, Self::Write, Self::Atomic, Self::Swap];
-
-    pub fn writes(self) -> bool {
-        self != Self::Read
-    }
-
-    pub fn reads(self) -> bool {
-        matches!(self, Self::Read | Self::Atomic)
-    }
-
-    fn clashes_with(self, other: Self) -> bool {
-        self == Self::Write || other == Self::Write || self.writes() != other.writes()
-    }
-}
-
-/// One access. Time 0 stands for none.
-#[derive(Clone, Copy, Default)]
-pub struct Stamp {
-    pub time: u32,
-    pub site: Site,
-    pub workgroup: u32,
-    pub invocation: u16,
-    /// Whether it is made by the whole subgroup that starts at `invocation`.
-    pub is_subgroup: bool,
-    pub is_sure: bool,
-}
 
 /// Of many unordered reads, two are enough: a write can't be ordered after both without a barrier.
 #[derive(Clone, Copy, Default)]
@@ -82,48 +42,10 @@ pub enum Trouble {
     Doubt(Site),
 }
 
-#[derive(Default)]
-struct Clock {
-    now: u32,
-    workgroup: u32,
-    workgroup_start: u32,
-    workgroup_barrier: u32,
-    any_barrier: u32,
-    subgroup_barriers: Vec<u32>,
-    subgroup_shift: u32,
-}
-
 pub struct Shadows {
     spaces: Vec<Space>,
     shadows: Vec<Shadow>,
     clock: Clock,
-}
-
-impl Clock {
-    fn subgroup(&self, stamp: Stamp) -> usize {
-        usize::from(stamp.invocation) >> self.subgroup_shift
-    }
-
-    /// Whether no barrier of the workgroup puts `earlier` behind whatever comes now.
-    #[inline]
-    fn is_recent(&self, earlier: Stamp, space: Space) -> bool {
-        earlier.time > self.workgroup_barrier
-            || space == Space::Scatter && earlier.time != 0 && earlier.time < self.workgroup_start
-    }
-
-    #[inline]
-    fn is_open(&self, earlier: Stamp, later: Stamp, space: Space) -> bool {
-        if !self.is_recent(earlier, space) {
-            return false;
-        }
-        let who = |stamp: Stamp| (stamp.invocation, stamp.is_subgroup);
-        let subgroup = self.subgroup(later);
-        // A subgroup's barrier covers only shared memory.
-        let has_waited = matches!(space, Space::Shared { .. })
-            && self.subgroup(earlier) == subgroup
-            && earlier.time < self.subgroup_barriers[subgroup];
-        earlier.workgroup != later.workgroup || who(earlier) != who(later) && !has_waited
-    }
 }
 
 impl Shadows {
@@ -217,7 +139,7 @@ impl Shadows {
             .or(own.filter(|_| may_be_unwritten))
     }
 
-    /// The latest such access since any barrier, once `new` is taken in.
+    /// The latest access at a place that data alone chooses, since any barrier, once `new` is taken in.
     pub fn free_access(
         &mut self,
         memory: Memory,
