@@ -197,14 +197,19 @@ impl Signature {
     }
 
     /// The kernel's first line.
-    pub fn kernel_head(&self, seed: u64) -> String {
+    pub fn kernel_head(&self, seed: u64, names_far_lane: bool) -> String {
         let (arguments, declaration) = self.arguments(seed);
+        let allowed = if names_far_lane {
+            "allow(assumed_subgroup_size), "
+        } else {
+            ""
+        };
         let record = self.passing.record.as_ref();
         let requires = self
             .relation
             .map(|(text, ..)| format!(", requires({text})"));
         format!(
-            "{}{declaration}#[kernel(workgroup = {}{})] pub fn k{seed}<{}>({}) {{",
+            "{}{declaration}#[kernel({allowed}workgroup = {}{})] pub fn k{seed}<{}>({}) {{",
             record.map_or(String::new(), |record| record.declaration(seed)),
             self.workgroup,
             requires.unwrap_or_default(),

@@ -62,6 +62,16 @@ fn lacks_feature(device: &Device, case: &Case) -> bool {
         || case.features.contains(&Feature::LongAtomic) && !capabilities.atomics_64
 }
 
+/// The analysis may log only a fault that the model has too, here or at the subgroup size that it names.
+fn is_true(finding: &str, case: &Case, trial: &Trial, expected: &Outcome) -> bool {
+    let is_fault = |outcome: &Outcome| matches!(outcome, Outcome::Fault(_) | Outcome::PastCapacity);
+    let Some((_, rest)) = finding.split_once("with subgroups of ") else {
+        return is_fault(expected) && !finding.contains("`allow(");
+    };
+    let size = rest.split(',').next().and_then(|size| size.parse().ok());
+    size.is_some_and(|size| is_fault(&trial.expected(case, size)))
+}
+
 /// How the device departs from `expected`, if it does.
 fn disagreement(
     case: &Case,
@@ -77,7 +87,11 @@ fn disagreement(
             parent.watch()?;
         }
     }
-    let records = match (launch(case, trial, device, &mut parents), expected) {
+    let (launched, log) = tests::with_warnings(|| launch(case, trial, device, &mut parents));
+    if let Some(alarm) = log.iter().find(|it| !is_true(it, case, trial, expected)) {
+        return Ok(Some(format!("a false alarm: {alarm}")));
+    }
+    let records = match (launched, expected) {
         (Err(Error::Requirement { .. }), Outcome::Refusal) => None,
         (Err(Error::MissingFeature { .. }), _) if lacks_feature(device, case) => return Ok(None),
         (Ok(_), Outcome::Refusal) => return Ok(Some("a relation was not checked".into())),

@@ -11,6 +11,7 @@ pub mod eval;
 mod fold;
 mod formula;
 mod intrinsics;
+pub mod mask;
 mod message;
 mod op;
 mod print;
@@ -21,6 +22,7 @@ mod stmt;
     allow(dead_code, reason = "only CUDA reads them")
 )]
 pub mod streams;
+mod subgroup_use;
 mod target;
 #[cfg(test)]
 pub mod testing;
@@ -39,6 +41,7 @@ pub use program::{
     Variable, VariableInfo,
 };
 pub use stmt::{AtomicOp, Block, Count, Format, Lanes, Reach, Stmt, SubgroupOp, any, walk};
+pub use subgroup_use::{Shuffle, SubgroupUse, Total};
 pub use target::Target;
 pub use types::{FragmentRole, Type};
 pub use verify::Verified;

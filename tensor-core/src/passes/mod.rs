@@ -2,6 +2,7 @@
 
 mod addresses;
 mod blocks;
+pub mod dry_run;
 mod hoist;
 pub mod lifetimes;
 mod lines;
@@ -12,6 +13,7 @@ mod optimize;
 pub mod overwrite;
 pub mod rewrite;
 mod termination;
+pub mod undefined;
 pub mod uniformity;
 mod widen;
 

@@ -32,6 +32,7 @@ mod methods;
 mod operators;
 mod options;
 mod orders;
+mod outline;
 mod overflow;
 mod overloads;
 mod panics;
@@ -115,6 +116,7 @@ struct Lowering {
     dimensions: Vec<(&'static str, Value)>,
     tables: Tables,
     growth: growing::Growth,
+    collective_call: Option<outline::CollectiveCall>,
 }
 
 impl Instance {
