@@ -199,11 +199,14 @@ impl Signature {
     /// The kernel's first line.
     pub fn kernel_head(&self, seed: u64, names_far_lane: bool) -> String {
         let (arguments, declaration) = self.arguments(seed);
-        let allowed = if names_far_lane {
-            "allow(assumed_subgroup_size), "
-        } else {
-            ""
-        };
+        // The body may write any part of `w`, and read `o` at any place.
+        let rightly_warned = [
+            ("assumed_subgroup_size", names_far_lane),
+            ("unwritten_tile", self.passing.record.is_some()),
+            ("missing_origin", self.passing.optional.is_some()),
+        ];
+        let names = rightly_warned.iter().filter(|pair| pair.1);
+        let allowed = String::from_iter(names.map(|pair| format!("allow({}), ", pair.0)));
         let record = self.passing.record.as_ref();
         let requires = self
             .relation
