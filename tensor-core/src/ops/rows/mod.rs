@@ -1,8 +1,6 @@
 //! Softmax and layer norm: each row is summarised, and then scaled by its summary.
 
 mod kernels;
-mod norm;
-mod softmax;
 mod statistics;
 
 use super::folding::{Operand, View3, agree};
@@ -12,30 +10,7 @@ use crate::error::Result;
 use crate::prelude::*;
 use crate::{AxisOf, HasAxis};
 use kernels::{normalise_rows, summarise_chunks};
-
-/// A row too long for one workgroup's registers is summarised in chunks of this many elements.
-const CHUNK: usize = 4096;
-/// How many chunks' figures are merged at once.
-const FIGURES: usize = 256;
-/// A span of one row, where a literal would give an index.
-const ROW: usize = 1;
-
-/// Launches `$whole` with enough rows to a block for a few lines in each invocation, or else
-/// evaluates `$chunked`.
-macro_rules! by_width {
-    ($width:expr, $module:ident::$whole:ident $arguments:tt, $chunked:expr) => {
-        match $width {
-            ..=8 => $module::$whole::<128>::launch $arguments,
-            9..=32 => $module::$whole::<64>::launch $arguments,
-            33..=128 => $module::$whole::<16>::launch $arguments,
-            129..=512 => $module::$whole::<8>::launch $arguments,
-            513..=1024 => $module::$whole::<4>::launch $arguments,
-            1025..=2048 => $module::$whole::<2>::launch $arguments,
-            2049..=16384 => $module::$whole::<1>::launch $arguments,
-            _ => $chunked,
-        }
-    };
-}
+use statistics::{CHUNK, FIGURES};
 
 /// `exp(x)` over its sum along `axis`, computed in f32 and safe from overflow.
 ///
@@ -131,22 +106,6 @@ fn normalise<const SOFTMAX: bool, F: Real>(
         &mut ViewMut(as_rows(result.folded(cuts, &mut unused)?)),
     );
     let (outer, rows, width) = x.shape();
-    if std::env::var_os("NO_BLOCKS").is_none() {
-        let figures =
-            || Tensor::<f32, _>::unwritten(x.device(), (outer, rows, width.div_ceil(CHUNK)));
-        if SOFTMAX {
-            return by_width!(width, softmax::softmax_rows(x, y), {
-                let (mut peaks, mut totals) = (figures()?, figures()?);
-                softmax::weigh_chunks::launch(x, &mut peaks, &mut totals)?;
-                softmax::softmax_chunks::launch(x, &peaks, &totals, y)
-            });
-        }
-        return by_width!(width, norm::norm_rows(x, &gain, &bias, epsilon, y), {
-            let (mut centres, mut rests, mut spreads) = (figures()?, figures()?, figures()?);
-            norm::measure_chunks::launch(x, &mut centres, &mut rests, &mut spreads)?;
-            norm::norm_chunks::launch(x, &gain, &bias, epsilon, &centres, &rests, &spreads, y)
-        });
-    }
     // A team of invocations holds a row in its registers, a few quads each.
     macro_rules! in_teams {
         ($team:literal x $quads:literal) => {
@@ -166,7 +125,7 @@ fn normalise<const SOFTMAX: bool, F: Real>(
         _ => {
             let mut summaries = Tensor::<f32, _>::unwritten(
                 x.device(),
-                (outer, rows, statistics::FIGURES * width.div_ceil(CHUNK)),
+                (outer, rows, FIGURES * width.div_ceil(CHUNK)),
             )?;
             summarise_chunks::<SOFTMAX>::launch(x, &mut summaries)?;
             normalise_rows::<SOFTMAX, 256, 4, true>::launch(x, &gain, &bias, epsilon, &summaries, y)
