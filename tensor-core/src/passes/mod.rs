@@ -71,14 +71,7 @@ fn ready(mut program: Program, target: &Target, optimize: bool) -> Result<Verifi
     let kernel = program.name;
     uniformity::analyse(&program).check(&program)?;
     program = long::check_features(program, target)?;
-    let avoids = std::env::var("VK_FIX").is_ok_and(|fix| fix == "pairs")
-        && long::check_features(program.clone(), &Target::PORTABLE).is_ok()
-        && !uses_f64(&program);
-    let pairing = if target.has_int64 && !avoids {
-        &[]
-    } else {
-        &PAIRING[..]
-    };
+    let pairing = if target.has_int64 { &[] } else { &PAIRING[..] };
     let optimization = if optimize { &optimize::PASSES[..] } else { &[] };
     for (name, pass) in LOWERING.iter().chain(pairing).chain(optimization) {
         program = pass(program);

@@ -26,10 +26,7 @@ pub(super) struct Problem<'a, F, Mask> {
 
 impl<F: Real, Mask: Element> Problem<'_, F, Mask> {
     pub fn launch(&self, out: &mut ViewMut<'_, F, ByHead>) -> Result<()> {
-        match self
-            .blocks()
-            .filter(|_| std::env::var_os("NO_BLOCKS").is_none())
-        {
+        match self.blocks() {
             Some(sizes) if pipelines::ARE_POSSIBLE => self.launch_blocks(sizes, out),
             _ => self.launch_hand_scheduled(out),
         }

@@ -154,7 +154,7 @@ impl<'a, F: Real> Problem<'a, F> {
         };
         let products = self.input.extents[0] * self.groups;
         pipelines::quickest(self.input.device(), table, [products, rows, columns])
-            .filter(|_| has_channels && std::env::var_os("NO_BLOCKS").is_none())
+            .filter(|_| has_channels)
     }
 
     /// The input. Narrow elements are gathered in runs of channels, so it is copied if they lie apart.

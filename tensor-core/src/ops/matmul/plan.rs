@@ -124,8 +124,7 @@ impl<F: Real> Problem<'_, F> {
         let is_split =
             matches!(self.choose(), Choice::OneRow | Choice::FewRows) && (m <= 4 || !is_narrow);
         let table = if is_narrow { NARROW } else { WIDE };
-        pipelines::quickest(self.a.device(), table, [batch, m, n])
-            .filter(|_| !is_split && std::env::var_os("NO_BLOCKS").is_none())
+        pipelines::quickest(self.a.device(), table, [batch, m, n]).filter(|_| !is_split)
     }
 
     pub fn launch(&self, epilogue: impl Epilogue, result: Operand<'_, F>) -> Result<()> {

@@ -122,13 +122,7 @@ impl Writer<'_> {
     }
 
     pub(super) fn literal(&self, ty: Type, bits: u64) -> String {
-        let fix = std::env::var("VK_FIX").unwrap_or_default();
         match (ty, f64::from_bits(bits)) {
-            (Type::I64 | Type::U64, _) if fix == "all" || fix == "large" && bits >= 1 << 31 => {
-                let [low, high] = [bits as u32, (bits >> 32) as u32]
-                    .map(|half| self.routines.opaque(&format!("{half}u")));
-                format!("bitcast<{ty}>((u64({high}) << 32u) | u64({low}))")
-            }
             (Type::F64, value) if value.is_normal() || bits == 0 => format!("{value:?}lf"),
             (Type::F64, _) => {
                 let zero = self.routines.opaque("0u");

@@ -104,11 +104,7 @@ impl Dots {
         Self {
             resident: resident::find(program, &analyses.placements, &methods),
             methods,
-            ahead: if std::env::var_os("NO_AHEAD").is_some() {
-                FxHashMap::default()
-            } else {
-                ahead::find(program, &analyses.placements)
-            },
+            ahead: ahead::find(program, &analyses.placements),
             spare_words: if has_fragments {
                 words_beside
             } else {

@@ -149,7 +149,6 @@ impl<'a> Emitter<'a> {
     fn may_rotate(&self) -> bool {
         let routes = &self.plan.routes;
         self.products_run_on()
-            && std::env::var_os("NO_ROTATE").is_none()
             // Three keep the tensor cores busy by themselves.
             && routes.groups == 2
             && routes.factors.iter().any(|(_, routes)| routes[0] == Route::Registers)
