@@ -66,6 +66,16 @@ fn lacks_feature(device: &Device, case: &Case) -> bool {
         || case.features.contains(&Feature::LongAtomic) && !capabilities.atomics_64
 }
 
+/// The analysis may log only a fault that the model has too, here or at the subgroup size that it names.
+fn is_true(finding: &str, case: &Case, trial: &Trial, expected: &Outcome) -> bool {
+    let is_fault = |outcome: &Outcome| matches!(outcome, Outcome::Fault(_));
+    let Some((_, rest)) = finding.split_once("with subgroups of ") else {
+        return is_fault(expected) && !finding.contains("`allow(");
+    };
+    let size = rest.split(',').next().and_then(|size| size.parse().ok());
+    size.is_some_and(|size| is_fault(&trial.expected(case, size)))
+}
+
 /// How the device departs from `expected`, if it does.
 fn disagreement(
     case: &Case,
@@ -81,9 +91,7 @@ fn disagreement(
             .try_for_each(|parent| parent.watch())?;
     }
     let (launched, log) = tests::with_warnings(|| launch(case, trial, &mut parents));
-    // The analysis may log only a fault that the model has too.
-    let is_false = |it: &&String| it.contains("`allow(") || !matches!(expected, Outcome::Fault(_));
-    if let Some(alarm) = log.iter().find(is_false) {
+    if let Some(alarm) = log.iter().find(|it| !is_true(it, case, trial, expected)) {
         return Ok(Some(format!("a false alarm: {alarm}")));
     }
     match (launched, expected) {

@@ -185,8 +185,10 @@ impl Walk<'_> {
     /// At the end of a workgroup: finds an input of which every workgroup reads the first tile.
     pub fn review_origins(&mut self) {
         let program = self.program;
-        // Without subgroups, `subgroup_id()` can't be told from `local_id()`.
-        if self.launch.subgroup_size == 1 && program.subgroup_use.is_aware {
+        // Without subgroups, `subgroup_id()` can't be told from `local_id()`, nor that from 0 in a
+        // workgroup of one.
+        let hides_ids = self.launch.subgroup_size == 1 && program.subgroup_use.is_aware;
+        if hides_ids || program.workgroup_size == 1 {
             return;
         }
         for tiled in self.tiles.inputs.axes.iter().filter(|it| it.is_loaded) {
