@@ -159,34 +159,35 @@ fn four_partials<N>(says_so: bool, #[tile(128)] y: &mut Tensor<f32, (N,)>) {
 
 #[test]
 fn what_would_fault_at_another_size_is_a_warning_and_at_this_one_a_fault() -> Result<()> {
-    let logged = |size, launch: &dyn Fn(&mut Tensor<f32, (usize,)>) -> Result<()>| {
+    type Launch = fn(&mut Tensor<f32, (usize,)>) -> Result<()>;
+    let logged = |size, launch: Launch| {
         let device = Device::builder().strict(false).cpu_subgroup_size(size);
         let mut y = zeros(&device.cpu(), 128)?;
         let (launched, log) = with_warnings(|| launch(&mut y));
         launched.map(|()| (y.to_vec().is_ok(), log.join("\n")))
     };
-    let (is_ok, log) = logged(32, &|y| exchange::launch(true, y))?;
+    let (is_ok, log) = logged(32, |y| exchange::launch(true, y))?;
     assert!(
         is_ok && log.contains("with subgroups of 8, there is a data race"),
         "{log}"
     );
-    let (is_ok, log) = logged(8, &|y| exchange::launch(true, y))?;
+    let (is_ok, log) = logged(8, |y| exchange::launch(true, y))?;
     assert!(
         !is_ok && log.contains("in place of `subgroup_barrier()`"),
         "{log}"
     );
     assert_eq!(
-        logged(32, &|y| exchange::launch(false, y))?,
+        logged(32, |y| exchange::launch(false, y))?,
         (true, String::new())
     );
 
-    let (is_ok, log) = logged(32, &|y| four_partials::launch(false, y))?;
+    let (is_ok, log) = logged(32, |y| four_partials::launch(false, y))?;
     assert!(
         is_ok && log.contains("index 4 is out of range for `partials`"),
         "{log}"
     );
     assert_eq!(
-        logged(32, &|y| four_partials::launch(true, y))?,
+        logged(32, |y| four_partials::launch(true, y))?,
         (true, String::new())
     );
     Ok(())
