@@ -1,5 +1,11 @@
+use tensor_core_macros::kernel;
+
 use super::OUTCOMES;
-use crate::prelude::*;
+use crate::device::Device;
+use crate::error::Result;
+use crate::lang::{Shared, barrier, local_id};
+use crate::shape::Fixed;
+use crate::tensor::Tensor;
 
 const TILE: usize = 8;
 
@@ -55,7 +61,7 @@ fn permute<N>(places: &Tensor<u32, (N,)>, #[tile(64)] y: &mut Tensor<u32, (N,)>)
 }
 
 #[test]
-fn a_mutant_that_faults_is_found_unless_data_decides_and_is_never_proven() -> crate::Result<()> {
+fn a_mutant_that_faults_is_found_unless_data_decides_and_is_never_proven() -> Result<()> {
     OUTCOMES.set(Some(Vec::new()));
     let device = Device::cpu();
     let a = Tensor::zeros(&device, (12, 20))?;
