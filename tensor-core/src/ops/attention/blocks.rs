@@ -62,9 +62,10 @@ fn attend<
             scores = scores.min(Block::from_fn((One, keys), |(_, j)| limit(j as u32)));
         }
         let most = peak.max(scores.max_along::<1>());
-        let shift = most.map(|most| select(most == f32::NEG_INFINITY, 0.0, most * scale));
-        let weights = (scores * scale - shift).exp2();
-        let shrink = (peak * scale - shift).exp2();
+        let shift = most.map(|most| select(most == f32::NEG_INFINITY, 0.0, most));
+        // Scaling first would round away the small differences between large scores.
+        let weights = ((scores - shift) * scale).exp2();
+        let shrink = ((peak - shift) * scale).exp2();
         let values = if SCREENS || mask.is_some() {
             Block::from_fn((keys, width), |(j, d)| {
                 let value = value(j as u32, d as u32);
