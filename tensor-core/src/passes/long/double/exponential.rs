@@ -27,7 +27,8 @@ fn scaled_exp(whole: Double, rest: Double) -> Double {
 pub fn exp(x: Double) -> Double {
     let inside = x.at_least(-750.0).at_most(750.0);
     let whole = (inside * LOG2_E).native(RoundTiesEven);
-    let rest = inside - whole * LN_2_PARTS[0] - whole * LN_2_PARTS[1];
+    // The bound is never reached. It keeps a driver from adding the two parts first.
+    let rest = (inside - whole * LN_2_PARTS[0]).at_most(1.0) - whole * LN_2_PARTS[1];
     x.or_nan(scaled_exp(whole, rest))
 }
 
