@@ -15,6 +15,8 @@ pub struct Target {
     pub multiprocessors: u32,
     /// Whether registers and memory can hold 64-bit integers. Otherwise each becomes two words.
     pub has_int64: bool,
+    /// Whether they still become two words in every kernel that can do without them.
+    pub avoids_int64: bool,
     /// Whether they can hold `f64`. It needs `has_int64`.
     pub has_float64: bool,
     /// Whether all atomics work on 64 bits, in shared memory too. It needs `has_int64`.
@@ -45,6 +47,7 @@ impl Target {
         pipeline: None,
         multiprocessors: 1,
         has_int64: false,
+        avoids_int64: false,
         has_float64: false,
         has_atomics64: false,
         buffer_bytes: 128 << 20,

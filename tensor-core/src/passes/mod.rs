@@ -71,7 +71,11 @@ fn ready(mut program: Program, target: &Target, optimize: bool) -> Result<Verifi
     let kernel = program.name;
     uniformity::analyse(&program).check(&program)?;
     program = long::check_features(program, target)?;
-    let pairing = if target.has_int64 { &[] } else { &PAIRING[..] };
+    let pairing = if long::needs_pairs(&program, target) {
+        &PAIRING[..]
+    } else {
+        &[]
+    };
     let optimization = if optimize { &optimize::PASSES[..] } else { &[] };
     for (name, pass) in LOWERING.iter().chain(pairing).chain(optimization) {
         program = pass(program);

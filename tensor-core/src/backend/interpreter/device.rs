@@ -32,6 +32,7 @@ impl Interpreter {
             pipeline: None,
             multiprocessors: 1,
             has_int64: true,
+            avoids_int64: false,
             has_float64: true,
             has_atomics64: true,
             buffer_bytes: u32::MAX.into(),

@@ -93,6 +93,7 @@ fn target(adapter: &wgpu::Adapter, device: &wgpu::Device) -> Target {
         pipeline: None,
         multiprocessors: 1,
         has_int64: has(Features::SHADER_INT64),
+        avoids_int64: info.driver == "NVIDIA" && info.backend == Backend::Vulkan,
         has_float64: has(Features::SHADER_INT64 | Features::SHADER_F64),
         has_atomics64: has(Features::SHADER_INT64 | Features::SHADER_INT64_ATOMIC_ALL_OPS),
         buffer_bytes: largest_buffer(&limits),

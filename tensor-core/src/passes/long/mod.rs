@@ -38,13 +38,20 @@ pub fn check_features(mut program: Program, target: &Target) -> Result<Program> 
             return Err(Error::MissingFeature { kernel, feature });
         }
     }
-    let is_long_atomic =
-        |stmt: &Stmt| matches!(*stmt, Stmt::Atomic { result, .. } if program[result].ty.is_long());
-    if !target.has_atomics64 && program.any(is_long_atomic) {
+    if !target.has_atomics64 && uses_long_atomics(&program) {
         let feature = "64-bit atomics";
         return Err(Error::MissingFeature { kernel, feature });
     }
     Ok(program)
+}
+
+/// Whether the program's 64-bit integers become pairs of words.
+pub fn needs_pairs(program: &Program, target: &Target) -> bool {
+    !target.has_int64 || target.avoids_int64 && !uses_f64(program) && !uses_long_atomics(program)
+}
+
+fn uses_long_atomics(program: &Program) -> bool {
+    program.any(|stmt| matches!(*stmt, Stmt::Atomic { result, .. } if program[result].ty.is_long()))
 }
 
 /// Whether a device would have to hold an `f64`. Constants alone don't count: they are folded on the host.

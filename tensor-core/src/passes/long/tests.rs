@@ -2,11 +2,11 @@
 
 use half::{bf16, f16};
 
-use super::conversions;
 use super::pair::Pair;
+use super::{conversions, needs_pairs};
 use crate::element::ElementType;
-use crate::ir::testing::kernel;
-use crate::ir::{Type, Value};
+use crate::ir::testing::{buffer, kernel};
+use crate::ir::{Space, Target, Type, Value};
 use crate::passes::maths::notation::inline;
 
 /// Values around each power of two that matters, and seeded ones of every length.
@@ -123,4 +123,24 @@ fn a_value_just_past_a_tie_of_a_small_float_rounds_up() {
         narrowed(Type::I64, past.wrapping_neg(), ElementType::BF16),
         [-next; 2]
     );
+}
+
+#[test]
+fn a_target_that_avoids_64_bits_keeps_them_only_beside_f64() {
+    let native = Target {
+        has_int64: true,
+        has_float64: true,
+        ..Target::PORTABLE
+    };
+    let avoiding = Target {
+        avoids_int64: true,
+        ..native
+    };
+    for (element, is_paired) in [(ElementType::U64, true), (ElementType::F64, false)] {
+        let mut ir = kernel();
+        buffer(&mut ir, "x", element, Space::Input);
+        let program = ir.finish();
+        assert_eq!(needs_pairs(&program, &avoiding), is_paired);
+        assert!(!needs_pairs(&program, &native));
+    }
 }
