@@ -32,7 +32,7 @@ use crate::prelude::*;
 /// ```
 #[device_fn]
 #[diagnostic::on_unimplemented(
-    message = "`{Self}` is not an epilogue",
+    message = "the value given to `.epilogue(..)` is not an epilogue",
     label = "expected a value whose type has a `#[device_fn] impl Epilogue`",
     note = "a closure can't reach a device, so put what it captures in a `#[derive(DeviceValue)]` struct; an `Activation` goes to `.activation(..)`"
 )]

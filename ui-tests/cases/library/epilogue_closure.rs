@@ -15,7 +15,7 @@ impl Epilogue for Scale {
 
 fn run(a: Tensor<f32, (usize, usize)>, gain: f32) -> tensor_core::Result<()> {
     Matmul::new(&a, &a).epilogue(|x: f32| gain * x).run().map(drop)
-    //~ at |x: f32| gain * x
+    //~ at Matmul::new(&a, &a).epilogue(|x: f32| gain * x).run()
     //~ says is not an epilogue
     //~ mend |x: f32| gain * x => Scale(gain)
 }

@@ -150,7 +150,7 @@ impl<'a, F: Real, S: Shape, Out: Dim, const RANK: usize> Conv<'a, F, S, Out, RAN
     }
 }
 
-impl<'a, F: Real, S: Shape, Out: Dim, const RANK: usize, E: Epilogue> Conv<'a, F, S, Out, RANK, E> {
+impl<'a, F: Real, S: Shape, Out: Dim, const RANK: usize, E> Conv<'a, F, S, Out, RANK, E> {
     /// The step between two results, along each spatial axis. The default is 1.
     pub fn stride(self, stride: [usize; RANK]) -> Self {
         Self { stride, ..self }
@@ -197,8 +197,9 @@ impl<'a, F: Real, S: Shape, Out: Dim, const RANK: usize, E: Epilogue> Conv<'a, F
         Self { activation, ..self }
     }
 
-    /// Applies `epilogue` last, after the activation and any earlier epilogue.
-    pub fn epilogue<Last: Epilogue>(self, epilogue: Last) -> Conv<'a, F, S, Out, RANK, (E, Last)> {
+    /// Applies an [`Epilogue`] last, after the activation and any earlier epilogue.
+    // With a bound here as well as on `run`, one mistake would be two errors.
+    pub fn epilogue<Last>(self, epilogue: Last) -> Conv<'a, F, S, Out, RANK, (E, Last)> {
         Conv {
             input: self.input,
             filter: self.filter,
@@ -216,7 +217,10 @@ impl<'a, F: Real, S: Shape, Out: Dim, const RANK: usize, E: Epilogue> Conv<'a, F
     }
 
     /// Queues the convolution.
-    pub fn run(self) -> Result<Tensor<F, S>> {
+    pub fn run(self) -> Result<Tensor<F, S>>
+    where
+        E: Epilogue,
+    {
         let (problem, extents) = self.problem()?;
         let mut result = Tensor::unwritten(self.input.device(), shaped(&extents)?)?;
         problem.launch(

@@ -99,7 +99,7 @@ impl<'a, F: Real, S: Shape, R: Role> Matmul<'a, F, S, R> {
     }
 }
 
-impl<'a, F: Real, S: Shape, R: Role, E: Epilogue> Matmul<'a, F, S, R, E> {
+impl<'a, F: Real, S: Shape, R: Role, E> Matmul<'a, F, S, R, E> {
     /// Adds `bias` to every row.
     pub fn bias<T: AsView + Holds<F>>(self, bias: &'a T) -> Self
     where
@@ -131,8 +131,9 @@ impl<'a, F: Real, S: Shape, R: Role, E: Epilogue> Matmul<'a, F, S, R, E> {
         Self { activation, ..self }
     }
 
-    /// Applies `epilogue` last, after the activation and any earlier epilogue.
-    pub fn epilogue<Last: Epilogue>(self, epilogue: Last) -> Matmul<'a, F, S, R, (E, Last)> {
+    /// Applies an [`Epilogue`] last, after the activation and any earlier epilogue.
+    // With a bound here as well as on `run`, one mistake would be two errors.
+    pub fn epilogue<Last>(self, epilogue: Last) -> Matmul<'a, F, S, R, (E, Last)> {
         Matmul {
             a: self.a,
             b: self.b,
@@ -146,7 +147,10 @@ impl<'a, F: Real, S: Shape, R: Role, E: Epilogue> Matmul<'a, F, S, R, E> {
     }
 
     /// Queues the product.
-    pub fn run(self) -> Result<Tensor<F, S, R>> {
+    pub fn run(self) -> Result<Tensor<F, S, R>>
+    where
+        E: Epilogue,
+    {
         let mut copies = Default::default();
         let problem = self.problem(&mut copies)?;
         let mut result = Tensor::<F, S>::unwritten(self.a.device(), self.shape)?;
