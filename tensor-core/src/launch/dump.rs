@@ -16,14 +16,18 @@ pub fn dump_ptx(specialise: impl Fn(&Target) -> Result<Plan>) -> Result<()> {
         return Ok(());
     };
     let folder = PathBuf::from(folder);
+    let mut last: Option<Plan> = None;
     for printer in PTX_PRINTERS {
+        // Only blocks are lowered differently for each generation.
+        let kept = last
+            .take()
+            .filter(|plan| plan.executable.program.choices.is_empty());
+        let plan = kept.map_or_else(|| specialise(&printer.target), Ok);
         // The CPU device takes kernels that are too large for any card.
-        let Ok(plan) =
-            specialise(&printer.target).inspect_err(|error| log::warn!("no PTX: {error}"))
-        else {
+        let Ok(plan) = plan.inspect_err(|error| log::warn!("no PTX: {error}")) else {
             continue;
         };
-        let program = &plan.executable.program;
+        let program = &last.insert(plan).executable.program;
         let source = (printer.print)(program)?;
         let mut hasher = DefaultHasher::new();
         source.hash(&mut hasher);

@@ -5,6 +5,8 @@ struct Params {
     fault_slot: u32,
     M: u32,
     N: u32,
+    x_offset: u32,
+    x_stride_0: u32,
 }
 
 @group(0) @binding(0) var<uniform> params: Params;
@@ -21,36 +23,42 @@ fn main(
     let workgroup_id = grid_position.y * grid_extent.x + grid_position.x;
     let subgroup_id = clamp(rs_subgroup_id, 0u, 0u);
     let lane_id = clamp(rs_lane_id, 0u, 31u);
+    let t = (params.N / 4u) * 4u;
     if workgroup_id < params.grid_size {
-        let t = rs_div_ceil(params.N, 16u);
-        let t_1 = (workgroup_id / t) * 2u;
-        let t_2 = (workgroup_id % t) * 16u;
-        let t_3 = params.M - t_1;
+        let t_1 = rs_div_ceil(t, 16u);
+        let t_2 = workgroup_id / t_1;
+        let t_3 = t_2 % 16u;
+        let t_4 = t_2 - t_3;
+        let t_5 = (t_3 * t_1) + (workgroup_id % t_1);
+        let t_6 = max(min(rs_div_ceil(params.M, 2u) - t_4, 16u), 1u);
+        let t_7 = (t_4 + (t_5 % t_6)) * 2u;
+        let t_8 = (t_5 / t_6) * 16u;
+        let t_9 = params.M - t_7;
         workgroupBarrier();
-        let t_4 = (subgroup_id * 32u) + lane_id;
-        let t_5 = (t_4 / 16u) % 2u;
-        let t_6 = t_4 % 16u;
-        let t_7 = t_6 < min(params.N - t_2, 16u);
-        let t_8 = t_1 + t_5;
-        let t_9 = t_2 + t_6;
-        let t_10 = (((t_5 < min(t_3, 2u)) & t_7) & (t_8 < params.M)) & (t_9 < params.N);
-        let t_11 = (t_8 * params.N) + t_9;
+        let t_10 = (subgroup_id * 32u) + lane_id;
+        let t_11 = (t_10 / 16u) % 2u;
+        let t_12 = t_10 % 16u;
+        let t_13 = t_12 < min(t - t_8, 16u);
+        let t_14 = t_7 + t_11;
+        let t_15 = t_8 + t_12;
+        let t_16 = (((t_11 < min(t_9, 2u)) & t_13) & (t_14 < params.M)) & (t_15 < t);
+        let t_17 = (params.x_offset + (t_14 * params.x_stride_0)) + t_15;
         var x_item = f32();
-        if t_10 {
-            x_item = x[t_11];
+        if t_16 {
+            x_item = x[t_17];
         }
-        let t_12 = rs_max(bitcast<f32>(rs_opaque(0xff800000u)), select(bitcast<f32>(rs_opaque(0xff800000u)), x_item, t_7));
-        let t_13 = subgroupShuffleXor(bitcast<u32>(t_12), 1u);
-        let t_14 = rs_max(t_12, bitcast<f32>(t_13));
-        let t_15 = subgroupShuffleXor(bitcast<u32>(t_14), 2u);
-        let t_16 = rs_max(t_14, bitcast<f32>(t_15));
-        let t_17 = subgroupShuffleXor(bitcast<u32>(t_16), 4u);
-        let t_18 = rs_max(t_16, bitcast<f32>(t_17));
-        let t_19 = subgroupShuffleXor(bitcast<u32>(t_18), 8u);
+        let t_18 = rs_max(bitcast<f32>(rs_opaque(0xff800000u)), select(bitcast<f32>(rs_opaque(0xff800000u)), x_item, t_13));
+        let t_19 = subgroupShuffleXor(bitcast<u32>(t_18), 1u);
+        let t_20 = rs_max(t_18, bitcast<f32>(t_19));
+        let t_21 = subgroupShuffleXor(bitcast<u32>(t_20), 2u);
+        let t_22 = rs_max(t_20, bitcast<f32>(t_21));
+        let t_23 = subgroupShuffleXor(bitcast<u32>(t_22), 4u);
+        let t_24 = rs_max(t_22, bitcast<f32>(t_23));
+        let t_25 = subgroupShuffleXor(bitcast<u32>(t_24), 8u);
         storageBarrier();
         workgroupBarrier();
-        if t_10 {
-            x[t_11] = x_item - rs_max(t_18, bitcast<f32>(t_19));
+        if t_16 {
+            x[t_17] = x_item - rs_max(t_24, bitcast<f32>(t_25));
         }
     }
 }
