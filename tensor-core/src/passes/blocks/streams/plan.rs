@@ -326,6 +326,12 @@ impl<'a> Plan<'a> {
         end
     }
 
+    /// Whether each worker frees a stage for itself. One of each subgroup would do, but where
+    /// invocations both write and read a stage, NVIDIA's race checker takes that for a race.
+    pub fn is_freed_singly(&self, ring: Ring) -> bool {
+        ring.map.is_none() && (!self.has_engines() || ring.shape.element_bytes() == 4)
+    }
+
     /// Each signal's place, and the arrivals that it waits for.
     pub fn signals(&self) -> Vec<(u32, u32)> {
         let rings = self.rings.iter().flat_map(|ring| {
@@ -333,6 +339,8 @@ impl<'a> Plan<'a> {
             (0..2 * ring.stages).map(move |number| {
                 let arrivals = if number < ring.stages {
                     fillers
+                } else if self.is_freed_singly(*ring) {
+                    self.workers()
                 } else {
                     self.workers() / LANES
                 };

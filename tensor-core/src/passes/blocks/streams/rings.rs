@@ -71,7 +71,11 @@ impl Emitter<'_> {
         let ring = self.plan.rings[supply];
         let (stage, _) = self.advance(self.pipe.cursors[supply].freed, ring.stages);
         let signal = self.free_signal(ring, stage);
-        let arrival = Arrival::Subgroup;
+        let arrival = if self.plan.is_freed_singly(ring) {
+            Arrival::Invocation
+        } else {
+            Arrival::Subgroup
+        };
         self.step(Step::Arrive { signal, arrival });
     }
 
