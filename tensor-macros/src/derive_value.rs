@@ -147,10 +147,11 @@ fn decode(core: &Core, data: &Data) -> TokenStream {
         Data::Union(_) => return quote!(),
     };
     let has_fields = variants.iter().any(|variant| !variant.fields.is_empty());
+    let first = variants.first().map(|variant| name_of(&variant.ident));
     let variants = variants.iter().map(|Variant { ident, fields, .. }| {
         let name = name_of(ident);
         let tag = if has_fields {
-            quote!(const { #core::variant_tag(#name) })
+            quote!(const { #core::variant_tag(#name) ^ #core::variant_tag(#first) })
         } else {
             quote!(Self::#ident as i32 as u32)
         };

@@ -143,7 +143,7 @@ impl<T: DeviceValue> Storing<T> for Values {
             items.push(T::__decode(&mut words).ok_or_else(|| Error::InvalidArgument {
                 op: "to_vec",
                 problem: format!(
-                    "item {place} is no `{}`: an enum in it is all zeros, which none of its variants is",
+                    "item {place} is no `{}`: an enum in it is 0, which none of its variants is",
                     type_name::<T>()
                 ),
                 fix: "write every item before reading it, or make the tensor with `from_fn`",

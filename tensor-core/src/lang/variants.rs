@@ -25,6 +25,14 @@ pub const fn variant_tag(name: &str) -> u32 {
     }
 }
 
+/// What turns a tag into its word in memory, and back, by `^`. It makes zeros the first variant.
+pub fn tag_mask(fields: &[(&'static str, Form)]) -> Option<u32> {
+    match fields {
+        [(TAG, _), (first, _), ..] => Some(variant_tag(first)),
+        _ => None,
+    }
+}
+
 /// The form of an enum whose variants have fields of these forms.
 pub fn enum_form(variants: Vec<(&'static str, Form)>) -> Form {
     Form::Struct([(TAG, u32::__form())].into_iter().chain(variants).collect())
@@ -36,8 +44,8 @@ pub fn encode_variant<T: DeviceValue>(
     name: &str,
     fields: &dyn Fn(&mut Words) -> Result<(), TooLarge>,
 ) -> Result<(), TooLarge> {
-    words.push(variant_tag(name));
     if let Form::Struct(variants) = T::__form() {
+        words.push(variant_tag(name) ^ tag_mask(&variants).unwrap_or(0));
         for (variant, form) in &variants[1..] {
             if *variant == name {
                 fields(words)?;
@@ -83,7 +91,7 @@ impl<T: DeviceValue, E: DeviceValue> DeviceValue for Result<T, E> {
     }
 
     fn __decode(words: &mut Unread<'_>) -> Option<Self> {
-        let tag = *words.next()?;
+        let tag = *words.next()? ^ variant_tag("Ok");
         let value = T::__decode(words).filter(|_| tag == variant_tag("Ok"));
         let error = E::__decode(words).filter(|_| tag == variant_tag("Err"));
         value.map(Ok).or(error.map(Err))
@@ -104,6 +112,6 @@ pub(crate) struct UnitVariant(pub &'static str);
 impl UnitVariant {
     pub fn constant(&self) -> Constant {
         let form = enum_form(vec![(self.0, <()>::__form())]);
-        Constant::Value(form, Words::from_slice(&[variant_tag(self.0)]))
+        Constant::Value(form, Words::from_slice(&[0]))
     }
 }

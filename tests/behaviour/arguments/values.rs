@@ -252,6 +252,44 @@ fn they_can_be_fields_enums_or_empty_and_aliases_are_still_numbers() {
 }
 
 #[test]
+fn zeros_and_items_past_a_ragged_edge_are_the_first_variant() {
+    type Item = (Payload, std::result::Result<u32, u32>);
+
+    #[device_fn]
+    fn weigh(payload: Payload) -> u32 {
+        match payload {
+            Payload::Weight(_) => 100,
+            Payload::Nothing => 10,
+            Payload::Range { .. } => 1000,
+        }
+    }
+
+    #[kernel(workgroup = 4)]
+    fn weigh_tile<N>(
+        #[tile(4)] items: &mut Tensor<Item, (N,)>,
+        #[tile(4)] y: &mut Tensor<u32, (N,)>,
+    ) {
+        let me = local_id();
+        let in_place = matches!(items[me].0, Payload::Nothing) as u32;
+        let whole = items[me];
+        y[me] = workgroup_sum(weigh(whole.0) + in_place + 10_000 * whole.1.is_ok() as u32);
+        items[me].0 = Payload::Weight(2.0);
+    }
+
+    on_every_device(|device| {
+        let mut items = Tensor::<Item, _>::zeros(device, (3,))?;
+        assert_eq!(items.to_vec()?, [(Payload::Nothing, Ok(0)); 3]);
+        let mut y = Tensor::zeros(device, (3,))?;
+        weigh_tile::launch(&mut items, &mut y)?;
+        assert_eq!(y.to_vec()?, [40_044; 3]);
+        assert_eq!(items.to_vec()?, [(Payload::Weight(2.0), Ok(0)); 3]);
+        weigh_tile::launch(&mut items, &mut y)?;
+        assert_eq!(y.to_vec()?, [40_311; 3]);
+        Ok(())
+    });
+}
+
+#[test]
 fn what_has_no_value_on_the_other_side_is_an_error() -> Result<()> {
     let device = Device::cpu();
     let error = Tensor::<Side, _>::zeros(&device, (2,))?

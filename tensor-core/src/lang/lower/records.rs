@@ -12,6 +12,7 @@ use super::{Flow, Lowering, Val};
 use crate::element::ElementType;
 use crate::ir::{Access, Address, Axes, BinaryOp, Memory, Run, UnaryOp, Value, View, ViewAxis};
 use crate::lang::value::Form;
+use crate::lang::variants::tag_mask;
 
 /// The items of a tensor of structs.
 pub struct Record {
@@ -27,6 +28,8 @@ pub struct Span {
     first: u32,
     /// For each array around it, the words from one of its items to the next.
     strides: Vec<u32>,
+    /// If this is an enum's tag, what its word differs from it by.
+    mask: u32,
 }
 
 impl Span {
@@ -35,6 +38,7 @@ impl Span {
             form: form.clone(),
             first,
             strides: self.strides.clone(),
+            mask: 0,
             ..*self
         }
     }
@@ -55,7 +59,11 @@ impl Span {
             Form::Scalar(_) | Form::Line(..) => Cell::Words(Rc::new(self)),
             Form::Tuple(parts) => Cell::Tuple(self.in_turn(parts.iter())),
             Form::Struct(fields) => {
-                let cells = self.in_turn(fields.iter().map(|field| &field.1));
+                let mut cells = self.in_turn(fields.iter().map(|field| &field.1));
+                if let Some(mask) = tag_mask(fields) {
+                    let tag = self.part(&fields[0].1, self.first);
+                    cells[0] = Self { mask, ..tag }.into_cell();
+                }
                 let mut cells = Vec::from_iter(fields.iter().map(|field| field.0).zip(cells));
                 cells.sort_by_key(|field| field.0);
                 Cell::Struct(cells)
@@ -95,6 +103,7 @@ impl Lowering {
             item_words,
             first: 0,
             strides: Vec::new(),
+            mask: 0,
         };
         Record {
             cell: whole.part(form, 0).into_cell(),
@@ -149,6 +158,7 @@ impl Lowering {
             let run = self.load(access, lanes);
             words.extend(self.ir.split(run));
         }
+        self.flip_tag(span.mask, &mut words);
         let mut unread = &words[..];
         Ok(self.assemble(&span.form, &mut |this, element| {
             let own;
@@ -160,6 +170,7 @@ impl Lowering {
     pub fn write_words(&mut self, slot: &Slot, span: &Span, val: &Val) -> Flow<()> {
         let mut words = Vec::new();
         self.push_words(&span.form, Some(val), &mut words)?;
+        self.flip_tag(span.mask, &mut words);
         let runs = self.runs(slot, span)?;
         for (access, run) in runs.into_iter().zip(words.chunks(span.width() as usize)) {
             let run = match run {
@@ -169,6 +180,12 @@ impl Lowering {
             self.store(access, run);
         }
         Ok(())
+    }
+
+    fn flip_tag(&mut self, mask: u32, words: &mut [Value]) {
+        if mask != 0 {
+            words[0] = self.ir.with_constant(BinaryOp::Xor, words[0], mask);
+        }
     }
 
     fn of_words(&mut self, element: ElementType, words: &[Value]) -> Value {
@@ -211,9 +228,11 @@ impl Lowering {
                 }
             }
             Form::Struct(fields) => {
+                let start = words.len();
                 for (name, form) in fields {
                     self.push_words(form, val.field(name), words)?;
                 }
+                self.flip_tag(tag_mask(fields).unwrap_or(0), &mut words[start..]);
             }
         }
         Ok(())

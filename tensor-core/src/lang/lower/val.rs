@@ -8,10 +8,11 @@ use super::ranges::Steps;
 use super::streams::Stream;
 use super::{Flow, Lowering, Place};
 use crate::element::ElementType;
-use crate::ir::{FragmentRole, Type, Value};
+use crate::ir::{BinaryOp, FragmentRole, Type, Value};
 use crate::lang::constants::Constant;
 use crate::lang::syntax::Member;
 use crate::lang::value::Form;
+use crate::lang::variants::tag_mask;
 
 #[derive(Clone)]
 pub enum Val {
@@ -154,12 +155,16 @@ impl Lowering {
             Form::Array(item, len) => {
                 Val::Array((0..*len).map(|_| self.assemble(item, next)).collect())
             }
-            Form::Struct(fields) => Val::record(
-                fields
-                    .iter()
-                    .map(|(name, field)| (*name, self.assemble(field, next)))
-                    .collect(),
-            ),
+            Form::Struct(fields) => {
+                let parts = fields.iter();
+                let mut parts =
+                    Vec::from_iter(parts.map(|(name, field)| (*name, self.assemble(field, next))));
+                if let (Some(mask), [(_, Val::Item(tag)), ..]) = (tag_mask(fields), &mut parts[..])
+                {
+                    *tag = self.ir.with_constant(BinaryOp::Xor, *tag, mask);
+                }
+                Val::record(parts)
+            }
         }
     }
 
