@@ -53,6 +53,17 @@ fn with_cpus(gpus: &Devices) -> Vec<(String, Device)> {
     devices
 }
 
+/// The cases that `FUZZ_PART`, as in `3/16`, leaves to this process.
+fn part_of<Case>(cases: &[Case]) -> Vec<&Case> {
+    let part = std::env::var("FUZZ_PART").unwrap_or("0/1".into());
+    let numbers = part.split_once('/');
+    let numbers = numbers.and_then(|(own, all)| Some((own.parse().ok()?, all.parse().ok()?)));
+    let (own, all): (usize, usize) = numbers
+        .filter(|(own, all)| own < all)
+        .expect("FUZZ_PART is like `3/16`, and counts from 0");
+    cases.iter().skip(own).step_by(all).collect()
+}
+
 /// Shares out the cases among threads. Each has CPU devices of its own.
 fn run_all<Case: Sync>(
     kind: &str,
@@ -60,6 +71,7 @@ fn run_all<Case: Sync>(
     compare: fn(&Case, &Devices) -> Tally,
     gpus: &Devices,
 ) -> Tally {
+    let cases = part_of(cases);
     let start = Instant::now();
     let next = AtomicUsize::new(0);
     let work = || {

@@ -2,7 +2,7 @@
 
 use super::items::{Element, Item};
 use super::values::note;
-use super::writer::{Writer, either, together};
+use super::writer::{Writer, builtin, either, together};
 use crate::feature::Feature;
 
 const SUBGROUP_FOLDS: &[&str] = &[
@@ -18,11 +18,11 @@ impl Writer {
     pub fn lane_mask(&mut self) -> String {
         let aligned = 1 << self.signature.workgroup.trailing_zeros();
         match self.random.below(4) {
-            0 => {
-                let lane = self.random.below(aligned);
-                self.names_far_lane |= lane >= 8;
-                format!("{lane}u32")
-            }
+            0 => match self.random.below(aligned) {
+                // A small subgroup lacks these, and naming one rightly draws a warning.
+                lane @ 8.. => format!("({lane}u32 % {})", builtin("subgroup_size")),
+                lane => format!("{lane}u32"),
+            },
             _ => self.within(&format!("{aligned}u32")),
         }
     }

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use super::items::{Element, Item};
-use super::signature::{Parameter, Signature};
+use super::signature::{Parameter, Signature, Tile};
 use crate::feature::Feature;
 
 /// A pattern that gives plain Rust the names that a kernel has.
@@ -153,10 +153,9 @@ impl Signature {
             arguments.push(Argument::other("count", &marker, Kind::Input, ty, value));
         }
         if self.passing.record.is_some() {
-            // A grid of lines has fewer columns than `w` has.
-            let marker = match self.slot.lanes() {
-                1 => self.grid_marker(),
-                _ => "#[scatter] ".into(),
+            let marker = match self.shares_out_records() {
+                true => self.grid_marker(),
+                false => "#[scatter] ".into(),
             };
             let [r, w] = ["(K,)", "(M, N)"].map(|shape| format!("Tensor<R{seed}, {shape}>"));
             arguments.push(Argument::other("r", "", Kind::Input, r, "&r"));
@@ -196,23 +195,21 @@ impl Signature {
         (arguments, declaration)
     }
 
+    /// Whether `w` can have the marker of `y`, which takes an invocation for each of its items.
+    pub fn shares_out_records(&self) -> bool {
+        let is_covered = |tile: Tile| tile.rows * tile.columns == self.workgroup;
+        self.slot.lanes() == 1 && self.tile.is_none_or(is_covered)
+    }
+
     /// The kernel's first line.
-    pub fn kernel_head(&self, seed: u64, names_far_lane: bool) -> String {
+    pub fn kernel_head(&self, seed: u64) -> String {
         let (arguments, declaration) = self.arguments(seed);
-        // The body may write any part of `w`, and read `o` at any place.
-        let rightly_warned = [
-            ("assumed_subgroup_size", names_far_lane),
-            ("unwritten_tile", self.passing.record.is_some()),
-            ("missing_origin", self.passing.optional.is_some()),
-        ];
-        let names = rightly_warned.iter().filter(|pair| pair.1);
-        let allowed = String::from_iter(names.map(|pair| format!("allow({}), ", pair.0)));
         let record = self.passing.record.as_ref();
         let requires = self
             .relation
             .map(|(text, ..)| format!(", requires({text})"));
         format!(
-            "{}{declaration}#[kernel({allowed}workgroup = {}{})] pub fn k{seed}<{}>({}) {{",
+            "{}{declaration}#[kernel(workgroup = {}{})] pub fn k{seed}<{}>({}) {{",
             record.map_or(String::new(), |record| record.declaration(seed)),
             self.workgroup,
             requires.unwrap_or_default(),
@@ -233,7 +230,7 @@ impl Signature {
             head += &format!(" let o = c.optional::<{element}>(); let o = o.as_ref();");
         }
         if self.passing.record.is_some() {
-            let is_tiled = self.slot.lanes() == 1;
+            let is_tiled = self.shares_out_records();
             head += &format!(" let [r, w] = &c.records::<R{seed}>({is_tiled});");
         }
         head

@@ -174,7 +174,7 @@ impl Writer {
     pub fn access_own_record(&mut self) {
         let lanes = self.signature.slot.lanes();
         let (guards, index) = match self.signature.tile {
-            _ if lanes > 1 => (
+            _ if !self.signature.shares_out_records() => (
                 vec![format!("i < M && j * {lanes}u32 < N")],
                 format!("(i, j * {lanes}u32)"),
             ),

@@ -96,6 +96,11 @@ impl Writer {
     /// Reads the optional tensor and the records, if there are any.
     pub fn read_extra_inputs(&mut self) {
         if let Some(element) = self.signature.passing.optional {
+            // If no index followed from the tile's place, that would rightly draw a warning.
+            let own = note(&load("given", "(0u32, i)"), Item::scalar(element));
+            self.line(format!(
+                "if K > 0u32 && i < M {{ if let Some(given) = o {{ {own} }} }}"
+            ));
             self.read_optional(Item::scalar(element));
         }
         if self.signature.passing.record.is_some() {

@@ -83,8 +83,6 @@ pub struct Writer {
     pub indent: usize,
     /// Whether a statement has written `y`.
     pub has_written: bool,
-    /// Whether a shuffle names a lane that small subgroups lack, which rightly draws a warning.
-    pub names_far_lane: bool,
     /// What the model needs besides its function.
     model_items: String,
     /// The body, from the end of the first line.
@@ -108,7 +106,6 @@ impl Writer {
             budget: STATEMENTS,
             indent: 1,
             has_written: false,
-            names_far_lane: false,
             model_items: String::new(),
             text: "\n".into(),
             names: 0,
@@ -191,7 +188,7 @@ impl Writer {
         match form {
             Form::Kernel => {
                 let body = self.signature.passing.through_fields(&body);
-                self.signature.kernel_head(self.seed, self.names_far_lane) + &body
+                self.signature.kernel_head(self.seed) + &body
             }
             Form::Model => {
                 render(&self.model_items, form) + &self.signature.model_head(self.seed) + &body

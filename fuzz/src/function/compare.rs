@@ -147,7 +147,17 @@ pub fn compare(case: &Case, devices: &[(String, Device)]) -> Tally {
         for (name, device) in devices {
             for batch in faulty.chunks(1).chain([&clean[..]]) {
                 let inputs = Vec::from_iter(batch.iter().map(|trial| trial.0));
-                let problem = match on_device(case, device, &inputs, &table) {
+                let (outcomes, log) =
+                    tests::with_warnings(|| on_device(case, device, &inputs, &table));
+                // The analysis may log only a fault that plain Rust has too.
+                let is_clean = batch
+                    .iter()
+                    .all(|trial| matches!(trial.1, Outcome::Value(_)));
+                let alarm = log
+                    .iter()
+                    .find(|finding| is_clean || finding.contains("`allow("));
+                let problem = match outcomes {
+                    _ if alarm.is_some() => alarm.map(|alarm| format!("a false alarm: {alarm}")),
                     Ok(found) => batch
                         .iter()
                         .zip(found)
