@@ -1,16 +1,40 @@
 //! Softmax and layer norm: each row is summarised, and then scaled by its summary.
 
-mod kernels;
+mod norm;
+mod softmax;
 mod statistics;
+mod wide;
 
 use super::folding::{Operand, View3, agree};
-use super::{AcceptsShape, Holds};
+use super::{AcceptsShape, Holds, pipelines};
 use crate::element::Real;
 use crate::error::Result;
 use crate::prelude::*;
 use crate::{AxisOf, HasAxis};
-use kernels::{normalise_rows, summarise_chunks};
-use statistics::{CHUNK, FIGURES};
+
+/// A row too long for one workgroup's registers is summarised in chunks of this many elements.
+const CHUNK: usize = 4096;
+/// How many chunks' figures are merged at once.
+const FIGURES: usize = 256;
+/// A span of one row, where a literal would give an index.
+const ROW: usize = 1;
+
+/// Launches `$whole` with enough rows to a block for a few lines in each invocation, or else
+/// evaluates `$chunked`, which launches no workgroup for an empty row.
+macro_rules! by_width {
+    ($width:expr, $module:ident::$whole:ident $arguments:tt, $chunked:expr) => {
+        match $width {
+            1..=8 => $module::$whole::<128>::launch $arguments,
+            9..=32 => $module::$whole::<64>::launch $arguments,
+            33..=128 => $module::$whole::<16>::launch $arguments,
+            129..=512 => $module::$whole::<8>::launch $arguments,
+            513..=1024 => $module::$whole::<4>::launch $arguments,
+            1025..=2048 => $module::$whole::<2>::launch $arguments,
+            2049..=16384 => $module::$whole::<1>::launch $arguments,
+            _ => $chunked,
+        }
+    };
+}
 
 /// `exp(x)` over its sum along `axis`, computed in f32 and safe from overflow.
 ///
@@ -106,29 +130,22 @@ fn normalise<const SOFTMAX: bool, F: Real>(
         &mut ViewMut(as_rows(result.folded(cuts, &mut unused)?)),
     );
     let (outer, rows, width) = x.shape();
-    // A team of invocations holds a row in its registers, a few quads each.
-    macro_rules! in_teams {
-        ($team:literal x $quads:literal) => {
-            normalise_rows::<SOFTMAX, $team, $quads, false>::launch(x, &gain, &bias, epsilon, x, y)
-        };
+    let device = x.device();
+    // Through Vulkan, blocks of such rows measure up to 60% slower.
+    if width > CHUNK && !device.is_cpu() && pipelines::of(device).is_none() {
+        return wide::launch::<SOFTMAX, _>(x, [&gain, &bias], epsilon, y);
     }
-    match width {
-        ..=8 => in_teams!(2 x 1),
-        9..=32 => in_teams!(4 x 2),
-        33..=128 => in_teams!(16 x 2),
-        129..=512 => in_teams!(32 x 4),
-        513..=1024 => in_teams!(64 x 4),
-        1025..=2048 => in_teams!(128 x 4),
-        2049..=4096 => in_teams!(256 x 4),
-        4097..=8192 => in_teams!(256 x 8),
-        8193..=16384 => in_teams!(256 x 16),
-        _ => {
-            let mut summaries = Tensor::<f32, _>::unwritten(
-                x.device(),
-                (outer, rows, FIGURES * width.div_ceil(CHUNK)),
-            )?;
-            summarise_chunks::<SOFTMAX>::launch(x, &mut summaries)?;
-            normalise_rows::<SOFTMAX, 256, 4, true>::launch(x, &gain, &bias, epsilon, &summaries, y)
-        }
+    let figures = || Tensor::<f32, _>::unwritten(device, (outer, rows, width.div_ceil(CHUNK)));
+    if SOFTMAX {
+        return by_width!(width, softmax::normalise_rows(x, y), {
+            let (mut peaks, mut totals) = (figures()?, figures()?);
+            softmax::weigh_chunks::launch(x, &mut peaks, &mut totals)?;
+            softmax::softmax_chunks::launch(x, &peaks, &totals, y)
+        });
     }
+    by_width!(width, norm::normalise_rows(x, &gain, &bias, epsilon, y), {
+        let (mut centres, mut rests, mut spreads) = (figures()?, figures()?, figures()?);
+        norm::measure_chunks::launch(x, &mut centres, &mut rests, &mut spreads)?;
+        norm::norm_chunks::launch(x, &gain, &bias, epsilon, &centres, &rests, &spreads, y)
+    })
 }

@@ -1,13 +1,12 @@
-//! Summaries of a row, or of a chunk of one, that a team of invocations holds in its registers.
+//! Summaries of a row, or of a chunk of one, that a workgroup holds in its registers.
 
+use super::CHUNK;
 use crate::element::Real;
 use crate::prelude::*;
 
 pub(super) const WORKGROUP: usize = 256;
 /// The elements in one load.
 pub(super) const QUAD: usize = 4;
-/// A row too long for one workgroup's registers is summarised in chunks of this many elements.
-pub(super) const CHUNK: usize = 4096;
 
 /// For softmax, the maximum and the sum of `exp(x - maximum)`. For layer norm, the mean and the
 /// sum of squared distances from it.
@@ -46,39 +45,31 @@ impl Summary {
     }
 }
 
-/// The maximum or the sum over each `team` of neighbouring invocations, lane by lane.
+/// The maximum or the sum over the workgroup, lane by lane.
 #[device_fn]
-fn lanes_across_team<const L: usize>(
-    value: Line<f32, L>,
-    team: u32,
-    maximum: bool,
-) -> Line<f32, L> {
-    let together = subgroup_size().min(team);
+fn lanes_across<const L: usize>(value: Line<f32, L>, maximum: bool) -> Line<f32, L> {
     let mut total = value;
     #[unroll]
-    for bit in 0..team.ilog2() {
-        if 1 << bit < together {
+    for bit in 0..WORKGROUP.ilog2() {
+        if 1 << bit < subgroup_size() {
             total = combine(total, subgroup_shuffle_xor(total, 1 << bit), maximum);
         }
     }
-    if together < team {
-        let mut totals = Shared::<Line<f32, L>, WORKGROUP>::new();
-        if local_id() % together == 0 {
-            totals[local_id() / together] = total;
-        }
-        barrier();
-        let first = local_id() / team * (team / together);
-        total = totals[first];
-        for other in 1..team / together {
-            total = combine(total, totals[(first + other) % WORKGROUP], maximum);
-        }
+    let mut totals = Shared::<Line<f32, L>, WORKGROUP>::new();
+    if local_id() % subgroup_size() == 0 {
+        totals[local_id() / subgroup_size()] = total;
+    }
+    barrier();
+    total = totals[0];
+    for other in 1..WORKGROUP / subgroup_size() {
+        total = combine(total, totals[other % WORKGROUP], maximum);
     }
     total
 }
 
 #[device_fn]
-fn across_team(value: f32, team: u32, maximum: bool) -> f32 {
-    lanes_across_team::<1>(value.splat(), team, maximum)[0]
+fn across(value: f32, maximum: bool) -> f32 {
+    lanes_across::<1>(value.splat(), maximum)[0]
 }
 
 #[device_fn]
@@ -88,80 +79,68 @@ fn combine<const L: usize>(a: Line<f32, L>, b: Line<f32, L>, maximum: bool) -> L
 
 /// This invocation's quad number `turn`, with `filler` in the lanes past `count`.
 #[device_fn]
-fn within(
-    quad: Line<f32, QUAD>,
-    (team, turn): (u32, u32),
-    count: u32,
-    filler: f32,
-) -> Line<f32, QUAD> {
-    let places =
-        Line::from_array([0, 1, 2, 3]) + (QUAD * (local_id() % team + turn * team)).splat();
+fn within(quad: Line<f32, QUAD>, turn: u32, count: u32, filler: f32) -> Line<f32, QUAD> {
+    let places = Line::from_array([0, 1, 2, 3]) + (QUAD * (local_id() + turn * WORKGROUP)).splat();
     select(places.lanes_lt(count.splat()), quad, filler.splat())
 }
 
-/// Summarises the first `count` elements of a team's quads, of which `first` is the first.
+/// Summarises the first `count` elements of the workgroup's quads, of which `first` is the first.
 #[device_fn]
 pub(super) fn summarise<const SOFTMAX: bool>(
     quads: &[Line<f32, QUAD>],
     first: f32,
-    team: u32,
     count: u32,
 ) -> Summary {
     if SOFTMAX {
-        exponentials(quads, team, count)
+        exponentials(quads, count)
     } else {
-        moments(quads, first, team, count)
+        moments(quads, first, count)
     }
 }
 
 #[device_fn]
-fn exponentials(quads: &[Line<f32, QUAD>], team: u32, count: u32) -> Summary {
+fn exponentials(quads: &[Line<f32, QUAD>], count: u32) -> Summary {
     // A finite maximum keeps a chunk of negative infinities from making NaN of its neighbours.
     let mut highest = f32::MIN.splat::<QUAD>();
     #[unroll]
     for turn in 0..quads.len() {
-        highest = highest.fast_max(within(quads[turn], (team, turn), count, f32::MIN));
+        highest = highest.fast_max(within(quads[turn], turn, count, f32::MIN));
     }
     let own = highest[0]
         .fast_max(highest[1])
         .fast_max(highest[2].fast_max(highest[3]));
-    let centre = across_team(own, team, true);
+    let centre = across(own, true);
     let mut total = Line::<f32, QUAD>::splat(0.0);
     #[unroll]
     for turn in 0..quads.len() {
-        total += within(
-            (quads[turn] - centre.splat()).exp(),
-            (team, turn),
-            count,
-            0.0,
-        );
+        total += within((quads[turn] - centre.splat()).exp(), turn, count, 0.0);
     }
     Summary {
         centre,
         rest: 0.0,
-        spread: across_team(total.sum(), team, false),
+        spread: across(total.sum(), false),
     }
 }
 
 #[device_fn]
-fn moments(quads: &[Line<f32, QUAD>], first: f32, team: u32, count: u32) -> Summary {
+fn moments(quads: &[Line<f32, QUAD>], first: f32, count: u32) -> Summary {
     // Distances from one of the elements are small where the spread is, and zero in a constant row.
     let mut total = Line::<f32, QUAD>::splat(0.0);
     #[unroll]
     for turn in 0..quads.len() {
-        total += within(quads[turn] - first.splat(), (team, turn), count, 0.0);
+        total += within(quads[turn] - first.splat(), turn, count, 0.0);
     }
-    let centre = first + across_team(total.sum(), team, false).fast_div(count as f32);
+    let centre = first + across(total.sum(), false).fast_div(count as f32);
     let mut distances = Line::<f32, QUAD>::splat(0.0);
     let mut squares = Line::<f32, QUAD>::splat(0.0);
     #[unroll]
     for turn in 0..quads.len() {
-        let distance = within(quads[turn] - centre.splat(), (team, turn), count, 0.0);
+        let distance = within(quads[turn] - centre.splat(), turn, count, 0.0);
         distances += distance;
         squares += distance * distance;
     }
     let sums = Line::from_array([distances.sum(), squares.sum()]);
-    Summary::corrected(centre, lanes_across_team(sums, team, false), count)
+    Summary::corrected(centre, lanes_across(sums, false), count)
 }
 
 /// The summary of one chunk of a row of `width` elements, and how many of those are in the chunk.
@@ -187,10 +166,9 @@ pub(super) fn merge<const SOFTMAX: bool, P: Real, O, R, C>(
     (outer, row): (u32, u32),
     width: u32,
 ) -> Summary {
-    let team = workgroup_size();
     let (first, _) = chunk_summary(summaries, (outer, row, 0), width);
     let mut own: f32 = if SOFTMAX { f32::MIN } else { 0.0 };
-    for chunk in (local_id()..width.div_ceil(CHUNK)).step_by(team) {
+    for chunk in (local_id()..width.div_ceil(CHUNK)).step_by(WORKGROUP) {
         let (part, count) = chunk_summary(summaries, (outer, row, chunk), width);
         own = if SOFTMAX {
             own.fast_max(part.centre)
@@ -198,7 +176,7 @@ pub(super) fn merge<const SOFTMAX: bool, P: Real, O, R, C>(
             own + part.distances_from(first.centre, count)
         };
     }
-    let all = across_team(own, team, SOFTMAX);
+    let all = across(own, SOFTMAX);
     let centre = if SOFTMAX {
         all
     } else {
@@ -206,7 +184,7 @@ pub(super) fn merge<const SOFTMAX: bool, P: Real, O, R, C>(
     };
     let mut distances = 0.0;
     let mut spread = 0.0;
-    for chunk in (local_id()..width.div_ceil(CHUNK)).step_by(team) {
+    for chunk in (local_id()..width.div_ceil(CHUNK)).step_by(WORKGROUP) {
         let (part, count) = chunk_summary(summaries, (outer, row, chunk), width);
         if SOFTMAX {
             spread += part.spread * (part.centre - centre).exp();
@@ -220,10 +198,10 @@ pub(super) fn merge<const SOFTMAX: bool, P: Real, O, R, C>(
         Summary {
             centre,
             rest: 0.0,
-            spread: across_team(spread, team, false),
+            spread: across(spread, false),
         }
     } else {
-        let sums = lanes_across_team(Line::from_array([distances, spread]), team, false);
+        let sums = lanes_across(Line::from_array([distances, spread]), false);
         Summary::corrected(centre, sums, width)
     }
 }
