@@ -59,3 +59,49 @@ fn a_helper_cannot_count_invocations() -> Result<()> {
     assert!(error.to_string().contains("no `workgroup_size`"), "{error}");
     Ok(())
 }
+
+#[kernel(workgroup = 128)]
+fn product_of_picks<M, K, N, Pool>(
+    a: &Tensor<f16, (M, K)>,
+    pool: &Tensor<f16, (Pool, N)>,
+    picks: &Tensor<u32, (K,)>,
+    #[block(64, 128)] c: &mut Tensor<f32, (M, N)>,
+) {
+    let (rows, columns) = c.spans();
+    let mut sum = Block::full((rows, columns), 0.0f32);
+    for depth in a.spans_along::<1, 64>() {
+        let b = Block::from_fn((depth, columns), |(k, n)| pool[(picks[k], n)]);
+        sum += a.load((rows, depth)).dot(b);
+    }
+    c.store(sum);
+}
+
+#[test]
+fn a_bad_index_in_a_gathered_factor_is_reported() {
+    on_every_device(|device| {
+        let a = Tensor::full(device, (3, 104), f16::ONE)?;
+        let pool = Tensor::from_fn(device, (5, 72), |(row, _)| f16::from_f32(row as f32))?;
+        let run = |bad_place: usize| {
+            let pick = |(k,): (usize,)| if k == bad_place { 9 } else { k as u32 % 4 };
+            let mut c = Tensor::zeros(device, (3, 72))?;
+            product_of_picks::launch(&a, &pool, &Tensor::from_fn(device, (104,), pick)?, &mut c)?;
+            c.to_vec()
+        };
+        assert_eq!(run(usize::MAX)?, [156.0; 3 * 72]);
+        for bad_place in [0, 45, 103] {
+            let error = run(bad_place).unwrap_err();
+            assert!(
+                matches!(
+                    error,
+                    Error::OutOfRange {
+                        index: 9,
+                        bound: 5,
+                        ..
+                    }
+                ),
+                "{error}"
+            );
+        }
+        Ok(())
+    });
+}

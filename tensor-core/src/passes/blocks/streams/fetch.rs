@@ -1,6 +1,6 @@
 //! Fills a stage: by the engine, by copies, or with elements that are computed.
 
-use super::gathers::{Gather, is_multiple};
+use super::gathers::is_multiple;
 use super::rings::Count;
 use super::routes::{Means, Supply, map_order};
 use crate::ir::streams::{Arrival, GROUP, Spot, Step};
@@ -51,11 +51,7 @@ impl<'a> Emitter<'a> {
             Means::Copies(region, run) => self.copy_all(number, run, lens, |this, position, _| {
                 this.locate_in_region(region, position)
             }),
-            Means::Gather(gather) => {
-                self.copy_all(number, gather.run, lens, |this, position, exists| {
-                    this.locate_gathered(gather, position, exists)
-                })
-            }
+            Means::Gather(gather) => self.gather_all(number, gather, lens),
             _ => {
                 self.compute_tile(number, GROUP, lens);
                 self.step(Step::Publish);
@@ -72,7 +68,7 @@ impl<'a> Emitter<'a> {
 
     /// This invocation's first line and step, if `crew` of them take a run each, box by box, and
     /// how many lines they cover together.
-    fn first_run(&mut self, supply: usize, run: u32, crew: u32) -> (Value, Value, u32) {
+    pub(super) fn first_run(&mut self, supply: usize, run: u32, crew: u32) -> (Value, Value, u32) {
         let in_line = self.plan.rings[supply].shape.box_steps() / run;
         let id = self.id();
         let line = self.ir.with_constant(BinaryOp::Div, id, in_line);
@@ -84,7 +80,12 @@ impl<'a> Emitter<'a> {
         )
     }
 
-    fn position_in(&mut self, supply: &Supply<'_>, line: Count, step: Count) -> [Value; 2] {
+    pub(super) fn position_in(
+        &mut self,
+        supply: &Supply<'_>,
+        line: Count,
+        step: Count,
+    ) -> [Value; 2] {
         let [line, step] =
             [line, step].map(|(count, more)| self.ir.with_constant(BinaryOp::Add, count, more));
         if supply.along == 1 {
@@ -96,12 +97,12 @@ impl<'a> Emitter<'a> {
 
     /// `locate` is given a run's position and whether it exists, and gives its tensor, its indices,
     /// and whether those are in range.
-    fn copy_all(
+    pub(super) fn copy_all(
         &mut self,
         number: usize,
         run: u32,
         lens: [Value; 2],
-        locate: impl Fn(&mut Self, [Value; 2], Value) -> (Memory, Vec<Value>, Value),
+        mut locate: impl FnMut(&mut Self, [Value; 2], Value) -> (Memory, Vec<Value>, Value),
     ) -> Arrival {
         let (supply, shape) = (
             self.plan.routes.supplies[number],
@@ -170,37 +171,6 @@ impl<'a> Emitter<'a> {
             origin
         });
         (region.memory, indices.collect(), is_inside)
-    }
-
-    fn locate_gathered(
-        &mut self,
-        gather: Gather<'a>,
-        position: [Value; 2],
-        exists: Value,
-    ) -> (Memory, Vec<Value>, Value) {
-        self.scalars
-            .extend(gather.position.into_iter().zip(position));
-        for (number, stmt) in gather.code.iter().enumerate() {
-            let mut operands = Vec::new();
-            let is_repeatable = matches!(stmt, Stmt::Load { .. } | Stmt::Check { .. });
-            if is_repeatable {
-                stmt.operands(self.source, |operand| operands.push(self.scalar(operand)));
-            }
-            // A line's later runs exist only if its earlier ones do, whose results still stand.
-            if !is_repeatable || self.pipe.done.insert(number, operands.clone()) != Some(operands) {
-                self.run_regardless(std::slice::from_ref(stmt), exists);
-            }
-        }
-        let indices = gather
-            .indices
-            .iter()
-            .map(|&index| self.scalar(index))
-            .collect();
-        (
-            gather.access.memory,
-            indices,
-            self.scalar(gather.access.guard),
-        )
     }
 
     fn flat_index(&mut self, tensor: Memory, indices: &[Value]) -> Value {

@@ -11,7 +11,7 @@
 //! | [`routes`], [`gathers`] | How each factor gets to its product. |
 //! | [`plan`] | The groups, their registers, and the stages of each ring. |
 //! | [`rings`] | Places in tiles, and the signals that say when a stage is full or free. |
-//! | [`fetch`] | The fetchers' code. |
+//! | [`fetch`], [`picks`] | The fetchers' code. |
 //! | [`work`], [`turns`] | The workers' code, in which a product runs on until its sums are needed. |
 //! | [`cores`], [`fused`] | Products on tensor cores, and of `f32`. |
 //! | [`send`] | Stores by the engine. |
@@ -20,6 +20,7 @@ mod cores;
 mod fetch;
 mod fused;
 mod gathers;
+mod picks;
 mod plan;
 mod rings;
 mod routes;
