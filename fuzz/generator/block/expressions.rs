@@ -3,7 +3,7 @@
 use super::writer::{Axis, FLOATS, ONE, Writer};
 
 /// Brings any whole numbers back into range.
-fn small(value: String, element: &str) -> String {
+pub fn small(value: String, element: &str) -> String {
     format!("(({value}).cast::<i32>() % 7).cast::<{element}>()")
 }
 

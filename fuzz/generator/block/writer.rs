@@ -1,5 +1,6 @@
 //! A block kernel's signature and statements.
 
+use super::expressions::small;
 use crate::random::Random;
 
 /// Sizes that divide the workgroup, that don't, and that outgrow an invocation's registers.
@@ -171,7 +172,10 @@ impl Writer {
                     let jump = this.random.pick(&["break", "continue"]);
                     this.line(format!("if k.start() % 5 == 4 {{ {jump}; }}"));
                 }
-                let product = this.product(["r", "c"], "k", 1);
+                let product = match this.factor {
+                    Some(factor) if this.random.below(3) == 0 => this.chained_product(factor),
+                    _ => this.product(["r", "c"], "k", 1),
+                };
                 this.line(format!("v0 += {product};"));
                 if this.random.below(3) == 0 {
                     let added = this.block(this.elements[4], ["r", "k"], 2);
@@ -180,6 +184,25 @@ impl Writer {
                 this.spans.pop();
             },
         );
+    }
+
+    /// A product whose left factor comes from another, as attention's does.
+    fn chained_product(&mut self, factor: &'static str) -> String {
+        let mut scores = self.product(["r", "k"], "c", 0);
+        if self.random.below(2) == 0 {
+            let scale = self.random.pick(&["2.0", "-1.0", "sign"]);
+            self.line("let sign = [-1.0, 0.0, 2.0][k.start() as usize % 3];".to_owned());
+            self.line(format!("let scaled = {scores} * {scale};"));
+            scores = "scaled.clone() - scaled.max_along::<1>()".to_owned();
+        }
+        let scores = small(scores, factor);
+        let number = self.declared;
+        self.declare(factor, ["r", "k"], false, scores);
+        self.statements(1);
+        format!(
+            "v{number}.clone().dot({})",
+            self.block(factor, ["k", "c"], 0)
+        )
     }
 
     fn statements(&mut self, most: usize) {

@@ -8,7 +8,11 @@ impl<'a> Emitter<'a> {
     /// Those past the block's lengths have any value.
     pub fn elements(&mut self, block: Value, strip: Strip) -> Vec<Value> {
         match self.placements.deferred(block) {
-            Some(definition) => self.compute(definition, strip),
+            Some(definition) => {
+                let elements = self.compute(definition, strip);
+                self.watch_scaling(block, &elements);
+                elements
+            }
             None => {
                 let array = self.held[&block].clone();
                 self.read_strip(&array, strip)

@@ -45,6 +45,8 @@ pub struct Emitter<'a> {
     pub limits: Limits,
     pub ir: Builder,
     pub scalars: FxHashMap<Value, Value>,
+    /// The elements of scaled products, and their factors.
+    pub scaled: FxHashMap<Value, Value>,
     pub labels: FxHashMap<Label, Label>,
     /// The array that has an invocation's elements of each held block.
     pub held: FxHashMap<Value, Array>,
@@ -99,6 +101,7 @@ impl<'a> Emitter<'a> {
             limits,
             ir: Builder::new(program),
             scalars: FxHashMap::default(),
+            scaled: FxHashMap::default(),
             labels: FxHashMap::default(),
             held: FxHashMap::default(),
             views: FxHashMap::default(),

@@ -5,6 +5,7 @@
 //! | [`addends`] | Which sums a `dot` accumulates into directly. |
 //! | [`settled`] | Which variables never change, as the lengths of an accumulator don't. |
 //! | [`placement`] | Which blocks are held in registers, and which are computed where they are used. |
+//! | [`scaling`] | Which products reach a softmax in one multiply-add. |
 //! | [`borrows`] | Which blocks are read from their variables without a copy. |
 //! | [`layout`] | Which invocation holds which element. |
 //! | [`dot`] | Which instructions compute each product. |
@@ -24,6 +25,7 @@ mod layout;
 mod placement;
 mod reduce;
 mod scalars;
+mod scaling;
 mod scratch;
 mod settled;
 mod staging;

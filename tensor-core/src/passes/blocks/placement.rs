@@ -6,8 +6,9 @@
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::borrows;
+use super::scaling::Scaling;
 use super::settled::Settled;
-use crate::ir::{Block, BlockOp, Blockwise, Program, Space, Stmt, Value, any, walk};
+use crate::ir::{BinaryOp, Block, BlockOp, Blockwise, Program, Space, Stmt, Value, any, walk};
 
 /// The longest chain of blocks that are computed at one use, which bounds the emitter's recursion.
 const LONGEST_CHAIN: u32 = 16;
@@ -26,6 +27,8 @@ pub enum Placement {
 enum Role {
     /// Each element is taken once.
     Element,
+    /// The greatest along an axis is found.
+    Greatest,
     /// Each element serves a whole row or column.
     Stretched,
     Factor,
@@ -113,6 +116,18 @@ impl<'a> Placements<'a> {
         }
     }
 
+    /// What a deferred block multiplies the sums of a `dot` by, if it does no more.
+    pub fn scaling(&self, program: &Program, block: Value) -> Option<Scaling> {
+        self.scaling_by(program, self.deferred(block)?)
+    }
+
+    fn scaling_by(&self, program: &Program, definition: &Blockwise) -> Option<Scaling> {
+        Scaling::of(program, definition).filter(|scaling| {
+            let sums = self.definitions.get(&scaling.input);
+            sums.is_some_and(|sums| matches!(sums.op, BlockOp::Dot { .. }))
+        })
+    }
+
     fn chain(&self, inputs: &[Value]) -> u32 {
         let chains = inputs.iter().filter_map(|input| self.deferred.get(input));
         chains.map(|found| found.1).max().unwrap_or(0) + 1
@@ -143,7 +158,13 @@ impl<'a> Placements<'a> {
                 } else {
                     Placement::Derived
                 };
-                (is_fill || is_used_once && can_wait(body, later, settled))
+                // The greatest is then found before the scaling, which can fuse with the other use.
+                let is_scaled_once = uses.len() == 2
+                    && uses.iter().all(|user| user.scope == scope)
+                    && all_are(&[Role::Element, Role::Greatest])
+                    && !all_are(&[Role::Element])
+                    && self.scaling_by(program, definition).is_some();
+                (is_fill || is_scaled_once || is_used_once && can_wait(body, later, settled))
                     .then(|| (placement, self.chain(inputs)))
             }
             BlockOp::Transpose { input, .. } if is_anywhere(input) => {
@@ -209,6 +230,9 @@ fn role(program: &Program, user: &Stmt, value: Value) -> Role {
         }
         BlockOp::Dot { addend, .. } if addend != Some(value) => Role::Factor,
         BlockOp::Transpose { .. } => Role::Transposed,
+        BlockOp::Reduce {
+            op: BinaryOp::Max, ..
+        } => Role::Greatest,
         _ => Role::Element,
     }
 }

@@ -4,7 +4,8 @@
 //! same result.
 
 use super::emitter::Emitter;
-use super::layout::{Deal, FAN_IN};
+use super::layout::{Deal, FAN_IN, Layout};
+use super::scaling::Scaling;
 use super::scratch::Area;
 use super::strips::Array;
 use crate::ir::{BinaryOp, Stmt, SubgroupOp, Type, Value};
@@ -41,6 +42,23 @@ impl Emitter<'_> {
             let slot = this.slot_of(&partial, slot);
             this.write(&partial.array, slot, partial.identity);
         });
+        match self
+            .placements
+            .scaling(self.source, input)
+            .filter(|_| op == BinaryOp::Max)
+        {
+            Some(scaling) => self.take_in_scaled(&partial, layout, input, scaling, lens),
+            None => self.take_in(&partial, layout, input, lens),
+        }
+        let deal = layout.0[axis];
+        if !deal.is_replicated() {
+            self.combine_along(&partial, deal);
+        }
+    }
+
+    /// Combines this invocation's elements of `input`.
+    fn take_in(&mut self, partial: &Partial, layout: Layout, input: Value, lens: [Value; 2]) {
+        let axis = 1 - partial.kept;
         self.for_each_strip(layout, Some(lens), &mut |this, strip| {
             let elements = this.elements(input, strip);
             let lanes = this.pieces(strip, 1);
@@ -53,20 +71,56 @@ impl Emitter<'_> {
             let mut terms = Vec::from_iter(terms);
             if strip.along == axis {
                 // That shortens the chain of operations that each wait for the last.
-                let total = terms.drain(..).reduce(|a, b| this.ir.binary(op, a, b));
+                let total = terms
+                    .drain(..)
+                    .reduce(|a, b| this.ir.binary(partial.op, a, b));
                 terms.extend(total);
             }
             for (lane, term) in lanes.into_iter().zip(terms) {
-                let slot = this.slot_of(&partial, lane.slot[partial.kept]);
+                let slot = this.slot_of(partial, lane.slot[partial.kept]);
                 let old = this.read(&partial.array, slot);
-                let new = this.ir.binary(op, old, term);
+                let new = this.ir.binary(partial.op, old, term);
                 this.write(&partial.array, slot, new);
             }
         });
-        let deal = layout.0[axis];
-        if !deal.is_replicated() {
-            self.combine_along(&partial, deal);
-        }
+    }
+
+    /// A positive, finite factor keeps the order of the sums, so only their greatest needs it.
+    fn take_in_scaled(
+        &mut self,
+        partial: &Partial,
+        layout: Layout,
+        input: Value,
+        scaling: Scaling,
+        lens: [Value; 2],
+    ) {
+        let factor = self.scalar(scaling.factor);
+        let [least, most] =
+            [f32::MIN_POSITIVE, f32::MAX].map(|bound| self.ir.float(Type::F32, bound.into()));
+        let [above, below] =
+            [(least, factor), (factor, most)].map(|(a, b)| self.ir.binary(BinaryOp::Le, a, b));
+        let condition = self.ir.and(above, below);
+        self.ir.open();
+        self.take_in(partial, layout, scaling.input, lens);
+        self.repeat(
+            partial.slots,
+            self.unrolls(partial.slots),
+            &mut |this, slot| {
+                let slot = this.slot_of(partial, slot);
+                let greatest = this.read(&partial.array, slot);
+                let scaled = this.ir.binary(BinaryOp::Mul, greatest, factor);
+                this.write(&partial.array, slot, scaled);
+            },
+        );
+        let then = self.ir.close();
+        self.ir.open();
+        self.take_in(partial, layout, input, lens);
+        let otherwise = self.ir.close();
+        self.ir.push(Stmt::If {
+            condition,
+            then,
+            otherwise,
+        });
     }
 
     fn slot_of(&mut self, partial: &Partial, slot: Value) -> [Value; 2] {

@@ -83,6 +83,7 @@ impl<'a> Emitter<'a> {
         let info = &self.source[old];
         let mut op = info.op;
         op.map_operands(|operand| *operand = self.scalar(*operand));
+        let op = self.regroup_exponential(op).unwrap_or(op);
         let new = self.ir.op(op, info.ty);
         self.define(old, new);
     }

@@ -49,7 +49,7 @@ pub fn store(ir: &mut Builder, input: Value) {
 }
 
 /// `code` is given the row, the column, and an element of each input.
-fn map(
+pub fn map(
     ir: &mut Builder,
     ty: Type,
     inputs: &[Value],
@@ -117,15 +117,23 @@ pub fn gathered(
 }
 
 pub fn row_sums(ir: &mut Builder, input: Value) -> Value {
+    reduce_rows(ir, input, BinaryOp::Add, 0.0)
+}
+
+pub fn row_maxima(ir: &mut Builder, input: Value) -> Value {
+    reduce_rows(ir, input, BinaryOp::Max, f64::NEG_INFINITY)
+}
+
+fn reduce_rows(ir: &mut Builder, input: Value, op: BinaryOp, identity: f64) -> Value {
     let sizes = ir.ty(input).sizes();
     let result = ir.fresh(Type::Block(ElementType::F32, [sizes[0], 1]));
-    let identity = ir.constant(Type::F32, 0);
+    let identity = ir.float(Type::F32, identity);
     push(
         ir,
         sizes,
         BlockOp::Reduce {
             result,
-            op: BinaryOp::Add,
+            op,
             axis: 1,
             input,
             identity,
