@@ -8,6 +8,21 @@ use crate::block::{Block, One, Span};
 use crate::element::Real;
 use crate::prelude::*;
 
+/// What to scale a row's products by. Past a limit, the rounding of `greatest * scale` would carry
+/// the weights out of range. There a lesser product has next to no weight anyway, so a power of two
+/// does as well, and is exact.
+#[device_fn]
+fn factor_for(greatest: f32, scale: f32) -> f32 {
+    const LIMIT: f32 = (1 << 28) as f32;
+    let power = greatest.to_bits() & f32::INFINITY.to_bits();
+    let quotient = (LIMIT.to_bits() + 1f32.to_bits() - power).min(f32::MAX.to_bits() >> 23 << 23);
+    select(
+        (greatest * scale).abs() <= LIMIT,
+        scale,
+        f32::from_bits(quotient),
+    )
+}
+
 /// The weights are `2^(scale * product)`, for a positive `scale`. If it `SCREENS`, values that are not
 /// finite count as zeros where some of the queries don't see them.
 #[device_fn]
@@ -32,6 +47,7 @@ fn attend<
     let counts = (q.extent::<2>(), k.extent::<2>());
     let seen_by_all = masks.visible_keys(queries.start(), counts);
     let seen_by_any = masks.visible_keys(queries.end() - 1, counts);
+    let is_seen = |query: u32, key: u32| key + counts.0 <= query + counts.1;
     let is_real =
         |key: u32| mask.is_none_or(|mask| mask.get_or((batch, key), 0 as E) as f32 != 0.0);
     let value = |key: u32, column: u32| {
@@ -44,6 +60,8 @@ fn attend<
     let query = q.load((batch, head, queries, width));
     let mut peak = Block::full((queries, One), f32::NEG_INFINITY);
     let mut total = Block::full((queries, One), 0.0f32);
+    // What rounding has left in the exponent of the greatest weight.
+    let mut excess = total;
     let mut sum = Block::full((queries, width), 0.0f32);
     for keys in k
         .spans_along::<2, KEYS>()
@@ -51,7 +69,6 @@ fn attend<
     {
         let mut scores = query.dot(k.load((batch, head, keys, width)).transpose());
         if keys.end() > seen_by_all {
-            let is_seen = |query: u32, key: u32| key + counts.0 <= query + counts.1;
             scores = scores.map_indexed(|score, (i, j)| {
                 select(is_seen(i as u32, j as u32), score, f32::NEG_INFINITY)
             });
@@ -63,9 +80,11 @@ fn attend<
         }
         let most = peak.max(scores.max_along::<1>());
         let shift = most.map(|most| select(most == f32::NEG_INFINITY, 0.0, most));
-        // Scaling first would round away the small differences between large scores.
-        let weights = ((scores - shift) * scale).exp2();
-        let shrink = ((peak - shift) * scale).exp2();
+        let factor = shift.map(|shift| factor_for(shift, scale));
+        let offset = -(shift * factor);
+        let weights = scores.mul_add(factor, offset).exp2();
+        let shrink = (peak.mul_add(factor, offset) - excess).exp2();
+        excess = shift.mul_add(factor, offset);
         let values = if SCREENS || mask.is_some() {
             Block::from_fn((keys, width), |(j, d)| {
                 let value = value(j as u32, d as u32);
@@ -82,16 +101,20 @@ fn attend<
         sum = sum * shrink + weights.cast::<F>().dot(values);
         peak = most;
     }
-    let result = sum * total.map(|total| select(total == 0.0, 0.0, total.fast_recip()));
-    if !SCREENS {
-        return result;
+    let mut result = sum * total.map(|total| select(total == 0.0, 0.0, total.fast_recip()));
+    if SCREENS {
+        for key in seen_by_all..seen_by_any {
+            result = result.map_indexed(|result, (i, d)| {
+                let value = value(key, d as u32) as f32;
+                select(
+                    is_seen(i as u32, key) & !value.is_finite(),
+                    result + value,
+                    result,
+                )
+            });
+        }
     }
-    result.map_indexed(|result, (i, d)| {
-        let seen = (seen_by_all..masks.visible_keys(i as u32, counts))
-            .map(|key| value(key, d as u32) as f32);
-        seen.filter(|value| !value.is_finite())
-            .fold(result, |result, value| result + value)
-    })
+    result
 }
 
 /// `checks` gets the sum of each query's results, which is finite unless they may be spoilt.
@@ -121,6 +144,7 @@ pub(super) fn block_attention<
     out.store(result.cast::<F>());
 }
 
+/// It takes the same steps, so that what a mask hides changes no bit of a result.
 #[kernel(workgroup = if QUERIES <= 64 { 128 } else { 256 })]
 pub(super) fn redo_spoilt<
     F: Real,

@@ -8,7 +8,7 @@ use crate::ElementType;
 use crate::element::Real;
 use crate::error::Result;
 use crate::ir::streams::Pipeline;
-use crate::ops::matmul::{AMPLE_SHARED_BYTES, BUSY, LAVISH_SHARED_BYTES};
+use crate::ops::matmul::{BUSY, LAVISH_SHARED_BYTES};
 use crate::ops::pipelines;
 use crate::prelude::*;
 
@@ -37,11 +37,14 @@ impl<F: Real, Mask: Element> Problem<'_, F, Mask> {
         let q = &self.tensors[0];
         let has_engines = pipelines::of(q.device())? == Pipeline::Engines;
         let (batch, heads, queries, head) = q.shape();
+        let keys = self.tensors[1].shape().2;
         let multiprocessors = q.device().target().multiprocessors as usize;
         let waves =
             |size: usize| (batch * heads * queries.div_ceil(size)).div_ceil(multiprocessors);
         let is_large = queries > 64 && waves(64) > 1;
         Some(match (size_of::<F>(), head) {
+            // Setting a pipeline up costs more than the whole of this.
+            (4, _) if queries.max(keys) <= 32 => return None,
             (2, 9..=128) if queries <= 16 => (16, 128),
             // A third group keeps the tensor cores busier, unless much of its work is for nothing.
             (2, 9..=64)
@@ -102,16 +105,11 @@ impl<F: Real, Mask: Element> Problem<'_, F, Mask> {
         } = self;
         let device = q.device().capabilities();
         let (batch, heads, queries, head) = q.shape();
-        let subgroup_size = device.subgroup_sizes.map_or(1, |sizes| *sizes.start());
-        let room = if subgroup_size == 32 {
-            LAVISH_SHARED_BYTES
-        } else {
-            AMPLE_SHARED_BYTES
-        };
         let has_fragments = F::TYPE == ElementType::F16
             && head > 0
             && device.matrix_fragments
-            && device.max_shared_bytes >= room;
+            && device.subgroup_sizes == Some(32..=32)
+            && device.max_shared_bytes >= LAVISH_SHARED_BYTES;
         // A subgroup with two blocks of queries loads each key half as often, if there is work for all.
         let is_large = queries > 64 && batch * heads * queries.div_ceil(128) >= BUSY;
         macro_rules! launch {
@@ -119,15 +117,13 @@ impl<F: Real, Mask: Element> Problem<'_, F, Mask> {
                 <$kernel>::launch(q, k, v, mask, *masks, *scale, out)
             };
         }
-        match (has_fragments.then_some(subgroup_size), head) {
-            (Some(32), ..=32) if is_large => launch!(fragment_attention<32, 128, 128>),
-            (Some(32), ..=64) if is_large => launch!(fragment_attention<64, 128, 128>),
-            (Some(32), ..=128) if is_large => launch!(fragment_attention<128, 128, 256>),
-            (Some(32), ..=32) => launch!(fragment_attention<32, 64, 128>),
-            (Some(32), ..=64) => launch!(fragment_attention<64, 64, 128>),
-            (Some(32), ..=128) => launch!(fragment_attention<128, 64, 128>),
-            (Some(8), ..=32) => launch!(fragment_attention<32, 64, 32>),
-            (Some(8), ..=64) => launch!(fragment_attention<64, 64, 32>),
+        match (has_fragments, head) {
+            (true, ..=32) if is_large => launch!(fragment_attention<32, 128, 128>),
+            (true, ..=64) if is_large => launch!(fragment_attention<64, 128, 128>),
+            (true, ..=128) if is_large => launch!(fragment_attention<128, 128, 256>),
+            (true, ..=32) => launch!(fragment_attention<32, 64, 128>),
+            (true, ..=64) => launch!(fragment_attention<64, 64, 128>),
+            (true, ..=128) => launch!(fragment_attention<128, 64, 128>),
             (_, ..=32) => launch!(tiled_attention<64, 32, 1>),
             (_, 33..=64) => launch!(tiled_attention<32, 64, 1>),
             _ => launch!(tiled_attention<32, 64, 2>),

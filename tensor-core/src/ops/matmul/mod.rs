@@ -9,7 +9,7 @@ mod skinny;
 mod tiled;
 pub(super) mod tiles;
 
-pub(super) use plan::{AMPLE_SHARED_BYTES, BUSY, LAVISH_SHARED_BYTES};
+pub(super) use plan::{BUSY, LAVISH_SHARED_BYTES};
 pub use shapes::{LinearShapes, MatmulShapes};
 
 use super::folding::{Operand, agree};

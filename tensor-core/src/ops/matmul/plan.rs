@@ -25,7 +25,7 @@ pub(super) struct Problem<'a, F> {
 /// About this many workgroups keep a large GPU busy.
 pub(crate) const BUSY: usize = 128;
 /// What large tiles, and fragments, need.
-pub(crate) const AMPLE_SHARED_BYTES: u32 = 32 * 1024;
+const AMPLE_SHARED_BYTES: u32 = 32 * 1024;
 /// What the largest tiles of fragments need.
 pub(crate) const LAVISH_SHARED_BYTES: u32 = 48 * 1024;
 
