@@ -74,3 +74,18 @@ casts! {
     from_u8: u8, u8::from, u8::MIN..=u8::MAX;
     from_bool: bool, u8::from, [false, true];
 }
+
+#[test]
+fn a_zero_that_cannot_be_positive_stays_zero_as_f16() {
+    #[kernel]
+    fn shortfall<N>(x: &Tensor<i8, (N,)>, #[each] y: &mut Tensor<f32, (N,)>) {
+        y.write((1.0 - (x[y.index()] as f32).abs().max(1.0)) as f16 as f32);
+    }
+
+    on_every_device(|device| {
+        let mut y = Tensor::zeros(device, (3,))?;
+        shortfall::launch(&vector(device, &[-3, 0, 1])?, &mut y)?;
+        assert_eq!(y.to_vec()?, [-2.0, 0.0, 0.0]);
+        Ok(())
+    });
+}

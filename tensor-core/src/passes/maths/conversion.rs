@@ -19,7 +19,8 @@ pub fn round_to_f16(x: F32) -> F32 {
     const LEAST: f32 = 1.0 / 16777216.0;
     let bits = x.magnitude();
     let normal = (bits + 0xfff + ((bits >> 13) & 1)) & 0xffffe000;
-    let subnormal = ((x.abs() * LEAST.recip()).round_ties_even() * LEAST).bits();
+    // A driver may take `abs` of what can't be positive for a negation, which makes -0 of 0.
+    let subnormal = ((x.abs() * LEAST.recip()).round_ties_even() * LEAST).magnitude();
     let finite = x.is_within(1024.0 * LEAST).select(subnormal, normal);
     let rounded = finite.lt(65536f32.to_bits()).select(finite, INFINITY);
     x.is_nan().select(x, rounded.float().copysign(x))
