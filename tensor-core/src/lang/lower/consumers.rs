@@ -43,6 +43,14 @@ impl Lowering {
                 })?;
                 Ok(Val::Item(self.ir.not(any_fails)))
             }
+            ("nth", [wanted], _)
+                if matches!(
+                    **stream,
+                    Stream::Steps(_) | Stream::Spans(_) | Stream::Items { .. }
+                ) =>
+            {
+                self.nth_directly(stream, wanted)
+            }
             ("next" | "nth" | "find" | "find_map" | "position", ..) => match (name, &**stream) {
                 ("next", Stream::Pulled(cursor)) => self.next_of(cursor),
                 _ => self.search(name, stream, args),
@@ -223,6 +231,17 @@ impl Lowering {
             Ok(no)
         })?;
         self.scalar(&found)
+    }
+
+    /// `nth`, where passing over the earlier items has no effect, and so needs no loop.
+    fn nth_directly(&mut self, stream: &Rc<Stream>, wanted: &Val) -> Flow {
+        let (wanted, trips) = (self.plain_index(wanted)?, self.trips(stream)?);
+        let exists = self.ir.binary(BinaryOp::Lt, wanted, trips);
+        let found = |this: &mut Self| {
+            let item = this.nth_of(stream, wanted)?;
+            Ok(this.holding("Some", item))
+        };
+        self.branch(exists, found, |this| Ok(this.none()))
     }
 
     /// The first item that is wanted, or what the method `name` makes of it.
