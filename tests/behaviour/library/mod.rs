@@ -9,5 +9,6 @@ mod indexing;
 mod movement;
 mod pool;
 mod reduce;
+mod sample;
 mod shaders;
 mod views;

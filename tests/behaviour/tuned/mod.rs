@@ -2,6 +2,7 @@
 
 mod attention;
 mod conv;
+mod decoding;
 mod epilogues;
 mod matmul;
 mod pipelines;

@@ -20,6 +20,12 @@ pub trait AttentionRoles<Q, K, V> {
 pub trait AttentionShapes<Q, K, V> {}
 
 #[diagnostic::on_unimplemented(
+    message = "grouped attention can't take queries of shape `{Q}` with keys `{K}` and values `{V}`",
+    label = "expected `(Batch, Queries, Heads, Head)`, and `(Batch, Keys, Groups, Head)` twice"
+)]
+pub trait GroupedShapes<Q, K, V> {}
+
+#[diagnostic::on_unimplemented(
     message = "a mask of shape `{Self}` doesn't fit keys of shape `{K}`",
     label = "expected `(Batch, Keys)`, the keys' first two dimensions"
 )]
@@ -49,3 +55,9 @@ impl<B: Dim, Q: Dim, K: Dim, H: Dim, D: Dim>
 
 #[diagnostic::do_not_recommend]
 impl<B: Dim, K: Dim, H: Dim, D: Dim> MaskShape<(B, K, H, D)> for (B, K) {}
+
+#[diagnostic::do_not_recommend]
+impl<B: Dim, Q: Dim, K: Dim, H: Dim, G: Dim, D: Dim>
+    GroupedShapes<(B, Q, H, D), (B, K, G, D), (B, K, G, D)> for Check
+{
+}

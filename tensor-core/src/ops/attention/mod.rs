@@ -3,6 +3,7 @@
 mod blocks;
 mod checks;
 mod fragments;
+mod groups;
 mod masks;
 mod plan;
 mod softmax;
@@ -16,7 +17,7 @@ use crate::element::Real;
 use crate::error::Result;
 use crate::gate::{After, Check};
 use crate::prelude::*;
-use checks::{AttentionRoles, AttentionShapes, MaskShape};
+use checks::{AttentionRoles, AttentionShapes, GroupedShapes, MaskShape};
 use masks::Masks;
 use plan::Problem;
 
@@ -54,6 +55,7 @@ pub struct Attention<'a, F, QueryShape, KeyShape, Mask = F> {
     mask: Operand<'a, Mask>,
     masks: Masks,
     scale: f32,
+    is_grouped: bool,
     shape: QueryShape,
     marker: PhantomData<KeyShape>,
 }
@@ -68,16 +70,52 @@ impl<'a, F: Real, QueryShape: Shape, KeyShape: Shape> Attention<'a, F, QueryShap
         Check: AttentionRoles<Q::Role, K::Role, V::Role, Ok = Gate>,
         Q: After<Gate, It: AttentionShapes<QueryShape, KeyShape, V::Shape>>,
     {
-        let (q, shape) = (Operand::of(q.view()), q.view().shape());
+        Self::of(q.view(), [Operand::same(k), Operand::same(v)])
+    }
+
+    /// As [`new`](Self::new), with fewer heads of keys and values, each of which serves a run of the
+    /// queries' heads. Their count must divide that of the queries.
+    ///
+    /// ```
+    /// use tensor_core::ops::{Attention, Key, Query, Value};
+    /// use tensor_core::prelude::*;
+    ///
+    /// dims!(Heads = 4, Groups = 2);
+    /// let device = Device::auto()?;
+    /// let q = Tensor::<f32, _>::ones(&device, (1, 1, Heads, 1))?.with_role(Query);
+    /// let k = Tensor::ones(&device, (1, 1, Groups, 1))?.with_role(Key);
+    /// let v = Tensor::from_slice(&device, k.shape(), &[3.0, 5.0])?.with_role(Value);
+    /// let y = Attention::grouped(&q, &k, &v).run()?;
+    /// assert_eq!(ops::round(&y)?.to_vec()?, [3.0, 3.0, 5.0, 5.0]);
+    /// # Ok::<(), tensor_core::Error>(())
+    /// ```
+    pub fn grouped<Q, K, V, Gate>(q: &'a Q, k: &'a K, v: &'a V) -> Self
+    where
+        Q: AsView<Element = F, Shape = QueryShape>,
+        K: AsView<Shape = KeyShape> + Holds<F>,
+        V: AsView + Holds<F>,
+        Check: AttentionRoles<Q::Role, K::Role, V::Role, Ok = Gate>,
+        Q: After<Gate, It: GroupedShapes<QueryShape, KeyShape, V::Shape>>,
+    {
+        let () = groups::Groups::<QueryShape, KeyShape>::ARE_EVEN;
+        Self {
+            is_grouped: true,
+            ..Self::of(q.view(), [Operand::same(k), Operand::same(v)])
+        }
+    }
+
+    fn of<R, L>(q: View<'a, F, QueryShape, R, L>, [k, v]: [Operand<'a, F>; 2]) -> Self {
+        let (q, shape) = (Operand::of(q), q.shape);
         let mask = Operand::of(q.nothing::<_, 2>((0, 0)));
         Self {
-            tensors: [q, Operand::<F>::same(k), Operand::<F>::same(v)],
+            tensors: [q, k, v],
             mask,
             masks: Masks {
                 is_padded: false,
                 is_causal: false,
             },
             scale: (q.extents[3] as f32).sqrt().recip(),
+            is_grouped: false,
             shape,
             marker: PhantomData,
         }
@@ -100,6 +138,7 @@ impl<'a, F: Real, QueryShape: Shape, KeyShape: Shape, Mask: Element>
                 ..self.masks
             },
             scale: self.scale,
+            is_grouped: self.is_grouped,
             shape: self.shape,
             marker: PhantomData,
         }
@@ -155,9 +194,12 @@ impl<'a, F: Real, QueryShape: Shape, KeyShape: Shape, Mask: Element>
             masks,
             scale,
         };
-        problem.launch(&mut ViewMut(by_head(Operand::of(
-            Tensor::view_mut(&mut result).0,
-        ))))?;
+        let out = by_head(Operand::of(Tensor::view_mut(&mut result).0));
+        if self.is_grouped && q.shape().1 != k.shape().1 {
+            problem.launch_grouped(out)?;
+        } else {
+            problem.launch(&mut ViewMut(out))?;
+        }
         Ok(result)
     }
 }

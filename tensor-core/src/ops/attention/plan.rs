@@ -13,7 +13,7 @@ use crate::ops::pipelines;
 use crate::prelude::*;
 
 /// `(Batch, Heads, Positions, Head)`.
-type ByHead = (usize, usize, usize, usize);
+pub(super) type ByHead = (usize, usize, usize, usize);
 
 pub(super) struct Problem<'a, F, Mask> {
     /// The queries, the keys and the values.

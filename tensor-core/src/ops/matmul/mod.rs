@@ -4,12 +4,14 @@ mod blocks;
 mod fragments;
 mod panel;
 mod plan;
+mod project;
 mod shapes;
 mod skinny;
 mod tiled;
 pub(super) mod tiles;
 
 pub(super) use plan::{BUSY, LAVISH_SHARED_BYTES};
+pub use project::project;
 pub use shapes::{LinearShapes, MatmulShapes};
 
 use super::folding::{Operand, agree};

@@ -1,9 +1,12 @@
-//! Softmax and layer norm: each row is summarised, and then scaled by its summary.
+//! Softmax and the norms: each row is summarised, and then scaled by its summary.
 
 mod norm;
+mod rms;
 mod softmax;
 mod statistics;
 mod wide;
+
+pub use rms::rms_norm;
 
 use super::folding::{Operand, View3, agree};
 use super::{AcceptsShape, Holds, pipelines};
@@ -35,6 +38,7 @@ macro_rules! by_width {
         }
     };
 }
+use by_width;
 
 /// `exp(x)` over its sum along `axis`, computed in f32 and safe from overflow.
 ///

@@ -1,6 +1,7 @@
 //! Attention, against f64.
 
 mod extremes;
+mod groups;
 mod reference;
 
 use tensor_core::ops::{Attention, Key, Query, Value};
