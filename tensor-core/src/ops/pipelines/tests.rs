@@ -150,3 +150,31 @@ fn attention_keeps_hidden_values_out_even_if_they_are_not_finite() -> Result<()>
     }
     Ok(())
 }
+
+#[test]
+fn long_rows_are_normalised_in_chunks() -> Result<()> {
+    let (device, width) = (device(), 20_001);
+    let (x, ones) = (
+        tensor::<f32, _>(&device, (2, width), 1)?,
+        Tensor::ones(&device, (width,))?,
+    );
+    let shares = run(&device, "softmax_chunks", || ops::softmax(&x, Axis::<1>))?;
+    let standard = run(&device, "norm_chunks", || {
+        ops::layer_norm(&x, &ones, &ones, 0.0)
+    })?;
+    for start in [0, width] {
+        let row = Vec::from_iter((start..start + width).map(|at| f64::from(small(1, at))));
+        let total: f64 = row.iter().map(|x| x.exp()).sum();
+        let mean = row.iter().sum::<f64>() / width as f64;
+        let variance = row.iter().map(|x| (x - mean).powi(2)).sum::<f64>() / width as f64;
+        for (at, x) in (start..).zip(row) {
+            assert!(
+                (f64::from(shares[at]) * total / x.exp() - 1.0).abs() < 1e-5,
+                "at {at}"
+            );
+            let expected = (x - mean) / variance.sqrt() + 1.0;
+            assert!((f64::from(standard[at]) - expected).abs() < 1e-5, "at {at}");
+        }
+    }
+    Ok(())
+}

@@ -136,7 +136,7 @@ fn normalise<const SOFTMAX: bool, F: Real>(
     let (outer, rows, width) = x.shape();
     let device = x.device();
     // Through Vulkan, blocks of such rows measure up to 60% slower.
-    if width > CHUNK && !device.is_cpu() && pipelines::of(device).is_none() {
+    if width > CHUNK && pipelines::of(device).is_none() {
         return wide::launch::<SOFTMAX, _>(x, [&gain, &bias], epsilon, y);
     }
     let figures = || Tensor::<f32, _>::unwritten(device, (outer, rows, width.div_ceil(CHUNK)));

@@ -1,4 +1,4 @@
-//! Hand-scheduled softmax and layer norm, for long rows on a GPU without a pipeline.
+//! Hand-scheduled softmax and layer norm, for long rows on a device without a pipeline.
 
 use super::CHUNK;
 use super::statistics::{FIGURES, QUAD, WORKGROUP, merge, summarise};

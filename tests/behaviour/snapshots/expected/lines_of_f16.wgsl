@@ -36,8 +36,8 @@ fn rs_is_nan(x: f32) -> bool {
 
 fn rs_round_to_f16(x: f32) -> f32 {
     let t = bitcast<u32>(x) & 0x7fffffffu;
-    let t_1 = abs(x);
-    let t_2 = select(((t + 4095u) + ((t >> 13u) & 1u)) & 0xffffe000u, bitcast<u32>(round(t_1 * 16777216.0f) * 5.9604645e-8f), (t < 0x38800000u));
+    let t_1 = abs(x) * 16777216.0f;
+    let t_2 = select(((t + 4095u) + ((t >> 13u) & 1u)) & 0xffffe000u, bitcast<u32>(round(t_1) * 5.9604645e-8f) & 0x7fffffffu, (t < 0x38800000u));
     let t_3 = select(rs_copysign(bitcast<f32>(select(0x7f800000u, t_2, (t_2 < 0x47800000u))), x), x, rs_is_nan(x));
     return t_3;
 }
