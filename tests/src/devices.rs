@@ -59,16 +59,18 @@ pub fn gpu() -> Option<Device> {
     open_gpu(Device::builder())
 }
 
+const CPU: &str = "the CPU device";
+const CUDA: &str = "CUDA";
 const WGPU: &str = "wgpu";
 
 static DEVICES: LazyLock<Vec<(&str, Device)>> = LazyLock::new(|| {
     let devices = [
-        ("the CPU device", Some(Device::cpu())),
+        (CPU, Some(Device::cpu())),
         (
             "the CPU device with subgroups of 8",
             Some(Device::builder().cpu_subgroup_size(8).cpu()),
         ),
-        ("CUDA", cuda_device()),
+        (CUDA, cuda_device()),
         (WGPU, wgpu_device()),
         (
             "the GPU with portable limits and no features",
@@ -83,8 +85,17 @@ static DEVICES: LazyLock<Vec<(&str, Device)>> = LazyLock::new(|| {
 });
 
 /// Runs `test` on each device in turn. Tests share them, so none may rely on `Device::check`.
-pub fn on_every_device(mut test: impl FnMut(&Device) -> Result<()>) {
-    for (name, device) in DEVICES.iter() {
+pub fn on_every_device(test: impl FnMut(&Device) -> Result<()>) {
+    on_devices(|_| true, test);
+}
+
+/// One device of each back end, for a long sweep of kernels that shorter tests take to the others.
+pub fn on_each_back_end(test: impl FnMut(&Device) -> Result<()>) {
+    on_devices(|name| [CPU, CUDA, WGPU].contains(&name), test);
+}
+
+fn on_devices(is_wanted: impl Fn(&str) -> bool, mut test: impl FnMut(&Device) -> Result<()>) {
+    for (name, device) in DEVICES.iter().filter(|(name, _)| is_wanted(name)) {
         println!("on {name}: {device}");
         test(device).unwrap_or_else(|error| panic!("on {name}: {error}"));
     }

@@ -3,7 +3,7 @@
 use tensor_core::ops::{Activation, ChannelsFirst, ChannelsLast, Conv};
 use tensor_core::prelude::*;
 use tensor_core::{Error, Result};
-use tests::{Bounded, on_every_device};
+use tests::{Bounded, on_each_back_end, on_every_device};
 
 use super::matmul::activated;
 use super::{assert_bounded, random};
@@ -155,7 +155,7 @@ fn strides_padding_dilation_and_groups_are_right() {
 
 #[test]
 fn large_tiles_are_right_at_ragged_edges() {
-    on_every_device(|device| {
+    on_each_back_end(|device| {
         assert_eq!(
             Case {
                 channels: (3, 70),

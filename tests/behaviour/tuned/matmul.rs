@@ -4,7 +4,7 @@ use tensor_core::numbers::Real;
 use tensor_core::ops::{Activation, Matmul, Query};
 use tensor_core::prelude::*;
 use tensor_core::{Error, Result};
-use tests::{Bounded, EPSILON, on_every_device};
+use tests::{Bounded, EPSILON, on_each_back_end, on_every_device};
 
 use super::{assert_bounded, has_every_tile, has_pipeline, random};
 
@@ -63,7 +63,7 @@ fn small_and_skinny_products_are_right() {
 
 #[test]
 fn large_tiles_are_right_at_ragged_edges() {
-    on_every_device(|device| {
+    on_each_back_end(|device| {
         let medium = check::<f32>(device, (705, 19, 707))?.1;
         let large = check::<f32>(device, (1668, 20, 1796))?.1;
         if !has_pipeline(device) {
@@ -113,7 +113,7 @@ fn every_tile_of_fragments_is_right_at_ragged_edges() {
 
 #[test]
 fn products_of_random_shapes_are_right() {
-    on_every_device(|device| {
+    on_each_back_end(|device| {
         let mut random = tests::Random::new(6);
         for _ in 0..12 {
             let [m, k, n] = [(); 3].map(|()| 1 + random.below(90));

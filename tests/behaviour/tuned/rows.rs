@@ -2,7 +2,9 @@
 
 use tensor_core::Result;
 use tensor_core::prelude::*;
-use tests::{Bounded, EPSILON, Random, assert_close, assert_each_within, on_every_device};
+use tests::{
+    Bounded, EPSILON, Random, assert_close, assert_each_within, on_each_back_end, on_every_device,
+};
 
 use super::{assert_bounded, random, widened};
 
@@ -187,7 +189,7 @@ fn layer_norm_of_a_constant_row_is_zero() {
         assert_eq!(wrong, None, "in {} rows of {width}", F::TYPE);
         Ok(())
     }
-    on_every_device(|device| {
+    on_each_back_end(|device| {
         WIDTHS.into_iter().try_for_each(|width| {
             check::<f32>(device, width, &[1234.567, 40000.3, -3e38])?;
             check::<f16>(device, width, &[-1234.567, 60001.0])
@@ -203,7 +205,7 @@ fn layer_norm_loses_nothing_to_a_large_mean() {
         assert_bounded(&standardised(device, width, row, 0.0)?, &expected);
         Ok(())
     };
-    on_every_device(|device| {
+    on_each_back_end(|device| {
         check(device, &[40000.0, 40001.0, 40002.0, 40003.0])?;
         for &width in &WIDTHS[1..] {
             // The spread is a few units in the last place of the mean.

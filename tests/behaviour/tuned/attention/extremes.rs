@@ -2,7 +2,7 @@
 
 use tensor_core::Result;
 use tensor_core::prelude::*;
-use tests::{Bounded, on_every_device};
+use tests::{Bounded, on_each_back_end, on_every_device};
 
 use super::{BATCH, Case, HEADS, PLAIN};
 use crate::tuned::{assert_bounded, has_every_tile, widened};
@@ -111,7 +111,7 @@ fn only_the_queries_that_see_a_key_feel_it() {
         is_causal: true,
         ..padded
     };
-    on_every_device(|device| {
+    on_each_back_end(|device| {
         let sized = HEAD_SIZES.map(|head| Case { head, ..both });
         for case in [padded, causal].into_iter().chain(sized) {
             check_masks::<f32>(device, case)?;
@@ -186,7 +186,7 @@ fn the_highest_of_huge_scores_wins() {
         70 | 139 => 0.5,
         _ => [-1.0, 0.25, -0.5][key % 3],
     };
-    on_every_device(|device| {
+    on_each_back_end(|device| {
         check_winners::<f16>(device, few, 30000.0, |key| {
             [15000.0, 30000.0, -30000.0][key]
         })?;

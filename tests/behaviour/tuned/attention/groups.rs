@@ -3,7 +3,7 @@
 use tensor_core::Result;
 use tensor_core::ops::{Attention, Key, Query, Value};
 use tensor_core::prelude::*;
-use tests::{Bounded, on_every_device};
+use tests::{Bounded, on_each_back_end};
 
 use super::{BATCH, Case, HEADS, PLAIN};
 use crate::tuned::{assert_bounded, random};
@@ -56,7 +56,7 @@ fn each_head_attends_to_its_groups_keys() {
         is_real: |sentence, key| key % 5 != sentence,
         ..PLAIN
     };
-    on_every_device(|device| {
+    on_each_back_end(|device| {
         check::<f32>(device, masked)?;
         check::<f32>(
             device,
