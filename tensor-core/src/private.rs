@@ -24,7 +24,8 @@ pub use crate::launch::{
     StandIns, absent, codec, definition, example, launch, launch_structs, shape_arg, tensor_arg,
 };
 pub use crate::shape::{
-    Alignment, Declared, DimInfo, Divides, Resizable, Stretches, alignment_of, dim_info,
+    Alignment, Declared, DimInfo, Divides, HasPower, LARGEST_POWER, Power, Resizable, Stretches,
+    alignment_of, dim_info, power_dividing,
 };
 pub use crate::{
     AsView, AsViewMut, Dim, Element, Error, Fixed, Float, HasRows, Idx, Instance, Int, Kernel,

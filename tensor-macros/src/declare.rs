@@ -102,6 +102,11 @@ pub fn dimension(declaration: Declaration) -> TokenStream {
     } else {
         quote!(Self)
     };
+    let power = if extent.is_some() {
+        quote!(#root::__private::power_dividing(__EXTENT))
+    } else {
+        quote!(#root::__private::LARGEST_POWER)
+    };
     let dim = |fixed: TokenStream, extent: TokenStream, from_extent: TokenStream| {
         quote! {
             #[diagnostic::do_not_recommend]
@@ -125,6 +130,11 @@ pub fn dimension(declaration: Declaration) -> TokenStream {
             #[diagnostic::do_not_recommend]
             impl #root::__private::Resizable for #name {
                 type Resized = #resized;
+            }
+
+            #[diagnostic::do_not_recommend]
+            impl #root::__private::HasPower for #name {
+                type Power = #root::__private::Power<{ #power }>;
             }
         }
     };

@@ -8,6 +8,7 @@ mod dim;
 mod extents;
 mod given;
 pub(crate) mod index;
+mod power;
 mod role;
 mod swap;
 
@@ -23,6 +24,7 @@ pub use extents::Extents;
 pub(crate) use extents::MAX_RANK;
 pub(crate) use given::{FixedExtents, IsShape, sizes_differ};
 pub use index::{Idx, Lanes};
+pub use power::{HasPower, LARGEST_POWER, Power, power_dividing};
 pub use role::{Plain, Role};
 pub use swap::HasAxes;
 
