@@ -50,6 +50,7 @@ pub mod lang;
 mod launch;
 pub mod ops;
 mod passes;
+pub mod quantized;
 mod shape;
 mod tensor;
 mod tune;

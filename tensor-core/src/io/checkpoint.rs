@@ -2,8 +2,10 @@
 
 use std::collections::BTreeMap;
 use std::fmt;
+use std::sync::Arc;
 
-use super::{DataType, HostTensor};
+use super::HostTensor;
+use super::data::{Data, Stored};
 use crate::error::{Error, Result};
 
 /// Named tensors. Those of a file are read only when they are asked for, one at a time.
@@ -25,9 +27,18 @@ pub struct Checkpoint {
 
 pub(super) struct Entry {
     /// The type, or the file's name for one that is not supported.
-    pub data_type: Result<DataType, String>,
+    pub stored: Result<Stored, String>,
     pub shape: Vec<usize>,
-    pub read: Box<dyn Fn() -> Result<HostTensor> + Send + Sync>,
+    pub read: Box<dyn Fn(Access) -> Result<Data> + Send + Sync>,
+}
+
+/// How a tensor's bytes are got from its file.
+#[derive(Clone, Copy)]
+pub(super) enum Access {
+    /// For the caller to keep.
+    Copy,
+    /// For as long as it takes to send them to a device.
+    Map,
 }
 
 impl Checkpoint {
@@ -36,10 +47,11 @@ impl Checkpoint {
         let mut checkpoint = Self::empty("checkpoint".to_owned());
         for tensor in tensors {
             let name = tensor.name().to_owned();
+            let tensor = Arc::new(tensor);
             let entry = Entry {
-                data_type: Ok(tensor.data_type()),
+                stored: Ok(Stored::Elements(tensor.data_type())),
                 shape: tensor.shape().to_vec(),
-                read: Box::new(move || Ok(tensor.clone())),
+                read: Box::new(move |_| Ok(Data::shared(Arc::clone(&tensor)))),
             };
             if checkpoint.entries.insert(name.clone(), entry).is_some() {
                 return Err(Error::DuplicateName {
@@ -95,11 +107,15 @@ impl Checkpoint {
 
     /// Reads one tensor.
     pub fn read(&self, name: &str) -> Result<HostTensor> {
+        self.data(name, Access::Copy)?.into_host()
+    }
+
+    pub(super) fn data(&self, name: &str, access: Access) -> Result<Data> {
         let missing = || Error::MissingTensor {
             checkpoint: self.origin.clone(),
             tensor: name.to_owned(),
         };
-        (self.entries.get(name).ok_or_else(missing)?.read)()
+        (self.entries.get(name).ok_or_else(missing)?.read)(access)
     }
 
     /// Whether a tensor has this name, or a name that goes on from it after a dot.

@@ -68,7 +68,7 @@ impl DataType {
             || self.element().is_none() && self.is_float() == Self::from(element).is_float()
     }
 
-    fn is_float(self) -> bool {
+    pub(super) fn is_float(self) -> bool {
         use DataType::*;
         !matches!(self, I64 | I32 | I16 | I8 | U64 | U32 | U16 | U8 | Bool)
     }

@@ -40,6 +40,15 @@ pub(super) fn byte_count(data_type: DataType, shape: &[usize]) -> Option<usize> 
     Some(if shape.contains(&0) { 0 } else { bytes })
 }
 
+/// The extents of the tensor `name` as an `S`, unless the rank or a fixed extent differs.
+pub(super) fn shape_of<S: Shape>(name: &str, extents: &[usize]) -> Result<S> {
+    S::from_extents(extents).ok_or_else(|| Error::TensorMismatch {
+        tensor: name.to_owned(),
+        expected: format!("shape {}", DimInfo::spell_all(S::DIMS)),
+        found: format!("shape {extents:?}"),
+    })
+}
+
 /// Copies strided elements of `size` bytes into row-major order.
 pub(super) fn gather(
     source: &[u8],
@@ -135,6 +144,10 @@ impl HostTensor {
         )
     }
 
+    pub(super) fn into_bytes(self) -> Vec<u8> {
+        self.bytes
+    }
+
     /// The same tensor under another name.
     #[must_use]
     pub fn with_name(self, name: impl Into<String>) -> Self {
@@ -213,12 +226,14 @@ impl HostTensor {
 
     /// Checks the element type, the rank and the fixed extents, and copies it to a device.
     pub fn to_tensor<E: Element, S: Shape>(&self, device: &Device) -> Result<Tensor<E, S>> {
-        let shape = S::from_extents(&self.shape).ok_or_else(|| Error::TensorMismatch {
-            tensor: self.name.clone(),
-            expected: format!("shape {}", DimInfo::spell_all(S::DIMS)),
-            found: format!("shape {:?}", self.shape),
-        })?;
-        Tensor::from_slice(device, shape, &self.to_vec()?)
+        let shape = shape_of(&self.name, &self.shape)?;
+        // A file's `true` may be any byte but zero, so bools are read one by one.
+        if self.data_type != E::TYPE.into() || self.data_type == DataType::Bool {
+            return Tensor::from_slice(device, shape, &self.to_vec()?);
+        }
+        let mut tensor = Tensor::unwritten(device, shape)?;
+        tensor.storage.upload(&self.bytes)?;
+        Ok(tensor)
     }
 }
 

@@ -4,9 +4,12 @@ use std::fs::{self, File};
 use std::io::{self, Read, Seek, SeekFrom};
 use std::path::Path;
 
+use memmap2::{Mmap, MmapOptions};
 use parking_lot::Mutex;
 
 use super::FileProblem;
+use super::checkpoint::Access;
+use super::data::Bytes;
 use super::refusal::{file_error, io_error};
 use crate::error::{Error, Result, reserve};
 
@@ -16,6 +19,11 @@ pub(super) const NPY_MAGIC: &[u8] = b"\x93NUMPY";
 pub(super) trait Contents: Send + Sync {
     /// Appends `length` bytes from `offset` on, or as many as there are.
     fn append(&self, offset: u64, length: u64, bytes: &mut Vec<u8>) -> io::Result<usize>;
+
+    /// Maps `length` bytes from `offset` on, if they lie in a file as they are, and all are there.
+    fn map(&self, _offset: u64, _length: u64) -> Option<Mmap> {
+        None
+    }
 }
 
 impl Contents for Mutex<File> {
@@ -23,6 +31,19 @@ impl Contents for Mutex<File> {
         let mut file = self.lock();
         file.seek(SeekFrom::Start(offset))?;
         (&mut *file).take(length).read_to_end(bytes)
+    }
+
+    fn map(&self, offset: u64, length: u64) -> Option<Mmap> {
+        let file = self.lock();
+        // Touching a page past the end kills the process, and the file may have shrunk.
+        if length == 0 || file.metadata().ok()?.len() < offset.checked_add(length)? {
+            return None;
+        }
+        let mut options = MmapOptions::new();
+        options.offset(offset).len(length.try_into().ok()?);
+        // SAFETY: the file has these bytes now, and the map lasts for one tensor's upload. No
+        // program can keep another from changing a file meanwhile, so `Loader` says not to.
+        unsafe { options.map(&*file) }.ok()
     }
 }
 
@@ -111,6 +132,18 @@ impl Input {
                 Err(self.error(FileProblem::Damaged, cause).with_source(error))
             }
             Err(error) => Err(io_error(&self.path, "read", error)),
+        }
+    }
+
+    /// A tensor's bytes. What can't be mapped is read, which also names any fault.
+    pub fn data(&self, offset: u64, length: u64, access: Access) -> Result<Bytes> {
+        let map = match access {
+            Access::Copy => None,
+            Access::Map => self.contents.map(offset, length),
+        };
+        match map {
+            Some(map) => Ok(Bytes::Borrowed(Box::new(map))),
+            None => self.read(offset, length, "the data").map(Bytes::Owned),
         }
     }
 

@@ -2,7 +2,8 @@
 
 use super::walk::{Walk, join};
 use crate::element::Element;
-use crate::shape::{Role, Shape};
+use crate::quantized::{Format, Quantized, WholeBlocks};
+use crate::shape::{Dim, Role, Shape};
 use crate::tensor::Tensor;
 
 /// A tensor, or a struct of them, that a [`Loader`](super::Loader) can fill. Derive it.
@@ -12,6 +13,7 @@ use crate::tensor::Tensor;
 /// | Field type | Loads |
 /// | --- | --- |
 /// | `Tensor<E, S, R>` | The tensor of that name, with role `R` |
+/// | [`Quantized<Q, S, R>`](Quantized) | The blocks of that name, or with `convert` a float matrix |
 /// | A struct with `#[derive(Load)]` | Its fields, under `name.` |
 /// | `Vec<T>`, `[T; N]` | `name.0`, `name.1` and so on |
 /// | `Option<T>` | `None` if no tensor is at or under the name |
@@ -67,6 +69,13 @@ pub(crate) mod hidden {
 impl<E: Element, S: Shape, R: Role> Load for Tensor<E, S, R> {
     fn visit(walk: &mut Walk<'_>, path: &str) -> Option<Self> {
         Some(walk.tensor(path)?.with_role(R::default()))
+    }
+}
+
+// This one is recommended, so that the error names a dimension that the blocks don't divide.
+impl<Q: Format, Out: Dim, In: WholeBlocks<Q>, R: Role> Load for Quantized<Q, (Out, In), R> {
+    fn visit(walk: &mut Walk<'_>, path: &str) -> Option<Self> {
+        Some(walk.quantized(path)?.with_role(R::default()))
     }
 }
 

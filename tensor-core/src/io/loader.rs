@@ -16,6 +16,9 @@ use crate::shape::Dim;
 /// asks for are left alone. A type that no device stores, such as f64, i64 or an 8-bit float, fills
 /// a field of its own kind, float or not; other types need [`convert`](Self::convert).
 ///
+/// A file's tensors are mapped one at a time, so nothing may write to the file during
+/// [`load`](Self::load).
+///
 /// ```
 /// use tensor_core::io::{Checkpoint, HostTensor, Loader};
 /// use tensor_core::prelude::*;
@@ -77,7 +80,8 @@ impl<'a> Loader<'a> {
         }
     }
 
-    /// Converts between any element types, as [`HostTensor::convert`](super::HostTensor::convert) does.
+    /// Converts between any element types, as [`HostTensor::convert`](super::HostTensor::convert) does,
+    /// and to and from [quantised](crate::quantized) formats.
     pub fn convert(self) -> Self {
         Self {
             converts: true,

@@ -26,7 +26,9 @@
 //! ```
 
 mod checkpoint;
+mod data;
 mod data_type;
+mod floats;
 mod host_tensor;
 #[cfg(any(feature = "npy", feature = "safetensors"))]
 mod input;
@@ -42,6 +44,7 @@ mod refusal;
 #[cfg(feature = "safetensors")]
 mod safetensors;
 mod small_float;
+mod upload;
 mod walk;
 
 pub use checkpoint::Checkpoint;

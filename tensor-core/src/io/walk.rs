@@ -1,10 +1,15 @@
 //! One pass over a struct's fields, which checks its tensors or reads them.
 
+use super::checkpoint::Access;
+use super::data::{Data, Stored, Wanted};
+use super::host_tensor::shape_of;
 use super::loader::{Loader, Source};
-use super::{Checkpoint, HostTensor, Mismatch};
-use crate::element::{Element, ElementType};
+use super::{Checkpoint, DataType, HostTensor, Mismatch, upload};
+use crate::device::Device;
+use crate::element::Element;
 use crate::error::{Error, Result};
-use crate::shape::{DimInfo, Shape};
+use crate::quantized::{Format, Quantized};
+use crate::shape::{Dim, DimInfo, Shape};
 use crate::tensor::Tensor;
 
 pub(super) fn join(path: &str, name: &str) -> String {
@@ -81,17 +86,41 @@ impl<'a> Walk<'a> {
     }
 
     pub(super) fn tensor<E: Element, S: Shape>(&mut self, name: &str) -> Option<Tensor<E, S>> {
+        self.field(name, Wanted::Elements(E::TYPE), |device, data, shape| {
+            let storage = upload::elements(device, data, E::TYPE)?;
+            Ok(Tensor::from_storage(storage, shape))
+        })
+    }
+
+    pub(super) fn quantized<Q: Format, Out: Dim, In: Dim>(
+        &mut self,
+        name: &str,
+    ) -> Option<Quantized<Q, (Out, In)>> {
+        self.field(name, Wanted::Blocks(Q::KIND), |device, data, shape| {
+            Quantized::from_planes(upload::planes(device, data, Q::KIND)?, shape)
+        })
+    }
+
+    /// Checks the tensor `name`, or in the second pass has `make` send it to the device.
+    fn field<T, S: Shape>(
+        &mut self,
+        name: &str,
+        wanted: Wanted,
+        make: impl FnOnce(&Device, Data, S) -> Result<T>,
+    ) -> Option<T> {
         if !self.reads {
-            self.check(name, E::TYPE, S::DIMS);
+            self.check(name, wanted, S::DIMS);
             return None;
         }
         if self.failure.is_some() {
             return None;
         }
-        let tensor = self
-            .read(name, E::TYPE, S::DIMS)
-            .and_then(|host| host.to_tensor(&self.loader.device));
-        tensor.map_err(|error| self.failure = Some(error)).ok()
+        let made = self.read(name, S::DIMS).and_then(|data| {
+            let shape: S = shape_of(name, &data.shape)?;
+            shape.extents().element_count()?;
+            make(&self.loader.device, data, shape)
+        });
+        made.map_err(|error| self.failure = Some(error)).ok()
     }
 
     /// The extent that a dimension must have, if that is known yet.
@@ -100,22 +129,25 @@ impl<'a> Walk<'a> {
             .or_else(|| Some(self.loader.dims.get(dim.name?)?.0))
     }
 
-    fn check(&mut self, name: &str, element: ElementType, dims: &[DimInfo]) {
+    fn check(&mut self, name: &str, wanted: Wanted, dims: &[DimInfo]) {
         let Some(checkpoint) = self.checkpoint() else {
             if dims.iter().any(|dim| self.extent(dim).is_none()) {
                 self.report(
                     name,
                     format!(
                         "{}, with extents from `Loader::dim`,",
-                        self.spell(element, dims)
+                        self.spell(wanted, dims)
                     ),
                     None,
                 );
+            } else {
+                let shape = Vec::from_iter(dims.iter().filter_map(|dim| self.extent(dim)));
+                self.check_type(name, wanted, dims, Stored::Elements(DataType::F32), &shape);
             }
             return;
         };
         let Some(entry) = checkpoint.entries.get(name) else {
-            self.report(name, self.spell(element, dims), None);
+            self.report(name, self.spell(wanted, dims), None);
             return;
         };
         // A tensor that doesn't fit settles nothing, or it would put the blame on the others.
@@ -133,25 +165,44 @@ impl<'a> Walk<'a> {
         if !shape_fits {
             self.loader.dims = settled;
         }
-        let type_fits = entry
-            .data_type
-            .as_ref()
-            .is_ok_and(|&found| self.loader.converts || found.loads_as(element));
-        if !(shape_fits && type_fits) {
-            let data_type = entry
-                .data_type
-                .as_ref()
-                .map_or_else(String::clone, ToString::to_string);
-            self.report(
-                name,
-                self.spell(element, dims),
-                Some(format!("{data_type} {:?}", entry.shape)),
-            );
+        match &entry.stored {
+            Ok(stored) if shape_fits => self.check_type(name, wanted, dims, *stored, &entry.shape),
+            stored => {
+                let stored = stored
+                    .as_ref()
+                    .map_or_else(String::clone, ToString::to_string);
+                let found = format!("{stored} {:?}", entry.shape);
+                self.report(name, self.spell(wanted, dims), Some(found));
+            }
         }
     }
 
+    /// Checks a tensor whose shape is that of `dims`.
+    fn check_type(
+        &mut self,
+        name: &str,
+        wanted: Wanted,
+        dims: &[DimInfo],
+        stored: Stored,
+        shape: &[usize],
+    ) {
+        let remark = match (wanted, shape) {
+            (Wanted::Blocks(kind), [_, width]) if !width.is_multiple_of(kind.block()) => {
+                format!(", whose last extent is a multiple of {},", kind.block())
+            }
+            _ if stored.fills(wanted) => return,
+            _ if self.loader.converts && stored.converts_to(wanted) => return,
+            (Wanted::Blocks(kind), _) if !kind.is_writable() => {
+                ", to which nothing converts,".to_owned()
+            }
+            _ => String::new(),
+        };
+        let expected = self.spell(wanted, dims) + &remark;
+        self.report(name, expected, Some(format!("{stored} {shape:?}")));
+    }
+
     /// A tensor's type with the extents known so far, and where each came from.
-    fn spell(&self, element: ElementType, dims: &[DimInfo]) -> String {
+    fn spell(&self, wanted: Wanted, dims: &[DimInfo]) -> String {
         let dims = dims.iter().map(|dim| {
             match dim
                 .name
@@ -167,18 +218,17 @@ impl<'a> Walk<'a> {
                 .spell(),
             }
         });
-        format!("{element} [{}]", dims.collect::<Vec<_>>().join(", "))
+        format!("{wanted} [{}]", dims.collect::<Vec<_>>().join(", "))
     }
 
-    fn read(&mut self, name: &str, element: ElementType, dims: &[DimInfo]) -> Result<HostTensor> {
+    fn read(&mut self, name: &str, dims: &[DimInfo]) -> Result<Data> {
         let shape: Vec<_> = dims.iter().filter_map(|dim| self.extent(dim)).collect();
-        let tensor = match &mut self.loader.source {
-            Source::Checkpoint(checkpoint) => checkpoint.read(name)?,
+        match &mut self.loader.source {
+            Source::Checkpoint(checkpoint) => checkpoint.data(name, Access::Map),
             Source::Generator(generate) => {
-                HostTensor::from_slice(name, &shape, &generate(name, &shape))?
+                HostTensor::from_slice(name, &shape, &generate(name, &shape)).map(Data::from)
             }
-        };
-        tensor.convert(element.into())
+        }
     }
 
     fn report(&mut self, tensor: &str, expected: String, found: Option<String>) {

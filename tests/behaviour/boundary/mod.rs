@@ -1,12 +1,16 @@
 //! Files, and tensors that are known only at run time.
 
+mod block_formats;
 #[cfg(unix)]
 mod cache_folder;
 mod conversions;
+mod device_conversions;
 mod dynamic_launch;
 mod loading;
 mod npy;
 mod npz;
+mod quantized;
+mod quantized_loading;
 mod raw_parts;
 mod rounding;
 mod safetensors;

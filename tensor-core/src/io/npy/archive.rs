@@ -13,6 +13,7 @@ use rawzip::{
 use super::array::Array;
 use crate::error::{Error, Result};
 use crate::io::checkpoint::Entry;
+use crate::io::data::{Data, Stored};
 use crate::io::input::{Contents, Input};
 use crate::io::refusal::io_error;
 use crate::io::{Checkpoint, FileProblem};
@@ -92,11 +93,12 @@ pub fn read_npz(path: impl AsRef<Path>) -> Result<Checkpoint> {
 
 fn entry(array: Array, name: String) -> Entry {
     Entry {
-        data_type: array
+        stored: array
             .data_type()
+            .map(Stored::Elements)
             .map_err(|_| format!("{:.40?}", array.header.descr)),
         shape: array.header.shape.clone(),
-        read: Box::new(move || array.read(&name)),
+        read: Box::new(move |_| array.read(&name).map(Data::from)),
     }
 }
 

@@ -6,11 +6,12 @@ use ::safetensors::tensor::{Dtype, Metadata, TensorInfo};
 
 use super::{LARGEST_HEADER, data_type};
 use crate::error::{Result, reserve};
-use crate::io::checkpoint::Entry;
+use crate::io::checkpoint::{Access, Entry};
+use crate::io::data::{Bytes, Data, Stored};
 use crate::io::host_tensor::byte_count;
 use crate::io::input::Input;
 use crate::io::small_float::SmallFloat;
-use crate::io::{Checkpoint, FileProblem, HostTensor};
+use crate::io::{Checkpoint, FileProblem};
 
 const LENGTH_BYTES: u64 = 8;
 
@@ -24,9 +25,9 @@ pub(super) fn open(input: Input) -> Result<Checkpoint> {
         let info = info.clone();
         let key = name.clone();
         let entry = Entry {
-            data_type: data_type(info.dtype),
+            stored: data_type(info.dtype).map(Stored::Elements),
             shape: info.shape.clone(),
-            read: Box::new(move || read_tensor(&input, data_start, &name, &info)),
+            read: Box::new(move |access| read_tensor(&input, data_start, &name, &info, access)),
         };
         checkpoint.entries.insert(key, entry);
     }
@@ -76,7 +77,8 @@ fn read_tensor(
     data_start: u64,
     name: &str,
     info: &TensorInfo,
-) -> Result<HostTensor> {
+    access: Access,
+) -> Result<Data> {
     let data_type = data_type(info.dtype).map_err(|found| {
         let cause = format!("`{name}` holds {found}, which is not supported");
         input.error(FileProblem::UnsupportedType, cause)
@@ -87,11 +89,16 @@ fn read_tensor(
         return Err(input.error(FileProblem::BadHeader, cause));
     }
     let (start, end) = info.data_offsets;
-    let mut bytes = input.read(data_start + start as u64, (end - start) as u64, "the data")?;
+    let mut bytes = input.data(data_start + start as u64, (end - start) as u64, access)?;
     if info.dtype == Dtype::F4 {
-        bytes = widen(&bytes)?;
+        bytes = Bytes::Owned(widen(&bytes)?);
     }
-    HostTensor::from_bytes(name, data_type, &info.shape, bytes)
+    Ok(Data {
+        name: name.to_owned(),
+        stored: Stored::Elements(data_type),
+        shape: info.shape.clone(),
+        bytes,
+    })
 }
 
 /// Turns 4-bit floats, of which a byte's low half comes first, into 8-bit ones of the same values.
