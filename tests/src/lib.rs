@@ -41,6 +41,8 @@ mod manual {
     struct Numbers;
     #[doc = include_str!("../../docs/files.md")]
     struct Files;
+    #[doc = include_str!("../../docs/quantized.md")]
+    struct Quantized;
     #[doc = include_str!("../../docs/debugging.md")]
     struct Debugging;
     #[doc = include_str!("../../docs/devices.md")]

@@ -127,7 +127,7 @@ pub enum FileProblem {
 }
 
 impl FileProblem {
-    #[cfg(any(feature = "npy", feature = "safetensors"))]
+    #[cfg(any(feature = "gguf", feature = "npy", feature = "safetensors"))]
     pub(crate) fn fix(self) -> &'static str {
         match self {
             Self::Io(std::io::ErrorKind::NotFound | std::io::ErrorKind::InvalidInput) => {

@@ -23,6 +23,8 @@ pub struct Checkpoint {
     pub(super) origin: String,
     pub(super) entries: BTreeMap<String, Entry>,
     pub(super) metadata: BTreeMap<String, String>,
+    #[cfg(feature = "gguf")]
+    pub(super) gguf_metadata: BTreeMap<String, super::GgufValue>,
 }
 
 pub(super) struct Entry {
@@ -68,6 +70,8 @@ impl Checkpoint {
             origin,
             entries: BTreeMap::new(),
             metadata: BTreeMap::new(),
+            #[cfg(feature = "gguf")]
+            gguf_metadata: BTreeMap::new(),
         }
     }
 
@@ -82,15 +86,18 @@ impl Checkpoint {
         }
         self.entries.append(&mut other.entries);
         other.metadata.append(&mut self.metadata);
+        #[cfg(feature = "gguf")]
+        other.gguf_metadata.append(&mut self.gguf_metadata);
         Ok(Self {
             origin: format!("{} + {}", self.origin, other.origin),
             entries: self.entries,
-            metadata: other.metadata,
+            ..other
         })
     }
 
-    /// The text that a safetensors file keeps under `__metadata__`. Of several shards, it is that
-    /// of them all, and the first to have a key gives its value.
+    /// The text that a safetensors file keeps under `__metadata__`, or a GGUF file's values that
+    /// are text. Of several shards, it is that of them all, and the first to have a key gives its
+    /// value.
     pub fn metadata(&self) -> &BTreeMap<String, String> {
         &self.metadata
     }

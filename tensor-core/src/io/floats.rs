@@ -21,6 +21,7 @@ trait Encoding {
     const SIGN_PLACE: u32;
     const INFINITY: u32;
     const NAN: u32;
+    const LARGEST: f32;
 
     /// The same finite number, as an `f32`.
     fn widen(bits: u32) -> u32;
@@ -37,6 +38,7 @@ impl Encoding for Single {
     const SIGN_PLACE: u32 = 31;
     const INFINITY: u32 = INFINITY;
     const NAN: u32 = 0x7fc0_0000;
+    const LARGEST: f32 = f32::MAX;
 
     fn widen(bits: u32) -> u32 {
         bits
@@ -52,6 +54,7 @@ impl Encoding for Brain {
     const SIGN_PLACE: u32 = 15;
     const INFINITY: u32 = 0x7f80;
     const NAN: u32 = 0x7fc0;
+    const LARGEST: f32 = bf16::MAX.to_f32_const();
 
     fn widen(bits: u32) -> u32 {
         bits << 16
@@ -71,6 +74,7 @@ impl Encoding for Half {
     const SIGN_PLACE: u32 = 15;
     const INFINITY: u32 = 0x7c00;
     const NAN: u32 = 0x7e00;
+    const LARGEST: f32 = f16::MAX.to_f32_const();
 
     fn widen(bits: u32) -> u32 {
         let subnormal = (bits as f32 * LEAST_HALF).to_bits();
@@ -111,9 +115,11 @@ fn convert_floats<From: Encoding, To: Encoding, X: Integer, Y: Integer, N, const
         let finite = To::narrow(From::widen(size));
         let special = select(size == From::INFINITY, To::INFINITY, To::NAN);
         lanes[lane] = select(size < From::INFINITY, finite, special) | sign << To::SIGN_PLACE;
-        let overflows = (size < From::INFINITY) & (finite >= To::INFINITY);
-        let place = line as u32 * L as u32 + lane;
-        first_misfit = select(overflows, !place, 0).max(first_misfit);
+        if To::LARGEST < From::LARGEST {
+            let overflows = (size < From::INFINITY) & (finite >= To::INFINITY);
+            let place = line as u32 * L as u32 + lane;
+            first_misfit = select(overflows, !place, 0).max(first_misfit);
+        }
     }
     y.write(lanes.cast::<Y>());
     if first_misfit != 0 {
@@ -141,7 +147,7 @@ impl Piece {
 
     /// Writes it to its place in `whole`, the tensor `name`, whose type is `target`.
     pub fn convert_into(&self, name: &str, whole: &mut Storage, target: ElementType) -> Result<()> {
-        use ElementType::{BF16, F16, F32};
+        use ElementType::{F16, F32};
         let misfit = match (self.element, target) {
             (F32, F32) => self.launch::<Single, Single, u32, u32>(whole),
             (F32, F16) => self.launch::<Single, Half, u32, u16>(whole),
@@ -151,13 +157,8 @@ impl Piece {
             (_, F32) => self.launch::<Brain, Single, u16, u32>(whole),
             (_, _) => self.launch::<Brain, Half, u16, u16>(whole),
         }?;
-        // Only a conversion that can overflow is waited for.
-        if target == F32 || (self.element, target) == (F16, BF16) {
+        let Some(index) = misfit else {
             return Ok(());
-        }
-        let index = match misfit.to_scalar()? {
-            0 => return Ok(()),
-            complement => !complement as usize,
         };
         let size = self.element.size();
         let bytes = &self.storage.to_bytes()?[index * size..][..size];
@@ -169,10 +170,11 @@ impl Piece {
         })
     }
 
+    /// Gives the first place that overflows. It waits only if one can.
     fn launch<From: Encoding + 'static, To: Encoding + 'static, X: Integer, Y: Integer>(
         &self,
         whole: &mut Storage,
-    ) -> Result<Tensor<u32, ()>> {
+    ) -> Result<Option<usize>> {
         let x = &self.view::<X>();
         let y = &mut ViewMut(stretch::<Y>(whole, self.start, self.len()));
         let mut misfit = Tensor::zeros(x.device(), ())?;
@@ -181,7 +183,11 @@ impl Piece {
         } else {
             convert_floats::<From, To, 1>::launch(x, y, &mut misfit)?;
         }
-        Ok(misfit)
+        if To::LARGEST >= From::LARGEST {
+            return Ok(None);
+        }
+        let complement = misfit.to_scalar()?;
+        Ok((complement != 0).then_some(!complement as usize))
     }
 }
 

@@ -105,6 +105,7 @@ impl Input {
     }
 
     /// Fails unless the file ends after the `length` bytes of data at `offset`.
+    #[cfg(any(feature = "npy", feature = "safetensors"))]
     pub fn require_data(&self, offset: u64, length: u64) -> Result<()> {
         self.require(offset, length, "the data")?;
         match self.length - offset {
@@ -167,7 +168,8 @@ impl Input {
             [b'P', b'K', 3, 4, ..] => is("a zip archive, such as a .npz or PyTorch file")
                 .with_fix("open a .npz file with `read_npz`, or convert the file"),
             [0x80, 2..=5, ..] => is("a Python pickle"),
-            [b'G', b'G', b'U', b'F', ..] => is("a GGUF file"),
+            [b'G', b'G', b'U', b'F', ..] => is("a GGUF file")
+                .with_fix("open it with `read_gguf`, which needs the feature `gguf`"),
             [b'<', ..] => is("a web page"),
             [0xff, 0xfe, ..] | [0xfe, 0xff, ..] => {
                 is("UTF-16 text").with_fix("check the path, or save the file as UTF-8")

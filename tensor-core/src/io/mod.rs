@@ -2,7 +2,7 @@
 //!
 //! A file's tensors arrive as [`HostTensor`]s, which may hold types that no device stores. One
 //! checked call makes a typed tensor of one, and [`Loader`] fills a whole struct from a
-//! [`Checkpoint`]. The formats are behind the features `safetensors` and `npy`.
+//! [`Checkpoint`]. The formats are behind the features `safetensors`, `npy` and `gguf`.
 //!
 //! ```
 //! use tensor_core::io::{Checkpoint, HostTensor, Load, Loader};
@@ -29,8 +29,10 @@ mod checkpoint;
 mod data;
 mod data_type;
 mod floats;
+#[cfg(feature = "gguf")]
+mod gguf;
 mod host_tensor;
-#[cfg(any(feature = "npy", feature = "safetensors"))]
+#[cfg(any(feature = "gguf", feature = "npy", feature = "safetensors"))]
 mod input;
 mod load;
 mod loader;
@@ -39,7 +41,7 @@ mod npy;
 mod number;
 #[cfg(any(feature = "npy", feature = "safetensors"))]
 mod output;
-#[cfg(any(feature = "npy", feature = "safetensors"))]
+#[cfg(any(feature = "gguf", feature = "npy", feature = "safetensors"))]
 mod refusal;
 #[cfg(feature = "safetensors")]
 mod safetensors;
@@ -49,6 +51,8 @@ mod walk;
 
 pub use checkpoint::Checkpoint;
 pub use data_type::DataType;
+#[cfg(feature = "gguf")]
+pub use gguf::{GgufValue, read_gguf};
 pub use host_tensor::HostTensor;
 pub use load::Load;
 pub(crate) use load::hidden;

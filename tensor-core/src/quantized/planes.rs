@@ -167,8 +167,12 @@ impl Scaling {
         }
     }
 
-    pub(super) fn weight<Q: Format>(self, code: u32) -> f32 {
-        let scaled = self.scale * (code as i32 - zero::<Q>()) as f32;
+    fn weight<Q: Format>(self, code: u32) -> f32 {
+        self.apply::<Q>((code as i32 - zero::<Q>()) as f32)
+    }
+
+    pub(super) fn apply<Q: Format>(self, integer: f32) -> f32 {
+        let scaled = self.scale * integer;
         if has_minimum::<Q>() {
             scaled - self.minimum
         } else {

@@ -2,6 +2,7 @@
 
 use super::format::Format;
 use super::planes::{Planes, RUN, RUNS_IN_K, Scaling, TURN, has_minimum, spare_bits, zero};
+use crate::lang::exactly;
 use crate::prelude::*;
 
 const HALF: u32 = RUN as u32 / 2;
@@ -58,12 +59,30 @@ pub struct Run<Q> {
     words: [u32; 8],
     scales: u16,
     factors: u32,
-    _format: Q,
+    decoder: Decoder<Q>,
+}
+
+/// What a kernel is given beside a matrix's planes.
+#[derive(Clone, Copy, DeviceValue)]
+pub struct Decoder<Q> {
+    /// The bits of 1.0. NVIDIA's GPUs do an `&` and an `|` in one instruction, but only if the
+    /// compiler doesn't know both masks.
+    one: u32,
+    format: Q,
+}
+
+impl<Q: Format> Default for Decoder<Q> {
+    fn default() -> Self {
+        Self {
+            one: 1f32.to_bits(),
+            format: Q::default(),
+        }
+    }
 }
 
 #[device_fn]
 impl<Q: Format> Run<Q> {
-    pub(super) fn load(planes: &Planes, format: Q, row: u32, run: u32) -> Self {
+    pub(super) fn load(planes: &Planes, decoder: Decoder<Q>, row: u32, run: u32) -> Self {
         let first = if Q::BITS == 8 { 2 * run } else { run };
         let [a, b, c, d] = planes.values.get_or((row, first), [0; 4]);
         let [e, f, g, h] = if Q::BITS == 8 {
@@ -83,7 +102,7 @@ impl<Q: Format> Run<Q> {
             words: [a, b, c, d, e, f, g, h],
             scales: planes.scales.get_or((row, run), 0),
             factors,
-            _format: format,
+            decoder,
         }
     }
 
@@ -95,10 +114,10 @@ impl<Q: Format> Run<Q> {
         let mut sums = [0.0f32; 2];
         #[unroll]
         for half in 0..2u32 {
-            sums[half] = -(offset::<Q>(half) + zero::<Q>() as f32) * x.sums[half];
+            sums[half] = -bias::<Q>(half) * x.sums[half];
             #[unroll]
             for i in half * HALF..(half + 1) * HALF {
-                sums[half] = self.offset_code(i).mul_add(x.values[i], sums[half]);
+                sums[half] = self.biased(i).mul_add(x.values[i], sums[half]);
             }
         }
         let first = Scaling::new::<Q>(self.scales, self.factors, 0);
@@ -116,13 +135,15 @@ impl<Q: Format> Run<Q> {
     pub fn weights(&self) -> [f32; RUN] {
         std::array::from_fn(|i| {
             let half = i as u32 / HALF;
-            let code = self.offset_code(i as u32).to_bits() & 0x007f_ffff;
-            Scaling::new::<Q>(self.scales, self.factors, half).weight::<Q>(code >> place::<Q>(half))
+            // Both are whole numbers, so this is exact.
+            let integer = exactly(self.biased(i as u32) - bias::<Q>(half));
+            Scaling::new::<Q>(self.scales, self.factors, half).apply::<Q>(integer)
         })
     }
 
-    /// Code `i` plus its [`offset`], made by masking the code into the offset's mantissa.
-    fn offset_code(&self, i: u32) -> f32 {
+    /// Integer `i` plus its [`bias`]. The code is masked into the mantissa of the power of two in
+    /// which its lowest bit is worth 1.
+    fn biased(&self, i: u32) -> f32 {
         let word = if i < 4 * Q::BITS {
             self.words[i / 4]
         } else if Q::BITS == 4 {
@@ -140,7 +161,8 @@ impl<Q: Format> Run<Q> {
             _ => word << 8,
         };
         let mask = ((1u32 << Q::BITS) - 1) << place::<Q>(i / HALF);
-        f32::from_bits(moved & mask | offset::<Q>(i / HALF).to_bits())
+        let power = self.decoder.one + ((23 - place::<Q>(i / HALF)) << 23);
+        f32::from_bits(moved & mask | power)
     }
 }
 
@@ -150,8 +172,8 @@ fn place<Q: Format>(half: u32) -> u32 {
     if Q::BITS == 4 { TURN + 4 * half } else { TURN }
 }
 
-/// The power of two in whose mantissa a code's lowest bit is worth 1.
+/// What [`Run::biased`] gives for the integer 0.
 #[device_fn]
-fn offset<Q: Format>(half: u32) -> f32 {
-    (1u32 << (23 - place::<Q>(half))) as f32
+fn bias<Q: Format>(half: u32) -> f32 {
+    ((1 << (23 - place::<Q>(half))) + zero::<Q>()) as f32
 }

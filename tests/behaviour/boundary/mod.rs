@@ -6,6 +6,7 @@ mod cache_folder;
 mod conversions;
 mod device_conversions;
 mod dynamic_launch;
+mod gguf;
 mod loading;
 mod npy;
 mod npz;
