@@ -10,7 +10,9 @@ use crate::device::Storage;
 use crate::element::ElementType;
 use crate::element::numbers::Integer;
 use crate::error::{Error, Result};
-use crate::prelude::*;
+use crate::prelude::{
+    Element, Line, Plain, Shape, Tensor, View, ViewMut, bf16, device_fn, f16, kernel, select,
+};
 use crate::tensor::Rows;
 
 const INFINITY: u32 = 0x7f80_0000;

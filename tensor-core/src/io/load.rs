@@ -2,7 +2,7 @@
 
 use super::walk::{Walk, join};
 use crate::element::Element;
-use crate::quantized::{Format, Quantized, WholeBlocks};
+use crate::quantized::{FixedWidth, Format, Quantized, WholeBlocks};
 use crate::shape::{Dim, Role, Shape};
 use crate::tensor::Tensor;
 
@@ -75,6 +75,7 @@ impl<E: Element, S: Shape, R: Role> Load for Tensor<E, S, R> {
 // This one is recommended, so that the error names a dimension that the blocks don't divide.
 impl<Q: Format, Out: Dim, In: WholeBlocks<Q>, R: Role> Load for Quantized<Q, (Out, In), R> {
     fn visit(walk: &mut Walk<'_>, path: &str) -> Option<Self> {
+        let () = FixedWidth::<Q, In>::FITS;
         Some(walk.quantized(path)?.with_role(R::default()))
     }
 }

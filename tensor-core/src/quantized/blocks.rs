@@ -3,7 +3,7 @@
 use super::format::{Format, Writable};
 use super::planes::{Planes, RUN, RUNS_IN_K, TURN, pack, store};
 use crate::error::{Result, reserve};
-use crate::prelude::*;
+use crate::prelude::{Device, Line, Tensor, device_fn, kernel};
 
 /// The most of a tensor that is on a device in two forms at once, unless one row is more.
 pub(crate) const PIECE_BYTES: usize = 4 << 20;
@@ -103,7 +103,9 @@ fn repack_blocks<Q: Format, Rows, Runs>(
     store::<Q>(&mut planes.values, row, run, words);
     planes.scales[(row, run)] = unpacked.scales as u16;
     if Q::BITS == 6 {
-        planes.rest[(row, run)] = [words[4], words[5]];
+        planes
+            .rest
+            .write_line((row, run, 0), Line::from_array([words[4], words[5]]));
     }
     if Q::BLOCK > RUN && run.is_multiple_of(RUNS_IN_K) {
         planes.factors[(row, run / RUNS_IN_K)] = unpacked.factors;
@@ -134,10 +136,7 @@ impl Planes {
         let scales = self.scales.to_vec()?;
         let signs = if Q::BITS == 8 { 0x8080_8080 } else { 0 };
         let mut blocks = reserve(self.bytes())?;
-        for (scale, words) in scales
-            .iter()
-            .zip(values.as_flattened().chunks(Q::BITS as usize))
-        {
+        for (scale, words) in scales.iter().zip(values.chunks(Q::BITS as usize)) {
             blocks.extend(scale.to_le_bytes());
             for word in words {
                 blocks.extend((word.rotate_right(TURN) ^ signs).to_le_bytes());

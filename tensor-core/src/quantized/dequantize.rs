@@ -4,7 +4,7 @@ use super::format::Format;
 use super::planes::Planes;
 use crate::element::{ElementType, Real};
 use crate::error::{Error, FaultingOp, OpCall, Result};
-use crate::prelude::*;
+use crate::prelude::{AsView, Int, Line, Shape, Tensor, View, kernel};
 
 pub(super) const GATHER: FaultingOp = FaultingOp {
     name: "gather",

@@ -3,8 +3,9 @@
 #![allow(non_camel_case_types, reason = "these are GGUF's names")]
 
 use std::fmt;
+use std::marker::PhantomData;
 
-use crate::prelude::*;
+use crate::prelude::{DeviceValue, Dim, bf16, f16};
 use crate::shape::{HasPower, LARGEST_POWER, Power};
 
 /// How a [`Quantized`](super::Quantized) matrix is stored: [`Q8_0`], [`Q4_0`], [`Q4_K`] or [`Q6_K`].
@@ -150,6 +151,19 @@ pub trait WholeBlocks<Q>: Dim {}
 
 #[diagnostic::do_not_recommend]
 impl<Q, D: Dim + HasPower<Power: Covers<Q>>> WholeBlocks<Q> for D {}
+
+/// The check that [`WholeBlocks`] leaves to the build.
+pub(crate) struct FixedWidth<Q, In>(PhantomData<(Q, In)>);
+
+impl<Q: Format, In: Dim> FixedWidth<Q, In> {
+    /// rustc shows the call of the first function that names this, so each constructor does.
+    pub const FITS: () = match In::FIXED {
+        Some(width) if width % Q::BLOCK != 0 => {
+            panic!("quantised rows are whole blocks: of 32 weights, or of 256 in a K format")
+        }
+        _ => {}
+    };
+}
 
 /// A [`Power`] that is no smaller than a block of `Q`.
 pub trait Covers<Q> {}

@@ -3,13 +3,13 @@
 use std::fmt;
 
 use super::dequantize::GATHER;
-use super::format::{Format, WholeBlocks, Writable};
+use super::format::{FixedWidth, Format, WholeBlocks, Writable};
 use super::planes::Planes;
 use super::run::{Decoder, Run};
 use crate::block::{Block, Span};
 use crate::element::Real;
 use crate::error::{Error, OpCall, Result};
-use crate::prelude::*;
+use crate::prelude::{AsView, Device, Dim, Int, Plain, Role, Shape, Tensor, Tensors, device_fn};
 use crate::shape::{GainsAxis, shaped};
 
 /// A shape of rank 2.
@@ -75,6 +75,7 @@ impl<Q: Format, Out: Dim, In: Dim> Quantized<Q, (Out, In)> {
     where
         In: WholeBlocks<Q>,
     {
+        let () = FixedWidth::<Q, In>::FITS;
         let op = "Quantized::from_blocks";
         let (rows, width) = Self::checked(op, shape)?;
         let expected = rows.saturating_mul(Q::KIND.row_bytes(width));
@@ -106,6 +107,7 @@ impl<Q: Format, Out: Dim, In: Dim, R: Role> Quantized<Q, (Out, In), R> {
         Q: Writable,
         In: WholeBlocks<Q>,
     {
+        let () = FixedWidth::<Q, In>::FITS;
         let x = x.view();
         let (rows, width) = Self::checked("Quantized::quantize", x.shape())?;
         let mut planes = Planes::unwritten(x.device(), Q::KIND, rows, width)?;
@@ -132,12 +134,6 @@ impl<Q: Format, Out: Dim, In: Dim, R: Role> Quantized<Q, (Out, In), R> {
     }
 
     pub(crate) fn from_planes(planes: Planes, (rows, width): (Out, In)) -> Result<Self> {
-        const {
-            assert!(
-                !matches!(In::FIXED, Some(width) if width % Q::BLOCK != 0),
-                "the rows of quantised weights are whole blocks: of 32 in `Q8_0` and `Q4_0`, and of 256 in `Q4_K` and `Q6_K`"
-            );
-        }
         Ok(Self {
             shape: Tensor::unwritten(planes.device(), (rows, width, 0))?,
             planes,

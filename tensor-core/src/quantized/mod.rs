@@ -29,7 +29,7 @@ mod quantize;
 mod run;
 
 pub(crate) use blocks::PIECE_BYTES;
-pub(crate) use format::Kind;
+pub(crate) use format::{FixedWidth, Kind};
 pub use format::{Format, Q4_0, Q4_K, Q6_K, Q8_0, WholeBlocks, Writable};
 pub use matrix::Quantized;
 pub(crate) use planes::Planes;

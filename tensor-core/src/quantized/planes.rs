@@ -14,7 +14,7 @@
 
 use super::format::{Format, Kind};
 use crate::error::Result;
-use crate::prelude::*;
+use crate::prelude::{Device, Fixed, Line, Scatter, Tensor, Tensors, device_fn, f16};
 
 /// The number of weights in a run.
 pub const RUN: usize = 32;
@@ -25,16 +25,19 @@ pub(super) const TURN: u32 = 15;
 /// The number of runs in a block of a K format.
 pub(super) const RUNS_IN_K: u32 = 8;
 
-pub(super) type Plane<E> = Tensor<E, (usize, usize)>;
+type Plane<E> = Tensor<E, (usize, usize)>;
+
+/// Rows of lines of `L` words. The fixed extent tells a kernel that each line is aligned.
+type Lines<const L: usize> = (usize, usize, Fixed<L>);
 
 /// The tensors of a matrix. Each has a row for each of its rows, and is empty if the format has no
 /// use for it.
 #[derive(Tensors)]
 pub struct Planes {
     /// The first four words of each run, or all eight.
-    pub(super) values: Plane<[u32; 4]>,
+    pub(super) values: Tensor<u32, Lines<4>>,
     /// The last two words of each run of six.
-    pub(super) rest: Plane<[u32; 2]>,
+    pub(super) rest: Tensor<u32, Lines<2>>,
     /// For each run an `f16`. For `Q4_K` it is a scale and a minimum, and for `Q6_K` two signed
     /// scales, of a byte each.
     pub(super) scales: Plane<u16>,
@@ -58,8 +61,8 @@ impl Planes {
             Kind::Q6_K => (runs, runs, width / kind.block()),
         };
         Ok(Self {
-            values: Tensor::unwritten(device, (rows, lines))?,
-            rest: Tensor::unwritten(device, (rows, pairs))?,
+            values: Tensor::unwritten(device, (rows, lines, Fixed))?,
+            rest: Tensor::unwritten(device, (rows, pairs, Fixed))?,
             scales: Tensor::unwritten(device, (rows, runs))?,
             factors: Tensor::unwritten(device, (rows, blocks))?,
         })
@@ -102,9 +105,9 @@ impl Planes {
         let run = line / 8;
         let word = line % 8;
         if Q::BITS == 8 {
-            self.values[(row, line / 4)][line % 4].rotate_right(TURN)
+            self.values[(row, line / 4, line % 4)].rotate_right(TURN)
         } else if Q::BITS == 4 {
-            let pairs = self.values[(row, run)][word % 4].rotate_right(TURN);
+            let pairs = self.values[(row, run, word % 4)].rotate_right(TURN);
             pairs >> (word / 4 * 4) & 0x0f0f_0f0f
         } else if word < 6 {
             self.word_of_six(row, run, word).rotate_right(TURN) & 0x3f3f_3f3f
@@ -117,9 +120,9 @@ impl Planes {
 
     fn word_of_six(&self, row: u32, run: u32, word: u32) -> u32 {
         if word < 4 {
-            self.values[(row, run)][word % 4]
+            self.values[(row, run, word % 4)]
         } else {
-            self.rest[(row, run)][word % 2]
+            self.rest[(row, run, word % 2)]
         }
     }
 
@@ -229,16 +232,16 @@ pub(super) fn pack<Q: Format>(codes: [u32; RUN]) -> [u32; 8] {
 /// Writes the words of a run that belong in `values`.
 #[device_fn]
 pub(super) fn store<Q: Format>(
-    values: &mut Scatter<[u32; 4], (usize, usize)>,
+    values: &mut Scatter<u32, (usize, usize, Fixed<4>)>,
     row: u32,
     run: u32,
     words: [u32; 8],
 ) {
     let [a, b, c, d, e, f, g, h] = words;
     if Q::BITS == 8 {
-        values[(row, 2 * run)] = [a, b, c, d];
-        values[(row, 2 * run + 1)] = [e, f, g, h];
+        values.write_line((row, 2 * run, 0), Line::from_array([a, b, c, d]));
+        values.write_line((row, 2 * run + 1, 0), Line::from_array([e, f, g, h]));
     } else {
-        values[(row, run)] = [a, b, c, d];
+        values.write_line((row, run, 0), Line::from_array([a, b, c, d]));
     }
 }

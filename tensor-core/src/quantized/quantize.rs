@@ -5,7 +5,7 @@ use super::planes::{Planes, RUN, pack, store};
 use crate::element::Real;
 use crate::error::{Error, Result};
 use crate::lang::exactly;
-use crate::prelude::*;
+use crate::prelude::{Line, Tensor, View, device_fn, f16, kernel};
 
 const SIGN: u32 = 1 << 31;
 /// The least number that rounds to an infinite `f16`.

@@ -3,7 +3,7 @@
 use super::format::Format;
 use super::planes::{Planes, RUN, RUNS_IN_K, Scaling, TURN, has_minimum, spare_bits, zero};
 use crate::lang::exactly;
-use crate::prelude::*;
+use crate::prelude::{DeviceValue, device_fn};
 
 const HALF: u32 = RUN as u32 / 2;
 
@@ -84,11 +84,11 @@ impl<Q: Format> Default for Decoder<Q> {
 impl<Q: Format> Run<Q> {
     pub(super) fn load(planes: &Planes, decoder: Decoder<Q>, row: u32, run: u32) -> Self {
         let first = if Q::BITS == 8 { 2 * run } else { run };
-        let [a, b, c, d] = planes.values.get_or((row, first), [0; 4]);
+        let [a, b, c, d] = planes.values.line::<4>((row, first, 0)).to_array();
         let [e, f, g, h] = if Q::BITS == 8 {
-            planes.values.get_or((row, first + 1), [0; 4])
+            planes.values.line::<4>((row, first + 1, 0)).to_array()
         } else if Q::BITS == 6 {
-            let [e, f] = planes.rest.get_or((row, run), [0; 2]);
+            let [e, f] = planes.rest.line::<2>((row, run, 0)).to_array();
             [e, f, 0, 0]
         } else {
             [0; 4]

@@ -7,6 +7,7 @@ mod conversions;
 mod device_conversions;
 mod dynamic_launch;
 mod gguf;
+mod gguf_writer;
 mod loading;
 mod npy;
 mod npz;

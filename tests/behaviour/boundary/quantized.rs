@@ -73,7 +73,7 @@ fn assert_reads<Q: Format>(device: &Device) -> Result<()> {
             .zip(expected)
             .map(|(x, &w)| x * f64::from(w))
             .sum();
-        // The offsets are some 32 times the largest weight, and each sum has 16 terms.
+        // Each term carries an offset of 256 steps, which is some 32 times the largest weight.
         let peak = expected.iter().fold(0.0f32, |peak, w| peak.max(w.abs()));
         let bound = 128.0 * f64::from(f32::EPSILON * peak) * x.map(f64::abs).sum::<f64>();
         let error = (f64::from(product) - exact).abs();
