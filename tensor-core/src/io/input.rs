@@ -4,13 +4,14 @@ use std::fs::{self, File};
 use std::io::{self, Read, Seek, SeekFrom};
 use std::path::Path;
 
+#[cfg(any(feature = "gguf", feature = "safetensors"))]
 use memmap2::{Mmap, MmapOptions};
 use parking_lot::Mutex;
 
 use super::FileProblem;
-use super::checkpoint::Access;
-use super::data::Bytes;
 use super::refusal::{file_error, io_error};
+#[cfg(any(feature = "gguf", feature = "safetensors"))]
+use super::{checkpoint::Access, data::Bytes};
 use crate::error::{Error, Result, reserve};
 
 pub(super) const NPY_MAGIC: &[u8] = b"\x93NUMPY";
@@ -21,6 +22,7 @@ pub(super) trait Contents: Send + Sync {
     fn append(&self, offset: u64, length: u64, bytes: &mut Vec<u8>) -> io::Result<usize>;
 
     /// Maps `length` bytes from `offset` on, if they lie in a file as they are, and all are there.
+    #[cfg(any(feature = "gguf", feature = "safetensors"))]
     fn map(&self, _offset: u64, _length: u64) -> Option<Mmap> {
         None
     }
@@ -33,6 +35,7 @@ impl Contents for Mutex<File> {
         (&mut *file).take(length).read_to_end(bytes)
     }
 
+    #[cfg(any(feature = "gguf", feature = "safetensors"))]
     fn map(&self, offset: u64, length: u64) -> Option<Mmap> {
         let file = self.lock();
         // Touching a page past the end kills the process, and the file may have shrunk.
@@ -137,6 +140,7 @@ impl Input {
     }
 
     /// A tensor's bytes. What can't be mapped is read, which also names any fault.
+    #[cfg(any(feature = "gguf", feature = "safetensors"))]
     pub fn data(&self, offset: u64, length: u64, access: Access) -> Result<Bytes> {
         let map = match access {
             Access::Copy => None,
