@@ -91,7 +91,7 @@ macro_rules! debug_by_name {
 }
 
 debug_by_name! {
-    Attention [F, QueryShape, KeyShape, Mask] [F, QueryShape, KeyShape, Mask];
+    Attention [F, QueryShape, KeyShape, Mask, Cache, Output] [F, QueryShape, KeyShape, Mask, Cache, Output];
     Conv [F, S, Out, const RANK: usize, E] [F, S, Out, RANK, E];
     Matmul [F, S, R, E] [F, S, R, E];
 }

@@ -2,7 +2,9 @@
 
 use super::{Key, Query, Value};
 use crate::gate::{Check, Never, Pass};
+use crate::ops::operand::Identical;
 use crate::prelude::*;
+use crate::shape::Broadcast;
 
 #[diagnostic::on_unimplemented(
     message = "attention takes a `Query`, a `Key` and a `Value`, but got `{Q}`, `{K}` and `{V}`",
@@ -21,9 +23,11 @@ pub trait AttentionShapes<Q, K, V> {}
 
 #[diagnostic::on_unimplemented(
     message = "grouped attention can't take queries of shape `{Q}` with keys `{K}` and values `{V}`",
-    label = "expected `(Batch, Queries, Heads, Head)`, and `(Batch, Keys, Groups, Head)` twice"
+    label = "expected `(Batch, Queries, Heads, Head)`, `(Batch, Keys, Groups, Head)` and `(Batch, Keys, Groups, Width)`"
 )]
-pub trait GroupedShapes<Q, K, V> {}
+pub trait GroupedShapes<Q, K, V> {
+    type Output;
+}
 
 #[diagnostic::on_unimplemented(
     message = "a mask of shape `{Self}` doesn't fit keys of shape `{K}`",
@@ -57,7 +61,67 @@ impl<B: Dim, Q: Dim, K: Dim, H: Dim, D: Dim>
 impl<B: Dim, K: Dim, H: Dim, D: Dim> MaskShape<(B, K, H, D)> for (B, K) {}
 
 #[diagnostic::do_not_recommend]
-impl<B: Dim, Q: Dim, K: Dim, H: Dim, G: Dim, D: Dim>
-    GroupedShapes<(B, Q, H, D), (B, K, G, D), (B, K, G, D)> for Check
+impl<B: Dim, Q: Dim, K: Dim, H: Dim, G: Dim, D: Dim, W: Dim>
+    GroupedShapes<(B, Q, H, D), (B, K, G, D), (B, K, G, W)> for Check
+{
+    type Output = (B, Q, H, W);
+}
+
+#[diagnostic::on_unimplemented(
+    message = "positions of shape `{Self}` don't fit queries of shape `{Q}`",
+    label = "expected `(Batch, Queries)`, the queries' first two dimensions",
+    note = "`repeat_axis` gives every sentence of a batch the same positions"
+)]
+pub trait PositionsShape<Q> {}
+
+#[diagnostic::do_not_recommend]
+impl<B: Dim, Q: Dim, H: Dim, D: Dim> PositionsShape<(B, Q, H, D)> for (B, Q) {}
+
+#[diagnostic::on_unimplemented(
+    message = "shape `{Self}` doesn't fit the scores of queries `{Q}` and keys `{K}`",
+    label = "expected `(Batch, Heads, Queries, Keys)` or its last axes, with `Fixed<1>` for one that repeats",
+    note = "`repeat_axis` adds a missing axis anywhere, and `padding` takes a mask of `(Batch, Keys)`"
+)]
+pub trait FitsScores<Q, K> {}
+
+#[diagnostic::do_not_recommend]
+impl<S, B, Q, H, D, K, G> FitsScores<(B, Q, H, D), (B, K, G, D)> for S where
+    S: Broadcast<(B, H, Q, K), Output: Identical<(B, H, Q, K)>>
 {
 }
+
+#[diagnostic::on_unimplemented(
+    message = "positions must be `u32`, but these are `{Found}`",
+    label = "convert them with `.cast::<u32>()?`"
+)]
+pub trait PositionElement<Found> {}
+
+#[diagnostic::do_not_recommend]
+impl PositionElement<u32> for u32 {}
+
+#[diagnostic::on_unimplemented(
+    message = "attention's mask must hold `bool`, but this one holds `{Found}`",
+    label = "convert it with `.cast::<bool>()?`, or pass numbers that are added to the scores to `bias`"
+)]
+pub trait MaskElement<Found> {}
+
+#[diagnostic::do_not_recommend]
+impl MaskElement<bool> for bool {}
+
+#[diagnostic::on_unimplemented(
+    message = "attention's bias must hold `{Self}` as the queries do, but this one holds `{Found}`",
+    label = "convert it with `.cast::<{Self}>()?`, or pass `bool`s to `mask`"
+)]
+pub trait BiasElement<Found> {}
+
+#[diagnostic::do_not_recommend]
+impl<F> BiasElement<F> for F {}
+
+#[diagnostic::on_unimplemented(
+    message = "attention's values must hold `{Self}` as the keys do, but these hold `{Found}`",
+    label = "convert them with `.cast::<{Self}>()?`"
+)]
+pub trait ValueElement<Found> {}
+
+#[diagnostic::do_not_recommend]
+impl<C> ValueElement<C> for C {}

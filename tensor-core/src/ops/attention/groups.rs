@@ -2,8 +2,7 @@
 
 use super::plan::{ByHead, Problem};
 use crate::element::Real;
-use crate::error::{Error, Result};
-use crate::ops::folding::{Operand, agree};
+use crate::error::Result;
 use crate::prelude::*;
 use crate::shape::Extents;
 
@@ -49,21 +48,10 @@ fn as_positions<F: Real>(
 impl<F: Real, Mask: Element> Problem<'_, F, Mask> {
     pub fn launch_grouped(mut self, out: View<'_, F, ByHead>) -> Result<()> {
         let [q, k, v] = self.tensors;
-        let ((batch, heads, queries, head), (_, groups, keys, _)) = (q.shape(), k.shape());
-        if !heads.is_multiple_of(groups) {
-            return Err(Error::InvalidArgument {
-                op: "attention",
-                problem: format!("{heads} heads of queries can't share {groups} of keys evenly"),
-                fix: "make the first count a multiple of the second",
-            });
-        }
-        // The views below would hide these from the kernels' own checks.
-        agree("attention", "Batch", ("q", batch), ("k", k.shape().0))?;
-        agree("attention", "Head", ("q", head), ("k", k.shape().3))?;
-        Operand::of(v.transpose::<1, 2>())
-            .check_shape("v", &k.transpose::<1, 2>().shape().extents())?;
-        if out.is_empty() {
-            return Ok(());
+        let (batch, heads, queries, _) = q.shape();
+        let (_, groups, keys, _) = k.shape();
+        if heads == groups {
+            return self.launch(&mut ViewMut(out));
         }
         let split = (groups, heads / groups);
         if queries == 1 {

@@ -2,24 +2,30 @@
 
 mod blocks;
 mod checks;
+mod decoding;
 mod fragments;
+mod general;
 mod groups;
 mod masks;
+mod options;
+mod partials;
 mod plan;
+mod rules;
+mod run;
 mod softmax;
+mod splits;
+mod task;
 mod tiled;
 
 use std::marker::PhantomData;
 
 use super::Holds;
-use super::folding::{Operand, agree};
+use super::folding::Operand;
 use crate::element::Real;
-use crate::error::Result;
 use crate::gate::{After, Check};
 use crate::prelude::*;
-use checks::{AttentionRoles, AttentionShapes, GroupedShapes, MaskShape};
-use masks::Masks;
-use plan::Problem;
+use checks::{AttentionRoles, AttentionShapes, GroupedShapes, ValueElement};
+use options::Options;
 
 roles!(
     /// The role of attention's queries.
@@ -37,6 +43,8 @@ roles!(
 /// query whose keys are all masked gives zeros. What a mask hides doesn't matter, even if it is
 /// infinite or NaN.
 ///
+/// The options combine freely, and a query sees a key only if all of them let it.
+///
 /// ```
 /// use tensor_core::ops::{Attention, Key, Query, Value};
 /// use tensor_core::prelude::*;
@@ -50,14 +58,14 @@ roles!(
 /// ```
 #[derive(Clone, Copy)]
 #[must_use = "nothing is computed until `run`"]
-pub struct Attention<'a, F, QueryShape, KeyShape, Mask = F> {
-    tensors: [Operand<'a, F>; 3],
-    mask: Operand<'a, Mask>,
-    masks: Masks,
-    scale: f32,
+pub struct Attention<'a, F, QueryShape, KeyShape, Mask = F, Cache = F, Output = QueryShape> {
+    q: Operand<'a, F>,
+    /// The keys and the values.
+    cache: [Operand<'a, Cache>; 2],
+    padding: Option<Operand<'a, Mask>>,
+    options: Options<'a, F>,
     is_grouped: bool,
-    shape: QueryShape,
-    marker: PhantomData<KeyShape>,
+    marker: PhantomData<(QueryShape, KeyShape, Output)>,
 }
 
 impl<'a, F: Real, QueryShape: Shape, KeyShape: Shape> Attention<'a, F, QueryShape, KeyShape> {
@@ -70,11 +78,20 @@ impl<'a, F: Real, QueryShape: Shape, KeyShape: Shape> Attention<'a, F, QueryShap
         Check: AttentionRoles<Q::Role, K::Role, V::Role, Ok = Gate>,
         Q: After<Gate, It: AttentionShapes<QueryShape, KeyShape, V::Shape>>,
     {
-        Self::of(q.view(), [Operand::same(k), Operand::same(v)])
+        Self::of(Operand::of(q.view()), [Operand::same(k), Operand::same(v)])
     }
+}
 
-    /// As [`new`](Self::new), with fewer heads of keys and values, each of which serves a run of the
-    /// queries' heads. Their count must divide that of the queries.
+impl<'a, F: Real, QueryShape: Shape, KeyShape: Shape, Cache: Real, Output: Shape>
+    Attention<'a, F, QueryShape, KeyShape, F, Cache, Output>
+{
+    /// As [`new`](Self::new), but the keys and values may differ from the queries in three ways.
+    ///
+    /// - They have shapes `(Batch, Keys, Groups, Head)` and `(Batch, Keys, Groups, Width)`, where each
+    ///   group serves a run of the queries' heads. `Groups` must divide `Heads`.
+    /// - `Width` is free, and the result has shape `(Batch, Queries, Heads, Width)`.
+    /// - Both may hold another float type. No converted copy is made, though they may be rounded to
+    ///   the queries' type as they are read.
     ///
     /// ```
     /// use tensor_core::ops::{Attention, Key, Query, Value};
@@ -82,141 +99,46 @@ impl<'a, F: Real, QueryShape: Shape, KeyShape: Shape> Attention<'a, F, QueryShap
     ///
     /// dims!(Heads = 4, Groups = 2);
     /// let device = Device::auto()?;
-    /// let q = Tensor::<f32, _>::ones(&device, (1, 1, Heads, 1))?.with_role(Query);
-    /// let k = Tensor::ones(&device, (1, 1, Groups, 1))?.with_role(Key);
-    /// let v = Tensor::from_slice(&device, k.shape(), &[3.0, 5.0])?.with_role(Value);
-    /// let y = Attention::grouped(&q, &k, &v).run()?;
+    /// let q = Tensor::<f32, _>::ones(&device, (1, 1, Heads, 8))?.with_role(Query);
+    /// let k = Tensor::<f16, _>::ones(&device, (1, 1, Groups, 8))?.with_role(Key);
+    /// let v = Tensor::from_slice(&device, (1, 1, Groups, 1), &[3.0, 5.0].map(f16::from_f32))?;
+    /// let y = Attention::grouped(&q, &k, &v.with_role(Value)).run()?;
     /// assert_eq!(ops::round(&y)?.to_vec()?, [3.0, 3.0, 5.0, 5.0]);
     /// # Ok::<(), tensor_core::Error>(())
     /// ```
     pub fn grouped<Q, K, V, Gate>(q: &'a Q, k: &'a K, v: &'a V) -> Self
     where
         Q: AsView<Element = F, Shape = QueryShape>,
-        K: AsView<Shape = KeyShape> + Holds<F>,
-        V: AsView + Holds<F>,
+        K: AsView<Element = Cache, Shape = KeyShape>,
+        V: AsView,
+        Cache: ValueElement<V::Element>,
         Check: AttentionRoles<Q::Role, K::Role, V::Role, Ok = Gate>,
-        Q: After<Gate, It: GroupedShapes<QueryShape, KeyShape, V::Shape>>,
+        Q: After<Gate, It: GroupedShapes<QueryShape, KeyShape, V::Shape, Output = Output>>,
     {
         let () = groups::Groups::<QueryShape, KeyShape>::ARE_EVEN;
+        let cache = [Operand::of(k.view()), Operand::of(v.view().retyped())];
         Self {
             is_grouped: true,
-            ..Self::of(q.view(), [Operand::same(k), Operand::same(v)])
+            ..Self::of(Operand::of(q.view()), cache)
         }
     }
 
-    fn of<R, L>(q: View<'a, F, QueryShape, R, L>, [k, v]: [Operand<'a, F>; 2]) -> Self {
-        let (q, shape) = (Operand::of(q), q.shape);
-        let mask = Operand::of(q.nothing::<_, 2>((0, 0)));
+    fn of(q: Operand<'a, F>, cache: [Operand<'a, Cache>; 2]) -> Self {
         Self {
-            tensors: [q, k, v],
-            mask,
-            masks: Masks {
-                is_padded: false,
+            q,
+            cache,
+            padding: None,
+            options: Options {
                 is_causal: false,
+                scale: (q.extents[3] as f32).sqrt().recip(),
+                window: None,
+                cap: None,
+                positions: None,
+                mask: None,
+                bias: None,
             },
-            scale: (q.extents[3] as f32).sqrt().recip(),
             is_grouped: false,
-            shape,
             marker: PhantomData,
         }
     }
-}
-
-impl<'a, F: Real, QueryShape: Shape, KeyShape: Shape, Mask: Element>
-    Attention<'a, F, QueryShape, KeyShape, Mask>
-{
-    /// Hides the keys whose element of `mask`, of shape `(Batch, Keys)`, is zero or `false`.
-    pub fn padding<M>(self, mask: &'a M) -> Attention<'a, F, QueryShape, KeyShape, M::Element>
-    where
-        M: AsView<Shape: MaskShape<KeyShape>>,
-    {
-        Attention {
-            tensors: self.tensors,
-            mask: Operand::of(mask.view()),
-            masks: Masks {
-                is_padded: true,
-                ..self.masks
-            },
-            scale: self.scale,
-            is_grouped: self.is_grouped,
-            shape: self.shape,
-            marker: PhantomData,
-        }
-    }
-
-    /// Hides later keys from each query. If there are fewer queries than keys, they stand for the
-    /// last positions, as they do over a cache.
-    pub fn causal(self) -> Self {
-        Self {
-            masks: Masks {
-                is_causal: true,
-                ..self.masks
-            },
-            ..self
-        }
-    }
-
-    /// Multiplies the scores by `scale` instead of `1 / √Head`.
-    pub fn scale(self, scale: f32) -> Self {
-        Self { scale, ..self }
-    }
-
-    /// Queues the attention.
-    pub fn run(self) -> Result<Tensor<F, QueryShape>> {
-        let [q, k, _] = self.tensors;
-        let masks = self.masks;
-        if masks.is_padded {
-            agree(
-                "attention",
-                "Batch",
-                ("k", k.extents[0]),
-                ("mask", self.mask.extents[0]),
-            )?;
-            agree(
-                "attention",
-                "Keys",
-                ("k", k.extents[1]),
-                ("mask", self.mask.extents[1]),
-            )?;
-        }
-        let mut result = Tensor::unwritten(q.device(), self.shape)?;
-        let [mut q, k, v] = self.tensors.map(by_head);
-        let (factor, scale) = split_scale(self.scale);
-        let scaled;
-        if factor != 1.0 {
-            scaled = ops::mul_scalar(&q, F::from_f32(factor))?;
-            q = scaled.view().loosened();
-        }
-        let ([batch, keys], strides) = self.mask.padded();
-        let problem = Problem {
-            tensors: [q, k, v],
-            mask: self.mask.laid_out((batch, keys), strides),
-            masks,
-            scale,
-        };
-        let out = by_head(Operand::of(Tensor::view_mut(&mut result).0));
-        if self.is_grouped && q.shape().1 != k.shape().1 {
-            problem.launch_grouped(out)?;
-        } else {
-            problem.launch(&mut ViewMut(out))?;
-        }
-        Ok(result)
-    }
-}
-
-/// A factor for the queries, and a scale for the kernels. Those take the largest product for the
-/// largest score, so theirs is positive, and it gives powers of two, which are what a GPU computes.
-fn split_scale(scale: f32) -> (f32, f32) {
-    use std::f32::consts::LOG2_E;
-    if scale.is_normal() {
-        (scale.signum(), (scale.abs() * LOG2_E).min(f32::MAX))
-    } else {
-        (scale, LOG2_E)
-    }
-}
-
-/// `(Batch, Heads, Positions, Head)`, so that neighbouring workgroups share their keys.
-fn by_head<F: Real>(tensor: Operand<'_, F>) -> View<'_, F, (usize, usize, usize, usize)> {
-    let ([batch, heads, positions, head], strides) = tensor.swapped(1, 2).padded();
-    tensor.laid_out((batch, heads, positions, head), strides)
 }

@@ -1,4 +1,4 @@
-//! Chooses a kernel and its sizes for attention, by shape and by device.
+//! Chooses a kernel and its sizes for plain attention, which has at most padding and a causal mask.
 
 use super::blocks::{block_attention, redo_spoilt};
 use super::fragments::fragment_attention;
@@ -8,12 +8,19 @@ use crate::ElementType;
 use crate::element::Real;
 use crate::error::Result;
 use crate::ir::streams::Pipeline;
+use crate::ops::folding::Operand;
 use crate::ops::matmul::{BUSY, LAVISH_SHARED_BYTES};
 use crate::ops::pipelines;
 use crate::prelude::*;
 
 /// `(Batch, Heads, Positions, Head)`.
 pub(super) type ByHead = (usize, usize, usize, usize);
+
+/// Puts the heads first, so that neighbouring workgroups share their keys.
+pub(super) fn by_head<F: Real>(tensor: Operand<'_, F>) -> View<'_, F, ByHead> {
+    let ([batch, heads, positions, head], strides) = tensor.swapped(1, 2).padded();
+    tensor.laid_out((batch, heads, positions, head), strides)
+}
 
 pub(super) struct Problem<'a, F, Mask> {
     /// The queries, the keys and the values.

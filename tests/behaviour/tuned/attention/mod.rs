@@ -1,8 +1,11 @@
 //! Attention, against f64.
 
+mod caches;
 mod extremes;
 mod groups;
+mod options;
 mod reference;
+mod scene;
 
 use tensor_core::ops::{Attention, Key, Query, Value};
 use tensor_core::prelude::*;
