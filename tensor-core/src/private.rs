@@ -32,6 +32,10 @@ pub use crate::{
     roles,
 };
 
+pub mod factors {
+    pub use crate::shape::factors::{Factors, Rest, Unknown, kind_of_rest, power_of, rest_of};
+}
+
 pub mod marked {
     pub use crate::lang::memory::marked::*;
 }

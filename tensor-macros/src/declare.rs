@@ -102,12 +102,21 @@ pub fn dimension(declaration: Declaration) -> TokenStream {
     } else {
         quote!(Self)
     };
+    let module = quote!(#root::__private::factors);
+    let factors = if extent.is_some() {
+        let powers = [2usize, 3, 5, 7].map(|prime| quote!({ #module::power_of(#prime, __EXTENT) }));
+        let rest = quote!({ #module::kind_of_rest(__EXTENT) }, { #module::rest_of(__EXTENT) });
+        quote!(#module::Factors<#(#powers,)* #module::Rest<#rest>>)
+    } else {
+        quote!(#module::Unknown)
+    };
     let dim = |fixed: TokenStream, extent: TokenStream, from_extent: TokenStream| {
         quote! {
             #[diagnostic::do_not_recommend]
             impl #root::Dim for #name {
                 const NAME: #option<&'static str> = #option::Some(#text);
                 const FIXED: #option<usize> = #fixed;
+                type Factors = #factors;
 
                 #[inline]
                 fn extent(self) -> usize {

@@ -3,6 +3,7 @@
 use std::fmt;
 
 use super::Declared;
+use super::factors::Unknown;
 
 /// One axis of a shape: a name from [`dims!`](crate::dims), a [`Fixed`], or a plain `usize`.
 ///
@@ -25,6 +26,8 @@ pub trait Dim: MultipleOf<1> + Resizable + Copy + Eq + fmt::Debug + Send + Sync 
     const NAME: Option<&'static str>;
     /// The extent, if the type fixes it.
     const FIXED: Option<usize>;
+    #[doc(hidden)]
+    type Factors;
 
     /// The length of the axis.
     fn extent(self) -> usize;
@@ -88,6 +91,7 @@ pub trait MultipleOf<const L: usize> {}
 impl Dim for usize {
     const NAME: Option<&'static str> = None;
     const FIXED: Option<usize> = None;
+    type Factors = Unknown;
 
     #[inline]
     fn extent(self) -> usize {
@@ -127,6 +131,7 @@ impl<const N: usize> fmt::Debug for Fixed<N> {
 impl<const N: usize> Dim for Fixed<N> {
     const NAME: Option<&'static str> = None;
     const FIXED: Option<usize> = Some(N);
+    type Factors = Unknown;
 
     #[inline]
     fn extent(self) -> usize {

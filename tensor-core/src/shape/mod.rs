@@ -6,6 +6,7 @@ mod axis_value;
 mod broadcast;
 mod dim;
 mod extents;
+pub mod factors;
 mod given;
 pub(crate) mod index;
 mod role;
