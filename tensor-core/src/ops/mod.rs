@@ -23,7 +23,7 @@ mod sample;
 mod walk;
 
 pub use activation::Activation;
-pub use attention::{Attention, Key, Query, Value};
+pub use attention::{Attention, GroupsInto, Key, Query, Value};
 pub use concat::concat;
 pub use conv::{ChannelsFirst, ChannelsLast, Conv, ConvLayouts, ConvShapes, GroupedConvShapes};
 pub use description::{OpDescription, OperandDescription};

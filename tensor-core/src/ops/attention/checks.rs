@@ -5,6 +5,7 @@ use crate::gate::{Check, Never, Pass};
 use crate::ops::operand::Identical;
 use crate::prelude::*;
 use crate::shape::Broadcast;
+use crate::shape::factors::FactorOf;
 
 #[diagnostic::on_unimplemented(
     message = "attention takes a `Query`, a `Key` and a `Value`, but got `{Q}`, `{K}` and `{V}`",
@@ -26,6 +27,8 @@ pub trait AttentionShapes<Q, K, V> {}
     label = "expected `(Batch, Queries, Heads, Head)`, `(Batch, Keys, Groups, Head)` and `(Batch, Keys, Groups, Width)`"
 )]
 pub trait GroupedShapes<Q, K, V> {
+    type Heads;
+    type Groups;
     type Output;
 }
 
@@ -64,8 +67,35 @@ impl<B: Dim, K: Dim, H: Dim, D: Dim> MaskShape<(B, K, H, D)> for (B, K) {}
 impl<B: Dim, Q: Dim, K: Dim, H: Dim, G: Dim, D: Dim, W: Dim>
     GroupedShapes<(B, Q, H, D), (B, K, G, D), (B, K, G, W)> for Check
 {
+    type Heads = H;
+    type Groups = G;
     type Output = (B, Q, H, W);
 }
+
+/// A count of heads that makes so many `Groups` of one size, for [`Attention::grouped`](super::Attention::grouped).
+///
+/// `cargo check` tests names from `dims!`, `cargo build` tests a `Fixed`, and `run` tests run-time
+/// dimensions. Code that is generic over the counts states this bound.
+///
+/// ```
+/// use tensor_core::ops::GroupsInto;
+/// use tensor_core::prelude::*;
+///
+/// fn members<H: Dim + GroupsInto<G>, G: Dim>(heads: H, groups: G) -> usize {
+///     heads.extent() / groups.extent()
+/// }
+/// dims!(Heads = 9, Groups = 3);
+/// assert_eq!(members(Heads, Groups), 3);
+/// ```
+#[diagnostic::on_unimplemented(
+    message = "the queries' `{Self}` is not known to be a multiple of the keys' `{Groups}`",
+    label = "each head of keys must serve the same number of the queries' heads",
+    note = "generic code needs the bound `{Self}: GroupsInto<{Groups}>`"
+)]
+pub trait GroupsInto<Groups> {}
+
+#[diagnostic::do_not_recommend]
+impl<H: Dim, G: Dim<Factors: FactorOf<H::Factors>>> GroupsInto<G> for H {}
 
 #[diagnostic::on_unimplemented(
     message = "positions of shape `{Self}` don't fit queries of shape `{Q}`",
@@ -90,38 +120,43 @@ impl<S, B, Q, H, D, K, G> FitsScores<(B, Q, H, D), (B, K, G, D)> for S where
 {
 }
 
-#[diagnostic::on_unimplemented(
-    message = "positions must be `u32`, but these are `{Found}`",
-    label = "convert them with `.cast::<u32>()?`"
-)]
-pub trait PositionElement<Found> {}
+/// Declares a trait like `Holds`, whose mismatch has a message of its own.
+macro_rules! holds {
+    ($(#[$message:meta] $holds:ident by $accepts:ident;)*) => {$(
+        pub trait $holds<E> {}
 
-#[diagnostic::do_not_recommend]
-impl PositionElement<u32> for u32 {}
+        impl<E: $accepts<T::Element>, T: AsView> $holds<E> for T {}
 
-#[diagnostic::on_unimplemented(
-    message = "attention's mask must hold `bool`, but this one holds `{Found}`",
-    label = "convert it with `.cast::<bool>()?`, or pass numbers that are added to the scores to `bias`"
-)]
-pub trait MaskElement<Found> {}
+        #[$message]
+        pub trait $accepts<Found> {}
 
-#[diagnostic::do_not_recommend]
-impl MaskElement<bool> for bool {}
+        #[diagnostic::do_not_recommend]
+        impl<E> $accepts<E> for E {}
+    )*};
+}
 
-#[diagnostic::on_unimplemented(
-    message = "attention's bias must hold `{Self}` as the queries do, but this one holds `{Found}`",
-    label = "convert it with `.cast::<{Self}>()?`, or pass `bool`s to `mask`"
-)]
-pub trait BiasElement<Found> {}
+holds! {
+    #[diagnostic::on_unimplemented(
+        message = "positions must be `u32`, but these are `{Found}`",
+        label = "convert them with `.cast::<u32>()?`"
+    )]
+    HoldsPositions by PositionElement;
 
-#[diagnostic::do_not_recommend]
-impl<F> BiasElement<F> for F {}
+    #[diagnostic::on_unimplemented(
+        message = "attention's mask must hold `bool`, but this one holds `{Found}`",
+        label = "convert it with `.cast::<bool>()?`, or pass numbers that are added to the scores to `bias`"
+    )]
+    HoldsMask by MaskElement;
 
-#[diagnostic::on_unimplemented(
-    message = "attention's values must hold `{Self}` as the keys do, but these hold `{Found}`",
-    label = "convert them with `.cast::<{Self}>()?`"
-)]
-pub trait ValueElement<Found> {}
+    #[diagnostic::on_unimplemented(
+        message = "attention's bias must hold `{Self}` as the queries do, but this one holds `{Found}`",
+        label = "convert it with `.cast::<{Self}>()?`, or pass `bool`s to `mask`"
+    )]
+    HoldsBias by BiasElement;
 
-#[diagnostic::do_not_recommend]
-impl<C> ValueElement<C> for C {}
+    #[diagnostic::on_unimplemented(
+        message = "attention's values must hold `{Self}` as the keys do, but these hold `{Found}`",
+        label = "convert them with `.cast::<{Self}>()?`"
+    )]
+    HoldsValues by ValueElement;
+}

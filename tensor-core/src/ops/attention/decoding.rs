@@ -11,11 +11,13 @@ use crate::prelude::*;
 
 /// The elements of a key that one invocation takes.
 pub(super) const KEY_LINE: usize = 8;
+/// How many steps' products a team sums at once through shared memory. No `LINE` is shorter.
+const ROUND: usize = 4;
 
 /// A workgroup takes `MEMBERS` heads of a group through one split of their keys, and sums
 /// `TEAM * LINE` columns of the values. If it `IS_SPLIT`, the sums are left undivided, and their peak
 /// and total follow them.
-#[kernel(workgroup = WORKGROUP, shared_bytes = 64 * WORKGROUP)]
+#[kernel(workgroup = WORKGROUP)]
 pub(super) fn decode<
     F: Real,
     C: Real,
@@ -57,13 +59,10 @@ pub(super) fn decode<
     let teams = WORKGROUP / TEAM;
     let value_line = left / (TEAM * LINE + IS_SPLIT as usize * FIGURES) * TEAM + lane;
     let is_masked = padding.is_some() | mask.is_some() | bias.is_some();
-    let mut scratch = Shared::<f32, { WORKGROUP * KEY_LINE }>::new();
+    let mut scratch = Shared::<f32, { WORKGROUP * LINE }>::new();
 
-    let mut queries = [Line::splat(0.0); MEMBERS];
-    #[unroll]
-    for member in 0..MEMBERS {
-        queries[member] = q.line::<KEY_LINE>((batch, first_head + member, query, lane));
-    }
+    let mut queries = Shared::<Line<f32, KEY_LINE>, { MEMBERS * TEAM }>::new();
+    let own = q.line::<KEY_LINE>((batch, first_head + team.min(MEMBERS - 1), query, lane));
     check_position(positions, k, (batch, query));
     let mut end = rules.end(positions, (batch, query), (Queries, Keys));
     let mut first = rules.first(end);
@@ -76,40 +75,49 @@ pub(super) fn decode<
         end = end.min(first + share);
     }
 
+    if team < MEMBERS {
+        queries[local_id()] = own.cast::<f32>();
+    }
+
     let mut peaks = [f32::MIN; MEMBERS];
     let mut totals = [0.0f32; MEMBERS];
     let mut sums = [Line::<f32, LINE>::splat(0.0); MEMBERS];
     for start in (first..end).step_by(teams * STEPS) {
-        let mut keys = [Line::splat(0.0); STEPS];
-        let mut values = [Line::splat(0.0); STEPS];
-        #[unroll]
-        for step in 0..STEPS {
-            let key = start + step * teams + team;
-            // Past the tensor's edge nothing is read.
-            let row = select(key < end, key, Keys);
-            keys[step] = k.line::<KEY_LINE>((batch, group, row, lane));
-            values[step] = v.line::<LINE>((batch, group, row, value_line));
-        }
-        // Without it a driver moves each load down to its use, and they are waited for one by one.
+        let key_of = |step: u32| start + step * teams + team;
+        // Past the tensor's edge nothing is read.
+        let rows: [u32; STEPS] =
+            std::array::from_fn(|step| select(key_of(step) < end, key_of(step), Keys));
+        let keys = rows.map(|row| k.line::<KEY_LINE>((batch, group, row, lane)).cast::<f32>());
+        let values = rows.map(|row| {
+            v.line::<LINE>((batch, group, row, value_line))
+                .cast::<f32>()
+        });
+        // The queries are read after it at every turn. So a driver can't start on the products while
+        // some loads are still to be issued, and wait for memory twice.
         barrier();
+
+        let mut products: [[f32; STEPS]; MEMBERS] = std::array::from_fn(|member| {
+            let query = queries[member * TEAM + lane];
+            keys.map(|key| query.dot(key))
+        });
+        #[unroll]
+        for member in 0..MEMBERS {
+            sum_over_team::<TEAM, STEPS>(&mut products[member], &mut scratch);
+        }
+        products = products.map(|own| own.map(|product| product * rules.scale));
+        if let Some(cap) = rules.cap {
+            // This keeps the branch, where otherwise `tanh` would be computed for nothing.
+            subgroup_barrier();
+            products = products.map(|own| own.map(|product| cap * product.tanh()));
+        }
 
         #[unroll]
         for member in 0..MEMBERS {
-            let mut scores = [0.0f32; STEPS];
-            #[unroll]
-            for step in 0..STEPS {
-                scores[step] = queries[member].cast::<f32>().dot(keys[step].cast::<f32>());
-            }
-            sum_over_team::<TEAM, STEPS>(&mut scores, &mut scratch);
-            scores = scores.map(|product| product * rules.scale);
-            if let Some(cap) = rules.cap {
-                scores = scores.map(|score| cap * score.tanh());
-            }
-
+            let mut scores = products[member];
             let mut peak = peaks[member];
             #[unroll]
             for step in 0..STEPS {
-                let key = start + step * teams + team;
+                let key = key_of(step);
                 let place = (batch, first_head + member, query, key);
                 let score = overlaid(scores[step], padding, mask, bias, place);
                 scores[step] = select(key < end, score, f32::NEG_INFINITY);
@@ -125,7 +133,7 @@ pub(super) fn decode<
                 totals[member] += weight;
                 // A weight of zero would not cancel a value that is infinite or NaN.
                 let is_hidden = is_masked & (scores[step] == f32::NEG_INFINITY);
-                let value = select(is_hidden, Line::splat(0.0), values[step].cast::<f32>());
+                let value = select(is_hidden, Line::splat(0.0), values[step]);
                 sums[member] = value.mul_add(weight.splat(), sums[member]);
             }
         }
@@ -186,19 +194,23 @@ fn sum_over_team<const TEAM: usize, const STEPS: usize>(
             }
         }
     } else {
+        let first = local_id() / TEAM * TEAM;
         #[unroll]
-        for step in 0..STEPS {
-            scratch[step * workgroup_size() + local_id()] = parts[step];
-            parts[step] = 0.0;
-        }
-        barrier();
-        for lane in 0..TEAM {
+        for round in 0..STEPS / ROUND {
             #[unroll]
-            for step in 0..STEPS {
-                parts[step] += scratch[step * workgroup_size() + local_id() / TEAM * TEAM + lane];
+            for step in 0..ROUND {
+                scratch[step * workgroup_size() + local_id()] =
+                    std::mem::take(&mut parts[round * ROUND + step]);
             }
+            barrier();
+            for lane in 0..TEAM {
+                #[unroll]
+                for step in 0..ROUND {
+                    parts[round * ROUND + step] += scratch[step * workgroup_size() + first + lane];
+                }
+            }
+            barrier();
         }
-        barrier();
     }
 }
 

@@ -10,7 +10,7 @@ use crate::shape::Extents;
 pub(super) struct Groups<Q, K>(Q, K);
 
 impl<Q: Shape, K: Shape> Groups<Q, K> {
-    /// Fails to build if the types show that they are not.
+    /// Fails to build if the types show that they are not, and `GroupsInto` couldn't tell.
     pub const ARE_EVEN: () = match (Q::DIMS[2].fixed, K::DIMS[2].fixed) {
         (Some(heads), Some(groups)) if !heads.is_multiple_of(groups) => {
             panic!("the number of the queries' heads must be a multiple of that of the keys")

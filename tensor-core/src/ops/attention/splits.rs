@@ -6,7 +6,7 @@ use super::task::Task;
 use crate::element::Real;
 use crate::error::Result;
 use crate::ops::folding::Operand;
-use crate::ops::matmul::{BUSY, LAVISH_SHARED_BYTES};
+use crate::ops::matmul::BUSY;
 use crate::prelude::*;
 
 /// The widest head that a team takes.
@@ -14,25 +14,22 @@ pub(super) const WIDEST: usize = 32 * KEY_LINE;
 /// Up to this many keys, a second launch costs more than splitting saves.
 pub(super) const SHORT: usize = 512;
 /// The fewest keys that are worth a split.
-const LEAST_SHARE: usize = 128;
+const LEAST_SHARE: usize = 64;
 /// How many heads of a group share each load, where they do.
 const MEMBERS: usize = 4;
 
 impl<F: Real, C: Real, E: Element> Task<'_, F, C, E> {
     pub fn decode(&self, out: Operand<'_, F>) -> Result<()> {
         let (batch, heads, queries, head) = self.q.shape();
-        let device = self.q.device().capabilities();
-        let is_roomy =
-            device.max_workgroup_size >= 512 && device.max_shared_bytes >= LAVISH_SHARED_BYTES;
-        // With so little work, the time is that of one workgroup. So each is large, takes 256 keys at
-        // once, and leaves half of the columns to another.
-        let is_slight = is_roomy && self.reach() <= SHORT && batch * heads * queries <= BUSY;
+        // With so little work, the time is that of one workgroup. So each takes 256 keys at once, and
+        // leaves half of the columns to another.
+        let is_slight = self.reach() <= SHORT && batch * heads * queries <= BUSY;
         match head.div_ceil(KEY_LINE) {
-            ..=8 if is_slight => self.decode_whole::<512, 8, 4, 4, 1>(out),
-            ..=16 if is_slight => self.decode_whole::<512, 16, 8, 4, 1>(out),
-            ..=8 => self.stream::<8>(out),
-            9..=16 => self.stream::<16>(out),
-            _ => self.stream::<32>(out),
+            ..=8 if is_slight => self.decode_whole::<256, 8, 8, 4, 1>(out),
+            ..=16 if is_slight => self.decode_whole::<256, 16, 16, 4, 1>(out),
+            ..=8 => self.stream::<128, 8>(out),
+            9..=16 => self.stream::<128, 16>(out),
+            _ => self.stream::<256, 32>(out),
         }
     }
 
@@ -41,7 +38,8 @@ impl<F: Real, C: Real, E: Element> Task<'_, F, C, E> {
         self.k.shape().2.min(self.rules.window as usize)
     }
 
-    fn stream<const TEAM: usize>(&self, out: Operand<'_, F>) -> Result<()> {
+    /// Workgroups are small, so that some compute while others wait for memory.
+    fn stream<const WORKGROUP: usize, const TEAM: usize>(&self, out: Operand<'_, F>) -> Result<()> {
         let (batch, heads, queries, _) = self.q.shape();
         let (_, groups, _, width) = self.v.shape();
         let members = heads / groups;
@@ -54,13 +52,17 @@ impl<F: Real, C: Real, E: Element> Task<'_, F, C, E> {
         // Sharing loads leaves fewer workgroups, which must still fill the device.
         let shares = members > 1 && sharing * most_splits >= BUSY;
         let workgroups = if shares { sharing } else { tiles * members };
-        // One wave, with two workgroups to a multiprocessor.
-        let wave = 2 * BUSY.max(self.q.device().target().multiprocessors as usize);
-        match (shares, most_splits.min(wave / workgroups)) {
-            (true, ..=1) => self.decode_whole::<256, TEAM, 4, 8, MEMBERS>(out),
-            (false, ..=1) => self.decode_whole::<256, TEAM, 4, 8, 1>(out),
-            (true, splits) => self.decode_split::<TEAM, MEMBERS>(splits, out),
-            (false, splits) => self.decode_split::<TEAM, 1>(splits, out),
+        // A wave is as many invocations as a multiprocessor has registers for.
+        let resident = if shares { 384 } else { 768 };
+        let multiprocessors = BUSY.max(self.q.device().target().multiprocessors as usize);
+        let wave = resident / WORKGROUP * multiprocessors;
+        // Splits fill one wave. Where too few fit to fill it well, several waves even the work out.
+        let waves = if 4 * workgroups <= wave { 1 } else { 4 };
+        match (shares, most_splits.min(waves * wave / workgroups)) {
+            (true, ..=1) => self.decode_whole::<WORKGROUP, TEAM, 4, KEY_LINE, MEMBERS>(out),
+            (false, ..=1) => self.decode_whole::<WORKGROUP, TEAM, 4, KEY_LINE, 1>(out),
+            (true, splits) => self.decode_split::<WORKGROUP, TEAM, MEMBERS>(splits, out),
+            (false, splits) => self.decode_split::<WORKGROUP, TEAM, 1>(splits, out),
         }
     }
 
@@ -94,7 +96,7 @@ impl<F: Real, C: Real, E: Element> Task<'_, F, C, E> {
         )
     }
 
-    fn decode_split<const TEAM: usize, const MEMBERS: usize>(
+    fn decode_split<const WORKGROUP: usize, const TEAM: usize, const MEMBERS: usize>(
         &self,
         splits: usize,
         out: Operand<'_, F>,
@@ -105,7 +107,7 @@ impl<F: Real, C: Real, E: Element> Task<'_, F, C, E> {
         let columns = width.div_ceil(tile) * (tile + FIGURES);
         let shape = (batch, queries, groups, heads / groups, splits, columns);
         let mut partials = Tensor::<f32, _>::unwritten(out.device(), shape)?;
-        decode::<256, TEAM, 4, KEY_LINE, MEMBERS, true>::launch(
+        decode::<WORKGROUP, TEAM, 4, KEY_LINE, MEMBERS, true>::launch(
             &self.q,
             &self.k,
             &self.v,

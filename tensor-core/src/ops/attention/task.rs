@@ -40,7 +40,8 @@ impl<'a, F: Real, C: Real, E: Element> Task<'a, F, C, E> {
             // The plain kernels give each head's keys to one workgroup, and grouped heads with several
             // queries take them a launch for each sentence. Both need enough work to fill the device.
             let decodes = can_decode && (queries == 1 || keys > SHORT) && batch * groups < BUSY;
-            let is_piecemeal = heads != groups && queries > 1 && batch > 1;
+            // The general kernel may take two launches itself.
+            let is_piecemeal = heads != groups && queries > 1 && batch > 2;
             let is_sparse = is_piecemeal && heads * queries.div_ceil(64) < BUSY;
             if !(decodes || is_sparse) {
                 return problem.launch_grouped(by_head(out));

@@ -30,10 +30,11 @@ const LONG: Scene = Scene {
 
 /// Enough work for the heads of a group to share their loads. Five are not a whole number of tiles.
 const SHARED: Scene = Scene {
+    batch: 1,
     queries: 4,
     keys: 520,
     heads: 10,
-    position: Some(|sentence, query| [0, 516][sentence] + query),
+    position: Some(|_, query| [0, 70, 518, 519][query]),
     ..BARE
 };
 
@@ -73,14 +74,14 @@ fn heads_share_the_loads_of_their_group() {
 
 #[test]
 fn only_a_long_reach_takes_a_second_launch() -> Result<()> {
-    assert_eq!(SHORT.launches()?, ["decode"]);
-    assert_eq!(LONG.launches()?, ["decode", "merge_splits"]);
+    assert_eq!(SHORT.launches::<f32, f16>()?, ["decode"]);
+    assert_eq!(LONG.launches::<f32, f16>()?, ["decode", "merge_splits"]);
     assert_eq!(
         Scene {
             window: Some(100),
             ..LONG
         }
-        .launches()?,
+        .launches::<f32, f16>()?,
         ["decode"]
     );
     Ok(())

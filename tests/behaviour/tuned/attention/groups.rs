@@ -1,10 +1,11 @@
 //! Heads of queries that share their keys and values.
 
 use tensor_core::Result;
-use tensor_core::ops::{Attention, Key, Query, Value};
+use tensor_core::ops::{Attention, GroupsInto, Key, Query, Value};
 use tensor_core::prelude::*;
 use tests::{Bounded, on_each_back_end};
 
+use super::scene::{BARE, Scene};
 use super::{BATCH, Case, HEADS, PLAIN};
 use crate::tuned::{assert_bounded, random};
 
@@ -70,6 +71,33 @@ fn each_head_attends_to_its_groups_keys() {
 }
 
 #[test]
+fn sentences_share_a_launch_unless_each_fills_the_device() -> Result<()> {
+    let few = Scene {
+        batch: 3,
+        queries: 5,
+        keys: 7,
+        is_token: Some(|sentence, key| key % 3 != sentence),
+        ..BARE
+    };
+    let many = Scene { heads: 128, ..few };
+    let lone = Scene {
+        queries: 1,
+        groups: 64,
+        is_causal: true,
+        ..many
+    };
+    for (scene, launches) in [
+        (few, vec!["general_attention"]),
+        (many, vec!["tiled_attention"; 3]),
+        (lone, vec!["tiled_attention"]),
+    ] {
+        scene.check::<f32, f32>(&Device::cpu())?;
+        assert_eq!(scene.launches::<f32, f32>()?, launches);
+    }
+    Ok(())
+}
+
+#[test]
 fn shapes_that_do_not_fit_are_named() -> Result<()> {
     let zeros = |shape| Tensor::<f32, (usize, usize, usize, usize)>::zeros(&Device::cpu(), shape);
     for (keys, values, cause) in [
@@ -90,5 +118,32 @@ fn shapes_that_do_not_fit_are_named() -> Result<()> {
             .to_string();
         assert!(error.contains(cause), "{error}");
     }
+    Ok(())
+}
+
+/// That it compiles is half of the test: no true divisor may be refused.
+#[test]
+fn counts_that_divide_are_accepted() -> Result<()> {
+    fn total<H: Dim + GroupsInto<G>, G: Dim>(heads: H, groups: G) -> Result<f32> {
+        let device = Device::cpu();
+        let q = Tensor::<f32, _>::zeros(&device, (1, 1, heads, 1))?.with_role(Query);
+        let k = Tensor::<f32, _>::zeros(&device, (1, 1, groups, 1))?.with_role(Key);
+        let v = Tensor::ones(&device, k.shape())?.with_role(Value);
+        let result = Attention::grouped(&q, &k, &v).run()?;
+        Ok(result.to_vec()?.into_iter().map(f32::round).sum())
+    }
+    fn accept<H: GroupsInto<G>, G>(_: H, _: G) {}
+
+    dims!(Free, N1 = 1, N11 = 11, N22 = 22, N35 = 35, N143 = 143);
+    dims!(N210 = 210, N286 = 286, N512 = 512, N1024 = 1024);
+    accept(N11, N1);
+    accept(N143, N11);
+    accept(N286, N143);
+    accept(N210, N35);
+    accept(N1024, N512);
+    accept(Free(22), N11);
+    accept(N22, Free(11));
+    accept(N22, Fixed::<11>);
+    assert_eq!(total(N22, N11)?, 22.0);
     Ok(())
 }

@@ -3,7 +3,7 @@
 use tensor_core::Result;
 use tensor_core::ops::{Attention, Key, Query, Value};
 use tensor_core::prelude::*;
-use tests::{on_each_back_end, on_every_device};
+use tests::on_every_device;
 
 use super::scene::{BARE, Overlay, Scene};
 
@@ -27,8 +27,15 @@ const MANY: Scene = Scene {
     ..BARE
 };
 
+/// Lavapipe takes seconds to compile each block kernel, so it runs only those of `caches`.
+fn on_cpu_and_cuda(test: impl FnMut(Device) -> Result<()>) -> Result<()> {
+    std::iter::once(Device::cpu())
+        .chain(tests::cuda_device())
+        .try_for_each(test)
+}
+
 #[test]
-fn all_options_combine() {
+fn all_options_combine() -> Result<()> {
     let all = Scene {
         width: 40,
         scale: -1.5,
@@ -41,15 +48,13 @@ fn all_options_combine() {
         spoilt: Some(93),
         ..MANY
     };
-    on_every_device(|device| {
-        all.check::<f32, f16>(device)?;
-        Scene { queries: 3, ..all }.check::<f32, f16>(device)
-    });
+    on_every_device(|device| Scene { queries: 3, ..all }.check::<f32, f16>(device));
+    on_cpu_and_cuda(|device| all.check::<f32, f16>(&device))
 }
 
 /// These differ only in scalars, so they share their kernels.
 #[test]
-fn a_window_a_cap_or_a_width_works_alone() {
+fn a_window_a_cap_or_a_width_works_alone() -> Result<()> {
     let scenes = [
         Scene {
             window: Some(1),
@@ -75,27 +80,26 @@ fn a_window_a_cap_or_a_width_works_alone() {
             ..MANY
         },
     ];
-    on_each_back_end(|device| {
+    on_cpu_and_cuda(|device| {
         for scene in scenes {
-            scene.check::<f16, f16>(device)?;
+            scene.check::<f16, f16>(&device)?;
             Scene {
                 queries: 2,
                 ..scene
             }
-            .check::<f16, f16>(device)?;
+            .check::<f16, f16>(&device)?;
         }
         Scene {
             head: 5,
             width: 3,
             ..MANY
         }
-        .check::<f16, f16>(device)
-    });
+        .check::<f16, f16>(&device)
+    })
 }
 
 #[test]
 fn a_mask_or_a_bias_works_alone() -> Result<()> {
-    let device = Device::cpu();
     let masked = Scene {
         mask: Some(MASK),
         spoilt: Some(4),
@@ -106,41 +110,45 @@ fn a_mask_or_a_bias_works_alone() -> Result<()> {
         spoilt: Some(4),
         ..MANY
     };
-    for scene in [masked, biased] {
-        Scene {
-            batch: 1,
-            queries: 9,
-            ..scene
+    on_cpu_and_cuda(|device| {
+        for scene in [masked, biased] {
+            Scene {
+                batch: 1,
+                queries: 9,
+                ..scene
+            }
+            .check::<bf16, bf16>(&device)?;
+            // These are split, and have more columns than one workgroup takes.
+            Scene {
+                batch: 1,
+                queries: 2,
+                keys: 520,
+                heads: 2,
+                width: 70,
+                ..scene
+            }
+            .check::<bf16, bf16>(&device)?;
         }
-        .check::<bf16, bf16>(&device)?;
-        // These are split, and have more columns than one workgroup takes.
-        Scene {
-            batch: 1,
-            queries: 2,
-            keys: 520,
-            heads: 2,
-            width: 70,
-            ..scene
-        }
-        .check::<bf16, bf16>(&device)?;
-    }
-    Ok(())
+        Ok(())
+    })
 }
 
 #[test]
-fn wide_heads_are_right() -> Result<()> {
-    for head in [200, 260] {
-        let scene = Scene {
-            batch: 1,
-            keys: 40,
-            heads: 2,
-            head,
-            window: Some(33),
-            ..BARE
-        };
-        scene.check::<f32, f16>(&Device::cpu())?;
-    }
-    Ok(())
+fn heads_of_any_size_are_right() -> Result<()> {
+    on_cpu_and_cuda(|device| {
+        for head in [5, 200, 260] {
+            let scene = Scene {
+                batch: 1,
+                keys: 40,
+                heads: 2,
+                head,
+                window: Some(33),
+                ..BARE
+            };
+            scene.check::<f32, f16>(&device)?;
+        }
+        Ok(())
+    })
 }
 
 #[test]

@@ -242,9 +242,9 @@ impl Scene {
     }
 
     /// The name of each launch on a CPU device, in alphabetical order.
-    pub fn launches(&self) -> Result<Vec<String>> {
+    pub fn launches<F: Real, C: Real>(&self) -> Result<Vec<String>> {
         let device = Device::cpu();
-        let (_, profile) = device.profile(|| self.run::<f32, f16>(&device))?;
+        let (_, profile) = device.profile(|| self.run::<F, C>(&device))?;
         let mut names = Vec::from_iter(
             profile
                 .kernels
