@@ -24,7 +24,7 @@ mod walk;
 
 pub use activation::Activation;
 pub use attention::{Attention, GroupsInto, Key, Query, Value};
-pub use concat::concat;
+pub use concat::{concat, concat_tuple};
 pub use conv::{ChannelsFirst, ChannelsLast, Conv, ConvLayouts, ConvShapes, GroupedConvShapes};
 pub use description::{OpDescription, OperandDescription};
 pub use elementwise::*;

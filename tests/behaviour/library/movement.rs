@@ -155,6 +155,39 @@ fn thirty_two_tensors_join() {
 }
 
 #[test]
+fn tensors_and_views_join_in_one_call() {
+    on_every_device(|device| {
+        let owned = Tensor::from_fn(device, (Seq(1), Head), |(_, column)| column as i32)?;
+        let cache = Tensor::from_fn(device, (Seq(5), Head), |(row, column)| {
+            (4 * row + column) as i32
+        })?;
+        let turned = Tensor::from_fn(device, (Head, Seq(2)), |(column, row)| {
+            (12 + 4 * row + column) as i32
+        })?;
+        let slice = cache.slice::<0>(1..3)?;
+        let transposed = turned.transpose::<0, 1>();
+        let listed = ops::concat(
+            &[owned.view().strided(), slice.strided(), transposed],
+            Axis::<0>,
+        )?;
+        let mixed = ops::concat_tuple((&owned, slice, transposed), Axis::<0>)?;
+        for joined in [listed, mixed] {
+            assert_eq!(joined.shape(), (Seq(5), Head));
+            assert_eq!(joined.to_vec()?, Vec::from_iter(0..20));
+        }
+
+        let wide = ops::concat_tuple((&owned, owned.slice::<1>(2..)?), Axis::<1>)?;
+        assert_eq!(
+            (wide.shape(), wide.to_vec()?),
+            ((Seq(1), 6), vec![0, 1, 2, 3, 2, 3])
+        );
+        let error = ops::concat_tuple((&owned, slice), Axis::<1>).unwrap_err();
+        assert!(error.to_string().contains("part 1 has shape"), "{error}");
+        Ok(())
+    });
+}
+
+#[test]
 fn parts_must_exist_and_agree() -> Result<()> {
     let device = Device::cpu();
     let parts = [
