@@ -97,11 +97,6 @@ pub fn dimension(declaration: Declaration) -> TokenStream {
         root, name, extent, ..
     } = &declaration;
     let (text, option) = (name_of(name), quote!(::core::option::Option));
-    let resized = if extent.is_some() {
-        quote!(usize)
-    } else {
-        quote!(Self)
-    };
     let module = quote!(#root::__private::factors);
     let factors = if extent.is_some() {
         let powers = [2usize, 3, 5, 7].map(|prime| quote!({ #module::power_of(#prime, __EXTENT) }));
@@ -109,6 +104,11 @@ pub fn dimension(declaration: Declaration) -> TokenStream {
         quote!(#module::Factors<#(#powers,)* #module::Rest<#rest>>)
     } else {
         quote!(#module::Unknown)
+    };
+    let resized = if extent.is_some() {
+        quote!(usize)
+    } else {
+        quote!(Self)
     };
     let dim = |fixed: TokenStream, extent: TokenStream, from_extent: TokenStream| {
         quote! {

@@ -80,10 +80,10 @@ impl<
     S,
 > FactorOf<Factors<W, X, Y, Z, S>> for Factors<A, B, C, D, R>
 where
-    Power<A>: FactorOf<Power<W>>,
-    Power<B>: FactorOf<Power<X>>,
-    Power<C>: FactorOf<Power<Y>>,
-    Power<D>: FactorOf<Power<Z>>,
+    Exponent<A>: FactorOf<Exponent<W>>,
+    Exponent<B>: FactorOf<Exponent<X>>,
+    Exponent<C>: FactorOf<Exponent<Y>>,
+    Exponent<D>: FactorOf<Exponent<Z>>,
 {
 }
 
@@ -93,13 +93,13 @@ impl<const N: usize, const M: usize> FactorOf<Rest<LARGE, M>> for Rest<PRIME, N>
 impl<const N: usize, const M: usize> FactorOf<Rest<LARGE, M>> for Rest<LARGE, N> {}
 
 /// A prime to the power of `N`.
-pub struct Power<const N: usize>;
+pub struct Exponent<const N: usize>;
 
 macro_rules! ascending {
     () => {};
     ($least:literal $($higher:literal)*) => {
-        impl FactorOf<Power<$least>> for Power<$least> {}
-        $(impl FactorOf<Power<$higher>> for Power<$least> {})*
+        impl FactorOf<Exponent<$least>> for Exponent<$least> {}
+        $(impl FactorOf<Exponent<$higher>> for Exponent<$least> {})*
         ascending!($($higher)*);
     };
 }
