@@ -97,6 +97,14 @@ pub fn dimension(declaration: Declaration) -> TokenStream {
         root, name, extent, ..
     } = &declaration;
     let (text, option) = (name_of(name), quote!(::core::option::Option));
+    let module = quote!(#root::__private::factors);
+    let factors = if extent.is_some() {
+        let powers = [2usize, 3, 5, 7].map(|prime| quote!({ #module::power_of(#prime, __EXTENT) }));
+        let rest = quote!({ #module::kind_of_rest(__EXTENT) }, { #module::rest_of(__EXTENT) });
+        quote!(#module::Factors<#(#powers,)* #module::Rest<#rest>>)
+    } else {
+        quote!(#module::Unknown)
+    };
     let resized = if extent.is_some() {
         quote!(usize)
     } else {
@@ -113,6 +121,7 @@ pub fn dimension(declaration: Declaration) -> TokenStream {
             impl #root::Dim for #name {
                 const NAME: #option<&'static str> = #option::Some(#text);
                 const FIXED: #option<usize> = #fixed;
+                type Factors = #factors;
 
                 #[inline]
                 fn extent(self) -> usize {
