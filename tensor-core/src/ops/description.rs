@@ -95,3 +95,7 @@ debug_by_name! {
     Conv [F, S, Out, const RANK: usize, E] [F, S, Out, RANK, E];
     Matmul [F, S, R, E] [F, S, R, E];
 }
+
+pub mod public {
+    pub use super::{OpDescription, OperandDescription};
+}

@@ -308,3 +308,7 @@ impl<'a, F: Real, S: Shape, Out: Dim, const RANK: usize, E> Conv<'a, F, S, Out, 
         Ok((problem, result))
     }
 }
+
+pub mod public {
+    pub use super::{ChannelsFirst, ChannelsLast, Conv, ConvLayouts, ConvShapes, GroupedConvShapes};
+}

@@ -202,3 +202,7 @@ impl<F: Real, X: AsView<Element = F>, S: Shape, const RANK: usize> Pool<'_, X, S
         }
     }
 }
+
+pub mod public {
+    pub use super::{Pool, PoolShape};
+}

@@ -141,3 +141,7 @@ pub fn argmin<X: AsView<Element: Numeric>, S>(
         plan::places::<PlaceOfExtreme<false>, X::Element, _>(nonempty("argmin", rows)?)
     })
 }
+
+pub mod public {
+    pub use super::{argmax, argmin, max, mean, min, sum};
+}
