@@ -51,6 +51,7 @@ macro_rules! shape {
     (ChannelsFirst, $lead:ty, $channels:ty, $($spatial:ty),*) => { ($lead, $channels, $($spatial),*) };
     (ChannelsLast, $lead:ty, $channels:ty, $($spatial:ty),*) => { ($lead, $($spatial,)* $channels) };
 }
+pub(super) use shape;
 
 macro_rules! layouts {
     ($(($input:ident, $filter:ident) = $channels_last:expr;)*) => {$(

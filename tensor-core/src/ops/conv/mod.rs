@@ -1,24 +1,37 @@
-//! Forward convolution in one, two and three dimensions.
+//! Convolution in one, two and three dimensions: forward, transposed, and its two gradients.
 
 mod blocks;
+mod by_filter;
+mod checks;
+mod describe;
+mod gradients;
+mod images;
 mod kernels;
 mod layouts;
+mod phases;
 mod plan;
+mod settings;
+mod transposed;
 
+pub use gradients::{ConvFilterGradient, ConvInputGradient, Gradient};
+pub(super) use images::channels_first;
 pub use layouts::{ChannelsFirst, ChannelsLast, ConvLayouts, ConvShapes, GroupedConvShapes};
+pub use transposed::ConvTranspose;
 
 use std::marker::PhantomData;
 
+use super::activation::with_activation;
+use super::description::ConvDirection;
 use super::folding::{Operand, agree};
 use super::{AcceptsShape, Activation, Epilogue, Holds, OpDescription};
 use crate::element::Real;
-use crate::error::{Error, Result};
+use crate::error::Result;
 use crate::prelude::*;
 use crate::shape::{Extents, shaped};
+use describe::Summary;
+use images::{grouped, to_layout};
 use plan::Problem;
-
-/// Keeps a kernel's coordinates from wrapping back into the input.
-const LARGEST_STEP: usize = 1 << 24;
+use settings::{Settings, setters};
 
 /// A convolution over `RANK` spatial axes, as PyTorch's `conv1d`, `conv2d` or `conv3d`, with an
 /// optional bias, addend, activation and [`Epilogue`] in the same pass.
@@ -42,32 +55,12 @@ pub struct Conv<'a, F, S, Out, const RANK: usize, E = ()> {
     /// With the channels first, whatever the layout in memory.
     input: Operand<'a, F>,
     filter: Operand<'a, F>,
-    /// For the input and the result, and for the filter.
-    channels_last: [bool; 2],
-    groups: usize,
-    stride: [usize; RANK],
-    padding: [usize; RANK],
-    dilation: [usize; RANK],
+    settings: Settings,
     bias: Option<Operand<'a, F>>,
     addend: Option<Operand<'a, F>>,
     activation: Activation,
     epilogue: E,
     marker: PhantomData<(S, Out)>,
-}
-
-/// Moves the channels from last place to second, if they are last.
-fn channels_first<F: Real>(mut operand: Operand<'_, F>, channels_last: bool) -> Operand<'_, F> {
-    operand.extents[1..].rotate_right(channels_last.into());
-    operand.strides[1..].rotate_right(channels_last.into());
-    operand
-}
-
-fn invalid<T>(problem: String, fix: &'static str) -> Result<T> {
-    Err(Error::InvalidArgument {
-        op: "convolution",
-        problem,
-        fix,
-    })
 }
 
 impl<'a, F: Real, S: Shape, Out: Dim, const RANK: usize> Conv<'a, F, S, Out, RANK> {
@@ -136,11 +129,7 @@ impl<'a, F: Real, S: Shape, Out: Dim, const RANK: usize> Conv<'a, F, S, Out, RAN
         Self {
             input: channels_first(input, channels_last[0]),
             filter: channels_first(filter, channels_last[1]),
-            channels_last,
-            groups,
-            stride: [1; RANK],
-            padding: [0; RANK],
-            dilation: [1; RANK],
+            settings: Settings::new::<RANK>(channels_last, groups),
             bias: None,
             addend: None,
             activation: Activation::Identity,
@@ -151,20 +140,7 @@ impl<'a, F: Real, S: Shape, Out: Dim, const RANK: usize> Conv<'a, F, S, Out, RAN
 }
 
 impl<'a, F: Real, S: Shape, Out: Dim, const RANK: usize, E> Conv<'a, F, S, Out, RANK, E> {
-    /// The step between two results, along each spatial axis. The default is 1.
-    pub fn stride(self, stride: [usize; RANK]) -> Self {
-        Self { stride, ..self }
-    }
-
-    /// The zeros on both sides of each spatial axis. The default is none.
-    pub fn padding(self, padding: [usize; RANK]) -> Self {
-        Self { padding, ..self }
-    }
-
-    /// The step between two of the filter's taps, along each spatial axis. The default is 1.
-    pub fn dilation(self, dilation: [usize; RANK]) -> Self {
-        Self { dilation, ..self }
-    }
+    setters!();
 
     /// Adds one value to each output channel.
     pub fn bias<T: AsView + Holds<F>>(self, bias: &'a T) -> Self
@@ -203,11 +179,7 @@ impl<'a, F: Real, S: Shape, Out: Dim, const RANK: usize, E> Conv<'a, F, S, Out, 
         Conv {
             input: self.input,
             filter: self.filter,
-            channels_last: self.channels_last,
-            groups: self.groups,
-            stride: self.stride,
-            padding: self.padding,
-            dilation: self.dilation,
+            settings: self.settings,
             bias: self.bias,
             addend: self.addend,
             activation: self.activation,
@@ -222,93 +194,69 @@ impl<'a, F: Real, S: Shape, Out: Dim, const RANK: usize, E> Conv<'a, F, S, Out, 
         E: Epilogue,
     {
         let (problem, extents) = self.problem()?;
-        let mut result = Tensor::unwritten(self.input.device(), shaped(&extents)?)?;
-        problem.launch(
-            self.epilogue,
-            channels_first(
-                Operand::of(Tensor::view_mut(&mut result).0),
-                self.channels_last[0],
-            ),
-        )?;
+        let is_last = self.settings.channels_last[0];
+        let shape = shaped(&to_layout(extents, is_last))?;
+        let result = Tensor::unwritten(self.input.device(), shape)?;
+        let target = channels_first(Operand::of(Tensor::view(&result)), is_last);
+        with_activation!(self.activation, first => problem.launch((first, self.epilogue), target))?;
         Ok(result)
     }
 
-    /// The layouts and padding, and the kernel and tiles that [`run`](Self::run) would choose.
+    /// The layouts and options, and the kernel and tiles that [`run`](Self::run) would choose.
     pub fn describe(&self) -> Result<OpDescription> {
-        Ok(self
-            .problem()?
-            .0
-            .describe(self.channels_last, &self.padding))
+        let (problem, result) = self.problem()?;
+        let mut operands = vec![
+            ("input", self.input.extents),
+            ("filter", self.filter.extents),
+        ];
+        operands.extend(self.bias.map(|bias| ("bias", bias.extents)));
+        operands.extend(self.addend.map(|_| ("addend", result)));
+        let summary = Summary {
+            direction: ConvDirection::Forward,
+            element: F::TYPE,
+            operands: &operands,
+            result: ("result", result),
+            taps: &self.filter.extents[2..],
+            tile: problem.tile(),
+            parts: 1,
+        };
+        Ok(OpDescription {
+            activation: self.activation,
+            ..summary.describe(&self.settings)
+        })
     }
 
-    /// Checks the run-time extents, and gives those of the result.
+    /// Checks the run-time extents, and gives those of the result, with its channels first.
     fn problem(&self) -> Result<(Problem<'a, F>, Extents)> {
-        let (input, filter, groups) = (self.input.extents, self.filter.extents, self.groups);
-        if groups == 0 || !input[1].is_multiple_of(groups) || !filter[0].is_multiple_of(groups) {
-            let problem = format!(
-                "{} input and {} output channels don't make {groups} groups",
-                input[1], filter[0]
-            );
-            return invalid(problem, "use a number of groups that divides both");
-        }
-        agree(
-            "convolution",
-            "input channels per group",
-            ("input", input[1] / groups),
-            ("filter", filter[1]),
-        )?;
+        let settings = &self.settings;
+        let is_last = settings.channels_last[0];
+        let result = settings.result(&self.input.extents, &self.filter.extents)?;
         if let Some(bias) = self.bias {
             agree(
                 "convolution",
                 Out::NAME.unwrap_or("Out"),
-                ("filter", filter[0]),
+                ("filter", result[1]),
                 ("bias", bias.extents[0]),
             )?;
         }
-        for (name, values, least) in [
-            ("stride", self.stride, 1),
-            ("dilation", self.dilation, 1),
-            ("padding", self.padding, 0),
-        ] {
-            if values
-                .iter()
-                .any(|value| !(least..=LARGEST_STEP).contains(value))
-            {
-                return invalid(
-                    format!("the {name} is {values:?}"),
-                    "keep strides and dilations above 0, and all figures within 2^24",
-                );
-            }
+        if let Some(addend) = self.addend {
+            addend.check_shape("addend", &to_layout(result, is_last))?;
         }
-        let mut result = input;
-        result[1] = filter[0];
-        for axis in 0..RANK {
-            let (padded, taps) = (input[axis + 2] + 2 * self.padding[axis], filter[axis + 2]);
-            let reach = taps
-                .saturating_sub(1)
-                .saturating_mul(self.dilation[axis])
-                .saturating_add(1);
-            if taps == 0 || reach > padded {
-                let problem = format!(
-                    "the filter's {taps} taps span {reach} along spatial axis {axis}, where the padded input has {padded}"
-                );
-                return invalid(
-                    problem,
-                    "use a filter that is not empty and that fits, or more padding",
-                );
-            }
-            result[axis + 2] = (padded - reach) / self.stride[axis] + 1;
-        }
-        result.element_count()?;
-        let problem = Problem::new(self, &result[2..]);
-        result[1..].rotate_left(self.channels_last[0].into());
-        self.addend
-            .iter()
-            .try_for_each(|addend| addend.check_shape("addend", &result))?;
+        let problem = Problem {
+            input: self.input,
+            filter: Operand::of(grouped(self.filter, 0, settings.groups)),
+            bias: self.bias,
+            addend: self.addend.map(|addend| channels_first(addend, is_last)),
+            geometry: settings.geometry(&self.filter.extents, &result),
+            has_channels_last: is_last,
+        };
         Ok((problem, result))
     }
 }
 
 pub mod public {
-    pub use super::{ChannelsFirst, ChannelsLast, Conv, ConvLayouts, ConvShapes, GroupedConvShapes};
+    pub use super::{
+        ChannelsFirst, ChannelsLast, Conv, ConvFilterGradient, ConvInputGradient, ConvLayouts,
+        ConvShapes, ConvTranspose, Gradient, GroupedConvShapes,
+    };
 }

@@ -181,6 +181,7 @@ impl<F: Real> Problem<'_, F> {
             tile: Some(tile),
             padding: Vec::new(),
             activation: self.activation,
+            convolution: None,
         }
     }
 }
