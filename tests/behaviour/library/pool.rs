@@ -165,7 +165,7 @@ fn windows_that_do_not_fit_are_errors() -> Result<()> {
     for [size, stride, padding] in [
         [0, 1, 0],
         [2, 0, 0],
-        [3, 1, 2],
+        [9, 1, 2],
         [5, 1, 0],
         [usize::MAX, 1, usize::MAX / 2],
     ] {

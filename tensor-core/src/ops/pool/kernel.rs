@@ -9,18 +9,43 @@ use crate::prelude::*;
 pub struct Window {
     pub size: u32,
     pub stride: u32,
-    pub padding: u32,
+    pub dilation: u32,
+    /// The padding at the two ends.
+    pub before: u32,
+    pub after: u32,
+}
+
+/// What one window covers along one axis.
+#[derive(Clone, Copy, DeviceValue)]
+struct Cover {
+    /// The first tap that lies in the input, as a position there.
+    start: u32,
+    /// How many taps lie in the input, and how many in it or its padding.
+    inside: u32,
+    padded: u32,
 }
 
 #[device_fn]
 impl Window {
-    /// The start and end of the part of window number `place` that lies in the input.
-    fn span(self, place: u32, extent: u32) -> (u32, u32) {
+    /// How many taps lie less than `distance` past the first.
+    fn taps_within(self, distance: u32) -> u32 {
+        if self.dilation > 1 {
+            distance.div_ceil(self.dilation).min(self.size)
+        } else {
+            distance.min(self.size)
+        }
+    }
+
+    /// For window number `place`.
+    fn cover(self, place: u32, extent: u32) -> Cover {
         let start = place * self.stride;
-        (
-            start.saturating_sub(self.padding),
-            (start + self.size - self.padding).min(extent),
-        )
+        let end = self.before + extent;
+        let skipped = self.taps_within(self.before.saturating_sub(start));
+        Cover {
+            start: start + skipped * self.dilation - self.before,
+            inside: self.taps_within(end.saturating_sub(start)) - skipped,
+            padded: self.taps_within(end + self.after - start),
+        }
     }
 }
 
@@ -33,21 +58,24 @@ pub fn pool<Op: Reduction<f32>, F: Real, Batch, First, D, H, W, OutD, OutH, OutW
     #[each] y: &mut Tensor<F, (Batch, First, OutD, OutH, OutW, Last)>,
 ) {
     let (batch, first, layer, row, column, last) = y.index();
-    let (front, back) = windows[0].span(layer as u32, x.extent::<2>());
-    let (top, bottom) = windows[1].span(row as u32, x.extent::<3>());
-    let (left, right) = windows[2].span(column as u32, x.extent::<4>());
+    let layers = windows[0].cover(layer as u32, x.extent::<2>());
+    let rows = windows[1].cover(row as u32, x.extent::<3>());
+    let columns = windows[2].cover(column as u32, x.extent::<4>());
     let mut state = Op::empty();
-    for d in front..back {
-        for h in top..bottom {
-            for w in left..right {
-                state = Op::merge(
-                    state,
-                    Op::of(x[(batch, first, d, h, w, last)] as f32, 0, true),
-                );
+    for i in 0..layers.inside {
+        let d = layers.start + i * windows[0].dilation;
+        for j in 0..rows.inside {
+            let h = rows.start + j * windows[1].dilation;
+            for k in 0..columns.inside {
+                let w = columns.start + k * windows[2].dilation;
+                let value = x.get_or((batch, first, d, h, w, last), 0.0);
+                state = Op::merge(state, Op::of(value as f32, 0, true));
             }
         }
     }
-    let whole = windows[0].size as f32 * windows[1].size as f32 * windows[2].size as f32;
-    let inside = (back - front) * (bottom - top) * (right - left);
-    y.write(Op::finish(state, select(counts_padding, whole, inside as f32)) as F);
+    let padded = layers.padded as f32 * rows.padded as f32 * columns.padded as f32;
+    let inside = layers.inside * rows.inside * columns.inside;
+    // A GPU's 0 / 0 need not be NaN.
+    let inside = select(inside == 0, f32::NAN, inside as f32);
+    y.write(Op::finish(state, select(counts_padding, padded, inside)) as F);
 }

@@ -1,8 +1,10 @@
 //! Max and average pooling: reductions over a sliding window.
 
+mod global;
 mod kernel;
 mod shapes;
 
+pub use global::{global_average_pool, global_max_pool};
 pub use shapes::PoolShape;
 
 use std::marker::PhantomData;
@@ -42,7 +44,10 @@ pub struct Pool<'a, X, S, const RANK: usize> {
     counts_padding: bool,
     window: [usize; RANK],
     stride: [usize; RANK],
-    padding: [usize; RANK],
+    /// Before and after.
+    padding: [[usize; RANK]; 2],
+    dilation: [usize; RANK],
+    rounds_up: bool,
     marker: PhantomData<S>,
 }
 
@@ -92,15 +97,16 @@ impl<'a, X, S, const RANK: usize> Pool<'a, X, S, RANK> {
         X: AsView<Element: Real>,
         L: PoolShape<X::Shape, RANK, Output = S>,
     {
-        let (channels_last, stride, padding) = (L::CHANNELS_LAST, window, [0; RANK]);
         Self {
             input,
             is_max: false,
-            channels_last,
+            channels_last: L::CHANNELS_LAST,
             counts_padding: true,
             window,
-            stride,
-            padding,
+            stride: window,
+            padding: [[0; RANK]; 2],
+            dilation: [1; RANK],
+            rounds_up: false,
             marker: PhantomData,
         }
     }
@@ -110,9 +116,43 @@ impl<'a, X, S, const RANK: usize> Pool<'a, X, S, RANK> {
         Self { stride, ..self }
     }
 
-    /// The padding at both ends of each axis, which is at most half the window. A maximum ignores it.
+    /// The padding at both ends of each axis. A maximum ignores it.
+    ///
+    /// A window that holds only padding has a maximum of minus infinity, and an average of zero, or
+    /// of NaN under [`exclude_padding`](Self::exclude_padding).
     pub fn padding(self, padding: [usize; RANK]) -> Self {
-        Self { padding, ..self }
+        self.uneven_padding(padding, padding)
+    }
+
+    /// As [`padding`](Self::padding), with one figure before each axis and another after it.
+    pub fn uneven_padding(self, before: [usize; RANK], after: [usize; RANK]) -> Self {
+        Self {
+            padding: [before, after],
+            ..self
+        }
+    }
+
+    /// The step between two of a window's elements. The default is 1.
+    pub fn dilation(self, dilation: [usize; RANK]) -> Self {
+        Self { dilation, ..self }
+    }
+
+    /// Keeps a last window that hangs over the end of the padded axis, unless it starts past the
+    /// input. What hangs over doesn't count in an average.
+    ///
+    /// ```
+    /// use tensor_core::ops::Pool;
+    /// use tensor_core::prelude::*;
+    ///
+    /// let signal = Tensor::from_slice(&Device::auto()?, (1, 1, 3), &[1.0, 2.0, 4.0])?;
+    /// assert_eq!(Pool::average(&signal, [2]).ceil_mode().run()?.to_vec()?, [1.5, 4.0]);
+    /// # Ok::<(), tensor_core::Error>(())
+    /// ```
+    pub fn ceil_mode(self) -> Self {
+        Self {
+            rounds_up: true,
+            ..self
+        }
     }
 
     /// Leaves the padding out of an average's count, as `count_include_pad=False` does.
@@ -125,24 +165,45 @@ impl<'a, X, S, const RANK: usize> Pool<'a, X, S, RANK> {
 
     /// The window along one axis of this extent, and how many places it takes.
     fn window(&self, axis: usize, extent: usize) -> Result<(Window, usize)> {
-        let (size, stride, padding) = (self.window[axis], self.stride[axis], self.padding[axis]);
-        let padded = extent.saturating_add(padding.saturating_mul(2));
-        let fix = if size == 0 || stride == 0 {
-            "give the window a size and a stride of at least 1"
-        } else if padding > size / 2 {
-            "pad by at most half the window"
-        } else if extent == 0 || size > padded || padded > LARGEST_EXTENT as usize {
-            "use a window that fits the padded axis, which must have from 1 to 2147483647 elements"
+        let size = self.window[axis];
+        let stride = self.stride[axis];
+        let dilation = self.dilation[axis];
+        let [before, after] = self.padding.map(|padding| padding[axis]);
+        let padded = extent.saturating_add(before).saturating_add(after);
+        let gaps = size.saturating_sub(1);
+        let reach = gaps.saturating_mul(dilation).saturating_add(1);
+        let fix = if size == 0 || stride == 0 || dilation == 0 {
+            "give the window a size, a stride and a dilation of at least 1"
         } else {
-            let window = Window {
-                size: size as u32,
-                stride: stride.min(padded) as u32,
-                padding: padding as u32,
-            };
-            return Ok((window, (padded - size) / stride + 1));
+            let whole = padded
+                .checked_sub(reach)
+                .map_or(0, |room| room / stride + 1);
+            let next = whole.saturating_mul(stride);
+            let overhang = next.saturating_add(reach).saturating_sub(padded);
+            let has_partial = self.rounds_up && overhang < stride && next < padded - after;
+            let places = whole + usize::from(has_partial);
+            if extent > 0 && places > 0 && padded.max(reach) <= LARGEST_EXTENT as usize {
+                let window = Window {
+                    size: size as u32,
+                    stride: stride.min(padded) as u32,
+                    dilation: dilation.min(reach) as u32,
+                    before: before as u32,
+                    after: after as u32,
+                };
+                return Ok((window, places));
+            }
+            "use a window that fits the padded axis, which must have from 1 to 2147483647 elements"
+        };
+        let dilated = match dilation {
+            1 => String::new(),
+            _ => format!(", dilation {dilation}"),
+        };
+        let padding = match before == after {
+            true => before.to_string(),
+            false => format!("{before} before and {after} after"),
         };
         let problem = format!(
-            "spatial axis {axis}, of extent {extent}, can't take a window of {size} with stride {stride} and padding {padding}"
+            "spatial axis {axis}, of extent {extent}, can't take a window of {size} with stride {stride}{dilated} and padding {padding}"
         );
         Err(Error::InvalidArgument {
             op: "Pool",
@@ -161,7 +222,9 @@ impl<F: Real, X: AsView<Element = F>, S: Shape, const RANK: usize> Pool<'_, X, S
         let mut windows = [Window {
             size: 1,
             stride: 1,
-            padding: 0,
+            dilation: 1,
+            before: 0,
+            after: 0,
         }; 3];
         for axis in 0..RANK {
             let extent = &mut extents[first_spatial + axis];
@@ -204,5 +267,5 @@ impl<F: Real, X: AsView<Element = F>, S: Shape, const RANK: usize> Pool<'_, X, S
 }
 
 pub mod public {
-    pub use super::{Pool, PoolShape};
+    pub use super::{Pool, PoolShape, global_average_pool, global_max_pool};
 }

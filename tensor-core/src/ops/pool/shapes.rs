@@ -16,6 +16,18 @@ pub trait PoolShape<S, const RANK: usize> {
     const CHANNELS_LAST: bool;
 }
 
+/// A layout under which shape `S` has spatial axes.
+#[diagnostic::on_unimplemented(
+    message = "a tensor of shape `{S}` can't be pooled in the layout `{Self}`",
+    label = "expected a batch axis, a channel axis, and 1, 2 or 3 spatial axes",
+    note = "the layouts are `ChannelsFirst` and `ChannelsLast`"
+)]
+pub trait GlobalShape<S> {
+    /// The batch and the channels.
+    type Output: Shape;
+    const CHANNELS_LAST: bool;
+}
+
 macro_rules! pool_shapes {
     ($($rank:literal: $($axis:ident $result:ident)*;)*) => {$(
         #[diagnostic::do_not_recommend]
@@ -27,6 +39,18 @@ macro_rules! pool_shapes {
         #[diagnostic::do_not_recommend]
         impl<B: Dim, C: Dim, $($axis: Dim),*> PoolShape<(B, $($axis,)* C), $rank> for ChannelsLast {
             type Output = (B, $($result,)* C);
+            const CHANNELS_LAST: bool = true;
+        }
+
+        #[diagnostic::do_not_recommend]
+        impl<B: Dim, C: Dim, $($axis: Dim),*> GlobalShape<(B, C, $($axis),*)> for ChannelsFirst {
+            type Output = (B, C);
+            const CHANNELS_LAST: bool = false;
+        }
+
+        #[diagnostic::do_not_recommend]
+        impl<B: Dim, C: Dim, $($axis: Dim),*> GlobalShape<(B, $($axis,)* C)> for ChannelsLast {
+            type Output = (B, C);
             const CHANNELS_LAST: bool = true;
         }
     )*};
