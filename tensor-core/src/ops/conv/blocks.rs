@@ -9,16 +9,21 @@ use crate::ops::folding::View3;
 use crate::ops::pipelines::blockings;
 use crate::prelude::*;
 
+/// A geometry of which only the last `AXES` axes matter. Finding the input's elements
+/// takes longer than multiplying them, so each axis counts.
+#[derive(Clone, Copy, DeviceValue)]
+struct Window<const AXES: usize>(Geometry);
+
 /// The input under one tap of a pixel.
 #[device_fn]
-fn under_tap<F: Real, B, G, C>(
+fn under_tap<F: Real, B, G, C, const AXES: usize>(
     input: &Tensor<F, (B, G, C, usize, usize, usize)>,
-    geometry: Geometry,
+    Window(geometry): Window<AXES>,
     (batch, group, channel): (u32, u32, u32),
     (pixel, tap): (u32, [u32; 3]),
 ) -> F {
     let (z, y, x) = geometry.coordinates(geometry.corner(pixel), tap);
-    input.get_or((batch, group, channel, z, y, x), 0.0)
+    input.get_or((batch, group, channel, select(AXES == 3, z, 0), y, x), 0.0)
 }
 
 /// For a result whose channels are last.
@@ -31,6 +36,7 @@ fn conv_by_pixel<
     In,
     Out,
     Pixels,
+    const AXES: usize,
     const HEIGHT: usize,
     const WIDTH: usize,
     const DEPTH: usize,
@@ -40,10 +46,11 @@ fn conv_by_pixel<
     filter: &Tensor<F, (usize, Out, In)>,
     #[strided] bias: Option<&Tensor<F, (Groups, Out)>>,
     #[strided] addend: Option<&Tensor<F, (Batch, Groups, Pixels, Out)>>,
-    (geometry, epilogue): (Geometry, E),
+    (window, epilogue): (Window<AXES>, E),
     #[block(1, 1, HEIGHT, WIDTH)] result: &mut Tensor<F, (Batch, Groups, Pixels, Out)>,
 ) {
     let (batch, group, pixels, outs) = result.spans();
+    let geometry = window.0;
     let mut sum = Block::full((pixels, outs), 0.0f32);
     for channels in filter.spans_along::<2, DEPTH>() {
         let mut next_tap = [0; 3];
@@ -53,7 +60,7 @@ fn conv_by_pixel<
             let patch = Block::from_fn((pixels, channels), |(pixel, channel)| {
                 under_tap(
                     input,
-                    geometry,
+                    window,
                     (batch as u32, group as u32, channel as u32),
                     (pixel as u32, tap),
                 )
@@ -81,6 +88,7 @@ fn conv_by_channel<
     In,
     Out,
     Pixels,
+    const AXES: usize,
     const HEIGHT: usize,
     const WIDTH: usize,
     const DEPTH: usize,
@@ -90,10 +98,11 @@ fn conv_by_channel<
     filter: &Tensor<F, (usize, Out, In)>,
     #[strided] bias: Option<&Tensor<F, (Groups, Out)>>,
     #[strided] addend: Option<&Tensor<F, (Batch, Groups, Out, Pixels)>>,
-    (geometry, epilogue): (Geometry, E),
+    (window, epilogue): (Window<AXES>, E),
     #[block(1, 1, HEIGHT, WIDTH)] result: &mut Tensor<F, (Batch, Groups, Out, Pixels)>,
 ) {
     let (batch, group, outs, pixels) = result.spans();
+    let geometry = window.0;
     let mut sum = Block::full((outs, pixels), 0.0f32);
     for channels in filter.spans_along::<2, DEPTH>() {
         let mut next_tap = [0; 3];
@@ -103,7 +112,7 @@ fn conv_by_channel<
             let patch = Block::from_fn((channels, pixels), |(channel, pixel)| {
                 under_tap(
                     input,
-                    geometry,
+                    window,
                     (batch as u32, group as u32, channel as u32),
                     (pixel as u32, tap),
                 )
@@ -153,8 +162,26 @@ impl<F: Real> Operands<'_, F> {
         epilogue: impl Epilogue,
         result: ViewMut<'_, F, Shape4>,
     ) -> Result<()> {
+        let Geometry {
+            taps,
+            result: sides,
+            padding,
+            ..
+        } = self.geometry;
+        if (taps[0], sides[0], padding[0]) == (1, 1, 0) {
+            self.launch_with(sizes, (Window::<2>(self.geometry), epilogue), result)
+        } else {
+            self.launch_with(sizes, (Window::<3>(self.geometry), epilogue), result)
+        }
+    }
+
+    fn launch_with<const AXES: usize>(
+        &self,
+        sizes: Sizes,
+        scalars: (Window<AXES>, impl Epilogue),
+        result: ViewMut<'_, F, Shape4>,
+    ) -> Result<()> {
         let (input, filter, bias) = (&self.input, &self.filter, self.bias.as_ref());
-        let scalars = (self.geometry, epilogue);
         if self.has_channels_last {
             let addend = self.addend.map(|addend| addend.transpose::<2, 3>());
             let result = &mut result.transpose::<2, 3>();

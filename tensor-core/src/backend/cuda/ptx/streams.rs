@@ -218,10 +218,12 @@ impl<'a> Writer<'a> {
         let (signal, parity) = (self.spot(signal), self.operand(parity));
         let (again, has_ended) = (self.code.mark(), self.code.register(Class::Predicate));
         let verb = if self.has_engines() { "try" } else { "test" };
+        // Nanoseconds. By default a warp soon looks again, and so takes turns from those at work.
+        let patience = if self.has_engines() { ", 1000000" } else { "" };
         self.code.place(again);
         emit!(
             self.code,
-            "mbarrier.{verb}_wait.parity.shared.b64 {has_ended}, {signal}, {parity}"
+            "mbarrier.{verb}_wait.parity.shared.b64 {has_ended}, {signal}, {parity}{patience}"
         );
         if !self.has_engines() {
             // `test_wait` returns at once, and would take the other warps' turns.

@@ -1,6 +1,6 @@
 //! `dot` of `f32`, by fused multiply-adds on register tiles, straight from the stages.
 
-use super::routes::{FUSED_STEPS, Route};
+use super::routes::{Route, SQUARE};
 use crate::ir::streams::Step;
 use crate::ir::{BinaryOp, Op, Type, Value};
 use crate::passes::blocks::dot::Product;
@@ -9,6 +9,8 @@ use crate::passes::blocks::layout::Deal;
 
 /// The steps of the sum that one read can give.
 const QUAD: u32 = 4;
+
+const FEW_SUMS: u32 = 48;
 
 /// One slot's elements, for a [`QUAD`] of steps.
 type Quad = [Value; QUAD as usize];
@@ -38,13 +40,21 @@ impl Emitter<'_> {
         let [rows, columns] = layout.slots();
         // The factor with fewer slots is held for a quad of steps, and the other goes past it.
         let held = usize::from(columns < rows);
-        let turns = self.sizes(product.factors[0])[1] / FUSED_STEPS;
-        self.repeat_within(turns, FUSED_STEPS, product.depth, &mut |this, turn| {
-            let first = this.ir.with_constant(BinaryOp::Mul, turn, FUSED_STEPS);
+        let depth = self.sizes(product.factors[0])[1];
+        // Twice as many steps are laid out together where their code still fits the cache.
+        let is_short = rows * columns <= FEW_SUMS && !self.plan.routes.needs_all_fetchers();
+        let steps = if is_short && depth.is_multiple_of(2 * SQUARE) {
+            2 * SQUARE
+        } else {
+            SQUARE
+        };
+        let turns = depth / steps;
+        self.repeat_within(turns, steps, product.depth, &mut |this, turn| {
+            let first = this.ir.with_constant(BinaryOp::Mul, turn, steps);
             let slots = (0..rows * columns).map(|place| [place / columns, place % columns]);
             let slots = Vec::from_iter(slots.map(|slot| slot.map(|slot| this.ir.u32(slot))));
             let mut sums = Vec::from_iter(slots.iter().map(|&slot| this.read(&array, slot)));
-            for more in (0..FUSED_STEPS).step_by(QUAD as usize) {
+            for more in (0..steps).step_by(QUAD as usize) {
                 let runs = |reader: Reader| 0..reader.deal.slots / reader.deal.run;
                 let (own, other) = (readers[held], readers[1 - held]);
                 let owns = Vec::from_iter(
@@ -54,7 +64,11 @@ impl Emitter<'_> {
                     let others = this.read_run(other, run, (first, more));
                     for step in 0..QUAD as usize {
                         for (far, b) in (run * other.deal.run..).zip(&others) {
-                            for (near, a) in (0..).zip(&owns) {
+                            // To and fro, so that each multiply-add shares an operand with the last.
+                            let last = owns.len() as u32 - 1;
+                            for near in (0..=last).map(|near| [near, last - near][far as usize % 2])
+                            {
+                                let a = owns[near as usize];
                                 let [row, column] =
                                     if held == 0 { [near, far] } else { [far, near] };
                                 let sum = &mut sums[(row * columns + column) as usize];

@@ -139,9 +139,10 @@ impl<'a> Plan<'a> {
         let all = start * (groups + 1);
         // Fetchers that compute addresses get what the workers can spare.
         let fetchers = match (self.routes.needs_all_fetchers(), groups) {
+            (false, _) if !self.routes.on_cores => 24,
             (false, 3) => 32,
             (false, _) => 40,
-            (true, _) => all.saturating_sub(groups * (held + 72)).max(56) / 8 * 8,
+            (true, _) => all.saturating_sub(groups * (held + 56)).max(56) / 8 * 8,
         };
         if self.has_engines() && fetchers < start && start < 255 {
             let workers = (all - fetchers) / groups / 8 * 8;

@@ -18,8 +18,6 @@ use crate::passes::lifetimes::lifetimes;
 const GROUP_ROWS: u32 = 64;
 /// What the sizes of a product on tensor cores are multiples of.
 pub const SQUARE: u32 = 16;
-/// The steps of a sum of `f32` that are laid out together.
-pub const FUSED_STEPS: u32 = 8;
 const MOST_MAP_AXES: usize = 5;
 
 /// Why a program has no pipeline.
