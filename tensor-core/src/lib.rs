@@ -82,7 +82,7 @@ pub use shape::{
     Dim, Extents, Fixed, FixedDim, HasAxis, Idx, Lanes, MultipleOf, Plain, Role, Shape,
 };
 pub use tensor::{
-    AsView, AsViewMut, Contiguous, HasRows, Layout, Rows, Strided, Tensor, View, ViewMut,
+    AsView, AsViewMut, Contiguous, HasRows, Layout, Recording, Rows, Strided, Tensor, View, ViewMut,
 };
 pub use tune::Tuner;
 

@@ -1,8 +1,8 @@
 //! A tensor's memory, as it passes between a device and its back end.
 
 use std::any::Any;
-use std::sync::Weak;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+use std::sync::{Arc, Weak};
 
 use super::{Erased, Shareable};
 
@@ -29,7 +29,11 @@ pub enum Ending {
     Ragged,
 }
 
-pub struct Allocation {
+/// Recordings hold clones. A back end is given only the last to [release](super::Backend::release).
+#[derive(Clone)]
+pub struct Allocation(Arc<Held>);
+
+struct Held {
     buffer: Box<Erased>,
     ending: Ending,
     /// Changed only under the device's lock.
@@ -38,17 +42,24 @@ pub struct Allocation {
 
 impl Allocation {
     pub fn new(buffer: impl Any + Shareable, ending: Ending) -> Self {
-        Self {
+        Self(Arc::new(Held {
             buffer: Box::new(buffer),
             ending,
             is_shared: AtomicBool::new(false),
-        }
+        }))
+    }
+
+    /// Whether there is no clone.
+    #[inline]
+    pub fn is_last(&self) -> bool {
+        Arc::strong_count(&self.0) == 1
     }
 
     /// What the back end made it of.
     #[inline]
     pub fn buffer<T: Any>(&self) -> &T {
-        self.buffer
+        self.0
+            .buffer
             .downcast_ref()
             .expect("a tensor stays on the device that made it")
     }
@@ -56,20 +67,20 @@ impl Allocation {
     /// As [`buffer`](Self::buffer), for memory that may be another back end's.
     #[cfg_attr(not(feature = "cuda"), expect(dead_code))]
     pub fn foreign_buffer<T: Any>(&self) -> Option<&T> {
-        self.buffer.downcast_ref()
+        self.0.buffer.downcast_ref()
     }
 
     #[inline]
     pub fn ending(&self) -> Ending {
-        self.ending
+        self.0.ending
     }
 
     /// Whether a user's own code has it too.
     pub fn is_shared(&self) -> bool {
-        self.is_shared.load(Relaxed)
+        self.0.is_shared.load(Relaxed)
     }
 
     pub fn mark_shared(&self) {
-        self.is_shared.store(true, Relaxed);
+        self.0.is_shared.store(true, Relaxed);
     }
 }

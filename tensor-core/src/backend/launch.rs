@@ -14,6 +14,7 @@ pub const FAULT_SLOTS: usize = 8192;
 pub const TIMED_LAUNCHES: usize = 1024;
 
 /// A back end's form of a program.
+#[derive(Clone)]
 pub struct Kernel(Arc<Erased>);
 
 impl Kernel {
@@ -54,6 +55,9 @@ pub struct Launch<'a> {
     pub workgroups: u32,
     pub is_timed: bool,
 }
+
+/// A back end's form of several launches, which it starts as one.
+pub type Chain = Box<Erased>;
 
 /// Whether a launch faulted.
 pub enum Outcome {

@@ -19,7 +19,8 @@ use std::time::Duration;
 
 pub use allocation::{Allocation, Ending, MemoryUsage, Witness};
 pub use launch::{
-    Compilation, FAULT_SLOTS, FaultReport, Kernel, Launch, Outcome, Resources, TIMED_LAUNCHES,
+    Chain, Compilation, FAULT_SLOTS, FaultReport, Kernel, Launch, Outcome, Resources,
+    TIMED_LAUNCHES,
 };
 pub use threading::{Erased, Pending, Shareable, ready};
 
@@ -41,6 +42,8 @@ pub struct Info {
     pub identity: String,
     /// The answer of `Device::is_cpu`, which is for users alone.
     pub is_cpu: bool,
+    /// Whether plain Rust is far quicker than a kernel.
+    pub is_interpreted: bool,
     pub target: Target,
 }
 
@@ -111,6 +114,17 @@ pub trait Backend: Any + Shareable {
 
     /// Queues a launch, or runs it.
     fn launch(&mut self, launch: &Launch<'_>) -> Result<Outcome>;
+
+    /// Joins `launches`, if that makes them quicker to start. It may reuse an `old` chain. Their
+    /// memory is held for as long as the chain is launched.
+    fn chain(&mut self, _launches: &[Launch<'_>], _old: Option<Chain>) -> Result<Option<Chain>> {
+        Ok(None)
+    }
+
+    /// Queues a chain. Each of its launches that can fault reports in its slot.
+    fn launch_chain(&mut self, _: &Chain) -> Result<()> {
+        Ok(())
+    }
 
     /// Starts the queued work.
     fn flush(&mut self) -> Result<()>;

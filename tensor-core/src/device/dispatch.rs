@@ -1,13 +1,15 @@
 //! Hands a launch to the back end, and tells the ledger what it read and wrote.
 
+use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
 
 use smallvec::SmallVec;
 
-use super::ledger::{Event, Ledger, Verdict};
-use super::{Device, Executable, Storage};
-use crate::backend::{Ending, Kernel, Launch, Outcome, Resources};
+use super::ledger::{Use, Verdict};
+use super::{Device, Executable, State, Storage, capture};
+use crate::backend::{Allocation, Ending, Kernel, Launch, Outcome, Resources};
 use crate::error::{Error, OpCall, Result};
+use crate::ir::Verified;
 
 /// A tensor argument.
 #[derive(Clone, Copy)]
@@ -17,6 +19,83 @@ pub struct Binding<'a> {
     pub writes: bool,
     /// Whether the launch replaces every element without reading any.
     pub replaces: bool,
+}
+
+impl Binding<'_> {
+    pub(super) fn used(&self) -> Use {
+        Use {
+            span: self.storage.span(),
+            writes: self.writes,
+            replaces: self.replaces,
+        }
+    }
+}
+
+/// All of a launch but its words and its tensors.
+#[derive(Clone, Copy)]
+pub(super) struct Order<'a> {
+    pub program: &'a Arc<Verified>,
+    pub kernel: &'a Kernel,
+    /// The word that names the slot for its faults, if it can fault.
+    pub slot_word: Option<usize>,
+    pub workgroups: u32,
+    pub call: Option<OpCall>,
+}
+
+impl State {
+    #[inline]
+    pub(super) fn launch(
+        &mut self,
+        order: Order<'_>,
+        words: &mut [u32],
+        tensors: &[Option<&Allocation>],
+        uses: impl Iterator<Item = Use> + Clone,
+    ) -> Result<()> {
+        self.make_room(1)?;
+        if let Some(word) = order.slot_word {
+            words[word] = self.ledger.next_slot() as u32;
+        }
+        let timing_thread = self.timing_thread()?;
+        let outcome = self.backend.launch(&Launch {
+            kernel: order.kernel,
+            words,
+            tensors,
+            workgroups: order.workgroups,
+            is_timed: timing_thread.is_some(),
+        })?;
+        if let Some(thread) = timing_thread {
+            self.profiler.expect(thread, order.program.name);
+        }
+        let verdict = match outcome {
+            Outcome::Clean => Verdict::Clean,
+            Outcome::InSlot => Verdict::Pending(self.ledger.open_slot(order.program, order.call)),
+            Outcome::Faulted(fault) => {
+                Verdict::Faulted(Box::new(OpCall::reword(order.call, *fault)))
+            }
+        };
+        self.ledger.launched(verdict, uses);
+        Ok(())
+    }
+
+    pub(super) fn poison(
+        &mut self,
+        fault: Error,
+        uses: impl Iterator<Item = Use> + Clone,
+    ) -> Result<()> {
+        self.backend.check()?;
+        self.make_room(1)?;
+        self.ledger
+            .launched(Verdict::Faulted(Box::new(fault)), uses);
+        Ok(())
+    }
+
+    #[inline]
+    pub(super) fn make_room(&mut self, slots: usize) -> Result<()> {
+        match self.ledger.lacks_room(slots) {
+            true => self.settle_all(),
+            false => Ok(()),
+        }
+    }
 }
 
 impl Device {
@@ -45,55 +124,37 @@ impl Device {
             Some(kernel) => kernel,
             None => self.compile(executable, ending)?,
         };
+        let order = Order {
+            program: &executable.program,
+            kernel,
+            slot_word: executable.can_fault.then_some(slot_word),
+            workgroups,
+            call: OpCall::current(),
+        };
 
         let state = &mut *self.0.state.lock();
-        if state.ledger.is_full() {
-            state.settle_all()?;
-        }
         for binding in bindings.iter().filter(|binding| !binding.replaces) {
             binding.storage.pay_zeros(state);
         }
-        if executable.can_fault {
-            words[slot_word] = state.ledger.next_slot() as u32;
-        }
-        let timing_thread = state.timing_thread()?;
-        let outcome = state.backend.launch(&Launch {
-            kernel,
-            words,
-            tensors: &tensors,
-            workgroups,
-            is_timed: timing_thread.is_some(),
-        })?;
-        if let Some(thread) = timing_thread {
-            state.profiler.expect(thread, executable.program.name);
+        if capture::is_open() {
+            capture::launch(self, order, words, bindings)?;
+        } else {
+            state.launch(order, words, &tensors, bindings.iter().map(Binding::used))?;
         }
         for binding in bindings {
             binding.storage.owes_zeros.store(false, Relaxed);
         }
-
-        let verdict = match outcome {
-            Outcome::Clean if state.ledger.is_quiet() => return Ok(()),
-            Outcome::Clean => Verdict::Clean,
-            Outcome::InSlot => Verdict::Pending(state.ledger.open_slot(&executable.program)),
-            Outcome::Faulted(fault) => {
-                Verdict::Faulted(Box::new(OpCall::reword(OpCall::current(), *fault)))
-            }
-        };
-        record(&mut state.ledger, verdict, bindings);
         Ok(())
     }
 
     /// Poisons the outputs of a launch that is known to fault, without running it.
     #[cold]
     pub(crate) fn poison(&self, fault: Error, bindings: &[Binding<'_>]) -> Result<()> {
-        let state = &mut *self.0.state.lock();
-        state.backend.check()?;
-        if state.ledger.is_full() {
-            state.settle_all()?;
+        if capture::is_open() {
+            return capture::fault(self, fault, bindings);
         }
-        let verdict = Verdict::Faulted(Box::new(fault));
-        record(&mut state.ledger, verdict, bindings);
-        Ok(())
+        let uses = bindings.iter().map(Binding::used);
+        self.0.state.lock().poison(fault, uses)
     }
 
     /// Compiles a kernel, and gives what it takes of the hardware if the driver says.
@@ -109,19 +170,5 @@ impl Device {
         drop(state);
         let kernel = compilation()?;
         Ok(executable.kernels[ending as usize].get_or_init(|| kernel))
-    }
-}
-
-fn record(ledger: &mut Ledger, verdict: Verdict, bindings: &[Binding<'_>]) {
-    ledger.record(Event::Launch(verdict));
-    for binding in bindings {
-        ledger.record(if binding.replaces {
-            Event::Discard(binding.storage.span())
-        } else {
-            Event::Read(binding.storage.id)
-        });
-    }
-    for binding in bindings.iter().filter(|binding| binding.writes) {
-        ledger.record(Event::Write(binding.storage.span()));
     }
 }

@@ -25,6 +25,15 @@ pub struct Span {
     pub bytes: usize,
 }
 
+/// What a launch does with one storage.
+#[derive(Clone, Copy)]
+pub struct Use {
+    pub span: Span,
+    pub writes: bool,
+    /// Whether it replaces every element without reading any.
+    pub replaces: bool,
+}
+
 /// A fault, and how many bytes of a storage it has reached.
 struct Poison {
     fault: Arc<Error>,
@@ -62,7 +71,7 @@ pub enum Verdict {
     Faulted(Box<Error>),
 }
 
-pub enum Event {
+enum Event {
     /// A launch. Its reads and then its writes follow.
     Launch(Verdict),
     Read(StorageId),
@@ -94,12 +103,13 @@ pub struct Ledger {
 
 impl Ledger {
     /// Whether nothing is poisoned or could be, so that clean launches need no logging.
-    pub fn is_quiet(&self) -> bool {
+    fn is_quiet(&self) -> bool {
         self.log.is_empty() && self.poisoned.0.is_empty()
     }
 
-    pub fn is_full(&self) -> bool {
-        self.slots.len() == FAULT_SLOTS || self.log.len() >= LONGEST_LOG
+    /// Whether it must be settled before that many `slots` are opened.
+    pub fn lacks_room(&self, slots: usize) -> bool {
+        self.slots.len() + slots > FAULT_SLOTS || self.log.len() >= LONGEST_LOG
     }
 
     pub fn open_slots(&self) -> OpenSlots {
@@ -114,20 +124,32 @@ impl Ledger {
         self.slots.len()
     }
 
-    pub fn open_slot(&mut self, program: &Arc<Verified>) -> usize {
-        self.slots.push((program.clone(), OpCall::current()));
+    pub fn open_slot(&mut self, program: &Arc<Verified>, call: Option<OpCall>) -> usize {
+        self.slots.push((program.clone(), call));
         self.slots.len() - 1
     }
 
-    pub fn record(&mut self, event: Event) {
-        self.log.push_back(event);
+    /// Logs a launch and the flow of data through it.
+    #[inline]
+    pub fn launched(&mut self, verdict: Verdict, uses: impl Iterator<Item = Use> + Clone) {
+        if matches!(verdict, Verdict::Clean) && self.is_quiet() {
+            return;
+        }
+        self.log.push_back(Event::Launch(verdict));
+        self.log
+            .extend(uses.clone().map(|used| match used.replaces {
+                true => Event::Discard(used.span),
+                false => Event::Read(used.span.id),
+            }));
+        let written = uses.filter(|used| used.writes);
+        self.log.extend(written.map(|used| Event::Write(used.span)));
     }
 
     pub fn discard(&mut self, span: Span) {
         if self.log.is_empty() {
             self.poisoned.discard(span);
         } else {
-            self.record(Event::Discard(span));
+            self.log.push_back(Event::Discard(span));
         }
     }
 

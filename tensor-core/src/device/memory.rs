@@ -8,7 +8,7 @@ use crate::backend::{Allocation, MemoryUsage, Witness};
 use crate::error::Result;
 
 /// What is left of a tensor that was dropped while the device was locked.
-pub type Dropped = (StorageId, Option<Allocation>);
+pub type Dropped = (Option<StorageId>, Option<Allocation>);
 
 impl Device {
     /// How much GPU memory tensors hold. The CPU device has no pool, and reports zeros.
@@ -25,7 +25,7 @@ impl Device {
     }
 
     /// It never waits for the lock: a driver may run a user's callbacks inside our calls, and they may drop tensors.
-    pub(super) fn release(&self, id: StorageId, allocation: Option<Allocation>) {
+    pub(super) fn release(&self, id: Option<StorageId>, allocation: Option<Allocation>) {
         match self.0.state.try_lock() {
             Some(mut state) => state.release(id, allocation),
             None => self.0.dropped.lock().push((id, allocation)),
@@ -44,12 +44,13 @@ impl Device {
 }
 
 impl State {
-    fn release(&mut self, id: StorageId, allocation: Option<Allocation>) {
+    fn release(&mut self, id: Option<StorageId>, allocation: Option<Allocation>) {
         // The user may still have shared memory, and wrap it again.
-        if !allocation.as_ref().is_some_and(Allocation::is_shared) {
+        if let Some(id) = id.filter(|_| !allocation.as_ref().is_some_and(Allocation::is_shared)) {
             self.ledger.forget(id);
         }
-        if let Some(allocation) = allocation {
+        // Clones are dropped only here, under the lock, so exactly one of them is the last.
+        if let Some(allocation) = allocation.filter(Allocation::is_last) {
             self.backend.release(allocation);
         }
     }

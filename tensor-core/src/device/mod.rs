@@ -2,6 +2,7 @@
 
 mod builder;
 mod capabilities;
+mod capture;
 mod choice;
 mod dispatch;
 mod executable;
@@ -10,6 +11,7 @@ mod memory;
 mod profile;
 mod sharing;
 mod storage;
+mod tape;
 mod waiting;
 
 use std::any::Any;
@@ -24,11 +26,13 @@ pub use builder::DeviceBuilder;
 pub(crate) use builder::PTX_PRINTERS;
 pub(crate) use builder::WGSL_PRINTER;
 pub use capabilities::Capabilities;
+pub(crate) use capture::is_open as is_recording;
 pub use choice::{DeviceChoice, ListedDevice};
 pub(crate) use dispatch::Binding;
 pub(crate) use executable::Executable;
 pub use profile::{KernelTime, Profile};
 pub(crate) use storage::Storage;
+pub(crate) use tape::Tape;
 
 use crate::backend::{Backend, Erased, Info, Shareable};
 pub use crate::backend::{MemoryUsage, Resources};
@@ -196,6 +200,10 @@ impl Device {
 
     pub(crate) fn target(&self) -> &Target {
         &self.0.info.target
+    }
+
+    pub(crate) fn is_interpreted(&self) -> bool {
+        self.0.info.is_interpreted
     }
 
     pub(crate) fn optimizes(&self) -> bool {

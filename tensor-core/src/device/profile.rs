@@ -98,11 +98,15 @@ impl State {
         Ok(())
     }
 
+    pub(super) fn is_profiling(&self) -> bool {
+        let mut threads = self.profiler.open.iter().map(|profile| profile.0);
+        threads.any(|thread| thread == std::thread::current().id())
+    }
+
     /// This thread, if it is taking a profile. The back end then has room to time a launch.
     #[inline]
     pub(super) fn timing_thread(&mut self) -> Result<Option<ThreadId>> {
-        let mut threads = self.profiler.open.iter().map(|profile| profile.0);
-        let thread = threads.find(|&thread| thread == std::thread::current().id());
+        let thread = self.is_profiling().then(|| std::thread::current().id());
         if thread.is_some() && self.profiler.pending.len() == TIMED_LAUNCHES {
             self.read_times()?;
         }

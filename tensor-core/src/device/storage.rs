@@ -5,7 +5,7 @@ use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
 use parking_lot::MutexGuard;
 
 use super::ledger::{Span, StorageId};
-use super::{Device, State};
+use super::{Device, State, capture};
 use crate::backend::{Allocation, Backend, CHUNK, Ending, Witness};
 use crate::background::Waiting;
 use crate::element::Element;
@@ -25,7 +25,7 @@ impl Storage {
     /// Memory that reads as zeros.
     pub(crate) fn zeroed(device: &Device, bytes: usize) -> Result<Self> {
         let mut storage = Self::unwritten(device, bytes)?;
-        *storage.owes_zeros.get_mut() = true;
+        *storage.owes_zeros.get_mut() = !capture::clear(&storage);
         Ok(storage)
     }
 
@@ -34,7 +34,11 @@ impl Storage {
         Self::new(device, bytes, |state, id| {
             let allocation = match bytes {
                 0 => state.backend.check().map(|()| None)?,
-                _ => Some(state.backend.allocate(bytes)?),
+                _ => Some(capture::allocate(
+                    device,
+                    &mut *state.backend,
+                    Span { id, bytes },
+                )?),
             };
             Ok((allocation, id))
         })
@@ -116,18 +120,24 @@ impl Storage {
     /// Replaces all of the contents.
     pub(crate) fn upload(&mut self, bytes: &[u8]) -> Result<()> {
         let mut state = self.device.0.state.lock();
-        match &self.allocation {
-            Some(allocation) => state.backend.upload(allocation, bytes)?,
-            None => state.backend.check()?,
+        if !capture::upload(self, bytes) {
+            match &self.allocation {
+                Some(allocation) => state.backend.upload(allocation, bytes)?,
+                None => state.backend.check()?,
+            }
+            state.ledger.discard(self.span());
         }
         *self.owes_zeros.get_mut() = false;
-        state.ledger.discard(self.span());
         Ok(())
     }
 
     /// Replaces the contents with zeros, which are written only if something needs them.
     pub(crate) fn clear(&mut self) {
-        *self.owes_zeros.get_mut() = true;
+        let is_recorded = capture::clear(self);
+        *self.owes_zeros.get_mut() = !is_recorded;
+        if is_recorded {
+            return;
+        }
         let state = &mut *self.device.0.state.lock();
         state.ledger.discard(self.span());
         // Others may look at shared memory at any time.
@@ -173,6 +183,7 @@ impl Storage {
         drop(source.lock_to_read()?);
         source.device.sync()?;
         if let (Some(to), Some(from)) = (&self.allocation, &source.allocation)
+            && !capture::is_open()
             && self
                 .device
                 .with_backend(|backend| backend.copy_from(to, from, self.bytes))?
@@ -218,6 +229,7 @@ impl Storage {
 
 impl Drop for Storage {
     fn drop(&mut self) {
-        self.device.release(self.id, self.allocation.take());
+        let id = Some(self.id).filter(|_| !capture::forget(self));
+        self.device.release(id, self.allocation.take());
     }
 }

@@ -1,7 +1,7 @@
 //! Waiting for queued launches, and for the news of their faults.
 
 use super::ledger::OpenSlots;
-use super::{Device, State};
+use super::{Device, State, capture};
 use crate::backend::{FaultReport, Pending};
 use crate::background::Waiting;
 use crate::error::Result;
@@ -54,6 +54,7 @@ impl Device {
 
     /// Finds out which of the launches so far faulted, and poisons what they reached.
     pub(super) async fn settle(&self, waiting: Waiting) -> Result<()> {
+        capture::refuse_reading(self)?;
         let (open, pending) = self.0.state.lock().ask_for_reports(waiting)?;
         let reports = match pending {
             Some(pending) => pending.await?,

@@ -25,7 +25,9 @@ pub(super) fn elements(device: &Device, data: Data, element: ElementType) -> Res
             whole.upload(bytemuck::cast_slice(&data.into_host()?.to_vec::<bool>()?))?;
         }
         Stored::Elements(found) if found == target => whole.upload(&data.bytes)?,
-        Stored::Elements(found) if !(is_real(found) && is_real(target)) => {
+        Stored::Elements(found)
+            if device.is_interpreted() || !(is_real(found) && is_real(target)) =>
+        {
             whole.upload(data.into_host()?.convert(target)?.as_bytes())?;
         }
         Stored::Blocks(_) if !is_real(target) => {

@@ -3,6 +3,7 @@
 mod borrow;
 mod layout;
 mod permute;
+mod recording;
 mod reshape;
 mod view;
 mod view_ops;
@@ -12,6 +13,7 @@ use std::marker::PhantomData;
 
 pub(crate) use layout::LayoutClass;
 pub use layout::{Contiguous, HasRows, Layout, Rows, Strided};
+pub use recording::Recording;
 pub use view::{AsView, AsViewMut, View, ViewMut};
 
 use crate::background::Waiting;

@@ -76,7 +76,8 @@ impl Tuner {
         let mut unfit = Vec::new();
         let mut refusal = None;
         while let Some(turn) = self.with_search(question, |search| search.next(&unfit)) {
-            let outcome = if turn.is_timed {
+            // What is being recorded doesn't run yet, so it can't be timed.
+            let outcome = if turn.is_timed && !crate::device::is_recording() {
                 let timed = self.device.profile(|| launch(turn.candidate));
                 timed.map(|(result, profile)| (result, Some(profile.total())))
             } else {

@@ -6,6 +6,7 @@ mod failures;
 mod interop;
 mod launches;
 mod lent_poison;
+mod recordings;
 mod tasks;
 mod threads;
 mod tuning;

@@ -71,6 +71,7 @@ fn dialect(capability: c_int, version: c_int) -> Dialect {
         generation,
         version,
         scalar_tensors: false,
+        settled: None,
     }
 }
 
@@ -183,6 +184,7 @@ impl Card {
             ),
             name,
             is_cpu: false,
+            is_interpreted: false,
             target: if portable {
                 Target {
                     operations: target.operations,

@@ -16,7 +16,7 @@ const LIBRARY: &str = if cfg!(windows) {
 const OLDEST_VERSION: c_int = 11_000;
 pub const UPDATE: &str = "update NVIDIA's driver, to version 450 or later";
 
-/// A context, stream, event, module or function. We only ever hand it back to the driver.
+/// A context, stream, event, module, function or graph. We only ever hand it back to the driver.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[repr(transparent)]
 pub struct Handle(pub usize);
@@ -72,6 +72,60 @@ type LaunchEx = unsafe extern "system" fn(
     *const *const c_void,
 ) -> Status;
 
+/// `CUDA_KERNEL_NODE_PARAMS_v1`.
+#[repr(C)]
+pub struct NodeConfig {
+    pub function: Handle,
+    pub grid: [c_uint; 3],
+    pub block: [c_uint; 3],
+    pub shared_bytes: c_uint,
+    pub parameters: *const *const c_void,
+    pub extra: *const *const c_void,
+}
+
+/// The functions for graphs, which are all there from CUDA 11.4 on.
+#[derive(Clone, Copy)]
+pub struct Graphs {
+    pub begin_capture: unsafe extern "system" fn(Handle, c_uint) -> Status,
+    pub capture_info: unsafe extern "system" fn(
+        Handle,
+        *mut c_uint,
+        *mut u64,
+        *mut Handle,
+        *mut *const Handle,
+        *mut usize,
+    ) -> Status,
+    pub set_dependencies: unsafe extern "system" fn(Handle, *const Handle, usize, c_uint) -> Status,
+    pub end_capture: unsafe extern "system" fn(Handle, *mut Handle) -> Status,
+    pub instantiate: unsafe extern "system" fn(*mut Handle, Handle, u64) -> Status,
+    pub set_node: unsafe extern "system" fn(Handle, Handle, *const NodeConfig) -> Status,
+    pub launch: unsafe extern "system" fn(Handle, Handle) -> Status,
+    pub destroy_instance: unsafe extern "system" fn(Handle) -> Status,
+    pub destroy: unsafe extern "system" fn(Handle) -> Status,
+}
+
+impl Graphs {
+    /// # Safety
+    ///
+    /// `library` is NVIDIA's driver.
+    unsafe fn look_up(library: &'static Library) -> Result<Self, libloading::Error> {
+        // SAFETY: the signatures are those of `cuda.h`, and the library is never unloaded.
+        unsafe {
+            Ok(Self {
+                begin_capture: *library.get(b"cuStreamBeginCapture_v2")?,
+                capture_info: *library.get(b"cuStreamGetCaptureInfo_v2")?,
+                set_dependencies: *library.get(b"cuStreamUpdateCaptureDependencies")?,
+                end_capture: *library.get(b"cuStreamEndCapture")?,
+                instantiate: *library.get(b"cuGraphInstantiateWithFlags")?,
+                set_node: *library.get(b"cuGraphExecKernelNodeSetParams")?,
+                launch: *library.get(b"cuGraphLaunch")?,
+                destroy_instance: *library.get(b"cuGraphExecDestroy")?,
+                destroy: *library.get(b"cuGraphDestroy")?,
+            })
+        }
+    }
+}
+
 macro_rules! functions {
     ($($name:ident = $symbol:ident($($argument:ty),*);)*) => {
         pub struct Driver {
@@ -81,6 +135,7 @@ macro_rules! functions {
             pub launch_ex: Option<LaunchEx>,
             /// From CUDA 12.0 on.
             pub encode_map: Option<super::maps::Encode>,
+            pub graphs: Option<Graphs>,
             $(pub $name: unsafe extern "system" fn($($argument),*) -> Status,)*
         }
 
@@ -95,6 +150,7 @@ macro_rules! functions {
                         version,
                         launch_ex: library.get(b"cuLaunchKernelEx").ok().map(|symbol| *symbol),
                         encode_map: library.get(b"cuTensorMapEncodeTiled").ok().map(|symbol| *symbol),
+                        graphs: Graphs::look_up(library).ok(),
                         $($name: *library.get(stringify!($symbol).as_bytes())?,)*
                     })
                 }

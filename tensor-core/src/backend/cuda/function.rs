@@ -3,12 +3,13 @@
 use std::ffi::{CStr, CString, c_void};
 use std::sync::Arc;
 
+use parking_lot::Mutex;
 use smallvec::SmallVec;
 
 use super::context::Context;
-use super::driver::{Handle, LaunchAttribute, LaunchConfig, Pointer, Status};
+use super::driver::{Handle, LaunchAttribute, LaunchConfig, NodeConfig, Pointer, Status};
 use super::maps::{self, Encoded};
-use super::ptx::{self, Dialect};
+use super::ptx::{self, Dialect, Settled};
 use super::{Capacity, occupancy};
 use crate::backend::Resources;
 use crate::error::{Error, Result};
@@ -40,6 +41,28 @@ static OVERLAP: LaunchAttribute = {
     }
 };
 
+/// All that one launch gives the driver, as [`ptx::Module`] describes it.
+#[derive(PartialEq)]
+pub struct Arguments {
+    pub workgroups: u32,
+    pub parameters: SmallVec<[u32; 64]>,
+    pub maps: SmallVec<[Encoded; 4]>,
+}
+
+impl Arguments {
+    pub fn pointers(&self) -> [*const c_void; 2] {
+        [self.parameters.as_ptr().cast(), self.maps.as_ptr().cast()]
+    }
+}
+
+/// Where a launch is queued.
+#[derive(Clone, Copy)]
+pub struct Queue {
+    pub stream: Handle,
+    /// Whether a kernel there can start before the one ahead of it has ended.
+    pub overlaps: bool,
+}
+
 pub struct Function {
     context: Arc<Context>,
     name: &'static str,
@@ -47,14 +70,21 @@ pub struct Function {
     handle: Handle,
     workgroup_size: u32,
     dynamic_shared_bytes: u32,
-    overlaps: bool,
     streams: Option<Streams>,
+    pub program: Arc<Verified>,
+    dialect: Dialect,
+    /// Its forms for chains.
+    chained: Mutex<Vec<Arc<Function>>>,
     pub can_fault: bool,
     pub resources: Resources,
 }
 
 impl Function {
-    pub fn compile(context: Arc<Context>, program: &Verified, dialect: Dialect) -> Result<Self> {
+    pub fn compile(
+        context: Arc<Context>,
+        program: &Arc<Verified>,
+        dialect: Dialect,
+    ) -> Result<Self> {
         let written = ptx::write(program, dialect)?;
         log::trace!("{}", written.source);
         let entry = CString::new(written.entry.as_str()).unwrap_or_default();
@@ -66,7 +96,9 @@ impl Function {
                 handle: Handle::default(),
                 workgroup_size: program.workgroup_size,
                 dynamic_shared_bytes: written.dynamic_shared_bytes,
-                overlaps: dialect.overlaps_launches(),
+                program: program.clone(),
+                dialect,
+                chained: Mutex::default(),
                 streams: program.streams.clone(),
                 can_fault: program.can_fault(),
                 resources: Resources {
@@ -87,6 +119,21 @@ impl Function {
         let crowded = compile(written.crowded(workgroups))?;
         let spills_more = crowded.resources.spilled_bytes > free.resources.spilled_bytes;
         Ok(if spills_more { free } else { crowded })
+    }
+
+    /// The form for a chain in which launches overlap.
+    pub fn chained(&self, settled: Settled) -> Result<Arc<Self>> {
+        let (mut forms, settled) = (self.chained.lock(), Some(settled));
+        if let Some(form) = forms.iter().find(|form| form.dialect.settled == settled) {
+            return Ok(form.clone());
+        }
+        let dialect = Dialect {
+            settled,
+            ..self.dialect
+        };
+        let form = Arc::new(Self::compile(self.context.clone(), &self.program, dialect)?);
+        forms.push(form.clone());
+        Ok(form)
     }
 
     fn find(&mut self, entry: &CStr) -> Result<()> {
@@ -151,30 +198,42 @@ impl Function {
         Ok(encoded)
     }
 
+    /// The workgroups to start. Those of a pipeline stay, and take on the work of the others.
+    pub(super) fn started(&self, workgroups: u32, capacity: Capacity) -> u32 {
+        let resident = |streams: &Streams| streams.resident * capacity.multiprocessors;
+        workgroups.min(self.streams.as_ref().map_or(u32::MAX, resident))
+    }
+
+    /// The launch as a node of a graph. It points to `pointers`.
+    pub fn node(&self, workgroups: u32, pointers: &[*const c_void; 2]) -> NodeConfig {
+        NodeConfig {
+            function: self.handle,
+            grid: [workgroups, 1, 1],
+            block: [self.workgroup_size, 1, 1],
+            shared_bytes: self.dynamic_shared_bytes,
+            parameters: pointers.as_ptr(),
+            extra: std::ptr::null(),
+        }
+    }
+
     /// The driver sets memory aside for the spills of all resident threads at a first launch.
     ///
     /// # Safety
     ///
-    /// `parameters` and `maps` are those that [`ptx::Module`] describes, for this kernel.
+    /// `arguments` are for this kernel.
     pub(super) unsafe fn launch(
         &self,
-        workgroups: u32,
-        parameters: &[u32],
-        maps: &[Encoded],
+        arguments: &Arguments,
+        queue: Queue,
         capacity: Capacity,
     ) -> Result<()> {
         let context = &self.context;
-        let parameters = [parameters.as_ptr().cast::<c_void>(), maps.as_ptr().cast()];
-        let resident = self
-            .streams
-            .as_ref()
-            .map(|streams| streams.resident * capacity.multiprocessors);
-        let workgroups = workgroups.min(resident.unwrap_or(u32::MAX));
+        let (workgroups, parameters) = (arguments.workgroups, arguments.pointers());
         let config = LaunchConfig {
             grid: [workgroups, 1, 1],
             block: [self.workgroup_size, 1, 1],
             shared_bytes: self.dynamic_shared_bytes,
-            stream: context.stream,
+            stream: queue.stream,
             attributes: &OVERLAP,
             attribute_count: 1,
         };
@@ -183,7 +242,7 @@ impl Function {
             // SAFETY: the driver copies the parameters, and the IR keeps the kernel in its tensors.
             |driver| unsafe {
                 match driver.launch_ex {
-                    Some(launch) if self.overlaps => {
+                    Some(launch) if queue.overlaps => {
                         launch(&config, self.handle, parameters.as_ptr(), none)
                     }
                     _ => (driver.launch)(

@@ -7,7 +7,7 @@ use super::ptx::MAP_BYTES;
 use crate::ir::streams::TensorMap;
 
 /// `CUtensorMap`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq)]
 #[repr(C, align(128))]
 pub struct Encoded([u8; MAP_BYTES]);
 

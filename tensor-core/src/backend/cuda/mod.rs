@@ -4,6 +4,7 @@ mod card;
 mod context;
 mod driver;
 mod function;
+mod graph;
 mod maps;
 mod memory;
 mod occupancy;
@@ -22,7 +23,7 @@ pub use driver::Handle;
 
 use super::pool::{Pool, Pooling};
 use super::{
-    Allocation, Backend, Bytes, Compilation, Ending, FAULT_SLOTS, FaultReport, Info, Kernel,
+    Allocation, Backend, Bytes, Chain, Compilation, Ending, FAULT_SLOTS, FaultReport, Info, Kernel,
     Launch, MemoryUsage, Outcome, Pending, Resources, ready,
 };
 use crate::background::Waiting;
@@ -30,7 +31,7 @@ use crate::error::Result;
 use crate::ir::{Site, Verified};
 use context::{Context, Event, Timing};
 use driver::Pointer;
-use function::Function;
+use function::{Arguments, Function, Queue};
 use memory::{Buffer, Memory};
 use ptx::Dialect;
 
@@ -88,7 +89,8 @@ impl Cuda {
     }
 
     /// `words` are the launch's own, or a pointer to them.
-    fn dispatch(&mut self, launch: &Launch<'_>, words: &[u32]) -> Result<()> {
+    #[inline]
+    fn arguments(&self, launch: &Launch<'_>, words: &[u32]) -> Result<Arguments> {
         let function: &Function = launch.kernel.code();
         let mut parameters = SmallVec::<[u32; 64]>::new();
         let tensors = launch
@@ -100,14 +102,27 @@ impl Cuda {
         }
         parameters.extend_from_slice(words);
         let tensor = |number: usize| launch.tensors[number].map_or(0, pointer);
-        let maps = function.maps(launch.words, tensor, self.faults.pointer + SLOTS_END)?;
+        Ok(Arguments {
+            workgroups: function.started(launch.workgroups, self.capacity),
+            parameters,
+            maps: function.maps(launch.words, tensor, self.faults.pointer + SLOTS_END)?,
+        })
+    }
+
+    fn dispatch(&mut self, launch: &Launch<'_>, words: &[u32]) -> Result<()> {
+        let function: &Function = launch.kernel.code();
+        let arguments = self.arguments(launch, words)?;
+        let queue = Queue {
+            stream: self.context.stream,
+            overlaps: self.dialect.overlaps_launches(),
+        };
         self.with_room(|this| {
             let start = launch
                 .is_timed
                 .then(|| Event::now(&this.context, Timing::Timed));
             let start = start.transpose()?;
-            // SAFETY: the parameters are in the order that the kernel reads them in.
-            unsafe { function.launch(launch.workgroups, &parameters, &maps, this.capacity) }?;
+            // SAFETY: the arguments were made for this kernel.
+            unsafe { function.launch(&arguments, queue, this.capacity) }?;
             if let Some(start) = start {
                 this.timed
                     .push([start, Event::now(&this.context, Timing::Timed)?]);
@@ -229,6 +244,17 @@ impl Backend for Cuda {
         } else {
             Outcome::Clean
         })
+    }
+
+    fn chain(&mut self, launches: &[Launch<'_>], old: Option<Chain>) -> Result<Option<Chain>> {
+        let old = old.and_then(|old| old.downcast().ok());
+        Ok(self.graph(launches, old)?.map(|graph| graph as Chain))
+    }
+
+    fn launch_chain(&mut self, chain: &Chain) -> Result<()> {
+        let graph = chain.downcast_ref::<graph::Graph>();
+        let graph = graph.expect("a chain runs on the device that made it");
+        self.with_room(|_| graph.launch())
     }
 
     fn flush(&mut self) -> Result<()> {

@@ -53,6 +53,7 @@ impl Interpreter {
                 name: "CPU device".into(),
                 identity,
                 is_cpu: true,
+                is_interpreted: true,
                 target,
             },
             times: Vec::new(),

@@ -74,6 +74,7 @@ pub fn describe(adapter: &wgpu::Adapter, device: &wgpu::Device) -> Info {
                 .bits()
         ),
         is_cpu: false,
+        is_interpreted: false,
         target: target(adapter, device),
     }
 }

@@ -33,6 +33,8 @@ pub struct Frame {
     pub warp: Option<Operand>,
     /// This invocation's first fault: the site plus one, the index and the bound.
     pub fault: Option<Operand>,
+    /// Whether earlier launches may still be running.
+    pub is_early: bool,
     pub files: Vec<&'static str>,
     pub location: Option<Location>,
 }
@@ -44,6 +46,7 @@ impl Writer<'_> {
 
     pub(super) fn prologue(&mut self) {
         self.locate_next(&self.program.body);
+        self.start_early();
         self.read_parameters();
         self.find_shared_arrays();
         self.frame.is_volatile = vec![false; self.program.memories.len()];
@@ -57,13 +60,8 @@ impl Writer<'_> {
         self.start_convergence();
         self.zero_shared_memory();
         self.open_pipeline();
-        self.wait_for_earlier_launches();
-    }
-
-    /// Must come before the first access to the device's memory.
-    fn wait_for_earlier_launches(&mut self) {
-        if self.dialect.overlaps_launches() {
-            emit!(self.code, "griddepcontrol.wait");
+        if self.program.streams.is_some() || self.dialect.settled.is_none() {
+            self.wait_for_earlier_launches();
         }
     }
 

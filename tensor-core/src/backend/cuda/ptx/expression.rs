@@ -66,6 +66,9 @@ impl Writer<'_> {
         if let Op::Pack(element, parts) = op {
             return self.pack(element, &parts);
         }
+        if let Some(result) = self.rounded_already(value).or_else(|| self.masked_into(op)) {
+            return result;
+        }
         let class = Class::of(ty).0;
         let mut operands = Vec::new();
         op.operands(|operand| operands.push(self.operand(operand)));
@@ -90,6 +93,23 @@ impl Writer<'_> {
             Op::Unpack(element, _, place) => self.unpack(value, element, operands[0], place),
             _ => unreachable!("a verified program has no {op:?} in a statement"),
         }
+    }
+
+    /// `x & mask | bits` with two constants. The driver would make two instructions of it, since one
+    /// has room for only one of them.
+    fn masked_into(&mut self, op: Op) -> Option<Operand> {
+        let program = self.program;
+        let Op::Binary(BinaryOp::Or, masked, bits) = op else {
+            return None;
+        };
+        let Op::Binary(BinaryOp::And, word, mask) = program[masked].op else {
+            return None;
+        };
+        let (mask, bits) = (program.constant(mask)?, program.constant(bits)?);
+        (program[word].ty == Type::U32).then(|| {
+            let operands = [self.operand(word), mask.into(), bits.into(), 0xea.into()];
+            self.code.word("lop3.b32", &operands)
+        })
     }
 
     /// Writes out the definition of an operation that has no instruction.

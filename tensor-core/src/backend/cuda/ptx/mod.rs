@@ -13,6 +13,7 @@ mod faults;
 mod fragments;
 mod module;
 mod narrow;
+mod overlap;
 mod prefetch;
 mod products;
 mod statement;
@@ -31,6 +32,7 @@ use crate::ir::{Label, Op, Program, Type, Value, Variable, Verified};
 use crate::passes;
 use code::{Class, Code, Operand, emit};
 pub use module::Module;
+pub use overlap::Settled;
 pub use streams::MAP_BYTES;
 
 /// The instruction sets that we write for. A card runs its own and every earlier one.
@@ -60,6 +62,8 @@ pub struct Dialect {
     pub version: (u32, u32),
     /// Whether tensors must be moved element by element, because one isn't aligned for more.
     pub scalar_tensors: bool,
+    /// For a launch in a chain, what it can read before the earlier ones have ended.
+    pub settled: Option<Settled>,
 }
 
 impl Dialect {
@@ -91,6 +95,7 @@ pub fn write(program: &Verified, dialect: Dialect) -> Result<Module> {
     writer.prologue();
     writer.block(&program.body);
     writer.close_pipeline();
+    writer.wait_for_earlier_launches();
     writer.epilogue();
     Ok(writer.module())
 }

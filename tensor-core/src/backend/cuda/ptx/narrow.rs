@@ -60,6 +60,19 @@ impl Writer<'_> {
         }
     }
 
+    /// If `value` rounds what came from memory in that very type, it is that.
+    pub(super) fn rounded_already(&mut self, value: Value) -> Option<Operand> {
+        let Op::Unary(UnaryOp::Narrow(element), wide) = self.program[value].op else {
+            return None;
+        };
+        let origin = *self
+            .origins
+            .get(&wide)
+            .filter(|origin| origin.element == element)?;
+        self.origins.insert(value, origin);
+        Some(self.operand(wide))
+    }
+
     /// An `f32`, rounded to the nearest `element`.
     pub(super) fn round(&mut self, element: ElementType, float: Operand) -> Operand {
         let word = self.pack_floats(element, float, float);

@@ -21,11 +21,24 @@ pub fn site(stmt: &Stmt) -> Option<Site> {
 impl Writer<'_> {
     pub(super) fn block(&mut self, block: &Block) {
         let is_kernel = !self.frame.bases.is_empty();
+        let wait = self.place_of_wait(block);
         for run in block.split_inclusive(|stmt| site(stmt).is_some()) {
             if is_kernel {
                 self.locate_next(run);
             }
-            run.iter().for_each(|stmt| self.statement(stmt));
+            for stmt in run {
+                let is_inside = wait
+                    .filter(|wait| std::ptr::eq(wait.0, stmt))
+                    .map(|wait| wait.1);
+                if is_inside == Some(false) {
+                    self.wait_for_earlier_launches();
+                }
+                // Some paths skip a wait in a branch.
+                let is_early = self.frame.is_early;
+                self.frame.is_early &= is_inside.is_some();
+                self.statement(stmt);
+                self.frame.is_early = is_early;
+            }
         }
     }
 

@@ -10,6 +10,7 @@ const AMPERE: Dialect = Dialect {
     generation: Generation::Ampere,
     version: (7, 0),
     scalar_tensors: false,
+    settled: None,
 };
 
 fn written(ir: Builder, dialect: Dialect) -> String {
@@ -77,4 +78,62 @@ fn lanes_are_tracked_only_where_part_of_a_warp_may_exchange() {
     };
     assert_eq!(votes(Builtin::SubgroupId { below: 2 }), 0);
     assert_eq!(votes(Builtin::LocalId), 1);
+}
+
+#[test]
+fn only_what_no_launch_of_a_chain_writes_is_read_before_the_wait() {
+    let order = |settled: Option<[bool; 3]>| {
+        let mut ir = kernel();
+        let spaces = [Space::Input, Space::Input, Space::Each];
+        let [first, second, to] = spaces.map(|space| buffer(&mut ir, "x", ElementType::U32, space));
+        let index = param(&mut ir, "i", Type::U32);
+        let is_first = ir.with_constant(BinaryOp::Eq, index, 0);
+        ir.when(is_first, |ir| {
+            let values = [first, second].map(|from| {
+                let (result, access) = (ir.fresh(Type::U32), flat(ir, from, index));
+                let results = Lanes::from_iter([result]);
+                ir.push(Stmt::Load { results, access });
+                result
+            });
+            let (values, access) = (Lanes::from_iter(values), flat(ir, to, index));
+            ir.push(Stmt::Store { access, values });
+        });
+        let dialect = Dialect {
+            generation: Generation::Hopper,
+            settled: settled.map(|tensors| Settled::new(tensors.into_iter())),
+            ..AMPERE
+        };
+        let marks = [
+            ("ld.global", 'L'),
+            ("st.global", 'S'),
+            ("control.wait", 'W'),
+        ];
+        let mark = |line: &str| {
+            marks
+                .iter()
+                .find(|mark| line.contains(mark.0))
+                .map(|mark| mark.1)
+        };
+        String::from_iter(written(ir, dialect).lines().filter_map(mark))
+    };
+    assert_eq!(order(None), "WLLS");
+    assert_eq!(order(Some([true, false, false])), "LWLSW");
+    assert_eq!(order(Some([false, true, false])), "WLLSW");
+    assert_eq!(order(Some([true, true, false])), "LLWSW");
+}
+
+#[test]
+fn a_mask_and_an_or_of_constants_are_one_instruction() {
+    let mut ir = kernel();
+    let word = param(&mut ir, "word", Type::U32);
+    let masked = ir.with_constant(BinaryOp::And, word, 240);
+    let joined = ir.with_constant(BinaryOp::Or, masked, 4096);
+    output(&mut ir, joined);
+    let source = written(ir, AMPERE);
+    // The table of `a & b | c`.
+    let table = 0xf0 & 0xcc | 0xaa;
+    assert!(
+        source.contains(&format!(", 240, 4096, {table};")),
+        "{source}"
+    );
 }
