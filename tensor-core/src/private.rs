@@ -24,8 +24,7 @@ pub use crate::launch::{
     StandIns, absent, codec, definition, example, launch, launch_structs, shape_arg, tensor_arg,
 };
 pub use crate::shape::{
-    Alignment, Declared, DimInfo, Divides, HasPower, LARGEST_POWER, Power, Resizable, Stretches,
-    alignment_of, dim_info, power_dividing,
+    Alignment, Declared, DimInfo, Divides, Resizable, Stretches, alignment_of, dim_info,
 };
 pub use crate::{
     AsView, AsViewMut, Dim, Element, Error, Fixed, Float, HasRows, Idx, Instance, Int, Kernel,

@@ -110,18 +110,13 @@ pub fn dimension(declaration: Declaration) -> TokenStream {
     } else {
         quote!(Self)
     };
-    let power = if extent.is_some() {
-        quote!(#root::__private::power_dividing(__EXTENT))
-    } else {
-        quote!(#root::__private::LARGEST_POWER)
-    };
     let dim = |fixed: TokenStream, extent: TokenStream, from_extent: TokenStream| {
         quote! {
             #[diagnostic::do_not_recommend]
             impl #root::Dim for #name {
                 const NAME: #option<&'static str> = #option::Some(#text);
                 const FIXED: #option<usize> = #fixed;
-                type Factors = #factors;
+                type __Factors = #factors;
 
                 #[inline]
                 fn extent(self) -> usize {
@@ -139,11 +134,6 @@ pub fn dimension(declaration: Declaration) -> TokenStream {
             #[diagnostic::do_not_recommend]
             impl #root::__private::Resizable for #name {
                 type Resized = #resized;
-            }
-
-            #[diagnostic::do_not_recommend]
-            impl #root::__private::HasPower for #name {
-                type Power = #root::__private::Power<{ #power }>;
             }
         }
     };

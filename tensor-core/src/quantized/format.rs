@@ -6,7 +6,7 @@ use std::fmt;
 use std::marker::PhantomData;
 
 use crate::prelude::{DeviceValue, Dim, bf16, f16};
-use crate::shape::{HasPower, LARGEST_POWER, Power};
+use crate::shape::factors::{Exponent, Factors, Unknown};
 
 /// How a [`Quantized`](super::Quantized) matrix is stored: [`Q8_0`], [`Q4_0`], [`Q4_K`] or [`Q6_K`].
 ///
@@ -150,7 +150,7 @@ impl Kind {
 pub trait WholeBlocks<Q>: Dim {}
 
 #[diagnostic::do_not_recommend]
-impl<Q, D: Dim + HasPower<Power: Covers<Q>>> WholeBlocks<Q> for D {}
+impl<Q, D: Dim<__Factors: Covers<Q>>> WholeBlocks<Q> for D {}
 
 /// The check that [`WholeBlocks`] leaves to the build.
 pub(crate) struct FixedWidth<Q, In>(PhantomData<(Q, In)>);
@@ -165,18 +165,27 @@ impl<Q: Format, In: Dim> FixedWidth<Q, In> {
     };
 }
 
-/// A [`Power`] that is no smaller than a block of `Q`.
+/// Factors that make up a block of `Q`, as far as the types show.
 pub trait Covers<Q> {}
 
-impl<Q> Covers<Q> for Power<LARGEST_POWER> {}
+impl<Q> Covers<Q> for Unknown {}
+
+impl<Q> Covers<Q> for Exponent<8> {}
+
+impl<Q, const TWOS: usize, const B: usize, const C: usize, const D: usize, Rest> Covers<Q>
+    for Factors<TWOS, B, C, D, Rest>
+where
+    Exponent<TWOS>: Covers<Q>,
+{
+}
 
 macro_rules! covers {
     ($powers:tt: $($format:ty),*) => {
         $(covers!($powers $format);)*
     };
     ([$($power:literal)*] $format:ty) => {
-        $(impl Covers<$format> for Power<$power> {})*
+        $(impl Covers<$format> for Exponent<$power> {})*
     };
 }
-covers!([1 2 4 8 16 32 64 128]: f32, f16, bf16);
-covers!([32 64 128]: Q8_0, Q4_0);
+covers!([0 1 2 3 4 5 6 7]: f32, f16, bf16);
+covers!([5 6 7]: Q8_0, Q4_0);

@@ -5,7 +5,7 @@ use std::fmt;
 use super::dequantize::GATHER;
 use super::format::{FixedWidth, Format, WholeBlocks, Writable};
 use super::planes::Planes;
-use super::run::{Decoder, Run};
+use super::run::Run;
 use crate::block::{Block, Span};
 use crate::element::Real;
 use crate::error::{Error, OpCall, Result};
@@ -54,8 +54,8 @@ impl<Out, In> Matrix for (Out, In) {
 pub struct Quantized<Q, S: Matrix, R = Plain> {
     /// It is empty. It gives a kernel the extents, which a launch compares with other arguments'.
     shape: Tensor<u8, (S::Out, S::In, usize), R>,
-    planes: Planes,
-    decoder: Decoder<Q>,
+    pub(crate) planes: Planes,
+    format: Q,
 }
 
 impl<Q: Format, Out: Dim, In: Dim> Quantized<Q, (Out, In)> {
@@ -137,7 +137,7 @@ impl<Q: Format, Out: Dim, In: Dim, R: Role> Quantized<Q, (Out, In), R> {
         Ok(Self {
             shape: Tensor::unwritten(planes.device(), (rows, width, 0))?,
             planes,
-            decoder: Decoder::default(),
+            format: Q::default(),
         })
     }
 
@@ -197,7 +197,7 @@ impl<Q: Format, Out: Dim, In: Dim, R: Role> Quantized<Q, (Out, In), R> {
         Quantized {
             shape: self.shape.with_role(role),
             planes: self.planes,
-            decoder: self.decoder,
+            format: self.format,
         }
     }
 }
@@ -220,7 +220,7 @@ impl<Q: Format, Out: Dim, In: Dim, R> Quantized<Q, (Out, In), R> {
     /// Inside a kernel, weights `32 * run` to `32 * run + 31` of a row, in loads of up to 16 bytes.
     /// Outside the matrix they are zeros.
     pub fn run(&self, row: u32, run: u32) -> Run<Q> {
-        Run::load(&self.planes, self.decoder, row, run)
+        Run::load(&self.planes, self.format, row, run)
     }
 }
 

@@ -95,7 +95,7 @@ impl Planes {
         }))
     }
 
-    pub(super) fn one<Q: Format>(&self, row: u32, column: u32) -> f32 {
+    pub(crate) fn one<Q: Format>(&self, row: u32, column: u32) -> f32 {
         let code = self.codes::<Q>(row, column / 4) >> (8 * (column % 4)) & 0xff;
         self.scaling::<Q>(row, column).weight::<Q>(code)
     }

@@ -3,7 +3,7 @@
 use super::format::Format;
 use super::planes::{Planes, RUN, RUNS_IN_K, Scaling, TURN, has_minimum, spare_bits, zero};
 use crate::lang::exactly;
-use crate::prelude::{DeviceValue, device_fn};
+use crate::prelude::device_fn;
 
 const HALF: u32 = RUN as u32 / 2;
 
@@ -59,30 +59,12 @@ pub struct Run<Q> {
     words: [u32; 8],
     scales: u16,
     factors: u32,
-    decoder: Decoder<Q>,
-}
-
-/// What a kernel is given beside a matrix's planes.
-#[derive(Clone, Copy, DeviceValue)]
-pub struct Decoder<Q> {
-    /// The bits of 1.0. NVIDIA's GPUs do an `&` and an `|` in one instruction, but only if the
-    /// compiler doesn't know both masks.
-    one: u32,
-    format: Q,
-}
-
-impl<Q: Format> Default for Decoder<Q> {
-    fn default() -> Self {
-        Self {
-            one: 1f32.to_bits(),
-            format: Q::default(),
-        }
-    }
+    _format: Q,
 }
 
 #[device_fn]
 impl<Q: Format> Run<Q> {
-    pub(super) fn load(planes: &Planes, decoder: Decoder<Q>, row: u32, run: u32) -> Self {
+    pub(crate) fn load(planes: &Planes, format: Q, row: u32, run: u32) -> Self {
         let first = if Q::BITS == 8 { 2 * run } else { run };
         let [a, b, c, d] = planes.values.line::<4>((row, first, 0)).to_array();
         let [e, f, g, h] = if Q::BITS == 8 {
@@ -102,7 +84,7 @@ impl<Q: Format> Run<Q> {
             words: [a, b, c, d, e, f, g, h],
             scales: planes.scales.get_or((row, run), 0),
             factors,
-            decoder,
+            _format: format,
         }
     }
 
@@ -161,7 +143,7 @@ impl<Q: Format> Run<Q> {
             _ => word << 8,
         };
         let mask = ((1u32 << Q::BITS) - 1) << place::<Q>(i / HALF);
-        let power = self.decoder.one + ((23 - place::<Q>(i / HALF)) << 23);
+        let power = ((1u32 << (23 - place::<Q>(i / HALF))) as f32).to_bits();
         f32::from_bits(moved & mask | power)
     }
 }

@@ -26,8 +26,9 @@ pub trait Dim: MultipleOf<1> + Resizable + Copy + Eq + fmt::Debug + Send + Sync 
     const NAME: Option<&'static str>;
     /// The extent, if the type fixes it.
     const FIXED: Option<usize>;
+    // With a plain name it would clash with one of a user's trait.
     #[doc(hidden)]
-    type Factors;
+    type __Factors;
 
     /// The length of the axis.
     fn extent(self) -> usize;
@@ -91,7 +92,7 @@ pub trait MultipleOf<const L: usize> {}
 impl Dim for usize {
     const NAME: Option<&'static str> = None;
     const FIXED: Option<usize> = None;
-    type Factors = Unknown;
+    type __Factors = Unknown;
 
     #[inline]
     fn extent(self) -> usize {
@@ -131,7 +132,7 @@ impl<const N: usize> fmt::Debug for Fixed<N> {
 impl<const N: usize> Dim for Fixed<N> {
     const NAME: Option<&'static str> = None;
     const FIXED: Option<usize> = Some(N);
-    type Factors = Unknown;
+    type __Factors = Unknown;
 
     #[inline]
     fn extent(self) -> usize {

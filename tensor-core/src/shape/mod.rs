@@ -9,7 +9,6 @@ mod extents;
 pub mod factors;
 mod given;
 pub(crate) mod index;
-mod power;
 mod role;
 mod swap;
 
@@ -25,7 +24,6 @@ pub use extents::Extents;
 pub(crate) use extents::MAX_RANK;
 pub(crate) use given::{FixedExtents, IsShape, sizes_differ};
 pub use index::{Idx, Lanes};
-pub use power::{HasPower, LARGEST_POWER, Power, power_dividing};
 pub use role::{Plain, Role};
 pub use swap::HasAxes;
 

@@ -95,7 +95,7 @@ impl<B: Dim, Q: Dim, K: Dim, H: Dim, G: Dim, D: Dim, W: Dim>
 pub trait GroupsInto<Groups> {}
 
 #[diagnostic::do_not_recommend]
-impl<H: Dim, G: Dim<Factors: FactorOf<H::Factors>>> GroupsInto<G> for H {}
+impl<H: Dim, G: Dim<__Factors: FactorOf<H::__Factors>>> GroupsInto<G> for H {}
 
 #[diagnostic::on_unimplemented(
     message = "positions of shape `{Self}` don't fit queries of shape `{Q}`",
