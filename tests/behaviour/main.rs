@@ -2,9 +2,11 @@
 
 mod analysis;
 mod arguments;
+mod arranging;
 mod blocks;
 mod boundary;
 mod first_kernels;
+mod gradients;
 mod language;
 mod library;
 mod macros;

@@ -38,17 +38,19 @@ pub use epilogue::Epilogue;
 pub use folding::{AcceptsElement, AcceptsShape};
 pub use gated::gated;
 pub use gather::{gather, index_select};
-pub use matmul::{LinearShapes, Matmul, MatmulShapes, linear, matmul, project};
+pub use matmul::{
+    LinearShapes, Matmul, MatmulShapes, Projection, Weights, linear, matmul, project,
+};
+pub use methods::public::*;
+pub use moving::public::*;
 pub use operand::{Holds, Mask};
+pub use order::public::*;
 pub use pool::public::*;
+pub use random::public::*;
 pub use reduce::public::*;
 pub use roll::{Shifts, roll};
 pub use rotary::{Pairing, rotary};
 pub use rows::{layer_norm, rms_norm, softmax};
 pub use sample::Sample;
-pub use methods::public::*;
-pub use moving::public::*;
-pub use order::public::*;
-pub use random::public::*;
 pub use scan::public::*;
 pub use statistics::public::*;

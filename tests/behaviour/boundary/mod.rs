@@ -1,6 +1,6 @@
 //! Files, and tensors that are known only at run time.
 
-mod block_formats;
+pub mod block_formats;
 #[cfg(unix)]
 mod cache_folder;
 mod conversions;

@@ -6,6 +6,7 @@ mod decoding;
 mod epilogues;
 mod matmul;
 mod pipelines;
+mod projections;
 mod rows;
 mod tools;
 mod views;

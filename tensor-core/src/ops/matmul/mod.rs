@@ -11,7 +11,7 @@ mod tiled;
 pub(super) mod tiles;
 
 pub(super) use plan::{BUSY, LAVISH_SHARED_BYTES};
-pub use project::project;
+pub use project::{Projection, Weights, project};
 pub use shapes::{LinearShapes, MatmulShapes};
 
 use super::folding::{Operand, agree};
