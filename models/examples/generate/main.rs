@@ -1,10 +1,11 @@
 //! Continues a text with a Llama-shaped language model.
 //!
 //! ```text
-//! cargo run --release --example generate -- [--model ID_OR_FOLDER] [--tokens N] [--chat] [--json] PROMPT
+//! cargo run --release --example generate -- [--model ID_OR_FOLDER] [--tokens N] [--quantize q8|q4] [--chat] [--json] PROMPT
 //! ```
 //!
-//! It is greedy, unless it is given `--temperature`, `--top-k`, `--top-p` or `--seed`.
+//! It is greedy, unless it is given `--temperature`, `--top-k`, `--top-p` or `--seed`. With
+//! `--perplexity` it says how well the model predicts the prompt itself.
 
 #[path = "../support/download.rs"]
 mod download;
@@ -12,6 +13,7 @@ mod download;
 mod exit;
 #[path = "../support/hub.rs"]
 mod hub;
+mod job;
 mod llama;
 #[path = "../support/options.rs"]
 mod options;
@@ -29,75 +31,12 @@ use std::time::Instant;
 
 use exit::Result;
 use hub::Model;
-use llama::{Batch, Config, Llama, Seq, Vocabulary};
-use request::{Request, Sampling, USAGE};
+use job::{Job, Outcome};
+use request::{Quantization, Request, USAGE};
 use serde_json::json;
 use tensor_core::io::{DataType, Loader};
-use tensor_core::numbers::Real;
-use tensor_core::ops::Sample;
 use tensor_core::prelude::*;
-
-/// What to generate.
-struct Job {
-    prompt: Vec<u32>,
-    most_tokens: usize,
-    ends: Vec<u64>,
-    sampling: Option<Sampling>,
-}
-
-struct Output {
-    tokens: Vec<u32>,
-    /// Those of the first new token.
-    logits: Vec<f32>,
-}
-
-/// Is given each token as it comes, and says whether to go on.
-type Listener<'a> = &'a mut dyn FnMut(u32) -> Result<bool>;
-
-fn choose(
-    logits: &Tensor<f32, (Batch, Vocabulary)>,
-    sampling: Option<Sampling>,
-    step: u64,
-) -> Result<Tensor<u32, (Batch,)>> {
-    let Some(Sampling {
-        temperature,
-        top_k,
-        top_p,
-        seed,
-    }) = sampling
-    else {
-        return Ok(ops::argmax(logits, Axis::<1>)?);
-    };
-    let sample = Sample::new(logits, seed.rotate_left(32) ^ step).temperature(temperature);
-    Ok(sample.top_k(top_k).top_p(top_p).run()?)
-}
-
-fn generate<W: Real>(
-    device: &Device,
-    config: Config,
-    loader: Loader<'_>,
-    job: &Job,
-    listener: Listener<'_>,
-) -> Result<Output> {
-    let llama = Llama::<W>::load(config, loader)?;
-    let mut cache = llama.cache(Batch(1), job.prompt.len() + job.most_tokens)?;
-    let prompt = Tensor::from_slice(device, (Batch(1), Seq(job.prompt.len())), &job.prompt)?;
-    let mut logits = llama.forward(&prompt, &mut cache)?;
-    let mut output = Output {
-        tokens: Vec::new(),
-        logits: logits.to_vec()?,
-    };
-    for step in 0..job.most_tokens {
-        let chosen = choose(&logits, job.sampling, step as u64)?;
-        let token = chosen.to_vec()?[0];
-        output.tokens.push(token);
-        if job.ends.contains(&token.into()) || !listener(token)? || step + 1 == job.most_tokens {
-            break;
-        }
-        logits = llama.forward(&chosen.reshape((Batch(1), Seq(1)))?, &mut cache)?;
-    }
-    Ok(output)
-}
+use tensor_core::quantized::{Q4_0, Q8_0};
 
 /// How many new tokens fit behind the prompt.
 fn room(prompt: &[u32], wanted: usize, context: usize) -> Result<usize> {
@@ -131,9 +70,10 @@ fn answer(request: &Request, device: &Device) -> Result<String> {
             .flat_map(settings::end_tokens)
             .collect(),
         sampling: request.sampling,
+        wants_perplexity: request.wants_perplexity,
     };
     let checkpoint = model.checkpoint()?;
-    if !settings.is_tied && checkpoint.shape("lm_head.weight").is_none() {
+    if !settings.config.is_tied && checkpoint.shape("lm_head.weight").is_none() {
         return Err("the checkpoint has no `lm_head.weight`, and `config.json` doesn't say `tie_word_embeddings`".into());
     }
 
@@ -158,13 +98,26 @@ fn answer(request: &Request, device: &Device) -> Result<String> {
             .is_ok())
     };
     let stored = checkpoint.read("model.norm.weight")?.data_type();
-    let generate = match stored {
-        DataType::BF16 => generate::<bf16>,
-        DataType::F16 => generate::<f16>,
-        _ => generate::<f32>,
+    let run = match (request.quantization, stored) {
+        (Some(Quantization::Q8), _) => Job::run::<Q8_0>,
+        (Some(Quantization::Q4), _) => Job::run::<Q4_0>,
+        (None, DataType::BF16) => Job::run::<bf16>,
+        (None, DataType::F16) => Job::run::<f16>,
+        (None, _) => Job::run::<f32>,
     };
     let loader = Loader::new(device, &checkpoint).convert();
-    let Output { tokens, logits } = generate(device, settings.config, loader, &job, &mut show)?;
+    let (tokens, logits) = match run(&job, device, settings.config, loader, &mut show)? {
+        Outcome::Text(tokens, logits) => (tokens, logits),
+        Outcome::Perplexity(perplexity) if request.is_json => {
+            return Ok(json!({ "prompt": job.prompt, "perplexity": perplexity }).to_string());
+        }
+        Outcome::Perplexity(perplexity) => {
+            return Ok(format!(
+                "perplexity {perplexity:.3} over {} tokens",
+                job.prompt.len()
+            ));
+        }
+    };
 
     if !request.is_json {
         let _ = writeln!(io::stdout());

@@ -14,8 +14,6 @@ pub struct Settings {
     pub config: Config,
     /// The most tokens that the model can see at once.
     pub context: usize,
-    /// Whether the embeddings serve for the logits too.
-    pub is_tied: bool,
 }
 
 fn size(json: &Value, key: &str) -> Result<usize> {
@@ -142,12 +140,9 @@ pub fn read(json: &Value) -> Result<Settings> {
         vocabulary: Vocabulary(size(json, "vocab_size")?),
         epsilon: number_or(json, "rms_norm_eps", 1e-6)? as f32,
         frequencies: frequencies(json, head)?,
-    };
-    Ok(Settings {
-        config,
-        context,
         is_tied: json["tie_word_embeddings"] == true,
-    })
+    };
+    Ok(Settings { config, context })
 }
 
 /// The tokens that one of a model's files says end its text.

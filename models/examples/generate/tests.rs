@@ -9,19 +9,19 @@ use tensor_core::io::{HostTensor, write_safetensors};
 use tensor_core::prelude::*;
 
 use crate::exit::Result;
-use crate::request::Request;
+use crate::request::{Quantization, Request};
 use crate::{answer, settings};
 
 const WORDS: [&str; 7] = ["<end>", "<user>", "red", "green", "blue", "cyan", "grey"];
-const HIDDEN: usize = 16;
-const INNER: usize = 24;
+const HIDDEN: usize = 32;
+const INNER: usize = 64;
 const HEADS: usize = 4;
 const HEAD: usize = 8;
 const GROUPS: usize = 2;
 const LAYERS: usize = 2;
 const CONTEXT: usize = 9;
 
-type Weights = BTreeMap<String, (Vec<usize>, Vec<bf16>)>;
+type Weights = BTreeMap<String, (Vec<usize>, Vec<f32>)>;
 
 fn config() -> Value {
     json!({
@@ -54,7 +54,11 @@ fn weights() -> Weights {
     }
     let mut noise = (0..).map(|count: u32| bf16::from_f64(0.8 * f64::from(count).powf(1.7).sin()));
     let fill = |(name, shape): (String, Vec<usize>)| {
-        let values = noise.by_ref().take(shape.iter().product()).collect();
+        let values = noise
+            .by_ref()
+            .take(shape.iter().product())
+            .map(bf16::to_f32)
+            .collect();
         (format!("{name}.weight"), (shape, values))
     };
     shapes.into_iter().map(fill).collect()
@@ -62,9 +66,10 @@ fn weights() -> Weights {
 
 /// Writes the model in two shards.
 fn save(folder: &Path, config: &Value) -> Result<()> {
-    let tensors = weights()
-        .into_iter()
-        .map(|(name, (shape, values))| HostTensor::from_slice(name, &shape, &values));
+    let tensors = weights().into_iter().map(|(name, (shape, values))| {
+        let values = Vec::from_iter(values.into_iter().map(bf16::from_f32));
+        HostTensor::from_slice(name, &shape, &values)
+    });
     let tensors = tensors.collect::<tensor_core::Result<Vec<_>>>()?;
     let mut places = BTreeMap::new();
     for (file, shard) in ["one.safetensors", "two.safetensors"]
@@ -102,6 +107,8 @@ fn request(folder: &Path, prompt: &str, tokens: usize) -> Request {
         prompt: prompt.to_owned(),
         is_chat: false,
         is_json: true,
+        wants_perplexity: false,
+        quantization: None,
         tokens,
         sampling: None,
     }
@@ -118,7 +125,7 @@ fn in_plain_rust(weights: &Weights, tokens: &[usize]) -> Vec<f64> {
             weights[&format!("{name}.weight")]
                 .1
                 .iter()
-                .map(|x| x.to_f64()),
+                .map(|&x| f64::from(x)),
         )
     };
     let project =
@@ -225,6 +232,48 @@ fn a_sharded_model_gives_the_tokens_of_plain_rust_until_its_context_is_full() ->
         &Device::cpu(),
     )?;
     assert_eq!(found["tokens"], json!([text[5]]));
+    Ok(())
+}
+
+/// The matrices, as 8 bits and a scale for each 32 weights give them back.
+fn rounded(mut weights: Weights) -> Weights {
+    let matrices = weights.values_mut().filter(|(shape, _)| shape.len() == 2);
+    for block in matrices.flat_map(|(_, values)| values.chunks_mut(32)) {
+        let step = block.iter().fold(0.0, |peak, x| x.abs().max(peak)) / 127.0;
+        let (inverse, stored) = (step.recip(), f16::from_f32(step).to_f32());
+        block
+            .iter_mut()
+            .for_each(|x| *x = (*x * inverse).round() * stored);
+    }
+    weights
+}
+
+#[test]
+fn perplexity_is_that_of_plain_rust_with_or_without_quantising() -> Result<()> {
+    let (folder, text) = (tempfile::tempdir()?, [2, 4, 3, 5]);
+    save(folder.path(), &config())?;
+    for (quantization, weights) in [
+        (None, weights()),
+        (Some(Quantization::Q8), rounded(weights())),
+    ] {
+        let surprise = |end: usize| {
+            let logits = in_plain_rust(&weights, &text[..end]);
+            logits.iter().map(|logit| logit.exp()).sum::<f64>().ln() - logits[text[end]]
+        };
+        let expected = ((1..4).map(surprise).sum::<f64>() / 3.0).exp();
+        let judged = Request {
+            wants_perplexity: true,
+            quantization,
+            ..request(folder.path(), "red blue green cyan", 1)
+        };
+        let found = ask(&judged, &Device::auto()?)?["perplexity"]
+            .as_f64()
+            .ok_or("no perplexity")?;
+        assert!(
+            (found / expected - 1.0).abs() < 1e-4,
+            "{found}, not {expected}"
+        );
+    }
     Ok(())
 }
 
