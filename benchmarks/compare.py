@@ -31,8 +31,15 @@ STANDARD = {
     "minilm_1": "the f32 encoder, 1 x 16 tokens",
     "minilm_32": "the f32 encoder, 32 x 128 tokens",
     "minilm_f16": "the same, in f16",
+    "decode_135m": "one token of a Llama of 135M weights",
+    "decode_1b": "the same, of 1B",
+    "decode_1b_q4": "the same in 4 bits, beside PyTorch's f16",
+    "sort": "2^24 f32, with indices",
+    "cumsum": "2^26 f32",
+    "conv2d_data": "the gradient of `conv2d` by its input",
+    "conv2d_filter": "and by its filter",
 }
-BURN = [case for case in STANDARD if case not in ["matmul_bf16", "attention_128", "attention_causal", "conv2d_f16", "minilm_f16"]]
+BURN = [case for case in list(STANDARD)[: list(STANDARD).index("decode_135m")] if case not in ["matmul_bf16", "attention_128", "attention_causal", "conv2d_f16", "minilm_f16"]]
 # A user's block kernel, what it is, and the library's case that it stands beside. The others stand beside Triton.
 USERS = {
     "product": ("4096 cubed", "matmul_f16"),
@@ -78,6 +85,10 @@ GROWTH = {
     "matmul_f16": [(1024, 4096, 4096), (10240, 4096, 4096)],
     "attention_f16": [(4, 16, 1024, 64), (4, 16, 3238, 64)],
     "conv2d": [(8, 128, 56, 128), (80, 128, 56, 128)],
+    "sort": [(1 << 22,), (10 << 22,)],
+    "cumsum": [(1 << 24,), (10 << 24,)],
+    "conv2d_data": [(8, 128, 56, 128), (80, 128, 56, 128)],
+    "conv2d_filter": [(8, 128, 56, 128), (80, 128, 56, 128)],
     "minilm_32": [(16, 128), (160, 128)],
 }
 
@@ -151,7 +162,8 @@ def main():
     peers = [case for case, (_, library) in USERS.items() if not library]
     ours = run(program, [*STANDARD, *USERS, *models, *swept, *grown], TENSOR_CORE_DEVICE="cuda", CUDA_CACHE_DISABLE="1")
     vulkan = run(program, [*STANDARD, "host_cost"], TENSOR_CORE_DEVICE="gpu")
-    torch = run([sys.executable, HERE / "pytorch.py"], [*STANDARD, *models, *swept])
+    torch = run([sys.executable, HERE / "pytorch.py"], [case for case in [*STANDARD, *models, *swept] if case != "decode_1b_q4"])
+    torch["decode_1b_q4"] = torch["decode_1b"]
     triton = run([sys.executable, HERE / "triton_peers.py"], peers)
     ratio = lambda times, case: torch[case]["ms"] / times[case]["ms"] if case in times else None
 

@@ -1,6 +1,6 @@
 """The benchmark cases in PyTorch: on CUDA, with TF32 off. Prints a JSON line for each case named.
 
-Single ops run eagerly. The encoder takes the better of that and a CUDA graph.
+Single ops run eagerly. The encoder takes the better of that and a CUDA graph. The decoder is compiled, in a graph.
 """
 
 import json
@@ -57,6 +57,14 @@ def conv2d(dtype, layout):
     return make
 
 
+def gradient(function, by_input):
+    def make(batch, channels, side, filters):
+        x, weight, slope = normal(batch, channels, side, side), normal(filters, channels, 3, 3), normal(batch, filters, side, side)
+        return bound(function, *((x.shape, weight) if by_input else (x, weight.shape)), slope, padding=1)
+
+    return make
+
+
 def minilm(dtype):
     def make(batch, tokens):
         from transformers import BertConfig, BertModel
@@ -68,6 +76,64 @@ def minilm(dtype):
         return min([eager, graphed(eager)], key=milliseconds)
 
     return make
+
+
+def decode(layers, width, heads, groups, inner, vocabulary, room, position):
+    """One greedy token of a Llama in f16, with merged projections, compiled, in a CUDA graph and read back."""
+
+    def matrix(rows, columns):
+        return normal(rows, columns, dtype=torch.float16) * columns**-0.5
+
+    def gain():
+        return normal(width, dtype=torch.float16)
+
+    def cache():
+        return normal(1, groups, room, 64, dtype=torch.float16)
+
+    def norm(x, gain):
+        return functional.rms_norm(x, (width,), gain, 1e-5)
+
+    words, last_gain = matrix(vocabulary, width), gain()
+    stack = [
+        (gain(), matrix((heads + 2 * groups) * 64, width), matrix(width, heads * 64), gain(), matrix(2 * inner, width), matrix(width, inner), cache(), cache())
+        for _ in range(layers)
+    ]
+    angles = torch.arange(room, device="cuda")[:, None] * 1e4 ** (-torch.arange(32, device="cuda") / 32)
+    cosines, sines, places = angles.cos().half(), angles.sin().half(), torch.arange(room, device="cuda")
+
+    def turned(x, at):
+        a, b = x.chunk(2, -1)
+        return torch.cat([a * cosines[at] - b * sines[at], b * cosines[at] + a * sines[at]], -1)
+
+    def layer(x, at, first_gain, qkv, output, second_gain, gate_up, down, keys, values):
+        q, k, v = functional.linear(norm(x, first_gain), qkv).view(1, -1, 1, 64).split([heads, groups, groups], 1)
+        keys[:, :, at], values[:, :, at] = turned(k, at), v
+        q = turned(q, at).view(1, groups, -1, 64)
+        context = functional.scaled_dot_product_attention(q, keys, values, (places <= at).view(1, 1, 1, -1))
+        x = x + functional.linear(context.reshape(1, -1), output)
+        gate, up = functional.linear(norm(x, second_gain), gate_up).chunk(2, -1)
+        return x + functional.linear(functional.silu(gate) * up, down)
+
+    token, at = torch.tensor([17], device="cuda"), torch.tensor([position], device="cuda")
+    chosen = torch.zeros_like(token)
+
+    def compiled(**options):
+        torch.compiler.reset()
+        # One layer is compiled for all, which takes seconds in place of minutes.
+        block = torch.compile(layer, fullgraph=True, dynamic=False, options=options)
+        head = torch.compile(lambda x: functional.linear(norm(x, last_gain), words).argmax(-1), dynamic=False, options=options)
+
+        def step():
+            x = words[token]
+            for weights in stack:
+                x = block(x, at, *weights)
+            chosen.copy_(head(x))
+
+        replay = graphed(step)
+        return lambda: (replay(), chosen.item())
+
+    # With the search, a product of one row becomes a reduction of Triton's, fused with its neighbours.
+    return min([compiled(), compiled(coordinate_descent_tuning=True)], key=milliseconds)
 
 
 def graphed(call):
@@ -103,6 +169,12 @@ CASES = {
     "minilm_1": (minilm(torch.float32), (1, 16)),
     "minilm_32": (minilm(torch.float32), (32, 128)),
     "minilm_f16": (minilm(torch.float16), (32, 128)),
+    "decode_135m": (decode, (30, 576, 9, 3, 1536, 49152, 256, 192)),
+    "decode_1b": (decode, (16, 2048, 32, 8, 8192, 128256, 256, 192)),
+    "sort": (lambda length: bound(torch.sort, normal(length), stable=True), (1 << 24,)),
+    "cumsum": (lambda length: bound(torch.cumsum, normal(length), 0), (1 << 26,)),
+    "conv2d_data": (gradient(torch.nn.grad.conv2d_input, True), (32, 128, 56, 128)),
+    "conv2d_filter": (gradient(torch.nn.grad.conv2d_weight, False), (32, 128, 56, 128)),
     **{f"batched_{a}{b}": (batched(a == "t", b == "t"), (1, *CUBE)) for a in "nt" for b in "nt"},
     "linear_f32": (linear(torch.float32), (16, 4096, 4096)),
     "linear_f16": (linear(torch.float16), (16, 4096, 4096)),

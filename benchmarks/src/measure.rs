@@ -37,13 +37,8 @@ pub fn median(mut times: Vec<f64>) -> f64 {
     times[times.len() / 2]
 }
 
-/// Times `call`, and compares its result with `expected` at sampled places below `checked`.
-pub fn measure_first<F: Real, S: Shape, R>(
-    device: &Device,
-    mut call: impl FnMut() -> Result<Tensor<F, S, R>>,
-    checked: usize,
-    expected: impl Fn(usize) -> f64,
-) -> Result<Outcome> {
+/// The milliseconds of a usual `call`, and of the first.
+pub fn time<T>(device: &Device, mut call: impl FnMut() -> Result<T>) -> Result<(f64, f64)> {
     let first = batch(device, 1, &mut call)?;
     let (mut calls, start) = (1, Instant::now());
     while start.elapsed() < WARM_UP {
@@ -54,9 +49,12 @@ pub fn measure_first<F: Real, S: Shape, R>(
     let times = (0..BATCHES)
         .map(|_| batch(device, calls, &mut call))
         .collect::<Result<_>>()?;
+    Ok((1e3 * median(times), 1e3 * first))
+}
 
-    let found = call()?.to_vec()?;
-    let count = checked.min(found.len());
+/// The relative L2 error at sampled places.
+pub fn sampled_error<F: Real>(found: &[F], expected: impl Fn(usize) -> f64) -> f64 {
+    let count = found.len();
     let places = (0..SAMPLES)
         .map(|sample| crate::data::hash(sample) as usize % count)
         .chain([0, count - 1]);
@@ -67,10 +65,22 @@ pub fn measure_first<F: Real, S: Shape, R>(
             sums.1 + expected * expected,
         )
     });
+    (difference / size).sqrt()
+}
+
+/// Times `call`, and compares its result with `expected` at sampled places below `checked`.
+pub fn measure_first<F: Real, S: Shape, R>(
+    device: &Device,
+    mut call: impl FnMut() -> Result<Tensor<F, S, R>>,
+    checked: usize,
+    expected: impl Fn(usize) -> f64,
+) -> Result<Outcome> {
+    let (ms, first_ms) = time(device, &mut call)?;
+    let found = call()?.to_vec()?;
     Ok(Outcome {
-        ms: 1e3 * median(times),
-        first_ms: 1e3 * first,
-        error: (difference / size).sqrt(),
+        ms,
+        first_ms,
+        error: sampled_error(&found[..checked.min(found.len())], expected),
     })
 }
 

@@ -2,7 +2,10 @@
 
 mod attention;
 mod convolution;
+mod decoder;
 mod encoder;
+mod gradients;
+mod ordering;
 mod products;
 mod streaming;
 
@@ -24,6 +27,9 @@ const HALF: f64 = 1e-3;
 const BRAIN: f64 = 8.0 * HALF;
 /// For a model, which rounds to `f16` some fifty times in a row.
 const DEEP_HALF: f64 = 8.0 * HALF;
+/// Layers, width, heads, heads of keys, inner width, vocabulary, the cache's room and the position.
+const SMALL_LLAMA: &[usize] = &[30, 576, 9, 3, 1536, 49152, 256, 192];
+const LARGE_LLAMA: &[usize] = &[16, 2048, 32, 8, 8192, 128256, 256, 192];
 const CUBE: &[usize] = &[4096, 4096, 4096];
 
 const fn case(
@@ -89,6 +95,23 @@ pub const STANDARD: &[Case] = &[
     case("minilm_1", &[1, 16], SINGLE, encoder::minilm::<f32>),
     case("minilm_32", &[32, 128], SINGLE, encoder::minilm::<f32>),
     case("minilm_f16", &[32, 128], DEEP_HALF, encoder::minilm::<f16>),
+    case("decode_135m", SMALL_LLAMA, DEEP_HALF, decoder::halves),
+    case("decode_1b", LARGE_LLAMA, DEEP_HALF, decoder::halves),
+    case("decode_1b_q4", LARGE_LLAMA, DEEP_HALF, decoder::four_bits),
+    case("sort", &[1 << 24], 0.0, ordering::sort),
+    case("cumsum", &[1 << 26], SINGLE, ordering::cumsum),
+    case(
+        "conv2d_data",
+        &[32, 128, 56, 128],
+        SINGLE,
+        gradients::conv2d_data::<f32, false>,
+    ),
+    case(
+        "conv2d_filter",
+        &[32, 128, 56, 128],
+        SINGLE,
+        gradients::conv2d_filter::<f32, false>,
+    ),
 ];
 
 /// Cases that only run when they are named.
