@@ -28,7 +28,7 @@ pub fn concat<X: AsView, S: Shape>(
     parts: &[X],
     axis: impl AxisOf<X::Shape, Resized = S>,
 ) -> Result<Tensor<X::Element, S, X::Role>> {
-    join(parts.iter().map(X::view), axis.index()?)
+    join("concat", parts.iter().map(X::view), axis.index()?)
 }
 
 /// As [`concat`], for a tuple of 2 to 8 parts that may be any mix of tensors and views.
@@ -133,7 +133,8 @@ macro_rules! tuples {
 
             fn joined(self, axis: A) -> Result<Tensor<Self::Element, Self::Shape, Self::Role>> {
                 let parts = [alike(&self.0)?, $(alike(&self.$place)?),*];
-                join::<_, Self::Shape, _, _, _>(parts.into_iter(), AxisOf::<X::Shape>::index(axis)?)
+                let axis = AxisOf::<X::Shape>::index(axis)?;
+                join::<_, Self::Shape, _, _, _>("concat", parts.into_iter(), axis)
             }
         }
     };
@@ -146,15 +147,12 @@ fn alike<E, S: Shape, R>(part: &impl AsView) -> Result<View<'_, E, S, R>> {
     Ok(part.relaid(shaped(&part.shape.extents())?, part.offset, part.strides))
 }
 
-fn join<'a, E: Element, Part: Shape, S: Shape, R: Role, L: Layout>(
+pub(super) fn join<'a, E: Element, Part: Shape, S: Shape, R: Role, L: Layout>(
+    op: &'static str,
     parts: impl Iterator<Item = View<'a, E, Part, R, L>> + Clone,
     axis: usize,
 ) -> Result<Tensor<E, S, R>> {
-    let invalid = |problem, fix| Error::InvalidArgument {
-        op: "concat",
-        problem,
-        fix,
-    };
+    let invalid = |problem, fix| Error::InvalidArgument { op, problem, fix };
     let first = parts
         .clone()
         .next()
@@ -163,7 +161,7 @@ fn join<'a, E: Element, Part: Shape, S: Shape, R: Role, L: Layout>(
     for (number, part) in parts.clone().enumerate() {
         if part.device() != first.device() {
             return Err(Error::DeviceMismatch {
-                kernel: "concat",
+                kernel: op,
                 first: "parts[0]",
                 argument: "parts[1..]",
             });

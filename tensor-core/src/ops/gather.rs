@@ -9,7 +9,7 @@ use crate::prelude::*;
 use crate::shape::{AxisOf, Extents, GainsAxis, shaped};
 use crate::tensor::{Contiguous, Rows};
 
-const KEEP_IN_RANGE: &str = "keep every index at least 0 and below the length, as `ops::clamp` can; \
+pub(super) const KEEP_IN_RANGE: &str = "keep every index at least 0 and below the length, as `ops::clamp` can; \
     a negative one doesn't count from the end";
 
 const GATHER: FaultingOp = FaultingOp {

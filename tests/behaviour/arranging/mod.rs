@@ -1,5 +1,7 @@
 //! Ops that sort, scan and move elements.
 
+mod indexed;
+mod moving;
 mod scans;
 mod sorting;
 

@@ -141,7 +141,7 @@ fn every_number_type_sorts_by_value() {
         both_ways(device, 1101, |bits| bits as i32)?;
         both_ways(device, 61, |bits| bits)?;
         both_ways(device, 61, |bits| F64::from(f64::from_bits(bits)))?;
-        both_ways(device, 1101, |bits| bits as i64 >> (bits % 64))
+        both_ways(device, 2101, |bits| bits as i64 >> (bits % 64))
     });
 }
 

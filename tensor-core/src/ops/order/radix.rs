@@ -72,15 +72,18 @@ fn distribute<const ITEMS: usize, const BALLOTS: bool, K: Integer, W: Integer, R
     let me = local_id();
     let first = (tile * WORKGROUP as u32 + me / TEAM * TEAM) * ITEMS as u32 + me % TEAM;
     let mut held = [W::ZERO; ITEMS];
+    let mut origins = [0u32; ITEMS];
     #[unroll]
     for item in 0..ITEMS as u32 {
-        held[item] = keys.get_or((row, first + item * TEAM), K::ZERO) as W;
+        let place = first + item * TEAM;
+        held[item] = keys.get_or((row, place), K::ZERO) as W;
+        origins[item] = indices.map_or(place, |indices| indices.get_or((row, place), 0));
     }
     let in_row = ends.get_or((row, Tiles - 1, me), 0);
     let in_earlier_tiles = ends.get_or((row, tile.wrapping_sub(1), me), 0);
     let start_in_row = workgroup_exclusive_sum(in_row) + in_earlier_tiles;
 
-    // Padding takes the last digit, which puts its targets past the end of the row.
+    // Padding takes the last digit, which leaves it in the tile's last slots.
     let mut digits = [0u32; ITEMS];
     #[unroll]
     for item in 0..ITEMS as u32 {
@@ -101,32 +104,16 @@ fn distribute<const ITEMS: usize, const BALLOTS: bool, K: Integer, W: Integer, R
             moved[item] |= ((high[item] as u64) << 32) as W;
         }
     }
+    let origins = exchange(origins, slots, &mut stage);
 
-    let mut origins = [0u32; ITEMS];
-    #[unroll]
-    for item in 0..ITEMS as u32 {
-        let place = first + item * TEAM;
-        origins[item] = match indices {
-            Some(indices) => indices.get_or((row, place), 0),
-            None => place,
-        };
-    }
     let filled = Len - tile * (WORKGROUP * ITEMS) as u32;
-    let mut targets = [0u32; ITEMS];
     #[unroll]
     for item in 0..ITEMS as u32 {
         let slot = item * WORKGROUP as u32 + me;
         let target = offsets[digit(ranking, shift, moved[item])].wrapping_add(slot);
-        targets[item] = select(slot < filled, target, Len);
-        if targets[item] < Len {
-            sorted_keys[(row, targets[item])] = moved[item] as K;
-        }
-    }
-    let origins = exchange(origins, slots, &mut stage);
-    #[unroll]
-    for item in 0..ITEMS {
-        if targets[item] < Len {
-            sorted_indices[(row, targets[item])] = origins[item];
+        if slot < filled && target < Len {
+            sorted_keys[(row, target)] = moved[item] as K;
+            sorted_indices[(row, target)] = origins[item];
         }
     }
 }
@@ -166,12 +153,12 @@ pub fn sort<K: Integer, W: Integer>(
     let has_ballots = device
         .subgroup_sizes
         .is_some_and(|sizes| *sizes.start() >= TEAM);
-    let pass = match (
-        has_ballots,
-        device.max_shared_bytes as usize >= SHARED_BYTES_FOR_MANY,
-    ) {
-        (true, true) => pass::<MANY_ITEMS, true, K, W>,
-        _ => pass::<FEW_ITEMS, false, K, W>,
+    let has_room = device.max_shared_bytes as usize >= SHARED_BYTES_FOR_MANY;
+    let fills_large_tiles = 2 * keys.shape.1 > WORKGROUP * MANY_ITEMS;
+    let pass = match has_ballots {
+        true if has_room && fills_large_tiles => pass::<MANY_ITEMS, true, K, W>,
+        true => pass::<FEW_ITEMS, true, K, W>,
+        false => pass::<FEW_ITEMS, false, K, W>,
     };
     let mut sorted = pass(ranking, 0, keys, None)?;
     for byte in 1..bytes {

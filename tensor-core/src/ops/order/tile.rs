@@ -40,10 +40,12 @@ pub fn slots_by_digit<const ITEMS: usize, const BALLOTS: bool>(
         };
         let earlier_peers = peers & ((1u32 << (me % TEAM)) - 1);
         let counted = counts[own_counts + digit];
-        slots[item] = counted + earlier_peers.count_ones();
+        let in_team = counted + earlier_peers.count_ones();
+        // Sharing a word with its digit leaves registers for one more workgroup to run.
+        slots[item] = in_team * DIGITS as u32 + digit;
         team_barrier::<BALLOTS>();
         if peers >> (me % TEAM) == 1 {
-            counts[own_counts + digit] = slots[item] + 1;
+            counts[own_counts + digit] = in_team + 1;
         }
         team_barrier::<BALLOTS>();
     }
@@ -65,7 +67,8 @@ pub fn slots_by_digit<const ITEMS: usize, const BALLOTS: bool>(
     barrier();
     #[unroll]
     for item in 0..ITEMS {
-        slots[item] += counts[own_counts + digits[item] % DIGITS as u32];
+        let digit = slots[item] % DIGITS as u32;
+        slots[item] = counts[own_counts + digit] + slots[item] / DIGITS as u32;
     }
     (slots, start)
 }
