@@ -115,7 +115,7 @@ fn flip_tile_and_nearest_take_any_axes_of_a_view() {
             "flip",
             "axis 2 is given twice",
         );
-        refused(ops::tile(&x, &both[..], &[2]), "tile", "2 axes, but 1");
+        refused(ops::tile(&x, &both[..], &[2][..]), "tile", "2 axes, but 1");
         refused(
             ops::resize_nearest(&x.slice::<0>(..0)?, Axis::<0>, 2),
             "resize_nearest",
@@ -143,6 +143,11 @@ fn bilinear_resizing_reproduces_a_bilinear_function() {
                 .map(|at| surface(place(at / 8, 3.0, 8.0), at / 4 % 2, place(at % 4, 7.0, 4.0)));
             assert_close(&y.to_vec()?, &Vec::from_iter(expected), 1e-6);
         }
+
+        // Along an axis that keeps its extent, nothing is blended.
+        let x = Tensor::from_slice(device, (1, 2), &[1.0, f32::NAN])?;
+        let y = ops::resize_bilinear(&x, (Axis::<0>, Axis::<1>), [2, 2], ResizeGrid::HalfPixel)?;
+        assert_eq!(format!("{:?}", y.to_vec()?), "[1.0, NaN, 1.0, NaN]");
         Ok(())
     });
 }

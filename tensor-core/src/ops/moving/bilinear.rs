@@ -24,10 +24,13 @@ pub enum ResizeGrid {
 struct Spacing {
     scale: f32,
     centre: f32,
+    /// How far the second neighbour lies from the first: 0 if the extent stays, so NaN doesn't spread.
+    reach: u32,
 }
 
 impl Spacing {
     fn new(grid: ResizeGrid, old: usize, new: usize) -> Self {
+        let reach = u32::from(old != new);
         let (old, new, centre) = match grid {
             ResizeGrid::HalfPixel => (old, new, 0.5),
             ResizeGrid::AlignCorners => (old - 1, (new - 1).max(1), 0.0),
@@ -35,6 +38,7 @@ impl Spacing {
         Self {
             scale: old as f32 / new as f32,
             centre,
+            reach,
         }
     }
 }
@@ -46,7 +50,7 @@ fn neighbours(spacing: Spacing, index: u32, len: u32) -> (u32, u32, f32) {
     let first = (place as u32).min(len - 1);
     (
         first,
-        (first + 1).min(len - 1),
+        (first + spacing.reach).min(len - 1),
         (place - first as f32).min(1.0),
     )
 }

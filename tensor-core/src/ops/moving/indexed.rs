@@ -1,9 +1,10 @@
 //! Gathering and scattering single elements along an axis.
 
 use super::accumulate::add_in_order;
-use super::indices::{Index, Indices, PicksElements, SlicePerIndex, ValueOf, ValuePerIndex};
+use super::indices::{Index, Indices, PicksElements, SlicePerIndex, ValuePerIndex};
 use crate::element::Numeric;
 use crate::error::{FaultingOp, OpCall, Result};
+use crate::gate::After;
 use crate::ops::Holds;
 use crate::ops::folding::Operand;
 use crate::ops::gather::KEEP_IN_RANGE;
@@ -121,15 +122,16 @@ where
 /// # Ok::<(), tensor_core::Error>(())
 /// ```
 #[track_caller]
-pub fn scatter<X: AsView, A, I, V>(
+pub fn scatter<X: AsView, A, I, V, E, Gate>(
     x: &X,
     axis: A,
     indices: &I,
     values: &V,
 ) -> Result<Tensor<X::Element, X::Shape, X::Role>>
 where
-    I: AsView<Element: Index, Shape: PicksElements<X::Shape, A>>,
-    V: AsView<Shape: ValuePerIndex<I::Shape>> + Holds<ValueOf<X, I>>,
+    I: AsView<Element: Index<Ok = Gate>, Shape: PicksElements<X::Shape, A>>,
+    V: AsView<Shape: ValuePerIndex<I::Shape>> + Holds<E>,
+    X::Element: After<Gate, Same = E>,
 {
     let axis = I::Shape::picked_axis(axis)?;
     let shape = x.view().shape;
@@ -167,15 +169,16 @@ where
 /// # Ok::<(), tensor_core::Error>(())
 /// ```
 #[track_caller]
-pub fn scatter_add<X: AsView<Element: Numeric>, A, I, V>(
+pub fn scatter_add<X: AsView<Element: Numeric>, A, I, V, E, Gate>(
     x: &X,
     axis: A,
     indices: &I,
     values: &V,
 ) -> Result<Tensor<X::Element, X::Shape, X::Role>>
 where
-    I: AsView<Element: Index, Shape: PicksElements<X::Shape, A>>,
-    V: AsView<Shape: ValuePerIndex<I::Shape>> + Holds<ValueOf<X, I>>,
+    I: AsView<Element: Index<Ok = Gate>, Shape: PicksElements<X::Shape, A>>,
+    V: AsView<Shape: ValuePerIndex<I::Shape>> + Holds<E>,
+    X::Element: After<Gate, Same = E>,
 {
     let axis = I::Shape::picked_axis(axis)?;
     let shape = x.view().shape;
@@ -203,15 +206,16 @@ where
 /// # Ok::<(), tensor_core::Error>(())
 /// ```
 #[track_caller]
-pub fn index_add<X: AsView<Element: Numeric>, A, I, V>(
+pub fn index_add<X: AsView<Element: Numeric>, A, I, V, E, Gate>(
     x: &X,
     axis: A,
     indices: &I,
     values: &V,
 ) -> Result<Tensor<X::Element, X::Shape, X::Role>>
 where
-    I: AsView<Element: Index>,
-    V: AsView<Shape: SlicePerIndex<I::Shape, X::Shape, A>> + Holds<ValueOf<X, I>>,
+    I: AsView<Element: Index<Ok = Gate>>,
+    V: AsView<Shape: SlicePerIndex<I::Shape, X::Shape, A>> + Holds<E>,
+    X::Element: After<Gate, Same = E>,
 {
     let axis = V::Shape::sliced_axis(axis)?;
     let shape = x.view().shape;

@@ -2,27 +2,22 @@
 
 use crate::element::ElementType;
 use crate::error::{Error, OpCall, Result};
+use crate::gate::{Member, class};
 use crate::ops::folding::Operand;
 use crate::ops::operand::Identical;
 use crate::prelude::*;
 use crate::shape::{AxisOf, Extents};
 
-/// The element of a tensor of indices.
+/// The element of a tensor of indices. Its gate holds back the check on the values' element, so
+/// swapped arguments give one error.
 #[diagnostic::on_unimplemented(
     message = "indices must be `u32` or `i32`, but these are `{Self}`",
     label = "convert them with `.cast::<u32>()?`, unless they are swapped with another argument"
 )]
-pub trait Index {
-    type Then<T>;
-}
+pub trait Index: Member<class::Int> {}
 
 #[diagnostic::do_not_recommend]
-impl<I: Int> Index for I {
-    type Then<T> = T;
-}
-
-/// The element of `X`, once `I` is known to hold indices. So swapped arguments give one error.
-pub type ValueOf<X, I> = <<I as AsView>::Element as Index>::Then<<X as AsView>::Element>;
+impl<I: Int> Index for I {}
 
 /// The shape of indices with an entry for each element that is picked along axis `A` of shape `S`.
 #[diagnostic::on_unimplemented(

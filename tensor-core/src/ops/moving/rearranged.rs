@@ -31,14 +31,14 @@ pub enum PadMode<E> {
 /// assert_eq!(both.to_vec()?, [9, 9, 9, 9, 1, 2, 3, 9]);
 /// # Ok::<(), tensor_core::Error>(())
 /// ```
-pub fn pad<X: AsView, A: AxisList<X::Shape, Resized = S>, S: Shape>(
+pub fn pad<X: AsView, Each, S: Shape>(
     x: &X,
-    axes: A,
-    amounts: A::Each<(usize, usize)>,
+    axes: impl AxisList<X::Shape, Resized = S, Each<(usize, usize)> = Each>,
+    amounts: Each,
     mode: PadMode<X::Element>,
 ) -> Result<Tensor<X::Element, S, X::Role>> {
     let mut remap = Remap::of(x);
-    for (axis, (before, after)) in paired("pad", axes, amounts)? {
+    for (axis, (before, after)) in paired::<_, _, (usize, usize)>("pad", axes, amounts)? {
         let len = remap.len(axis);
         let widest = before.max(after);
         let source = match mode {
@@ -103,13 +103,13 @@ pub fn flip<X: AsView>(
 /// assert_eq!(ops::tile(&x, (Axis::<0>, Axis::<1>), [3, 2])?.shape(), (6, 4));
 /// # Ok::<(), tensor_core::Error>(())
 /// ```
-pub fn tile<X: AsView, A: AxisList<X::Shape, Resized = S>, S: Shape>(
+pub fn tile<X: AsView, Each, S: Shape>(
     x: &X,
-    axes: A,
-    counts: A::Each<usize>,
+    axes: impl AxisList<X::Shape, Resized = S, Each<usize> = Each>,
+    counts: Each,
 ) -> Result<Tensor<X::Element, S, X::Role>> {
     let mut remap = Remap::of(x);
-    for (axis, count) in paired("tile", axes, counts)? {
+    for (axis, count) in paired::<_, _, usize>("tile", axes, counts)? {
         if count != 1 {
             remap.set(
                 axis,
@@ -146,13 +146,13 @@ pub fn check_resizable(op: &'static str, axis: usize, len: usize, extent: usize)
 /// assert_eq!(y.to_vec()?, [1, 1, 2, 2]);
 /// # Ok::<(), tensor_core::Error>(())
 /// ```
-pub fn resize_nearest<X: AsView, A: AxisList<X::Shape, Resized = S>, S: Shape>(
+pub fn resize_nearest<X: AsView, Each, S: Shape>(
     x: &X,
-    axes: A,
-    extents: A::Each<usize>,
+    axes: impl AxisList<X::Shape, Resized = S, Each<usize> = Each>,
+    extents: Each,
 ) -> Result<Tensor<X::Element, S, X::Role>> {
     let mut remap = Remap::of(x);
-    for (axis, extent) in paired("resize_nearest", axes, extents)? {
+    for (axis, extent) in paired::<_, _, usize>("resize_nearest", axes, extents)? {
         let len = remap.len(axis);
         check_resizable("resize_nearest", axis, len, extent)?;
         if extent != len {
