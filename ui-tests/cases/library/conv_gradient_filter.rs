@@ -7,7 +7,7 @@ dims!(Batch, In = 3, Out = 8);
 
 fn run(x: Tensor<f32, (Batch, In, usize)>, dy: Tensor<f32, (Batch, Out, usize), Gradient>) -> tensor_core::Result<()> {
     ConvFilterGradient::new(&x, (In, Out, 3), &dy).run().map(drop)
-    //~ at &x
+    //~ at (In, Out
     //~ says doesn't fit an input
     //~ mend In, Out => Out, In
 }

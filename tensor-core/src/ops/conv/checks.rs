@@ -17,10 +17,10 @@ pub trait GradientRole<Found> {
 }
 
 #[diagnostic::on_unimplemented(
-    message = "a gradient of shape `{Found}` doesn't fit a convolution whose result has shape `{Self}`",
+    message = "a gradient of shape `{Self}` doesn't fit a convolution whose result has shape `{Forward}`",
     label = "expected the input's batch and the filter's output channels, in the input's layout"
 )]
-pub trait GradientShapes<Layouts, Found> {}
+pub trait GradientShapes<Layouts, Forward> {}
 
 #[diagnostic::on_unimplemented(
     message = "a filter of shape `{Filter}` doesn't fit a transposed convolution of an input of shape `{Input}`",
@@ -48,7 +48,7 @@ macro_rules! shapes {
     (@rank $rank:literal, $input:ident, $filter:ident, $($axis:ident $taps:ident $result:ty),*) => {
         #[diagnostic::do_not_recommend]
         impl<B: Dim, Out: Dim, $($axis: Dim),*>
-            GradientShapes<($input, $filter), shape!($input, B, Out, $($axis),*)> for shape!($input, B, Out, $($result),*)
+            GradientShapes<($input, $filter), shape!($input, B, Out, $($result),*)> for shape!($input, B, Out, $($axis),*)
         {
         }
 

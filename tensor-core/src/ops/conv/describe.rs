@@ -8,7 +8,12 @@ use crate::ops::{Activation, OpDescription, OperandDescription};
 use crate::shape::Extents;
 
 /// A tensor's name, and its extents with the channels first.
-pub(super) type Named = (&'static str, Extents);
+#[derive(Clone, Copy)]
+pub(super) enum Named {
+    Image(&'static str, Extents),
+    Filter(&'static str, Extents),
+    Bias(Extents),
+}
 
 /// All that is told beside the settings.
 pub(super) struct Summary<'a> {
@@ -24,13 +29,16 @@ pub(super) struct Summary<'a> {
 
 impl Summary<'_> {
     pub fn describe(&self, settings: &Settings) -> OpDescription {
-        let tensor = |&(name, extents): &Named| {
-            let is_filter = matches!(name, "filter" | "filter's gradient");
-            let is_last = settings.channels_last[usize::from(is_filter)];
-            let (layout, extents) = match (extents.len(), is_last) {
-                (1, _) => ("per channel", extents),
-                (_, true) => ("channels last", to_layout(extents, true)),
-                (_, false) => ("channels first", extents),
+        let [images_last, filter_last] = settings.channels_last;
+        let laid_out = |extents, is_last| match is_last {
+            true => ("channels last", to_layout(extents, true)),
+            false => ("channels first", extents),
+        };
+        let tensor = |named: &Named| {
+            let (name, (layout, extents)) = match *named {
+                Named::Image(name, extents) => (name, laid_out(extents, images_last)),
+                Named::Filter(name, extents) => (name, laid_out(extents, filter_last)),
+                Named::Bias(extents) => ("bias", ("per channel", extents)),
             };
             OperandDescription {
                 name,

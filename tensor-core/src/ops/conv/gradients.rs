@@ -4,7 +4,7 @@ use std::marker::PhantomData;
 
 use super::by_filter::Correlation;
 use super::checks::{GradientRole, GradientShapes, same_device};
-use super::describe::Summary;
+use super::describe::{Named, Summary};
 use super::images::{channels_first, to_first, to_layout};
 use super::phases::Spread;
 use super::settings::{Settings, setters};
@@ -94,7 +94,7 @@ macro_rules! constructors {
                     Gate,
                     Same: ConvShapes<$input_shape, $filter_shape, Parts = (Y, Out, [usize; RANK])>,
                 >,
-            Y: GradientShapes<(ChannelsFirst, ChannelsFirst), G::Shape>,
+            G::Shape: GradientShapes<(ChannelsFirst, ChannelsFirst), Y>,
         {
             let settings = Settings::new::<RANK>([false; 2], 1);
             Self::of(input, filter, Operand::<F>::same(gradient), settings)
@@ -115,7 +115,7 @@ macro_rules! constructors {
                     Gate,
                     Same: ConvShapes<$input_shape, $filter_shape, Parts = (Y, Out, [usize; RANK])>,
                 >,
-            Y: GradientShapes<Layouts, G::Shape>,
+            G::Shape: GradientShapes<Layouts, Y>,
         {
             let settings = Settings::new::<RANK>(Layouts::CHANNELS_LAST, 1);
             Self::of(input, filter, Operand::<F>::same(gradient), settings)
@@ -141,7 +141,7 @@ macro_rules! constructors {
                         Parts = (Y, Out, [usize; RANK]),
                     >,
                 >,
-            Y: GradientShapes<Layouts, G::Shape>,
+            G::Shape: GradientShapes<Layouts, Y>,
         {
             let settings = Settings::new::<RANK>(Layouts::CHANNELS_LAST, groups);
             Self::of(input, filter, Operand::<F>::same(gradient), settings)
@@ -196,10 +196,10 @@ impl<'a, F: Real, S: Shape, const RANK: usize> ConvInputGradient<'a, F, S, RANK>
             direction: ConvDirection::InputGradient,
             element: F::TYPE,
             operands: &[
-                ("filter", self.filter.extents),
-                ("gradient", self.gradient.extents),
+                Named::Filter("filter", self.filter.extents),
+                Named::Image("gradient", self.gradient.extents),
             ],
-            result: ("input's gradient", self.input),
+            result: Named::Image("input's gradient", self.input),
             taps: &self.filter.extents[2..],
             tile,
             parts,
@@ -258,10 +258,10 @@ impl<'a, F: Real, S: Shape, const RANK: usize> ConvFilterGradient<'a, F, S, RANK
             direction: ConvDirection::FilterGradient,
             element: F::TYPE,
             operands: &[
-                ("input", self.input.extents),
-                ("gradient", self.gradient.extents),
+                Named::Image("input", self.input.extents),
+                Named::Image("gradient", self.gradient.extents),
             ],
-            result: ("filter's gradient", self.filter),
+            result: Named::Filter("filter's gradient", self.filter),
             taps: &self.filter[2..],
             tile,
             parts,

@@ -28,7 +28,7 @@ use crate::element::Real;
 use crate::error::Result;
 use crate::prelude::*;
 use crate::shape::{Extents, shaped};
-use describe::Summary;
+use describe::{Named, Summary};
 use images::{grouped, to_layout};
 use plan::Problem;
 use settings::{Settings, setters};
@@ -206,16 +206,16 @@ impl<'a, F: Real, S: Shape, Out: Dim, const RANK: usize, E> Conv<'a, F, S, Out, 
     pub fn describe(&self) -> Result<OpDescription> {
         let (problem, result) = self.problem()?;
         let mut operands = vec![
-            ("input", self.input.extents),
-            ("filter", self.filter.extents),
+            Named::Image("input", self.input.extents),
+            Named::Filter("filter", self.filter.extents),
         ];
-        operands.extend(self.bias.map(|bias| ("bias", bias.extents)));
-        operands.extend(self.addend.map(|_| ("addend", result)));
+        operands.extend(self.bias.map(|bias| Named::Bias(bias.extents)));
+        operands.extend(self.addend.map(|_| Named::Image("addend", result)));
         let summary = Summary {
             direction: ConvDirection::Forward,
             element: F::TYPE,
             operands: &operands,
-            result: ("result", result),
+            result: Named::Image("result", result),
             taps: &self.filter.extents[2..],
             tile: problem.tile(),
             parts: 1,

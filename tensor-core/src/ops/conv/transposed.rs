@@ -3,7 +3,7 @@
 use std::marker::PhantomData;
 
 use super::checks::{TransposedShapes, same_device};
-use super::describe::Summary;
+use super::describe::{Named, Summary};
 use super::images::{channels_first, to_layout};
 use super::phases::Spread;
 use super::settings::{Settings, invalid, setters};
@@ -148,15 +148,15 @@ impl<'a, F: Real, S: Shape, Out: Dim, const RANK: usize> ConvTranspose<'a, F, S,
         let spread = self.spread()?;
         let (tile, parts) = spread.plan();
         let mut operands = vec![
-            ("input", self.input.extents),
-            ("filter", self.filter.extents),
+            Named::Image("input", self.input.extents),
+            Named::Filter("filter", self.filter.extents),
         ];
-        operands.extend(self.bias.map(|bias| ("bias", bias.extents)));
+        operands.extend(self.bias.map(|bias| Named::Bias(bias.extents)));
         let summary = Summary {
             direction: ConvDirection::Transposed,
             element: F::TYPE,
             operands: &operands,
-            result: ("result", spread.result),
+            result: Named::Image("result", spread.result),
             taps: &self.filter.extents[2..],
             tile,
             parts,

@@ -91,6 +91,9 @@ impl<const IS_FLAT: bool> Locate for Patches<IS_FLAT> {
 }
 
 /// A *turn* takes `DEPTH` pixels of one image, and each part of the sum has `share` turns.
+///
+/// The input's channels are its last axis, wherever they lie in memory, so that the elements of one
+/// pixel share all but the last step of their addresses and of their range checks.
 #[kernel(workgroup = WORKGROUP)]
 pub(super) fn correlate_blocks<
     F: Real,
@@ -108,7 +111,7 @@ pub(super) fn correlate_blocks<
     const DEPTH: usize,
     const WORKGROUP: usize,
 >(
-    input: &Tensor<F, (Batch, Groups, In, usize, usize, usize)>,
+    input: &Tensor<F, (Batch, Groups, usize, usize, usize, In)>,
     gradient: &Tensor<F, (Batch, Groups, Out, Pixels)>,
     patches: P,
     share: u32,
@@ -128,7 +131,7 @@ pub(super) fn correlate_blocks<
         for pixels in own {
             let patch = Block::from_fn((columns, pixels), |(column, pixel)| {
                 let (channel, (z, y, x)) = patches.locate(tap as u32, column as u32, pixel as u32);
-                input.get_or((image, group, channel, z, y, x), 0.0)
+                input.get_or((image, group, z, y, x, channel), 0.0)
             });
             sum += gradient
                 .load((image, group, outs, pixels))
@@ -145,7 +148,7 @@ pub(super) fn correlate_blocks<
 /// either layout.
 #[kernel]
 pub(super) fn correlate_directly<F: Real, Batch, Groups, In, Out, Pixels, Outer, Columns, Inner>(
-    input: &Tensor<F, (Batch, Groups, In, usize, usize, usize)>,
+    input: &Tensor<F, (Batch, Groups, usize, usize, usize, In)>,
     gradient: &Tensor<F, (Batch, Groups, Out, Pixels)>,
     patches: Patches<true>,
     steps: (u32, u32),
@@ -160,7 +163,7 @@ pub(super) fn correlate_directly<F: Real, Batch, Groups, In, Out, Pixels, Outer,
         let (channel, (z, y, x)) = patches.locate(0, column as u32, pixel);
         for image in (part / pixel_step..Batch as u32).step_by(image_step as usize) {
             let slope = gradient.get_or((image, group, out, pixel), 0.0) as f32;
-            sum += slope * input.get_or((image, group, channel, z, y, x), 0.0) as f32;
+            sum += slope * input.get_or((image, group, z, y, x, channel), 0.0) as f32;
         }
     }
     sums.write(sum);

@@ -153,10 +153,14 @@ impl<F: Real> Correlation<'_, F> {
 
     /// The gradient's elements, in the filter's layout.
     pub fn run(&self) -> Result<Tensor<F, (usize,)>> {
+        match self.choose() {
+            Some((choice, parts)) => self.run_in(choice, parts),
+            None => Tensor::zeros(self.input.device(), (self.filter.element_count()?,)),
+        }
+    }
+
+    fn run_in(&self, choice: Choice, parts: usize) -> Result<Tensor<F, (usize,)>> {
         let len = self.filter.element_count()?;
-        let Some((choice, parts)) = self.choose() else {
-            return Tensor::zeros(self.input.device(), (len,));
-        };
         let sums = self.partial_sums(choice, parts)?;
         let total = match sums.shape() {
             (1, _, 1) => sums.reshape((len,))?,
@@ -201,7 +205,7 @@ impl<F: Real> Correlation<'_, F> {
             } => in_runs(self.input, input_copy)?,
             _ => self.input,
         };
-        let input = grouped(input, 1, groups);
+        let input = grouped(input, 1, groups).permute::<0, 1, 3, 4, 5, 2>();
         match choice {
             Choice::Direct([images, pixels]) => {
                 let [outer, inner] = match self.settings.channels_last[0] {

@@ -1,6 +1,58 @@
-//! How the sum is shared out.
+//! How the sum is shared out, and the blocks that only a card would choose.
 
-use super::share_of;
+use super::{Blocks, Choice, Correlation, NARROW, Settings, WIDE, share_of};
+use crate::element::Real;
+use crate::error::Result;
+use crate::ops::folding::Operand;
+use crate::prelude::*;
+use crate::shape::Extents;
+
+/// From -2 to 2, so that sums are exact.
+fn small((image, channel, position): (usize, usize, usize)) -> f32 {
+    ((position * position / 3 + (image + 2) * channel + image) % 5) as f32 - 2.0
+}
+
+/// Under two taps. A part ends within the second image.
+fn check_pipelined<F: Real>(is_flat: bool) -> Result<()> {
+    let device = Device::cpu();
+    let [images, ins, outs, pixels] = [2, 8, 5, 72];
+    let tensor = |shape| Tensor::from_fn(&device, shape, |index| F::from_f32(small(index)));
+    let input = tensor((images, ins, pixels + 1))?;
+    let gradient = tensor((images, outs, pixels))?;
+    let correlation = Correlation {
+        input: Operand::of(input.view()),
+        gradient: Operand::of(gradient.view()),
+        filter: Extents::from([outs, ins, 2]),
+        settings: Settings::new::<1>([false; 2], 1),
+    };
+    let expected = (0..outs * ins * 2).map(|at| {
+        let [out, channel, tap] = [at / 2 / ins, at / 2 % ins, at % 2];
+        let term = |step: usize| {
+            let [image, pixel] = [step / pixels, step % pixels];
+            small((image, out, pixel)) * small((image, channel, pixel + tap))
+        };
+        F::from_f32((0..images * pixels).map(term).sum()).to_f32()
+    });
+    for blocking in if size_of::<F>() == 2 { NARROW } else { WIDE } {
+        let choice = Choice::Blocks {
+            blocks: Blocks::Pipelined(blocking.choice),
+            tile: blocking.sizes,
+            is_flat,
+            share: pixels.div_ceil(blocking.sizes[2]) + 1,
+        };
+        let found = correlation.run_in(choice, 2)?.to_vec()?;
+        assert!(found.into_iter().map(F::to_f32).eq(expected.clone()));
+    }
+    Ok(())
+}
+
+#[test]
+fn a_cards_blocks_are_right() -> Result<()> {
+    check_pipelined::<f32>(false)?;
+    check_pipelined::<f32>(true)?;
+    check_pipelined::<f16>(false)?;
+    check_pipelined::<bf16>(true)
+}
 
 #[test]
 fn parts_fill_whole_waves() {
