@@ -1,6 +1,6 @@
 //! Axes as arguments: known at compile time, or chosen at run time.
 
-use super::{AsIndex, Dim, HasAxis, Resizable, Sealed, Shape};
+use super::{AsIndex, Dim, HasAxis, Resizable, Shape};
 use crate::error::{Error, Result};
 
 /// Axis `AXIS` as an argument, checked at compile time. Negative axes count from the end.
@@ -51,7 +51,7 @@ impl DynAxis {
     message = "`{Self}` is not an axis of shape `{S}`",
     label = "expected `Axis::<N>`, counting from 0 or from -1 for the last, or `DynAxis::new(n)`"
 )]
-pub trait AxisOf<S>: Sealed + Copy {
+pub trait AxisOf<S>: OneAxis + Copy {
     /// The axis's dimension.
     type Dim: Dim;
     /// The shape without the axis.
@@ -65,8 +65,11 @@ pub trait AxisOf<S>: Sealed + Copy {
     fn index(self) -> Result<usize>;
 }
 
-impl<const AXIS: i32> Sealed for Axis<AXIS> {}
-impl Sealed for DynAxis {}
+/// Seals [`AxisOf`], and shows rustc that a tuple of axes never has it.
+pub trait OneAxis {}
+
+impl<const AXIS: i32> OneAxis for Axis<AXIS> {}
+impl OneAxis for DynAxis {}
 
 #[diagnostic::do_not_recommend]
 impl<S: HasAxis<AXIS>, const AXIS: i32> AxisOf<S> for Axis<AXIS> {
