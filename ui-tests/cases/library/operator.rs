@@ -1,12 +1,12 @@
-//! An operator on tensors
+//! An operator without its `?`
 
 use tensor_core::prelude::*;
 
 fn run(a: Tensor<f32, (usize,)>, b: Tensor<f32, (usize,)>) -> tensor_core::Result<()> {
-    (&a + &b).to_vec()?;
+    (&a + (&b * 2.0))?.to_vec()?;
     //~ at +
-    //~ says `ops::add(&a, &b)?`
-    //~ mend (&a + &b) => ops::add(&a, &b)?
+    //~ says an operator needs `?`
+    //~ mend 2.0) => 2.0)?
     Ok(())
 }
 

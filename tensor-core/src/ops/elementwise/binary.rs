@@ -15,7 +15,7 @@ macro_rules! binary_ops {
         $(@faults($fix:expr))?
         $name:ident, $op:ident<$element:ident: $class:ident> -> $out:ty = |$a:ident, $b:ident| $body:expr;
     )*) => {$(
-        struct $op;
+        pub(super) struct $op;
 
         #[device_fn]
         impl<$element: $class> Binary<$element, $out> for $op {
@@ -37,6 +37,7 @@ macro_rules! binary_ops {
         }
     )*};
 }
+pub(super) use binary_ops;
 
 const REPLACE_DIVISORS: &str =
     "replace those elements of `b` first, as `ops::select` can, or cast both to floats";

@@ -1,7 +1,7 @@
 //! Copies and casts, as methods of tensors and views.
 
 use super::kernels::Unary;
-use super::{launch_map, map, start, writable_lines};
+use super::{launch_map, start, transform, writable_lines};
 use crate::error::{Error, Result};
 use crate::ops::Holds;
 use crate::ops::operand::named;
@@ -65,13 +65,13 @@ macro_rules! copy_methods {
         impl<E: Element, S: Shape, R: Role, $($layout)*> $ty {
             /// A new tensor with the same elements, in row-major order. It always copies.
             pub fn contiguous(&self) -> Result<Tensor<E, S, R>> {
-                map(Cast, self)
+                transform(Cast, self)
             }
 
             /// A new tensor with each element converted as `as` does: floats become integers by rounding
             /// towards zero and saturating. Anything but zero becomes `true`.
             pub fn cast<New: Element>(&self) -> Result<Tensor<New, S, R>> {
-                map(Cast, self)
+                transform(Cast, self)
             }
         }
     )*};

@@ -1,7 +1,8 @@
 //! Logic on masks, and choosing by one.
 
+use super::binary::NotEqual;
 use super::kernels::{Binary, Unary};
-use super::{combine, launch_choose, map, start, stretched};
+use super::{combine, launch_choose, start, stretched, transform};
 use crate::error::Result;
 use crate::ops::Holds;
 use crate::ops::operand::{Mask, broadcast_shape, named};
@@ -37,7 +38,7 @@ impl Binary<bool, bool> for Or {
 
 /// Where `x` is false.
 pub fn not<X: AsView<Element: Mask>>(x: &X) -> Result<Tensor<bool, X::Shape, X::Role>> {
-    map(Not, &x.view().retyped::<bool>())
+    transform(Not, &x.view().retyped::<bool>())
 }
 
 /// Where both are true. The shapes [broadcast](Broadcast).
@@ -56,6 +57,15 @@ where
     B: AsView<Shape: Broadcast<A::Shape, Output = S>> + Holds<A::Element>,
 {
     combine::<Or, _, View<_, A::Shape, _, _>, B>("or", &a.view().retyped::<bool>(), b)
+}
+
+/// Where exactly one is true. The shapes [broadcast](Broadcast).
+pub fn xor<A, B, S>(a: &A, b: &B) -> Result<Tensor<bool, S>>
+where
+    A: AsView<Element: Mask>,
+    B: AsView<Shape: Broadcast<A::Shape, Output = S>> + Holds<A::Element>,
+{
+    combine::<NotEqual, _, View<_, A::Shape, _, _>, B>("xor", &a.view().retyped::<bool>(), b)
 }
 
 /// `then` where `condition` holds and `otherwise` elsewhere, as `torch.where` gives.

@@ -2,15 +2,26 @@
 
 mod absent;
 mod binary;
+mod bitwise;
 mod copy;
 mod fill;
+mod functions;
+mod fused;
+mod inputs;
 mod kernels;
 mod logic;
+mod operators;
 mod unary;
+mod with_number;
 
 pub use binary::*;
+pub use bitwise::*;
 pub(super) use copy::copy;
-pub use logic::{and, not, or, select};
+pub use functions::*;
+pub use fused::{Elementwise, map};
+pub(super) use fused::{absent, fuse};
+pub use inputs::MapInputs;
+pub use logic::{and, not, or, select, xor};
 pub use unary::*;
 
 use super::operand::{broadcast_shape, named};
@@ -100,7 +111,7 @@ pub(super) fn start<E, S: Shape, R, L>(view: View<'_, E, S, R, L>) -> View<'_, E
     view.relaid::<_, _, Strided>((), view.offset, Extents::default())
 }
 
-fn map<X: AsView, Out: Element>(
+fn transform<X: AsView, Out: Element>(
     op: impl Unary<X::Element, Out> + DeviceValue + 'static,
     x: &X,
 ) -> Result<Tensor<Out, X::Shape, X::Role>> {

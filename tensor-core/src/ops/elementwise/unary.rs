@@ -2,7 +2,7 @@
 
 use super::binary::{larger, smaller};
 use super::kernels::Unary;
-use super::map;
+use super::transform;
 use crate::element::{Numeric, Real};
 use crate::error::{FaultingOp, OpCall, Result};
 use crate::ops::activation;
@@ -22,7 +22,7 @@ macro_rules! unary_ops {
             x: &impl AsView<Element = $element, Shape = S, Role = R> $(, $scalar: $element)*
         ) -> Result<Tensor<$out, S, R>> {
             $(let _call = OpCall::new(&FaultingOp { name: stringify!($name), operand: "x", fix: $fix }).enter();)?
-            map($op { $($scalar),* }, x)
+            transform($op { $($scalar),* }, x)
         }
     )*};
     (@op $op:ident, $element:ident: $class:ident, $out:ty, $x:ident [] $body:expr) => {
@@ -51,6 +51,7 @@ macro_rules! unary_ops {
         }
     };
 }
+pub(super) use unary_ops;
 
 unary_ops! {
     /// `x + addend`. Integers wrap.
@@ -77,6 +78,8 @@ unary_ops! {
     neg, Neg<E: Numeric> -> E = |x| x * (E::ZERO - E::ONE);
     /// The absolute value.
     abs, Abs<E: Numeric> -> E = |x| x.abs();
+    /// -1, 0 or 1, as `x` is below, at or above zero. NaN gives 0.
+    sign, Sign<E: Numeric> -> E = |x| (x > E::ZERO) as u32 as E - (x < E::ZERO) as u32 as E;
     /// `1 / x`.
     recip, Recip<F: Real> -> F = |x| x.recip();
     /// The square root.
