@@ -1,6 +1,7 @@
 //! Dimensions, shapes, axes and roles: the parts of a tensor's type.
 
 mod as_index;
+mod axes;
 mod axis;
 mod axis_value;
 mod broadcast;
@@ -16,6 +17,8 @@ mod swap;
 use std::fmt;
 
 pub use as_index::AsIndex;
+pub use axes::AxesOf;
+pub(crate) use axes::AxisSet;
 pub use axis::{GainsAxis, HasAxis, HasAxisPair};
 pub use axis_value::{Axis, AxisOf, DynAxis};
 pub(crate) use broadcast::broadcast_extents;

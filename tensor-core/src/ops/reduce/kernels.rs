@@ -9,9 +9,9 @@ use crate::prelude::*;
 
 pub const WORKGROUP: usize = 256;
 /// The elements in one load.
-const LINE: usize = 4;
+pub const LINE: usize = 4;
 /// The loads that an invocation issues before it needs the first.
-const IN_FLIGHT: usize = 4;
+pub const IN_FLIGHT: usize = 4;
 /// The elements that an invocation folds in one step.
 pub const STEP: usize = LINE * IN_FLIGHT;
 /// The most states that one invocation merges between two barriers.
@@ -38,13 +38,8 @@ pub fn reduce_rows<
     #[strided] x: &Tensor<E, (Outer, Inner, Len)>,
     #[tile(WORKGROUP / TEAM, 1)] y: &mut Tensor<Out, (Rows, Parts)>,
 ) {
-    // Neighbouring invocations read neighbouring memory: along a row if that is contiguous, else across rows.
-    let (team_size, teams) = (TEAM as u32, (WORKGROUP / TEAM) as u32);
-    let (team, member, spacing) = if x.has_unit_stride::<2>() {
-        (local_id() / team_size, local_id() % team_size, 1)
-    } else {
-        (local_id() % teams, local_id() / teams, teams)
-    };
+    let team_size = TEAM as u32;
+    let (team, member, spacing) = seat::<TEAM>(x.has_unit_stride::<2>());
     let ((first_row, part), (_, inners, len)) = (y.origin(), x.extents());
     let (outer, inner) = ((first_row + team) / inners, (first_row + team) % inners);
 
@@ -69,40 +64,55 @@ pub fn reduce_rows<
         state = Op::merge(state, folded);
     }
 
-    let state = merge_team::<Op, W, TEAM>(state, member, spacing);
+    let state = merge_team::<Op::State, TEAM, _>(state, member, spacing, |a, b| Op::merge(a, b));
     if member == 0 {
         y[(team, 0)] = Op::finish(state, divisor) as Out;
     }
 }
 
+/// This invocation's team, its number in the team, and the distance between the members' `local_id`s.
+///
+/// Neighbouring invocations read neighbouring memory: along a row if that is contiguous, else across rows.
+#[device_fn]
+pub fn seat<const TEAM: usize>(has_contiguous_rows: bool) -> (u32, u32, u32) {
+    let (team_size, teams) = (TEAM as u32, (WORKGROUP / TEAM) as u32);
+    if has_contiguous_rows {
+        (local_id() / team_size, local_id() % team_size, 1)
+    } else {
+        (local_id() % teams, local_id() / teams, teams)
+    }
+}
+
 /// Gives member 0 the merged state of its team, whose `local_id`s lie `spacing` apart.
 #[device_fn]
-fn merge_team<Op: Reduction<W>, W: Numeric, const TEAM: usize>(
-    state: Op::State,
+pub fn merge_team<State: DeviceValue + Copy, const TEAM: usize>(
+    state: State,
     member: u32,
     spacing: u32,
-) -> Op::State {
+    merge: impl Fn(State, State) -> State,
+) -> State {
     let (fan_in, leaders) = (TEAM.min(FAN_IN) as u32, TEAM.div_ceil(FAN_IN) as u32);
-    let state = merge_round::<Op, W>(state, member < leaders, fan_in, leaders * spacing);
-    merge_round::<Op, W>(state, member == 0, leaders, spacing)
+    let state = merge_round(state, member < leaders, fan_in, leaders * spacing, &merge);
+    merge_round(state, member == 0, leaders, spacing, &merge)
 }
 
 /// Each leader merges `count` states: its own, and those that follow it `spacing` apart.
 #[device_fn]
-fn merge_round<Op: Reduction<W>, W: Numeric>(
-    mut state: Op::State,
+fn merge_round<State: DeviceValue + Copy>(
+    mut state: State,
     is_leader: bool,
     count: u32,
     spacing: u32,
-) -> Op::State {
+    merge: impl Fn(State, State) -> State,
+) -> State {
     if count > 1 {
-        let mut states = Shared::<Op::State, WORKGROUP>::new();
+        let mut states = Shared::<State, WORKGROUP>::new();
         states[local_id()] = state;
         barrier();
         if is_leader {
             #[unroll]
             for other in 1..count {
-                state = Op::merge(
+                state = merge(
                     state,
                     states[(local_id() + other * spacing) % WORKGROUP as u32],
                 );
@@ -126,7 +136,7 @@ pub fn best_place<Op: Reduction<W>, W: Numeric, E: Numeric, Outer, Inner, Len, R
         let value = x.get_or((row / inners, row % inners, place), E::ZERO);
         state = Op::merge(state, Op::of(value as W, place, true));
     }
-    let state = merge_team::<Op, W, WORKGROUP>(state, local_id(), 1);
+    let state = merge_team::<Op::State, WORKGROUP, _>(state, local_id(), 1, |a, b| Op::merge(a, b));
     if local_id() == 0 {
         y[(0, 0)] = Op::finish(state, 1.0) as u32;
     }

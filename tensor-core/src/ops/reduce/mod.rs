@@ -1,41 +1,34 @@
-//! Reductions along one axis.
+//! Reductions along one axis or several.
 
-mod kernels;
-mod plan;
+pub(super) mod kernels;
+pub(super) mod pieces;
+pub(super) mod plan;
 mod reductions;
 
-use super::walk::Walk;
+use super::Mask;
 use crate::element::{ElementType, Numeric, Real};
 use crate::error::{Error, Result};
 use crate::prelude::*;
-use crate::shape::{AxisOf, Extents, shaped};
-use plan::RowsOf;
-use reductions::PlaceOfExtreme;
+use crate::shape::{AxesOf, AxisOf};
+use pieces::{Pieces, without};
 pub(super) use reductions::{Extreme, Reduction, Sum};
+use reductions::{PlaceOfExtreme, Product, Truth};
 
-/// Gives `reduce` the rows of `x` along `axis`, and shapes its result.
-fn along<X: AsView, A: AxisOf<X::Shape>, Out: Element>(
+/// Gives `reduce` the pieces of `x` along `axes`, and shapes its result.
+pub(super) fn along<X: AsView, A: AxesOf<X::Shape>, Out: Element, Flat: Shape>(
+    op: &'static str,
     x: &X,
-    axis: A,
-    reduce: impl FnOnce(RowsOf<'_, X::Element>) -> Result<Tensor<Out, (usize, usize)>>,
+    axes: A,
+    reduce: impl FnOnce(Pieces<'_, X::Element>) -> Result<Tensor<Out, Flat>>,
 ) -> Result<Tensor<Out, A::Without>> {
-    let (mut x, axis) = (x.view(), axis.index()?);
-    let extents = x.shape.extents();
-    let rows = |strides: &Extents| Walk::merged(&extents.without(axis), [&strides.without(axis)]);
-    let copy;
-    if rows(&x.strides).rank > 2 {
-        copy = x.contiguous()?;
-        x = copy.view().loosened();
-    }
-    let rows: View<_, (usize, usize)> = rows(&x.strides).within(2, "reduce")?.view(0, x);
-    let (outer, inner) = rows.shape;
-    let strides = rows.strides.spliced(2..2, &[x.strides[axis]]);
-    let result = reduce(x.relaid((outer, inner, extents[axis]), x.offset, strides))?;
-    result.reshape(shaped::<A::Without>(&extents.without(axis))?)
+    let x = x.view();
+    let axes = axes.__set(op)?;
+    let result = reduce(Pieces::of(op, x, axes, &mut None)?)?;
+    result.reshape(without::<A::Without>(x.shape, axes)?)
 }
 
 /// Small floats accumulate in `f32`, and the other types in themselves.
-fn values<Op, E: Numeric>(divisor: f32, x: RowsOf<'_, E>) -> Result<Tensor<E, (usize, usize)>>
+fn values<Op, E: Numeric>(divisor: f32, x: Pieces<'_, E>) -> Result<Tensor<E, (usize, usize)>>
 where
     Op: Reduction<E> + Reduction<f32> + 'static,
 {
@@ -46,8 +39,8 @@ where
     }
 }
 
-fn nonempty<'a, E>(op: &'static str, x: RowsOf<'a, E>) -> Result<RowsOf<'a, E>> {
-    if x.shape.2 > 0 {
+fn nonempty<'a, E: Element>(op: &'static str, x: Pieces<'a, E>) -> Result<Pieces<'a, E>> {
+    if x.count() > 0 {
         return Ok(x);
     }
     let problem = "the axis has no elements to choose from".to_owned();
@@ -58,7 +51,7 @@ fn nonempty<'a, E>(op: &'static str, x: RowsOf<'a, E>) -> Result<RowsOf<'a, E>> 
     })
 }
 
-/// The sum along an axis, which the result lacks. `f16` and `bf16` accumulate in `f32`, and integers wrap.
+/// The sum along [some axes](AxesOf), which the result lacks. `f16` and `bf16` accumulate in `f32`, and integers wrap.
 ///
 /// ```
 /// use tensor_core::prelude::*;
@@ -71,46 +64,88 @@ fn nonempty<'a, E>(op: &'static str, x: RowsOf<'a, E>) -> Result<RowsOf<'a, E>> 
 /// ```
 pub fn sum<X: AsView<Element: Numeric>, S>(
     x: &X,
-    axis: impl AxisOf<X::Shape, Without = S>,
+    axes: impl AxesOf<X::Shape, Without = S>,
 ) -> Result<Tensor<X::Element, S>> {
-    along(x, axis, |rows| values::<Sum<false>, _>(1.0, rows))
+    along("sum", x, axes, |x| values::<Sum<false>, _>(1.0, x))
 }
 
-/// The mean along an axis, which the result lacks. `f16` accumulates in `f32`. An empty axis gives NaN.
+/// The mean along [some axes](AxesOf), which the result lacks. `f16` accumulates in `f32`. An empty axis gives NaN.
 pub fn mean<X: AsView<Element: Real>, S>(
     x: &X,
-    axis: impl AxisOf<X::Shape, Without = S>,
+    axes: impl AxesOf<X::Shape, Without = S>,
 ) -> Result<Tensor<X::Element, S>> {
     // A GPU's 0 / 0 need not be NaN.
-    along(x, axis, |rows| {
-        values::<Sum<true>, _>(
-            if rows.shape.2 == 0 {
-                f32::NAN
-            } else {
-                rows.shape.2 as f32
-            },
-            rows,
-        )
+    along("mean", x, axes, |x| match x.count() {
+        0 => values::<Sum<true>, _>(f32::NAN, x),
+        count => values::<Sum<true>, _>(count as f32, x),
     })
 }
 
-/// The largest element along an axis, or NaN if there is one. An empty axis is an error.
+/// The product along [some axes](AxesOf), which is 1 if they are empty. `f16` and `bf16` accumulate
+/// in `f32`, and integers wrap.
+///
+/// ```
+/// use tensor_core::prelude::*;
+///
+/// let x = Tensor::from_slice(&Device::auto()?, (2, 2), &[1, 2, 3, 4])?;
+/// assert_eq!(ops::prod(&x, Axis::<1>)?.to_vec()?, [2, 12]);
+/// # Ok::<(), tensor_core::Error>(())
+/// ```
+pub fn prod<X: AsView<Element: Numeric>, S>(
+    x: &X,
+    axes: impl AxesOf<X::Shape, Without = S>,
+) -> Result<Tensor<X::Element, S>> {
+    along("prod", x, axes, |x| values::<Product, _>(1.0, x))
+}
+
+/// Whether any element is true along [some axes](AxesOf). If they are empty, none is.
+///
+/// ```
+/// use tensor_core::prelude::*;
+///
+/// let x = Tensor::from_slice(&Device::auto()?, (2,), &[1.0, f32::NAN])?;
+/// assert!(ops::any(&ops::is_nan(&x)?, ..)?.to_scalar()?);
+/// # Ok::<(), tensor_core::Error>(())
+/// ```
+pub fn any<X: AsView<Element: Mask>, S>(
+    x: &X,
+    axes: impl AxesOf<X::Shape, Without = S>,
+) -> Result<Tensor<bool, S>> {
+    along("any", &x.view().retyped(), axes, truths::<false>)
+}
+
+/// Whether every element is true along [some axes](AxesOf). If they are empty, every one is.
+pub fn all<X: AsView<Element: Mask>, S>(
+    x: &X,
+    axes: impl AxesOf<X::Shape, Without = S>,
+) -> Result<Tensor<bool, S>> {
+    along("all", &x.view().retyped(), axes, truths::<true>)
+}
+
+/// The kernels take numbers, and a `bool` is stored as a byte of 0 or 1.
+fn truths<const NEEDS_ALL: bool>(x: Pieces<'_, u8>) -> Result<Tensor<bool, (usize, usize)>> {
+    let bytes = plan::values::<Truth<NEEDS_ALL>, u32, u8, u8>(1.0, x)?;
+    let shape = bytes.shape();
+    Ok(Tensor::from_storage(bytes.storage, shape))
+}
+
+/// The largest element along [some axes](AxesOf), or NaN if there is one. An empty axis is an error.
 pub fn max<X: AsView<Element: Numeric>, S>(
     x: &X,
-    axis: impl AxisOf<X::Shape, Without = S>,
+    axes: impl AxesOf<X::Shape, Without = S>,
 ) -> Result<Tensor<X::Element, S>> {
-    along(x, axis, |rows| {
-        values::<Extreme<true>, _>(1.0, nonempty("max", rows)?)
+    along("max", x, axes, |x| {
+        values::<Extreme<true>, _>(1.0, nonempty("max", x)?)
     })
 }
 
-/// The smallest element along an axis, or NaN if there is one. An empty axis is an error.
+/// The smallest element along [some axes](AxesOf), or NaN if there is one. An empty axis is an error.
 pub fn min<X: AsView<Element: Numeric>, S>(
     x: &X,
-    axis: impl AxisOf<X::Shape, Without = S>,
+    axes: impl AxesOf<X::Shape, Without = S>,
 ) -> Result<Tensor<X::Element, S>> {
-    along(x, axis, |rows| {
-        values::<Extreme<false>, _>(1.0, nonempty("min", rows)?)
+    along("min", x, axes, |x| {
+        values::<Extreme<false>, _>(1.0, nonempty("min", x)?)
     })
 }
 
@@ -127,8 +162,8 @@ pub fn argmax<X: AsView<Element: Numeric>, S>(
     x: &X,
     axis: impl AxisOf<X::Shape, Without = S>,
 ) -> Result<Tensor<u32, S>> {
-    along(x, axis, |rows| {
-        plan::places::<PlaceOfExtreme<true>, X::Element, _>(nonempty("argmax", rows)?)
+    along("argmax", x, axis, |x| {
+        plan::places::<PlaceOfExtreme<true>, X::Element, _>(nonempty("argmax", x)?.rows)
     })
 }
 
@@ -137,11 +172,12 @@ pub fn argmin<X: AsView<Element: Numeric>, S>(
     x: &X,
     axis: impl AxisOf<X::Shape, Without = S>,
 ) -> Result<Tensor<u32, S>> {
-    along(x, axis, |rows| {
-        plan::places::<PlaceOfExtreme<false>, X::Element, _>(nonempty("argmin", rows)?)
+    along("argmin", x, axis, |x| {
+        plan::places::<PlaceOfExtreme<false>, X::Element, _>(nonempty("argmin", x)?.rows)
     })
 }
 
 pub mod public {
-    pub use super::{argmax, argmin, max, mean, min, sum};
+    pub use super::{all, any, argmax, argmin, max, mean, min, prod, sum};
+    pub use crate::shape::AxesOf;
 }

@@ -1,6 +1,7 @@
 //! How a reduction's rows are shared out among workgroups.
 
 use super::kernels::{STEP, WORKGROUP, best_place, reduce_rows};
+use super::pieces::Pieces;
 use super::reductions::Reduction;
 use crate::element::Numeric;
 use crate::error::Result;
@@ -15,17 +16,17 @@ const FEWEST_STEPS: usize = 4;
 /// Two axes that number the rows, and the one to reduce.
 pub type RowsOf<'a, E> = View<'a, E, (usize, usize, usize)>;
 
-struct Plan {
+pub struct Plan {
     /// The invocations that share a row.
-    team: usize,
-    rows: usize,
-    parts: usize,
+    pub team: usize,
+    pub rows: usize,
+    pub parts: usize,
     /// The steps that each invocation takes.
-    steps: usize,
+    pub steps: usize,
 }
 
 impl Plan {
-    fn new<E>(x: RowsOf<'_, E>) -> Self {
+    pub fn new<E>(x: RowsOf<'_, E>) -> Self {
         let (outer, inner, len) = x.shape;
         let reads_across_rows = x.strides[2] != 1;
         let team = match len {
@@ -50,15 +51,6 @@ impl Plan {
         }
     }
 
-    /// The same teams, each with a whole row.
-    fn uncut(self) -> Self {
-        Self {
-            parts: 1,
-            steps: self.steps * self.parts,
-            ..self
-        }
-    }
-
     /// The result of each part of each row.
     fn run<Op: Reduction<W> + 'static, W: Numeric, E: Numeric, Out: Numeric>(
         &self,
@@ -78,24 +70,20 @@ impl Plan {
     }
 }
 
-/// Reduces each row to a value, by reducing the results of its parts if it is cut.
+/// Gives each result its value. One that has several pieces or parts comes from reducing theirs.
 pub fn values<Op: Reduction<W> + 'static, W: Numeric, E: Numeric, Out: Numeric>(
     divisor: f32,
-    x: RowsOf<'_, E>,
+    x: Pieces<'_, E>,
 ) -> Result<Tensor<Out, (usize, usize)>> {
-    let plan = Plan::new(x);
-    if plan.parts == 1 {
-        return plan.run::<Op, W, E, Out>(divisor, x);
+    let plan = Plan::new(x.rows);
+    let count = x.per_result * plan.parts;
+    if count == 1 {
+        return plan.run::<Op, W, E, Out>(divisor, x.rows);
     }
-    let parts = plan.run::<Op, W, E, W>(1.0, x)?;
-    let parts: RowsOf<'_, W> = parts.view().relaid(
-        (1, plan.rows, plan.parts),
-        0,
-        Extents::from([0, plan.parts, 1]),
-    );
-    Plan::new(parts)
-        .uncut()
-        .run::<Op, W, W, Out>(divisor, parts)
+    let parts = plan.run::<Op, W, E, W>(1.0, x.rows)?;
+    let shape = (1, x.results(), count);
+    let rows = parts.view().relaid(shape, 0, Extents::from([0, count, 1]));
+    values::<Op, W, W, Out>(divisor, Pieces::whole(rows))
 }
 
 /// Reduces each row to a place in it.

@@ -47,6 +47,55 @@ impl<W: Numeric, const IS_MEAN: bool> Reduction<W> for Sum<IS_MEAN> {
     }
 }
 
+pub struct Product;
+
+#[device_fn]
+impl<W: Numeric> Reduction<W> for Product {
+    type State = W;
+    type Output = W;
+
+    fn empty() -> W {
+        W::ONE
+    }
+
+    fn of(value: W, _place: u32, exists: bool) -> W {
+        select(exists, value, W::ONE)
+    }
+
+    fn merge(a: W, b: W) -> W {
+        a * b
+    }
+
+    fn finish(product: W, _divisor: f32) -> W {
+        product
+    }
+}
+
+/// 1 if any value is not zero, or if all are not, and else 0.
+pub struct Truth<const NEEDS_ALL: bool>;
+
+#[device_fn]
+impl<const NEEDS_ALL: bool> Reduction<u32> for Truth<NEEDS_ALL> {
+    type State = u32;
+    type Output = u32;
+
+    fn empty() -> u32 {
+        NEEDS_ALL as u32
+    }
+
+    fn of(value: u32, _place: u32, exists: bool) -> u32 {
+        select(exists, value != 0, NEEDS_ALL) as u32
+    }
+
+    fn merge(a: u32, b: u32) -> u32 {
+        if NEEDS_ALL { a & b } else { a | b }
+    }
+
+    fn finish(truth: u32, _divisor: f32) -> u32 {
+        truth
+    }
+}
+
 /// The largest or smallest value, or NaN if there is one.
 pub struct Extreme<const IS_MAX: bool>;
 

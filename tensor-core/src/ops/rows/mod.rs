@@ -1,11 +1,13 @@
 //! Softmax and the norms: each row is summarised, and then scaled by its summary.
 
+mod log_softmax;
 mod norm;
 mod rms;
 mod softmax;
 mod statistics;
 mod wide;
 
+pub use log_softmax::log_softmax;
 pub use rms::rms_norm;
 
 use super::folding::{Operand, View3, agree};

@@ -1,14 +1,17 @@
 //! The kernels of softmax.
 
 use super::{CHUNK, FIGURES, ROW};
-use crate::block::{Block, One};
+use crate::block::{Block, One, Span};
 use crate::element::Real;
 use crate::prelude::*;
+
+/// One figure of one row.
+type OfRow<R> = Block<f32, (Span<R, ROW>, One)>;
 
 /// Each row's maximum, and its elements' weights. A finite maximum keeps a chunk of negative
 /// infinities from making NaN of its neighbours.
 #[device_fn]
-fn weigh<R, C>(x: Block<f32, (R, C)>) -> (Block<f32, (R, One)>, Block<f32, (R, C)>) {
+pub(super) fn weigh<R, C>(x: Block<f32, (R, C)>) -> (Block<f32, (R, One)>, Block<f32, (R, C)>) {
     let peak = x.max_along::<1>().max(f32::MIN);
     (peak, (x - peak).exp())
 }
@@ -38,15 +41,14 @@ pub(super) fn weigh_chunks<F: Real, O, R, N, C>(
     totals.store(weights.sum_along::<1>());
 }
 
-#[kernel]
-pub(super) fn softmax_chunks<F: Real, O, R, N, C>(
-    x: &Tensor<F, (O, R, N)>,
+/// A row's maximum and the sum of its weights, from those of its chunks.
+#[device_fn]
+pub(super) fn merge_chunks<O, R, C>(
     peaks: &Tensor<f32, (O, R, C)>,
     totals: &Tensor<f32, (O, R, C)>,
-    #[block(1, ROW, CHUNK)] y: &mut Tensor<F, (O, R, N)>,
-) {
-    let (outer, row, columns) = y.spans();
-    let own = x.load((outer, row, columns));
+    outer: Idx<O>,
+    row: Span<R, ROW>,
+) -> (OfRow<R>, OfRow<R>) {
     let mut peak = Block::full((row, One), f32::MIN);
     let mut total = Block::full((row, One), 0.0f32);
     for chunks in peaks.spans_along::<2, FIGURES>() {
@@ -56,5 +58,18 @@ pub(super) fn softmax_chunks<F: Real, O, R, N, C>(
         total = total * (peak - most).exp() + added.sum_along::<1>();
         peak = most;
     }
+    (peak, total)
+}
+
+#[kernel]
+pub(super) fn softmax_chunks<F: Real, O, R, N, C>(
+    x: &Tensor<F, (O, R, N)>,
+    peaks: &Tensor<f32, (O, R, C)>,
+    totals: &Tensor<f32, (O, R, C)>,
+    #[block(1, ROW, CHUNK)] y: &mut Tensor<F, (O, R, N)>,
+) {
+    let (outer, row, columns) = y.spans();
+    let own = x.load((outer, row, columns));
+    let (peak, total) = merge_chunks(peaks, totals, outer, row);
     y.store(((own.cast::<f32>() - peak).exp() * total.fast_recip()).cast::<F>());
 }
