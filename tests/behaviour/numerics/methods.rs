@@ -40,7 +40,8 @@ fn operators_take_tensors_views_and_numbers() -> Result<()> {
     assert_eq!(sum.to_vec()?, [3.0, 6.0, 6.0, 12.0]);
     assert_eq!((sum - b.view())?.to_vec()?, a.to_vec()?);
     assert_eq!((a.at::<0>(1)? * &b)?.to_vec()?, [8.0, 32.0]);
-    assert_eq!((&a.view() / (&b * 2.0)?)?.to_vec()?, [0.25, 0.25, 1.0, 1.0]);
+    let borrowed = &a.view();
+    assert_eq!((borrowed / (&b * 2.0)?)?.to_vec()?, [0.25, 0.25, 1.0, 1.0]);
     assert_eq!((((&b + 1.0)? / 2.0)? - 0.5)?.to_vec()?, [1.0, 2.0]);
     assert_eq!((1.0 - (8.0 / &b)?)?.to_vec()?, [-3.0, -1.0]);
     assert_eq!((1.0 + (3.0 * &b.view())?)?.to_vec()?, [7.0, 13.0]);

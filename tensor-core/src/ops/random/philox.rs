@@ -85,7 +85,7 @@ impl Philox {
     /// Four numbers in `0.0..1.0`, from the upper 24 of each word's [`bits`](Self::bits). They too
     /// are the same on every device.
     pub fn uniform(self, counter: u64) -> [f32; 4] {
-        self.bits(counter).map(|word| fraction(word))
+        self.bits(counter).map(fraction)
     }
 
     /// Four normal numbers of mean 0 and variance 1, from the same [`bits`](Self::bits) by the

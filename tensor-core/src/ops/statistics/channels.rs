@@ -124,8 +124,9 @@ where
 }
 
 /// What [`batch_norm_training`] gives.
+#[derive(Debug)]
 #[non_exhaustive]
-pub struct BatchNormed<F, S, R, Channels> {
+pub struct BatchNormed<F: Real, S: Shape, R: Role, Channels: Dim> {
     /// The normalised tensor.
     pub output: Tensor<F, S, R>,
     /// Each channel's mean.
@@ -151,24 +152,23 @@ pub struct BatchNormed<F, S, R, Channels> {
 /// assert_eq!((normed.mean.to_vec()?, normed.variance.to_vec()?), (vec![5.0], vec![4.0]));
 /// # Ok::<(), tensor_core::Error>(())
 /// ```
-pub fn batch_norm_training<X, C: Dim, G, B>(
-    x: &X,
-    axis: impl AxisOf<X::Shape, Dim = C>,
+pub fn batch_norm_training<F: Real, S: Shape, R: Role, C: Dim, G, B>(
+    x: &impl AsView<Element = F, Shape = S, Role = R>,
+    axis: impl AxisOf<S, Dim = C>,
     gain: &G,
     bias: &B,
     epsilon: f32,
-) -> Result<BatchNormed<X::Element, X::Shape, X::Role, C>>
+) -> Result<BatchNormed<F, S, R, C>>
 where
-    X: AsView<Element: Real>,
-    G: AsView + Holds<X::Element>,
-    B: AsView + Holds<X::Element>,
+    G: AsView + Holds<F>,
+    B: AsView + Holds<F>,
     B::Shape: PerChannel<C, G::Shape>,
 {
     let op = "batch_norm_training";
     let x = x.view();
     let axis = axis.index()?;
-    let gain = Operand::<X::Element>::same(gain).as_vector();
-    let bias = Operand::<X::Element>::same(bias).as_vector();
+    let gain = Operand::<F>::same(gain).as_vector();
+    let bias = Operand::<F>::same(bias).as_vector();
     check_channels(
         op,
         x.shape,
@@ -177,7 +177,7 @@ where
     )?;
 
     let mut copy = None;
-    let others = AxisSet::from_fn(X::Shape::RANK, |other| other != axis);
+    let others = AxisSet::from_fn(S::RANK, |other| other != axis);
     let pieces = Pieces::of(op, x, others, &mut copy)?;
     let moments = summarise::<Moments, _>(pieces)?;
     let divisor = pieces.count() as f32;
