@@ -5,7 +5,9 @@ use tensor_core::prelude::*;
 
 use super::{Batch, Classes, Grey, Images};
 
-pub const SIDE: usize = 8;
+pub type Labels = Tensor<u32, (Batch,)>;
+
+const SIDE: usize = 8;
 pub const BATCH: usize = 32;
 
 /// A linear congruential generator.
@@ -19,7 +21,7 @@ impl Random {
     }
 
     /// New pictures, and which way the stripes of each run: across, down or along a diagonal.
-    pub fn batch(&mut self, device: &Device) -> Result<(Images<Grey>, Tensor<u32, (Batch,)>)> {
+    pub fn batch(&mut self, device: &Device) -> Result<(Images<Grey>, Labels)> {
         const WAYS: [[f32; 2]; Classes::EXTENT] = [[1.0, 0.0], [0.0, 1.0], [0.7, 0.7], [0.7, -0.7]];
         let labels = Vec::from_iter((0..BATCH).map(|image| (image % WAYS.len()) as u32));
         let phases = Vec::from_iter((0..BATCH).map(|_| std::f32::consts::PI * self.signed()));
