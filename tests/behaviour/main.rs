@@ -10,6 +10,7 @@ mod gradients;
 mod language;
 mod library;
 mod macros;
+mod numerics;
 mod runtime;
 mod snapshots;
 mod tuned;

@@ -8,7 +8,8 @@ use super::{
 };
 use crate::{Element, ElementType};
 
-/// What a matrix product or a convolution is about to do. It prints as a tree.
+/// What a matrix product or a convolution is about to do. It prints as a tree, which for
+/// a forward convolution is whole only under `{:#}`.
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct OpDescription {
@@ -37,7 +38,7 @@ pub struct OpDescription {
 /// let x = Tensor::<f32, _>::zeros(&Device::auto()?, (1, 16, 5, 5))?;
 /// let filter = Tensor::zeros(x.device(), (8, 16, 1, 1))?;
 /// let description = Conv::new(&x, &filter).describe()?;
-/// println!("{description}");
+/// println!("{description:#}");
 /// let conv = description.convolution.unwrap();
 /// assert_eq!((conv.direction, conv.spatial_rank), (ConvDirection::Forward, 2));
 /// assert!(conv.is_pointwise);
@@ -140,7 +141,10 @@ impl ConvDescription {
 
 impl fmt::Display for OpDescription {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let conv = self.convolution.as_ref();
+        // Programs may count on the short form of a forward convolution.
+        let is_whole =
+            |conv: &&ConvDescription| f.alternate() || conv.direction != ConvDirection::Forward;
+        let conv = self.convolution.as_ref().filter(is_whole);
         writeln!(f, "{}", self.op)?;
         if let Some(conv) = conv {
             writeln!(f, "├─ direction: {}", conv.direction)?;
@@ -155,13 +159,13 @@ impl fmt::Display for OpDescription {
         {
             writeln!(f, "├─ {name}: {element}, {extents:?}, {layout}")?;
         }
-        if let Some(conv) = conv {
+        if let Some(conv) = &self.convolution {
             match (&self.padding, &conv.padding_after) {
                 (before, after) if before == after => writeln!(f, "├─ padding: {before:?}")?,
                 (before, after) => writeln!(f, "├─ padding: {before:?} before, {after:?} after")?,
             }
-            conv.write_options(f)?;
         }
+        conv.map_or(Ok(()), |conv| conv.write_options(f))?;
         if let Some([rows, columns, steps]) = self.tile {
             writeln!(f, "├─ tile: {rows} x {columns} x {steps}")?;
         }
@@ -195,8 +199,4 @@ debug_by_name! {
     ConvInputGradient [F, S, const RANK: usize] [F, S, RANK];
     ConvTranspose [F, S, Out, const RANK: usize] [F, S, Out, RANK];
     Matmul [F, S, R, E] [F, S, R, E];
-}
-
-pub mod public {
-    pub use super::{ConvDescription, ConvDirection, OpDescription, OperandDescription};
 }

@@ -28,11 +28,15 @@ mod scan;
 mod statistics;
 mod walk;
 
+pub use crate::shape::AxesOf;
 pub use activation::Activation;
 pub use attention::{Attention, GroupsInto, Key, Query, Value};
 pub use concat::{concat, concat_tuple};
-pub use conv::public::*;
-pub use description::public::*;
+pub use conv::{
+    ChannelsFirst, ChannelsLast, Conv, ConvFilterGradient, ConvInputGradient, ConvLayouts,
+    ConvShapes, ConvTranspose, Gradient, GroupedConvShapes,
+};
+pub use description::{ConvDescription, ConvDirection, OpDescription, OperandDescription};
 pub use elementwise::*;
 pub use epilogue::Epilogue;
 pub use folding::{AcceptsElement, AcceptsShape};
@@ -41,16 +45,21 @@ pub use gather::{gather, index_select};
 pub use matmul::{
     LinearShapes, Matmul, MatmulShapes, Projection, Weights, linear, matmul, project,
 };
-pub use methods::public::*;
-pub use moving::public::*;
+pub use methods::Methods;
+pub use moving::{
+    PadMode, ResizeGrid, arange, flip, gather_elements, index_add, one_hot, pad, resize_bilinear,
+    resize_nearest, scatter, scatter_add, split, stack, tile, tril, triu,
+};
 pub use operand::{Holds, Mask};
-pub use order::public::*;
-pub use pool::public::*;
-pub use random::public::*;
-pub use reduce::public::*;
+pub use order::{Order, argsort, sort, top_k};
+pub use pool::{Pool, PoolShape, global_average_pool, global_max_pool};
+pub use random::{Philox, random_bits, random_normal, random_uniform};
+pub use reduce::{all, any, argmax, argmin, max, mean, min, prod, sum};
 pub use roll::{Shifts, roll};
 pub use rotary::{Pairing, rotary};
-pub use rows::{layer_norm, rms_norm, softmax};
+pub use rows::{layer_norm, log_softmax, rms_norm, softmax};
 pub use sample::Sample;
-pub use scan::public::*;
-pub use statistics::public::*;
+pub use scan::{Associative, cumprod, cumsum, scan};
+pub use statistics::{
+    BatchNormed, batch_norm, batch_norm_training, cross_entropy, group_norm, logsumexp, var,
+};

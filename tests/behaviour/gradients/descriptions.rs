@@ -52,7 +52,7 @@ fn every_direction_is_a_value() -> Result<()> {
         (InputGradient, by_input.describe()?, [1, 8, 5]),
         (FilterGradient, by_filter.describe()?, [8, 8, 1]),
     ] {
-        let text = description.to_string();
+        let text = format!("{description:#}");
         assert!(
             text.ends_with("1 x 1 with stride 1 and no padding"),
             "{text}"

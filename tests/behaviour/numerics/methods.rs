@@ -45,8 +45,6 @@ fn operators_take_tensors_views_and_numbers() -> Result<()> {
     assert_eq!((((&b + 1.0)? / 2.0)? - 0.5)?.to_vec()?, [1.0, 2.0]);
     assert_eq!((1.0 - (8.0 / &b)?)?.to_vec()?, [-3.0, -1.0]);
     assert_eq!((1.0 + (3.0 * &b.view())?)?.to_vec()?, [7.0, 13.0]);
-    assert_eq!((-&b)?.to_vec()?, [-2.0, -4.0]);
-    assert_eq!((-&a.at::<1>(0)?)?.to_vec()?, [-1.0, -4.0]);
     assert!(refusal(&vector(&device, &[1, 2])? + &vector(&device, &[1, 2, 3])?).contains("`add`"));
     Ok(())
 }

@@ -261,9 +261,7 @@ fn a_convolution_describes_itself() -> Result<()> {
     let description = Conv::with_layouts(&input, &filter, (ChannelsLast, ChannelsFirst))
         .padding([0, 2])
         .describe()?;
-    let expected = "convolution\n├─ direction: forward\n├─ spatial rank: 2\n\
-                    ├─ input: f16, [1, 5, 5, 16], channels last\n├─ filter: f16, [8, 16, 1, 1], channels first\n\
-                    ├─ result: f16, [1, 5, 9, 8], channels last\n\
+    let expected = "convolution\n├─ input: f16, [1, 5, 5, 16], channels last\n├─ filter: f16, [8, 16, 1, 1], channels first\n\
                     ├─ padding: [0, 2]\n├─ tile: 32 x 32 x 16\n├─ activation: Identity\n└─ specialisation: 1 x 1";
     assert_eq!(description.to_string(), expected);
     Ok(())

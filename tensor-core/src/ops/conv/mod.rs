@@ -253,10 +253,3 @@ impl<'a, F: Real, S: Shape, Out: Dim, const RANK: usize, E> Conv<'a, F, S, Out, 
         Ok((problem, result))
     }
 }
-
-pub mod public {
-    pub use super::{
-        ChannelsFirst, ChannelsLast, Conv, ConvFilterGradient, ConvInputGradient, ConvLayouts,
-        ConvShapes, ConvTranspose, Gradient, GroupedConvShapes,
-    };
-}

@@ -2,11 +2,12 @@
 //!
 //! A program may have its own operators between its types and ours. So [`RightOperand`] names each
 //! type that it takes: a blanket impl over `AsView` would take in a type that dereferences to a tensor.
+//! There is no `-x`, since `Neg::neg` would clash with a program's own `neg`.
 
-use std::ops::{Add, Div, Mul, Neg, Sub};
+use std::ops::{Add, Div, Mul, Sub};
 
 use super::with_number::{Minus, Over, Plus, Times};
-use super::{add, add_scalar, div, div_scalar, mul, mul_scalar, neg, sub, transform};
+use super::{add, add_scalar, div, div_scalar, mul, mul_scalar, sub, transform};
 use crate::element::Numeric;
 use crate::error::Result;
 use crate::ops::AcceptsElement;
@@ -125,22 +126,3 @@ macro_rules! operators {
 }
 
 operators!(Add add, Sub sub, Mul mul, Div div);
-
-/// Only references: where a program imports `Neg`, an impl for a tensor itself would silently win
-/// over that program's own `neg(&self)`.
-macro_rules! negations {
-    ($([$($layout:ident)?] $ty:ty;)*) => {$(
-        impl<E: Numeric, S: Shape, R: Role $(, $layout: Layout)?> Neg for &$ty {
-            type Output = Result<Tensor<E, S, R>>;
-
-            fn neg(self) -> Self::Output {
-                neg(self)
-            }
-        }
-    )*};
-}
-
-negations! {
-    [] Tensor<E, S, R>;
-    [L] View<'_, E, S, R, L>;
-}

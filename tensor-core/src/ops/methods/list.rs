@@ -5,14 +5,15 @@ use crate::element::{Integer, Numeric, Real};
 use crate::error::Result;
 use crate::gate::Check;
 use crate::ops::gather::{List, Table};
+use crate::ops::moving::{AxisList, Matrices};
 use crate::ops::rotary::RotaryShapes;
 use crate::ops::statistics::{AfterBatch, PerChannel, Targets};
 use crate::ops::{
-    AcceptsShape, BatchNormed, Elementwise, Holds, LinearShapes, Mask, MatmulShapes, Pairing,
-    Shifts,
+    AcceptsShape, Associative, BatchNormed, Elementwise, Holds, LinearShapes, Mask, MatmulShapes,
+    Order, PadMode, Pairing, Shifts, Weights,
 };
 use crate::prelude::*;
-use crate::shape::{AxesOf, AxisOf, Broadcast, GainsAxis, HasAxis};
+use crate::shape::{AsIndex, AxesOf, AxisOf, Broadcast, GainsAxis, HasAxis};
 
 /// A row is `name[generics](arguments) -> result where [bounds];`, on a receiver of `E`s with shape `S`
 /// and role `R`. The bounds are the op's, so the errors are too.
@@ -129,12 +130,26 @@ methods! {
     index_select[A, I: AsView, D: Dim, Out: Shape](axis: A, indices: &I) -> Tensor<E, Out, R>
         where [A: AxisOf<S, With<D> = Out>, I::Shape: List<I::Element, Dim = D>];
     roll[By: Shifts<Axes, S>, Axes](shifts: By, axes: Axes) -> Tensor<E, S, R>;
+    flip(axes: impl AxisList<S>) -> Tensor<E, S, R>;
+    pad[Each, Out: Shape](axes: impl AxisList<S, Resized = Out, Each<(usize, usize)> = Each>, amounts: Each, mode: PadMode<E>)
+        -> Tensor<E, Out, R>;
+    tile[Each, Out: Shape](axes: impl AxisList<S, Resized = Out, Each<usize> = Each>, counts: Each) -> Tensor<E, Out, R>;
+    tril(diagonal: impl AsIndex) -> Tensor<E, S, R> where [S: Matrices];
+    triu(diagonal: impl AsIndex) -> Tensor<E, S, R> where [S: Matrices];
+
+    sort(axis: impl AxisOf<S>, order: Order) -> (Tensor<E, S, R>, Tensor<u32, S>) where [E: Numeric];
+    argsort(axis: impl AxisOf<S>, order: Order) -> Tensor<u32, S> where [E: Numeric];
+    top_k[K: Dim, Out: Shape](axis: impl AxisOf<S, With<K> = Out>, k: K, order: Order)
+        -> (Tensor<E, Out, R>, Tensor<u32, Out>) where [E: Numeric];
+    cumsum(axis: impl AxisOf<S>) -> Tensor<E, S, R> where [E: Numeric];
+    cumprod(axis: impl AxisOf<S>) -> Tensor<E, S, R> where [E: Numeric];
+    scan(axis: impl AxisOf<S>, op: impl Associative<E>) -> Tensor<E, S, R>;
 
     matmul[B: AsView + Holds<E>, Out: Shape](other: &B) -> Tensor<E, Out>
         where [E: Real, S: MatmulShapes<B::Shape, Product = Out>];
     linear[W: AsView + Holds<E>, B: AsView + Holds<E>, Out: Shape](weight: &W, bias: &B) -> Tensor<E, Out, W::Role>
         where [E: Real, S: LinearShapes<W::Shape, Product = Out>, (Out::Last,): AcceptsShape<B::Shape>];
-    project[W: AsView<Element: Real>, Out: Shape](weight: &W) -> Tensor<E, Out, W::Role>
+    project[W: Weights, Out: Shape](weight: &W) -> Tensor<E, Out, W::Role>
         where [E: Real, S: LinearShapes<W::Shape, Product = Out>];
     rotary[P: AsView + Holds<u32>, T: AsView + Holds<f32>](positions: &P, frequencies: &T, pairing: Pairing)
         -> Tensor<E, S, R>

@@ -30,7 +30,7 @@ pub trait Receiver<E, S, R> {
 /// let w = Tensor::from_slice(&device, (2, 2), &[3.0, 1.0, 1.0, 1.0])?;
 /// let hidden = x.matmul(&w)?.relu()?;
 /// let y = (&hidden + (&x * 2.0)?)?;
-/// assert_eq!((-&y)?.to_vec()?, [-3.0, 4.0]);
+/// assert_eq!(y.to_vec()?, [3.0, -4.0]);
 /// # Ok::<(), tensor_core::Error>(())
 /// ```
 pub trait Methods<E, S, R>: Receiver<E, S, R> {}
@@ -61,8 +61,4 @@ receivers! {
     [] Tensor<E, S, R>, 'static;
     [L] View<'a, E, S, R, L>, 'a;
     [L] ViewMut<'a, E, S, R, L>, 'a;
-}
-
-pub mod public {
-    pub use super::Methods;
 }

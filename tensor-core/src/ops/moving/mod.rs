@@ -11,11 +11,11 @@ mod remap;
 mod sequences;
 mod triangle;
 
-pub mod public {
-    pub use super::bilinear::{ResizeGrid, resize_bilinear};
-    pub use super::indexed::{gather_elements, index_add, scatter, scatter_add};
-    pub use super::parts::{split, stack};
-    pub use super::rearranged::{PadMode, flip, pad, resize_nearest, tile};
-    pub use super::sequences::{arange, one_hot};
-    pub use super::triangle::{tril, triu};
-}
+pub(super) use axes::AxisList;
+pub use bilinear::{ResizeGrid, resize_bilinear};
+pub use indexed::{gather_elements, index_add, scatter, scatter_add};
+pub use parts::{split, stack};
+pub use rearranged::{PadMode, flip, pad, resize_nearest, tile};
+pub use sequences::{arange, one_hot};
+pub(super) use triangle::Matrices;
+pub use triangle::{tril, triu};

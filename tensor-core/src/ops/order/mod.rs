@@ -206,7 +206,3 @@ pub fn top_k<X: AsView<Element: Numeric>, K: Dim, S: Shape>(
     }
     first(x, axis, shaped(&extents.with(axis, k))?, order)
 }
-
-pub mod public {
-    pub use super::{Order, argsort, sort, top_k};
-}

@@ -265,7 +265,3 @@ impl<F: Real, X: AsView<Element = F>, S: Shape, const RANK: usize> Pool<'_, X, S
         }
     }
 }
-
-pub mod public {
-    pub use super::{Pool, PoolShape, global_average_pool, global_max_pool};
-}

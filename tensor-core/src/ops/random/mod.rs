@@ -2,11 +2,12 @@
 
 mod philox;
 
+pub use philox::Philox;
+
 use crate::element::Real;
 use crate::error::Result;
 use crate::prelude::*;
 use crate::shape::{Extents, FixedExtents};
-use philox::Philox;
 
 const WORKGROUP: usize = 256;
 /// The numbers that one counter gives.
@@ -128,9 +129,4 @@ pub fn random_normal<F: Real, S: Shape>(
 ) -> Result<Tensor<F, S>> {
     let () = FixedExtents::<S>::FIT;
     drawn::<Normal, _, _>(device, shape, seed)
-}
-
-pub mod public {
-    pub use super::philox::Philox;
-    pub use super::{random_bits, random_normal, random_uniform};
 }

@@ -176,8 +176,3 @@ pub fn argmin<X: AsView<Element: Numeric>, S>(
         plan::places::<PlaceOfExtreme<false>, X::Element, _>(nonempty("argmin", x)?.rows)
     })
 }
-
-pub mod public {
-    pub use super::{all, any, argmax, argmin, max, mean, min, prod, sum};
-    pub use crate::shape::AxesOf;
-}

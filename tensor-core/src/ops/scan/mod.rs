@@ -152,7 +152,3 @@ pub fn scan<X: AsView>(
 ) -> Result<Tensor<X::Element, X::Shape, X::Role>> {
     along(op, x, axis.index()?)
 }
-
-pub mod public {
-    pub use super::{Associative, cumprod, cumsum, scan};
-}

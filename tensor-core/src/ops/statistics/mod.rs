@@ -6,6 +6,9 @@ mod scaling;
 mod summaries;
 mod summarise;
 
+pub use channels::{BatchNormed, batch_norm, batch_norm_training, group_norm};
+pub use loss::cross_entropy;
+
 pub(super) use channels::{AfterBatch, PerChannel};
 pub(super) use loss::Targets;
 
@@ -86,11 +89,4 @@ pub fn logsumexp<X: AsView<Element: Real>, S>(
     along("logsumexp", x, axes, |x| {
         conclude(LogOfSum, &summarise::<Exponentials, _>(x)?)
     })
-}
-
-pub mod public {
-    pub use super::channels::{BatchNormed, batch_norm, batch_norm_training, group_norm};
-    pub use super::loss::cross_entropy;
-    pub use super::{logsumexp, var};
-    pub use crate::ops::rows::log_softmax;
 }
