@@ -50,6 +50,9 @@ pub fn expand(mut input: DeriveInput) -> syn::Result<TokenStream> {
         GenericParam::Const(param) => param.ident.to_token_stream(),
     });
     let own: Vec<_> = own.collect();
+    // rustc would list the library's own structs in the errors about a user's.
+    let is_ours = std::env::var("CARGO_CRATE_NAME").is_ok_and(|name| name == "tensor_core");
+    let unlisted = is_ours.then(|| quote!(#[diagnostic::do_not_recommend]));
     let name = &input.ident;
     let (generics, arguments, clauses) = input.generics.split_for_impl();
     let quiet = quiet();
@@ -59,11 +62,13 @@ pub fn expand(mut input: DeriveInput) -> syn::Result<TokenStream> {
         const _: () = {
             #twin
 
+            #unlisted
             impl #generics #core::Tensors for #name #arguments #clauses {
                 type Each = #twin_name<#(#own,)* #core::structs::EachField>;
                 type Scatter = #twin_name<#(#own,)* #core::structs::ScatterField>;
             }
 
+            #unlisted
             impl #generics #core::structs::Field for #name #arguments #clauses {
                 type Output<__M: #core::structs::Writes> = #twin_name<#(#own,)* __M>;
 

@@ -14,7 +14,7 @@ fn run(
     v: Cache<f16, Value>,
 ) -> tensor_core::Result<()> {
     Attention::grouped(&q, &k, &v).run().map(drop)
-    //~ at grouped
+    //~ at Attention::grouped
     //~ says `Heads` is not known to be a multiple of the keys' `Groups`
 }
 

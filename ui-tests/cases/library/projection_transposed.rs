@@ -8,7 +8,7 @@ dims!(Seq, Hidden, Inner);
 fn run(x: Tensor<f32, (Seq, Hidden)>, up: Tensor<bf16, (Hidden, Inner)>) {
     //~ mend (Hidden, Inner) => (Inner, Hidden)
     let _ = Projection::new(&x, &up);
-    //~ at &x
+    //~ at Projection::new
     //~ says (Hidden, Inner)
 }
 
