@@ -85,8 +85,8 @@ GROWTH = {
     "matmul_f16": [(1024, 4096, 4096), (10240, 4096, 4096)],
     "attention_f16": [(4, 16, 1024, 64), (4, 16, 3238, 64)],
     "conv2d": [(8, 128, 56, 128), (80, 128, 56, 128)],
-    "sort": [(1 << 22,), (10 << 22,)],
-    "cumsum": [(1 << 24,), (10 << 24,)],
+    "sort": [(1 << 21,), (10 << 21,)],
+    "cumsum": [(1 << 23,), (10 << 23,)],
     "conv2d_data": [(8, 128, 56, 128), (80, 128, 56, 128)],
     "conv2d_filter": [(8, 128, 56, 128), (80, 128, 56, 128)],
     "minilm_32": [(16, 128), (160, 128)],
@@ -145,69 +145,93 @@ def fill(page, section, text):
     print(text, end="\n\n", flush=True)
 
 
+def ours(options, cases, device="cuda"):
+    return run([options.ours.resolve(), "--json"], cases, TENSOR_CORE_DEVICE=device, CUDA_CACHE_DISABLE="1")
+
+
+def pytorch(cases):
+    return run([sys.executable, HERE / "pytorch.py"], cases)
+
+
+def standard(options):
+    cuda, vulkan = ours(options, STANDARD), ours(options, STANDARD, "gpu")
+    torch = pytorch([case for case in STANDARD if case != "decode_1b_q4"])
+    torch["decode_1b_q4"] = torch["decode_1b"]
+    ratios = {case: torch[case]["ms"] / cuda[case]["ms"] for case in STANDARD}
+    (options.docs / "performance.svg").write_text(chart(ratios))
+    if options.burn:
+        burn = run_burn([program.resolve() for program in options.burn])
+        rows = [[f"`{case}`", f"{burn[case]['ms']:.3g}", f"{cuda[case]['ms']:.3g}"] for case in STANDARD if case in burn]
+        print(table(["Case", "Burn, ms", "Ours, ms"], rows))
+    rows = [
+        [f"`{case}`", STANDARD[case], f"{torch[case]['ms']:.4g}", f"{cuda[case]['ms']:.4g}", f"**{ratio:.2f}**"]
+        + [f"{torch[case]['ms'] / vulkan[case]['ms']:.2f}", f"{cuda[case]['error']:.0e}", f"{cuda[case]['first_ms'] / 1e3:.2f}"]
+        for case, ratio in ratios.items()
+    ]
+    return table(["Case", "Work", "PyTorch, ms", "CUDA, ms", "CUDA", "Vulkan", "Our error", "First result, s"], rows)
+
+
+def host(options):
+    cost = ours(options, ["host_cost"], "gpu")["host_cost"]
+    costs = [("Raw wgpu", "wgpu_us", cost["wgpu_allocations"]), ("Ours, in a stream", "us", cost["allocations"]), ("Ours, the first 2,048 after a wait", "after_wait_us", "")]
+    rows = [[name, f"{cost[key]:.2f}", f"{cost[key] / cost['wgpu_us']:.2f}", allocations] for name, key, allocations in costs]
+    return table(["A warm launch", "Host time, µs", "Over raw wgpu", "Allocations"], rows)
+
+
+def users(options):
+    times = ours(options, [*USERS, *(library for _, library in USERS.values() if library)])
+    triton = run([sys.executable, HERE / "triton_peers.py"], [case for case, (_, library) in USERS.items() if not library])
+    rows = []
+    for case, (work, library) in USERS.items():
+        name, peer = (f"`{library}`", times[library]) if library else (f"Triton: {triton[case]['settings']}", triton[case])
+        rows.append([f"`{case}`", work, f"{times[case]['ms']:.3g}", name, f"{peer['ms']:.3g}", f"**{peer['ms'] / times[case]['ms']:.2f}**"])
+    return table(["Case", "Work", "Time, ms", "Beside", "Its time, ms", "Ratio"], rows)
+
+
+def models(options):
+    names = [f"batched_{case}" for case in MODELS]
+    times, torch = ours(options, names), pytorch(names)
+    ratios = [torch[name]["ms"] / times[name]["ms"] for name in names]
+    rows = [
+        [MODELS[case], f"`{case}`", f"{1e3 * torch[name]['ms']:.1f}", f"{1e3 * times[name]['ms']:.1f}", f"{ratio:.2f}"]
+        for case, name, ratio in zip(MODELS, names, ratios)
+    ]
+    rows.append(["Geometric mean", "", "", "", f"**{statistics.geometric_mean(ratios):.2f}**"])
+    return table(["Product", "Layout and sizes", "PyTorch, µs", "Ours, µs", "Ratio"], rows)
+
+
+def sweeps(options):
+    names = [named(case, sizes(value)) for _, values, cases in SWEEPS for case, sizes in cases.items() for value in values]
+    times, torch = ours(options, names), pytorch(names)
+    cell = lambda name: f"{torch[name]['ms'] / times[name]['ms']:.2f} ({times[name]['ms']:.3g})"
+    return "\n\n".join(
+        table([title, *values], [[f"`{case}`", *(cell(named(case, sizes(value))) for value in values)] for case, sizes in cases.items()])
+        for title, values, cases in SWEEPS
+    )
+
+
+def growth(options):
+    times, rows = ours(options, [named(case, sizes) for case, pair in GROWTH.items() for sizes in pair]), []
+    for case, pair in GROWTH.items():
+        small, large = (times[named(case, sizes)] for sizes in pair)
+        change = lambda key: f"{small[key]:.3g} to {large[key]:.4g} ({large[key] / small[key]:.1f} times)"
+        rows.append([f"`{case}`", " to ".join("x".join(map(str, sizes)) for sizes in pair), change("ms"), change("mib")])
+    return table(["Case", "Sizes", "Time, ms", "Device memory, MiB"], rows)
+
+
 def main():
+    sections = {section.__name__: section for section in [standard, host, users, models, sweeps, growth]}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--ours", type=Path, default=HERE / "../target/release/benchmarks")
     parser.add_argument("--burn", type=Path, nargs="*", default=[], help="builds of benchmarks/burn, to measure it too")
     parser.add_argument("--docs", type=Path, default=HERE / "../docs")
+    parser.add_argument("--only", nargs="+", choices=sections, default=sections, help="the tables to measure")
     options = parser.parse_args()
     for program in [options.ours, *options.burn]:
         if not program.exists():
             sys.exit(f"{program} is missing; docs/performance.md says how to build it")
-    page = options.docs / "performance.md"
-    swept = [named(case, sizes(value)) for _, values, cases in SWEEPS for case, sizes in cases.items() for value in values]
-    grown = [named(case, sizes) for case, pair in GROWTH.items() for sizes in pair]
-    program = [options.ours.resolve(), "--json"]
-    models = [f"batched_{case}" for case in MODELS]
-    peers = [case for case, (_, library) in USERS.items() if not library]
-    ours = run(program, [*STANDARD, *USERS, *models, *swept, *grown], TENSOR_CORE_DEVICE="cuda", CUDA_CACHE_DISABLE="1")
-    vulkan = run(program, [*STANDARD, "host_cost"], TENSOR_CORE_DEVICE="gpu")
-    torch = run([sys.executable, HERE / "pytorch.py"], [case for case in [*STANDARD, *models, *swept] if case != "decode_1b_q4"])
-    torch["decode_1b_q4"] = torch["decode_1b"]
-    triton = run([sys.executable, HERE / "triton_peers.py"], peers)
-    ratio = lambda times, case: torch[case]["ms"] / times[case]["ms"] if case in times else None
-
-    rows = []
-    for case, (work, library) in USERS.items():
-        name, peer = (f"`{library}`", ours[library]) if library else (f"Triton: {triton[case]['settings']}", triton[case])
-        rows.append([f"`{case}`", work, f"{ours[case]['ms']:.3g}", name, f"{peer['ms']:.3g}", f"**{peer['ms'] / ours[case]['ms']:.2f}**"])
-    fill(page, "users", table(["Case", "Work", "Time, ms", "Beside", "Its time, ms", "Ratio"], rows))
-    rows = [
-        [MODELS[case], f"`{case}`", f"{1e3 * torch[name]['ms']:.1f}", f"{1e3 * ours[name]['ms']:.1f}", f"{ratio(ours, name):.2f}"]
-        for case, name in zip(MODELS, models)
-    ]
-    rows.append(["Geometric mean", "", "", "", f"**{statistics.geometric_mean(ratio(ours, name) for name in models):.2f}**"])
-    fill(page, "models", table(["Product", "Layout and sizes", "PyTorch, µs", "Ours, µs", "Ratio"], rows))
-
-    tables = []
-    for title, values, cases in SWEEPS:
-        cell = lambda name: f"{ratio(ours, name):.2f} ({ours[name]['ms']:.3g})"
-        rows = [[f"`{case}`", *(cell(named(case, sizes(value))) for value in values)] for case, sizes in cases.items()]
-        tables.append(table([title, *values], rows))
-    fill(page, "sweeps", "\n\n".join(tables))
-    host = vulkan["host_cost"]
-    costs = [("Raw wgpu", "wgpu_us", host["wgpu_allocations"]), ("Ours, in a stream", "us", host["allocations"]), ("Ours, the first 2,048 after a wait", "after_wait_us", "")]
-    rows = [[name, f"{host[key]:.2f}", f"{host[key] / host['wgpu_us']:.2f}", allocations] for name, key, allocations in costs]
-    fill(page, "host", table(["A warm launch", "Host time, µs", "Over raw wgpu", "Allocations"], rows))
-    rows = []
-    for case, pair in GROWTH.items():
-        small, large = (ours[named(case, sizes)] for sizes in pair)
-        change = lambda key: f"{small[key]:.3g} to {large[key]:.4g} ({large[key] / small[key]:.1f} times)"
-        rows.append([f"`{case}`", " to ".join("x".join(map(str, sizes)) for sizes in pair), change("ms"), change("mib")])
-    fill(page, "growth", table(["Case", "Sizes", "Time, ms", "Device memory, MiB"], rows))
-
-    ratios = {case: ratio(ours, case) for case in STANDARD}
-    rows = [
-        [f"`{case}`", STANDARD[case], f"{torch[case]['ms']:.4g}", f"{ours[case]['ms']:.4g}", f"**{mine:.2f}**"]
-        + [f"{ratio(vulkan, case):.2f}", f"{ours[case]['error']:.0e}", f"{ours[case]['first_ms'] / 1e3:.2f}"]
-        for case, mine in ratios.items()
-    ]
-    fill(page, "standard", table(["Case", "Work", "PyTorch, ms", "CUDA, ms", "CUDA", "Vulkan", "Our error", "First result, s"], rows))
-    (options.docs / "performance.svg").write_text(chart(ratios))
-    if options.burn:
-        burn = run_burn([program.resolve() for program in options.burn])
-        rows = [[f"`{case}`", f"{burn[case]['ms']:.3g}", f"{ours[case]['ms']:.3g}"] for case in STANDARD if case in burn]
-        print(table(["Case", "Burn, ms", "Ours, ms"], rows))
+    for name in options.only:
+        fill(options.docs / "performance.md", name, sections[name](options))
 
 
 if __name__ == "__main__":

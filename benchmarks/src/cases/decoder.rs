@@ -4,13 +4,14 @@
 mod llama;
 
 use std::collections::HashMap;
+use std::ops::Range;
 
 use tensor_core::Result;
 use tensor_core::io::Loader;
 use tensor_core::prelude::*;
 use tensor_core::quantized::Q4_0;
 
-use crate::data::normal;
+use crate::data::{hash, normal};
 use crate::measure::{Outcome, sampled_error, time};
 use llama::{
     Batch, Config, Decoder, Groups, Head, Heads, Hidden, Inner, Llama, Past, Storage, Vocabulary,
@@ -19,9 +20,35 @@ use llama::{
 const HEAD: usize = 64;
 const EPSILON: f32 = 1e-5;
 const TOKEN: usize = 17;
+/// Weights go round this many random numbers, since a billion would take long to make. It is a prime.
+const POOL: usize = 1_000_003;
+
+/// Where a tensor's values come from.
+#[derive(Clone, Copy)]
+struct Drawn {
+    start: usize,
+    len: usize,
+    scale: f32,
+}
+
+impl Drawn {
+    fn values(self, pool: &[f32], places: Range<usize>) -> Vec<f32> {
+        let mut values = Vec::with_capacity(places.len());
+        while values.len() < places.len() {
+            let rest = pool[(self.start + places.start + values.len()) % POOL..].iter();
+            values.extend(
+                rest.take(places.len() - values.len())
+                    .map(|value| value * self.scale),
+            );
+        }
+        values
+    }
+}
 
 pub fn halves(device: &Device, sizes: &[usize]) -> Result<Outcome> {
-    decode::<f16>(device, sizes, |block| block)
+    decode::<f16>(device, sizes, |block| {
+        block.map(|x| f16::from_f32(x).to_f32())
+    })
 }
 
 pub fn four_bits(device: &Device, sizes: &[usize]) -> Result<Outcome> {
@@ -67,21 +94,19 @@ fn decode<W: Storage>(
         frequencies: (0..HEAD / 2).map(frequency).collect(),
         is_tied: true,
     };
+    let pool = Vec::from_iter(normal::<f16>(POOL, 1, 1.0).into_iter().map(f16::to_f32));
     let mut weights = HashMap::new();
     let generate = |name: &str, shape: &[usize]| {
-        let scale = if shape.len() == 1 {
-            1.0
-        } else {
-            (shape[1] as f32).sqrt().recip()
+        let drawn = Drawn {
+            start: hash(weights.len() as u64) as usize % POOL,
+            len: shape.iter().product(),
+            // A power of two, which `f16` can follow.
+            scale: shape
+                .get(1)
+                .map_or(1.0, |&width| 1.0 / width.isqrt().next_power_of_two() as f32),
         };
-        // A tied model drops this one.
-        if name == "lm_head.weight" {
-            return vec![0.0; shape.iter().product()];
-        }
-        let values = normal::<f16>(shape.iter().product(), weights.len() as u64, scale);
-        let wide = Vec::from_iter(values.iter().map(|value| value.to_f32()));
-        weights.insert(name.to_owned(), values);
-        wide
+        weights.insert(name.to_owned(), drawn);
+        drawn.values(&pool, 0..drawn.len)
     };
     let model = Llama::<f16, W>::load(config, Loader::from_fn(device, generate).convert())?;
     let mut caches = model.caches(Batch(1), Past(room))?;
@@ -96,6 +121,7 @@ fn decode<W: Storage>(
         ops::argmax(decoder.feed(TOKEN as u32, position)?, Axis::<1>)?.to_vec()
     })?;
     let reference = Reference {
+        pool,
         weights,
         stored,
         past,
@@ -115,7 +141,8 @@ fn decode<W: Storage>(
 
 /// The same step in f64.
 struct Reference {
-    weights: HashMap<String, Vec<f16>>,
+    pool: Vec<f32>,
+    weights: HashMap<String, Drawn>,
     stored: fn([f32; 32]) -> [f32; 32],
     /// Every layer's keys and values.
     past: [Vec<f16>; 2],
@@ -127,21 +154,21 @@ fn dot(a: &[f64], b: &[f64]) -> f64 {
 }
 
 impl Reference {
-    fn weight(&self, name: &str) -> &[f16] {
-        &self.weights[&format!("{name}.weight")]
+    fn weight(&self, name: &str) -> Drawn {
+        self.weights[&format!("{name}.weight")]
     }
 
     fn row(&self, name: &str, row: usize, width: usize) -> Vec<f64> {
-        let (blocks, _) = self.weight(name)[row * width..][..width].as_chunks::<32>();
-        let stored = blocks
-            .iter()
-            .flat_map(|block| (self.stored)(block.map(f16::to_f32)));
+        let values = self
+            .weight(name)
+            .values(&self.pool, row * width..(row + 1) * width);
+        let stored = values.as_chunks().0.iter().copied().flat_map(self.stored);
         stored.map(f64::from).collect()
     }
 
     /// On every core, since there may be a billion weights in all.
     fn project(&self, name: &str, x: &[f64]) -> Vec<f64> {
-        let mut y = vec![0.0; self.weight(name).len() / x.len()];
+        let mut y = vec![0.0; self.weight(name).len / x.len()];
         let share = y
             .len()
             .div_ceil(std::thread::available_parallelism().map_or(1, usize::from));
@@ -156,10 +183,11 @@ impl Reference {
 
     fn norm(&self, name: &str, x: &[f64]) -> Vec<f64> {
         let size = (dot(x, x) / x.len() as f64 + f64::from(EPSILON)).sqrt();
+        let gains = self.weight(name).values(&self.pool, 0..x.len());
         Vec::from_iter(
             x.iter()
-                .zip(self.weight(name))
-                .map(|(x, gain)| x / size * gain.to_f64()),
+                .zip(gains)
+                .map(|(x, gain)| x / size * f64::from(gain)),
         )
     }
 
