@@ -5,6 +5,8 @@ use std::error::Error;
 use image::RgbaImage;
 use tensor_core::interop::wgpu;
 
+use crate::dots::dots;
+
 /// In pixels. wgpu copies rows in multiples of 256 bytes.
 pub const SIDE: u32 = 256;
 pub const DOT_RADIUS: f32 = 1.5;
@@ -41,7 +43,7 @@ impl Canvas {
             device: device.clone(),
             queue: queue.clone(),
             texture,
-            dots: dots(device),
+            dots: dots(device, FORMAT, SIDE, DOT_RADIUS),
         };
         canvas.pass(wgpu::LoadOp::Clear(wgpu::Color::BLACK), |_| {});
         canvas
@@ -109,41 +111,4 @@ impl Canvas {
                 .ok_or("the picture is cut short")?,
         )
     }
-}
-
-fn dots(device: &wgpu::Device) -> wgpu::RenderPipeline {
-    let module = &device.create_shader_module(wgpu::include_wgsl!("dots.wgsl"));
-    let options = wgpu::PipelineCompilationOptions {
-        constants: &[("side", SIDE.into()), ("radius", DOT_RADIUS.into())],
-        ..Default::default()
-    };
-    let particle = wgpu::VertexBufferLayout {
-        array_stride: size_of::<[f32; 4]>() as u64,
-        step_mode: wgpu::VertexStepMode::Instance,
-        attributes: &wgpu::vertex_attr_array![0 => Float32x4],
-    };
-    device.create_render_pipeline(&wgpu::RenderPipelineDescriptor {
-        label: Some("dots"),
-        layout: None,
-        vertex: wgpu::VertexState {
-            module,
-            entry_point: None,
-            compilation_options: options.clone(),
-            buffers: &[Some(particle)],
-        },
-        primitive: wgpu::PrimitiveState {
-            topology: wgpu::PrimitiveTopology::TriangleStrip,
-            ..Default::default()
-        },
-        depth_stencil: None,
-        multisample: Default::default(),
-        fragment: Some(wgpu::FragmentState {
-            module,
-            entry_point: None,
-            compilation_options: options,
-            targets: &[Some(FORMAT.into())],
-        }),
-        multiview_mask: None,
-        cache: None,
-    })
 }

@@ -3,6 +3,8 @@
 //! `cargo run --example render -- [output.png]`. All frames go on one picture, like a long exposure.
 
 mod canvas;
+mod dots;
+mod particles;
 
 use std::collections::HashSet;
 use std::error::Error;
@@ -10,29 +12,12 @@ use std::path::PathBuf;
 
 use canvas::{Canvas, DOT_RADIUS, SIDE};
 use image::RgbaImage;
+use particles::{GRAVITY, Particles, State, advance};
 use tensor_core::interop::{self, wgpu};
 use tensor_core::prelude::*;
 
-dims!(
-    Particles,
-    /// A position in pixels from the top left corner, and a velocity in pixels a frame.
-    State = 4,
-);
-
 const PARTICLES: usize = 15;
 const FRAMES: usize = 48;
-const GRAVITY: f32 = 0.45;
-
-#[kernel]
-fn advance<N>(#[each] particles: &mut Tensor<Line<f32, 4>, (N, State)>) {
-    let [x, y, across, down] = particles.read().to_array();
-    particles.write(Line::from_array([
-        x + across,
-        y + down,
-        across,
-        down + GRAVITY,
-    ]));
-}
 
 /// They leave the middle of the bottom edge in a fan.
 fn spray() -> Vec<[f32; 4]> {

@@ -73,6 +73,11 @@ pub trait Backend: Any + Shareable {
     /// Fails if the device is lost, as does every other call then.
     fn check(&self) -> Result<()>;
 
+    /// Whether a thread may wait for it. If not, [`Waiting::Here`] gives `Error::WouldBlock`.
+    fn can_block(&self) -> bool {
+        true
+    }
+
     /// Room for `bytes`, which is not 0 and within the target's limit. It may hold anything.
     fn allocate(&mut self, bytes: usize) -> Result<Allocation>;
 

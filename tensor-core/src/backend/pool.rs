@@ -38,6 +38,10 @@ impl Pool {
         }
     }
 
+    pub fn spares(&self) -> impl Iterator<Item = &Allocation> {
+        self.free.values().flatten()
+    }
+
     pub fn empty(&mut self) {
         self.free.clear();
         self.free_bytes = 0;

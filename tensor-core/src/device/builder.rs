@@ -7,7 +7,9 @@ use crate::backend::Printer;
 use crate::backend::cuda;
 use crate::backend::interpreter::Interpreter;
 use crate::backend::wgpu as gpu;
-use crate::background::Waiting;
+use crate::background::{IN_BROWSER, would_block};
+#[cfg(not(target_family = "wasm"))]
+use crate::background::{Waiter, Waiting};
 use crate::error::{Error, Result};
 use crate::ir::Target;
 
@@ -17,6 +19,10 @@ pub const WGSL_PRINTER: Printer = gpu::PRINTER;
 /// Write PTX with no device, for each generation of cards. The newest is last.
 #[cfg(feature = "cuda")]
 pub const PTX_PRINTERS: [Printer; 3] = cuda::PRINTERS;
+
+/// Opens devices for tasks.
+#[cfg(not(target_family = "wasm"))]
+static OPENER: Waiter = Waiter::new();
 
 /// See [`Device::list`].
 pub fn list() -> Vec<ListedDevice> {
@@ -124,6 +130,9 @@ impl DeviceBuilder {
 
     /// As [`Device::auto`].
     pub fn auto(self) -> Result<Device> {
+        if IN_BROWSER {
+            return Err(would_block("auto"));
+        }
         let device = match Wish::from_environment()? {
             Wish::Best => self.best()?,
             Wish::AnyCuda => self.cuda()?,
@@ -183,18 +192,34 @@ impl DeviceBuilder {
     }
 
     fn open_adapter(self, number: Option<usize>) -> Result<Device> {
-        let gpu = gpu::open(number, self.portable, self.memory_limit)?;
+        if IN_BROWSER {
+            return Err(would_block("gpu"));
+        }
+        pollster::block_on(self.request_adapter(number))
+    }
+
+    async fn request_adapter(self, number: Option<usize>) -> Result<Device> {
+        let gpu = gpu::open(number, self.portable, self.memory_limit).await?;
         Ok(Device::new(gpu, self.optimize, self.strict))
     }
 
     /// As [`Device::auto_async`].
     pub async fn auto_async(self) -> Result<Device> {
-        Waiting::Elsewhere.run(|| self.auto()).await
+        #[cfg(target_family = "wasm")]
+        return self.clone().gpu_async().await.or_else(|no_gpu| {
+            log::warn!("running on the CPU device, which is far slower than a GPU: {no_gpu}");
+            Ok(self.cpu())
+        });
+        #[cfg(not(target_family = "wasm"))]
+        OPENER.run(Waiting::Elsewhere, || self.auto()).await
     }
 
     /// As [`Device::gpu_async`].
     pub async fn gpu_async(self) -> Result<Device> {
-        Waiting::Elsewhere.run(|| self.gpu()).await
+        #[cfg(target_family = "wasm")]
+        return self.request_adapter(None).await;
+        #[cfg(not(target_family = "wasm"))]
+        OPENER.run(Waiting::Elsewhere, || self.gpu()).await
     }
 
     /// As [`Device::cpu`].

@@ -92,7 +92,15 @@ impl State {
     #[inline]
     pub(super) fn make_room(&mut self, slots: usize) -> Result<()> {
         match self.ledger.lacks_room(slots) {
-            true => self.settle_all(),
+            true => self.settle_all().map_err(|error| match error {
+                Error::WouldBlock { .. } => Error::WouldBlock {
+                    call: "launch",
+                    fix: "await `Device::sync_async` now and then, since there is room for the \
+                          faults of only some thousand launches"
+                        .into(),
+                },
+                other => other,
+            }),
             false => Ok(()),
         }
     }

@@ -19,7 +19,9 @@ impl Device {
     /// Gives the buffers that are kept for reuse back to the driver.
     pub fn trim_memory(&self) -> Result<()> {
         self.lock_and_release().backend.trim();
-        self.sync()?;
+        if self.can_block() {
+            self.sync()?;
+        }
         self.lock_and_release().sweep();
         Ok(())
     }

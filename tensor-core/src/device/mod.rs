@@ -9,6 +9,7 @@ mod executable;
 mod ledger;
 mod memory;
 mod profile;
+mod reading;
 mod sharing;
 mod storage;
 mod tape;
@@ -61,6 +62,7 @@ pub struct Device(Arc<Inner>);
 struct Inner {
     /// The back end's, where it can be read without the lock.
     info: Info,
+    can_block: bool,
     optimize: bool,
     is_strict: bool,
     /// Each is an `Arc`.
@@ -131,7 +133,7 @@ impl Device {
     }
 
     /// As [`auto`](Self::auto), without blocking the task. Like all async calls here, it works on
-    /// any executor.
+    /// any executor. In a browser it gives WebGPU, or else the CPU device.
     ///
     /// ```
     /// use tensor_core::prelude::*;
@@ -165,6 +167,7 @@ impl Device {
     pub(crate) fn new(backend: impl Backend, optimize: bool, strict: Option<bool>) -> Self {
         Self(Arc::new(Inner {
             info: backend.info().clone(),
+            can_block: backend.can_block(),
             optimize,
             is_strict: strict.unwrap_or_else(builder::is_strict_by_default),
             kernels: RwLock::default(),
@@ -204,6 +207,11 @@ impl Device {
 
     pub(crate) fn is_interpreted(&self) -> bool {
         self.0.info.is_interpreted
+    }
+
+    /// Whether a thread may wait for it, as it can't for a browser's GPU.
+    pub(crate) fn can_block(&self) -> bool {
+        self.0.can_block
     }
 
     pub(crate) fn optimizes(&self) -> bool {

@@ -5,9 +5,9 @@ use std::thread::ThreadId;
 use std::time::Duration;
 
 use super::{Device, State};
-use crate::backend::TIMED_LAUNCHES;
-use crate::background::Waiting;
-use crate::error::Result;
+use crate::backend::{Pending, TIMED_LAUNCHES};
+use crate::background::{Waiting, would_block};
+use crate::error::{Error, Result};
 
 /// The result of [`Device::profile`]. It prints as a table.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -55,14 +55,40 @@ impl Device {
     /// # Ok::<(), tensor_core::Error>(())
     /// ```
     pub fn profile<T>(&self, work: impl FnOnce() -> Result<T>) -> Result<(T, Profile)> {
+        if !self.can_block() {
+            return Err(would_block("profile"));
+        }
+        pollster::block_on(self.take_profile(Waiting::Here, work))
+    }
+
+    /// As [`profile`](Self::profile), without blocking the task. It does block on a GPU that has
+    /// no timestamps, and after each 1,024 launches, where a browser gives an error instead.
+    ///
+    /// ```
+    /// use tensor_core::prelude::*;
+    ///
+    /// # pollster::block_on(async {
+    /// let device = Device::auto_async().await?;
+    /// let x = Tensor::<f32, _>::zeros(&device, (64, 64))?;
+    /// let (_product, profile) = device.profile_async(|| ops::matmul(&x, &x)).await?;
+    /// assert_eq!(profile.kernels[0].launches, 1);
+    /// # Ok::<(), tensor_core::Error>(()) }).unwrap();
+    /// ```
+    pub async fn profile_async<T>(&self, work: impl FnOnce() -> Result<T>) -> Result<(T, Profile)> {
+        self.take_profile(Waiting::Elsewhere, work).await
+    }
+
+    async fn take_profile<T>(
+        &self,
+        waiting: Waiting,
+        work: impl FnOnce() -> Result<T>,
+    ) -> Result<(T, Profile)> {
         self.0.state.lock().open_profile()?;
         // The profile is closed even if the work panics.
         let outcome = std::panic::catch_unwind(std::panic::AssertUnwindSafe(work));
-        let profile = self.0.state.lock().close_profile();
-        Ok((
-            outcome.unwrap_or_else(|panic| std::panic::resume_unwind(panic))?,
-            profile?,
-        ))
+        let closed = self.0.state.lock().close_profile(waiting);
+        let result = outcome.unwrap_or_else(|panic| std::panic::resume_unwind(panic))?;
+        Ok((result, closed?.await?))
     }
 }
 
@@ -76,19 +102,38 @@ impl State {
         Ok(())
     }
 
-    fn close_profile(&mut self) -> Result<Profile> {
-        let (read, open) = (self.read_times(), &mut self.profiler.open);
+    fn close_profile(&mut self, waiting: Waiting) -> Result<Pending<Profile>> {
+        // Other open profiles need their times too, and may close at any moment.
+        let read = match self.profiler.open.len() {
+            1 => Ok(()),
+            _ => self.read_times(),
+        };
+        let open = &mut self.profiler.open;
         let place = open
             .iter()
             .rposition(|profile| profile.0 == std::thread::current().id());
         let mut profile = place.map(|place| open.remove(place).1).unwrap_or_default();
-        profile
-            .kernels
-            .sort_by_key(|kernel| std::cmp::Reverse(kernel.total));
-        read.map(|()| profile)
+        read?;
+        let launches = std::mem::take(&mut self.profiler.pending);
+        let times = self.backend.take_times(waiting)?;
+        Ok(Box::pin(async move {
+            for ((_, name), time) in launches.into_iter().zip(times.await?) {
+                profile.add(name, time);
+            }
+            profile
+                .kernels
+                .sort_by_key(|kernel| std::cmp::Reverse(kernel.total));
+            Ok(profile)
+        }))
     }
 
     fn read_times(&mut self) -> Result<()> {
+        if !self.profiler.pending.is_empty() && !self.backend.can_block() {
+            return Err(Error::WouldBlock {
+                call: "profile_async",
+                fix: format!("take one profile at a time, of at most {TIMED_LAUNCHES} launches"),
+            });
+        }
         let pending = std::mem::take(&mut self.profiler.pending);
         let times = pollster::block_on(self.backend.take_times(Waiting::Here)?)?;
         pending
@@ -121,23 +166,27 @@ impl Profiler {
     }
 
     fn record(&mut self, thread: ThreadId, name: &'static str, time: Duration) {
-        for (_, Profile { kernels }) in self.open.iter_mut().filter(|profile| profile.0 == thread) {
-            match kernels.iter_mut().find(|kernel| kernel.name == name) {
-                Some(kernel) => {
-                    (kernel.launches, kernel.total) =
-                        (kernel.launches.saturating_add(1), kernel.total + time)
-                }
-                None => kernels.push(KernelTime {
-                    name,
-                    launches: 1,
-                    total: time,
-                }),
-            }
+        for (_, profile) in self.open.iter_mut().filter(|profile| profile.0 == thread) {
+            profile.add(name, time);
         }
     }
 }
 
 impl Profile {
+    fn add(&mut self, name: &'static str, time: Duration) {
+        match self.kernels.iter_mut().find(|kernel| kernel.name == name) {
+            Some(kernel) => {
+                kernel.launches = kernel.launches.saturating_add(1);
+                kernel.total += time;
+            }
+            None => self.kernels.push(KernelTime {
+                name,
+                launches: 1,
+                total: time,
+            }),
+        }
+    }
+
     /// The time of all kernels together.
     pub fn total(&self) -> Duration {
         self.kernels.iter().map(|kernel| kernel.total).sum()

@@ -2,14 +2,10 @@
 
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
 
-use parking_lot::MutexGuard;
-
 use super::ledger::{Span, StorageId};
 use super::{Device, State, capture};
-use crate::backend::{Allocation, Backend, CHUNK, Ending, Witness};
-use crate::background::Waiting;
-use crate::element::Element;
-use crate::error::{Error, Result, reserve};
+use crate::backend::{Allocation, Backend, Ending, Witness};
+use crate::error::{Error, Result};
 
 pub struct Storage {
     device: Device,
@@ -144,72 +140,6 @@ impl Storage {
         if self.allocation().is_some_and(Allocation::is_shared) {
             self.pay_zeros(state);
         }
-    }
-
-    /// Locks the device with the contents in memory, unless a fault has reached them.
-    fn lock_to_read(&self) -> Result<MutexGuard<'_, State>> {
-        let mut state = self.device.0.state.lock();
-        // The caller has settled, but a buffer that launches write through `&` may have changed since.
-        if state.ledger.is_unsettled(self.id) {
-            state.settle_all()?;
-        }
-        state.ledger.poison(self.id).map_or(Ok(()), Err)?;
-        self.pay_zeros(&mut state);
-        Ok(state)
-    }
-
-    pub(crate) async fn download<E: Element>(&self, waiting: Waiting) -> Result<Vec<E>> {
-        let mut items = reserve(self.bytes / size_of::<E>())?;
-        self.device.settle(waiting).await?;
-        let Some(allocation) = &self.allocation else {
-            return self.lock_to_read().map(|_| items);
-        };
-        for start in (0..self.bytes).step_by(CHUNK) {
-            let chunk = start..self.bytes.min(start.saturating_add(CHUNK));
-            let pending = self
-                .lock_to_read()?
-                .backend
-                .download(allocation, chunk, waiting)?;
-            let downloaded = pending.await?;
-            let bytes: &[u8] = (*downloaded).as_ref();
-            items.extend(bytes.chunks_exact(size_of::<E>()).map(E::from_stored));
-        }
-        Ok(items)
-    }
-
-    /// Replaces the contents with those of `source`, which is as long and may be on any device.
-    pub(crate) fn copy_from(&mut self, source: &Self) -> Result<()> {
-        pollster::block_on(source.device.settle(Waiting::Here))?;
-        drop(source.lock_to_read()?);
-        source.device.sync()?;
-        if let (Some(to), Some(from)) = (&self.allocation, &source.allocation)
-            && !capture::is_open()
-            && self
-                .device
-                .with_backend(|backend| backend.copy_from(to, from, self.bytes))?
-        {
-            // The source's device knows nothing of the copy, so it must be over before that goes on.
-            return self.device.sync();
-        }
-        self.upload(&source.to_bytes()?)
-    }
-
-    pub(crate) fn to_bytes(&self) -> Result<Vec<u8>> {
-        pollster::block_on(self.download(Waiting::Here))
-    }
-
-    /// What `export` gets from the back end for a user's own code. Its witness is of this memory.
-    pub(crate) fn lend<T>(
-        &self,
-        export: impl FnOnce(&mut dyn Backend, Option<&Allocation>) -> Result<(T, Option<Witness>)>,
-    ) -> Result<T> {
-        pollster::block_on(self.device.settle(Waiting::Here))?;
-        let mut state = self.lock_to_read()?;
-        let (exported, witness) = export(&mut *state.backend, self.allocation())?;
-        if let Some(witness) = witness {
-            state.share(witness, self.id);
-        }
-        Ok(exported)
     }
 
     #[inline]

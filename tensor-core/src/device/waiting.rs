@@ -3,7 +3,7 @@
 use super::ledger::OpenSlots;
 use super::{Device, State, capture};
 use crate::backend::{FaultReport, Pending};
-use crate::background::Waiting;
+use crate::background::{Waiting, block_on};
 use crate::error::Result;
 
 impl Device {
@@ -15,11 +15,15 @@ impl Device {
 
     /// Waits until every queued launch has finished.
     pub fn sync(&self) -> Result<()> {
-        pollster::block_on(self.finish(Waiting::Here))
+        block_on("sync", self.finish(Waiting::Here))
     }
 
     /// As [`sync`](Self::sync), without blocking the task.
     pub async fn sync_async(&self) -> Result<()> {
+        // No launch can wait for free slots there, so a loop that never reads frees them here.
+        if !self.can_block() {
+            self.settle(Waiting::Elsewhere).await?;
+        }
         self.finish(Waiting::Elsewhere).await
     }
 
@@ -28,7 +32,7 @@ impl Device {
     ///
     /// Reading a tensor reports the faults that reached it. This is for programs that never read.
     pub fn check(&self) -> Result<()> {
-        pollster::block_on(self.take_fault(Waiting::Here))
+        block_on("check", self.take_fault(Waiting::Here))
     }
 
     /// As [`check`](Self::check), without blocking the task.
@@ -36,7 +40,7 @@ impl Device {
         self.take_fault(Waiting::Elsewhere).await
     }
 
-    async fn finish(&self, waiting: Waiting) -> Result<()> {
+    pub(super) async fn finish(&self, waiting: Waiting) -> Result<()> {
         let pending = self.0.state.lock().backend.finish(waiting)?;
         pending.await
     }

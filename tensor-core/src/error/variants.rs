@@ -599,10 +599,7 @@ pub enum Error {
     },
 
     /// No GPU could be opened.
-    #[error(
-        "no usable GPU: {cause}. \
-         Fix: install a Vulkan, Metal or DirectX 12 driver, or use `Device::cpu()`"
-    )]
+    #[error("no usable GPU: {cause}. Fix: {WAY_TO_A_GPU}, or use `Device::cpu()`")]
     #[non_exhaustive]
     NoGpu {
         /// Why not.
@@ -662,7 +659,23 @@ pub enum Error {
         /// What the driver said.
         cause: String,
     },
+
+    /// A call would have to wait for the GPU in a browser, where nothing may block.
+    #[error("`{call}` would have to wait for the GPU, and a browser can't block. Fix: {fix}")]
+    #[non_exhaustive]
+    WouldBlock {
+        /// The call.
+        call: &'static str,
+        /// What to await instead.
+        fix: String,
+    },
 }
+
+const WAY_TO_A_GPU: &str = if cfg!(target_family = "wasm") {
+    "open the page over HTTPS or from localhost, in a browser with WebGPU"
+} else {
+    "install a Vulkan, Metal or DirectX 12 driver"
+};
 
 /// How to mend a `shape` that is too large.
 fn remedy(shape: &[usize]) -> &'static str {

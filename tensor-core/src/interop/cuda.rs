@@ -23,6 +23,7 @@ use std::ffi::c_void;
 
 use crate::backend::Backend;
 use crate::backend::cuda::{Cuda, Handle, attach};
+use crate::background::Waiting;
 use crate::device::{Device, Storage};
 use crate::element::Element;
 use crate::error::{Error, Result};
@@ -92,8 +93,9 @@ pub unsafe fn wrap<E: Element, S: Shape>(
 /// the memory. Lending may wait for the GPU, and if a fault has reached the tensor, this is that
 /// fault. Your code can't see later ones, so ask [`Device::check`] now and then.
 pub fn lend<E, S, R>(tensor: &Tensor<E, S, R>) -> Result<u64> {
-    let storage = &tensor.storage;
-    storage.lend(|backend, allocation| as_cuda(backend, "interop::cuda::lend")?.lend(allocation))
+    pollster::block_on(tensor.storage.lend(Waiting::Here, |backend, allocation| {
+        as_cuda(backend, "interop::cuda::lend")?.lend(allocation)
+    }))
 }
 
 fn as_cuda<'a>(backend: &'a mut dyn Backend, op: &'static str) -> Result<&'a mut Cuda> {

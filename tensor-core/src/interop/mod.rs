@@ -40,6 +40,7 @@ use std::any::Any;
 
 use crate::backend::Backend;
 use crate::backend::wgpu::{self as gpu, Gpu};
+use crate::background::{Waiting, block_on};
 use crate::device::{Device, Storage};
 use crate::element::Element;
 use crate::error::{Error, Result};
@@ -132,10 +133,30 @@ pub fn wrap<E: Element, S: Shape>(
 /// If a fault has reached the tensor, this is that fault. Your passes can't see later ones, so ask
 /// [`Device::check`] now and then.
 pub fn lend<E, S, R>(tensor: &Tensor<E, S, R>) -> Result<wgpu::Buffer> {
-    let storage = &tensor.storage;
-    storage.lend(|backend, allocation| {
-        as_gpu(backend, "interop::lend")?.lend(allocation, storage.bytes())
-    })
+    block_on("lend", lend_storage(&tensor.storage, Waiting::Here))
+}
+
+/// As [`lend`], without blocking the task.
+///
+/// ```
+/// use tensor_core::{interop, prelude::*};
+///
+/// # if Device::gpu().is_err() { println!("this needs a GPU"); return; }
+/// # pollster::block_on(async {
+/// let x = Tensor::from_slice(&Device::gpu_async().await?, (3,), &[1u8, 2, 3])?;
+/// assert!(interop::lend_async(&x).await?.size() >= 4);
+/// # Ok::<(), tensor_core::Error>(()) }).unwrap();
+/// ```
+pub async fn lend_async<E, S, R>(tensor: &Tensor<E, S, R>) -> Result<wgpu::Buffer> {
+    lend_storage(&tensor.storage, Waiting::Elsewhere).await
+}
+
+async fn lend_storage(storage: &Storage, waiting: Waiting) -> Result<wgpu::Buffer> {
+    let tail = storage.private_tail(waiting).await?;
+    let lent = storage.lend(waiting, |backend, allocation| {
+        as_gpu(backend, "interop::lend")?.lend(allocation, storage.bytes(), &tail)
+    });
+    lent.await
 }
 
 fn as_gpu<'a>(backend: &'a mut dyn Backend, op: &'static str) -> Result<&'a mut Gpu> {

@@ -6,6 +6,7 @@
 use std::marker::PhantomData;
 
 use super::number::Number as Decoded;
+use crate::background::Waiting;
 use crate::device::Storage;
 use crate::element::ElementType;
 use crate::element::numbers::Integer;
@@ -148,7 +149,13 @@ impl Piece {
     }
 
     /// Writes it to its place in `whole`, the tensor `name`, whose type is `target`.
-    pub fn convert_into(&self, name: &str, whole: &mut Storage, target: ElementType) -> Result<()> {
+    pub async fn convert_into(
+        &self,
+        name: &str,
+        whole: &mut Storage,
+        target: ElementType,
+        waiting: Waiting,
+    ) -> Result<()> {
         use ElementType::{F16, F32};
         let misfit = match (self.element, target) {
             (F32, F32) => self.launch::<Single, Single, u32, u32>(whole),
@@ -159,11 +166,15 @@ impl Piece {
             (_, F32) => self.launch::<Brain, Single, u16, u32>(whole),
             (_, _) => self.launch::<Brain, Half, u16, u16>(whole),
         }?;
-        let Some(index) = misfit else {
+        let Some(misfit) = misfit else {
             return Ok(());
         };
+        let index = match misfit.download(waiting).await?[0] {
+            0 => return Ok(()),
+            complement => !complement as usize,
+        };
         let size = self.element.size();
-        let bytes = &self.storage.to_bytes()?[index * size..][..size];
+        let bytes = &self.storage.download::<u8>(waiting).await?[index * size..][..size];
         Err(Error::Conversion {
             tensor: name.to_owned(),
             index: self.start + index,
@@ -172,11 +183,11 @@ impl Piece {
         })
     }
 
-    /// Gives the first place that overflows. It waits only if one can.
+    /// Gives the kernel's `misfit`, if anything can overflow.
     fn launch<From: Encoding + 'static, To: Encoding + 'static, X: Integer, Y: Integer>(
         &self,
         whole: &mut Storage,
-    ) -> Result<Option<usize>> {
+    ) -> Result<Option<Tensor<u32, ()>>> {
         let x = &self.view::<X>();
         let y = &mut ViewMut(stretch::<Y>(whole, self.start, self.len()));
         let mut misfit = Tensor::zeros(x.device(), ())?;
@@ -185,11 +196,7 @@ impl Piece {
         } else {
             convert_floats::<From, To, 1>::launch(x, y, &mut misfit)?;
         }
-        if To::LARGEST >= From::LARGEST {
-            return Ok(None);
-        }
-        let complement = misfit.to_scalar()?;
-        Ok((complement != 0).then_some(!complement as usize))
+        Ok((To::LARGEST < From::LARGEST).then_some(misfit))
     }
 }
 

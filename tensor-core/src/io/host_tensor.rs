@@ -131,7 +131,14 @@ impl HostTensor {
 
     /// Copies a dynamic tensor from its device.
     pub fn from_ref(tensor: TensorRef<'_>) -> Result<Self> {
-        let (mut bytes, size) = (tensor.storage.to_bytes()?, tensor.element().size());
+        let size = tensor.element().size();
+        let mut bytes = tensor.storage.to_bytes().map_err(|error| match error {
+            Error::WouldBlock { .. } => Error::WouldBlock {
+                call: "HostTensor::from_tensor",
+                fix: "await `to_vec_async`, and pass that to `HostTensor::from_slice`".into(),
+            },
+            other => other,
+        })?;
         if !tensor.is_contiguous() {
             let from_first = bytes.get(tensor.offset * size..).unwrap_or_default();
             bytes = gather(from_first, size, tensor.shape(), tensor.strides())?;

@@ -1,11 +1,11 @@
-//! Reads that trust no length, from a file or from a member of an archive.
+//! Reads that trust no length, from a file, from memory or from a member of an archive.
 
 use std::fs::{self, File};
 use std::io::{self, Read, Seek, SeekFrom};
 use std::path::Path;
 
 #[cfg(any(feature = "gguf", feature = "safetensors"))]
-use memmap2::{Mmap, MmapOptions};
+use memmap2::MmapOptions;
 use parking_lot::Mutex;
 
 use super::FileProblem;
@@ -21,9 +21,10 @@ pub(super) trait Contents: Send + Sync {
     /// Appends `length` bytes from `offset` on, or as many as there are.
     fn append(&self, offset: u64, length: u64, bytes: &mut Vec<u8>) -> io::Result<usize>;
 
-    /// Maps `length` bytes from `offset` on, if they lie in a file as they are, and all are there.
+    /// Lends `length` bytes from `offset` on, if they lie in a file or in memory as they are, and
+    /// all are there.
     #[cfg(any(feature = "gguf", feature = "safetensors"))]
-    fn map(&self, _offset: u64, _length: u64) -> Option<Mmap> {
+    fn map(&self, _offset: u64, _length: u64) -> Option<Bytes> {
         None
     }
 }
@@ -36,7 +37,7 @@ impl Contents for Mutex<File> {
     }
 
     #[cfg(any(feature = "gguf", feature = "safetensors"))]
-    fn map(&self, offset: u64, length: u64) -> Option<Mmap> {
+    fn map(&self, offset: u64, length: u64) -> Option<Bytes> {
         let file = self.lock();
         // Touching a page past the end kills the process, and the file may have shrunk.
         if length == 0 || file.metadata().ok()?.len() < offset.checked_add(length)? {
@@ -46,7 +47,8 @@ impl Contents for Mutex<File> {
         options.offset(offset).len(length.try_into().ok()?);
         // SAFETY: the file has these bytes now, and the map lasts for one tensor's upload. No
         // program can keep another from changing a file meanwhile, so `Loader` says not to.
-        unsafe { options.map(&*file) }.ok()
+        let map = unsafe { options.map(&*file) }.ok()?;
+        Some(Bytes::Borrowed(Box::new(map)))
     }
 }
 
@@ -147,7 +149,7 @@ impl Input {
             Access::Map => self.contents.map(offset, length),
         };
         match map {
-            Some(map) => Ok(Bytes::Borrowed(Box::new(map))),
+            Some(map) => Ok(map),
             None => self.read(offset, length, "the data").map(Bytes::Owned),
         }
     }

@@ -1,13 +1,14 @@
-//! Fills a struct of tensors: one walk checks every field, and a second reads the data.
+//! Fills a struct of tensors: one walk checks every field, the data is sent, and a second builds it.
 
 use std::collections::BTreeMap;
 use std::fmt;
 
 use super::walk::Walk;
-use super::{Checkpoint, Load, Mismatches};
+use super::{Checkpoint, Load, Mismatches, upload};
+use crate::background::{Waiting, block_on};
 use crate::device::Device;
 use crate::error::{Error, Result};
-use crate::shape::Dim;
+use crate::shape::{Dim, Extents};
 
 /// Loads a struct that derives [`Load`](trait@Load).
 ///
@@ -105,20 +106,51 @@ impl<'a> Loader<'a> {
 
     /// Checks every field, and then copies the tensors to the device.
     pub fn load<T: Load>(self) -> Result<T> {
+        block_on("load", self.fill(Waiting::Here))
+    }
+
+    /// As [`load`](Self::load), without blocking the task where a conversion to a narrower type
+    /// waits to see that all values fit. Reading a file still blocks. Like the loader, the future
+    /// is not `Send`.
+    ///
+    /// ```
+    /// use tensor_core::io::{Checkpoint, HostTensor, Loader};
+    /// use tensor_core::prelude::*;
+    ///
+    /// # pollster::block_on(async {
+    /// let checkpoint = Checkpoint::new([HostTensor::from_slice("bias", &[1], &[0.5f32])?])?;
+    /// let loader = Loader::new(&Device::auto_async().await?, &checkpoint).prefix("bias");
+    /// let bias: Tensor<f16, (usize,)> = loader.convert().load_async().await?;
+    /// assert_eq!(bias.to_vec_async().await?, [f16::from_f32(0.5)]);
+    /// # Ok::<(), tensor_core::Error>(()) }).unwrap();
+    /// ```
+    pub async fn load_async<T: Load>(self) -> Result<T> {
+        self.fill(Waiting::Elsewhere).await
+    }
+
+    async fn fill<T: Load>(self, waiting: Waiting) -> Result<T> {
         let prefix = self.prefix.clone();
         let mut walk = Walk {
             loader: self,
-            reads: false,
+            fields: Vec::new(),
+            uploaded: None,
             mismatches: Vec::new(),
             failure: None,
         };
         T::visit(&mut walk, &prefix);
-        walk.reads = walk.mismatches.is_empty();
-        let loaded = if walk.reads {
-            T::visit(&mut walk, &prefix)
-        } else {
-            None
-        };
+        let mut loaded = None;
+        if walk.mismatches.is_empty() {
+            let mut uploaded = Vec::new();
+            for field in std::mem::take(&mut walk.fields) {
+                let data = walk.read(&field)?;
+                let shape = data.shape.clone();
+                Extents::from([]).spliced(0..0, &shape).element_count()?;
+                let memory = upload::send(&walk.loader.device, data, field.wanted, waiting).await?;
+                uploaded.push((shape, memory));
+            }
+            walk.uploaded = Some(uploaded.into_iter());
+            loaded = T::visit(&mut walk, &prefix);
+        }
         loaded.ok_or_else(|| {
             let checkpoint = walk
                 .checkpoint()

@@ -36,6 +36,8 @@ mod host_tensor;
 mod input;
 mod load;
 mod loader;
+#[cfg(any(feature = "gguf", feature = "npy", feature = "safetensors"))]
+mod memory;
 #[cfg(feature = "npy")]
 mod npy;
 mod number;

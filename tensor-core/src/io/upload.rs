@@ -1,8 +1,9 @@
 //! Sends a checkpoint's tensor to a device. Floats and blocks are converted there, a piece at a time.
 
-use super::data::{Data, Stored};
+use super::data::{Data, Stored, Wanted};
 use super::floats::Piece;
 use super::{DataType, HostTensor};
+use crate::background::Waiting;
 use crate::device::{Device, Storage};
 use crate::element::{ElementType, Real, bf16, f16};
 use crate::error::Result;
@@ -14,8 +15,34 @@ fn is_real(data_type: DataType) -> bool {
     matches!(data_type, DataType::F32 | DataType::F16 | DataType::BF16)
 }
 
+/// A field's memory.
+pub(super) enum Uploaded {
+    Elements(Storage),
+    Blocks(Planes),
+}
+
+/// It waits only after a conversion that can overflow.
+pub(super) async fn send(
+    device: &Device,
+    data: Data,
+    wanted: Wanted,
+    waiting: Waiting,
+) -> Result<Uploaded> {
+    Ok(match wanted {
+        Wanted::Elements(element) => {
+            Uploaded::Elements(elements(device, data, element, waiting).await?)
+        }
+        Wanted::Blocks(kind) => Uploaded::Blocks(planes(device, data, kind, waiting).await?),
+    })
+}
+
 /// The elements of `data` as `element`s.
-pub(super) fn elements(device: &Device, data: Data, element: ElementType) -> Result<Storage> {
+async fn elements(
+    device: &Device,
+    data: Data,
+    element: ElementType,
+    waiting: Waiting,
+) -> Result<Storage> {
     let target = DataType::from(element);
     let count: usize = data.shape.iter().product();
     let mut whole = Storage::unwritten(device, count.saturating_mul(element.size()))?;
@@ -32,22 +59,28 @@ pub(super) fn elements(device: &Device, data: Data, element: ElementType) -> Res
         }
         Stored::Blocks(_) if !is_real(target) => {
             let name = data.name.clone();
-            let singles = elements(device, data, ElementType::F32)?.to_bytes()?;
+            let singles = Box::pin(elements(device, data, ElementType::F32, waiting)).await?;
+            let singles = singles.download(waiting).await?;
             let singles = HostTensor::from_bytes(name, DataType::F32, &[count], singles)?;
             whole.upload(singles.convert(target)?.as_bytes())?;
         }
-        Stored::Elements(_) => for_each_piece(device, &data, 1, |piece| {
-            piece.convert_into(&data.name, &mut whole, element)
-        })?,
-        Stored::Blocks(kind) => for_each_piece(device, &data, kind.block(), |piece| {
-            piece.convert_into(&data.name, &mut whole, element)
-        })?,
+        stored => {
+            let width = match stored {
+                Stored::Elements(_) => 1,
+                Stored::Blocks(kind) => kind.block(),
+            };
+            for piece in pieces(device, &data, width) {
+                piece?
+                    .convert_into(&data.name, &mut whole, element, waiting)
+                    .await?;
+            }
+        }
     }
     Ok(whole)
 }
 
 /// The matrix `data` in the format `kind`, which it has or converts to.
-pub(super) fn planes(device: &Device, data: Data, kind: Kind) -> Result<Planes> {
+async fn planes(device: &Device, data: Data, kind: Kind, waiting: Waiting) -> Result<Planes> {
     let rows = data.shape[0];
     let width = data.shape[1];
     let data = match data.stored {
@@ -60,43 +93,39 @@ pub(super) fn planes(device: &Device, data: Data, kind: Kind) -> Result<Planes> 
         _ => data,
     };
     let mut planes = Planes::unwritten(device, kind, rows, width)?;
-    for_each_piece(device, &data, width, |piece| {
-        let quantize = match piece.element {
-            ElementType::F16 => quantize::<f16>,
-            ElementType::BF16 => quantize::<bf16>,
-            _ => quantize::<f32>,
-        };
-        quantize(&data.name, piece, width, kind, &mut planes)
-    })?;
+    for piece in pieces(device, &data, width) {
+        let piece = &piece?;
+        let name = &data.name;
+        let planes = &mut planes;
+        match piece.element {
+            ElementType::F16 => quantize::<f16>(name, piece, width, kind, planes, waiting).await,
+            ElementType::BF16 => quantize::<bf16>(name, piece, width, kind, planes, waiting).await,
+            _ => quantize::<f32>(name, piece, width, kind, planes, waiting).await,
+        }?;
+    }
     Ok(planes)
 }
 
-fn quantize<F: Real>(
+async fn quantize<F: Real>(
     name: &str,
     piece: &Piece,
     width: usize,
     kind: Kind,
     planes: &mut Planes,
+    waiting: Waiting,
 ) -> Result<()> {
     let x = piece.view::<F>().strided();
     let x = x.reshape((piece.len() / width, width))?;
+    let row = piece.start / width;
     match kind {
-        Kind::Q8_0 => planes.quantize::<Q8_0, F>(name, piece.start / width, x),
-        _ => planes.quantize::<Q4_0, F>(name, piece.start / width, x),
+        Kind::Q8_0 => planes.quantize::<Q8_0, F>(name, row, x, waiting).await,
+        _ => planes.quantize::<Q4_0, F>(name, row, x, waiting).await,
     }
 }
 
-/// Hands `data`, which holds floats or blocks, to `take` as floats on the device. Each piece is
-/// whole rows of `width`.
-fn for_each_piece(
-    device: &Device,
-    data: &Data,
-    width: usize,
-    mut take: impl FnMut(&Piece) -> Result<()>,
-) -> Result<()> {
-    if data.bytes.is_empty() {
-        return Ok(());
-    }
+/// `data`, which holds floats or blocks, as floats on the device. Each piece is whole rows of
+/// `width`, and is sent when it is asked for.
+fn pieces(device: &Device, data: &Data, width: usize) -> impl Iterator<Item = Result<Piece>> {
     let (element, row_bytes) = match data.stored {
         Stored::Elements(found) => {
             let element = found.element().unwrap_or(ElementType::F32);
@@ -104,8 +133,9 @@ fn for_each_piece(
         }
         Stored::Blocks(kind) => (ElementType::F32, kind.row_bytes(width)),
     };
-    let step = (PIECE_BYTES / (width * element.size())).max(1);
-    for (index, bytes) in data.bytes.chunks(step * row_bytes).enumerate() {
+    let step = (PIECE_BYTES / (width.max(1) * element.size())).max(1);
+    let chunks = data.bytes.chunks(step * row_bytes.max(1));
+    chunks.enumerate().map(move |(index, bytes)| {
         let storage = match data.stored {
             Stored::Elements(_) => {
                 let mut storage = Storage::unwritten(device, bytes.len())?;
@@ -118,13 +148,12 @@ fn for_each_piece(
                 (codec.dequantize)(&planes)?.storage
             }
         };
-        take(&Piece {
+        Ok(Piece {
             storage,
             element,
             start: index * step * width,
-        })?;
-    }
-    Ok(())
+        })
+    })
 }
 
 /// The functions of a format that is known only at run time.

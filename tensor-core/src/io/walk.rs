@@ -1,11 +1,13 @@
-//! One pass over a struct's fields, which checks its tensors or reads them.
+//! One pass over a struct's fields, which checks its tensors or fills them.
+
+use std::vec;
 
 use super::checkpoint::Access;
 use super::data::{Data, Stored, Wanted};
 use super::host_tensor::shape_of;
 use super::loader::{Loader, Source};
-use super::{Checkpoint, DataType, HostTensor, Mismatch, upload};
-use crate::device::Device;
+use super::upload::Uploaded;
+use super::{Checkpoint, DataType, HostTensor, Mismatch};
 use crate::element::Element;
 use crate::error::{Error, Result};
 use crate::quantized::{Format, Quantized};
@@ -20,11 +22,19 @@ pub(super) fn join(path: &str, name: &str) -> String {
     }
 }
 
+pub(super) struct Field {
+    name: String,
+    pub wanted: Wanted,
+    dims: &'static [DimInfo],
+}
+
 /// What a pass has found so far.
 pub struct Walk<'a> {
     pub(super) loader: Loader<'a>,
-    /// Whether the checks are over.
-    pub(super) reads: bool,
+    /// What the first pass has met, in order.
+    pub(super) fields: Vec<Field>,
+    /// Their shapes and their memory, for the second pass.
+    pub(super) uploaded: Option<vec::IntoIter<(Vec<usize>, Uploaded)>>,
     pub(super) mismatches: Vec<Mismatch>,
     pub(super) failure: Option<Error>,
 }
@@ -86,41 +96,40 @@ impl<'a> Walk<'a> {
     }
 
     pub(super) fn tensor<E: Element, S: Shape>(&mut self, name: &str) -> Option<Tensor<E, S>> {
-        self.field(name, Wanted::Elements(E::TYPE), |device, data, shape| {
-            let storage = upload::elements(device, data, E::TYPE)?;
-            Ok(Tensor::from_storage(storage, shape))
-        })
+        let (shape, Uploaded::Elements(storage)) = self.field(name, Wanted::Elements(E::TYPE))?
+        else {
+            return None;
+        };
+        Some(Tensor::from_storage(storage, shape))
     }
 
     pub(super) fn quantized<Q: Format, Out: Dim, In: Dim>(
         &mut self,
         name: &str,
     ) -> Option<Quantized<Q, (Out, In)>> {
-        self.field(name, Wanted::Blocks(Q::KIND), |device, data, shape| {
-            Quantized::from_planes(upload::planes(device, data, Q::KIND)?, shape)
-        })
+        let (shape, Uploaded::Blocks(planes)) = self.field(name, Wanted::Blocks(Q::KIND))? else {
+            return None;
+        };
+        self.unless_failed(Quantized::from_planes(planes, shape))
     }
 
-    /// Checks the tensor `name`, or in the second pass has `make` send it to the device.
-    fn field<T, S: Shape>(
-        &mut self,
-        name: &str,
-        wanted: Wanted,
-        make: impl FnOnce(&Device, Data, S) -> Result<T>,
-    ) -> Option<T> {
-        if !self.reads {
+    /// Checks the tensor `name`, or in the second pass gives what has been sent to the device.
+    fn field<S: Shape>(&mut self, name: &str, wanted: Wanted) -> Option<(S, Uploaded)> {
+        let Some(uploaded) = &mut self.uploaded else {
             self.check(name, wanted, S::DIMS);
+            self.fields.push(Field {
+                name: name.to_owned(),
+                wanted,
+                dims: S::DIMS,
+            });
             return None;
-        }
-        if self.failure.is_some() {
-            return None;
-        }
-        let made = self.read(name, S::DIMS).and_then(|data| {
-            let shape: S = shape_of(name, &data.shape)?;
-            shape.extents().element_count()?;
-            make(&self.loader.device, data, shape)
-        });
-        made.map_err(|error| self.failure = Some(error)).ok()
+        };
+        let (extents, memory) = uploaded.next()?;
+        Some((self.unless_failed(shape_of(name, &extents))?, memory))
+    }
+
+    fn unless_failed<T>(&mut self, outcome: Result<T>) -> Option<T> {
+        outcome.map_err(|error| self.failure = Some(error)).ok()
     }
 
     /// The extent that a dimension must have, if that is known yet.
@@ -221,7 +230,7 @@ impl<'a> Walk<'a> {
         format!("{wanted} [{}]", dims.collect::<Vec<_>>().join(", "))
     }
 
-    fn read(&mut self, name: &str, dims: &[DimInfo]) -> Result<Data> {
+    pub(super) fn read(&mut self, Field { name, dims, .. }: &Field) -> Result<Data> {
         let shape: Vec<_> = dims.iter().filter_map(|dim| self.extent(dim)).collect();
         match &mut self.loader.source {
             Source::Checkpoint(checkpoint) => checkpoint.data(name, Access::Map),

@@ -2,11 +2,12 @@
 
 use std::collections::VecDeque;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use parking_lot::Mutex;
 
 use super::examiner::{Examiner, Occasion};
+use crate::background::Instant;
 use crate::device::Device;
 use crate::error::{Error, OpCall, Result};
 use crate::passes::dry_run::Effort;

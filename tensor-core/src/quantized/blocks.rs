@@ -2,6 +2,7 @@
 
 use super::format::{Format, Writable};
 use super::planes::{Planes, RUN, RUNS_IN_K, TURN, pack, store};
+use crate::background::Waiting;
 use crate::error::{Result, reserve};
 use crate::prelude::{Device, Line, Tensor, device_fn, kernel};
 
@@ -131,9 +132,9 @@ impl Planes {
         Ok(planes)
     }
 
-    pub(super) fn to_blocks<Q: Writable>(&self) -> Result<Vec<u8>> {
-        let values = self.values.to_vec()?;
-        let scales = self.scales.to_vec()?;
+    pub(super) async fn to_blocks<Q: Writable>(&self, waiting: Waiting) -> Result<Vec<u8>> {
+        let values = self.values.download(waiting).await?;
+        let scales = self.scales.download(waiting).await?;
         let signs = if Q::BITS == 8 { 0x8080_8080 } else { 0 };
         let mut blocks = reserve(self.bytes())?;
         for (scale, words) in scales.iter().zip(values.chunks(Q::BITS as usize)) {

@@ -6,6 +6,7 @@ use super::dequantize::GATHER;
 use super::format::{FixedWidth, Format, WholeBlocks, Writable};
 use super::planes::Planes;
 use super::run::Run;
+use crate::background::{Waiting, block_on};
 use crate::block::{Block, Span};
 use crate::element::Real;
 use crate::error::{Error, OpCall, Result};
@@ -108,10 +109,45 @@ impl<Q: Format, Out: Dim, In: Dim, R: Role> Quantized<Q, (Out, In), R> {
         In: WholeBlocks<Q>,
     {
         let () = FixedWidth::<Q, In>::FITS;
+        block_on("quantize", Self::round(x, Waiting::Here))
+    }
+
+    /// As [`quantize`](Self::quantize), without blocking the task.
+    ///
+    /// ```
+    /// use tensor_core::prelude::*;
+    /// use tensor_core::quantized::{Q8_0, Quantized};
+    ///
+    /// # pollster::block_on(async {
+    /// let x = Tensor::full(&Device::auto_async().await?, (1, 32), 127.0f32)?;
+    /// let w = Quantized::<Q8_0, _>::quantize_async(&x).await?;
+    /// assert_eq!(w.to_blocks_async().await?[2..], [127; 32]);
+    /// # Ok::<(), tensor_core::Error>(()) }).unwrap();
+    /// ```
+    pub async fn quantize_async(
+        x: &impl AsView<Element: Real, Shape = (Out, In), Role = R>,
+    ) -> Result<Self>
+    where
+        Q: Writable,
+        In: WholeBlocks<Q>,
+    {
+        let () = FixedWidth::<Q, In>::FITS;
+        Self::round(x, Waiting::Elsewhere).await
+    }
+
+    async fn round(
+        x: &impl AsView<Element: Real, Shape = (Out, In), Role = R>,
+        waiting: Waiting,
+    ) -> Result<Self>
+    where
+        Q: Writable,
+        In: WholeBlocks<Q>,
+    {
         let x = x.view();
         let (rows, width) = Self::checked("Quantized::quantize", x.shape())?;
         let mut planes = Planes::unwritten(x.device(), Q::KIND, rows, width)?;
-        planes.quantize::<Q, _>("x", 0, x.relaid((rows, width), x.offset, x.strides))?;
+        let matrix = x.relaid((rows, width), x.offset, x.strides);
+        planes.quantize::<Q, _>("x", 0, matrix, waiting).await?;
         Self::from_planes(planes, x.shape())
     }
 
@@ -173,7 +209,16 @@ impl<Q: Format, Out: Dim, In: Dim, R: Role> Quantized<Q, (Out, In), R> {
     where
         Q: Writable,
     {
-        self.planes.to_blocks::<Q>()
+        block_on("to_blocks", self.planes.to_blocks::<Q>(Waiting::Here))
+    }
+
+    /// As [`to_blocks`](Self::to_blocks), without blocking the task. See
+    /// [`quantize_async`](Self::quantize_async) for an example.
+    pub async fn to_blocks_async(&self) -> Result<Vec<u8>>
+    where
+        Q: Writable,
+    {
+        self.planes.to_blocks::<Q>(Waiting::Elsewhere).await
     }
 
     /// Its dimensions.

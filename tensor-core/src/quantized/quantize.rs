@@ -2,6 +2,7 @@
 
 use super::format::Writable;
 use super::planes::{Planes, RUN, pack, store};
+use crate::background::Waiting;
 use crate::element::Real;
 use crate::error::{Error, Result};
 use crate::lang::exactly;
@@ -73,22 +74,22 @@ fn quantize_runs<Q: Writable, F: Real, Rows, Runs>(
 impl Planes {
     /// Fills the rows from `first_row` on, and waits to see that all values fit. An error calls the
     /// whole matrix `name`.
-    pub(crate) fn quantize<Q: Writable, F: Real>(
+    pub(crate) async fn quantize<Q: Writable, F: Real>(
         &mut self,
         name: &str,
         first_row: usize,
         x: View<'_, F, (usize, usize)>,
+        waiting: Waiting,
     ) -> Result<()> {
         let (rows, width) = x.shape();
         let mut misfit = Tensor::zeros(x.device(), ())?;
         quantize_runs::<Q>::launch((rows, width / RUN), &x, first_row as u32, self, &mut misfit)?;
-        let index = match misfit.to_scalar()? {
+        let index = match misfit.download(waiting).await?[0] {
             0 => return Ok(()),
             complement => !complement as usize,
         };
         let place = x.offset + index / width * x.strides[0] + index % width * x.strides[1];
-        let value =
-            F::from_stored(&x.storage.to_bytes()?[place * size_of::<F>()..][..size_of::<F>()]);
+        let value = x.storage.download::<F>(waiting).await?[place];
         Err(Error::Conversion {
             tensor: name.to_owned(),
             index: first_row * width + index,

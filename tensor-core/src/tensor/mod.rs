@@ -16,7 +16,7 @@ pub use layout::{Contiguous, HasRows, Layout, Rows, Strided};
 pub use recording::Recording;
 pub use view::{AsView, AsViewMut, View, ViewMut};
 
-use crate::background::Waiting;
+use crate::background::{Waiting, block_on};
 use crate::device::{Device, Storage};
 use crate::element::storable::{Storable, Storing, name_of};
 use crate::error::{Error, Result, reserve};
@@ -118,7 +118,7 @@ impl<E: Storable> Tensor<E, ()> {
 impl<E: Storable, R> Tensor<E, (), R> {
     /// Its one element; see [`to_vec`](Tensor::to_vec).
     pub fn to_scalar(&self) -> Result<E> {
-        Ok(self.to_vec()?.swap_remove(0))
+        Ok(block_on("to_scalar", self.download(Waiting::Here))?.swap_remove(0))
     }
 
     /// As [`to_scalar`](Tensor::to_scalar), without blocking the task.
@@ -216,8 +216,7 @@ impl<E, S: Shape, R> Tensor<E, S, R> {
     where
         E: Storable,
     {
-        let units = pollster::block_on(self.storage.download(Waiting::Here))?;
-        E::Kind::from_units(units, self.len())
+        block_on("to_vec", self.download(Waiting::Here))
     }
 
     /// As [`to_vec`](Tensor::to_vec), without blocking the task.
@@ -225,7 +224,14 @@ impl<E, S: Shape, R> Tensor<E, S, R> {
     where
         E: Storable,
     {
-        let units = self.storage.download(Waiting::Elsewhere).await?;
+        self.download(Waiting::Elsewhere).await
+    }
+
+    pub(crate) async fn download(&self, waiting: Waiting) -> Result<Vec<E>>
+    where
+        E: Storable,
+    {
+        let units = self.storage.download(waiting).await?;
         E::Kind::from_units(units, self.len())
     }
 
@@ -250,8 +256,33 @@ impl<E, S: Shape, R> Tensor<E, S, R> {
     where
         E: Storable,
     {
+        block_on("to_device", self.copy_to(device, Waiting::Here))
+    }
+
+    /// As [`to_device`](Tensor::to_device), without blocking the task, but for the copy itself
+    /// between CUDA devices.
+    ///
+    /// ```
+    /// use tensor_core::prelude::*;
+    ///
+    /// # pollster::block_on(async {
+    /// let x = Tensor::from_slice(&Device::auto_async().await?, (2,), &[1, 2])?;
+    /// assert_eq!(x.to_device_async(&Device::cpu()).await?.to_vec()?, [1, 2]);
+    /// # Ok::<(), tensor_core::Error>(()) }).unwrap();
+    /// ```
+    pub async fn to_device_async(&self, device: &Device) -> Result<Self>
+    where
+        E: Storable,
+    {
+        self.copy_to(device, Waiting::Elsewhere).await
+    }
+
+    async fn copy_to(&self, device: &Device, waiting: Waiting) -> Result<Self>
+    where
+        E: Storable,
+    {
         let mut copy = Self::unwritten(device, self.shape)?;
-        copy.storage.copy_from(&self.storage)?;
+        copy.storage.copy_from(&self.storage, waiting).await?;
         Ok(copy)
     }
 

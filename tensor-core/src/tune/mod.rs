@@ -19,6 +19,8 @@ use search::Search;
 /// Choices are kept on disk, in a file for each adapter and name. The folder is
 /// `TENSOR_CORE_CACHE`, or else `tensor-core` in the user's cache folder. A file that is stale,
 /// damaged or unwritable only costs another round of tuning. Threads and processes may share one.
+///
+/// A launch on a browser's GPU can't wait to be timed, so it takes the first candidate that fits.
 pub struct Tuner {
     device: Device,
     cache: Cache,
@@ -110,7 +112,10 @@ impl Tuner {
             .or_default()
             .entry(question.candidates)
             .or_insert_with(|| {
-                let stored = self.cache.find(question.candidates, question.sizes);
+                let stored = match self.device.can_block() {
+                    true => self.cache.find(question.candidates, question.sizes),
+                    false => Some(0),
+                };
                 Search::new(question.count, stored)
             });
         work(search)

@@ -1,6 +1,7 @@
 //! Files, and tensors that are known only at run time.
 
 pub mod block_formats;
+mod bytes;
 #[cfg(unix)]
 mod cache_folder;
 mod conversions;

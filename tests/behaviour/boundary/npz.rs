@@ -12,7 +12,7 @@ use super::npy::{file, header, plain};
 use super::{LFS_POINTER, problem};
 
 #[derive(Clone)]
-struct Member {
+pub struct Member {
     name: &'static str,
     method: u64,
     checksum: u64,
@@ -20,7 +20,7 @@ struct Member {
     stored: Vec<u8>,
 }
 
-fn stored(name: &'static str, bytes: &[u8]) -> Member {
+pub fn stored(name: &'static str, bytes: &[u8]) -> Member {
     let mut checksum = flate2::Crc::new();
     checksum.update(bytes);
     Member {
@@ -32,7 +32,7 @@ fn stored(name: &'static str, bytes: &[u8]) -> Member {
     }
 }
 
-fn deflated(name: &'static str, bytes: &[u8]) -> Member {
+pub fn deflated(name: &'static str, bytes: &[u8]) -> Member {
     let mut member = stored(name, bytes);
     let mut encoder = flate2::read::DeflateEncoder::new(bytes, Default::default());
     member.method = 8;
@@ -49,7 +49,7 @@ fn fields(fields: &[(usize, u64)]) -> Vec<u8> {
 
 /// As NumPy does, it gives every member's own header 64-bit sizes. The list of members has them
 /// only if `is_zip64`.
-fn archive(members: &[Member], is_zip64: bool) -> Vec<u8> {
+pub fn archive(members: &[Member], is_zip64: bool) -> Vec<u8> {
     const ELSEWHERE: u64 = u64::MAX;
     let narrow = |value: u64| if is_zip64 { ELSEWHERE } else { value };
     let mut bytes = Vec::new();

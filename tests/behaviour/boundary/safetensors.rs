@@ -11,7 +11,7 @@ use tests::on_every_device;
 
 use super::{LFS_POINTER, assert_damage_is_harmless, problem};
 
-fn file(header: &str, data: &[u8]) -> Vec<u8> {
+pub fn file(header: &str, data: &[u8]) -> Vec<u8> {
     [
         &(header.len() as u64).to_le_bytes(),
         header.as_bytes(),
@@ -20,7 +20,7 @@ fn file(header: &str, data: &[u8]) -> Vec<u8> {
     .concat()
 }
 
-fn one(dtype: &str, shape: &str, end: u64) -> String {
+pub fn one(dtype: &str, shape: &str, end: u64) -> String {
     format!(r#"{{"x":{{"dtype":"{dtype}","shape":{shape},"data_offsets":[0,{end}]}}}}"#)
 }
 

@@ -63,6 +63,7 @@ mod integers;
 mod iterators;
 mod lines;
 mod maths;
+mod meeting;
 mod narrow;
 mod overloads;
 mod panics;

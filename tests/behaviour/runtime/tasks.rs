@@ -1,14 +1,19 @@
 //! The async twins.
 
+use std::collections::HashSet;
 use std::pin::pin;
-use std::task::{Context, Poll, Waker};
+use std::sync::{Arc, mpsc};
+use std::task::{Context, Poll, Wake, Waker};
+use std::thread::ThreadId;
 
 use tensor_core::dynamic::{Buffer, RawParts, TensorRef};
+use tensor_core::io::{Checkpoint, HostTensor, Loader};
 use tensor_core::prelude::*;
-use tensor_core::{Contiguous, ElementType, Error, Result};
+use tensor_core::quantized::{Q8_0, Quantized};
+use tensor_core::{Contiguous, ElementType, Error, Result, interop};
 use tests::on_every_device;
 
-use super::pick;
+use super::{increment, pick};
 
 /// Executors that steal work need futures that are `Send`.
 fn on_another_thread<T: Send>(task: impl Future<Output = T> + Send) -> T {
@@ -85,6 +90,79 @@ fn a_read_that_a_faulty_launch_overtakes_gives_the_fault() {
                 ),
             }
         }
+        Ok(())
+    });
+}
+
+/// Tells which thread wakes a task.
+struct Witness(mpsc::Sender<ThreadId>);
+
+impl Wake for Witness {
+    fn wake(self: Arc<Self>) {
+        _ = self.0.send(std::thread::current().id());
+    }
+}
+
+#[test]
+fn one_thread_wakes_all_of_a_devices_tasks() -> Result<()> {
+    let Some(device) = tests::gpu() else {
+        return Ok(());
+    };
+    let (sender, wakers) = mpsc::channel();
+    let waker = Waker::from(Arc::new(Witness(sender)));
+    let mut threads = HashSet::new();
+    let x = Tensor::zeros(&device, (1 << 16,))?;
+    let mut y = Tensor::zeros(&device, (1 << 16,))?;
+    for _ in 0..50 {
+        increment::launch(&x, &mut y)?;
+        let mut sync = pin!(device.sync_async());
+        loop {
+            match sync.as_mut().poll(&mut Context::from_waker(&waker)) {
+                Poll::Ready(outcome) => break outcome?,
+                Poll::Pending => threads.insert(wakers.recv().unwrap()),
+            };
+        }
+    }
+    threads.remove(&std::thread::current().id());
+    assert!(threads.len() <= 1, "{threads:?}");
+    Ok(())
+}
+
+#[test]
+fn a_task_profiles_copies_quantises_and_lends() {
+    on_every_device(|device| {
+        on_another_thread(async {
+            let x = Tensor::from_slice(device, (2,), &[1, 2])?;
+            let mut y = Tensor::zeros(device, (2,))?;
+            let timed = device.profile_async(|| increment::launch(&x, &mut y));
+            let ((), profile) = timed.await?;
+            let rows = Vec::from_iter(profile.kernels.iter().map(|row| (row.name, row.launches)));
+            assert_eq!(rows, [("increment", 1)]);
+            assert_eq!(y.to_device_async(&Device::cpu()).await?.to_vec()?, [2, 3]);
+
+            let floats = Tensor::full(device, (1, 32), 127.0f32)?;
+            let blocks = Quantized::<Q8_0, _>::quantize_async(&floats).await?;
+            let block = [&f16::ONE.to_le_bytes()[..], &[127; 32]].concat();
+            assert_eq!(blocks.to_blocks_async().await?, block);
+
+            let lent = interop::lend_async(&y).await;
+            assert_eq!(lent.is_ok(), interop::handles(device).is_ok());
+            Ok(())
+        })
+    });
+}
+
+#[test]
+fn a_task_loads_weights_and_hears_of_an_overflow() {
+    on_every_device(|device| {
+        let load = |values: &[f32]| -> Result<Vec<f16>> {
+            let checkpoint = Checkpoint::new([HostTensor::from_slice("x", &[2], values)?])?;
+            let loader = Loader::new(device, &checkpoint).prefix("x").convert();
+            pollster::block_on(loader.load_async::<Tensor<f16, (usize,)>>())?.to_vec()
+        };
+        assert_eq!(load(&[0.5, 3.0])?, [0.5, 3.0].map(f16::from_f32));
+        let overflow = load(&[0.5, 1e6]);
+        assert!(matches!(overflow, Err(Error::Conversion { index: 1, .. })));
         Ok(())
     });
 }

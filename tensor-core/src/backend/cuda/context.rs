@@ -5,7 +5,7 @@ use std::sync::{Arc, OnceLock};
 use std::time::Duration;
 
 use super::driver::{Driver, Handle, Status};
-use crate::background::Waiting;
+use crate::background::{Waiter, Waiting};
 use crate::error::{Error, Result};
 
 pub struct Context {
@@ -16,6 +16,7 @@ pub struct Context {
     /// Whether we opened them, and so close them.
     is_ours: bool,
     lost: OnceLock<String>,
+    waiter: Waiter,
 }
 
 impl Context {
@@ -49,6 +50,7 @@ impl Context {
             stream,
             is_ours: false,
             lost: OnceLock::new(),
+            waiter: Waiter::new(),
         }
     }
 
@@ -187,8 +189,9 @@ impl Event {
     }
 
     pub async fn reached(self, waiting: Waiting) -> Result<()> {
+        let context = self.context.clone();
         let event = Arc::new(self);
-        waiting.run(move || event.wait()).await
+        context.waiter.run(waiting, move || event.wait()).await
     }
 
     /// The time since `start`, once both are reached.

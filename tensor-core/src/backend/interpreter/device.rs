@@ -2,14 +2,14 @@
 
 use std::ops::Range;
 use std::sync::Arc;
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use super::{Buffer, FRAGMENT_SIZE, Launch, Registers};
 use crate::backend::{
     self, Allocation, Backend, Bytes, Compilation, Ending, FaultReport, Info, Kernel, MemoryUsage,
     Outcome, Pending, ready,
 };
-use crate::background::Waiting;
+use crate::background::{Instant, Waiting};
 use crate::error::Result;
 use crate::ir::{Target, Verified, mask};
 

@@ -1,25 +1,17 @@
 //! Finds an adapter, and starts work on a device.
 
-use std::sync::LazyLock;
-
 use wgpu::DeviceType;
 
 use super::features::{self, WANTED};
-use super::{Connection, Gpu, probe};
+use super::{Connection, Gpu, platform, probe};
+use crate::background::IN_BROWSER;
 use crate::error::{Error, Result};
 
 const NAME_VARIABLE: &str = "WGPU_ADAPTER_NAME";
 
-/// One for the process: NVIDIA's driver stops loading after a few dozen instances have come and gone.
-static INSTANCE: LazyLock<wgpu::Instance> = LazyLock::new(|| {
-    let mut descriptor = wgpu::InstanceDescriptor::new_without_display_handle();
-    descriptor.flags = wgpu::InstanceFlags::empty();
-    wgpu::Instance::new(descriptor.with_env())
-});
-
 /// The adapters that the environment allows, the best first.
-fn adapters() -> Vec<wgpu::Adapter> {
-    let mut adapters = pollster::block_on(INSTANCE.enumerate_adapters(wgpu::Backends::all()));
+async fn adapters() -> Vec<wgpu::Adapter> {
+    let mut adapters = platform::adapters().await;
     if let Ok(wanted) = std::env::var(NAME_VARIABLE) {
         adapters.retain(|adapter| {
             adapter
@@ -40,9 +32,12 @@ fn adapters() -> Vec<wgpu::Adapter> {
     adapters
 }
 
-/// The adapters' names, in the order of their numbers.
+/// The adapters' names, in the order of their numbers. A browser tells only those who await it.
 pub fn list() -> Vec<String> {
-    let adapters = adapters().into_iter();
+    if IN_BROWSER {
+        return Vec::new();
+    }
+    let adapters = pollster::block_on(adapters()).into_iter();
     adapters
         .map(|adapter| features::name(&adapter.get_info()))
         .collect()
@@ -50,14 +45,14 @@ pub fn list() -> Vec<String> {
 
 /// Opens the adapter of that `number`, or else the best that works. A portable device has no
 /// optional features and default limits.
-pub fn open(number: Option<usize>, portable: bool, memory_limit: u64) -> Result<Gpu> {
-    let adapters = adapters();
+pub async fn open(number: Option<usize>, portable: bool, memory_limit: u64) -> Result<Gpu> {
+    let adapters = adapters().await;
     let mut causes = Vec::new();
     for (place, adapter) in adapters.iter().enumerate() {
         if number.is_some_and(|number| number != place) {
             continue;
         }
-        match connect(adapter, portable) {
+        match connect(adapter, portable).await {
             Ok(mut gpu) => {
                 causes
                     .iter()
@@ -77,6 +72,7 @@ pub fn open(number: Option<usize>, portable: bool, memory_limit: u64) -> Result<
             )
         }
         (_, Ok(wanted)) => format!("no adapter matches {NAME_VARIABLE}={wanted}"),
+        _ if IN_BROWSER => "this browser offers no WebGPU adapter".to_owned(),
         _ => "wgpu found no adapter".to_owned(),
     };
     Err(Error::NoGpu { cause })
@@ -95,7 +91,7 @@ pub fn device_descriptor(adapter: &wgpu::Adapter) -> wgpu::DeviceDescriptor<'sta
     }
 }
 
-fn connect(adapter: &wgpu::Adapter, portable: bool) -> Result<Gpu, String> {
+async fn connect(adapter: &wgpu::Adapter, portable: bool) -> Result<Gpu, String> {
     let descriptor = if portable {
         wgpu::DeviceDescriptor {
             required_features: adapter.features() & features::FOR_BARRIERS,
@@ -104,7 +100,9 @@ fn connect(adapter: &wgpu::Adapter, portable: bool) -> Result<Gpu, String> {
     } else {
         device_descriptor(adapter)
     };
-    let (device, queue) = pollster::block_on(adapter.request_device(&descriptor))
+    let (device, queue) = adapter
+        .request_device(&descriptor)
+        .await
         .map_err(|error| error.to_string())?;
     let connection = Connection::new(device, queue);
     connection.listen();
@@ -133,7 +131,9 @@ fn start(adapter: &wgpu::Adapter, connection: Connection) -> Result<Gpu, String>
         return Err("its limits allow no compute shaders".into());
     }
     let mut gpu = Gpu::new(connection, info).map_err(|error| error.to_string())?;
-    if adapter.get_info().device_type == DeviceType::Cpu
+    // The probe blocks, and Chromium's software driver is not one that needs it.
+    if !IN_BROWSER
+        && adapter.get_info().device_type == DeviceType::Cpu
         && !probe::finishes_long_loops(&mut gpu).map_err(|error| error.to_string())?
     {
         return Err(

@@ -2,7 +2,7 @@
 
 use std::collections::VecDeque;
 
-use super::connection::SubmissionIndex;
+use super::platform::SubmissionIndex;
 use super::{Connection, Gpu, Pipeline};
 use crate::backend::{Allocation, Launch};
 use crate::error::Result;

@@ -8,8 +8,8 @@ use parking_lot::Mutex;
 
 use super::wgsl::FAULT_WORDS;
 use super::{Connection, Gpu, Submission};
-use crate::backend::{FaultReport, Pending};
-use crate::background::Waiting;
+use crate::backend::{Backend, FaultReport, Pending};
+use crate::background::{Waiting, would_block};
 use crate::error::Result;
 use crate::ir::Site;
 
@@ -21,6 +21,7 @@ pub type Spare = Arc<Mutex<Option<wgpu::Buffer>>>;
 
 pub struct Download {
     submission: Submission,
+    waiting: Waiting,
     staging: wgpu::Buffer,
     length: usize,
     mapping: oneshot::Receiver<Result<(), wgpu::BufferAsyncError>>,
@@ -48,7 +49,11 @@ impl Gpu {
         &mut self,
         buffer: &wgpu::Buffer,
         bytes: Range<usize>,
+        waiting: Waiting,
     ) -> Result<Download> {
+        if matches!(waiting, Waiting::Here) && !self.can_block() {
+            return Err(would_block("to_vec"));
+        }
         let padded = bytes.len().next_multiple_of(4) as u64;
         let spare = self
             .spare_staging
@@ -71,6 +76,7 @@ impl Gpu {
         })?;
         Ok(Download {
             submission,
+            waiting,
             staging,
             length: bytes.len(),
             mapping,
@@ -84,20 +90,19 @@ impl Gpu {
         waiting: Waiting,
     ) -> Result<Pending<Vec<Option<FaultReport>>>> {
         let bytes = size_of::<Slot>() * slots.start..size_of::<Slot>() * slots.end;
-        let download = self.start_download(&self.binder.faults.clone(), bytes)?;
-        Ok(
-            download.items(waiting, |[count, site, index, bound]: Slot| {
-                let site = Site(site);
-                (count != 0).then_some(FaultReport { site, index, bound })
-            }),
-        )
+        let download = self.start_download(&self.binder.faults.clone(), bytes, waiting)?;
+        Ok(download.items(|[count, site, index, bound]: Slot| {
+            let site = Site(site);
+            (count != 0).then_some(FaultReport { site, index, bound })
+        }))
     }
 }
 
 impl Download {
-    pub async fn mapped(self, waiting: Waiting) -> Result<Mapped> {
+    pub async fn mapped(self) -> Result<Mapped> {
         let Self {
             submission,
+            waiting,
             staging,
             length,
             mapping,
@@ -125,11 +130,10 @@ impl Download {
     /// The bytes as a row of `Raw`s, and what each of those means.
     pub fn items<Raw: bytemuck::Pod, T>(
         self,
-        waiting: Waiting,
         meaning: impl Fn(Raw) -> T + Send + 'static,
     ) -> Pending<Vec<T>> {
         Box::pin(async move {
-            let mapped = self.mapped(waiting).await?;
+            let mapped = self.mapped().await?;
             let items = mapped.as_ref().chunks(size_of::<Raw>());
             Ok(items
                 .map(bytemuck::pod_read_unaligned)

@@ -1,6 +1,6 @@
 //! Learns what a device can do.
 
-use wgpu::{Backend, CooperativeScalarType, Features};
+use wgpu::{Backend, CooperativeScalarType, DeviceType, Features};
 
 use super::wgsl::{self, Dialect};
 use crate::backend::{Info, Printer};
@@ -55,7 +55,15 @@ pub const PRINTER: Printer = Printer {
 };
 
 pub fn name(info: &wgpu::AdapterInfo) -> String {
-    format!("{} ({:?})", info.name, info.backend)
+    match (info.backend, info.name.as_str()) {
+        // Most browsers keep the name to themselves.
+        (Backend::BrowserWebGpu, "") if info.device_type == DeviceType::Cpu => {
+            "Software GPU (WebGPU)".to_owned()
+        }
+        (Backend::BrowserWebGpu, "") => "GPU (WebGPU)".to_owned(),
+        (Backend::BrowserWebGpu, name) => format!("{name} (WebGPU)"),
+        (backend, name) => format!("{name} ({backend:?})"),
+    }
 }
 
 pub fn describe(adapter: &wgpu::Adapter, device: &wgpu::Device) -> Info {

@@ -1,14 +1,19 @@
 //! Runs shaders through wgpu. No wgpu error gets past this module as a panic.
 
 mod adapter;
+#[cfg(not(target_family = "wasm"))]
 mod barriers;
 mod batch;
 mod bind_groups;
 mod binder;
 mod connection;
 mod download;
+mod dump;
 mod features;
 mod pipeline;
+#[cfg_attr(target_family = "wasm", path = "browser.rs")]
+#[cfg_attr(not(target_family = "wasm"), path = "system.rs")]
+mod platform;
 mod pool;
 mod probe;
 mod sharing;
@@ -29,7 +34,7 @@ use super::{
     Allocation, Backend, Bytes, Compilation, Ending, FaultReport, Info, Kernel, Launch,
     MemoryUsage, Outcome, Pending,
 };
-use crate::background::Waiting;
+use crate::background::{IN_BROWSER, Waiting};
 use crate::error::Result;
 use crate::ir::Verified;
 use connection::{Connection, Submission};
@@ -104,6 +109,10 @@ impl Backend for Gpu {
         self.connection.check()
     }
 
+    fn can_block(&self) -> bool {
+        !IN_BROWSER
+    }
+
     fn allocate(&mut self, bytes: usize) -> Result<Allocation> {
         self.check()?;
         self.take_buffer(bytes as u64)
@@ -114,6 +123,9 @@ impl Backend for Gpu {
     }
 
     fn trim(&mut self) {
+        if IN_BROWSER {
+            self.destroy_spares();
+        }
         self.pool.empty();
         *self.spare_staging.lock() = None;
         self.binder.bind_groups.clear();
@@ -140,9 +152,9 @@ impl Backend for Gpu {
         waiting: Waiting,
     ) -> Result<Pending<Bytes>> {
         let Buffer { raw, .. } = allocation.buffer();
-        let download = self.start_download(raw, bytes)?;
+        let download = self.start_download(raw, bytes, waiting)?;
         Ok(Box::pin(async move {
-            Ok(Box::new(download.mapped(waiting).await?) as Bytes)
+            Ok(Box::new(download.mapped().await?) as Bytes)
         }))
     }
 
@@ -171,6 +183,11 @@ impl Backend for Gpu {
     }
 
     fn finish(&mut self, waiting: Waiting) -> Result<Pending<()>> {
+        if IN_BROWSER {
+            // Unlike word that the work is done, a read also fails if the device is lost.
+            let read = self.download_faults(0..1, waiting)?;
+            return Ok(Box::pin(async { read.await.map(drop) }));
+        }
         Ok(Box::pin(self.drain()?.finished(waiting)))
     }
 

@@ -5,7 +5,8 @@ use std::sync::Arc;
 use parking_lot::Mutex;
 use rustc_hash::FxHashMap;
 
-use super::barriers::with_mended_barriers;
+use super::dump::Dump;
+use super::platform::shader_source;
 use super::wgsl::{self, Dialect, Shader};
 use super::words::uniform_bytes;
 use super::{Connection, features};
@@ -29,6 +30,7 @@ pub struct Pipeline {
 pub struct Compiler {
     connection: Connection,
     dialect: Dialect,
+    dump: Option<Dump>,
     by_source: Mutex<FxHashMap<(String, bool), Arc<Pipeline>>>,
 }
 
@@ -36,6 +38,7 @@ impl Compiler {
     pub(super) fn new(connection: Connection) -> Self {
         Self {
             dialect: features::dialect(&connection.device),
+            dump: Dump::of(&connection.device),
             connection,
             by_source: Mutex::default(),
         }
@@ -53,6 +56,9 @@ impl Compiler {
         }
         log::debug!("compiling `{}`", program.name);
         log::trace!("{}", shader.source);
+        if let Some(dump) = &self.dump {
+            dump.save(program, dialect.scalar_tensors)?;
+        }
         self.connection.check()?;
         let built = self
             .connection
@@ -78,7 +84,7 @@ impl Compiler {
     ) -> Result<Pipeline, String> {
         let device = &self.connection.device;
         let label = Some(program.name);
-        let source = with_mended_barriers(&shader.source, &device.adapter_info());
+        let source = shader_source(&shader.source, &device.adapter_info());
         let descriptor = wgpu::ShaderModuleDescriptor { label, source };
         let checks = wgpu::ShaderRuntimeChecks {
             force_loop_bounding: shader.has_open_loop,
@@ -88,7 +94,7 @@ impl Compiler {
         // SAFETY: every access and division in the IR is guarded or proven, and every loop is
         // counted unless naga is asked to bound it.
         let module = unsafe { device.create_shader_module_trusted(descriptor, checks) };
-        if let Some(error) = pollster::block_on(scope.pop()) {
+        if let Some(error) = self.connection.close_scope(scope) {
             let messages = pollster::block_on(module.get_compilation_info())
                 .messages
                 .into_iter();

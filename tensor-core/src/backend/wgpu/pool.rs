@@ -63,6 +63,15 @@ impl Gpu {
         self.with_room(|this| this.connection.buffer(label, size, usage))
     }
 
+    /// A browser would keep a dropped buffer until its next garbage collection.
+    pub(super) fn destroy_spares(&mut self) {
+        // What has been submitted may go on using them. A failure shows at the next call.
+        drop(self.submit());
+        for spare in self.pool.spares() {
+            spare.buffer::<Buffer>().raw.destroy();
+        }
+    }
+
     pub(super) fn return_buffer(&mut self, allocation: Allocation) {
         let buffer: &Buffer = allocation.buffer();
         let size = buffer.bound;

@@ -5,10 +5,10 @@ use std::sync::{Arc, Weak};
 use rustc_hash::FxHashMap;
 
 use super::connection::one_line;
+use super::platform::core_of;
 use super::pool::{POOLED_USAGE, TENSOR_USAGE, next_id};
 use super::{Buffer, Gpu};
 use crate::backend::{Allocation, Backend, Ending, Witness};
-use crate::background::Waiting;
 use crate::error::{Error, RawProblem, Result};
 
 /// Witnesses for buffers that wgpu-core doesn't stand behind. Nothing tells when the user drops one
@@ -34,16 +34,12 @@ impl StandIns {
     }
 }
 
-fn core_of(raw: &wgpu::Buffer) -> Option<Arc<wgpu::wgc::resource::Buffer>> {
-    // SAFETY: only the handle's address and its count of owners are used, never the buffer's state.
-    unsafe { raw.as_core() }
-}
-
 impl Gpu {
     /// Lives as long as a buffer that has been wrapped or lent.
     fn witness(&self, raw: &wgpu::Buffer) -> Witness {
         if let Some(core) = core_of(raw) {
-            return Arc::<wgpu::wgc::resource::Buffer>::downgrade(&core);
+            let witness: Weak<_> = Arc::downgrade(&core);
+            return witness;
         }
         let stand_in = self.stand_ins.0.get(raw).and_then(|copies| copies.first());
         let witness: Weak<()> = stand_in.map(Arc::downgrade).unwrap_or_default();
@@ -124,18 +120,20 @@ impl Gpu {
         Ok(Some((allocation, self.witness(raw))))
     }
 
-    /// Hands out the buffer of a tensor of `bytes`, with all launches submitted.
+    /// Hands out the buffer of a tensor of `bytes`, with all launches submitted. `tail` is what
+    /// it has past its last whole word, unless it has been lent before.
     pub fn lend(
         &mut self,
         allocation: Option<&Allocation>,
         bytes: usize,
+        tail: &[u8],
     ) -> Result<(wgpu::Buffer, Option<Witness>)> {
         let Some(allocation) = allocation else {
             return Ok((self.make_room_for("empty", 16, POOLED_USAGE)?, None));
         };
         let buffer: &Buffer = allocation.buffer();
         if !allocation.is_shared() {
-            self.wipe_from(buffer, bytes)?;
+            self.wipe_from(buffer, bytes, tail)?;
             self.stand_ins.join(&buffer.raw);
             allocation.mark_shared();
         }
@@ -144,13 +142,8 @@ impl Gpu {
     }
 
     /// Past a tensor's end, a pooled buffer may still hold another tensor's data.
-    fn wipe_from(&mut self, buffer: &Buffer, end: usize) -> Result<()> {
-        let last_word = end / 4 * 4;
-        if last_word < end {
-            let download = self.start_download(&buffer.raw, last_word..end)?;
-            let kept = pollster::block_on(download.mapped(Waiting::Here))?;
-            self.write(buffer, last_word as u64, kept.as_ref())?;
-        }
+    fn wipe_from(&mut self, buffer: &Buffer, end: usize, tail: &[u8]) -> Result<()> {
+        self.write(buffer, (end - tail.len()) as u64, tail)?;
         self.encoder()
             .clear_buffer(&buffer.raw, end.next_multiple_of(4) as u64, None);
         Ok(())

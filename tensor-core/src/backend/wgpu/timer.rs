@@ -1,11 +1,11 @@
 //! Times launches: with timestamp queries, each in a compute pass of its own, or else with a clock.
 
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use super::{Connection, Gpu, Pipeline};
-use crate::backend::{Launch, Pending, TIMED_LAUNCHES, ready};
-use crate::background::Waiting;
-use crate::error::Result;
+use crate::backend::{Backend, Launch, Pending, TIMED_LAUNCHES, ready};
+use crate::background::{Instant, Waiting};
+use crate::error::{Error, Result};
 
 #[derive(Default)]
 pub struct Timer {
@@ -43,6 +43,12 @@ impl Gpu {
     pub(super) fn dispatch_timed(&mut self, pipeline: &Pipeline, launch: &Launch) -> Result<()> {
         let features = self.connection.device.features();
         if !features.contains(wgpu::Features::TIMESTAMP_QUERY) {
+            if !self.can_block() {
+                return Err(Error::WouldBlock {
+                    call: "profile_async",
+                    fix: "profile on a device that has the feature `timestamp-query`".into(),
+                });
+            }
             self.wait()?;
             let start = Instant::now();
             self.dispatch(pipeline, launch)?;
@@ -77,8 +83,8 @@ impl Gpu {
         self.encoder()
             .resolve_query_set(&set, 0..written, &ticks, 0);
         let nanoseconds = f64::from(self.connection.queue.get_timestamp_period());
-        let download = self.start_download(&ticks, 0..8 * written as usize)?;
-        Ok(download.items(waiting, move |[start, end]: [u64; 2]| {
+        let download = self.start_download(&ticks, 0..8 * written as usize, waiting)?;
+        Ok(download.items(move |[start, end]: [u64; 2]| {
             Duration::from_nanos((end.saturating_sub(start) as f64 * nanoseconds) as u64)
         }))
     }

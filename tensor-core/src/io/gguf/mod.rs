@@ -41,7 +41,11 @@ const SMALLEST_PAIR: u64 = 13;
 /// # Ok::<(), tensor_core::Error>(())
 /// ```
 pub fn read_gguf(path: impl AsRef<Path>) -> Result<Checkpoint> {
-    let input = Arc::new(Input::open(path.as_ref())?);
+    open(Input::open(path.as_ref())?)
+}
+
+fn open(input: Input) -> Result<Checkpoint> {
+    let input = Arc::new(input);
     let mut reader = Reader::new(&input);
     read_version(&input, &mut reader)?;
     let tensor_count = reader.count(Record::SMALLEST, "its table of tensors")?;
@@ -70,6 +74,18 @@ pub fn read_gguf(path: impl AsRef<Path>) -> Result<Checkpoint> {
 }
 
 impl Checkpoint {
+    /// As [`read_gguf`], for the bytes of a file. It keeps them, and makes no copy.
+    ///
+    /// ```
+    /// // Version 3, with no tensors and no metadata.
+    /// let file = [&b"GGUF"[..], &3u32.to_le_bytes(), &[0; 16]].concat();
+    /// assert_eq!(tensor_core::io::Checkpoint::from_gguf_bytes(file)?.names().count(), 0);
+    /// # Ok::<(), tensor_core::Error>(())
+    /// ```
+    pub fn from_gguf_bytes(bytes: impl AsRef<[u8]> + Send + Sync + 'static) -> Result<Self> {
+        open(Input::of_bytes(bytes)?)
+    }
+
     /// The metadata of a GGUF file, such as a model's sizes and its tokens. Other files have none.
     pub fn gguf_metadata(&self) -> &BTreeMap<String, GgufValue> {
         &self.gguf_metadata

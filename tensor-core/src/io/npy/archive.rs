@@ -47,7 +47,25 @@ type Archive = ZipArchive<Arc<Input>>;
 /// # Ok::<(), Box<dyn std::error::Error>>(())
 /// ```
 pub fn read_npz(path: impl AsRef<Path>) -> Result<Checkpoint> {
-    let input = Arc::new(Input::open(path.as_ref())?);
+    open(Input::open(path.as_ref())?)
+}
+
+impl Checkpoint {
+    /// As [`read_npz`], for the bytes of a file, which it keeps.
+    ///
+    /// ```
+    /// // What `np.savez` writes for no arrays.
+    /// let file = [&b"PK\x05\x06"[..], &[0; 18]].concat();
+    /// assert_eq!(tensor_core::io::Checkpoint::from_npz_bytes(file)?.names().count(), 0);
+    /// # Ok::<(), tensor_core::Error>(())
+    /// ```
+    pub fn from_npz_bytes(bytes: impl AsRef<[u8]> + Send + Sync + 'static) -> Result<Self> {
+        open(Input::of_bytes(bytes)?)
+    }
+}
+
+fn open(input: Input) -> Result<Checkpoint> {
+    let input = Arc::new(input);
     if !matches!(
         input.start[..],
         [b'P'] | [b'P', b'K'] | [b'P', b'K', 3 | 5, ..]
@@ -60,7 +78,7 @@ pub fn read_npz(path: impl AsRef<Path>) -> Result<Checkpoint> {
         .map_err(|(_, error)| zip_error(&input, error))?;
     let archive = Arc::new(archive);
 
-    let mut checkpoint = Checkpoint::empty(path.as_ref().display().to_string());
+    let mut checkpoint = Checkpoint::empty(input.path.display().to_string());
     let mut records = archive.entries(&mut buffer);
     let mut count = 0;
     while let Some(record) = records

@@ -52,6 +52,24 @@ pub fn read_npy(path: impl AsRef<Path>) -> Result<HostTensor> {
     Array::open(Input::open(path)?)?.read(&name)
 }
 
+impl HostTensor {
+    /// As [`read_npy`], for the bytes of a file.
+    ///
+    /// ```
+    /// let header = b"{'descr': '|u1', 'fortran_order': False, 'shape': (2,)}\n";
+    /// let file = [&b"\x93NUMPY\x01\x00"[..], &[header.len() as u8, 0], header, &[7, 9]].concat();
+    /// let ids = tensor_core::io::HostTensor::from_npy_bytes("ids", file)?;
+    /// assert_eq!(ids.to_vec::<u8>()?, [7, 9]);
+    /// # Ok::<(), tensor_core::Error>(())
+    /// ```
+    pub fn from_npy_bytes(
+        name: impl Into<String>,
+        bytes: impl AsRef<[u8]> + Send + Sync + 'static,
+    ) -> Result<Self> {
+        Array::open(Input::of_bytes(bytes)?)?.read(&name.into())
+    }
+}
+
 /// Writes a `.npy` file. If that fails, a file already at `path` stays as it was.
 ///
 /// NumPy has no `bf16`, so convert that first. See [`read_npy`] for an example.

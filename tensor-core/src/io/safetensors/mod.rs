@@ -11,7 +11,7 @@ use ::safetensors::tensor::Dtype;
 
 pub use self::write::{write_safetensors, write_safetensors_with_metadata};
 use super::input::Input;
-use super::{Checkpoint, DataType};
+use super::{Checkpoint, DataType, FileProblem};
 use crate::error::Result;
 
 /// The format's own limit.
@@ -66,6 +66,29 @@ pub fn read_safetensors(path: impl AsRef<Path>) -> Result<Checkpoint> {
     if index::is_json(&input) {
         index::open(&input)
     } else {
+        read::open(input)
+    }
+}
+
+impl Checkpoint {
+    /// As [`read_safetensors`], for the bytes of one file. It keeps them, and makes no copy.
+    /// [`merge`](Self::merge) joins shards.
+    ///
+    /// ```
+    /// use tensor_core::io::Checkpoint;
+    ///
+    /// let header = br#"{"ids":{"dtype":"U8","shape":[2],"data_offsets":[0,2]}}"#;
+    /// let file = [&(header.len() as u64).to_le_bytes()[..], header, &[7, 9]].concat();
+    /// assert_eq!(Checkpoint::from_safetensors_bytes(file)?.read("ids")?.to_vec::<u8>()?, [7, 9]);
+    /// # Ok::<(), tensor_core::Error>(())
+    /// ```
+    pub fn from_safetensors_bytes(bytes: impl AsRef<[u8]> + Send + Sync + 'static) -> Result<Self> {
+        let input = Input::of_bytes(bytes)?;
+        if index::is_json(&input) {
+            let cause = "it is JSON, such as an index of shards, not a safetensors file";
+            let error = input.error(FileProblem::WrongFormat, cause);
+            return Err(error.with_fix("open the bytes of each shard, and `merge` them"));
+        }
         read::open(input)
     }
 }

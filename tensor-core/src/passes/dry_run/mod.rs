@@ -29,8 +29,7 @@ mod walk;
 
 pub use report::{Doubts, Lint, Report};
 
-use std::time::Instant;
-
+use crate::background::Instant;
 use crate::ir::{Memory, Program, SiteKind, Space, Stmt, Value, walk};
 use sources::Sources;
 use walk::{Stop, Walk};

@@ -1,13 +1,12 @@
 //! Runs one workgroup: every statement for all invocations that may be there, before the next.
 
-use std::time::Instant;
-
 use super::loops::OpenLoop;
 use super::rows::{Row, Rows, is_tracked};
 use super::shadow::Shadows;
 use super::sources::{Source, Sources};
 use super::tiles::Tiles;
 use super::{Launch, Report, Subject, is_about_range};
+use crate::background::Instant;
 use crate::ir::mask::Mask;
 use crate::ir::{Builtin, Label, Op, Program, Reach, Site, Stmt, Value, View};
 use crate::passes::undefined::{Activity, Truth, Undefined};

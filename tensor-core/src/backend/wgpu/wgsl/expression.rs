@@ -138,6 +138,8 @@ impl Writer<'_> {
 
     fn word_literal(&self, ty: Type, bits: u32) -> String {
         match (ty, f32::from_bits(bits)) {
+            // Its shortest decimal lies above it, which a browser takes for an overflow.
+            (Type::F32, value) if value.abs() == f32::MAX => format!("{:?}f", f64::from(value)),
             (Type::F32, value) if value.is_normal() || bits == 0 => format!("{value:?}f"),
             // WGSL has no literal for these.
             (Type::F32, _) => format!(

@@ -9,7 +9,9 @@ mod names;
 mod narrow;
 mod routines;
 mod statement;
+mod turns;
 
+use std::collections::BTreeSet;
 use std::fmt::Write;
 
 use rustc_hash::FxHashMap;
@@ -72,13 +74,15 @@ struct Writer<'a> {
     /// How many accesses to shared outputs lie behind, and how many there are in all.
     output_accesses: (usize, usize),
     orders_outputs: bool,
-    uses_jump_target: bool,
+    /// The flags of the jumps that leave more than one loop.
+    jump_flags: BTreeSet<String>,
     indent: usize,
     body: String,
 }
 
 pub fn write(program: &Verified, dialect: Dialect) -> Result<Shader> {
-    let program = passes::verified(narrow::to_words(Program::clone(program), dialect))?;
+    let program = narrow::to_words(Program::clone(program), dialect);
+    let program = passes::verified(turns::without_continues(program))?;
     let mut names = Names::default();
     let fields = Vec::from_iter(program.params.iter().map(|param| names.unique(&param.name)));
     let params = fields
@@ -126,7 +130,7 @@ impl<'a> Writer<'a> {
             enclosing: Vec::new(),
             output_accesses: (0, statement::output_accesses(program, &program.body)),
             orders_outputs: false,
-            uses_jump_target: false,
+            jump_flags: BTreeSet::new(),
             indent: 1,
             body: String::new(),
         };

@@ -181,10 +181,8 @@ impl Writer<'_> {
                 ));
             }
         }
-        prologue.extend(
-            self.uses_jump_target
-                .then(|| "var jump_target = 0u;".into()),
-        );
+        let flags = self.jump_flags.iter();
+        prologue.extend(flags.map(|flag| format!("var {flag} = false;")));
         lines.push(format!(") {{\n    {}", prologue.join("\n    ")));
         let report = if shader.can_fault {
             "    rs_report_fault();\n"

@@ -25,7 +25,7 @@ const TAKEN: &str = "
     storage uniform workgroup abs bitcast ceil clamp cos exp exp2 floor fma ldexp log log2 max min pow
     round select sin sqrt trunc coop_mat8x8 coop_mat16x16 pack2x16float unpack2x16float
     Params params faults fault main grid_position grid_extent workgroup_id local_id lane_id
-    subgroup_id subgroup_size jump_target";
+    subgroup_id subgroup_size";
 
 /// Covers our own functions, and the camel-case built-ins.
 const TAKEN_PREFIXES: [&str; 10] = [

@@ -1,7 +1,8 @@
 //! Statements and control flow.
 //!
-//! WGSL's `break` and `continue` reach only the innermost loop. A longer jump sets `jump_target` and
-//! breaks, and each loop on the way passes it on.
+//! WGSL's `break` and `continue` reach only the innermost loop. A longer jump sets a flag and
+//! breaks, and each loop on the way passes it on. Each target has its own flag, or a browser would
+//! take all jumps to diverge once one does.
 
 use super::Writer;
 use super::access::operation_name;
@@ -43,8 +44,9 @@ fn loads_fragments(block: &Block) -> bool {
     found
 }
 
-fn jump_code(label: Label, is_continue: bool) -> u32 {
-    2 * label.0 + u32::from(is_continue)
+fn jump_flag(label: Label, is_continue: bool) -> String {
+    let jump = if is_continue { "continue" } else { "break" };
+    format!("rs_{jump}_{}", label.0)
 }
 
 impl Writer<'_> {
@@ -271,13 +273,11 @@ impl Writer<'_> {
             .map(|enclosing| enclosing.passing)
             .unwrap_or_default()
         {
-            self.braced(
-                format!("if jump_target == {}u", jump_code(target, is_continue)),
-                |this| {
-                    this.line("jump_target = 0u;");
-                    this.jump(target, is_continue);
-                },
-            );
+            let flag = jump_flag(target, is_continue);
+            self.braced(format!("if {flag}"), |this| {
+                this.line(format!("{flag} = false;"));
+                this.jump(target, is_continue);
+            });
         }
     }
 
@@ -292,8 +292,9 @@ impl Writer<'_> {
         if !innermost.passing.contains(&(label, is_continue)) {
             innermost.passing.push((label, is_continue));
         }
-        self.uses_jump_target = true;
-        self.line(format!("jump_target = {}u;", jump_code(label, is_continue)));
+        let flag = jump_flag(label, is_continue);
+        self.line(format!("{flag} = true;"));
+        self.jump_flags.insert(flag);
         self.line("break;");
     }
 }
