@@ -18,7 +18,7 @@ impl Executable {
     pub fn new(program: Program, target: &Target, optimize: bool) -> Result<Self> {
         let program = passes::run(program, target, optimize)?;
         check_limits(&program, target)?;
-        if optimize && program.operations() > target.operations.into() {
+        if optimize && program.operations() > u64::from(target.operations) {
             return Err(Error::OverLimit {
                 subject: format!("`{}`", program.name),
                 limit: "operations, with its helpers inlined and its loops unrolled",

@@ -185,7 +185,7 @@ impl Plan {
             .iter()
             .map(|&(dimension, step)| words[dimensions[dimension].first.word].div_ceil(step));
         let total = steps.fold(1u64, |total, count| total.saturating_mul(count.into()));
-        if total > LARGEST_EXTENT.into() {
+        if total > u64::from(LARGEST_EXTENT) {
             let limit = if self.extents.is_each {
                 "invocations"
             } else {

@@ -52,7 +52,7 @@ pub fn run(mut program: Program, target: &Target, optimize: bool) -> Result<Veri
     for lowered in blocks::lowerings(&mut program, &for_blocks) {
         check_fresh(&lowered, "lowering blocks")?;
         let readied = shortest.insert(ready(lowered, target, optimize)?);
-        if !optimize || readied.operations() <= target.operations.into() {
+        if !optimize || readied.operations() <= u64::from(target.operations) {
             break;
         }
     }

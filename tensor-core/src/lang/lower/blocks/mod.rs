@@ -180,7 +180,7 @@ impl Lowering {
     /// A block for a statement to define.
     fn fresh_block(&mut self, element: ElementType, axes: Axes) -> Flow<Block> {
         let [rows, columns] = axes.sizes();
-        if u64::from(rows) * u64::from(columns) > LARGEST_BLOCK.into() {
+        if u64::from(rows) * u64::from(columns) > u64::from(LARGEST_BLOCK) {
             return Err(Stop::Failed(Box::new(Error::BlockTooLarge {
                 kernel: self.ir.program.name,
                 location: self.location(),
