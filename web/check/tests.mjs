@@ -25,7 +25,8 @@ export async function runTests(open, isWanted, prepare = () => {}) {
     try {
       await page.run((name) => globalThis.tests[name](), name);
     } catch (error) {
-      console.log(`${name} failed: ${error.message.split("\n    at ")[0]}`);
+      const panic = await page.run(() => globalThis.panic);
+      console.log(`${name} failed: ${panic ?? error.message}`);
       failures++;
       // A panic doesn't unwind, so it leaves the module unfit for more.
       await page.close();

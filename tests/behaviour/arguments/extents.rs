@@ -156,3 +156,28 @@ fn only_the_count_is_checked() -> Result<()> {
     assert_eq!(shader.matches("; // line").count(), 1, "{shader}");
     Ok(())
 }
+
+#[kernel]
+fn sort_out<N, M>(
+    #[each] x: &mut Tensor<u32, (N,)>,
+    #[scatter] small: &mut Tensor<u32, (M,)>,
+    #[scatter] large: &mut Tensor<u32, (M,)>,
+) {
+    if x.read() < M {
+        small.fetch_add(x.read(), 1);
+    } else if x.read() < 2 * M {
+        large.fetch_add(x.read() - M, 1);
+    }
+    x.write(x.read() + 1);
+}
+
+#[test]
+fn two_outputs_may_both_be_empty() {
+    on_every_device(|device| {
+        let mut x = Tensor::from_slice(device, (2,), &[4, 7])?;
+        let empty = || Tensor::zeros(device, (0,));
+        sort_out::launch(&mut x, &mut empty()?, &mut empty()?)?;
+        assert_eq!(x.to_vec()?, [5, 8]);
+        Ok(())
+    });
+}

@@ -5,7 +5,7 @@ use tensor_core::prelude::*;
 use wasm_bindgen::JsError;
 
 use crate::dots::dots;
-use crate::particles::{Particles, State, advance};
+use crate::particles::{GRAVITY, Particles, State, advance};
 
 const PARTICLES: usize = 8192;
 /// The canvas's side, in the particles' units.
@@ -40,6 +40,15 @@ fn start(particle: usize) -> [f32; 4] {
     let lag = fraction(particle, 7f64.sqrt());
     let side = SIDE as f32;
     [side / 2.0 - lag * across, side - lag * down, across, down]
+}
+
+/// At some point of its flight, so that the jet is steady from the first frame.
+fn under_way(particle: usize) -> [f32; 4] {
+    let [x, y, across, down] = start(particle);
+    let frames = fraction(particle, 11f64.sqrt()) * 2.0 * -down / GRAVITY;
+    let fall = GRAVITY * frames;
+    let y = y + frames * (down + fall / 2.0);
+    [x + frames * across, y, across, down + fall]
 }
 
 pub struct Screen {
@@ -113,27 +122,22 @@ pub struct Fountain {
 
 impl Fountain {
     pub async fn new(device: &Device, screen: Screen) -> tensor_core::Result<Self> {
-        let starts = Vec::from_iter((0..PARTICLES).map(start));
-        let shape = (Particles(PARTICLES), State);
-        let particles = Tensor::from_slice(device, shape, starts.as_flattened())?;
-        let mut fountain = Self {
+        let tensor = |state: fn(usize) -> [f32; 4]| {
+            let states = Vec::from_iter((0..PARTICLES).map(state));
+            Tensor::from_slice(device, (Particles(PARTICLES), State), states.as_flattened())
+        };
+        let particles = tensor(under_way)?;
+        Ok(Self {
             screen,
-            starts: particles.contiguous()?,
+            starts: tensor(start)?,
             vertices: interop::lend_async(&particles).await?,
             particles,
-        };
-        // Flights differ in length, so after a few the jet is steady.
-        (0..400).try_for_each(|_| fountain.step())?;
-        Ok(fountain)
-    }
-
-    fn step(&mut self) -> tensor_core::Result<()> {
-        advance::launch(&mut self.particles)?;
-        recycle::launch(&self.starts, &mut self.particles)
+        })
     }
 
     pub fn frame(&mut self) -> Result<(), JsError> {
-        self.step()?;
+        advance::launch(&mut self.particles)?;
+        recycle::launch(&self.starts, &mut self.particles)?;
         // The launches must reach the queue before the pass that draws their result.
         self.particles.device().flush()?;
         self.screen.draw(&self.vertices)

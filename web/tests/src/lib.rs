@@ -59,10 +59,11 @@ impl Outcome for tensor_core::Result<()> {
     }
 }
 
-/// A failure reaches JavaScript as an exception with the panic's message.
+/// A panic reaches JavaScript as a bare trap, so its message goes by a global variable.
 fn run<T: Outcome>(test: fn() -> T) {
     std::panic::set_hook(Box::new(|panic| {
-        wasm_bindgen::throw_str(&panic.to_string())
+        let message = panic.to_string().into();
+        _ = js_sys::Reflect::set(&js_sys::global(), &"panic".into(), &message);
     }));
     test().require();
 }

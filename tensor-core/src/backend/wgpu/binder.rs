@@ -8,6 +8,11 @@ use super::{Buffer, Connection, Pipeline};
 use crate::backend::FAULT_SLOTS;
 use crate::error::Result;
 
+/// A browser lets no two written bindings overlap, so empty tensors take turns at these places.
+const EMPTY_PLACES: u64 = 64;
+/// The widest alignment that a binding may need.
+const EMPTY_STRIDE: u64 = 256;
+
 pub struct Binder {
     pub words: Words,
     pub faults: wgpu::Buffer,
@@ -21,6 +26,7 @@ pub struct Binder {
 impl Binder {
     pub fn new(connection: &Connection) -> Result<Self> {
         use wgpu::BufferUsages as Usages;
+        let empty_bytes = EMPTY_PLACES * EMPTY_STRIDE;
         Ok(Self {
             words: Words::new(connection)?,
             faults: connection.buffer(
@@ -29,8 +35,8 @@ impl Binder {
                 TENSOR_USAGE,
             )?,
             empties: [
-                connection.buffer("empty", 16, Usages::STORAGE | Usages::COPY_DST)?,
-                connection.buffer("empty", 16, Usages::STORAGE)?,
+                connection.buffer("empty", empty_bytes, Usages::STORAGE | Usages::COPY_DST)?,
+                connection.buffer("empty", empty_bytes, Usages::STORAGE)?,
             ],
             bound: Vec::new(),
             bind_groups: BindGroups::default(),
@@ -56,13 +62,18 @@ impl Binder {
     ) -> Result<wgpu::BindGroup> {
         let tensors = buffers
             .zip(&pipeline.read_only)
-            .map(|(buffer, &read_only)| match buffer {
+            .zip((0..EMPTY_PLACES).cycle())
+            .map(|((buffer, &read_only), place)| match buffer {
                 Some(Buffer { raw, bound, .. }) => wgpu::BufferBinding {
                     buffer: raw,
                     offset: 0,
                     size: wgpu::BufferSize::new(*bound),
                 },
-                None => self.empties[usize::from(read_only)].as_entire_buffer_binding(),
+                None => wgpu::BufferBinding {
+                    buffer: &self.empties[usize::from(read_only)],
+                    offset: place * EMPTY_STRIDE,
+                    size: wgpu::BufferSize::new(16),
+                },
             });
         let storage = (1..).zip(
             tensors.chain(

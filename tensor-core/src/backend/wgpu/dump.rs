@@ -3,7 +3,7 @@
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::path::PathBuf;
 
-use super::features::FOR_BARRIERS;
+use super::features::{FOR_BARRIERS, browser_dialect};
 use super::wgsl::{self, Dialect};
 use crate::error::{Error, Result};
 use crate::ir::Verified;
@@ -24,7 +24,7 @@ impl Dump {
         let Self(folder) = self;
         let dialect = Dialect {
             scalar_tensors,
-            ..Dialect::default()
+            ..browser_dialect()
         };
         let source = wgsl::write(program, dialect)?.source;
         let mut hasher = DefaultHasher::new();

@@ -154,8 +154,19 @@ fn largest_buffer(limits: &wgpu::Limits) -> u64 {
         * 16
 }
 
+/// Every browser gets the same shaders, which are those that CI has Chromium compile.
+pub fn browser_dialect() -> Dialect {
+    Dialect {
+        needs_mends: true,
+        ..Dialect::default()
+    }
+}
+
 pub fn dialect(device: &wgpu::Device) -> Dialect {
     let info = device.adapter_info();
+    if info.backend == Backend::BrowserWebGpu {
+        return browser_dialect();
+    }
     let features = device.features();
     Dialect {
         native_f16: features.contains(Features::SHADER_F16),
@@ -169,5 +180,6 @@ pub fn dialect(device: &wgpu::Device) -> Dialect {
         },
         scalar_tensors: false,
         unrolls_fragment_loops: info.driver == "NVIDIA",
+        needs_mends: false,
     }
 }

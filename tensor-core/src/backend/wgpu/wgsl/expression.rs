@@ -156,7 +156,8 @@ impl Writer<'_> {
     }
 
     pub(super) fn apply(&self, operation: Defined, operands: &[String]) -> String {
-        match (spelling(operation), operands) {
+        let mended = self.routines.mended(operation);
+        match (mended.or_else(|| spelling(operation)), operands) {
             (Some(name), _) if name.starts_with(char::is_alphabetic) => call(name, operands),
             (Some(operator), [a, b]) => format!("{} {operator} {}", bracketed(a), bracketed(b)),
             (Some(operator), _) => format!("{operator}{}", bracketed(&operands[0])),
@@ -181,7 +182,10 @@ impl Writer<'_> {
             Op::MulAdd(..) if program[value].ty.is_fragment() => call("coopMultiplyAdd", &operands),
             Op::MulAdd(..) => call("fma", &operands),
             Op::Pack(ElementType::F16, _) => {
-                format!("pack2x16float({})", call("vec2<f32>", &operands))
+                match self.routines.mended(Defined::Pack(ElementType::F16)) {
+                    Some(name) => call(name, &operands),
+                    None => format!("pack2x16float({})", call("vec2<f32>", &operands)),
+                }
             }
             Op::Pack(ElementType::BF16, _) => {
                 self.apply(Defined::Pack(ElementType::BF16), &operands)

@@ -4,6 +4,7 @@ mod access;
 mod expression;
 mod inlining;
 mod layout;
+mod mends;
 mod module;
 mod names;
 mod narrow;
@@ -43,6 +44,8 @@ pub struct Dialect {
     /// Whether the driver unrolls every small loop over fragments eightfold, as NVIDIA's does. That
     /// triples the time to compile, and moves loads to where they are waited for at once.
     pub unrolls_fragment_loops: bool,
+    /// Whether the driver is unknown, so that loose built-ins need the stand-ins in `mends`.
+    pub needs_mends: bool,
 }
 
 /// Binding 0 is the launch's words, unless they are immediates. The tensors follow from binding 1,
@@ -89,7 +92,7 @@ pub fn write(program: &Verified, dialect: Dialect) -> Result<Shader> {
         .iter()
         .map(|field| format!("params.{field}"))
         .collect();
-    let routines = Routines::default();
+    let routines = Routines::new(dialect);
     let mut writer = Writer::new(&program, dialect, &routines, params, Names::default());
     writer.zero_shared_memory();
     writer.block(&program.body);

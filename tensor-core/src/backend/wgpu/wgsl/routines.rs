@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 
 use rustc_hash::FxHashMap;
 
+use super::mends::mend;
 use super::names::Names;
 use super::{Dialect, Writer};
 use crate::passes::maths::{self, Defined, Routine};
@@ -14,9 +15,27 @@ pub struct Routines {
     /// `None` for an operation that has no definition.
     names: RefCell<FxHashMap<Defined, Option<String>>>,
     sources: RefCell<BTreeMap<String, String>>,
+    needs_mends: bool,
 }
 
 impl Routines {
+    pub fn new(dialect: Dialect) -> Self {
+        Self {
+            needs_mends: dialect.needs_mends,
+            ..Self::default()
+        }
+    }
+
+    /// The name of the function that stands in for the built-in `operation`, if one must.
+    pub fn mended(&self, operation: Defined) -> Option<&'static str> {
+        let (name, source) = mend(operation).filter(|_| self.needs_mends)?;
+        self.sources
+            .borrow_mut()
+            .entry(name.into())
+            .or_insert_with(|| format!("\nfn {name}{source}"));
+        Some(name)
+    }
+
     /// The name of the function for `operation`, if it has a definition.
     pub fn name(&self, operation: Defined) -> Option<String> {
         if let Some(known) = self.names.borrow().get(&operation) {
