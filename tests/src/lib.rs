@@ -49,6 +49,8 @@ mod manual {
     struct Devices;
     #[doc = include_str!("../../docs/interop.md")]
     struct Interop;
+    #[doc = include_str!("../../docs/browser.md")]
+    struct Browser;
     #[doc = include_str!("../../docs/performance.md")]
     struct Performance;
     #[doc = include_str!("../../docs/architecture.md")]
