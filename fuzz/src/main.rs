@@ -42,7 +42,9 @@ fn gpu(builder: DeviceBuilder) -> Option<Device> {
 }
 
 fn with_cpus(gpus: &Devices) -> Vec<(String, Device)> {
-    let mut devices = [&open(|builder| Some(builder.cpu())), gpus].concat();
+    let checkers = open(|builder| Some(builder.cpu()));
+    let natives = open(|builder| Some(builder.native().expect("the tests turn its feature on")));
+    let mut devices = [&checkers, &natives, gpus].concat();
     if let Ok(wanted) = std::env::var("FUZZ_ON") {
         devices.retain(|(name, _)| name.contains(&wanted));
         assert!(

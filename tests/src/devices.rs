@@ -59,7 +59,13 @@ pub fn gpu() -> Option<Device> {
     open_gpu(Device::builder())
 }
 
+/// A native device of the test's own.
+pub fn native() -> Device {
+    Device::native().expect("the tests turn its feature on")
+}
+
 const CPU: &str = "the CPU device";
+const NATIVE: &str = "the native device";
 const CUDA: &str = "CUDA";
 const WGPU: &str = "wgpu";
 
@@ -70,6 +76,7 @@ static DEVICES: LazyLock<Vec<(&str, Device)>> = LazyLock::new(|| {
             "the CPU device with subgroups of 8",
             Some(Device::builder().cpu_subgroup_size(8).cpu()),
         ),
+        (NATIVE, Some(native())),
         (CUDA, cuda_device()),
         (WGPU, wgpu_device()),
         (
@@ -91,7 +98,7 @@ pub fn on_every_device(test: impl FnMut(&Device) -> Result<()>) {
 
 /// One device of each back end, for a long sweep of kernels that shorter tests take to the others.
 pub fn on_each_back_end(test: impl FnMut(&Device) -> Result<()>) {
-    on_devices(|name| [CPU, CUDA, WGPU].contains(&name), test);
+    on_devices(|name| [CPU, NATIVE, CUDA, WGPU].contains(&name), test);
 }
 
 fn on_devices(is_wanted: impl Fn(&str) -> bool, mut test: impl FnMut(&Device) -> Result<()>) {

@@ -13,7 +13,7 @@ mod shaders;
 pub use compare::{Bounded, EPSILON, assert_close, assert_each_within, relative_error};
 pub use compiled::{take_compiled_shaders, with_warnings};
 pub use devices::{
-    cuda_device, gpu, note, on_each_back_end, on_every_device, open_gpu, shared_gpu,
+    cuda_device, gpu, native, note, on_each_back_end, on_every_device, open_gpu, shared_gpu,
     shared_wgpu_device, wgpu_device,
 };
 pub use foreign::Foreign;

@@ -8,6 +8,8 @@ mod allocation;
 pub mod cuda;
 pub mod interpreter;
 mod launch;
+#[cfg(feature = "native")]
+pub mod native;
 mod pool;
 mod threading;
 pub mod wgpu;

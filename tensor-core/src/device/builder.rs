@@ -6,7 +6,9 @@ use crate::backend::Printer;
 #[cfg(feature = "cuda")]
 use crate::backend::cuda;
 use crate::backend::interpreter::Interpreter;
-use crate::backend::wgpu as gpu;
+#[cfg(feature = "native")]
+use crate::backend::native::Native;
+use crate::backend::wgpu::{self as gpu, Adapters};
 use crate::background::{IN_BROWSER, would_block};
 #[cfg(not(target_family = "wasm"))]
 use crate::background::{Waiter, Waiting};
@@ -34,6 +36,8 @@ pub fn list() -> Vec<ListedDevice> {
     #[cfg(feature = "cuda")]
     add(DeviceChoice::Cuda, cuda::list());
     add(DeviceChoice::Gpu, gpu::list());
+    let native = Device::native().map(|device| device.name().to_owned());
+    add(|_| DeviceChoice::Native, Vec::from_iter(native));
     add(|_| DeviceChoice::Cpu, vec![Device::cpu().name().to_owned()]);
     devices
 }
@@ -59,6 +63,7 @@ pub struct DeviceBuilder {
     portable: bool,
     memory_limit: u64,
     cpu_subgroup_size: u32,
+    native_threads: usize,
     strict: Option<bool>,
 }
 
@@ -69,6 +74,7 @@ impl Default for DeviceBuilder {
             portable: false,
             memory_limit: u64::MAX,
             cpu_subgroup_size: 32,
+            native_threads: 0,
             strict: None,
         }
     }
@@ -110,7 +116,7 @@ impl DeviceBuilder {
         }
     }
 
-    /// The most GPU memory that tensors and the pool may hold together. Beyond it, making a tensor
+    /// The most memory that tensors and the pool may hold together. Beyond it, making a tensor
     /// gives [`Error::OutOfMemory`]. The CPU device has no such limit.
     pub fn memory_limit(self, bytes: u64) -> Self {
         Self {
@@ -124,6 +130,15 @@ impl DeviceBuilder {
     pub fn cpu_subgroup_size(self, size: u32) -> Self {
         Self {
             cpu_subgroup_size: size.min(128).next_power_of_two(),
+            ..self
+        }
+    }
+
+    /// How many threads the native device works with, the caller's included. It is at most 1,024.
+    /// The default, 0, is one for each core that the process may use.
+    pub fn native_threads(self, count: usize) -> Self {
+        Self {
+            native_threads: count.min(1024),
             ..self
         }
     }
@@ -148,22 +163,37 @@ impl DeviceBuilder {
             outcome @ (Ok(_) | Err(Error::Environment { .. })) => return outcome,
             Err(error) => error,
         };
-        let device = self.clone().gpu().inspect(|_| log::info!("{no_cuda}"));
-        Ok(device.unwrap_or_else(|no_gpu| {
-            log::warn!(
-                "running on the CPU device, which is hundreds of times slower than a GPU:\n\
-                 - {no_cuda}\n- {no_gpu}"
-            );
-            self.cpu()
-        }))
+        // A driver that runs on the CPU is slower than the native device.
+        let adapters = match cfg!(feature = "native") {
+            true => Adapters::Hardware,
+            false => Adapters::Any,
+        };
+        let no_gpu = match self.clone().open_adapter(adapters) {
+            Err(error) => error,
+            device => return device.inspect(|_| log::info!("{no_cuda}")),
+        };
+        Ok(match self.clone().native() {
+            Ok(device) => {
+                log::warn!("running on the CPU, for want of a GPU:\n- {no_cuda}\n- {no_gpu}");
+                device
+            }
+            Err(no_native) => {
+                log::warn!(
+                    "running on the CPU device, which is hundreds of times slower than a GPU:\n\
+                     - {no_cuda}\n- {no_gpu}\n- {no_native}"
+                );
+                self.cpu()
+            }
+        })
     }
 
     /// As [`Device::open`].
     pub fn open(self, choice: DeviceChoice) -> Result<Device> {
         match choice {
             DeviceChoice::Cuda(number) => self.open_card(Some(number)),
-            DeviceChoice::Gpu(number) => self.open_adapter(Some(number)),
+            DeviceChoice::Gpu(number) => self.open_adapter(Adapters::Number(number)),
             DeviceChoice::Cpu => Ok(self.cpu()),
+            DeviceChoice::Native => self.native(),
         }
     }
 
@@ -188,18 +218,18 @@ impl DeviceBuilder {
 
     /// As [`Device::gpu`].
     pub fn gpu(self) -> Result<Device> {
-        self.open_adapter(None)
+        self.open_adapter(Adapters::Any)
     }
 
-    fn open_adapter(self, number: Option<usize>) -> Result<Device> {
+    fn open_adapter(self, wanted: Adapters) -> Result<Device> {
         if IN_BROWSER {
             return Err(would_block("gpu"));
         }
-        pollster::block_on(self.request_adapter(number))
+        pollster::block_on(self.request_adapter(wanted))
     }
 
-    async fn request_adapter(self, number: Option<usize>) -> Result<Device> {
-        let gpu = gpu::open(number, self.portable, self.memory_limit).await?;
+    async fn request_adapter(self, wanted: Adapters) -> Result<Device> {
+        let gpu = gpu::open(wanted, self.portable, self.memory_limit).await?;
         Ok(Device::new(gpu, self.optimize, self.strict))
     }
 
@@ -207,8 +237,8 @@ impl DeviceBuilder {
     pub async fn auto_async(self) -> Result<Device> {
         #[cfg(target_family = "wasm")]
         return self.clone().gpu_async().await.or_else(|no_gpu| {
-            log::warn!("running on the CPU device, which is far slower than a GPU: {no_gpu}");
-            Ok(self.cpu())
+            log::warn!("running on the CPU, which is far slower than a GPU: {no_gpu}");
+            Ok(self.clone().native().unwrap_or_else(|_| self.cpu()))
         });
         #[cfg(not(target_family = "wasm"))]
         OPENER.run(Waiting::Elsewhere, || self.auto()).await
@@ -217,9 +247,21 @@ impl DeviceBuilder {
     /// As [`Device::gpu_async`].
     pub async fn gpu_async(self) -> Result<Device> {
         #[cfg(target_family = "wasm")]
-        return self.request_adapter(None).await;
+        return self.request_adapter(Adapters::Any).await;
         #[cfg(not(target_family = "wasm"))]
         OPENER.run(Waiting::Elsewhere, || self.gpu()).await
+    }
+
+    /// As [`Device::native`].
+    pub fn native(self) -> Result<Device> {
+        #[cfg(feature = "native")]
+        return Ok(Device::new(
+            Native::new(self.native_threads, self.portable, self.memory_limit),
+            self.optimize,
+            self.strict,
+        ));
+        #[cfg(not(feature = "native"))]
+        Err(Error::NoNative {})
     }
 
     /// As [`Device::cpu`].
@@ -229,6 +271,7 @@ impl DeviceBuilder {
             portable,
             memory_limit,
             cpu_subgroup_size,
+            native_threads: _,
             strict,
         } = self;
         let target = if portable {

@@ -20,8 +20,10 @@ pub enum DeviceChoice {
     Cuda(usize),
     /// A wgpu adapter. The best is number 0.
     Gpu(usize),
-    /// The CPU device.
+    /// The CPU device, which checks kernels.
     Cpu,
+    /// The native device, which runs them at the CPU's speed.
+    Native,
 }
 
 /// One row of [`Device::list`](super::Device::list).
@@ -40,6 +42,7 @@ impl fmt::Display for DeviceChoice {
             Self::Cuda(number) => format!("cuda:{number}"),
             Self::Gpu(number) => format!("gpu:{number}"),
             Self::Cpu => "cpu".to_owned(),
+            Self::Native => "native".to_owned(),
         })
     }
 }
@@ -66,7 +69,7 @@ impl Wish {
         Self::parse(&text).ok_or_else(|| Error::Environment {
             variable: VARIABLE,
             found: text.into_owned(),
-            expected: "`gpu` or `cpu`, to `cuda`, or to one of several devices, as in `cuda:1`",
+            expected: "`gpu` or `cpu`, to `cuda` or `native`, or to one of several devices, as in `cuda:1`",
         })
     }
 
@@ -77,6 +80,7 @@ impl Wish {
             ("cuda", _) => Self::AnyCuda,
             ("gpu", _) => Self::AnyGpu,
             ("cpu", _) => Self::Exactly(DeviceChoice::Cpu),
+            ("native", _) => Self::Exactly(DeviceChoice::Native),
             (_, Some(("cuda", number))) => Self::Exactly(DeviceChoice::Cuda(number.parse().ok()?)),
             (_, Some(("gpu", number))) => Self::Exactly(DeviceChoice::Gpu(number.parse().ok()?)),
             _ => return None,
@@ -94,6 +98,7 @@ mod tests {
             DeviceChoice::Cuda(3),
             DeviceChoice::Gpu(0),
             DeviceChoice::Cpu,
+            DeviceChoice::Native,
         ] {
             let text = format!(" {}\r\n", choice.to_string().to_uppercase());
             assert_eq!(Wish::parse(&text), Some(Wish::Exactly(choice)));

@@ -44,7 +44,7 @@ use ledger::Ledger;
 /// Tells one specialisation of a kernel from all others.
 pub(crate) type CacheKey = (std::any::TypeId, smallvec::SmallVec<[u32; 12]>);
 
-/// A GPU, or the built-in CPU device. Clones share it.
+/// A GPU, or one of the two ways to run on the CPU. Clones share it.
 ///
 /// Launches are queued and run in order; reading a tensor waits for them. Devices and tensors can be
 /// shared between threads, and one thread's waiting doesn't stop another's launches.
@@ -79,11 +79,12 @@ struct State {
 }
 
 impl Device {
-    /// The first that works of [`cuda`](Self::cuda), [`gpu`](Self::gpu) and [`cpu`](Self::cpu). It
-    /// logs which, and if that is the CPU device, a warning that says why.
+    /// The first that works of [`cuda`](Self::cuda), [`gpu`](Self::gpu), [`native`](Self::native)
+    /// and [`cpu`](Self::cpu). The native device goes before a driver that itself runs on the CPU.
+    /// It logs its choice, and if that is no GPU, a warning that says why.
     ///
-    /// `TENSOR_CORE_DEVICE=cuda`, `gpu` or `cpu` forces the choice, and `cuda:1` picks from the
-    /// [`list`](Self::list).
+    /// `TENSOR_CORE_DEVICE=cuda`, `gpu`, `native` or `cpu` forces the choice, and `cuda:1` picks
+    /// from the [`list`](Self::list).
     pub fn auto() -> Result<Self> {
         Self::builder().auto()
     }
@@ -101,8 +102,8 @@ impl Device {
         Self::builder().cuda()
     }
 
-    /// The machine's devices, in the order that [`auto`](Self::auto) tries them. One card may be
-    /// there both through CUDA and through wgpu.
+    /// The machine's devices: cards, adapters, and then the CPU's. One card may be there
+    /// both through CUDA and through wgpu.
     ///
     /// ```
     /// for listed in tensor_core::Device::list() {
@@ -153,7 +154,21 @@ impl Device {
         Self::builder().gpu_async().await
     }
 
-    /// The CPU device. It needs no driver, and it finds races and reads of unwritten shared memory.
+    /// The CPU at its full speed: all cores, and their vector instructions. It needs this crate's
+    /// feature `native`, and no driver. A launch runs before it returns.
+    ///
+    /// ```
+    /// use tensor_core::prelude::*;
+    ///
+    /// let x = Tensor::from_slice(&Device::native()?, (2,), &[1.0f32, 2.0])?;
+    /// assert_eq!(ops::add(&x, &x)?.to_vec()?, [2.0, 4.0]);
+    /// # Ok::<(), tensor_core::Error>(())
+    /// ```
+    pub fn native() -> Result<Self> {
+        Self::builder().native()
+    }
+
+    /// The CPU device, which is a slow checker. It needs no driver, and it finds races and reads of unwritten shared memory.
     pub fn cpu() -> Self {
         Self::builder().cpu()
     }
@@ -181,12 +196,12 @@ impl Device {
         }))
     }
 
-    /// The card's name and how it is reached, or `"CPU device"`.
+    /// The hardware and how it is reached, or `"CPU device"`.
     pub fn name(&self) -> &str {
         &self.0.info.name
     }
 
-    /// Whether this is the built-in CPU device.
+    /// Whether this is the [CPU device](Self::cpu) or the [native](Self::native) one.
     pub fn is_cpu(&self) -> bool {
         self.0.info.is_cpu
     }

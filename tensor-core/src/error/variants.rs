@@ -616,6 +616,14 @@ pub enum Error {
         fix: &'static str,
     },
 
+    /// The native device was asked for, but is not part of this build.
+    #[error(
+        "can't run on the native device: tensor-core was built without its feature `native`. \
+         Fix: add `features = [\"native\"]` to the dependency in Cargo.toml"
+    )]
+    #[non_exhaustive]
+    NoNative {},
+
     /// An environment variable has a value that means nothing.
     #[error("{variable} is set to `{found}`. Fix: unset it, or set it to {expected}")]
     #[non_exhaustive]

@@ -1,4 +1,5 @@
-//! Statements on whole blocks, which a workgroup runs as one. `passes::blocks` lowers them.
+//! Statements on whole blocks, which a workgroup runs as one. `passes::blocks` lowers them,
+//! unless the target runs them as they are.
 //!
 //! A block has two axes. Its type gives the size of each, and a statement their lengths, which are
 //! no more. Past a length there are no elements: what a block holds there must never show.
@@ -71,6 +72,16 @@ pub struct Region {
     pub axes: [Option<usize>; 2],
     /// The tensor's axis of stride 1, and the longest run along it that is aligned at the origin.
     pub unit: Option<Run>,
+    /// Once addresses are flat, the distances between its rows and its columns. The origin is then
+    /// one address, and the axes mean nothing.
+    pub strides: Option<[Value; 2]>,
+}
+
+impl Region {
+    fn operands_mut(&mut self) -> impl Iterator<Item = &mut Value> {
+        let strides = self.strides.iter_mut().flatten();
+        self.origin.iter_mut().chain(strides)
+    }
 }
 
 impl Blockwise {
@@ -87,6 +98,13 @@ impl Blockwise {
 
     pub fn region(&self) -> Option<&Region> {
         match &self.op {
+            BlockOp::Load { region, .. } | BlockOp::Store { region, .. } => Some(region),
+            _ => None,
+        }
+    }
+
+    pub fn region_mut(&mut self) -> Option<&mut Region> {
+        match &mut self.op {
             BlockOp::Load { region, .. } | BlockOp::Store { region, .. } => Some(region),
             _ => None,
         }
@@ -109,9 +127,9 @@ impl Blockwise {
     pub fn map_operands(&mut self, mut visit: impl FnMut(&mut Value)) {
         self.lens.iter_mut().for_each(&mut visit);
         match &mut self.op {
-            BlockOp::Load { region, .. } => region.origin.iter_mut().for_each(visit),
+            BlockOp::Load { region, .. } => region.operands_mut().for_each(visit),
             BlockOp::Store { region, input, .. } => {
-                region.origin.iter_mut().chain([input]).for_each(visit)
+                region.operands_mut().chain([input]).for_each(visit)
             }
             BlockOp::Map { inputs, .. } => inputs.iter_mut().for_each(visit),
             BlockOp::Reduce {

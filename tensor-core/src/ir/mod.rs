@@ -2,7 +2,7 @@
 //!
 //! Values are assigned once. Every operation is total: what could go wrong is guarded, and reported
 //! by a [`Stmt::Check`]. A fresh program has blocks, lines, narrow numbers and an index for each
-//! axis. Passes lower those, and a back end gets what is left as a [`Verified`].
+//! axis. Passes lower those, as far as the target needs, and a back end gets what is left as a [`Verified`].
 
 mod access;
 mod blockwise;

@@ -217,6 +217,11 @@ impl Printer<'_> {
     }
 
     fn region(&self, region: &Region) -> String {
+        if let Some(strides) = region.strides {
+            let origin = self.value(region.origin[0]);
+            let memory = self.memory(region.memory);
+            return format!("{memory}@{origin} by {}", self.list(&strides));
+        }
         let indices = region.origin.iter().enumerate().map(|(axis, &index)| {
             let onwards = if region.axes.contains(&Some(axis)) {
                 ".."

@@ -11,6 +11,8 @@ pub struct Target {
     pub fragment_size: Option<u32>,
     /// What it has for fetching a block kernel's factors ahead. It needs subgroups of 32.
     pub pipeline: Option<Pipeline>,
+    /// Whether it takes statements on blocks as they are. It must stop at a failed check.
+    pub runs_blocks: bool,
     /// How many parts of the device each run workgroups of their own, or 1 if it doesn't say.
     pub multiprocessors: u32,
     /// Whether registers and memory can hold 64-bit integers. Otherwise each becomes two words.
@@ -45,6 +47,7 @@ impl Target {
         subgroup_sizes: (1, 1),
         fragment_size: None,
         pipeline: None,
+        runs_blocks: false,
         multiprocessors: 1,
         has_int64: false,
         avoids_int64: false,

@@ -4,7 +4,8 @@ use rustc_hash::FxHashMap;
 
 use super::rewrite::rewrite;
 use crate::ir::{
-    Access, Address, Axes, BinaryOp, Builder, Item, Memory, Op, Program, Stmt, Value, View,
+    Access, Address, Axes, BinaryOp, Builder, Item, Memory, Op, Program, Region, Run, Stmt, Type,
+    Value, View,
 };
 
 pub fn flatten(program: Program) -> Program {
@@ -19,12 +20,18 @@ pub fn flatten(program: Program) -> Program {
                 flatten_access(ir, access, &views);
                 ir.push(stmt);
             }
+            Stmt::Blockwise(ref mut blockwise) => {
+                if let Some(region) = blockwise.region_mut() {
+                    flatten_region(ir, region, &views[&region.memory]);
+                }
+                ir.push(stmt);
+            }
             Stmt::Get { result, item } => {
                 let index = index_of(ir, &item);
                 let index = ir.or_zero(item.guard, index);
                 let flat = ir.item(item.variable, index);
                 let mut value = ir.get_item(flat);
-                if !ir.ty(value).is_fragment() {
+                if let Type::Scalar(_) | Type::Line(..) = ir.ty(value) {
                     value = ir.or_zero(item.guard, value);
                 }
                 rewriter.replace(result, value);
@@ -76,6 +83,18 @@ fn flatten_access(ir: &mut Builder, access: &mut Access, views: &FxHashMap<Memor
     );
 }
 
+fn flatten_region(ir: &mut Builder, region: &mut Region, view: &View) {
+    let first = Axes {
+        indices: region.origin.drain(..).collect(),
+        run: Run::SINGLE,
+        lane: None,
+    };
+    region.origin.push(strided(ir, view, &first));
+    let none = ir.u32(0);
+    let stride = |axis: Option<usize>| axis.map_or(none, |axis| view.axes[axis].stride);
+    region.strides = Some(region.axes.map(stride));
+}
+
 /// A run lies along the unit axis, and its length divides the offset and the other strides.
 fn strided(ir: &mut Builder, view: &View, axes: &Axes) -> Value {
     let len = axes.run.len;
@@ -117,8 +136,8 @@ mod tests {
 
     use super::*;
     use crate::element::ElementType::F32;
+    use crate::ir::Space;
     use crate::ir::testing::{assert_body, at, kernel, load, output, param, tensor};
-    use crate::ir::{Run, Space, Type};
     use crate::passes::remove_dead_code;
 
     /// Reads lines of 4 from a contiguous tensor of 8 by 12.

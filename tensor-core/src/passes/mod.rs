@@ -43,15 +43,22 @@ pub fn run(mut program: Program, target: &Target, optimize: bool) -> Result<Veri
     if !program.is_blockwise {
         return ready(program, target, optimize);
     }
+    if target.runs_blocks {
+        blocks::fuse_addends(&mut program);
+        let choice = "blocks stay whole, and their elements are the lanes of the CPU's vectors";
+        program.choices.push(choice.to_owned());
+        let program = lowered(program, target, optimize)?;
+        return verified(termination::fault_endless_loops(program));
+    }
     let mut shortest = None;
     // Tensor cores sum in registers, and only the optimiser makes those of arrays.
     let for_blocks = Target {
         pipeline: target.pipeline.filter(|_| optimize),
         ..*target
     };
-    for lowered in blocks::lowerings(&mut program, &for_blocks) {
-        check_fresh(&lowered, "lowering blocks")?;
-        let readied = shortest.insert(ready(lowered, target, optimize)?);
+    for lowering in blocks::lowerings(&mut program, &for_blocks) {
+        check_fresh(&lowering, "lowering blocks")?;
+        let readied = shortest.insert(ready(lowering, target, optimize)?);
         if !optimize || readied.operations() <= u64::from(target.operations) {
             break;
         }
@@ -68,8 +75,19 @@ fn check_fresh(program: &Program, step: &str) -> Result<()> {
 
 /// For a fresh program without blocks.
 fn ready(mut program: Program, target: &Target, optimize: bool) -> Result<Verified> {
-    let kernel = program.name;
     uniformity::analyse(&program).check(&program)?;
+    program = lowered(program, target, optimize)?;
+    if program.streams.is_some() {
+        program = hoist::divisions(program);
+    }
+    let program = termination::end_loops_after_faults(program);
+    uniformity::analyse(&program).check(&program)?;
+    verified(program)
+}
+
+/// With registers and flat addresses.
+fn lowered(mut program: Program, target: &Target, optimize: bool) -> Result<Program> {
+    let kernel = program.name;
     program = long::check_features(program, target)?;
     let pairing = if long::needs_pairs(&program, target) {
         &PAIRING[..]
@@ -83,12 +101,7 @@ fn ready(mut program: Program, target: &Target, optimize: bool) -> Result<Verifi
             verify::structure(&program).map_err(|invalid| bug(kernel, name, invalid))?;
         }
     }
-    if program.streams.is_some() {
-        program = hoist::divisions(program);
-    }
-    let program = termination::end_loops_after_faults(program);
-    uniformity::analyse(&program).check(&program)?;
-    verified(program)
+    Ok(program)
 }
 
 /// For a program that the last pass has left, a back end's own included.

@@ -57,7 +57,8 @@ fn is_endless(program: &Program, label: Label, body: &Block) -> bool {
     repeats && !(can_leave && changes)
 }
 
-fn fault_endless_loops(program: Program) -> Program {
+/// All that a target needs which stops at a failed check.
+pub fn fault_endless_loops(program: Program) -> Program {
     let (rewriter, body) = Rewriter::new(program);
     rewriter.run(body, |rewriter, mut stmt| {
         let ir = &mut rewriter.ir;

@@ -30,6 +30,7 @@ impl Interpreter {
             subgroup_sizes: (subgroup_size, subgroup_size),
             fragment_size: Some(FRAGMENT_SIZE),
             pipeline: None,
+            runs_blocks: false,
             multiprocessors: 1,
             has_int64: true,
             avoids_int64: false,

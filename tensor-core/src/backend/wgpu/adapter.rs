@@ -43,13 +43,27 @@ pub fn list() -> Vec<String> {
         .collect()
 }
 
-/// Opens the adapter of that `number`, or else the best that works. A portable device has no
-/// optional features and default limits.
-pub async fn open(number: Option<usize>, portable: bool, memory_limit: u64) -> Result<Gpu> {
+/// The adapters that may be opened.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Adapters {
+    Any,
+    /// None that runs on the CPU, unless the environment names it.
+    Hardware,
+    Number(usize),
+}
+
+/// Opens the best of them that works. A portable device has no optional features and default limits.
+pub async fn open(wanted: Adapters, portable: bool, memory_limit: u64) -> Result<Gpu> {
+    let shuns_software = wanted == Adapters::Hardware && std::env::var_os(NAME_VARIABLE).is_none();
     let adapters = adapters().await;
     let mut causes = Vec::new();
     for (place, adapter) in adapters.iter().enumerate() {
-        if number.is_some_and(|number| number != place) {
+        if matches!(wanted, Adapters::Number(number) if number != place) {
+            continue;
+        }
+        let info = adapter.get_info();
+        if shuns_software && info.device_type == DeviceType::Cpu {
+            causes.push(format!("{} is only a program on the CPU", info.name));
             continue;
         }
         match connect(adapter, portable).await {
@@ -60,12 +74,12 @@ pub async fn open(number: Option<usize>, portable: bool, memory_limit: u64) -> R
                 gpu.pool.limit = memory_limit;
                 return Ok(gpu);
             }
-            Err(problem) => causes.push(format!("{}: {problem}", adapter.get_info().name)),
+            Err(problem) => causes.push(format!("{}: {problem}", info.name)),
         }
     }
-    let cause = match (number, std::env::var(NAME_VARIABLE)) {
+    let cause = match (wanted, std::env::var(NAME_VARIABLE)) {
         _ if !causes.is_empty() => causes.join("; "),
-        (Some(number), _) if !adapters.is_empty() => {
+        (Adapters::Number(number), _) if !adapters.is_empty() => {
             format!(
                 "wgpu's last adapter is number {}, so there is no `gpu:{number}`",
                 adapters.len() - 1

@@ -100,6 +100,7 @@ fn target(adapter: &wgpu::Adapter, device: &wgpu::Device) -> Target {
         },
         fragment_size: fragment_size(adapter, device),
         pipeline: None,
+        runs_blocks: false,
         multiprocessors: 1,
         has_int64: has(Features::SHADER_INT64),
         avoids_int64: info.driver == "NVIDIA" && info.backend == Backend::Vulkan,

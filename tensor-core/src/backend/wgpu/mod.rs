@@ -26,7 +26,7 @@ use std::ops::Range;
 use std::sync::Arc;
 use std::time::Duration;
 
-pub use adapter::{attach, device_descriptor, list, open};
+pub use adapter::{Adapters, attach, device_descriptor, list, open};
 pub use features::PRINTER;
 
 use super::pool::{Pool, Pooling};

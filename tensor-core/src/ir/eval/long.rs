@@ -66,7 +66,7 @@ fn from_integer(value: i128, to: ElementType) -> u64 {
     }
 }
 
-fn unary(op: UnaryOp, ty: Type, bits: u64) -> u64 {
+pub fn unary(op: UnaryOp, ty: Type, bits: u64) -> u64 {
     use UnaryOp::*;
     let float = f64::from_bits(bits);
     match (op, ty) {
@@ -129,7 +129,7 @@ fn float_binary(op: BinaryOp, x: f64, y: f64) -> u64 {
 }
 
 /// A unary function ignores `y`.
-fn math(function: Function, x: f64, y: f64) -> f64 {
+pub fn math(function: Function, x: f64, y: f64) -> f64 {
     use Function::*;
     match function {
         Floor => x.floor(),

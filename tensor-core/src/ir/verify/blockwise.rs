@@ -85,12 +85,12 @@ pub fn is_well_typed(program: &Program, stmt: &Blockwise) -> bool {
 fn fits(program: &Program, region: &Region, block: Type) -> bool {
     let memory = &program[region.memory];
     let is_placed = |(axis, size): (Option<usize>, u32)| match axis {
-        Some(axis) => axis < region.origin.len(),
+        Some(axis) => axis < region.origin.len() || region.strides.is_some(),
         None => size == 1,
     };
-    let mut indices = region.origin.iter();
+    let mut indices = region.origin.iter().chain(region.strides.iter().flatten());
     block.is_block()
-        && block.element() == memory.element
+        && [memory.element, Type::register(memory.element).element()].contains(&block.element())
         && memory.shared_len().is_none()
         && indices.all(|&index| program[index].ty == Type::U32)
         && region.axes.into_iter().zip(block.sizes()).all(is_placed)

@@ -4,7 +4,7 @@
 //! | --- | --- | --- |
 //! | [`structure`] | Every program | Values are defined before use and well typed, jumps land, inputs stay unwritten, and constant indices are in range. |
 //! | [`guards`] | A fresh program | Every index, divisor and shift count is guarded. Only a proof may take a guard away later. |
-//! | [`Verified::new`] | What a back end gets | The structure, and that no block, line, narrow number or per-axis index is left. |
+//! | [`Verified::new`] | What a back end gets | The structure, and that no line, narrow number or per-axis index is left, nor a block in a program that has been lowered. |
 
 mod blockwise;
 mod guards;
@@ -61,8 +61,12 @@ impl Deref for Verified {
 
 fn is_lowered(program: &Program, stmt: &Stmt) -> bool {
     let is_register = |value: Value| !program[value].ty.is_line() && !program[value].ty.is_narrow();
-    let mut holds = !matches!(stmt, Stmt::View(_) | Stmt::Yield(_))
-        && !stmt.uses_blocks(program)
+    let is_misplaced = match stmt {
+        Stmt::View(_) => true,
+        Stmt::Blockwise(own) if own.region().is_some_and(|own| own.strides.is_none()) => true,
+        _ => stmt.uses_blocks(program) && !program.is_blockwise,
+    };
+    let mut holds = !is_misplaced
         && !stmt
             .sums()
             .iter()

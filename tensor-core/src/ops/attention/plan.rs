@@ -42,8 +42,11 @@ impl<F: Real, Mask: Element> Problem<'_, F, Mask> {
     /// The queries and the keys of a block. `None` without a pipeline, or for a head that none takes.
     fn blocks(&self) -> Option<(usize, usize)> {
         let q = &self.tensors[0];
-        let has_engines = pipelines::of(q.device())? == Pipeline::Engines;
         let (batch, heads, queries, head) = q.shape();
+        if pipelines::are_cores(q.device()) {
+            return (1..=512).contains(&head).then_some((64, 128));
+        }
+        let has_engines = pipelines::of(q.device())? == Pipeline::Engines;
         let keys = self.tensors[1].shape().2;
         let multiprocessors = q.device().target().multiprocessors as usize;
         let waves =

@@ -33,7 +33,8 @@ impl<'a, F: Real, C: Real, E: Element> Task<'a, F, C, E> {
     pub fn launch(&self, out: Operand<'_, F>) -> Result<()> {
         let (batch, heads, queries, head) = self.q.shape();
         let (_, groups, keys, _) = self.k.shape();
-        let can_decode = queries <= FEW_QUERIES && head <= WIDEST;
+        let can_decode =
+            queries <= FEW_QUERIES && head <= WIDEST && !pipelines::are_cores(self.q.device());
         if const { F::TYPE as u8 == C::TYPE as u8 }
             && let Some(problem) = self.as_plain()
         {

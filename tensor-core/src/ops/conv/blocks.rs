@@ -132,14 +132,18 @@ fn conv_by_channel<
 
 blockings! {
     Sizes, launch_in;
-    NARROW for 2 {
+    Narrow {
         Large: 128 x 128 x 64, 128, 120;
         Tall: 128 x 64 x 64, 128, 90;
         Small: 64 x 64 x 64, 128, 60;
     }
-    WIDE for 4 {
+    Wide {
         LargeWide: 128 x 64 x 32, 128, 620;
         SmallWide: 64 x 64 x 32, 128, 380;
+    }
+    Cores {
+        LargeOnCores: 128 x 128 x 64, 128, 100;
+        SmallOnCores: 64 x 128 x 64, 128, 60;
     }
 }
 

@@ -3,6 +3,7 @@
 use super::settings::spatial;
 use crate::error::Result;
 use crate::ops::folding::{Operand, View3};
+use crate::ops::pipelines::are_cores;
 use crate::prelude::*;
 use crate::shape::Extents;
 
@@ -50,12 +51,12 @@ pub(super) fn packed<F: Element>(
     channels_first(operand, channels_last)
 }
 
-/// Narrow elements are gathered in runs of channels, so they are copied if those lie apart.
+/// On a card, narrow elements are gathered in runs of channels, so they are copied if those lie apart.
 pub(super) fn in_runs<'a, F: Element>(
     image: Operand<'a, F>,
     copy: &'a mut Option<Tensor<F, (usize,)>>,
 ) -> Result<Operand<'a, F>> {
-    if size_of::<F>() > 2 || image.strides[1] == 1 {
+    if size_of::<F>() > 2 || image.strides[1] == 1 || are_cores(image.device()) {
         return Ok(image);
     }
     let copy = copy.insert(in_layout(image, true).copied()?);

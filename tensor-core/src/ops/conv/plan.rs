@@ -1,6 +1,6 @@
 //! Lays a convolution out for its kernels, and chooses among them.
 
-use super::blocks::{NARROW, Operands, Sizes, WIDE};
+use super::blocks::{Operands, Sizes};
 use super::images::{View4, View6, by_pixel, grouped, in_runs};
 use super::kernels::{Geometry, direct_conv, tiled_conv};
 use crate::element::Real;
@@ -8,7 +8,7 @@ use crate::error::Result;
 use crate::ops::Epilogue;
 use crate::ops::folding::{Operand, View3};
 use crate::ops::matmul::BUSY;
-use crate::ops::pipelines::{self, Blocking};
+use crate::ops::pipelines::{self, Blocking, Family};
 use crate::prelude::*;
 
 /// A convolution whose extents have been checked. Every operand has its channels first.
@@ -97,12 +97,11 @@ impl<'a, F: Real> Problem<'a, F> {
     fn blocking(&self) -> Option<Blocking<Sizes>> {
         let [groups, outs, ins] = self.channels();
         let pixels = self.geometry.result.iter().product::<u32>() as usize;
-        let (table, has_channels) = match size_of::<F>() {
-            2 => (NARROW, ins.min(outs) >= 8 && ins.is_multiple_of(4)),
-            _ => (
-                WIDE,
-                outs >= 48 && 8 * ins >= 7 * ins.next_multiple_of(32) && ins > 0,
-            ),
+        let family = Family::of::<F>(self.input.device())?;
+        let has_channels = match family {
+            Family::Narrow => ins.min(outs) >= 8 && ins.is_multiple_of(4),
+            Family::Wide => outs >= 48 && 8 * ins >= 7 * ins.next_multiple_of(32) && ins > 0,
+            Family::Cores => outs >= 8 && ins > 0,
         };
         let [rows, columns] = if self.has_channels_last {
             [pixels, outs]
@@ -110,8 +109,12 @@ impl<'a, F: Real> Problem<'a, F> {
             [outs, pixels]
         };
         let products = self.input.extents[0] * groups;
-        pipelines::quickest(self.input.device(), table, [products, rows, columns])
-            .filter(|_| has_channels)
+        pipelines::quickest(
+            self.input.device(),
+            Sizes::table(family),
+            [products, rows, columns],
+        )
+        .filter(|_| has_channels)
     }
 
     pub fn has_pipeline(&self) -> bool {

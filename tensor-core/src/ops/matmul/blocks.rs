@@ -47,7 +47,7 @@ fn block_matmul<
 
 blockings! {
     Sizes, launch_in;
-    NARROW for 2 {
+    Narrow {
         Largest: 128 x 256 x 64, 256, 500;
         Larger: 128 x 192 x 64, 256, 380;
         Large: 128 x 128 x 64, 256, 260;
@@ -58,12 +58,17 @@ blockings! {
         FewRows: 16 x 32 x 256, 128, 70;
         FewLongRows: 16 x 128 x 128, 128, 140;
     }
-    WIDE for 4 {
+    Wide {
         LargestWide: 256 x 128 x 32, 256, 725;
         LargerWide: 128 x 96 x 32, 256, 300;
         MediumWide: 64 x 128 x 32, 128, 198;
         SmallWide: 64 x 64 x 32, 128, 122;
         SmallestWide: 32 x 32 x 64, 128, 50;
+    }
+    Cores {
+        LargeOnCores: 128 x 128 x 64, 128, 100;
+        SmallOnCores: 64 x 64 x 128, 128, 28;
+        FewRowsOnCores: 4 x 64 x 1024, 128, 15;
     }
 }
 

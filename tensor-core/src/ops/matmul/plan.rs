@@ -1,6 +1,6 @@
 //! Chooses a kernel and its tiles for a product, by shape and by device.
 
-use super::blocks::{NARROW, Sizes, WIDE};
+use super::blocks::Sizes;
 use super::fragments::fragment_matmul;
 use super::skinny::{self, skinny_matmul};
 use super::tiled::tiled_matmul;
@@ -8,7 +8,7 @@ use crate::element::Real;
 use crate::error::Result;
 use crate::ops::activation::with_activation;
 use crate::ops::folding::{Operand, View3};
-use crate::ops::pipelines::{self, Blocking};
+use crate::ops::pipelines::{self, Blocking, Family};
 use crate::ops::{Activation, Epilogue, OpDescription, OperandDescription};
 use crate::prelude::*;
 use crate::{ElementType, ViewMut};
@@ -120,11 +120,11 @@ impl<F: Real> Problem<'_, F> {
     /// so few that their sums have to be split.
     fn blocking(&self) -> Option<Blocking<Sizes>> {
         let ((batch, m, _), (_, n, _)) = (self.a.shape(), self.b.shape());
-        let is_narrow = size_of::<F>() == 2;
-        let is_split =
-            matches!(self.choose(), Choice::OneRow | Choice::FewRows) && (m <= 4 || !is_narrow);
-        let table = if is_narrow { NARROW } else { WIDE };
-        pipelines::quickest(self.a.device(), table, [batch, m, n]).filter(|_| !is_split)
+        let device = self.a.device();
+        let family = Family::of::<F>(device)?;
+        let is_split = matches!(self.choose(), Choice::OneRow | Choice::FewRows)
+            && (family == Family::Wide || family == Family::Narrow && m <= 4);
+        pipelines::quickest(device, Sizes::table(family), [batch, m, n]).filter(|_| !is_split)
     }
 
     pub fn launch(&self, epilogue: impl Epilogue, result: Operand<'_, F>) -> Result<()> {
@@ -152,8 +152,9 @@ impl<F: Real> Problem<'_, F> {
     }
 
     pub fn describe(&self) -> OpDescription {
+        let is_narrow = Family::of::<F>(self.a.device()) == Some(Family::Narrow);
         let (specialization, tile) = match self.blocking() {
-            Some(blocking) if size_of::<F>() == 2 => ("tensor cores", blocking.sizes),
+            Some(blocking) if is_narrow => ("tensor cores", blocking.sizes),
             Some(blocking) => ("tiled", blocking.sizes),
             None => self.choose().describe(),
         };

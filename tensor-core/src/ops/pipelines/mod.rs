@@ -1,4 +1,4 @@
-//! Chooses the blocks of an op, on a device whose block kernels get a pipeline.
+//! Chooses the blocks of an op, on a device whose block kernels get a pipeline or run whole.
 
 #[cfg(test)]
 mod tests;
@@ -12,12 +12,49 @@ pub(crate) struct Blocking<Choice> {
     pub choice: Choice,
     /// The rows, the columns and the steps of the sum.
     pub sizes: [usize; 3],
-    /// The time that one block takes beside the others of its table, as measured on an H100.
+    /// The time that one block takes beside the others of its table, as measured on an H100,
+    /// or for cores with AVX-512.
     pub cost: usize,
 }
 
-/// Without the feature no device has one, and the ops' block kernels needn't be built.
-pub(crate) const ARE_POSSIBLE: bool = cfg!(any(feature = "cuda", test));
+/// What a table of blockings is for.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Family {
+    /// A pipeline, with elements of two bytes.
+    Narrow,
+    Wide,
+    /// A CPU's cores, with any element.
+    Cores,
+}
+
+/// Without these features no device has a family, and the ops' block kernels needn't be built.
+pub(crate) const ARE_POSSIBLE: bool = cfg!(any(feature = "cuda", feature = "native", test));
+
+impl Family {
+    pub fn of<F>(device: &Device) -> Option<Self> {
+        match size_of::<F>() {
+            _ if are_cores(device) => Some(Self::Cores),
+            2 => of(device).and(Some(Self::Narrow)),
+            _ => of(device).and(Some(Self::Wide)),
+        }
+    }
+
+    /// Whether [`of`](Self::of) can give it in this build.
+    pub const fn is_possible<F>(self) -> bool {
+        let has_pipelines = cfg!(any(feature = "cuda", test));
+        match self {
+            Self::Narrow => has_pipelines && size_of::<F>() == 2,
+            Self::Wide => has_pipelines && size_of::<F>() != 2,
+            Self::Cores => cfg!(feature = "native"),
+        }
+    }
+}
+
+/// Whether a block is the device's own unit of work. It is slow at kernels that were scheduled by
+/// hand for a GPU.
+pub(crate) fn are_cores(device: &Device) -> bool {
+    Family::Cores.is_possible::<f32>() && device.target().runs_blocks
+}
 
 pub(crate) fn of(device: &Device) -> Option<Pipeline> {
     #[cfg(test)]
@@ -35,9 +72,9 @@ pub(crate) fn quickest<Choice: Copy>(
     [products, rows, columns]: [usize; 3],
 ) -> Option<Blocking<Choice>> {
     // Only groups that trade registers have room for more sums.
-    let most_sums = match of(device)? {
-        Pipeline::Engines => usize::MAX,
-        Pipeline::Copies => 128 * 128,
+    let most_sums = match of(device) {
+        Some(Pipeline::Copies) => 128 * 128,
+        _ => usize::MAX,
     };
     let time = |blocking: &&Blocking<Choice>| {
         let [height, width, _] = blocking.sizes;
@@ -48,26 +85,32 @@ pub(crate) fn quickest<Choice: Copy>(
     table.iter().filter(fits).min_by_key(time).copied()
 }
 
-/// Declares an enum of blockings with a table for each kind of element, and a macro that evaluates
+/// Declares an enum of blockings with a table for each [`Family`], and a macro that evaluates
 /// an expression with the figures of one as constants.
 macro_rules! blockings {
-    ($enum:ident, $with:ident; $($table:ident for $bytes:literal { $($name:ident: $height:literal x $width:literal x $depth:literal, $workgroup:literal, $cost:literal;)* })*) => {
+    ($enum:ident, $with:ident; $($family:ident { $($name:ident: $height:literal x $width:literal x $depth:literal, $workgroup:literal, $cost:literal;)* })*) => {
         #[derive(Clone, Copy, Debug)]
         pub(super) enum $enum {
             $($($name,)*)*
         }
 
-        $(pub(super) const $table: &[$crate::ops::pipelines::Blocking<$enum>] = &[$(
-            $crate::ops::pipelines::Blocking { choice: $enum::$name, sizes: [$height, $width, $depth], cost: $cost },
-        )*];)*
+        impl $enum {
+            pub(super) fn table(family: $crate::ops::pipelines::Family) -> &'static [$crate::ops::pipelines::Blocking<Self>] {
+                match family {
+                    $($crate::ops::pipelines::Family::$family => &[$(
+                        $crate::ops::pipelines::Blocking { choice: $enum::$name, sizes: [$height, $width, $depth], cost: $cost },
+                    )*],)*
+                }
+            }
+        }
 
         macro_rules! $with {
             ($choice:expr, $element:ty, $kernel:ident $arguments:tt) => {
                 match $choice {
-                    $($($enum::$name if const { size_of::<$element>() == $bytes } => {
+                    $($($enum::$name if const { $crate::ops::pipelines::Family::$family.is_possible::<$element>() } => {
                         $kernel::<$height, $width, $depth, $workgroup>::launch $arguments
                     })*)*
-                    _ => unreachable!("a blocking is chosen from its element's table"),
+                    _ => unreachable!("a blocking is chosen from its family's table"),
                 }
             };
         }

@@ -11,7 +11,8 @@ pub use log_softmax::log_softmax;
 pub use rms::rms_norm;
 
 use super::folding::{Operand, View3, agree};
-use super::{AcceptsShape, Holds, pipelines};
+use super::pipelines::Family;
+use super::{AcceptsShape, Holds};
 use crate::element::Real;
 use crate::error::Result;
 use crate::prelude::*;
@@ -138,7 +139,7 @@ fn normalise<const SOFTMAX: bool, F: Real>(
     let (outer, rows, width) = x.shape();
     let device = x.device();
     // Through Vulkan, blocks of such rows measure up to 60% slower.
-    if width > CHUNK && pipelines::of(device).is_none() {
+    if width > CHUNK && Family::of::<F>(device).is_none() {
         return wide::launch::<SOFTMAX, _>(x, [&gain, &bias], epsilon, y);
     }
     let figures = || Tensor::<f32, _>::unwritten(device, (outer, rows, width.div_ceil(CHUNK)));

@@ -38,6 +38,7 @@ mod testing;
 use std::cell::LazyCell;
 
 use crate::ir::{Program, Target};
+pub use addends::fuse as fuse_addends;
 use emitter::{Analyses, Emitter, Limits};
 use layout::{Demands, Layouts};
 use placement::Placements;
@@ -55,7 +56,7 @@ pub fn lowerings<'a>(
     program: &'a mut Program,
     target: &'a Target,
 ) -> impl Iterator<Item = Program> + 'a {
-    addends::fuse(program);
+    fuse_addends(program);
     let program = &*program;
     let lanes = shuffle_lanes(program, target);
     let limits = move |registers| Limits {

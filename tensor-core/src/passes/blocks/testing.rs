@@ -25,6 +25,7 @@ fn region(ir: &mut Builder, ty: Type, space: Space) -> Region {
         origin: smallvec![ir.u32(0); 2],
         axes: [Some(0), Some(1)],
         unit: aligned_rows(ir, ty.element(), &extents),
+        strides: None,
     }
 }
 

@@ -133,6 +133,12 @@ impl Simplifier {
                 body,
             } => self.repeat(label, site, count, body),
             Stmt::Scope { label, body } => self.scope(label, body),
+            Stmt::Blockwise(ref mut blockwise) => {
+                if let Some(body) = blockwise.body_mut() {
+                    *body = self.nested(std::mem::take(body), |_, _| {});
+                }
+                self.builder.push(stmt);
+            }
             Stmt::Streaming(_) => {
                 self.contents.forget_assigned(std::slice::from_ref(&stmt));
                 self.builder.push(stmt);
@@ -223,7 +229,7 @@ impl Simplifier {
                 !matches!(info.op, Op::Binary(op, ..) if op.divides()) && !info.ty.is_fragment()
             }
             Stmt::Set { ref item, value } => {
-                !program[item.variable].is_array() && !program[value].ty.is_fragment()
+                !program[item.variable].is_array() && matches!(program[value].ty, Type::Scalar(_))
             }
             _ => false,
         };

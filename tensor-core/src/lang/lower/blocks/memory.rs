@@ -105,6 +105,7 @@ impl Lowering {
             origin,
             axes: [along.pop(), last],
             unit,
+            strides: None,
         };
         Ok((region, axes))
     }

@@ -8,20 +8,23 @@ use crate::element::Real;
 use crate::error::Result;
 use crate::ops::folding::Operand;
 use crate::ops::matmul::BUSY;
-use crate::ops::pipelines::{self, blockings};
+use crate::ops::pipelines::{self, Family, blockings};
 use crate::prelude::*;
 use crate::shape::Extents;
 use kernels::{Patches, correlate_blocks, correlate_directly};
 
 blockings! {
     Sizes, launch_in;
-    NARROW for 2 {
+    Narrow {
         Large: 128 x 128 x 64, 128, 120;
         Small: 64 x 64 x 64, 128, 60;
     }
-    WIDE for 4 {
+    Wide {
         LargeWide: 128 x 64 x 32, 128, 620;
         SmallWide: 64 x 64 x 32, 128, 380;
+    }
+    Cores {
+        OnCores: 128 x 64 x 64, 128, 100;
     }
 }
 
@@ -113,12 +116,16 @@ impl<F: Real> Correlation<'_, F> {
         } else {
             [taps, ins]
         };
-        let table = if is_narrow { NARROW } else { WIDE };
+        let family = Family::of::<F>(device);
         // The sum is split until it fills the device, so only the whole amount of work matters.
         let products = groups * layers * BUSY;
-        let quickest = pipelines::quickest(device, table, [products, outs, columns]);
+        let quickest = family.and_then(|family| {
+            pipelines::quickest(device, Sizes::table(family), [products, outs, columns])
+        });
         let (blocks, tile) = match quickest {
-            Some(own) if is_narrow || outs > 32 => (Blocks::Pipelined(own.choice), own.sizes),
+            Some(own) if family != Some(Family::Wide) || outs > 32 => {
+                (Blocks::Pipelined(own.choice), own.sizes)
+            }
             _ if outs.min(columns) > 32 => (Blocks::Plain, PLAIN),
             _ => (Blocks::Little, LITTLE),
         };

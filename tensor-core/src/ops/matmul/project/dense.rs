@@ -8,6 +8,7 @@ use crate::element::Real;
 use crate::error::Result;
 use crate::ops::activation::with_activation;
 use crate::ops::folding::Operand;
+use crate::ops::pipelines::are_cores;
 use crate::ops::{Epilogue, Matmul};
 use crate::prelude::*;
 
@@ -106,14 +107,14 @@ fn project_few<
 }
 
 #[kernel(workgroup = 128)]
-fn project_many<F: Real, W: Real, M, In, Out>(
+fn project_many<F: Real, W: Real, M, In, Out, const HEIGHT: usize, const DEPTH: usize>(
     x: &Tensor<F, (M, In)>,
     weight: &Tensor<W, (Out, In)>,
-    #[block(64, 64)] y: &mut Tensor<F, (M, Out)>,
+    #[block(HEIGHT, 64)] y: &mut Tensor<F, (M, Out)>,
 ) {
     let (rows, outs) = y.spans();
     let mut sum = Block::full((rows, outs), 0.0f32);
-    for depth in x.spans_along::<1, 32>() {
+    for depth in x.spans_along::<1, DEPTH>() {
         let weights = weight.load((outs, depth)).cast::<F>();
         sum += x.load((rows, depth)).dot(weights.transpose());
     }
@@ -144,8 +145,12 @@ impl<T: AsView<Element: Real>> Weights for T {
 impl<T: AsView<Element: Real>> Products for T {
     const BUFFERS: u32 = 1;
 
-    fn few_rows<F: Real>() -> usize {
-        if is_same::<F, T::Element>() { 8 } else { 32 }
+    fn few_rows<F: Real>(device: &Device) -> usize {
+        match is_same::<F, T::Element>() {
+            _ if are_cores(device) => 0,
+            true => 8,
+            false => 32,
+        }
     }
 
     fn few<F: Real>(
@@ -165,7 +170,11 @@ impl<T: AsView<Element: Real>> Products for T {
             return Matmul::linear(&x, &weight.retyped::<F>()).run();
         }
         let mut y = Tensor::unwritten(x.device(), (x.shape().0, weight.shape().0))?;
-        project_many::launch(&x, &weight, &mut y)?;
+        match (are_cores(x.device()), x.shape().0) {
+            (true, ..=4) => project_many::<4, 1024>::launch(&x, &weight, &mut y),
+            (true, _) => project_many::<64, 128>::launch(&x, &weight, &mut y),
+            (false, _) => project_many::<64, 32>::launch(&x, &weight, &mut y),
+        }?;
         Ok(y)
     }
 }

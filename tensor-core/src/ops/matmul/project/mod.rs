@@ -32,11 +32,11 @@ pub trait Weights: sealed::Products {
 }
 
 mod sealed {
-    use super::{Few, Matrix, Real, Result, Tensor};
+    use super::{Device, Few, Matrix, Real, Result, Tensor};
 
     pub trait Products {
         /// Up to this many rows go to [`few`](Self::few).
-        fn few_rows<F: Real>() -> usize;
+        fn few_rows<F: Real>(device: &Device) -> usize;
 
         /// How many buffers a kernel needs for one matrix.
         const BUFFERS: u32;
@@ -164,7 +164,7 @@ impl<'a, F: Real, In: Shape, S: Shape, W: Weights> Projection<'a, F, In, S, W> {
         addend: Option<Matrix<'_, F>>,
     ) -> Result<Tensor<F, (usize, usize)>> {
         let norm = self.norm.map(|(gain, epsilon)| (gain.as_vector(), epsilon));
-        let is_few = x.shape().0 <= W::few_rows::<F>();
+        let is_few = x.shape().0 <= W::few_rows::<F>(x.device());
         // Two matrices, and `x`, the gain, the addend and the result.
         if is_few && 2 * W::BUFFERS + 4 <= x.device().target().buffers {
             let few = Few {

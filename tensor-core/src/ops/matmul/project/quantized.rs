@@ -185,7 +185,7 @@ impl<Q: Format, Out: Dim, In: Dim, R: Role> Weights for Quantized<Q, (Out, In), 
 impl<Q: Format, Out: Dim, In: Dim, R: Role> Products for Quantized<Q, (Out, In), R> {
     const BUFFERS: u32 = 4;
 
-    fn few_rows<F: Real>() -> usize {
+    fn few_rows<F: Real>(_: &Device) -> usize {
         32
     }
 

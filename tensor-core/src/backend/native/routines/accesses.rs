@@ -1,0 +1,153 @@
+//! Each lane's own loads, stores and atomics. Sixteen that are neighbours move as one.
+
+use std::cell::Cell;
+
+use smallvec::SmallVec;
+
+use super::Task;
+use super::longs::{self, joined};
+use super::task::{Source, vectors_at};
+use crate::backend::native::buffer::{Stored, Window};
+use crate::backend::native::steps::Words;
+use crate::backend::native::vector::{LANES, Vector, lanes_of};
+use crate::ir::{AtomicOp, BinaryOp, Memory, Type, eval};
+
+/// Calls a routine that is generic over the words that an address counts, or 0 for many.
+macro_rules! by_count {
+    ($count:expr, $routine:ident $arguments:tt) => {
+        match $count {
+            1 => $routine::<T, 1> $arguments,
+            2 => $routine::<T, 2> $arguments,
+            4 => $routine::<T, 4> $arguments,
+            8 => $routine::<T, 8> $arguments,
+            _ => $routine::<T, 0> $arguments,
+        }
+    };
+}
+
+/// All the words of sixteen lanes, if they follow one another.
+#[inline(always)]
+fn neighbours<'a, T: Stored, const COUNT: usize>(
+    window: Window<'a>,
+    addresses: &Vector,
+) -> Option<&'a [Cell<T>]> {
+    if COUNT == 0 || !addresses.rises_by(1) {
+        return None;
+    }
+    let start = (addresses.0[0] as usize).checked_mul(COUNT)?;
+    window.cells().get(start..)?.get(..COUNT * LANES)
+}
+
+pub fn load<T: Stored>(task: &mut Task<'_>, words: Words, is_masked: bool) {
+    by_count!(words.count, load_runs(task, words, is_masked))
+}
+
+fn load_runs<T: Stored, const COUNT: usize>(task: &mut Task<'_>, words: Words, is_masked: bool) {
+    let [addresses, guards] = task.inputs(0);
+    let (window, frame, plane) = (task.window(words.memory), task.frame, task.plane);
+    let count = if COUNT == 0 { words.count } else { COUNT };
+    task.for_each(
+        #[inline(always)]
+        move |out, row, column| {
+            let addresses = addresses.at(row, column);
+            let mut wanted = guards.at(row, column).truth();
+            if is_masked {
+                wanted &= frame.active(row, column);
+            }
+            let run = neighbours::<T, COUNT>(window, addresses);
+            if let Some(run) = run.filter(|_| !is_masked || wanted == u16::MAX) {
+                let mut vectors = [Vector::ZERO; COUNT];
+                for (word, vector) in vectors.iter_mut().enumerate() {
+                    *vector = Vector::from_fn(
+                        #[inline(always)]
+                        |lane| run[lane * COUNT + word].get().word(),
+                    );
+                }
+                for (word, vector) in vectors.iter().enumerate() {
+                    out[word * plane] = vector.blend(wanted, &Vector::ZERO);
+                }
+                return;
+            }
+            let is_one = wanted == u16::MAX && addresses.rises_by(0);
+            for word in 0..count {
+                let read = |lane: usize| {
+                    let index = (addresses.0[lane] as usize).wrapping_mul(count);
+                    window.read::<T>(index.wrapping_add(word)).word()
+                };
+                let vector = &mut out[word * plane];
+                *vector = Vector::splat(if is_one { read(0) } else { 0 });
+                for lane in lanes_of(if is_one { 0 } else { wanted }) {
+                    vector.0[lane] = read(lane);
+                }
+            }
+        },
+    );
+}
+
+pub fn store<T: Stored>(task: &mut Task<'_>, words: Words) {
+    by_count!(words.count, store_runs(task, words))
+}
+
+fn store_runs<T: Stored, const COUNT: usize>(task: &mut Task<'_>, words: Words) {
+    let [addresses, guards] = task.inputs(0);
+    let (window, frame) = (task.window(words.memory), task.frame);
+    let fixed: [_; COUNT] = task.inputs(2);
+    let all: SmallVec<[_; 8]> = (0..words.count).map(|word| task.input(2 + word)).collect();
+    let all: &[Source<'_>] = &all;
+    task.for_each(
+        #[inline(always)]
+        move |_, row, column| {
+            let addresses = addresses.at(row, column);
+            let wanted = guards.at(row, column).truth() & frame.active(row, column);
+            if wanted == u16::MAX
+                && let Some(run) = neighbours::<T, COUNT>(window, addresses)
+            {
+                let vectors = vectors_at(&fixed, row, column).map(|vector| *vector);
+                for lane in 0..LANES {
+                    for (word, vector) in vectors.iter().enumerate() {
+                        run[lane * COUNT + word].set(T::of_word(vector.0[lane]));
+                    }
+                }
+                return;
+            }
+            for (word, source) in all.iter().enumerate() {
+                let vector = source.at(row, column);
+                for lane in lanes_of(wanted) {
+                    let index = (addresses.0[lane] as usize).wrapping_mul(all.len());
+                    window.write(index.wrapping_add(word), T::of_word(vector.0[lane]));
+                }
+            }
+        },
+    );
+}
+
+/// Applies `op` to one element, and gives what that was.
+pub fn update(window: Window<'_>, index: usize, op: AtomicOp, ty: Type, given: [u64; 2]) -> u64 {
+    let [operand, expected] = given;
+    let change = |old: u64| match op {
+        AtomicOp::Swap => operand,
+        AtomicOp::CompareExchange if old == expected => operand,
+        AtomicOp::Load | AtomicOp::CompareExchange => old,
+        AtomicOp::Update(BinaryOp::Add) if ty == Type::U32 => old.wrapping_add(operand),
+        AtomicOp::Update(op) => eval::combine_any(op, ty, old, operand),
+    };
+    match ty.is_long() {
+        true => window.update(index, change),
+        false => (window.update(index, |old: u32| change(old.into()) as u32)).into(),
+    }
+}
+
+/// Its operands each have two planes.
+pub fn atomic(task: &mut Task<'_>, memory: Memory, op: AtomicOp, ty: Type) {
+    let sources = task.inputs::<6>(0);
+    let (window, frame, plane) = (task.window(memory), task.frame, task.plane);
+    task.for_each(move |out, row, column| {
+        let [addresses, guards, halves @ ..] = vectors_at(&sources, row, column);
+        let mut olds = [0; LANES];
+        for lane in lanes_of(guards.truth() & frame.active(row, column)) {
+            let given = [0, 2].map(|low| joined(halves[low].0[lane], halves[low + 1].0[lane]));
+            olds[lane] = update(window, addresses.0[lane] as usize, op, ty, given);
+        }
+        longs::write(out, plane, olds);
+    });
+}

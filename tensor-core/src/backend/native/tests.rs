@@ -1,0 +1,1 @@
+//! The same kernels on every instruction set that this machine has.
