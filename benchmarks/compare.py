@@ -91,6 +91,7 @@ GROWTH = {
     "conv2d_filter": [(8, 128, 56, 128), (80, 128, 56, 128)],
     "minilm_32": [(16, 128), (160, 128)],
 }
+CPU = ["add:4194304", "softmax:1024x4096", "matmul_f32:512x512x512", "conv2d:1x64x56x64", "minilm_1"]
 
 
 def named(case, sizes):
@@ -188,6 +189,24 @@ def users(options):
     return table(["Case", "Work", "Time, ms", "Beside", "Its time, ms", "Ratio"], rows)
 
 
+def headline(options):
+    own, torch = ours(options, ["product"])["product"], pytorch(["matmul_f16"])["matmul_f16"]
+    triton = run([sys.executable, HERE / "triton_peers.py"], ["product"])["product"]
+    peers = [("The README's kernel", own), ("PyTorch", torch), (f"Triton: {triton['settings']}", triton)]
+    return table(["f16, 4096 cubed", "Time, ms", "Ratio"], [[name, f"{line['ms']:.3f}", f"{torch['ms'] / line['ms']:.2f}"] for name, line in peers])
+
+
+def cpu(options):
+    """PyTorch is at its best when its memory is not given back to the system between calls."""
+    keeps_memory = {"MALLOC_TRIM_THRESHOLD_": str(1 << 31), "MALLOC_MMAP_MAX_": "0"}
+    torch = run([sys.executable, HERE / "pytorch.py", "--cpu"], CPU, **keeps_memory)
+    every = ours(options, CPU, "native")
+    one = run(["taskset", "--cpu-list", min(os.sched_getaffinity(0)), options.ours.resolve(), "--json"], CPU, TENSOR_CORE_DEVICE="native")
+    times = {case: [lines[case]["ms"] for lines in [torch, every, one]] for case in CPU}
+    rows = [[f"`{case}`", f"{peer:.3g}", f"{own:.3g}", f"**{peer / own:.2f}**", f"{alone / own:.2f}"] for case, (peer, own, alone) in times.items()]
+    return table(["Case", "PyTorch, ms", "Ours, ms", "Ratio", "Our gain over one core"], rows)
+
+
 def models(options):
     names = [f"batched_{case}" for case in MODELS]
     times, torch = ours(options, names), pytorch(names)
@@ -220,7 +239,7 @@ def growth(options):
 
 
 def main():
-    sections = {section.__name__: section for section in [standard, host, users, models, sweeps, growth]}
+    sections = {section.__name__: section for section in [standard, host, headline, users, models, sweeps, growth, cpu]}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--ours", type=Path, default=HERE / "../target/release/benchmarks")
     parser.add_argument("--burn", type=Path, nargs="*", default=[], help="builds of benchmarks/burn, to measure it too")

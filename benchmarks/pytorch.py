@@ -1,4 +1,4 @@
-"""The benchmark cases in PyTorch: on CUDA, with TF32 off. Prints a JSON line for each case named.
+"""The benchmark cases in PyTorch: on CUDA with TF32 off, or with `--cpu` on the CPU. Prints a JSON line for each case named.
 
 Single ops run eagerly. The encoder takes the better of that and a CUDA graph. The decoder is compiled, in a graph.
 """
@@ -12,13 +12,15 @@ import time
 import torch
 import torch.nn.functional as functional
 
+DEVICE = "cpu" if "--cpu" in sys.argv else "cuda"
+synchronize = getattr(torch, DEVICE).synchronize
 torch.backends.cuda.matmul.allow_tf32 = False
 torch.backends.cudnn.allow_tf32 = False
 torch.set_grad_enabled(False)
 
 
 def normal(*shape, dtype=torch.float32):
-    return torch.randn(*shape, device="cuda", dtype=dtype)
+    return torch.randn(*shape, device=DEVICE, dtype=dtype)
 
 
 def bound(function, *arguments, **options):
@@ -70,10 +72,10 @@ def minilm(dtype):
         from transformers import BertConfig, BertModel
 
         config = BertConfig(hidden_size=384, num_hidden_layers=6, num_attention_heads=12, intermediate_size=1536)
-        model = BertModel(config, add_pooling_layer=False).to("cuda", dtype).eval()
-        ids = torch.randint(config.vocab_size, (batch, tokens), device="cuda")
+        model = BertModel(config, add_pooling_layer=False).to(DEVICE, dtype).eval()
+        ids = torch.randint(config.vocab_size, (batch, tokens), device=DEVICE)
         eager = bound(model, input_ids=ids)
-        return min([eager, graphed(eager)], key=milliseconds)
+        return eager if DEVICE == "cpu" else min([eager, graphed(eager)], key=milliseconds)
 
     return make
 
@@ -183,11 +185,11 @@ CASES = {
 
 
 def batch_seconds(call, calls):
-    torch.cuda.synchronize()
+    synchronize()
     start = time.perf_counter()
     for _ in range(calls):
         call()
-    torch.cuda.synchronize()
+    synchronize()
     return (time.perf_counter() - start) / calls
 
 
@@ -200,7 +202,7 @@ def milliseconds(call):
 
 
 if __name__ == "__main__":
-    for case in sys.argv[1:]:
+    for case in (argument for argument in sys.argv[1:] if argument != "--cpu"):
         name, _, sizes = case.partition(":")
         make, standard = CASES[name]
         call = make(*(map(int, sizes.split("x")) if sizes else standard))

@@ -1,4 +1,4 @@
-"""The cases `gated` and `paged` in Triton. Prints a JSON line for each case named, with the settings that won."""
+"""The cases `product`, `gated` and `paged` in Triton. Prints a JSON line for each case named, with the settings that won."""
 
 import json
 import sys
@@ -12,12 +12,40 @@ from pytorch import milliseconds, normal
 
 
 @triton.jit
+def corner(block, down, across, ROWS: tl.constexpr, COLUMNS: tl.constexpr):
+    """Blocks go in bands of 16 rows, so that their factors stay in the cache."""
+    first = block // (16 * across) * 16
+    height, place = min(16, down - first), block % (16 * across)
+    return (first + place % height) * ROWS, place // height * COLUMNS
+
+
+@triton.jit
+def plain_product(a, b, c, M, N, K, ROWS: tl.constexpr, COLUMNS: tl.constexpr, DEPTH: tl.constexpr):
+    down, across = tl.cdiv(M, ROWS), tl.cdiv(N, COLUMNS)
+    for block in tl.range(tl.program_id(0), down * across, tl.num_programs(0), flatten=True):
+        top, left = corner(block, down, across, ROWS, COLUMNS)
+        sums = tl.zeros((ROWS, COLUMNS), tl.float32)
+        for step in range(0, K, DEPTH):
+            sums = tl.dot(a.load([top, step]), b.load([step, left]), sums)
+        c.store([top, left], sums.to(tl.float16))
+
+
+def product(m=4096, k=4096, n=4096):
+    """With TMA, and with workgroups that persist or don't."""
+    a, b, c = (normal(*shape, dtype=torch.float16) for shape in [(m, k), (k, n), (m, n)])
+    multiprocessors = torch.cuda.get_device_properties().multi_processor_count
+    for rows, columns, warps, stages in [(128, 256, 8, 3), (128, 256, 8, 4), (128, 128, 4, 4)]:
+        maps = [TensorDescriptor.from_tensor(*pair) for pair in zip([a, b, c], [[rows, 64], [64, columns], [rows, columns]])]
+        for grid in [multiprocessors, triton.cdiv(m, rows) * triton.cdiv(n, columns)]:
+            call = lambda: plain_product[grid,](*maps, m, n, k, rows, columns, 64, num_warps=warps, num_stages=stages)
+            yield f"{rows} x {columns} x 64, {warps} warps, {stages} stages, {grid} workgroups", call, c[-8:], lambda: a[-8:].float() @ b.float()
+
+
+@triton.jit
 def gated_product(x, gate, up, y, M, N, K, ROWS: tl.constexpr, COLUMNS: tl.constexpr, DEPTH: tl.constexpr):
     down, across = tl.cdiv(M, ROWS), tl.cdiv(N, COLUMNS)
     for block in tl.range(tl.program_id(0), down * across, tl.num_programs(0), flatten=True):
-        first = block // (16 * across) * 16
-        height, place = min(16, down - first), block % (16 * across)
-        top, left = (first + place % height) * ROWS, place // height * COLUMNS
+        top, left = corner(block, down, across, ROWS, COLUMNS)
         gates, ups = tl.zeros((ROWS, COLUMNS), tl.float32), tl.zeros((ROWS, COLUMNS), tl.float32)
         for step in range(0, K, DEPTH):
             inputs = x.load([top, step])
@@ -87,5 +115,5 @@ def timed(variants):
 
 if __name__ == "__main__":
     for case in sys.argv[1:]:
-        ms, settings = min(timed({"gated": gated, "paged": paged}[case]()))
+        ms, settings = min(timed({"product": product, "gated": gated, "paged": paged}[case]()))
         print(json.dumps({"case": case, "ms": ms, "settings": settings}), flush=True)

@@ -177,6 +177,7 @@ impl DeviceBuilder {
                 log::warn!("running on the CPU, for want of a GPU:\n- {no_cuda}\n- {no_gpu}");
                 device
             }
+            Err(error @ Error::Environment { .. }) => return Err(error),
             Err(no_native) => {
                 log::warn!(
                     "running on the CPU device, which is hundreds of times slower than a GPU:\n\
@@ -256,7 +257,7 @@ impl DeviceBuilder {
     pub fn native(self) -> Result<Device> {
         #[cfg(feature = "native")]
         return Ok(Device::new(
-            Native::new(self.native_threads, self.portable, self.memory_limit),
+            Native::new(self.native_threads, self.portable, self.memory_limit)?,
             self.optimize,
             self.strict,
         ));

@@ -102,7 +102,9 @@ fn long_sums_are_split_within_images_and_across_them() {
     };
     on_each_back_end(|device| {
         for case in [WIDE, depthwise, one_image] {
-            assert!(check::<f32>(device, case, FIRST)? > 1);
+            let parts = check::<f32>(device, case, FIRST)?;
+            // A few cores are kept busy without that.
+            assert!(parts > 1 || device.name().starts_with("Native"));
         }
         Ok(())
     });

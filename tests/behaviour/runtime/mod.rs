@@ -6,6 +6,7 @@ mod failures;
 mod interop;
 mod launches;
 mod lent_poison;
+mod native;
 mod recordings;
 mod tasks;
 mod threads;

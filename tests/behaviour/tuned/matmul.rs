@@ -6,7 +6,7 @@ use tensor_core::prelude::*;
 use tensor_core::{Error, Result};
 use tests::{Bounded, EPSILON, on_each_back_end, on_every_device};
 
-use super::{assert_bounded, has_every_tile, has_pipeline, random};
+use super::{assert_bounded, has_every_tile, has_pipeline, is_native, random};
 
 /// `a(m, k) * b(k, n)`, in row-major order.
 pub fn product(
@@ -66,7 +66,7 @@ fn large_tiles_are_right_at_ragged_edges() {
     on_each_back_end(|device| {
         let medium = check::<f32>(device, (705, 19, 707))?.1;
         let large = check::<f32>(device, (1668, 20, 1796))?.1;
-        if !has_pipeline(device) {
+        if !has_pipeline(device) && !is_native(device) {
             assert_eq!(medium[0], 64);
             assert_eq!(
                 large[0] == 128,
@@ -84,7 +84,7 @@ fn halves_use_tensor_cores_where_there_are_any() {
         for shape in [(72, 104, 88), (65, 37, 67), (40, 200, 24)] {
             assert_eq!(
                 check::<f16>(device, shape)?.0 == "tensor cores",
-                device.capabilities().matrix_fragments
+                device.capabilities().matrix_fragments && !is_native(device)
             );
         }
         Ok(())

@@ -81,6 +81,11 @@ fn has_pipeline(device: &Device) -> bool {
     device.to_string().contains("(CUDA)") && arch.as_deref() != Ok("sm_75")
 }
 
+/// There too the ops use block kernels, in tiles that depend on the number of cores.
+fn is_native(device: &Device) -> bool {
+    device.name().starts_with("Native")
+}
+
 /// Whether all of the kernels for tensor cores are in use here. The CPU device is one such.
 fn has_every_tile(device: &Device) -> bool {
     let capabilities = device.capabilities();

@@ -6,11 +6,12 @@ use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed};
 use std::time::Duration;
 
 use parking_lot::Mutex;
-use pulp::{Arch, Simd, WithSimd};
+use pulp::Arch;
 use smallvec::SmallVec;
 
 use super::buffer::{Buffer, Window};
 use super::crew::Crew;
+use super::instructions;
 use super::machine::{Machine, Stop};
 use super::steps::Plan;
 use super::translate::translate;
@@ -42,15 +43,12 @@ struct Code {
 impl Native {
     /// With 0 `threads` it takes every core. A portable one has no optional features, and the limits
     /// that every device allows.
-    pub fn new(threads: usize, portable: bool, memory_limit: u64) -> Self {
+    pub fn new(threads: usize, portable: bool, memory_limit: u64) -> Result<Self> {
         let threads = match threads {
             0 => std::thread::available_parallelism().map_or(1, usize::from),
             _ => threads,
         };
-        Self::with(Arch::new(), threads, portable, memory_limit)
-    }
-
-    pub(super) fn with(arch: Arch, threads: usize, portable: bool, memory_limit: u64) -> Self {
+        let arch = instructions::choose()?;
         let own = Target {
             subgroup_sizes: (LANES as u32, LANES as u32),
             fragment_size: Some(LANES as u32),
@@ -67,11 +65,14 @@ impl Native {
         };
         let target = if portable { Target::PORTABLE } else { own };
         let plural = if threads == 1 { "" } else { "s" };
-        let vectors = arch.dispatch(Widths);
+        let vectors = match instructions::vector_bits(arch) {
+            Some(bits) => format!("vectors of {bits} bits"),
+            None => "baseline instructions".to_owned(),
+        };
         let name = format!("Native CPU ({threads} thread{plural}, {vectors})");
         let mut pool = Pool::new(target.buffer_bytes);
         pool.limit = memory_limit;
-        Self {
+        Ok(Self {
             info: Info {
                 identity: format!("{name}, portable: {portable}"),
                 name,
@@ -83,7 +84,7 @@ impl Native {
             crew: Crew::new(threads),
             pool,
             times: Vec::new(),
-        }
+        })
     }
 
     /// For the thread that has the device, between launches.
@@ -159,20 +160,6 @@ fn is_aliased(memories: &[MemoryInfo], buffers: &[Option<&Buffer>]) -> bool {
         let is_same = |other: &&&Buffer| buffer.is_some_and(|own| std::ptr::eq(own, **other));
         info.space != Space::Input && buffers.iter().flatten().filter(is_same).count() > 1
     })
-}
-
-/// Says how wide the machine's vectors are.
-struct Widths;
-
-impl WithSimd for Widths {
-    type Output = String;
-
-    fn with_simd<S: Simd>(self, _: S) -> String {
-        match S::IS_SCALAR {
-            true => "baseline instructions".to_owned(),
-            false => format!("vectors of {} bits", 32 * S::F32_LANES),
-        }
-    }
 }
 
 impl Pooling for Native {

@@ -14,13 +14,12 @@
 mod buffer;
 mod crew;
 mod device;
+mod instructions;
 mod machine;
 mod mask;
 mod registers;
 mod routines;
 mod steps;
-#[cfg(test)]
-mod tests;
 mod translate;
 mod vector;
 

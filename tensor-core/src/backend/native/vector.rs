@@ -1,7 +1,6 @@
-//! Sixteen lanes, and the way to run code on them with the machine's widest instructions.
+//! Sixteen lanes of 32 bits, whatever the width of the machine's own vectors.
 
 use bytemuck::{Pod, Zeroable};
-use pulp::{Arch, Simd, WithSimd};
 
 /// Also the size of a subgroup.
 pub const LANES: usize = 16;
@@ -83,26 +82,6 @@ pub fn array_of<T: Copy, const N: usize>(filler: T, mut item: impl FnMut(usize) 
         items[place] = item(place);
     }
     items
-}
-
-/// Runs the copy of `work` that was built for `arch`. Only what is inlined gets its instructions, so
-/// `work` and the closures in it need `#[inline(always)]`.
-#[inline(always)]
-pub fn vectorized<T>(arch: Arch, work: impl FnOnce() -> T) -> T {
-    arch.dispatch(work)
-}
-
-/// Whether a multiply-add is one instruction. Otherwise it is a slow call.
-pub fn has_fma(arch: Arch) -> bool {
-    struct Question;
-    impl WithSimd for Question {
-        type Output = bool;
-
-        fn with_simd<S: Simd>(self, _: S) -> bool {
-            !S::IS_SCALAR && !cfg!(target_family = "wasm")
-        }
-    }
-    arch.dispatch(Question)
 }
 
 /// A Rust type that a lane's bits can stand for.

@@ -6,8 +6,9 @@ use super::Task;
 use super::accesses::update;
 use super::longs::joined;
 use crate::backend::native::buffer::{Stored, Window};
+use crate::backend::native::instructions::vectorized;
 use crate::backend::native::steps::Words;
-use crate::backend::native::vector::{LANES, Vector, vectorized};
+use crate::backend::native::vector::{LANES, Vector};
 use crate::ir::{AtomicOp, BinaryOp, Memory, Type};
 
 /// Where a block's elements lie. All figures count elements.

@@ -5,9 +5,10 @@ use std::ops::Range;
 use pulp::Arch;
 
 use crate::backend::native::buffer::Window;
+use crate::backend::native::instructions::vectorized;
 use crate::backend::native::mask::Mask;
 use crate::backend::native::steps::{Operand, Output};
-use crate::backend::native::vector::{LANES, Vector, array_of, vectorized};
+use crate::backend::native::vector::{LANES, Vector, array_of};
 use crate::ir::Memory;
 
 #[derive(Default)]

@@ -1,7 +1,8 @@
 //! Turns a block over, in squares of sixteen by sixteen.
 
 use super::Task;
-use crate::backend::native::vector::{LANES, Vector, array_of, vectorized};
+use crate::backend::native::instructions::vectorized;
+use crate::backend::native::vector::{LANES, Vector, array_of};
 
 type Square = [Vector; LANES];
 

@@ -10,10 +10,11 @@ use pulp::Arch;
 use rustc_hash::FxHashMap;
 use smallvec::smallvec;
 
+use super::instructions::has_fma;
 use super::registers::{self, Layout};
 use super::routines::Fold;
 use super::steps::{Action, Jump, Leaf, Operand, Plan, Spread, Step};
-use super::vector::{LANES, has_fma};
+use super::vector::LANES;
 use crate::ir::{BinaryOp, Builtin, Label, Op, Program, Stmt, SubgroupOp, Value, walk};
 use blocks::Origins;
 use emitter::{Emitter, Planes, Shape};

@@ -1,1 +1,0 @@
-//! The same kernels on every instruction set that this machine has.
