@@ -1,25 +1,28 @@
 //! Deals a launch's workgroups to threads. The one that launches works too.
 
-use std::sync::OnceLock;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+use std::sync::{Arc, OnceLock};
 use std::time::Duration;
 
 use parking_lot::Mutex;
-use rayon_core::{ThreadPool, ThreadPoolBuilder};
+use rayon_core::{ThreadPool, ThreadPoolBuilder, Yield};
 
 use super::vector::Vector;
 use crate::background::Instant;
 
 /// Less work than this is done before a helper has woken.
 const WORTH_HELP: Duration = Duration::from_micros(15);
-/// How long the launching thread watches for its helpers before it sleeps, which is slow to undo.
-const PATIENCE: Duration = Duration::from_micros(200);
+/// How long a thread watches for the others, or for the next launch, before it sleeps. Waking it
+/// takes longer than most launches.
+const PATIENCE: Duration = Duration::from_micros(300);
 
 pub struct Crew {
     /// Each thread's registers and shared memory, which so stay in its cache between launches.
     rooms: Vec<Mutex<Vec<Vector>>>,
     /// Started by the first launch that needs it. `None` if the system has no threads to give.
     pool: OnceLock<Option<ThreadPool>>,
+    /// Each helper that is watching for the next launch has a clone.
+    watchers: Arc<()>,
 }
 
 /// A launch's pieces of work, which are taken in order.
@@ -52,6 +55,7 @@ impl Crew {
         Self {
             rooms: (0..threads).map(|_| Mutex::default()).collect(),
             pool: OnceLock::new(),
+            watchers: Arc::default(),
         }
     }
 
@@ -67,6 +71,24 @@ impl Crew {
             builder.build().inspect_err(warn).ok()
         };
         self.pool.get_or_init(start).as_ref()
+    }
+
+    /// Has each helper stay awake until it has had no work for a while.
+    fn keep_awake(&self, pool: &ThreadPool) {
+        if Arc::strong_count(&self.watchers) > 1 {
+            return;
+        }
+        let watchers = self.watchers.clone();
+        pool.spawn_broadcast(move |_| {
+            let _watching = &watchers;
+            let mut last_work = Instant::now();
+            while last_work.elapsed() < PATIENCE {
+                match rayon_core::yield_now() {
+                    Some(Yield::Executed) => last_work = Instant::now(),
+                    _ => std::thread::yield_now(),
+                }
+            }
+        });
     }
 
     /// Calls `work` on each thread that takes part, with its room and its share of so many `pieces`.
@@ -106,6 +128,7 @@ impl Crew {
                 let is_left = queue.next.load(Relaxed) + 1 < pieces;
                 if threads == 1 && is_left && expected.max(start.elapsed()) > WORTH_HELP {
                     threads += helpers.len();
+                    self.keep_awake(pool);
                     busy.store(helpers.len(), Relaxed);
                     for room in helpers {
                         scope.spawn(move |_| {
@@ -124,7 +147,7 @@ impl Crew {
                 Relaxed,
             );
             while busy.load(Relaxed) > 0 && start.elapsed() < own + PATIENCE {
-                std::hint::spin_loop();
+                std::thread::yield_now();
             }
         });
     }

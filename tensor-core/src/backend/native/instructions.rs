@@ -25,10 +25,38 @@ pub fn choose() -> Result<Arch> {
 }
 
 /// Runs the copy of `work` that was built for `arch`. Only what is inlined gets its instructions, so
-/// `work` and the closures in it need `#[inline(always)]`.
+/// `work` and the closures in it need `#[inline(always)]`. In each copy its argument is a constant.
 #[inline(always)]
-pub fn vectorized<T>(arch: Arch, work: impl FnOnce() -> T) -> T {
-    arch.dispatch(work)
+pub fn vectorized(arch: Arch, work: impl FnOnce(Arch)) {
+    macro_rules! copy {
+        ($simd:expr, $arch:expr) => {
+            Simd::vectorize(
+                $simd,
+                #[inline(always)]
+                || work($arch),
+            )
+        };
+    }
+    #[cfg(target_arch = "x86_64")]
+    match arch {
+        Arch::V4(simd) => copy!(simd, Arch::V4(simd)),
+        Arch::V3(simd) => copy!(simd, Arch::V3(simd)),
+        _ => copy!(pulp::Scalar, Arch::Scalar),
+    }
+    #[cfg(not(target_arch = "x86_64"))]
+    copy!(pulp::Scalar, arch)
+}
+
+/// Asks for the memory that lies some way after `place`, which the next batch is likely to use.
+#[inline(always)]
+pub fn prefetch_after<T>(arch: Arch, place: &T) {
+    const AHEAD: usize = 8 << 10;
+    #[cfg(target_arch = "x86_64")]
+    if let Arch::V4(pulp::x86::V4 { sse, .. }) | Arch::V3(pulp::x86::V3 { sse, .. }) = arch {
+        let ahead = std::ptr::from_ref(place).wrapping_byte_add(AHEAD);
+        sse._mm_prefetch::<{ std::arch::x86_64::_MM_HINT_T1 }>(ahead.cast());
+    }
+    let _ = (arch, place, AHEAD);
 }
 
 /// The size of a vector register, unless there are only the instructions that every machine has.

@@ -108,9 +108,9 @@ impl<'a> Machine<'a> {
         self.room[self.starts[operand.register] + operand.offset].0[0]
     }
 
-    #[inline]
+    #[inline(always)]
     fn task<'b>(&'b mut self, step: &'b Step) -> Task<'b> {
-        let written = step.output.map_or(0..0, |output| {
+        let written = step.output.as_ref().map_or(0..0, |output| {
             let start = self.starts[output.first.register] + output.first.offset;
             start..start + output.len * output.planes
         });
@@ -124,29 +124,37 @@ impl<'a> Machine<'a> {
             gap: written.len(),
         };
         let memories = self.memories;
-        Task::new(self.arch, &self.frame, memories, inputs, step.output, out)
+        Task::new(
+            self.arch,
+            &self.frame,
+            memories,
+            inputs,
+            step.output.as_ref(),
+            out,
+        )
     }
 
     fn steps(&mut self, steps: &[Step]) -> Outcome {
         for step in steps {
-            match (step.action, step.output) {
-                (Action::Compute(routine), _) => routine(&mut self.task(step)),
-                (Action::Move, Some(output)) if self.frame.is_whole => {
-                    (self.starts).swap(step.inputs[0].register, output.first.register)
+            match step.action {
+                Action::Compute(routine) => routine(&mut self.task(step)),
+                Action::Move if self.frame.is_whole => {
+                    let variable = step.output.map_or(0, |output| output.first.register);
+                    self.starts.swap(step.inputs[0].register, variable);
                 }
-                (Action::Check(site), _) => self.check(step, site)?,
-                (Action::Frame { sizes, is_masked }, _) => self.enter(step, sizes, is_masked)?,
-                (Action::Jump(jump, target), _) => {
+                Action::Check(site) => self.check(step, site)?,
+                Action::Frame { sizes, is_masked } => self.enter(step, sizes, is_masked)?,
+                Action::Jump(jump, target) => {
                     self.landings[target][jump as usize].take_in(&mut self.frame.active);
                     break;
                 }
-                (Action::If | Action::Loop | Action::Scope, _) => {
+                Action::If | Action::Loop | Action::Scope => {
                     self.control(step)?;
                     if self.frame.active.is_empty() {
                         break;
                     }
                 }
-                (action, _) => routines::perform(action, &mut self.task(step)),
+                _ => routines::perform(&step.action, &mut self.task(step)),
             }
         }
         Ok(())

@@ -19,6 +19,7 @@ mod machine;
 mod mask;
 mod registers;
 mod routines;
+mod shuffles;
 mod steps;
 mod translate;
 mod vector;

@@ -1,6 +1,9 @@
 //! Sixteen lanes of 32 bits, whatever the width of the machine's own vectors.
 
+#[cfg(target_arch = "x86_64")]
+use bytemuck::cast;
 use bytemuck::{Pod, Zeroable};
+use pulp::Arch;
 
 /// Also the size of a subgroup.
 pub const LANES: usize = 16;
@@ -23,37 +26,69 @@ impl Vector {
         Self(array_of(0, lane))
     }
 
+    // The compiler makes little of moves between lanes and bits, so x86 has those spelt out.
+
     /// A bit for each lane that is not zero.
     #[inline(always)]
-    pub fn truth(&self) -> u16 {
-        let mut bits = 0;
-        for lane in 0..LANES {
-            bits |= if self.0[lane] != 0 { 1u32 << lane } else { 0 };
+    pub fn truth(&self, arch: Arch) -> u16 {
+        match arch {
+            #[cfg(target_arch = "x86_64")]
+            Arch::V4(simd) => (simd.avx512f)._mm512_test_epi32_mask(cast(*self), cast(*self)),
+            #[cfg(target_arch = "x86_64")]
+            Arch::V3(simd) => {
+                let [low, high]: [_; 2] = cast(*self);
+                let zeros = {
+                    #[inline(always)]
+                    |half| simd.cmp_eq_u32x8(half, simd.splat_u32x8(0))
+                };
+                let low = simd.avx._mm256_movemask_ps(pulp::cast(zeros(low)));
+                let high = simd.avx._mm256_movemask_ps(pulp::cast(zeros(high)));
+                !(low | high << 8) as u16
+            }
+            _ => (0..LANES).fold(0, |bits, lane| bits | u16::from(self.0[lane] != 0) << lane),
         }
-        bits as u16
     }
 
     /// This in the `chosen` lanes, and `other` in the rest.
     #[inline(always)]
-    pub fn blend(&self, chosen: u16, other: &Self) -> Self {
-        Self::from_fn(
-            #[inline(always)]
-            |lane| {
-                let [own, other] = [self.0[lane], other.0[lane]];
-                let is_chosen = u32::from(chosen) & (1 << lane) != 0;
-                if is_chosen { own } else { other }
-            },
-        )
+    pub fn blend(&self, arch: Arch, chosen: u16, other: &Self) -> Self {
+        match arch {
+            #[cfg(target_arch = "x86_64")]
+            Arch::V4(simd) => {
+                cast((simd.avx512f)._mm512_mask_blend_epi32(chosen, cast(*other), cast(*self)))
+            }
+            _ if chosen == u16::MAX => *self,
+            _ => Self::from_fn(
+                #[inline(always)]
+                |lane| {
+                    let taken = (u32::from(chosen) >> lane & 1).wrapping_neg();
+                    self.0[lane] & taken | other.0[lane] & !taken
+                },
+            ),
+        }
     }
 
     /// Whether each lane is `step` more than the one before.
     #[inline(always)]
-    pub fn rises_by(&self, step: u32) -> bool {
-        let mut difference = 0;
-        for lane in 0..LANES {
-            difference |= self.0[lane] ^ self.0[0].wrapping_add(step.wrapping_mul(lane as u32));
+    pub fn rises_by(&self, arch: Arch, step: u32) -> bool {
+        let rise = Self::from_fn(|lane| step * lane as u32);
+        match arch {
+            #[cfg(target_arch = "x86_64")]
+            Arch::V4(simd) => {
+                let wanted = simd.wrapping_add_u32x16(simd.splat_u32x16(self.0[0]), cast(rise));
+                (simd.avx512f)._mm512_cmpneq_epi32_mask(cast(wanted), cast(*self)) == 0
+            }
+            #[cfg(target_arch = "x86_64")]
+            Arch::V3(simd) => {
+                let [own, rise]: [[_; 2]; 2] = [cast(*self), cast(rise)];
+                let first = simd.splat_u32x8(self.0[0]);
+                let low = simd.xor_u32x8(simd.wrapping_add_u32x8(first, rise[0]), own[0]);
+                let high = simd.xor_u32x8(simd.wrapping_add_u32x8(first, rise[1]), own[1]);
+                let differences = cast(simd.or_u32x8(low, high));
+                simd.avx._mm256_testz_si256(differences, differences) == 1
+            }
+            _ => (0..LANES).all(|lane| self.0[lane] == self.0[0].wrapping_add(rise.0[lane])),
         }
-        difference == 0
     }
 }
 

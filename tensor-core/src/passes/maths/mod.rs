@@ -13,7 +13,7 @@ pub(super) mod notation;
 mod roots;
 mod rounding;
 mod signs;
-mod special;
+pub mod special;
 #[cfg(test)]
 mod tests;
 

@@ -2,14 +2,17 @@
 
 use std::cell::Cell;
 
+use pulp::Arch;
 use smallvec::SmallVec;
 
 use super::Task;
 use super::longs::{self, joined};
 use super::task::{Source, vectors_at};
 use crate::backend::native::buffer::{Stored, Window};
+use crate::backend::native::instructions::prefetch_after;
+use crate::backend::native::shuffles::{deinterleaved, interleaved};
 use crate::backend::native::steps::Words;
-use crate::backend::native::vector::{LANES, Vector, lanes_of};
+use crate::backend::native::vector::{LANES, Vector, array_of, lanes_of};
 use crate::ir::{AtomicOp, BinaryOp, Memory, Type, eval};
 
 /// Calls a routine that is generic over the words that an address counts, or 0 for many.
@@ -28,14 +31,17 @@ macro_rules! by_count {
 /// All the words of sixteen lanes, if they follow one another.
 #[inline(always)]
 fn neighbours<'a, T: Stored, const COUNT: usize>(
-    window: Window<'a>,
+    arch: Arch,
+    cells: &'a [Cell<T>],
     addresses: &Vector,
-) -> Option<&'a [Cell<T>]> {
-    if COUNT == 0 || !addresses.rises_by(1) {
+) -> Option<&'a [[Cell<T>; LANES]; COUNT]> {
+    if COUNT == 0 || !addresses.rises_by(arch, 1) {
         return None;
     }
     let start = (addresses.0[0] as usize).checked_mul(COUNT)?;
-    window.cells().get(start..)?.get(..COUNT * LANES)
+    let run = cells.get(start..)?.as_chunks().0.first_chunk()?;
+    run.iter().for_each(|words| prefetch_after(arch, words));
+    Some(run)
 }
 
 pub fn load<T: Stored>(task: &mut Task<'_>, words: Words, is_masked: bool) {
@@ -44,31 +50,30 @@ pub fn load<T: Stored>(task: &mut Task<'_>, words: Words, is_masked: bool) {
 
 fn load_runs<T: Stored, const COUNT: usize>(task: &mut Task<'_>, words: Words, is_masked: bool) {
     let [addresses, guards] = task.inputs(0);
-    let (window, frame, plane) = (task.window(words.memory), task.frame, task.plane);
+    let window = task.window(words.memory);
+    let (cells, active, plane) = (window.cells(), task.frame.lanes(), task.plane);
     let count = if COUNT == 0 { words.count } else { COUNT };
     task.for_each(
         #[inline(always)]
-        move |out, row, column| {
+        move |arch, out, row, column| {
             let addresses = addresses.at(row, column);
-            let mut wanted = guards.at(row, column).truth();
+            let mut wanted = guards.at(row, column).truth(arch);
             if is_masked {
-                wanted &= frame.active(row, column);
+                wanted &= active(row, column);
             }
-            let run = neighbours::<T, COUNT>(window, addresses);
+            let run = neighbours::<T, COUNT>(arch, cells, addresses);
             if let Some(run) = run.filter(|_| !is_masked || wanted == u16::MAX) {
-                let mut vectors = [Vector::ZERO; COUNT];
-                for (word, vector) in vectors.iter_mut().enumerate() {
-                    *vector = Vector::from_fn(
-                        #[inline(always)]
-                        |lane| run[lane * COUNT + word].get().word(),
-                    );
-                }
-                for (word, vector) in vectors.iter().enumerate() {
-                    out[word * plane] = vector.blend(wanted, &Vector::ZERO);
+                let words: [_; COUNT] = array_of(
+                    Vector::ZERO,
+                    #[inline(always)]
+                    |vector| Vector::from_fn(|lane| run[vector][lane].get().word()),
+                );
+                for (word, vector) in deinterleaved(arch, words).iter().enumerate() {
+                    out[word * plane] = vector.blend(arch, wanted, &Vector::ZERO);
                 }
                 return;
             }
-            let is_one = wanted == u16::MAX && addresses.rises_by(0);
+            let is_one = wanted == u16::MAX && addresses.rises_by(arch, 0);
             for word in 0..count {
                 let read = |lane: usize| {
                     let index = (addresses.0[lane] as usize).wrapping_mul(count);
@@ -90,22 +95,23 @@ pub fn store<T: Stored>(task: &mut Task<'_>, words: Words) {
 
 fn store_runs<T: Stored, const COUNT: usize>(task: &mut Task<'_>, words: Words) {
     let [addresses, guards] = task.inputs(0);
-    let (window, frame) = (task.window(words.memory), task.frame);
+    let window = task.window(words.memory);
+    let (cells, active) = (window.cells(), task.frame.lanes());
     let fixed: [_; COUNT] = task.inputs(2);
     let all: SmallVec<[_; 8]> = (0..words.count).map(|word| task.input(2 + word)).collect();
     let all: &[Source<'_>] = &all;
     task.for_each(
         #[inline(always)]
-        move |_, row, column| {
+        move |arch, _, row, column| {
             let addresses = addresses.at(row, column);
-            let wanted = guards.at(row, column).truth() & frame.active(row, column);
+            let wanted = guards.at(row, column).truth(arch) & active(row, column);
             if wanted == u16::MAX
-                && let Some(run) = neighbours::<T, COUNT>(window, addresses)
+                && let Some(run) = neighbours::<T, COUNT>(arch, cells, addresses)
             {
-                let vectors = vectors_at(&fixed, row, column).map(|vector| *vector);
-                for lane in 0..LANES {
-                    for (word, vector) in vectors.iter().enumerate() {
-                        run[lane * COUNT + word].set(T::of_word(vector.0[lane]));
+                let vectors = array_of(Vector::ZERO, |word| *fixed[word].at(row, column));
+                for (cells, words) in run.iter().zip(&interleaved::<COUNT>(arch, vectors)) {
+                    for (cell, &word) in cells.iter().zip(&words.0) {
+                        cell.set(T::of_word(word));
                     }
                 }
                 return;
@@ -140,11 +146,11 @@ pub fn update(window: Window<'_>, index: usize, op: AtomicOp, ty: Type, given: [
 /// Its operands each have two planes.
 pub fn atomic(task: &mut Task<'_>, memory: Memory, op: AtomicOp, ty: Type) {
     let sources = task.inputs::<6>(0);
-    let (window, frame, plane) = (task.window(memory), task.frame, task.plane);
-    task.for_each(move |out, row, column| {
+    let (window, active, plane) = (task.window(memory), task.frame.lanes(), task.plane);
+    task.for_each(move |arch, out, row, column| {
         let [addresses, guards, halves @ ..] = vectors_at(&sources, row, column);
         let mut olds = [0; LANES];
-        for lane in lanes_of(guards.truth() & frame.active(row, column)) {
+        for lane in lanes_of(guards.truth(arch) & active(row, column)) {
             let given = [0, 2].map(|low| joined(halves[low].0[lane], halves[low + 1].0[lane]));
             olds[lane] = update(window, addresses.0[lane] as usize, op, ty, given);
         }

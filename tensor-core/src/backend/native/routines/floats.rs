@@ -2,6 +2,8 @@
 
 use std::f32::consts::{LN_2, LOG2_E};
 
+use crate::passes::maths::special::{ERF_FAR, ERF_NEAR};
+
 /// Adding it to a small number rounds that, and leaves the integer in the low bits.
 const ROUNDER: f32 = (3 << 22) as f32;
 
@@ -27,13 +29,30 @@ fn mul_add<const FUSED: bool>(a: f32, b: f32, c: f32) -> f32 {
     if FUSED { a.mul_add(b, c) } else { a * b + c }
 }
 
+/// The constant term is first.
+#[inline(always)]
+fn polynomial<const FUSED: bool, const N: usize>(x: f32, coefficients: [f32; N]) -> f32 {
+    let mut sum = coefficients[N - 1];
+    for degree in (0..N - 1).rev() {
+        sum = mul_add::<FUSED>(sum, x, coefficients[degree]);
+    }
+    sum
+}
+
 /// `e^rest * 2^n`, where `rounded` is `n + ROUNDER` and `rest` is within half of ln 2.
 #[inline(always)]
 fn scaled_exp<const FUSED: bool>(rest: f32, rounded: f32) -> f32 {
-    let mut sum = 1.0 / 5040.0;
-    for factorial in [720.0, 120.0, 24.0, 6.0, 2.0, 1.0, 1.0] {
-        sum = mul_add::<FUSED>(sum, rest, 1.0 / factorial);
-    }
+    let taylor = [
+        1.0,
+        1.0,
+        0.5,
+        1.0 / 6.0,
+        1.0 / 24.0,
+        1.0 / 120.0,
+        1.0 / 720.0,
+        1.0 / 5040.0,
+    ];
+    let sum = polynomial::<FUSED, _>(rest, taylor);
     f32::from_bits(sum.to_bits().wrapping_add(rounded.to_bits() << 23))
 }
 
@@ -60,6 +79,18 @@ pub fn exp2<const FUSED: bool>(x: f32) -> f32 {
     let rounded = x + ROUNDER;
     let rest = (x - (rounded - ROUNDER)) * LN_2;
     within(x, [-126.0, 127.99999], scaled_exp::<FUSED>(rest, rounded))
+}
+
+/// As its definition, which as thirty steps would be most of the time of a GELU.
+#[inline(always)]
+pub fn erf(x: f32) -> f32 {
+    let small = x + x * polynomial::<true, _>(x * x, ERF_NEAR);
+    let large = 1.0 - exp2::<true>(polynomial::<true, _>(x.abs().min(4.0), ERF_FAR));
+    if x.abs() >= 1.0 {
+        large.copysign(x)
+    } else {
+        small
+    }
 }
 
 /// What an `f32`'s exponent is greater by than an `f16`'s, in its place.

@@ -84,7 +84,7 @@ impl Fold {
             joined(low.0[column % LANES], high.0[column % LANES])
         };
         let combine = |a, b| eval::long::binary(self.op, self.ty, a, b);
-        task.for_each(|out, row, column| {
+        task.for_each(|_, out, row, column| {
             let down = |lane| (0..lens[0]).map(move |row| element(row, column * LANES + lane));
             let across = (0..lens[1]).map(|column| element(row, column));
             let totals = match axis {
@@ -103,7 +103,7 @@ fn fold<T: Word>(task: &mut Task<'_>, over: Over, function: impl Fn(T, T) -> T +
     let [rows, columns] = frame.lens;
     task.fill(
         #[inline(always)]
-        move |row, column| {
+        move |arch, row, column| {
             let (start, step, count) = match over {
                 Over::Subgroup => ([row, column], 0, 0),
                 Over::Rows => ([0, column], source.down, rows),
@@ -111,14 +111,14 @@ fn fold<T: Word>(task: &mut Task<'_>, over: Over, function: impl Fn(T, T) -> T +
             };
             let total = fold_vectors(source, start, step, count, identity, function);
             let (last, lanes) = match over {
-                Over::Subgroup => (column, frame.active(row, column)),
+                Over::Subgroup => (column, frame.lanes()(row, column)),
                 Over::Rows => return total,
                 Over::Columns => (
                     columns.saturating_sub(1) / LANES,
                     first_lanes(columns % LANES),
                 ),
             };
-            let last = source.at(row, last).blend(lanes, identity);
+            let last = source.at(row, last).blend(arch, lanes, identity);
             let mut total = combined(&total, &last, function);
             for distance in [8, 4, 2, 1] {
                 let other = Vector::from_fn(

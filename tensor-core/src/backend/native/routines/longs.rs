@@ -31,7 +31,7 @@ fn map<const N: usize>(task: &mut Task<'_>, function: impl Fn([u64; N]) -> u64) 
     let plane = task.plane;
     task.for_each(
         #[inline(always)]
-        move |out, row, column| {
+        move |_, out, row, column| {
             let lows = vectors_at(&halves[0], row, column);
             let highs = vectors_at(&halves[1], row, column);
             let lanes = array_of(

@@ -36,8 +36,8 @@ macro_rules! by_size {
 }
 
 /// Does a step that leaves control where it is.
-pub fn perform(action: Action, task: &mut Task<'_>) {
-    match action {
+pub fn perform(action: &Action, task: &mut Task<'_>) {
+    match *action {
         Action::Compute(routine) => routine(task),
         Action::Evaluate(rare) => rare.evaluate(task),
         Action::Get | Action::Fill => copy(task),

@@ -100,7 +100,7 @@ pub fn fragment_row(task: &mut Task<'_>) {
     let b = task.inputs::<LANES>(2);
     task.fill(
         #[inline(always)]
-        move |row, column| {
+        move |_, row, column| {
             let [a, c] = vectors_at(&own, row, column);
             let mut sums = *c;
             for (&factor, b) in a.0.iter().zip(&b) {
@@ -146,7 +146,7 @@ fn project_rows<T: Stored>(task: &mut Task<'_>, memory: Memory, decode: impl Fn(
     let last = task.frame.lens[1].saturating_sub(1);
     task.fill(
         #[inline(always)]
-        move |row, column| {
+        move |_, row, column| {
             let mut totals = *addend.at(row, column);
             for (group, totals) in totals.0.as_chunks_mut::<4>().0.iter_mut().enumerate() {
                 let weights = array_of(Some(&[][..]), |place| {

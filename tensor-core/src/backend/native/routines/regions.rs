@@ -56,7 +56,7 @@ pub fn load<T: Stored>(task: &mut Task<'_>, words: Words) {
     vectorized(
         task.arch,
         #[inline(always)]
-        move || {
+        move |_| {
             for (row, word) in (0..rows).flat_map(|row| (0..words.count).map(move |n| (row, n))) {
                 let line = &mut out[word * plane + row * pitch..][..columns.div_ceil(LANES)];
                 let whole = place.vectors::<T>(window, words, [row, columns]);
@@ -88,7 +88,7 @@ pub fn store<T: Stored>(task: &mut Task<'_>, words: Words) {
         vectorized(
             task.arch,
             #[inline(always)]
-            move || {
+            move |_| {
                 for row in 0..rows {
                     let whole = place.vectors::<T>(window, words, [row, columns]);
                     for (number, cells) in whole.iter().enumerate() {

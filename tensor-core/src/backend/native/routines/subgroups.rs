@@ -7,17 +7,17 @@ use crate::ir::{SubgroupOp, Type};
 /// For any but a reduction.
 pub fn exchange(task: &mut Task<'_>, op: SubgroupOp, ty: Type) {
     let [values, lanes] = task.inputs(0);
-    let frame = task.frame;
+    let active = task.frame.lanes();
     task.fill(
         #[inline(always)]
-        move |row, column| {
+        move |arch, row, column| {
             let (values, lanes) = (values.at(row, column), lanes.at(row, column));
-            let active = frame.active(row, column);
+            let active = active(row, column);
             let from = |lane: u32| values.0[lane as usize % LANES];
             match op {
                 SubgroupOp::Shuffle => Vector::from_fn(|lane| from(lanes.0[lane])),
                 SubgroupOp::ShuffleXor => Vector::from_fn(|lane| from(lane as u32 ^ lanes.0[0])),
-                SubgroupOp::Ballot(0) => Vector::splat((values.truth() & active).into()),
+                SubgroupOp::Ballot(0) => Vector::splat((values.truth(arch) & active).into()),
                 SubgroupOp::Ballot(_) | SubgroupOp::Reduce(_) => Vector::ZERO,
                 SubgroupOp::InclusiveSum | SubgroupOp::ExclusiveSum => {
                     running_sums(values, active, op == SubgroupOp::InclusiveSum, ty)

@@ -43,9 +43,12 @@ impl Frame {
         }
     }
 
+    /// Gives the active lanes of a row's vector.
     #[inline(always)]
-    pub fn active(&self, row: usize, column: usize) -> u16 {
-        self.active.words()[row * self.width + column]
+    pub fn lanes(&self) -> impl Fn(usize, usize) -> u16 + Copy {
+        let (words, width) = (self.active.words(), self.width);
+        #[inline(always)]
+        move |row, column| words[row * width + column]
     }
 }
 
@@ -101,10 +104,16 @@ impl<'a> Task<'a> {
         frame: &'a Frame,
         memories: &'a [Window<'a>],
         inputs: Inputs<'a>,
-        output: Option<Output>,
+        output: Option<&Output>,
         out: &'a mut [Vector],
     ) -> Self {
-        let along = |all: &Range<usize>, step| if step == Some(0) { 0..1 } else { all.clone() };
+        let along = |all: &Range<usize>, step| {
+            if step == Some(0) {
+                0..1
+            } else {
+                all.start..all.end
+            }
+        };
         Self {
             arch,
             frame,
@@ -148,19 +157,22 @@ impl<'a> Task<'a> {
         self.memories[memory.index()]
     }
 
-    /// Calls `work` with the output from a vector's place on, and with that row and column.
+    /// Calls `work` with the output from each vector's place on, and with that row and column.
     #[inline(always)]
-    pub fn for_each(&mut self, mut work: impl FnMut(&mut [Vector], usize, usize)) {
-        let (rows, columns) = (self.rows.clone(), self.columns.clone());
+    pub fn for_each(&mut self, mut work: impl FnMut(Arch, &mut [Vector], usize, usize)) {
+        let (rows, columns) = (
+            self.rows.start..self.rows.end,
+            self.columns.start..self.columns.end,
+        );
         let (out, pitch) = (&mut *self.out, self.pitch);
         vectorized(
             self.arch,
             #[inline(always)]
-            move || {
+            move |arch| {
                 for row in rows {
                     for column in columns.clone() {
                         let rest = out.get_mut(row * pitch + column..).unwrap_or_default();
-                        work(rest, row, column);
+                        work(arch, rest, row, column);
                     }
                 }
             },
@@ -169,17 +181,20 @@ impl<'a> Task<'a> {
 
     /// Makes each vector of the output from its row and column.
     #[inline(always)]
-    pub fn fill(&mut self, make: impl Fn(usize, usize) -> Vector) {
-        let (rows, columns) = (self.rows.clone(), self.columns.clone());
+    pub fn fill(&mut self, make: impl Fn(Arch, usize, usize) -> Vector) {
+        let (rows, columns) = (
+            self.rows.start..self.rows.end,
+            self.columns.start..self.columns.end,
+        );
         let (out, pitch) = (&mut *self.out, self.pitch);
         vectorized(
             self.arch,
             #[inline(always)]
-            move || {
+            move |arch| {
                 for row in rows {
                     let line = &mut out[row * pitch..][..columns.end];
                     for column in columns.clone() {
-                        line[column] = make(row, column);
+                        line[column] = make(arch, row, column);
                     }
                 }
             },
@@ -192,7 +207,7 @@ impl<'a> Task<'a> {
         let sources = self.inputs::<N>(0);
         self.fill(
             #[inline(always)]
-            move |row, column| {
+            move |_, row, column| {
                 let vectors = vectors_at(&sources, row, column);
                 Vector::from_fn(
                     #[inline(always)]
@@ -208,13 +223,13 @@ impl<'a> Task<'a> {
         (self.rows, self.columns) = (self.frame.rows.clone(), self.frame.columns.clone());
         self.for_each(
             #[inline(always)]
-            move |_, row, column| {
+            move |arch, _, row, column| {
                 let vector = source.at(row, column);
                 let is_above = Vector::from_fn(
                     #[inline(always)]
                     |lane| (vector.0[lane] > floor).into(),
                 );
-                words[row * width + column] &= is_above.truth();
+                words[row * width + column] &= is_above.truth(arch);
             },
         )
     }

@@ -7,7 +7,7 @@ pub fn copy(task: &mut Task<'_>) {
     let source = task.input(0);
     task.fill(
         #[inline(always)]
-        move |row, column| *source.at(row, column),
+        move |_, row, column| *source.at(row, column),
     );
 }
 
@@ -16,10 +16,11 @@ pub fn set(task: &mut Task<'_>) {
     if frame.is_whole {
         return copy(task);
     }
+    let active = frame.lanes();
     task.for_each(
         #[inline(always)]
-        move |out, row, column| {
-            out[0] = (source.at(row, column)).blend(frame.active(row, column), &out[0]);
+        move |arch, out, row, column| {
+            out[0] = (source.at(row, column)).blend(arch, active(row, column), &out[0]);
         },
     );
 }
@@ -34,11 +35,11 @@ pub fn pick(task: &mut Task<'_>, items: usize) {
     };
     task.fill(
         #[inline(always)]
-        move |row, column| {
+        move |arch, row, column| {
             let indices = indices.at(row, column);
             let place = row * array.down + column * array.across;
             let item = |index: u32| &array.vectors[(index as usize).min(items - 1) * len + place];
-            match indices.rises_by(0) {
+            match indices.rises_by(arch, 0) {
                 true => *item(indices.0[0]),
                 false => Vector::from_fn(|lane| item(indices.0[lane]).0[lane]),
             }
@@ -51,21 +52,21 @@ pub fn put(task: &mut Task<'_>) {
     let (frame, len) = (task.frame, task.plane);
     task.for_each(
         #[inline(always)]
-        move |out, row, column| {
+        move |arch, out, row, column| {
             let (values, indices) = (values.at(row, column), indices.at(row, column));
             let active = match frame.is_whole {
                 true => u16::MAX,
-                false => frame.active(row, column),
+                false => frame.lanes()(row, column),
             };
             let place = |lane: usize| (indices.0[lane] as usize).saturating_mul(len);
-            if !indices.rises_by(0) {
+            if !indices.rises_by(arch, 0) {
                 for lane in lanes_of(active) {
                     if let Some(item) = out.get_mut(place(lane)) {
                         item.0[lane] = values.0[lane];
                     }
                 }
             } else if let Some(item) = out.get_mut(place(0)) {
-                *item = values.blend(active, item);
+                *item = values.blend(arch, active, item);
             }
         },
     );

@@ -114,6 +114,7 @@ pub fn function(function: Function, has_fma: bool) -> Result<Routine, Function> 
         Exp => lanewise!(|x: f32| floats::exp::<false>(x)),
         Exp2 if has_fma => lanewise!(|x: f32| floats::exp2::<true>(x)),
         Exp2 => lanewise!(|x: f32| floats::exp2::<false>(x)),
+        Erf if has_fma => lanewise!(|x: f32| floats::erf(x)),
         FastDiv => binary(BinaryOp::Div, Type::F32),
         FastMax => binary(BinaryOp::Max, Type::F32),
         FastMin => binary(BinaryOp::Min, Type::F32),
