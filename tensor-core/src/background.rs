@@ -10,8 +10,6 @@ use futures_channel::oneshot;
 #[cfg(target_family = "wasm")]
 pub use web_time::Instant;
 
-use crate::error::{Error, Result};
-
 /// There a GPU answers only once the thread has gone back to the event loop.
 pub const IN_BROWSER: bool = cfg!(target_family = "wasm");
 
@@ -22,20 +20,6 @@ pub enum Waiting {
     Here,
     /// A [`Waiter`]'s, or a browser's event loop. Neither needs anything of an executor.
     Elsewhere,
-}
-
-/// The refusal of a `call` that has a twin.
-pub fn would_block(call: &'static str) -> Error {
-    let fix = format!("await `{call}_async` instead");
-    Error::WouldBlock { call, fix }
-}
-
-/// Runs the body of the blocking `call`, and puts its name on a refusal to wait.
-pub fn block_on<T>(call: &'static str, body: impl Future<Output = Result<T>>) -> Result<T> {
-    pollster::block_on(body).map_err(|error| match error {
-        Error::WouldBlock { .. } => would_block(call),
-        other => other,
-    })
 }
 
 type Job = Box<dyn FnOnce() + Send>;

@@ -33,6 +33,9 @@
 
 #![warn(missing_docs, clippy::undocumented_unsafe_blocks)]
 
+#[cfg(all(feature = "cuda", target_family = "wasm"))]
+compile_error!("a browser has no CUDA; turn the feature `cuda` on only for other targets");
+
 // Lets the library's own kernels use the paths that the macros write for everyone.
 extern crate self as tensor_core;
 

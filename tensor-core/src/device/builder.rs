@@ -7,10 +7,10 @@ use crate::backend::Printer;
 use crate::backend::cuda;
 use crate::backend::interpreter::Interpreter;
 use crate::backend::wgpu as gpu;
-use crate::background::{IN_BROWSER, would_block};
+use crate::background::IN_BROWSER;
 #[cfg(not(target_family = "wasm"))]
 use crate::background::{Waiter, Waiting};
-use crate::error::{Error, Result};
+use crate::error::{Error, Result, would_block};
 use crate::ir::Target;
 
 /// Writes WGSL with no device.

@@ -6,8 +6,8 @@ use std::time::Duration;
 
 use super::{Device, State};
 use crate::backend::{Pending, TIMED_LAUNCHES};
-use crate::background::{Waiting, would_block};
-use crate::error::{Error, Result};
+use crate::background::Waiting;
+use crate::error::{Error, Result, would_block};
 
 /// The result of [`Device::profile`]. It prints as a table.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]

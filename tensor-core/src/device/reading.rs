@@ -4,9 +4,9 @@ use std::ops::Range;
 
 use super::{State, Storage, capture};
 use crate::backend::{Allocation, Backend, CHUNK, Witness};
-use crate::background::{Waiting, block_on};
+use crate::background::Waiting;
 use crate::element::Element;
-use crate::error::{Error, Result, reserve};
+use crate::error::{Error, Result, block_on, reserve};
 
 /// How often a read in a browser catches up with another task's writes before it gives up.
 const MOST_SETTLINGS: usize = 16;

@@ -3,8 +3,8 @@
 use super::ledger::OpenSlots;
 use super::{Device, State, capture};
 use crate::backend::{FaultReport, Pending};
-use crate::background::{Waiting, block_on};
-use crate::error::Result;
+use crate::background::Waiting;
+use crate::error::{Result, block_on};
 
 impl Device {
     /// Starts the queued launches without waiting for them. They are otherwise sent in batches, or

@@ -1,5 +1,6 @@
 //! Everything that can go wrong at run time.
 
+mod blocking;
 mod faults;
 mod mend;
 mod places;
@@ -9,6 +10,7 @@ mod variants;
 
 use std::fmt;
 
+pub(crate) use blocking::{block_on, would_block};
 pub(crate) use faults::{FaultingOp, OpCall};
 pub(crate) use mend::Mend;
 pub use places::{Location, RacingAccess};

@@ -40,10 +40,10 @@ use std::any::Any;
 
 use crate::backend::Backend;
 use crate::backend::wgpu::{self as gpu, Gpu};
-use crate::background::{Waiting, block_on};
+use crate::background::Waiting;
 use crate::device::{Device, Storage};
 use crate::element::Element;
-use crate::error::{Error, Result};
+use crate::error::{Error, Result, block_on};
 use crate::shape::Shape;
 use crate::tensor::{Tensor, byte_count};
 

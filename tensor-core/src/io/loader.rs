@@ -5,9 +5,9 @@ use std::fmt;
 
 use super::walk::Walk;
 use super::{Checkpoint, Load, Mismatches, upload};
-use crate::background::{Waiting, block_on};
+use crate::background::Waiting;
 use crate::device::Device;
-use crate::error::{Error, Result};
+use crate::error::{Error, Result, block_on};
 use crate::shape::{Dim, Extents};
 
 /// Loads a struct that derives [`Load`](trait@Load).

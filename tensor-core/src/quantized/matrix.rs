@@ -6,10 +6,10 @@ use super::dequantize::GATHER;
 use super::format::{FixedWidth, Format, WholeBlocks, Writable};
 use super::planes::Planes;
 use super::run::Run;
-use crate::background::{Waiting, block_on};
+use crate::background::Waiting;
 use crate::block::{Block, Span};
 use crate::element::Real;
-use crate::error::{Error, OpCall, Result};
+use crate::error::{Error, OpCall, Result, block_on};
 use crate::prelude::{AsView, Device, Dim, Int, Plain, Role, Shape, Tensor, Tensors, device_fn};
 use crate::shape::{GainsAxis, shaped};
 

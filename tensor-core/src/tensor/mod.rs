@@ -16,10 +16,10 @@ pub use layout::{Contiguous, HasRows, Layout, Rows, Strided};
 pub use recording::Recording;
 pub use view::{AsView, AsViewMut, View, ViewMut};
 
-use crate::background::{Waiting, block_on};
+use crate::background::Waiting;
 use crate::device::{Device, Storage};
 use crate::element::storable::{Storable, Storing, name_of};
-use crate::error::{Error, Result, reserve};
+use crate::error::{Error, Result, block_on, reserve};
 use crate::shape::{FixedExtents, Plain, Role, Shape, shaped};
 
 /// Contiguous, row-major memory on a device: elements of type `E`, in shape `S`, with role `R`.

@@ -9,8 +9,8 @@ use parking_lot::Mutex;
 use super::wgsl::FAULT_WORDS;
 use super::{Connection, Gpu, Submission};
 use crate::backend::{Backend, FaultReport, Pending};
-use crate::background::{Waiting, would_block};
-use crate::error::Result;
+use crate::background::Waiting;
+use crate::error::{Result, would_block};
 use crate::ir::Site;
 
 /// What one launch wrote in its slot of the fault buffer.

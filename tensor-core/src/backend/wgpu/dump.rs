@@ -3,7 +3,7 @@
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::path::PathBuf;
 
-use super::features::{FOR_BARRIERS, browser_dialect};
+use super::features::{FOR_BARRIERS, WANTED, browser_dialect};
 use super::wgsl::{self, Dialect};
 use crate::error::{Error, Result};
 use crate::ir::Verified;
@@ -16,7 +16,7 @@ impl Dump {
     /// There is one if the environment names a folder, and `device` has no optional features.
     pub fn of(device: &wgpu::Device) -> Option<Self> {
         let folder = std::env::var_os(VARIABLE).filter(|folder| !folder.is_empty())?;
-        let is_portable = FOR_BARRIERS.contains(device.features());
+        let is_portable = FOR_BARRIERS.contains(device.features() & WANTED);
         is_portable.then(|| Self(folder.into()))
     }
 
