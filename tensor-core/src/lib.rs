@@ -32,6 +32,11 @@
 //! has ready-made ones.
 
 #![warn(missing_docs, clippy::undocumented_unsafe_blocks)]
+// Types are chosen for the other targets, which have threads and wider pointers.
+#![cfg_attr(
+    target_family = "wasm",
+    allow(clippy::arc_with_non_send_sync, clippy::large_enum_variant)
+)]
 
 #[cfg(all(feature = "cuda", target_family = "wasm"))]
 compile_error!("a browser has no CUDA; turn the feature `cuda` on only for other targets");

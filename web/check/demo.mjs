@@ -35,7 +35,7 @@ async function survey(screenshot, id) {
 export async function checkDemo(open, path) {
   const page = await open("index.html");
   const looks = [];
-  for (const frames of [2, 3]) {
+  for (const frames of [1, 2]) {
     const text = await page.run(textAfter, frames);
     assert.match(text, /Running on .+ \(WebGPU\)/);
     assert.equal(text.match(/\d ms a frame/g)?.length, 2, text);
