@@ -9,10 +9,10 @@ use crate::backend::interpreter::Interpreter;
 #[cfg(feature = "native")]
 use crate::backend::native::Native;
 use crate::backend::wgpu::{self as gpu, Adapters};
-use crate::background::{IN_BROWSER, would_block};
+use crate::background::IN_BROWSER;
 #[cfg(not(target_family = "wasm"))]
 use crate::background::{Waiter, Waiting};
-use crate::error::{Error, Result};
+use crate::error::{Error, Result, would_block};
 use crate::ir::Target;
 
 /// Writes WGSL with no device.

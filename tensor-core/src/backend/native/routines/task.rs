@@ -229,7 +229,8 @@ impl<'a> Task<'a> {
                     #[inline(always)]
                     |lane| (vector.0[lane] > floor).into(),
                 );
-                words[row * width + column] &= is_above.truth(arch);
+                let kept = if floor == 0 { vector } else { &is_above };
+                words[row * width + column] &= kept.truth(arch);
             },
         )
     }
