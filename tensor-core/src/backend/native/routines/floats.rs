@@ -140,8 +140,12 @@ mod tests {
             for base in [exact.to_bits(), u32::from(bits) << 16] {
                 for nudge in [0, 1, 0xfff, 0x1000, 0x1001, 0x7fff, 0x8000, 0x8001] {
                     let x = f32::from_bits(base.wrapping_add(nudge));
-                    assert_eq!(f16_bits(x), f16::from_f32(x).to_bits().into(), "{x:e}");
-                    assert_eq!(bf16_bits(x), bf16::from_f32(x).to_bits().into(), "{x:e}");
+                    assert_eq!(f16_bits(x), u32::from(f16::from_f32(x).to_bits()), "{x:e}");
+                    assert_eq!(
+                        bf16_bits(x),
+                        u32::from(bf16::from_f32(x).to_bits()),
+                        "{x:e}"
+                    );
                 }
             }
         }

@@ -1,6 +1,6 @@
 //! How the sum is shared out, and the blocks that only a card would choose.
 
-use super::{Blocks, Choice, Correlation, NARROW, Settings, WIDE, share_of};
+use super::{Blocks, Choice, Correlation, Family, Settings, Sizes, share_of};
 use crate::element::Real;
 use crate::error::Result;
 use crate::ops::folding::Operand;
@@ -33,7 +33,11 @@ fn check_pipelined<F: Real>(is_flat: bool) -> Result<()> {
         };
         F::from_f32((0..images * pixels).map(term).sum()).to_f32()
     });
-    for blocking in if size_of::<F>() == 2 { NARROW } else { WIDE } {
+    for blocking in if size_of::<F>() == 2 {
+        Sizes::table(Family::Narrow)
+    } else {
+        Sizes::table(Family::Wide)
+    } {
         let choice = Choice::Blocks {
             blocks: Blocks::Pipelined(blocking.choice),
             tile: blocking.sizes,
