@@ -1,4 +1,4 @@
-//! Stand-ins for the built-ins that WGSL leaves loose, and that a browser's driver does get wrong.
+//! Stand-ins for what a browser's driver gets wrong, mostly built-ins that WGSL leaves loose.
 
 use crate::element::ElementType;
 use crate::ir::{Function, Type, UnaryOp};
@@ -26,6 +26,12 @@ const PACK_F16: &str = "(low: f32, high: f32) -> u32 {
     let special = signs | select(vec2(0x7c00u), vec2(0x7e00u), size > vec2(0x7f800000u));
     let rest = select(special, vec2(0u), is_finite);
     return pack2x16float(select(vec2(0.0f), vec2(low, high), is_finite)) | rest.x | (rest.y << 16u);
+}";
+
+/// With a branch in it, SwiftShader takes minutes to compile a few dozen checks in a row.
+pub const CHECK: &str = "
+fn rs_check(ok: bool, site: u32, index: u32, bound: u32) {
+    fault = select(fault, vec3(site + 1u, index, bound), !ok & (fault.x == 0u));
 }";
 
 /// The name of the function that stands in for `operation`, and its source from there on.

@@ -44,7 +44,7 @@ pub struct Dialect {
     /// Whether the driver unrolls every small loop over fragments eightfold, as NVIDIA's does. That
     /// triples the time to compile, and moves loads to where they are waited for at once.
     pub unrolls_fragment_loops: bool,
-    /// Whether the driver is unknown, so that loose built-ins need the stand-ins in `mends`.
+    /// Whether the driver is unknown, so that the stand-ins in `mends` are needed.
     pub needs_mends: bool,
 }
 

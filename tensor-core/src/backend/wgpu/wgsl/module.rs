@@ -1,21 +1,23 @@
 //! All that stands around a kernel's body: bindings, shared arrays, built-ins and faults.
 
 use super::layout::Layout;
-use super::{Shader, Writer};
+use super::{Shader, Writer, mends};
 use crate::ir::{Builtin, Op, Space, Stmt, walk};
 use crate::passes::lifetimes::lifetimes;
 use crate::passes::uses_f64;
 
-const FAULTS: &str = "
+const FAULT: &str = "
 // This invocation's first fault: the site plus one, the index and the bound.
-var<private> fault: vec3<u32>;
+var<private> fault: vec3<u32>;";
 
+const CHECK: &str = "
 fn rs_check(ok: bool, site: u32, index: u32, bound: u32) {
     if !ok && fault.x == 0u {
         fault = vec3(site + 1u, index, bound);
     }
-}
+}";
 
+const REPORT: &str = "
 // The first invocation to get here writes the launch's report.
 fn rs_report_fault() {
     if fault.x != 0u {
@@ -146,7 +148,11 @@ impl Writer<'_> {
             lines.push(format!(
                 "@group(0) @binding({binding}) var<storage, read_write> faults: array<atomic<u32>>;"
             ));
-            lines.push(FAULTS.into());
+            let check = match self.dialect.needs_mends {
+                true => mends::CHECK,
+                false => CHECK,
+            };
+            lines.extend([FAULT, check, REPORT].map(String::from));
         }
         lines
     }
