@@ -14,6 +14,8 @@ const CORE: &[&str] = &[
     "arguments/mod.rs",
     "arguments/extents.rs",
     "arguments/structs.rs",
+    "arranging/mod.rs",
+    "arranging/scans.rs",
     "blocks/mod.rs",
     "blocks/classics.rs",
     "blocks/faults.rs",

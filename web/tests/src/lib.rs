@@ -41,7 +41,9 @@ mod twins;
 pub mod waiting;
 
 pub use compare::{Bounded, EPSILON, assert_close, assert_each_within, relative_error};
-pub use devices::{cuda_device, gpu, on_every_device, shared_gpu};
+pub use devices::{
+    cuda_device, gpu, on_every_device, on_every_device as on_each_back_end, shared_gpu,
+};
 pub use random::Random;
 
 /// What a test may return.
