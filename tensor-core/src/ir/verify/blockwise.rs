@@ -8,7 +8,7 @@ pub fn is_well_typed(program: &Program, stmt: &Blockwise) -> bool {
     let of = |value: Value| program[value].ty;
     let scalar = |block: Value| Type::Scalar(of(block).element());
     let is_block = |&value: &Value| {
-        let count = of(value).sizes().map(u64::from).iter().product();
+        let count: u64 = of(value).sizes().map(u64::from).iter().product();
         of(value).is_block() && (1..=u64::from(LARGEST_BLOCK)).contains(&count)
     };
     let holds = match &stmt.op {

@@ -196,7 +196,7 @@ impl<'a> Guards<'a> {
                 } else {
                     right
                 };
-                all(most, &|count| count < ty.element().bits().into())
+                all(most, &|count| count < u64::from(ty.element().bits()))
             }
             _ if !op.divides() || ty.is_float() => true,
             (_, Op::Select(ok, divisor, one)) => {

@@ -53,7 +53,7 @@ pub fn is_well_typed(program: &Program, value: Value) -> bool {
         Op::Produced => true,
         _ if ty.is_block() => false,
         Op::Const(_) => true,
-        Op::LongConst(bits) => ty.is_long() && bits > u32::MAX.into(),
+        Op::LongConst(bits) => ty.is_long() && bits > u64::from(u32::MAX),
         Op::MulAdd(a, b, c) if ty.is_fragment() => {
             let roles = [FragmentRole::A, FragmentRole::B, FragmentRole::Accumulator];
             [of(a), of(b), of(c)] == roles.map(Type::Fragment) && ty == of(c)
