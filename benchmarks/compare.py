@@ -31,15 +31,19 @@ STANDARD = {
     "minilm_1": "the f32 encoder, 1 x 16 tokens",
     "minilm_32": "the f32 encoder, 32 x 128 tokens",
     "minilm_f16": "the same, in f16",
+}
+DECODING = {
     "decode_135m": "one token of a Llama of 135M weights",
     "decode_1b": "the same, of 1B",
     "decode_1b_q4": "the same in 4 bits, beside PyTorch's f16",
+}
+LIBRARY = {
     "sort": "2^24 f32, with indices",
     "cumsum": "2^26 f32",
     "conv2d_data": "the gradient of `conv2d` by its input",
     "conv2d_filter": "and by its filter",
 }
-BURN = [case for case in list(STANDARD)[: list(STANDARD).index("decode_135m")] if case not in ["matmul_bf16", "attention_128", "attention_causal", "conv2d_f16", "minilm_f16"]]
+BURN = [case for case in STANDARD if case not in ["matmul_bf16", "attention_128", "attention_causal", "conv2d_f16", "minilm_f16"]]
 # A user's block kernel, what it is, and the library's case that it stands beside. The others stand beside Triton.
 USERS = {
     "product": ("4096 cubed", "matmul_f16"),
@@ -156,8 +160,7 @@ def pytorch(cases):
 
 def standard(options):
     cuda, vulkan = ours(options, STANDARD), ours(options, STANDARD, "gpu")
-    torch = pytorch([case for case in STANDARD if case != "decode_1b_q4"])
-    torch["decode_1b_q4"] = torch["decode_1b"]
+    torch = pytorch(STANDARD)
     ratios = {case: torch[case]["ms"] / cuda[case]["ms"] for case in STANDARD}
     (options.docs / "performance.svg").write_text(chart(ratios))
     if options.burn:
@@ -170,6 +173,20 @@ def standard(options):
         for case, ratio in ratios.items()
     ]
     return table(["Case", "Work", "PyTorch, ms", "CUDA, ms", "CUDA", "Vulkan", "Our error", "First result, s"], rows)
+
+
+def beside(cases, times, torch):
+    rows = [[f"`{case}`", work, f"{torch[case]['ms']:.4g}", f"{times[case]['ms']:.4g}", f"**{torch[case]['ms'] / times[case]['ms']:.2f}**"] for case, work in cases.items()]
+    return table(["Case", "Work", "PyTorch, ms", "Ours, ms", "Ratio"], rows)
+
+
+def decoding(options):
+    torch = pytorch(["decode_135m", "decode_1b"])
+    return beside(DECODING, ours(options, DECODING), {**torch, "decode_1b_q4": torch["decode_1b"]})
+
+
+def library(options):
+    return beside(LIBRARY, ours(options, LIBRARY), pytorch(LIBRARY))
 
 
 def host(options):
@@ -199,10 +216,15 @@ def headline(options):
 def cpu(options):
     """PyTorch is at its best when its memory is not given back to the system between calls."""
     keeps_memory = {"MALLOC_TRIM_THRESHOLD_": str(1 << 31), "MALLOC_MMAP_MAX_": "0"}
-    torch = run([sys.executable, HERE / "pytorch.py", "--cpu"], CPU, **keeps_memory)
-    every = ours(options, CPU, "native")
-    one = run(["taskset", "--cpu-list", min(os.sched_getaffinity(0)), options.ours.resolve(), "--json"], CPU, TENSOR_CORE_DEVICE="native")
-    times = {case: [lines[case]["ms"] for lines in [torch, every, one]] for case in CPU}
+    one_core = ["taskset", "--cpu-list", min(os.sched_getaffinity(0)), options.ours.resolve(), "--json"]
+    sides = [
+        lambda: run([sys.executable, HERE / "pytorch.py", "--cpu"], CPU, **keeps_memory),
+        lambda: ours(options, CPU, "native"),
+        lambda: run(one_core, CPU, TENSOR_CORE_DEVICE="native"),
+    ]
+    # A virtual machine's cores come and go, so the sides take turns, and each counts at its best.
+    rounds = [[side() for side in sides] for _ in range(4)]
+    times = {case: [min(lines[case]["ms"] for lines in turns) for turns in zip(*rounds)] for case in CPU}
     rows = [[f"`{case}`", f"{peer:.3g}", f"{own:.3g}", f"**{peer / own:.2f}**", f"{alone / own:.2f}"] for case, (peer, own, alone) in times.items()]
     return table(["Case", "PyTorch, ms", "Ours, ms", "Ratio", "Our gain over one core"], rows)
 
@@ -239,7 +261,7 @@ def growth(options):
 
 
 def main():
-    sections = {section.__name__: section for section in [standard, host, headline, users, models, sweeps, growth, cpu]}
+    sections = {section.__name__: section for section in [standard, decoding, library, host, headline, users, models, sweeps, growth, cpu]}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--ours", type=Path, default=HERE / "../target/release/benchmarks")
     parser.add_argument("--burn", type=Path, nargs="*", default=[], help="builds of benchmarks/burn, to measure it too")
