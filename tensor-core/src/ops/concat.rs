@@ -31,7 +31,7 @@ pub fn concat<X: AsView, S: Shape>(
     join("concat", parts.iter().map(X::view), axis.index()?)
 }
 
-/// As [`concat`], for a tuple of 2 to 8 parts that may be any mix of tensors and views.
+/// As [`concat()`], for a tuple of 2 to 8 parts that may be any mix of tensors and views.
 ///
 /// They must have one element type and role, and the same dimensions. Along the axis itself, `usize`
 /// and fixed dimensions also mix.

@@ -15,7 +15,7 @@ pub struct Factors<
     Rest,
 >(Rest);
 
-/// What has none of those factors. Its `KIND` is [`ONE`], [`PRIME`] or [`LARGE`].
+/// What has none of those factors. Its `KIND` is `ONE`, `PRIME` or `LARGE`.
 pub struct Rest<const KIND: u8, const VALUE: usize>;
 
 const ONE: u8 = 0;

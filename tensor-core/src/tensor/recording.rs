@@ -23,7 +23,7 @@ type Work<'a, State, Scalars, Output> = dyn Fn(&mut State, &Scalars) -> Result<O
 ///
 /// let device = Device::auto()?;
 /// let step = Tensor::from_slice(&device, (2,), &[1.0f32, 2.0])?;
-/// let place = Tensor::zeros(&device, (2,))?;
+/// let place = Tensor::<f32, _>::zeros(&device, (2,))?;
 /// let mut walk = Recording::new(&device, place, |place, &speed: &f32| {
 ///     let next = ops::add(place, &ops::mul_scalar(&step, speed)?)?;
 ///     place.copy_from(&next)?;
