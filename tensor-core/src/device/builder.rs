@@ -63,6 +63,7 @@ pub struct DeviceBuilder {
     portable: bool,
     memory_limit: u64,
     cpu_subgroup_size: u32,
+    #[cfg_attr(not(feature = "native"), expect(dead_code))]
     native_threads: usize,
     strict: Option<bool>,
 }
