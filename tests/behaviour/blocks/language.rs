@@ -193,6 +193,34 @@ fn closures_gather_and_mask_only_where_there_are_elements() {
     });
 }
 
+/// Past the edge a divisor is zero, which would be a fault.
+#[kernel(workgroup = 32)]
+fn divide_rows<M, N>(
+    x: &Tensor<f32, (M, N)>,
+    divisors: &Tensor<i32, (N,)>,
+    #[block(4, 8)] y: &mut Tensor<i32, (M, N)>,
+) {
+    let (rows, columns) = y.spans();
+    let divisors = divisors.load((columns,));
+    y.store((x.load((rows, columns))).zip_map(divisors, |x, divisor| x as i32 * 9 / divisor));
+}
+
+#[test]
+fn a_closure_joins_blocks_of_two_types_where_both_have_elements() {
+    let (m, n) = (5, 11);
+    let expected = table(m, n, |row, column| {
+        small((row, column)) * 9 / (column as i32 + 1)
+    });
+    on_every_device(|device| {
+        let x = Tensor::from_fn(device, (m, n), |at| small(at) as f32)?;
+        let divisors = Tensor::from_fn(device, (n,), |(column,)| column as i32 + 1)?;
+        let mut y = Tensor::zeros(device, (m, n))?;
+        divide_rows::launch(&x, &divisors, &mut y)?;
+        assert_eq!(y.to_vec()?, expected);
+        Ok(())
+    });
+}
+
 /// Its blocks fit neither registers nor shared memory.
 #[kernel(workgroup = 32)]
 fn flip<M, N>(

@@ -92,6 +92,52 @@ fn auto_prefers_it_to_a_driver_that_runs_on_the_cpu() {
     );
 }
 
+/// Long rows are read where they lie if they start at a vector, and others in blocks of rows.
+#[test]
+fn elementwise_ops_take_rows_of_any_length_from_any_start() -> Result<()> {
+    let device = Device::builder().native_threads(3).native()?;
+    for (m, n, start) in [(1, 9000, 0), (3, 4101, 16), (3, 4101, 5), (45, 70, 1)] {
+        let parent = Tensor::from_fn(&device, (m, start + n + 11), |at| small(at.0, at.1))?;
+        let x = parent.slice::<1>(start..start + n)?;
+        let bias = Tensor::from_fn(&device, (n,), |(column,)| column as f32)?;
+        let element = |at: usize| small(at / n, start + at % n);
+        let sums = Vec::from_iter((0..m * n).map(|at| element(at) + (at % n) as f32));
+        assert_eq!(ops::add(&x, &bias)?.to_vec()?, sums, "{m} x {n}");
+        let turned = (0..m * n).map(|at| element(at % m * n + at / m) as i32);
+        let found = x.transpose::<0, 1>().cast::<i32>()?.to_vec()?;
+        assert_eq!(found, Vec::from_iter(turned), "{m} x {n}");
+    }
+    Ok(())
+}
+
+/// Each turn reads a row while that of the turn before is still needed.
+#[kernel]
+fn rises<M, N>(x: &Tensor<f32, (M, N)>, #[block(1024)] y: &mut Tensor<f32, (N,)>) {
+    let (columns,) = y.spans();
+    let mut before = x.load((0, columns));
+    let mut total = before * 0.0;
+    for row in 1..M {
+        let now = x.load((row, columns));
+        total += (now - before).max(0.0);
+        before = now;
+    }
+    y.store(total);
+}
+
+#[test]
+fn a_row_that_is_kept_outlasts_the_next_load() -> Result<()> {
+    let device = tests::native();
+    for (m, n) in [(5, 2048), (5, 1500)] {
+        let x = Tensor::from_fn(&device, (m, n), |(row, column)| small(row, column))?;
+        let mut y = Tensor::zeros(&device, (n,))?;
+        rises::launch(&x, &mut y)?;
+        let rise = |row, column| (small(row, column) - small(row - 1, column)).max(0.0);
+        let total = |column| (1..m).map(|row| rise(row, column)).sum::<f32>();
+        assert_eq!(y.to_vec()?, Vec::from_iter((0..n).map(total)));
+    }
+    Ok(())
+}
+
 #[kernel]
 fn tally<N, B>(#[each] bins: &Tensor<u32, (N,)>, #[scatter] counts: &mut Tensor<u32, (B,)>) {
     counts.fetch_add(bins.read(), 1);

@@ -26,20 +26,28 @@ impl Buffer {
         size_of_val(&*self.0)
     }
 
-    /// `is_contested` says that other threads may write the very elements that this one uses.
-    ///
     /// # Safety
     ///
-    /// While the window is in use, either every window on the buffer is contested, or no thread
-    /// writes an element that another uses.
-    pub unsafe fn window(&self, is_contested: bool) -> Window<'_> {
+    /// While the window is in use, `sharing` holds, for every window on the buffer.
+    pub unsafe fn window(&self, sharing: Sharing) -> Window<'_> {
         Window {
             start: UnsafeCell::raw_get(self.0.as_ptr()),
             bytes: self.bytes(),
-            is_contested,
+            sharing,
             memory: PhantomData,
         }
     }
+}
+
+/// What the threads do with a buffer.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Sharing {
+    /// None writes it.
+    Unchanging,
+    /// None writes an element that another uses.
+    Apart,
+    /// They may write the very same elements.
+    Contested,
 }
 
 /// Memory that one thread reads and writes. Whatever lies outside reads as zero, and is not written.
@@ -47,7 +55,7 @@ impl Buffer {
 pub struct Window<'a> {
     start: *mut Vector,
     bytes: usize,
-    is_contested: bool,
+    sharing: Sharing,
     memory: PhantomData<&'a Cell<Vector>>,
 }
 
@@ -56,7 +64,7 @@ impl<'a> Window<'a> {
         Self {
             start: vectors.as_mut_ptr(),
             bytes: size_of_val(vectors),
-            is_contested: false,
+            sharing: Sharing::Apart,
             memory: PhantomData,
         }
     }
@@ -64,9 +72,19 @@ impl<'a> Window<'a> {
     /// All of it, unless it is contested: then nothing, so that callers go element by element.
     #[inline(always)]
     pub fn cells<T: Stored>(self) -> &'a [Cell<T>] {
-        let bytes = if self.is_contested { 0 } else { self.bytes };
+        let is_contested = self.sharing == Sharing::Contested;
+        let bytes = if is_contested { 0 } else { self.bytes };
         // SAFETY: the memory is initialised, aligned for any `Stored`, and only ever shared.
         unsafe { std::slice::from_raw_parts(self.start.cast(), bytes / size_of::<T>()) }
+    }
+
+    /// All of it, if it is unchanging.
+    #[inline]
+    pub fn vectors(self) -> Option<&'a [Vector]> {
+        let len = self.bytes / size_of::<Vector>();
+        // SAFETY: the memory is initialised, and nothing writes it while the window is in use.
+        let vectors = || unsafe { std::slice::from_raw_parts(self.start.cast_const(), len) };
+        (self.sharing == Sharing::Unchanging).then(vectors)
     }
 
     #[inline(always)]
@@ -93,7 +111,7 @@ impl<'a> Window<'a> {
     #[inline(always)]
     pub fn update<T: Stored>(self, index: usize, change: impl Fn(T) -> T) -> T {
         match self.atomic::<T>(index) {
-            Some(atomic) if self.is_contested => T::update(atomic, change),
+            Some(atomic) if self.sharing == Sharing::Contested => T::update(atomic, change),
             _ => {
                 let old = self.read(index);
                 self.write(index, change(old));

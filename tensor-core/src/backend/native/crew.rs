@@ -63,6 +63,15 @@ impl Crew {
         self.rooms.fill_with(Mutex::default);
     }
 
+    /// How many `workgroups` to run at once, at `most`, so that few batches go round the threads evenly.
+    pub fn even_batch(&self, workgroups: usize, most: usize) -> usize {
+        let fewest = workgroups.div_ceil(most).max(1);
+        let pieces = fewest
+            .next_multiple_of(self.rooms.len())
+            .min(2 * fewest - 1);
+        workgroups.div_ceil(pieces).max(1)
+    }
+
     fn pool(&self) -> Option<&ThreadPool> {
         let start = || {
             let builder = ThreadPoolBuilder::new().num_threads(self.rooms.len() - 1);

@@ -9,7 +9,7 @@ use parking_lot::Mutex;
 use pulp::Arch;
 use smallvec::SmallVec;
 
-use super::buffer::{Buffer, Window};
+use super::buffer::{Buffer, Sharing, Window};
 use super::crew::Crew;
 use super::instructions;
 use super::machine::{Machine, Stop};
@@ -90,7 +90,7 @@ impl Native {
     /// For the thread that has the device, between launches.
     fn bytes<'a>(&mut self, allocation: &'a Allocation) -> &'a [std::cell::Cell<u8>] {
         // SAFETY: a buffer is used only by its own device, which this thread has to itself.
-        unsafe { allocation.buffer::<Buffer>().window(false) }.cells()
+        unsafe { allocation.buffer::<Buffer>().window(Sharing::Apart) }.cells()
     }
 
     /// Gives the fault of the first batch that has one.
@@ -108,8 +108,10 @@ impl Native {
         let has_faulted = AtomicBool::new(false);
         let faults = Mutex::new(Vec::new());
         let lacks_room = AtomicBool::new(false);
-        let pace = Some(pace).filter(|_| !is_aliased(&program.memories, &buffers));
-        let pieces = workgroups.div_ceil(plan.batch);
+        let is_aliased = is_aliased(&program.memories, &buffers);
+        let pace = Some(pace).filter(|_| !is_aliased);
+        let batch = self.crew.even_batch(workgroups, plan.batch);
+        let pieces = workgroups.div_ceil(batch);
         let (arch, words) = (self.arch, launch.words);
         self.crew.run(pieces, pace, |room, queue, share| {
             if room.len() < needed {
@@ -122,20 +124,25 @@ impl Native {
             let mut windows = SmallVec::<[Window<'_>; 12]>::new();
             for (number, info) in program.memories.iter().enumerate() {
                 let own = shared.split_off_mut(..shared_len(info)).unwrap_or_default();
+                let sharing = match info.space {
+                    Space::Scatter => Sharing::Contested,
+                    Space::Input if !is_aliased => Sharing::Unchanging,
+                    _ => Sharing::Apart,
+                };
                 windows.push(match buffers.get(number).copied().flatten() {
                     // SAFETY: only a scattered output has elements that two workgroups may write.
                     // Steps touch other outputs in active lanes alone, which own their elements, and
                     // one thread runs a launch in which an output is also another argument.
-                    Some(buffer) => unsafe { Buffer::window(buffer, info.space == Space::Scatter) },
+                    Some(buffer) => unsafe { Buffer::window(buffer, sharing) },
                     None => Window::on(own),
                 });
             }
             let mut machine = Machine::new(plan, arch, words, registers, &windows, &has_faulted);
-            for first in share.map(|piece| piece * plan.batch) {
+            for first in share.map(|piece| piece * batch) {
                 for shared in &windows[buffers.len()..] {
                     shared.cells::<u64>().iter().for_each(|cell| cell.set(0));
                 }
-                match machine.run(first as u32, plan.batch.min(workgroups - first)) {
+                match machine.run(first as u32, batch.min(workgroups - first)) {
                     Ok(()) => continue,
                     Err(Stop::Fault(fault)) => faults.lock().push((first, fault)),
                     Err(Stop::Abandoned) => {}

@@ -8,8 +8,8 @@ use smallvec::SmallVec;
 
 use super::buffer::Window;
 use super::mask::Mask;
-use super::routines::{self, Frame, Inputs, Task};
-use super::steps::{Action, Jump, Leaf, Operand, Plan, Step};
+use super::routines::{self, Frame, Inputs, Loan, Scalar, Task};
+use super::steps::{Action, Jump, Leaf, Operand, Plan, Step, Words};
 use super::vector::{LANES, Vector, first_lanes, lanes_of};
 use crate::backend::FaultReport;
 use crate::ir::Site;
@@ -28,6 +28,7 @@ pub struct Machine<'a> {
     arch: Arch,
     room: &'a mut [Vector],
     starts: SmallVec<[usize; 128]>,
+    loans: SmallVec<[Loan<'a>; 4]>,
     memories: &'a [Window<'a>],
     has_faulted: &'a AtomicBool,
     frame: Frame,
@@ -68,6 +69,7 @@ impl<'a> Machine<'a> {
             arch,
             room,
             starts: SmallVec::from_slice(&plan.starts),
+            loans: SmallVec::new(),
             memories,
             has_faulted,
             frame: Frame::default(),
@@ -119,6 +121,7 @@ impl<'a> Machine<'a> {
         let inputs = Inputs {
             operands: &step.inputs,
             starts: &self.starts,
+            loans: &self.loans,
             before,
             after,
             gap: written.len(),
@@ -138,6 +141,8 @@ impl<'a> Machine<'a> {
         for step in steps {
             match step.action {
                 Action::Compute(routine) => routine(&mut self.task(step)),
+                Action::Scalar(function) => self.compute_scalar(step, function),
+                Action::Borrow(words) if self.borrow(step, words).is_some() => {}
                 Action::Move if self.frame.is_whole => {
                     let variable = step.output.map_or(0, |output| output.first.register);
                     self.starts.swap(step.inputs[0].register, variable);
@@ -158,6 +163,30 @@ impl<'a> Machine<'a> {
             }
         }
         Ok(())
+    }
+
+    #[inline(always)]
+    fn compute_scalar(&mut self, step: &Step, function: Scalar) {
+        let mut words = [0; 3];
+        for (word, &input) in words.iter_mut().zip(&step.inputs) {
+            *word = self.word(input);
+        }
+        if let Some(output) = &step.output {
+            let place = self.starts[output.first.register] + output.first.offset;
+            self.room[place] = Vector::splat(function(&words));
+        }
+    }
+
+    /// Saves a copy, if the row starts at a vector. Every step searches the loans, so there are few.
+    fn borrow(&mut self, step: &Step, words: Words) -> Option<()> {
+        let output = step.output?;
+        self.loans.retain(|loan| loan.0 != output.first.register);
+        let origin = self.word(step.inputs[0]) as usize;
+        let vectors = self.memories[words.memory.index()].vectors()?;
+        let row = vectors.get(origin / LANES..)?.get(..output.len)?;
+        let is_allowed =
+            origin.is_multiple_of(LANES) && self.loans.len() < self.loans.inline_size();
+        is_allowed.then(|| self.loans.push((output.first.register, row)))
     }
 
     fn control(&mut self, step: &Step) -> Outcome {

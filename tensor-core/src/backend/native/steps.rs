@@ -8,7 +8,7 @@ use std::ops::BitOr;
 
 use smallvec::SmallVec;
 
-use super::routines::{Fold, Rare, Routine};
+use super::routines::{Fold, Rare, Routine, Scalar};
 use crate::element::ElementType;
 use crate::ir::{AtomicOp, Memory, Site, SubgroupOp, Type};
 
@@ -103,6 +103,8 @@ pub enum Jump {
 #[derive(Clone, Copy)]
 pub enum Action {
     Compute(Routine),
+    /// Of inputs whose lanes are all equal. It is far less work to start than a routine.
+    Scalar(Scalar),
     Evaluate(Rare),
     /// Copies a variable: `[variable]`.
     Get,
@@ -145,6 +147,8 @@ pub enum Action {
     },
     /// Gives each word of an element a plane: `[origin, down, across]`.
     LoadBlock(Words),
+    /// A `LoadBlock` of one row of an input, whose register may then stand for the memory itself.
+    Borrow(Words),
     /// `[origin, down, across, words..]`.
     StoreBlock(Words),
     /// `[origin, down, across, words..]`.
@@ -161,6 +165,7 @@ impl Action {
         !matches!(
             self,
             Self::Compute(_)
+                | Self::Scalar(_)
                 | Self::Evaluate(_)
                 | Self::Get
                 | Self::Pick(_)
@@ -169,6 +174,7 @@ impl Action {
                 | Self::Total(_)
                 | Self::Frame { .. }
                 | Self::LoadBlock(_)
+                | Self::Borrow(_)
                 | Self::Reduce(..)
                 | Self::Project(..)
         )
@@ -178,7 +184,12 @@ impl Action {
     pub fn is_masked(self) -> bool {
         match self {
             Self::Load { is_masked, .. } => is_masked,
-            Self::Compute(_) | Self::Evaluate(_) | Self::Get | Self::Fill | Self::Pick(_) => false,
+            Self::Compute(_)
+            | Self::Scalar(_)
+            | Self::Evaluate(_)
+            | Self::Get
+            | Self::Fill
+            | Self::Pick(_) => false,
             _ => true,
         }
     }
@@ -201,7 +212,7 @@ pub enum Leaf {
 #[derive(Clone, Copy, Debug)]
 pub struct Register {
     pub len: usize,
-    /// Whether it is a leaf or a variable, and so keeps its room throughout.
+    /// Whether it is a leaf, a variable or borrowed, and so keeps its room throughout.
     pub is_lasting: bool,
 }
 

@@ -137,6 +137,36 @@ impl<E, Axes> Block<E, Axes> {
         Call::NEW
     }
 
+    /// As [`map`](Self::map), with an element of each block. Their axes meet as in arithmetic, and
+    /// their element types may differ.
+    ///
+    /// ```
+    /// use tensor_core::prelude::*;
+    ///
+    /// #[kernel]
+    /// fn keep<N>(wanted: &Tensor<bool, (N,)>, #[block(256)] y: &mut Tensor<f32, (N,)>) {
+    ///     let wanted = wanted.load(y.spans());
+    ///     y.store(y.load().zip_map(wanted, |y, is_wanted| if is_wanted { y } else { 0.0 }));
+    /// }
+    ///
+    /// let device = Device::auto()?;
+    /// let mut y = Tensor::from_slice(&device, (2,), &[3.0, 4.0])?;
+    /// keep::launch(&Tensor::from_slice(&device, (2,), &[false, true])?, &mut y)?;
+    /// assert_eq!(y.to_vec()?, [0.0, 4.0]);
+    /// # Ok::<(), tensor_core::Error>(())
+    /// ```
+    pub fn zip_map<G, Other, Both, R: OneElement<Is = F>, F>(
+        self,
+        other: Block<G, Other>,
+        combine: impl Fn(E, G) -> R,
+    ) -> Call<Block<F, Both>, OnBlocks<F>>
+    where
+        Axes: Joins<Other, Both = Both>,
+    {
+        let _ = (other, combine);
+        Call::NEW
+    }
+
     /// Converts each element as `as` does.
     pub fn cast<F: Element>(self) -> Call<Block<F, Axes>, OnBlocks<F>> {
         Call::NEW

@@ -4,6 +4,7 @@ mod absent;
 mod binary;
 mod bitwise;
 mod copy;
+mod cores;
 mod fill;
 mod functions;
 mod fused;
@@ -32,6 +33,7 @@ use crate::lang::DeviceValue;
 use crate::shape::{Broadcast, Extents};
 use crate::tensor::{Rows, Strided};
 use crate::{AsView, Element, Shape, Tensor, View, ViewMut};
+use cores::Blocks;
 use kernels::{Binary, Unary};
 
 /// Evaluates `$launch` with `$shape` as a shape that covers the walk, and `$lanes` as its line size.
@@ -92,6 +94,11 @@ fn launch_map<E: Element, Out: Element, Op: Unary<E, Out> + DeviceValue + 'stati
     x: View<'_, E, ()>,
     y: View<'_, Out, ()>,
 ) -> Result<()> {
+    if cores::ARE_POSSIBLE
+        && let Some(blocks) = Blocks::of(x.device(), walk)
+    {
+        return blocks.map(op, walk, x, y);
+    }
     if let (..=3, [.., rows, columns], [.., 1, (2..)]) = (walk.rank, walk.extents, walk.strides[0])
         && rows.min(columns) >= kernels::TILE / 4
     {
@@ -132,6 +139,11 @@ fn launch_combine<Op: Binary<E, Out> + 'static, E: Element, Out: Element>(
     [a, b]: [View<'_, E, ()>; 2],
     y: View<'_, Out, ()>,
 ) -> Result<()> {
+    if cores::ARE_POSSIBLE
+        && let Some(blocks) = Blocks::of(y.device(), walk)
+    {
+        return blocks.combine::<Op, _, _>(walk, [a, b], y);
+    }
     specialised!(walk, line_size::<E, Out>(walk.row()), |S, L| {
         let (a, b): (View<_, S>, View<_, S>) = (walk.view(0, a), walk.view(1, b));
         let y: View<_, S, _, Rows> = walk.view(2, y);

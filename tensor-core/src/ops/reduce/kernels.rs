@@ -1,7 +1,7 @@
 //! The kernels that reduce an axis.
 //!
 //! A team of invocations shares each row: every member folds its own lines, and the team then
-//! merges the members' states in shared memory. The order of merging is the same on every device.
+//! merges the members' states in shared memory. The order of merging is the same on every GPU.
 
 use super::reductions::Reduction;
 use crate::element::Numeric;

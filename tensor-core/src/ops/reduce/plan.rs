@@ -5,6 +5,7 @@ use super::pieces::Pieces;
 use super::reductions::Reduction;
 use crate::element::Numeric;
 use crate::error::Result;
+use crate::ops::pipelines::are_cores;
 use crate::prelude::*;
 use crate::shape::Extents;
 
@@ -34,6 +35,8 @@ impl Plan {
             _ if reads_across_rows && inner >= 16 => 4,
             17..=256 => 4,
             257..=2048 => 32,
+            // There a team merges no faster for being larger.
+            _ if are_cores(x.device()) && outer * inner >= WORKGROUP / 32 => 32,
             _ if reads_across_rows && inner >= 2 => 32,
             _ => WORKGROUP,
         };

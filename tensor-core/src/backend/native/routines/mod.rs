@@ -15,7 +15,7 @@ pub mod words;
 pub use folds::Fold;
 pub use longs::{Rare, long_routine};
 pub use products::{dot, fragment_row};
-pub use task::{Frame, Inputs, Task};
+pub use task::{Frame, Inputs, Loan, Task};
 pub use transposition::transpose;
 pub use variables::copy;
 
@@ -23,6 +23,9 @@ use super::steps::Action;
 
 /// A pure function of a step's inputs.
 pub type Routine = fn(&mut Task<'_>);
+
+/// A pure function of the bits of up to three scalars.
+pub type Scalar = fn(&[u32; 3]) -> u32;
 
 /// Calls a routine that is generic over the type of a word of so many bytes.
 macro_rules! by_size {
@@ -51,16 +54,19 @@ pub fn perform(action: &Action, task: &mut Task<'_>) {
         Action::Atomic(memory, op, ty) => accesses::atomic(task, memory, op, ty),
         Action::Exchange(op, ty) => subgroups::exchange(task, op, ty),
         Action::Total(fold) => fold.total(task),
-        Action::LoadBlock(words) => by_size!(words.bytes, regions::load(task, words)),
+        Action::LoadBlock(words) | Action::Borrow(words) => {
+            by_size!(words.bytes, regions::load(task, words))
+        }
         Action::StoreBlock(words) => by_size!(words.bytes, regions::store(task, words)),
         Action::AddBlock(memory, ty) => regions::add(task, memory, ty),
         Action::Reduce(fold, axis) => fold.reduce(task, axis),
         Action::Project(memory, element) => products::project(task, memory, element),
-        Action::Check(_)
+        Action::Scalar(_)
+        | Action::Check(_)
         | Action::If
         | Action::Loop
         | Action::Scope
         | Action::Jump(..)
-        | Action::Frame { .. } => unreachable!("control is the machine's own"),
+        | Action::Frame { .. } => unreachable!("scalars and control are the machine's own"),
     }
 }

@@ -6,10 +6,13 @@ use super::Task;
 use super::accesses::update;
 use super::longs::joined;
 use crate::backend::native::buffer::{Stored, Window};
-use crate::backend::native::instructions::vectorized;
+use crate::backend::native::instructions::{prefetch_after, vectorized};
 use crate::backend::native::steps::Words;
 use crate::backend::native::vector::{LANES, Vector};
 use crate::ir::{AtomicOp, BinaryOp, Memory, Type};
+
+/// After a row this long, the memory that follows is likely to be wanted next.
+const LONG_ROW: usize = 512;
 
 /// Where a block's elements lie. All figures count elements.
 #[derive(Clone, Copy)]
@@ -56,11 +59,14 @@ pub fn load<T: Stored>(task: &mut Task<'_>, words: Words) {
     vectorized(
         task.arch,
         #[inline(always)]
-        move |_| {
+        move |arch| {
             for (row, word) in (0..rows).flat_map(|row| (0..words.count).map(move |n| (row, n))) {
                 let line = &mut out[word * plane + row * pitch..][..columns.div_ceil(LANES)];
                 let whole = place.vectors::<T>(window, words, [row, columns]);
                 for (vector, cells) in line.iter_mut().zip(whole) {
+                    if columns >= LONG_ROW {
+                        prefetch_after(arch, cells);
+                    }
                     *vector = Vector::from_fn(
                         #[inline(always)]
                         |lane| cells[lane].get().word(),
@@ -88,10 +94,13 @@ pub fn store<T: Stored>(task: &mut Task<'_>, words: Words) {
         vectorized(
             task.arch,
             #[inline(always)]
-            move |_| {
+            move |arch| {
                 for row in 0..rows {
                     let whole = place.vectors::<T>(window, words, [row, columns]);
                     for (number, cells) in whole.iter().enumerate() {
+                        if columns >= LONG_ROW {
+                            prefetch_after(arch, cells);
+                        }
                         let vector = *source.at(row, number);
                         for (cell, bits) in cells.iter().zip(vector.0) {
                             cell.set(T::of_word(bits));

@@ -52,11 +52,15 @@ impl Frame {
     }
 }
 
+/// A register, and the memory that is read in its place.
+pub type Loan<'a> = (usize, &'a [Vector]);
+
 /// The registers, with a gap where the output is.
 #[derive(Clone, Copy)]
 pub struct Inputs<'a> {
     pub operands: &'a [Operand],
     pub starts: &'a [usize],
+    pub loans: &'a [Loan<'a>],
     pub before: &'a [Vector],
     pub gap: usize,
     pub after: &'a [Vector],
@@ -132,10 +136,12 @@ impl<'a> Task<'a> {
         let inputs = self.inputs;
         let operand = inputs.operands[number];
         let start = inputs.starts[operand.register] + operand.offset;
+        let loan = inputs.loans.iter().find(|loan| loan.0 == operand.register);
         Source {
-            vectors: match start.checked_sub(inputs.before.len() + inputs.gap) {
-                Some(start) => &inputs.after[start..],
-                None => &inputs.before[start..],
+            vectors: match (loan, start.checked_sub(inputs.before.len() + inputs.gap)) {
+                (Some(loan), _) => loan.1,
+                (None, Some(start)) => &inputs.after[start..],
+                (None, None) => &inputs.before[start..],
             },
             down: operand.down,
             across: operand.across,

@@ -1,26 +1,40 @@
 //! The routine for each operation on 32 bits. They mean what `ir::eval` says.
 
 use super::floats::{self, bf16_bits, f16_bits, from_f16};
-use super::{Routine, Task};
+use super::{Routine, Scalar, Task};
 use crate::backend::native::vector::Word;
 use crate::element::ElementType;
 use crate::ir::{BinaryOp, Function, Type, UnaryOp};
 
-/// A routine that applies an expression to each lane.
-macro_rules! lanewise {
-    (|$($name:ident: $ty:ty),*| $body:expr) => {
-        |task: &mut Task<'_>| {
-            task.map(#[inline(always)] |[$($name),*]: [u32; _]| {
-                $(let $name = <$ty as Word>::read($name);)*
-                Word::bits($body)
-            })
-        }
-    };
+/// A function of each lane, for many and for one.
+#[derive(Clone, Copy)]
+pub struct Lanewise {
+    pub routine: Routine,
+    pub scalar: Scalar,
 }
 
-pub const SELECT: Routine = lanewise!(|is: bool, a: u32, b: u32| if is { a } else { b });
+/// Applies an expression to each lane.
+macro_rules! lanewise {
+    (|$($name:ident: $ty:ty),*| $body:expr) => {{
+        #[inline(always)]
+        fn function($($name: $ty),*) -> impl Word {
+            $body
+        }
+        Lanewise {
+            routine: |task: &mut Task<'_>| {
+                task.map(#[inline(always)] |[$($name),*]: [u32; _]| function($(Word::read($name)),*).bits())
+            },
+            scalar: |&[$($name,)* ..]| function($(Word::read($name)),*).bits(),
+        }
+    }};
+}
 
-pub fn mul_add(has_fma: bool) -> Routine {
+pub const SELECT: Lanewise = lanewise!(|is: bool, a: u32, b: u32| if is { a } else { b });
+
+/// It puts bits into a float, as decoding quantised weights does for each one.
+pub const AND_OR: Lanewise = lanewise!(|x: u32, mask: u32, y: u32| x & mask | y);
+
+pub fn mul_add(has_fma: bool) -> Lanewise {
     match has_fma {
         true => lanewise!(|a: f32, b: f32, c: f32| a.mul_add(b, c)),
         false => lanewise!(|a: f32, b: f32, c: f32| a * b + c),
@@ -28,7 +42,7 @@ pub fn mul_add(has_fma: bool) -> Routine {
 }
 
 /// `None` if the bits stay as they are.
-pub fn unary(op: UnaryOp, ty: Type) -> Option<Routine> {
+pub fn unary(op: UnaryOp, ty: Type) -> Option<Lanewise> {
     use UnaryOp::*;
     Some(match (op, ty) {
         (Cast(ElementType::I32), Type::F32) => lanewise!(|x: f32| x as i32),
@@ -53,7 +67,7 @@ pub fn unary(op: UnaryOp, ty: Type) -> Option<Routine> {
     })
 }
 
-pub fn binary(op: BinaryOp, ty: Type) -> Routine {
+pub fn binary(op: BinaryOp, ty: Type) -> Lanewise {
     use BinaryOp::*;
     use floats::{quotient, quotient_up};
     const F32: Type = Type::F32;
@@ -99,7 +113,7 @@ pub fn binary(op: BinaryOp, ty: Type) -> Routine {
 }
 
 /// A function's routine, or else the function whose definition in `passes::maths` serves for it.
-pub fn function(function: Function, has_fma: bool) -> Result<Routine, Function> {
+pub fn function(function: Function, has_fma: bool) -> Result<Lanewise, Function> {
     use Function::*;
     Ok(match function {
         Floor => lanewise!(|x: f32| x.floor()),
@@ -126,7 +140,7 @@ pub fn function(function: Function, has_fma: bool) -> Result<Routine, Function> 
 }
 
 /// Makes a register of an element's bits in memory, if they differ. The bits above are zeros.
-pub fn decode(element: ElementType) -> Option<Routine> {
+pub fn decode(element: ElementType) -> Option<Lanewise> {
     Some(match element {
         ElementType::F16 => lanewise!(|x: u32| from_f16(x)),
         ElementType::BF16 => lanewise!(|x: u32| x << 16),
@@ -138,7 +152,7 @@ pub fn decode(element: ElementType) -> Option<Routine> {
 }
 
 /// The other way, but the bits above may be anything.
-pub fn encode(element: ElementType) -> Option<Routine> {
+pub fn encode(element: ElementType) -> Option<Lanewise> {
     Some(match element {
         ElementType::F16 => lanewise!(|x: f32| f16_bits(x)),
         ElementType::BF16 => lanewise!(|x: f32| bf16_bits(x)),

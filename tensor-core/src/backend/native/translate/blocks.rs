@@ -186,11 +186,18 @@ impl Translator<'_> {
             extent
         };
         let words = self.words_of(memory, 1);
-        let planes = self.whole(stored, Action::LoadBlock(words), &place, words.count);
-        let planes = self.frame(stored, false, |this| this.decoded(memory, planes));
         let info = &self.program[memory];
-        let is_single = Type::register(info.element) == Type::F32;
-        if info.space == Space::Input && is_single && place[2] == self.emitter.constant(1) {
+        let is_dense_input = info.space == Space::Input && place[2] == self.emitter.constant(1);
+        let planes = match (stored.sizes, info.element.size()) {
+            ([1, (2..)], 4) if is_dense_input => self.frame(stored, false, |this| {
+                let row = this.emitter.lasting(this.emitter.shape.spread, 1);
+                this.emitter.push(Action::Borrow(words), &place, Some(row));
+                smallvec![row.first]
+            }),
+            _ => self.whole(stored, Action::LoadBlock(words), &place, words.count),
+        };
+        let planes = self.frame(stored, false, |this| this.decoded(memory, planes));
+        if is_dense_input && Type::register(info.element) == Type::F32 {
             let source = (memory, [place[0], place[1]]);
             self.origins.loads.insert(planes[0], source);
         }

@@ -3,7 +3,7 @@
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
-use crate::backend::native::routines::{Routine, words};
+use crate::backend::native::routines::words::{self, Lanewise};
 use crate::backend::native::steps::{Action, Leaf, Operand, Output, Register, Spread, Step};
 use crate::backend::native::vector::LANES;
 use crate::ir::{BinaryOp, Type};
@@ -60,7 +60,7 @@ impl Emitter {
         Output { first, len, planes }
     }
 
-    /// Room for a leaf or a variable.
+    /// Room that is never shared.
     pub fn lasting(&mut self, spread: Spread, planes: usize) -> Output {
         let output = self.output(spread, planes);
         self.registers[output.first.register].is_lasting = true;
@@ -130,13 +130,17 @@ impl Emitter {
         (0..planes).map(|plane| output.plane(plane)).collect()
     }
 
-    pub fn compute(&mut self, routine: Routine, inputs: &[Operand]) -> Operand {
-        self.produce(Action::Compute(routine), inputs, spread_of(inputs), 1)[0]
+    pub fn compute(&mut self, function: Lanewise, inputs: &[Operand]) -> Operand {
+        let action = match inputs.iter().all(|input| input.is_uniform()) {
+            true => Action::Scalar(function.scalar),
+            false => Action::Compute(function.routine),
+        };
+        self.produce(action, inputs, spread_of(inputs), 1)[0]
     }
 
-    /// `routine` of `input`, if there is one.
-    pub fn convert(&mut self, routine: Option<Routine>, input: Operand) -> Operand {
-        routine.map_or(input, |routine| self.compute(routine, &[input]))
+    /// `function` of `input`, if there is one.
+    pub fn convert(&mut self, function: Option<Lanewise>, input: Operand) -> Operand {
+        function.map_or(input, |function| self.compute(function, &[input]))
     }
 
     pub fn binary(&mut self, op: BinaryOp, a: Operand, b: Operand) -> Operand {

@@ -20,9 +20,9 @@ use blocks::Origins;
 use emitter::{Emitter, Planes, Shape};
 use variables::Variables;
 
-/// With this many vectors to a step, choosing its routine is a small part of its time, and a few
-/// dozen values still fit the first cache.
-const VECTORS_IN_BATCH: usize = 32;
+/// With this many vectors to a step, choosing its routine is a small part of its time, and a dozen
+/// values still fit the first cache.
+const VECTORS_IN_BATCH: usize = 64;
 /// More items in arrays than this would push a batch out of the cache.
 const MOST_ITEMS: u64 = 256;
 

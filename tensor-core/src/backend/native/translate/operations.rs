@@ -14,6 +14,13 @@ impl Translator<'_> {
     pub(super) fn operation(&mut self, value: Value) -> Planes {
         let program = self.program;
         let (op, ty) = (program[value].op, program[value].ty);
+        if let Op::Binary(BinaryOp::Or, masked, bits) = op
+            && let Op::Binary(BinaryOp::And, x, mask) = program[masked].op
+            && ty == Type::U32
+        {
+            let inputs = self.words([x, mask, bits]);
+            return smallvec![self.emitter.compute(words::AND_OR, &inputs)];
+        }
         let mut operands = SmallVec::<[Planes; 3]>::new();
         op.operands(|operand| operands.push(self.planes(operand)));
         let firsts = SmallVec::<[Operand; 4]>::from_iter(operands.iter().map(|planes| planes[0]));
@@ -69,7 +76,8 @@ impl Translator<'_> {
     fn fragment_product(&mut self, operands: &[Planes]) -> Planes {
         let rows = operands[0].iter().zip(&operands[2]).map(|(&a, &c)| {
             let inputs = [&[a, c], &operands[1][..]].concat();
-            self.emitter.compute(fragment_row, &inputs)
+            let action = Action::Compute(fragment_row);
+            self.emitter.produce(action, &inputs, spread_of(&inputs), 1)[0]
         });
         rows.collect()
     }

@@ -14,16 +14,7 @@ impl Lowering {
         code: impl FnOnce(&mut Self, &[Val]) -> Flow,
     ) -> Flow {
         let inputs = Vec::from_iter(args.iter().filter_map(Val::as_block));
-        let mut axes = Axes {
-            rank: 1,
-            spans: [None; 2],
-        };
-        for input in &inputs {
-            axes.rank = axes.rank.max(input.axes.rank);
-            for (span, own) in axes.spans.iter_mut().zip(input.axes.spans) {
-                *span = self.meet(*span, own)?;
-            }
-        }
+        let axes = self.joined_axes(&inputs)?;
         let block = self.map_elements(&inputs, axes, None, |this, _, elements| {
             let mut elements = elements.into_iter();
             let args = args.iter().map(|arg| {
@@ -33,6 +24,21 @@ impl Lowering {
             code(this, &Vec::from_iter(args))
         });
         block.map(Val::from)
+    }
+
+    /// The axes of a block that has an element for each meeting of the `inputs`' own.
+    pub(super) fn joined_axes(&mut self, inputs: &[Block]) -> Flow<Axes> {
+        let mut axes = Axes {
+            rank: 1,
+            spans: [None; 2],
+        };
+        for input in inputs {
+            axes.rank = axes.rank.max(input.axes.rank);
+            for (span, own) in axes.spans.iter_mut().zip(input.axes.spans) {
+                *span = self.meet(*span, own)?;
+            }
+        }
+        Ok(axes)
     }
 
     /// Calls a closure with the elements of `inputs`, and then their indices in the whole

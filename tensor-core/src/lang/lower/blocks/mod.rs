@@ -135,6 +135,13 @@ impl Lowering {
                     this.invoke(code, given)
                 })?
             }
+            ("zip_map", [block, other, code]) => {
+                let inputs = [self.block(block)?, self.block(other)?];
+                let axes = self.joined_axes(&inputs)?;
+                self.map_elements(&inputs, axes, element, |this, _, given| {
+                    this.invoke(code, given)
+                })?
+            }
             ("map_indexed", [block, code]) => {
                 let block = self.block(block)?;
                 self.map_indexed(&[block], block.axes, element, code)?

@@ -8,6 +8,7 @@ use crate::element::Real;
 use crate::error::Result;
 use crate::ops::Epilogue;
 use crate::ops::activation::with_activation;
+use crate::ops::pipelines::are_cores;
 use crate::prelude::*;
 use crate::quantized::{Activations, Format, Planes, Quantized, Run};
 
@@ -153,6 +154,28 @@ fn gate_few_quantized<
     sums.store::<F, E, M, Out, LANES>(steps, activation, addend, y);
 }
 
+/// For a CPU's cores: each lane sums a row of weights alone, so all lanes share each number of `x`.
+#[kernel(workgroup = 64)]
+fn project_rows_quantized<F: Real, Q: Format, M, In, Out>(
+    #[strided] x: &Tensor<F, (M, In)>,
+    format: Q,
+    weight: &Planes,
+    #[tile(.., 64)] y: &mut Tensor<F, (M, Out)>,
+) {
+    let out = y.origin().1 + local_id();
+    for row in 0..M {
+        let mut sum = 0.0;
+        for run in 0..In / (LINES * LINE) {
+            let lines: [_; LINES] = std::array::from_fn(|line| {
+                (x.line::<LINE>((row, run * LINES + line as u32))).cast::<f32>()
+            });
+            let factors = Activations::new(std::array::from_fn(|i| lines[i / LINE][i % LINE]));
+            sum += Run::load(weight, format, out, run).dot(&factors);
+        }
+        y[(row, local_id())] = sum as F;
+    }
+}
+
 #[kernel(workgroup = 128)]
 fn project_many_quantized<F: Real, Q: Format, M, In, Out>(
     x: &Tensor<F, (M, In)>,
@@ -185,8 +208,8 @@ impl<Q: Format, Out: Dim, In: Dim, R: Role> Weights for Quantized<Q, (Out, In), 
 impl<Q: Format, Out: Dim, In: Dim, R: Role> Products for Quantized<Q, (Out, In), R> {
     const BUFFERS: u32 = 4;
 
-    fn few_rows<F: Real>(_: &Device) -> usize {
-        32
+    fn few_rows<F: Real>(device: &Device) -> usize {
+        if are_cores(device) { 0 } else { 32 }
     }
 
     fn few<F: Real>(
@@ -207,7 +230,11 @@ impl<Q: Format, Out: Dim, In: Dim, R: Role> Products for Quantized<Q, (Out, In),
 
     fn many<F: Real>(&self, x: Matrix<'_, F>) -> Result<Tensor<F, (usize, usize)>> {
         let mut y = Tensor::unwritten(x.device(), (x.shape().0, self.shape().0.extent()))?;
-        project_many_quantized::launch(&x, Q::default(), &self.planes, &mut y)?;
+        let (format, weight) = (Q::default(), &self.planes);
+        match (are_cores(x.device()), x.shape().0) {
+            (true, ..=16) => project_rows_quantized::launch(&x, format, weight, &mut y),
+            _ => project_many_quantized::launch(&x, format, weight, &mut y),
+        }?;
         Ok(y)
     }
 }
