@@ -599,7 +599,7 @@ pub enum Error {
     },
 
     /// No GPU could be opened.
-    #[error("no usable GPU: {cause}. Fix: {WAY_TO_A_GPU}, or use `Device::cpu()`")]
+    #[error("no usable GPU: {cause}. Fix: {WAY_TO_A_GPU}, or use {WAY_WITHOUT_A_GPU}")]
     #[non_exhaustive]
     NoGpu {
         /// Why not.
@@ -683,6 +683,12 @@ const WAY_TO_A_GPU: &str = if cfg!(target_family = "wasm") {
     "open the page over HTTPS or from localhost, in a browser with WebGPU"
 } else {
     "install a Vulkan, Metal or DirectX 12 driver"
+};
+
+const WAY_WITHOUT_A_GPU: &str = if cfg!(feature = "native") {
+    "`Device::native()`, or the slow `Device::cpu()`"
+} else {
+    "`Device::cpu()`"
 };
 
 /// How to mend a `shape` that is too large.
