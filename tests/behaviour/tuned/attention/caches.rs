@@ -40,7 +40,7 @@ const SHARED: Scene = Scene {
 
 #[test]
 fn one_query_sees_the_keys_up_to_its_position() {
-    on_every_device(|device| SHORT.check::<f32, f16>(device));
+    on_every_device(SHORT.checker::<f32, f16>());
     let wide = Scene {
         keys: 400,
         heads: 2,
@@ -50,12 +50,12 @@ fn one_query_sees_the_keys_up_to_its_position() {
         position: Some(|_, _| 399),
         ..SHORT
     };
-    on_each_back_end(|device| wide.check::<f16, f16>(device));
+    on_each_back_end(wide.checker::<f16, f16>());
 }
 
 #[test]
 fn a_long_cache_is_split() {
-    on_every_device(|device| LONG.check::<f32, bf16>(device));
+    on_every_device(LONG.checker::<f32, bf16>());
 }
 
 #[test]
@@ -99,7 +99,7 @@ fn a_chunk_of_a_prompt_starts_anywhere() {
         spoilt: Some(130),
         ..BARE
     };
-    on_every_device(|device| chunk.check::<f32, f16>(device));
+    on_every_device(chunk.checker::<f32, f16>());
 }
 
 #[test]

@@ -24,24 +24,26 @@ impl Case {
 }
 
 /// What `spoil` does must show in the results that see it, and change no bit of the others.
-fn check_spoilt<F: Float>(
-    device: &Device,
+fn spoilt_checker<F: Float>(
     case: Case,
     spoil: impl Fn(&mut [Vec<f64>; 3]),
-) -> Result<()> {
-    let mut inputs = case.inputs::<F>();
-    let clean = widened(&case.run::<F>(device, &inputs)?.to_vec()?);
-    let clean_expected = case.expected::<F>(&inputs);
+) -> impl Fn(&Device) -> Result<()> {
+    let clean_inputs = case.inputs::<F>();
+    let mut inputs = clean_inputs.clone();
     spoil(&mut inputs);
-    let result = case.run::<F>(device, &inputs)?;
+    let clean_expected = case.expected::<F>(&clean_inputs);
     let expected = case.expected::<F>(&inputs);
-    assert_bounded(&result, &expected);
-    for (at, found) in widened(&result.to_vec()?).into_iter().enumerate() {
-        if expected[at].value == clean_expected[at].value {
-            assert_eq!(found, clean[at], "element {at} changed");
+    move |device| {
+        let clean = widened(&case.run::<F>(device, &clean_inputs)?.to_vec()?);
+        let result = case.run::<F>(device, &inputs)?;
+        assert_bounded(&result, &expected);
+        for (at, found) in widened(&result.to_vec()?).into_iter().enumerate() {
+            if expected[at].value == clean_expected[at].value {
+                assert_eq!(found, clean[at], "element {at} changed");
+            }
         }
+        Ok(())
     }
-    Ok(())
 }
 
 #[test]
@@ -71,8 +73,8 @@ fn a_stale_slot_of_a_cache_does_not_matter() {
 }
 
 /// Spoils all of the padding, a few late values, and the last two keys.
-fn check_masks<F: Float>(device: &Device, case: Case) -> Result<()> {
-    check_spoilt::<F>(device, case, |inputs| {
+fn masks_checker<F: Float>(case: Case) -> impl Fn(&Device) -> Result<()> {
+    spoilt_checker::<F>(case, move |inputs| {
         let last = case.head - 1;
         case.set(&mut inputs[V], |_, key, column| {
             match (case.keys - key, column) {
@@ -111,14 +113,11 @@ fn only_the_queries_that_see_a_key_feel_it() {
         is_causal: true,
         ..padded
     };
-    on_each_back_end(|device| {
-        let sized = HEAD_SIZES.map(|head| Case { head, ..both });
-        for case in [padded, causal].into_iter().chain(sized) {
-            check_masks::<f32>(device, case)?;
-            check_masks::<f16>(device, case)?;
-        }
-        Ok(())
-    });
+    let sized = HEAD_SIZES.map(|head| Case { head, ..both });
+    for case in [padded, causal].into_iter().chain(sized) {
+        on_each_back_end(masks_checker::<f32>(case));
+        on_each_back_end(masks_checker::<f16>(case));
+    }
 }
 
 #[test]
@@ -132,7 +131,7 @@ fn so_it_is_in_the_largest_tiles() {
     };
     on_every_device(|device| {
         let mut heads = [12, 40].into_iter().filter(|_| has_every_tile(device));
-        heads.try_for_each(|head| check_masks::<f16>(device, Case { head, ..many }))
+        heads.try_for_each(|head| masks_checker::<f16>(Case { head, ..many })(device))
     });
 }
 

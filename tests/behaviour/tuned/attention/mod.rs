@@ -94,20 +94,24 @@ pub fn over_all_keys(head: usize, inputs: &[Vec<f64>; 3]) -> Vec<Bounded> {
 }
 
 fn check<F: Float>(device: &Device, case: Case) -> Result<()> {
+    checker::<F>(case)(device)
+}
+
+/// Works out the expected values once for all devices, since that takes longer than any of them.
+fn checker<F: Float>(case: Case) -> impl Fn(&Device) -> Result<()> {
     let inputs = case.inputs::<F>();
-    assert_bounded(
-        &case.run::<F>(device, &inputs)?,
-        &case.expected::<F>(&inputs),
-    );
-    Ok(())
+    let expected = case.expected::<F>(&inputs);
+    move |device| {
+        assert_bounded(&case.run::<F>(device, &inputs)?, &expected);
+        Ok(())
+    }
 }
 
 fn check_both(cases: &[Case]) {
-    on_every_device(|device| {
-        cases.iter().try_for_each(|&case| {
-            check::<f32>(device, case).and_then(|()| check::<f16>(device, case))
-        })
-    });
+    for &case in cases {
+        on_every_device(checker::<f32>(case));
+        on_every_device(checker::<f16>(case));
+    }
 }
 
 #[test]

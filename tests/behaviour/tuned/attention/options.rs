@@ -48,7 +48,7 @@ fn all_options_combine() -> Result<()> {
         spoilt: Some(93),
         ..MANY
     };
-    on_every_device(|device| Scene { queries: 3, ..all }.check::<f32, f16>(device));
+    on_every_device(Scene { queries: 3, ..all }.checker::<f32, f16>());
     on_cpu_and_cuda(|device| all.check::<f32, f16>(&device))
 }
 

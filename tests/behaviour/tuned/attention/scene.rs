@@ -228,17 +228,24 @@ impl Scene {
 
     /// Fails unless the results are right for queries of `F` over a cache of `C`.
     pub fn check<F: Real, C: Real>(&self, device: &Device) -> Result<()> {
+        self.checker::<F, C>()(device)
+    }
+
+    /// As [`check`](Self::check), with the expected values worked out once for all devices.
+    pub fn checker<F: Real, C: Real>(self) -> impl Fn(&Device) -> Result<()> {
         let (q, [k, v]) = self.inputs::<F, C>();
         let inputs = [widened(&q), widened(&k), widened(&v)];
         let rows = 0..self.batch * self.queries * self.heads;
         let expected = Vec::from_iter(rows.flat_map(|row| self.attend::<F>(row, &inputs)));
-        let result = self.run::<F, C>(device)?;
-        assert_eq!(
-            result.shape(),
-            (self.batch, self.queries, self.heads, self.width)
-        );
-        assert_bounded(&result, &expected);
-        Ok(())
+        move |device| {
+            let result = self.run::<F, C>(device)?;
+            assert_eq!(
+                result.shape(),
+                (self.batch, self.queries, self.heads, self.width)
+            );
+            assert_bounded(&result, &expected);
+            Ok(())
+        }
     }
 
     /// The name of each launch on a CPU device, in alphabetical order.
