@@ -1,4 +1,4 @@
-//! The ops' block kernels, at every size that a device with a pipeline chooses.
+//! The ops' block kernels, at every size that a GPU chooses.
 
 use std::collections::BTreeSet;
 
@@ -41,11 +41,17 @@ fn products_are_right_in_blocks_of_many_sizes() -> tensor_core::Result<()> {
 
 #[test]
 fn convolutions_are_right_with_channels_first_and_last() -> tensor_core::Result<()> {
-    let Some(device) = device() else {
-        return Ok(());
+    let has_large_fragments = |device: &Device| {
+        let device = device.capabilities();
+        device.matrix_fragments && device.subgroup_sizes == Some(32..=32)
     };
+    let devices = [device(), tests::wgpu_device().filter(has_large_fragments)];
+    devices.iter().flatten().try_for_each(check_convolutions)
+}
+
+fn check_convolutions(device: &Device) -> tensor_core::Result<()> {
     let small = Case {
-        channels: (64, 104),
+        channels: (120, 104),
         groups: 2,
         size: [3, 6, 7],
         taps: [2, 3, 2],
@@ -62,8 +68,8 @@ fn convolutions_are_right_with_channels_first_and_last() -> tensor_core::Result<
         ..PLAIN
     };
     for case in [small, large] {
-        case.check::<f32>(&device)?;
-        case.check::<f16>(&device)?;
+        case.check::<f32>(device)?;
+        case.check::<f16>(device)?;
     }
 
     let case = Case {
@@ -71,14 +77,14 @@ fn convolutions_are_right_with_channels_first_and_last() -> tensor_core::Result<
         size: [1, 6, 7],
         ..PLAIN
     };
-    let (input, inputs) = random::<f16, _>(&device, (case.batch, 72, 6, 7), 1)?;
-    let (filter, weights) = random::<f16, _>(&device, (136, 72, 3, 3), 2)?;
+    let (input, inputs) = random::<f16, _>(device, (case.batch, 72, 6, 7), 1)?;
+    let (filter, weights) = random::<f16, _>(device, (136, 72, 3, 3), 2)?;
     let [input, filter] =
         [&input, &filter].map(|x| x.transpose::<1, 2>().transpose::<2, 3>().contiguous());
     let (input, filter) = (input?, filter?);
-    let result = Conv::with_layouts(&input, &filter, (ChannelsLast, ChannelsLast))
-        .padding([1, 1])
-        .run()?;
+    let conv = Conv::with_layouts(&input, &filter, (ChannelsLast, ChannelsLast));
+    let (result, profile) = device.profile(|| conv.padding([1, 1]).run())?;
+    assert_eq!(profile.kernels[0].name, "conv_by_pixel");
     let channels_first = result
         .transpose::<2, 3>()
         .transpose::<1, 2>()

@@ -4,12 +4,11 @@ use super::blocks::{block_attention, redo_spoilt};
 use super::fragments::fragment_attention;
 use super::masks::Masks;
 use super::tiled::tiled_attention;
-use crate::ElementType;
 use crate::element::Real;
 use crate::error::Result;
 use crate::ir::streams::Pipeline;
 use crate::ops::folding::Operand;
-use crate::ops::matmul::{BUSY, LAVISH_SHARED_BYTES};
+use crate::ops::matmul::BUSY;
 use crate::ops::pipelines;
 use crate::prelude::*;
 
@@ -113,13 +112,8 @@ impl<F: Real, Mask: Element> Problem<'_, F, Mask> {
             masks,
             scale,
         } = self;
-        let device = q.device().capabilities();
         let (batch, heads, queries, head) = q.shape();
-        let has_fragments = F::TYPE == ElementType::F16
-            && head > 0
-            && device.matrix_fragments
-            && device.subgroup_sizes == Some(32..=32)
-            && device.max_shared_bytes >= LAVISH_SHARED_BYTES;
+        let has_fragments = head > 0 && pipelines::has_large_fragments::<F>(q.device());
         // A subgroup with two blocks of queries loads each key half as often, if there is work for all.
         let is_large = queries > 64 && batch * heads * queries.div_ceil(128) >= BUSY;
         macro_rules! launch {

@@ -141,6 +141,9 @@ blockings! {
         LargeWide: 128 x 64 x 32, 128, 620;
         SmallWide: 64 x 64 x 32, 128, 380;
     }
+    Fragments {
+        OnFragments: 64 x 64 x 64, 128, 100;
+    }
     Cores {
         LargeOnCores: 128 x 128 x 64, 128, 100;
         SmallOnCores: 64 x 128 x 64, 128, 60;

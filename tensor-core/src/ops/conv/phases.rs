@@ -171,7 +171,7 @@ impl<'a, F: Real> Spread<'a, F> {
         // Each phase would otherwise make this copy for itself.
         let copy = &mut None;
         let source = match phases.first() {
-            Some(&phase) if self.problem(self.source, phase).has_pipeline() => {
+            Some(&phase) if self.problem(self.source, phase).has_blocks() => {
                 in_runs(self.source, copy)?
             }
             _ => self.source,

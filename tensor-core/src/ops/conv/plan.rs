@@ -92,16 +92,21 @@ impl<'a, F: Real> Problem<'a, F> {
         }
     }
 
-    /// `None` where a hand-scheduled kernel is quicker: without a pipeline, and where a group has so
-    /// few channels that a block would be mostly zeros.
+    /// `None` where a hand-scheduled kernel is quicker: without a pipeline or fragments, and where
+    /// a group has so few channels that a block would be mostly zeros.
     fn blocking(&self) -> Option<Blocking<Sizes>> {
         let [groups, outs, ins] = self.channels();
         let pixels = self.geometry.result.iter().product::<u32>() as usize;
-        let family = Family::of::<F>(self.input.device())?;
+        let device = self.input.device();
+        let family = Family::of::<F>(device)
+            .or(pipelines::has_large_fragments::<F>(device).then_some(Family::Fragments))?;
         let has_channels = match family {
             Family::Narrow => ins.min(outs) >= 8 && ins.is_multiple_of(4),
             Family::Wide => outs >= 48 && 8 * ins >= 7 * ins.next_multiple_of(32) && ins > 0,
             Family::Cores => outs >= 8 && ins > 0,
+            // One tap doesn't repay the copy that puts the channels last.
+            Family::Fragments if !self.has_channels_last && self.geometry.taps == [1; 3] => false,
+            Family::Fragments => ins.min(outs) > 32 && ins.is_multiple_of(4),
         };
         let [rows, columns] = if self.has_channels_last {
             [pixels, outs]
@@ -109,15 +114,11 @@ impl<'a, F: Real> Problem<'a, F> {
             [outs, pixels]
         };
         let products = self.input.extents[0] * groups;
-        pipelines::quickest(
-            self.input.device(),
-            Sizes::table(family),
-            [products, rows, columns],
-        )
-        .filter(|_| has_channels)
+        pipelines::quickest(device, Sizes::table(family), [products, rows, columns])
+            .filter(|_| has_channels)
     }
 
-    pub fn has_pipeline(&self) -> bool {
+    pub fn has_blocks(&self) -> bool {
         self.blocking().is_some()
     }
 
@@ -151,7 +152,7 @@ impl<'a, F: Real> Problem<'a, F> {
         let bias = self
             .bias
             .map(|bias| bias.laid_out((groups, outs), [outs * bias.strides[0], bias.strides[0]]));
-        if pipelines::ARE_POSSIBLE
+        if const { pipelines::ARE_POSSIBLE || Family::Fragments.is_possible::<F>() }
             && let Some(blocking) = self.blocking()
         {
             let operands = Operands {

@@ -1,8 +1,10 @@
-//! Chooses the blocks of an op, on a device whose block kernels get a pipeline or run whole.
+//! Chooses the blocks of an op, on a device where those beat a hand-scheduled kernel.
 
 #[cfg(test)]
 mod tests;
 
+use super::matmul::LAVISH_SHARED_BYTES;
+use crate::element::ElementType;
 use crate::ir::streams::Pipeline;
 use crate::prelude::*;
 
@@ -25,9 +27,12 @@ pub(crate) enum Family {
     Wide,
     /// A CPU's cores, with any element.
     Cores,
+    /// No pipeline, but the matrix fragments of a large GPU, with `f16`. Only convolution
+    /// asks for it, since the other ops have kernels of their own for fragments.
+    Fragments,
 }
 
-/// Without these features no device has a family, and the ops' block kernels needn't be built.
+/// Without these features [`Family::of`] gives nothing, and most block kernels needn't be built.
 pub(crate) const ARE_POSSIBLE: bool = cfg!(any(feature = "cuda", feature = "native", test));
 
 impl Family {
@@ -39,13 +44,14 @@ impl Family {
         }
     }
 
-    /// Whether [`of`](Self::of) can give it in this build.
+    /// Whether a device can have it in this build.
     pub const fn is_possible<F>(self) -> bool {
         let has_pipelines = cfg!(any(feature = "cuda", test));
         match self {
             Self::Narrow => has_pipelines && size_of::<F>() == 2,
             Self::Wide => has_pipelines && size_of::<F>() != 2,
             Self::Cores => cfg!(feature = "native"),
+            Self::Fragments => size_of::<F>() == 2,
         }
     }
 }
@@ -54,6 +60,15 @@ impl Family {
 /// hand for a GPU.
 pub(crate) fn are_cores(device: &Device) -> bool {
     Family::Cores.is_possible::<f32>() && device.target().runs_blocks
+}
+
+/// Whether products of `F` can go on fragments, in the tiles that suit a large GPU.
+pub(crate) fn has_large_fragments<F: Element>(device: &Device) -> bool {
+    let device = device.capabilities();
+    F::TYPE == ElementType::F16
+        && device.matrix_fragments
+        && device.subgroup_sizes == Some(32..=32)
+        && device.max_shared_bytes >= LAVISH_SHARED_BYTES
 }
 
 pub(crate) fn of(device: &Device) -> Option<Pipeline> {
@@ -100,6 +115,8 @@ macro_rules! blockings {
                     $($crate::ops::pipelines::Family::$family => &[$(
                         $crate::ops::pipelines::Blocking { choice: $enum::$name, sizes: [$height, $width, $depth], cost: $cost },
                     )*],)*
+                    #[allow(unreachable_patterns, reason = "an op may serve every family")]
+                    _ => &[],
                 }
             }
         }

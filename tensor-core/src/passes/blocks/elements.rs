@@ -27,11 +27,17 @@ impl<'a> Emitter<'a> {
             BlockOp::Load { region, .. } => self.load(region, strip, lens),
             BlockOp::Transpose { input, .. } => self.elements(*input, strip.transposed()),
             BlockOp::Map {
+                result,
                 inputs,
                 params,
                 body,
-                ..
             } => {
+                if let Some(gather) = self.placements.gather(*result)
+                    && gather.along == strip.along
+                    && gather.run.min(strip.width) > 1
+                {
+                    return self.load_picks(gather, strip, lens);
+                }
                 let given =
                     Vec::from_iter(inputs.iter().map(|&input| self.stretched(input, strip)));
                 let lanes = self.pieces(strip, 1).into_iter().enumerate();

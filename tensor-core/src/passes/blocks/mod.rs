@@ -5,6 +5,7 @@
 //! | [`addends`] | Which sums a `dot` accumulates into directly. |
 //! | [`settled`] | Which variables never change, as the lengths of an accumulator don't. |
 //! | [`placement`] | Which blocks are held in registers, and which are computed where they are used. |
+//! | [`gathers`] | Which `from_fn`s pick whole runs of a tensor. |
 //! | [`scaling`] | Which products reach a softmax in one multiply-add. |
 //! | [`borrows`] | Which blocks are read from their variables without a copy. |
 //! | [`layout`] | Which invocation holds which element. |
@@ -21,6 +22,7 @@ mod borrows;
 mod dot;
 mod elements;
 mod emitter;
+mod gathers;
 mod layout;
 mod placement;
 mod reduce;
@@ -135,8 +137,8 @@ mod tests {
     use super::*;
     use crate::element::ElementType::{F16, F32, I64};
     use crate::ir::testing::{count, kernel};
-    use crate::ir::{BinaryOp, Stmt, verify};
-    use testing::{binary, load, product, row_sums, store};
+    use crate::ir::{BinaryOp, Builder, Space, Stmt, Type, Value, any, verify};
+    use testing::{binary, gathered, load, product, row_sums, store};
 
     fn lowered(mut program: Program, target: &Target) -> Program {
         verify::structure(&program).unwrap();
@@ -235,6 +237,30 @@ mod tests {
             count(&program, Stmt::is_workgroup_barrier) > 0
         });
         assert_eq!(barriers, [false, true]);
+    }
+
+    #[test]
+    fn a_gather_is_loaded_in_runs_only_if_they_are_aligned() {
+        type Pick = fn(&mut Builder, [Value; 2]) -> [Value; 2];
+        let picks: [Pick; 3] = [
+            |ir, [i, j]| [ir.with_constant(BinaryOp::Xor, i, 5), j],
+            |ir, [i, j]| [j, ir.with_constant(BinaryOp::Add, i, 16)],
+            |ir, [i, j]| [i, ir.with_constant(BinaryOp::Add, j, 1)],
+        ];
+        let has_single_loads = picks.map(|pick| {
+            let mut ir = kernel();
+            let left = gathered(&mut ir, F16, [32, 32], pick);
+            let right = load(&mut ir, F16, [32, 32]);
+            let result = testing::dot(&mut ir, [left, right]);
+            store(&mut ir, result);
+            let program = lowered(ir.finish(), &Target::PORTABLE);
+            any(&program.body, &|stmt| {
+                matches!(stmt, Stmt::Load { results, access }
+                    if program[access.memory].space == Space::Input
+                        && program[results[0]].ty == Type::Scalar(F16))
+            })
+        });
+        assert_eq!(has_single_loads, [false, false, true]);
     }
 
     #[test]

@@ -6,6 +6,7 @@
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::borrows;
+use super::gathers::{self, Gather};
 use super::scaling::Scaling;
 use super::settled::Settled;
 use crate::ir::{BinaryOp, Block, BlockOp, Blockwise, Program, Space, Stmt, Value, any, walk};
@@ -49,6 +50,7 @@ pub struct Placements<'a> {
     /// For those that are not held, also the length of the chain that they end.
     deferred: FxHashMap<Value, (Placement, u32)>,
     borrowed: FxHashSet<Value>,
+    gathers: FxHashMap<Value, Gather<'a>>,
 }
 
 #[derive(Default)]
@@ -66,6 +68,7 @@ impl<'a> Placements<'a> {
             definitions: FxHashMap::default(),
             deferred: FxHashMap::default(),
             borrowed: FxHashSet::default(),
+            gathers: gathers::find(program),
         };
         for (value, definition, scope) in survey.definitions {
             let uses = survey.uses.remove(&value).unwrap_or_default();
@@ -97,6 +100,10 @@ impl<'a> Placements<'a> {
         self.definitions.get(&value).copied()
     }
 
+    pub fn gather(&self, block: Value) -> Option<Gather<'a>> {
+        self.gathers.get(&block).copied()
+    }
+
     /// The axis along which a deferred block's first load has stride 1, and its longest aligned run.
     pub fn grain(&self, block: Value) -> Option<(usize, u32)> {
         match &self.deferred(block)?.op {
@@ -111,7 +118,10 @@ impl<'a> Placements<'a> {
             BlockOp::Transpose { input, .. } => {
                 self.grain(*input).map(|(axis, run)| (1 - axis, run))
             }
-            BlockOp::Map { inputs, .. } => inputs.iter().find_map(|&input| self.grain(input)),
+            BlockOp::Map { inputs, .. } => match self.gather(block) {
+                Some(gather) => Some((gather.along, gather.run)),
+                None => inputs.iter().find_map(|&input| self.grain(input)),
+            },
             _ => None,
         }
     }

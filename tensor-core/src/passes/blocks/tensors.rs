@@ -1,8 +1,9 @@
 //! Moves strips to and from tensors, in the widest accesses that their layouts allow.
 
-use smallvec::smallvec;
+use smallvec::{SmallVec, smallvec};
 
 use super::emitter::Emitter;
+use super::gathers::Gather;
 use super::strips::Strip;
 use crate::ir::{
     Access, Address, AtomicOp, Axes, BinaryOp, Memory, Region, Run, Space, Stmt, Type, Value, walk,
@@ -19,7 +20,7 @@ fn widest(region: &Region, strip: Strip) -> Run {
     }
 }
 
-impl Emitter<'_> {
+impl<'a> Emitter<'a> {
     /// Another access to the same output may have had its elements in other invocations.
     pub fn order_accesses(&mut self, memory: Memory) {
         if self.source[memory].space != Space::Tile {
@@ -40,26 +41,39 @@ impl Emitter<'_> {
         }
     }
 
-    fn access(&mut self, region: &Region, piece: Strip, run: Run, mut guard: Value) -> Access {
-        let mut indices = smallvec![];
-        for (axis, &origin) in region.origin.iter().enumerate() {
+    fn access(&mut self, region: &Region, piece: Strip, run: Run, guard: Value) -> Access {
+        let indices = region.origin.iter().enumerate().map(|(axis, &origin)| {
             let step = run.step(axis);
             let origin = self.scalar(origin);
-            let mut index = self.ir.with_constant(BinaryOp::Div, origin, step);
-            if let Some(own) = region.axes.iter().position(|own| *own == Some(axis)) {
-                let offset = self
-                    .ir
-                    .with_constant(BinaryOp::Div, piece.position[own], step);
-                index = self.ir.binary(BinaryOp::Add, index, offset);
-            }
-            let extent = self.views[&region.memory].axes[axis].extent;
-            let bound = self.ir.with_constant(BinaryOp::Div, extent, step);
+            let index = self.ir.with_constant(BinaryOp::Div, origin, step);
+            let Some(own) = region.axes.iter().position(|own| *own == Some(axis)) else {
+                return index;
+            };
+            let offset = self
+                .ir
+                .with_constant(BinaryOp::Div, piece.position[own], step);
+            self.ir.binary(BinaryOp::Add, index, offset)
+        });
+        let indices = indices.collect();
+        self.guarded(region.memory, indices, run, guard)
+    }
+
+    /// An access that also needs each index to be in range.
+    fn guarded(
+        &mut self,
+        memory: Memory,
+        indices: SmallVec<[Value; 2]>,
+        run: Run,
+        mut guard: Value,
+    ) -> Access {
+        for (axis, &index) in indices.iter().enumerate() {
+            let extent = self.views[&memory].axes[axis].extent;
+            let bound = self.ir.with_constant(BinaryOp::Div, extent, run.step(axis));
             let is_inside = self.ir.binary(BinaryOp::Lt, index, bound);
             guard = self.ir.and(guard, is_inside);
-            indices.push(index);
         }
         Access {
-            memory: region.memory,
+            memory,
             address: Address::Axes(Axes {
                 indices,
                 run,
@@ -70,24 +84,53 @@ impl Emitter<'_> {
         }
     }
 
+    fn load_run(&mut self, access: Access, len: u32) -> Vec<Value> {
+        let element = self.source[access.memory].element;
+        let result = self
+            .ir
+            .fresh(Type::item(element, Some(len).filter(|&len| len > 1)));
+        self.ir.push(Stmt::Load {
+            results: smallvec![result],
+            access,
+        });
+        self.ir.split(result)
+    }
+
     pub fn load(&mut self, region: &Region, strip: Strip, lens: [Value; 2]) -> Vec<Value> {
-        let memory = &self.source[region.memory];
         let run = widest(region, strip);
-        let ty = Type::item(memory.element, Some(run.len).filter(|&len| len > 1));
         let mut elements = Vec::new();
         for piece in self.pieces(strip, run.len) {
             // Past its block, an output belongs to another workgroup.
-            let guard = match memory.space {
+            let guard = match self.source[region.memory].space {
                 Space::Input => self.ir.bool(true),
                 _ => self.is_within(piece, lens),
             };
             let access = self.access(region, piece, run, guard);
-            let result = self.ir.fresh(ty);
-            self.ir.push(Stmt::Load {
-                results: smallvec![result],
-                access,
+            elements.extend(self.load_run(access, run.len));
+        }
+        elements
+    }
+
+    /// A strip that lies along the runs of a gather.
+    pub fn load_picks(&mut self, gather: Gather<'a>, strip: Strip, lens: [Value; 2]) -> Vec<Value> {
+        let memory = gather.access.memory;
+        let run = Run {
+            len: gather.run.min(strip.width),
+            ..self.views[&memory].unit.unwrap_or(Run::SINGLE)
+        };
+        let mut elements = Vec::new();
+        for piece in self.pieces(strip, run.len) {
+            self.scalars
+                .extend(gather.position.into_iter().zip(piece.position));
+            let exists = self.is_within(piece, lens);
+            self.run_regardless(gather.code, exists);
+            let indices = gather.indices.iter().enumerate().map(|(axis, &index)| {
+                let index = self.scalar(index);
+                self.ir.with_constant(BinaryOp::Div, index, run.step(axis))
             });
-            elements.extend(self.ir.split(result));
+            let (indices, guard) = (indices.collect(), self.scalar(gather.access.guard));
+            let access = self.guarded(memory, indices, run, guard);
+            elements.extend(self.load_run(access, run.len));
         }
         elements
     }

@@ -1,11 +1,11 @@
 //! Fills a stage: by the engine, by copies, or with elements that are computed.
 
-use super::gathers::is_multiple;
 use super::rings::Count;
 use super::routes::{Means, Supply, map_order};
 use crate::ir::streams::{Arrival, GROUP, Spot, Step};
 use crate::ir::{BinaryOp, Blockwise, Memory, Region, Stmt, Value};
 use crate::passes::blocks::emitter::Emitter;
+use crate::passes::blocks::gathers::is_multiple;
 use crate::passes::blocks::strips::Strip;
 
 /// The lines that an invocation works on at once, so that their loads overlap.

@@ -8,7 +8,7 @@
 //!
 //! | Part | Job |
 //! | --- | --- |
-//! | [`routes`], [`gathers`] | How each factor gets to its product. |
+//! | [`routes`] | How each factor gets to its product. |
 //! | [`plan`] | The groups, their registers, and the stages of each ring. |
 //! | [`rings`] | Places in tiles, and the signals that say when a stage is full or free. |
 //! | [`fetch`], [`picks`] | The fetchers' code. |
@@ -19,7 +19,6 @@
 mod cores;
 mod fetch;
 mod fused;
-mod gathers;
 mod picks;
 mod plan;
 mod rings;

@@ -3,10 +3,10 @@
 //! Keeping the particulars of a fault would take more instructions than the copies do. So the
 //! fetchers only count the runs whose checks pass, and go over them again if any is missing.
 
-use super::gathers::Gather;
 use crate::ir::streams::{Arrival, GROUP};
 use crate::ir::{BinaryOp, Stmt, Value, any};
 use crate::passes::blocks::emitter::Emitter;
+use crate::passes::blocks::gathers::Gather;
 
 fn is_check(stmt: &Stmt) -> bool {
     matches!(stmt, Stmt::Check { .. })

@@ -4,12 +4,12 @@ use std::fmt;
 
 use rustc_hash::FxHashMap;
 
-use super::gathers::{self, Gather};
 use crate::element::ElementType;
 use crate::ir::streams::{GROUP, Pipeline};
 use crate::ir::{
     BlockOp, Blockwise, Formula, Memory, Program, Region, Stmt, Value, Variable, View, any, walk,
 };
+use crate::passes::blocks::gathers::Gather;
 use crate::passes::blocks::layout::{Demand, Demands};
 use crate::passes::blocks::placement::{Placement, Placements};
 use crate::passes::lifetimes::lifetimes;
@@ -316,7 +316,7 @@ impl<'a> Search<'a, '_> {
         match &definition.op {
             BlockOp::Load { region, .. } if has_map(region) => (along, Means::Engine(region)),
             BlockOp::Load { region, .. } if bytes >= 4 => (along, Means::Copies(region, run)),
-            _ => match gathers::find(self.program, &self.routes.views, definition) {
+            _ => match self.placements.gather(block) {
                 Some(gather) => (gather.along, Means::Gather(gather)),
                 None => (along, Means::Computed),
             },

@@ -1,7 +1,7 @@
 //! Finds the `from_fn`s that only pick elements of a tensor, and how many neighbours each picks.
 //!
-//! Those need no registers: their code is run for the first element of each run, and its load
-//! becomes a copy.
+//! Their code is run only for the first element of each run, which is then loaded whole, or in a
+//! pipeline copied without registers.
 
 use rustc_hash::FxHashMap;
 
@@ -33,7 +33,21 @@ enum Change {
     Other,
 }
 
-pub fn find<'a>(
+/// Each gather, by the block that it gives.
+pub fn find(program: &Program) -> FxHashMap<Value, Gather<'_>> {
+    let (mut views, mut found) = (FxHashMap::default(), FxHashMap::default());
+    walk(&program.body, &mut |stmt| match stmt {
+        Stmt::View(view) => drop(views.insert(view.memory, view)),
+        Stmt::Blockwise(definition) => {
+            let gather = as_gather(program, &views, definition);
+            found.extend(stmt.results().first().copied().zip(gather));
+        }
+        _ => {}
+    });
+    found
+}
+
+fn as_gather<'a>(
     program: &Program,
     views: &FxHashMap<Memory, &View>,
     definition: &'a Blockwise,
